@@ -1,0 +1,29 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+
+export interface Folders {
+  /** Holds `config.json`: the console's URL and a token for it. */
+  config: string;
+  spool: string;
+  /** The console's embedded database and secrets. */
+  data: string;
+}
+
+export const SYSTEM_CONFIG_FOLDER = "/etc/sandbox-audit";
+
+/** The folders in use: under `SANDBOX_AUDIT_HOME` when it is set, else the XDG ones. */
+export function ownFolders(env: NodeJS.ProcessEnv = process.env): Folders {
+  if (!env.SANDBOX_AUDIT_HOME) return xdgFolders(env);
+  const home = resolve(env.SANDBOX_AUDIT_HOME);
+  return { config: join(home, "config"), spool: join(home, "spool"), data: join(home, "data") };
+}
+
+export function xdgFolders(env: NodeJS.ProcessEnv = process.env): Folders {
+  const under = (chosen: string | undefined, fallback: string): string =>
+    join(chosen && isAbsolute(chosen) ? chosen : join(env.HOME || homedir(), fallback), "sandbox-audit");
+  return {
+    config: under(env.XDG_CONFIG_HOME, ".config"),
+    spool: join(under(env.XDG_STATE_HOME, ".local/state"), "spool"),
+    data: under(env.XDG_DATA_HOME, ".local/share"),
+  };
+}

@@ -1,0 +1,22 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+
+function project(name: string, include: string[]): TestProjectInlineConfiguration {
+  return { extends: true, test: { name, include } };
+}
+
+export default defineConfig({
+  resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
+  test: {
+    // Generous, because no test measures speed.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    projects: [
+      project("unit", ["{lib,collectors,components,server,db}/**/*.test.{ts,tsx}"]),
+      project("console", ["tests/console/**/*.test.ts"]),
+      project("collector", ["tests/collector/**/*.test.ts"]),
+      // Only ever run inside a network namespace of its own.
+      project("network", ["tests/network/**/*.test.ts"]),
+    ],
+  },
+});
