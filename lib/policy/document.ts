@@ -1,0 +1,44 @@
+import type { Severity } from "@/lib/events/types";
+
+export const PRESET_NAMES = ["default", "coding-agent", "ci"] as const;
+export type PresetName = (typeof PRESET_NAMES)[number];
+
+export const NETWORK_MODES = ["allowlist", "blocklist", "open", "closed"] as const;
+export type NetworkMode = (typeof NETWORK_MODES)[number];
+
+/** The levels a denied attempt can be rated at, and that can quarantine. */
+export type DenialSeverity = Exclude<Severity, "info">;
+
+/**
+ * A policy file after parsing, before its preset is merged in. Values are in normal form:
+ *
+ * - A path starts with `/`, with `~` (the collector's HOME) or with `.` (scratch) as a whole component.
+ *   It has no wildcard, no `..`, and no doubled or trailing slash.
+ * - A protected path may also be relative, to match at any depth; there `*` stands for one whole component.
+ * - A domain is lower-case punycode with no scheme, port or trailing dot, and may start with `*.`.
+ * - An address is an IP address or CIDR with an optional `:port`; IPv6 takes brackets before a port.
+ * - A program is a file name or an absolute path.
+ */
+export interface PolicyDocument {
+  version: 1;
+  extends?: PresetName | "none";
+  fs_reads?: { allowed_prefixes?: string[]; blocked_prefixes?: string[]; quiet_prefixes?: string[] };
+  fs_writes?: { allowed_prefixes?: string[]; blocked_prefixes?: string[]; protected_paths?: string[] };
+  network?: {
+    mode?: NetworkMode;
+    allowed_domains?: string[];
+    blocked_domains?: string[];
+    allowed_addresses?: string[];
+    blocked_addresses?: string[];
+    allowed_ports?: number[];
+    /** Paths of host daemons' sockets, or `@name` for abstract ones. */
+    allowed_unix_sockets?: string[];
+    /** Addresses on which the job may accept connections from other machines. */
+    allowed_listeners?: string[];
+  };
+  processes?: { blocked_programs?: string[] };
+  process_limits?: { max_depth?: number; max_fanout?: number };
+  environment?: { home?: "private" | "real" };
+  severity_rules?: Partial<Record<DenialSeverity, { paths?: string[]; domains?: string[] }>>;
+  quarantine_at?: DenialSeverity;
+}
