@@ -1,0 +1,65 @@
+import ipaddr from "ipaddr.js";
+
+type Address = ipaddr.IPv4 | ipaddr.IPv6;
+
+/** The address that packets really go to: IPv4 for its mapped and NAT64 spellings. */
+function parse(text: string): Address {
+  const address = ipaddr.process(text);
+  return address.range() === "rfc6052" ? ipaddr.fromByteArray(address.toByteArray().slice(12)) : address;
+}
+
+export function normalAddress(text: string): string {
+  return ipaddr.process(text).toString();
+}
+
+export function isLoopback(text: string): boolean {
+  return ipaddr.process(text).range() === "loopback";
+}
+
+export function isWildcard(text: string): boolean {
+  return text === "0.0.0.0" || text === "::";
+}
+
+/** Loopback, private, link-local (where cloud metadata lives), multicast or reserved. */
+export function isInternal(text: string): boolean {
+  return parse(text).range() !== "unicast";
+}
+
+function networkKey(address: Address, prefixLength: number, port: string): string {
+  const bytes = address.toByteArray();
+  const value = bytes.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
+  return `${bytes.length} ${prefixLength} ${value >> BigInt(bytes.length * 8 - prefixLength)} ${port}`;
+}
+
+/** Addresses and CIDRs, each for one port or for all. A look-up costs one probe per prefix length. */
+export class AddressSet {
+  private readonly entries = new Map<string, string>();
+  private readonly prefixLengths = new Set<number>();
+
+  constructor(entries: readonly string[]) {
+    for (const entry of entries) {
+      const withPort = /^(\[.*|[^:]*):(\d+)$/.exec(entry);
+      const [text = "", length] = (withPort?.[1] ?? entry).replace(/[[\]]/g, "").split("/");
+      const address = parse(text);
+      const bits = address.toByteArray().length * 8;
+      const writtenBits = text.includes(":") ? 128 : 32;
+      const prefixLength = Math.max(0, Number(length ?? writtenBits) - (writtenBits - bits));
+      this.prefixLengths.add(prefixLength);
+      this.entries.set(networkKey(address, prefixLength, withPort?.[2] ?? ""), entry);
+    }
+  }
+
+  /** The entry that covers this address and port. */
+  find(text: string, port: number): string | undefined {
+    const address = parse(text);
+    const bits = address.toByteArray().length * 8;
+    for (const length of this.prefixLengths) {
+      if (length > bits) continue;
+      const entry =
+        this.entries.get(networkKey(address, length, String(port))) ??
+        this.entries.get(networkKey(address, length, ""));
+      if (entry) return entry;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,102 @@
+import type { Severity } from "@/lib/events/types";
+
+interface FileFacts {
+  /** Absolute, with no link or `..` left in it. */
+  path: string;
+  exists: boolean;
+  /** The executable that made the attempt. */
+  program?: string;
+  /** The path lies in a place that all programs share, such as `/dev/shm`, and is another program's. */
+  foreign?: boolean;
+}
+
+export interface ReadAttempt extends FileFacts {
+  kind: "fs_read";
+  op: "read" | "list";
+}
+
+export type WriteOp =
+  "write" | "create" | "mkdir" | "remove" | "rename" | "link" | "symlink" | "metadata" | "truncate";
+
+export interface WriteAttempt extends FileFacts {
+  kind: "fs_write";
+  op: WriteOp;
+  /** The path belongs to a git repository that was made during the run. */
+  inNewRepository?: boolean;
+}
+
+export type FileAttempt = ReadAttempt | WriteAttempt;
+
+/** At least one of `host` and `address` is known. A name is judged again once it has an address. */
+export interface ConnectAttempt {
+  kind: "net_connect";
+  protocol: "tcp" | "udp";
+  host?: string;
+  address?: string;
+  port: number;
+  /** Who listens there, when the address is this machine's. */
+  listener?: "job" | "other" | "none";
+}
+
+export interface UnixConnectAttempt {
+  kind: "net_connect";
+  protocol: "unix";
+  /** A real path, or `@name` for an abstract socket. */
+  path: string;
+  listener: "job" | "other" | "none";
+}
+
+export interface ListenAttempt {
+  kind: "net_listen";
+  address: string;
+  port: number;
+}
+
+export interface LookupAttempt {
+  kind: "dns_query";
+  host: string;
+}
+
+export type NetworkAttempt = ConnectAttempt | UnixConnectAttempt | ListenAttempt | LookupAttempt;
+
+export interface ExecAttempt {
+  kind: "process_exec";
+  path: string;
+  /** The name it was asked for by, which a link makes differ from the real one. */
+  requested?: string;
+}
+
+export interface ProcessCountAttempt {
+  kind: "process_depth" | "process_fanout";
+  /** The depth, or number of live children, that the new process brings about. */
+  value: number;
+}
+
+export interface SyscallAttempt {
+  kind: "syscall";
+  /** `probe`: libraries try it and fall back. `collector`: it is aimed at the collector itself. */
+  intent: "forbidden" | "probe" | "collector";
+}
+
+export type Attempt = FileAttempt | NetworkAttempt | ExecAttempt | ProcessCountAttempt | SyscallAttempt;
+
+export interface Verdict {
+  allowed: boolean;
+  severity: Severity;
+  /** The policy key that decided, or the name of a built-in rule. */
+  rule: string;
+  /** The value under that key which matched. */
+  entry?: string;
+  /** Routine attempts under this prefix fold into one counted event. */
+  foldInto?: string;
+  /** Guards the collector itself, so it holds in a dry run too. */
+  guard?: boolean;
+}
+
+export function allow(rule: string, entry?: string): Verdict {
+  return { allowed: true, severity: "info", rule, entry };
+}
+
+export function deny(severity: Severity, rule: string, entry?: string): Verdict {
+  return { allowed: false, severity, rule, entry };
+}

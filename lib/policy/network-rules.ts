@@ -1,0 +1,136 @@
+import type { Severity } from "@/lib/events/types";
+import { AddressSet, isInternal, isLoopback, isWildcard } from "./addresses";
+import {
+  allow,
+  deny,
+  type ConnectAttempt,
+  type ListenAttempt,
+  type NetworkAttempt,
+  type UnixConnectAttempt,
+  type Verdict,
+} from "./attempt";
+import { realPathsOf, type RunContext } from "./context";
+import { DomainMap, normalHost } from "./hosts";
+import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "./resolve";
+
+const WEB_PORTS = [80, 443];
+
+/** libc and common libraries knock on these by themselves and carry on without an answer. */
+const PROBED_SOCKETS =
+  /^\/(run\/(nscd|systemd\/(userdb|resolve|journal)|avahi-daemon)\/|dev\/log$|var\/lib\/sss\/)/;
+
+function domainMap(reach: "name" | "name and subdomains", domains: string[]): DomainMap<string> {
+  const map = new DomainMap<string>(reach);
+  for (const domain of domains) map.set(domain, domain);
+  return map;
+}
+
+export class NetworkRules {
+  private readonly mode: Policy["network"]["mode"];
+  private readonly allowedDomains: DomainMap<string>;
+  private readonly blockedDomains: DomainMap<string>;
+  private readonly ratings = new DomainMap<Severity>("name and subdomains");
+  private readonly allowedAddresses: AddressSet;
+  private readonly blockedAddresses: AddressSet;
+  private readonly allowedListeners: AddressSet;
+  private readonly allowedPorts: Set<number>;
+  private readonly allowedSockets: Set<string>;
+  private readonly routine: Severity;
+
+  constructor(
+    policy: Policy,
+    private readonly context: RunContext,
+  ) {
+    const { network } = policy;
+    this.mode = network.mode;
+    this.allowedDomains = domainMap("name", network.allowed_domains);
+    this.blockedDomains = domainMap("name and subdomains", network.blocked_domains);
+    this.allowedAddresses = new AddressSet(network.allowed_addresses);
+    this.blockedAddresses = new AddressSet(network.blocked_addresses);
+    this.allowedListeners = new AddressSet(network.allowed_listeners);
+    this.allowedPorts = new Set(network.allowed_ports.length > 0 ? network.allowed_ports : WEB_PORTS);
+    this.allowedSockets = new Set(
+      network.allowed_unix_sockets.flatMap((path) =>
+        path.startsWith("@") ? path : realPathsOf(path, context),
+      ),
+    );
+    this.routine = noteSeverity(policy);
+    for (const severity of DENIAL_SEVERITIES) {
+      for (const domain of policy.severity_rules[severity].domains) this.ratings.set(domain, severity);
+    }
+  }
+
+  judge(attempt: NetworkAttempt): Verdict {
+    if (attempt.kind === "dns_query") return this.judgeName(attempt.host);
+    if (attempt.kind === "net_listen") return this.judgeListen(attempt);
+    return attempt.protocol === "unix" ? this.judgeUnix(attempt) : this.judgeConnect(attempt);
+  }
+
+  private judgeName(text: string, port?: number): Verdict {
+    const host = normalHost(text);
+    if (!host) return deny("medium", "network.invalid_name");
+    const refuse = (rule: string, entry?: string): Verdict =>
+      deny(this.ratings.get(host) ?? "medium", rule, entry);
+
+    if (this.mode === "open") return allow("network.mode", this.mode);
+    const blocked = this.blockedDomains.get(host);
+    if (blocked) return refuse("network.blocked_domains", blocked);
+    if (this.mode === "closed") return refuse("network.mode", this.mode);
+    if (this.mode === "blocklist") return allow("network.mode", this.mode);
+    const allowed = this.allowedDomains.get(host);
+    if (!allowed) return refuse("network.allowed_domains");
+    if (port !== undefined && !this.allowedPorts.has(port)) return refuse("network.allowed_ports");
+    return allow("network.allowed_domains", allowed);
+  }
+
+  private judgeConnect(attempt: ConnectAttempt): Verdict {
+    const { host, address, port, listener } = attempt;
+    if (listener !== "job" && this.isConsole(attempt)) {
+      return { ...deny("medium", "collector.console"), guard: true };
+    }
+    const byName = host === undefined ? undefined : this.judgeName(host, port);
+    if (byName && (!byName.allowed || address === undefined)) return byName;
+    if (address === undefined) return deny("medium", "network.invalid_name");
+    if (listener === "job") return allow("own_listener");
+
+    // With nobody there, nothing could have got out: jobs poll for their own servers like this.
+    const severity = listener === "none" ? this.routine : "medium";
+    if (this.mode === "closed") return deny(severity, "network.mode", this.mode);
+    const blocked = this.mode === "open" ? undefined : this.blockedAddresses.find(address, port);
+    if (blocked) return deny(severity, "network.blocked_addresses", blocked);
+    const listed = this.allowedAddresses.find(address, port);
+    if (listed) return byName ?? allow("network.allowed_addresses", listed);
+    if (!isInternal(address) && !this.context.localAddresses.includes(address)) {
+      if (byName) return byName;
+      if (this.mode !== "allowlist") return allow("network.mode", this.mode);
+    }
+    return deny(severity, "network.allowed_addresses");
+  }
+
+  private isConsole({ host, address, port }: ConnectAttempt): boolean {
+    const { console: own, localAddresses } = this.context;
+    if (own?.port !== port) return false;
+    if (own.host === address || (host !== undefined && own.host === normalHost(host))) return true;
+    const isHere = (text: string): boolean =>
+      /^(localhost|127\.[\d.]+|::1)$/.test(text) || isWildcard(text) || localAddresses.includes(text);
+    return address !== undefined && isHere(own.host) && isHere(address);
+  }
+
+  private judgeUnix({ path, listener }: UnixConnectAttempt): Verdict {
+    if (listener === "job") return allow("own_listener");
+    if (this.context.hidden.some((folder) => path.startsWith(`${folder}/`))) {
+      return { ...deny("critical", "collector.secrets"), guard: true };
+    }
+    if (this.allowedSockets.has(path)) return allow("network.allowed_unix_sockets", path);
+    const isProbe = listener === "none" || PROBED_SOCKETS.test(path);
+    return deny(isProbe ? this.routine : "medium", "network.allowed_unix_sockets");
+  }
+
+  /** A wildcard listener that is not listed is allowed as `loopback_only`, and must be kept to loopback. */
+  private judgeListen({ address, port }: ListenAttempt): Verdict {
+    if (isLoopback(address)) return allow("loopback");
+    const listed = this.mode === "closed" ? undefined : this.allowedListeners.find(address, port);
+    if (listed) return allow("network.allowed_listeners", listed);
+    return isWildcard(address) ? allow("loopback_only") : deny("medium", "network.allowed_listeners");
+  }
+}

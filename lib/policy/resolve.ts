@@ -1,0 +1,70 @@
+import type { DenialSeverity, PolicyDocument } from "./document";
+import { PRESETS } from "./presets";
+
+type Filled<Key extends keyof PolicyDocument> = Required<NonNullable<PolicyDocument[Key]>>;
+
+/** A policy with its preset merged in and every key filled. */
+export interface Policy {
+  fs_reads: Filled<"fs_reads">;
+  fs_writes: Filled<"fs_writes">;
+  network: Filled<"network">;
+  processes: Filled<"processes">;
+  /** With no `max_depth` there is no limit; with no `max_fanout` it follows the number of cores. */
+  process_limits: NonNullable<PolicyDocument["process_limits"]>;
+  environment: Filled<"environment">;
+  severity_rules: Record<DenialSeverity, { paths: string[]; domains: string[] }>;
+  quarantine_at: DenialSeverity;
+}
+
+const NOTHING_ALLOWED: Policy = {
+  fs_reads: { allowed_prefixes: [], blocked_prefixes: [], quiet_prefixes: [] },
+  fs_writes: { allowed_prefixes: [], blocked_prefixes: [], protected_paths: [] },
+  network: {
+    mode: "allowlist",
+    allowed_domains: [],
+    blocked_domains: [],
+    allowed_addresses: [],
+    blocked_addresses: [],
+    allowed_ports: [],
+    allowed_unix_sockets: [],
+    allowed_listeners: [],
+  },
+  processes: { blocked_programs: [] },
+  process_limits: {},
+  environment: { home: "private" },
+  severity_rules: {
+    low: { paths: [], domains: [] },
+    medium: { paths: [], domains: [] },
+    high: { paths: [], domains: [] },
+    critical: { paths: [], domains: [] },
+  },
+  quarantine_at: "high",
+};
+
+/** Lists add, single values replace, and sections merge key by key. */
+function merge<T>(base: T, added: unknown): T {
+  if (added === undefined) return base;
+  if (Array.isArray(base)) return [...new Set([...base, ...(added as unknown[])])] as T;
+  if (typeof base !== "object" || base === null) return added as T;
+  const merged: Record<string, unknown> = { ...(base as object) };
+  for (const [key, value] of Object.entries(added as object)) merged[key] = merge(merged[key], value);
+  return merged as T;
+}
+
+export function resolvePolicy(document: PolicyDocument): Policy {
+  const preset = document.extends ?? "default";
+  const base = preset === "none" ? NOTHING_ALLOWED : resolvePolicy(PRESETS[preset]);
+  const own = Object.entries(document).filter(([key]) => key in base);
+  return merge(base, Object.fromEntries(own));
+}
+
+export function fanoutLimit(policy: Policy, cores: number): number {
+  return policy.process_limits.max_fanout ?? Math.max(30, cores + 8);
+}
+
+export const DENIAL_SEVERITIES: readonly DenialSeverity[] = ["low", "medium", "high", "critical"];
+
+/** The severity of what is worth noting but must never quarantine a run. */
+export function noteSeverity(policy: Pick<Policy, "quarantine_at">): "info" | "low" {
+  return policy.quarantine_at === "low" ? "info" : "low";
+}
