@@ -1,0 +1,76 @@
+import { bigint, index, integer, pgTable, primaryKey, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import type { AnalysisStatus, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
+import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
+
+/** Every write to an analysis's runs, events or reviews locks its row here first. */
+export const analyses = pgTable(
+  "analysis",
+  {
+    id: text("id").primaryKey(),
+    status: text("status").$type<AnalysisStatus>().notNull().default("active"),
+    createdAt,
+    updatedAt,
+  },
+  (table) => [
+    index("analysis_by_time").on(table.createdAt, table.id),
+    index("analysis_by_status").on(table.status),
+  ],
+);
+
+export const runs = pgTable(
+  "run",
+  {
+    analysisId: text("analysis_id")
+      .notNull()
+      .references(() => analyses.id),
+    id: uuid("id").notNull(),
+    /** The token or user that sent the first batch. No other may add to the run. */
+    senderId: text("sender_id").notNull(),
+    command: jsonb("command").$type<string[]>().notNull(),
+    host: text("host").notNull(),
+    mode: text("mode").$type<RunMode>().notNull(),
+    labels: jsonb("labels").$type<Record<string, string>>(),
+    isolation: text("isolation"),
+    home: text("home"),
+    scratch: text("scratch"),
+    collectorVersion: text("collector_version"),
+    policyName: text("policy_name"),
+    policyHash: text("policy_hash"),
+    policyDigest: text("policy_digest"),
+    quarantineAt: text("quarantine_at").$type<Severity>(),
+    startedAt: timestamp("started_at", INSTANT).notNull(),
+    finishedAt: timestamp("finished_at", INSTANT),
+    exitCode: integer("exit_code"),
+    outcome: text("outcome").$type<RunOutcome>(),
+    resources: jsonb("resources").$type<RunResources>(),
+    lastSeq: bigint("last_seq", { mode: "number" }),
+    /** Stored rows, not the sum of their counts. */
+    eventCount: bigint("event_count", { mode: "number" }).notNull().default(0),
+    /** The task that covers this run's violation. Once it is set, the run never quarantines again. */
+    reviewId: uuid("review_id"),
+    createdAt,
+    /** The last batch or heartbeat. Not indexed, which keeps that frequent write cheap. */
+    updatedAt,
+  },
+  (table) => [
+    primaryKey({ columns: [table.analysisId, table.id] }),
+    index("run_by_id").on(table.id),
+    index("run_by_time").on(table.startedAt, table.id),
+    index("run_by_analysis").on(table.analysisId, table.startedAt, table.id),
+    index("run_by_label").using("gin", table.labels.op("jsonb_path_ops")),
+  ],
+);
+
+/** Policy YAML, once per analysis: a row shared between analyses would make their ingests wait on each other. */
+export const policyTexts = pgTable(
+  "run_policy_text",
+  {
+    analysisId: text("analysis_id")
+      .notNull()
+      .references(() => analyses.id),
+    /** Computed by the console, so a sender cannot plant text under another policy's hash. */
+    digest: text("digest").notNull(),
+    yaml: text("yaml").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.analysisId, table.digest] })],
+);

@@ -1,0 +1,8 @@
+/**
+ * Tables that belong to an analysis have `analysis_id` in every key and no triggers,
+ * so that they can be sharded by it.
+ */
+export * from "./access";
+export * from "./analyses";
+export * from "./events";
+export * from "./reviews";

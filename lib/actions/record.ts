@@ -1,0 +1,30 @@
+import type { Queryable } from "@/db/client";
+import { actions } from "@/db/schema";
+import type { Actor } from "@/lib/auth/roles";
+
+export type ActionName =
+  | "review.opened"
+  | "review.joined"
+  | "review.escalated"
+  | "review.decided"
+  | "review.reopened"
+  | "token.created"
+  | "user.created";
+
+/** Call it in the transaction that makes the change, so that the log and the data always agree. */
+export async function recordAction(
+  tx: Queryable,
+  actor: Pick<Actor, "id" | "name">,
+  action: ActionName,
+  subject: { id: string; analysisId?: string },
+  detail?: Record<string, unknown>,
+): Promise<void> {
+  await tx.insert(actions).values({
+    analysisId: subject.analysisId,
+    actorId: actor.id,
+    actorName: actor.name,
+    action,
+    subjectId: subject.id,
+    detail,
+  });
+}

@@ -1,0 +1,43 @@
+import { and, desc, gte, inArray } from "drizzle-orm";
+import { z } from "zod";
+import { analyses } from "@/db/schema";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { parse } from "@/lib/errors";
+import { analysisIdSchema, commaList, pageFields, timeFilterSchema } from "@/lib/events/fields";
+import { ANALYSIS_STATUSES } from "@/lib/events/types";
+import { cutPage, olderThan } from "@/lib/paging";
+import { analysisSchema, toAnalysis } from "./analysis";
+
+export const analysisQuerySchema = z.object({
+  status: commaList(z.enum(ANALYSIS_STATUSES)).optional(),
+  updated_since: timeFilterSchema.optional(),
+  ...pageFields,
+});
+export type AnalysisQuery = z.input<typeof analysisQuerySchema>;
+
+export const analysisPageSchema = z.object({
+  analyses: z.array(analysisSchema),
+  next_cursor: z.string().nullable(),
+});
+export type AnalysisPage = z.infer<typeof analysisPageSchema>;
+
+/** Newest first by creation, an order that does not shift while someone pages. */
+export async function listAnalyses(ctx: Context, query: AnalysisQuery = {}): Promise<AnalysisPage> {
+  requireRole(ctx.actor, "reader");
+  const { status, updated_since, limit, cursor } = parse(analysisQuerySchema, query, "bad_request");
+  const rows = await ctx.db
+    .select()
+    .from(analyses)
+    .where(
+      and(
+        status?.length ? inArray(analyses.status, status) : undefined,
+        updated_since ? gte(analyses.updatedAt, new Date(updated_since)) : undefined,
+        olderThan(cursor, analyses.createdAt, analyses.id, analysisIdSchema),
+      ),
+    )
+    .orderBy(desc(analyses.createdAt), desc(analyses.id))
+    .limit(limit + 1);
+  const { page, next_cursor } = cutPage(rows.map(toAnalysis), limit, (row) => [row.created_at, row.id]);
+  return { analyses: page, next_cursor };
+}

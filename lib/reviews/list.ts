@@ -1,0 +1,48 @@
+import { and, desc, eq, gte, inArray } from "drizzle-orm";
+import { z } from "zod";
+import { reviews } from "@/db/schema";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { parse } from "@/lib/errors";
+import { analysisIdSchema, commaList, pageFields, timeFilterSchema, uuidSchema } from "@/lib/events/fields";
+import { cutPage, olderThan } from "@/lib/paging";
+import { REVIEW_STATUSES, reviewSchema, toReview } from "./review";
+
+export const reviewQuerySchema = z.object({
+  analysis_id: analysisIdSchema.optional(),
+  status: commaList(z.enum(REVIEW_STATUSES)).optional(),
+  updated_since: timeFilterSchema.optional(),
+  ...pageFields,
+});
+export type ReviewQuery = z.input<typeof reviewQuerySchema>;
+
+export const reviewPageSchema = z.object({
+  reviews: z.array(reviewSchema),
+  next_cursor: z.string().nullable(),
+});
+export type ReviewPage = z.infer<typeof reviewPageSchema>;
+
+/** Newest first. */
+export async function listReviews(ctx: Context, query: ReviewQuery = {}): Promise<ReviewPage> {
+  requireRole(ctx.actor, "reader");
+  const { analysis_id, status, updated_since, limit, cursor } = parse(
+    reviewQuerySchema,
+    query,
+    "bad_request",
+  );
+  const rows = await ctx.db
+    .select()
+    .from(reviews)
+    .where(
+      and(
+        analysis_id ? eq(reviews.analysisId, analysis_id) : undefined,
+        status?.length ? inArray(reviews.status, status) : undefined,
+        updated_since ? gte(reviews.updatedAt, new Date(updated_since)) : undefined,
+        olderThan(cursor, reviews.createdAt, reviews.id, uuidSchema),
+      ),
+    )
+    .orderBy(desc(reviews.createdAt), desc(reviews.id))
+    .limit(limit + 1);
+  const { page, next_cursor } = cutPage(rows.map(toReview), limit, (row) => [row.created_at, row.id]);
+  return { reviews: page, next_cursor };
+}

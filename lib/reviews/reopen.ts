@@ -1,0 +1,33 @@
+import { and, eq } from "drizzle-orm";
+import { reviews } from "@/db/schema";
+import { recordAction } from "@/lib/actions/record";
+import { refreshAnalysisStatus } from "@/lib/analyses/refresh-status";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { AppError } from "@/lib/errors";
+import { toReview, type Review } from "./review";
+import { lockReview, updateReview } from "./rows";
+
+/** Withdraws a verdict, which stays in the action log, and holds the analysis until there is a new one. */
+export async function reopenReview(ctx: Context, id: string): Promise<Review> {
+  requireRole(ctx.actor, "reviewer");
+  return ctx.db.transaction(async (tx) => {
+    const review = await lockReview(tx, id);
+    if (review.status === "open") throw new AppError("conflict", "This task is already open.");
+    if (
+      await tx.$count(reviews, and(eq(reviews.analysisId, review.analysisId), eq(reviews.status, "open")))
+    ) {
+      throw new AppError("conflict", "This analysis has another open task. Decide that one first.");
+    }
+    const reopened = await updateReview(tx, review, {
+      status: "open",
+      verdict: null,
+      note: null,
+      decidedBy: null,
+      decidedAt: null,
+    });
+    await refreshAnalysisStatus(tx, review.analysisId);
+    await recordAction(tx, ctx.actor, "review.reopened", review);
+    return toReview(reopened);
+  });
+}

@@ -1,0 +1,62 @@
+import { and, eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import { analyses, events, policyTexts, rejectedEvents, runs } from "@/db/schema";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { AppError } from "@/lib/errors";
+import { uuidSchema } from "@/lib/events/fields";
+import { resourcesSchema } from "@/lib/events/resources";
+import { ANALYSIS_STATUSES } from "@/lib/events/types";
+import { runSchema, toRun } from "./run";
+
+export const runDetailSchema = runSchema.extend({
+  analysis_status: z.enum(ANALYSIS_STATUSES),
+  policy: z.object({ name: z.string(), hash: z.string(), yaml: z.string() }).nullable(),
+  resources: resourcesSchema.nullable(),
+  /** Events that arrived but were invalid. */
+  rejected_events: z.int(),
+  /** Places in `seq` for which nothing has arrived. */
+  missing_events: z.int(),
+});
+export type RunDetail = z.infer<typeof runDetailSchema>;
+
+const inRun = sql`analysis_id = ${runs.analysisId} and run_id = ${runs.id}`;
+
+// A rejected event may since have been corrected and sent again.
+const rejectedCount = sql`(select count(*) from ${rejectedEvents} as rejected where ${inRun}
+  and not exists (select from ${events} where ${inRun} and seq = rejected.seq))`.mapWith(Number);
+
+const highestSeq = sql`greatest(${runs.lastSeq}, 0,
+  (select max(seq) from ${events} where ${inRun}),
+  (select max(seq) from ${rejectedEvents} where ${inRun}))`.mapWith(Number);
+
+export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
+  requireRole(ctx.actor, "reader");
+  const [found] = uuidSchema.safeParse(id).success
+    ? await ctx.db
+        .select({
+          row: runs,
+          analysisStatus: analyses.status,
+          yaml: policyTexts.yaml,
+          rejectedCount,
+          highestSeq,
+        })
+        .from(runs)
+        .innerJoin(analyses, eq(analyses.id, runs.analysisId))
+        .leftJoin(
+          policyTexts,
+          and(eq(policyTexts.analysisId, runs.analysisId), eq(policyTexts.digest, runs.policyDigest)),
+        )
+        .where(eq(runs.id, id))
+    : [];
+  if (!found) throw new AppError("not_found", "There is no such run.");
+  const run = toRun(found.row);
+  return {
+    ...run,
+    analysis_status: found.analysisStatus,
+    policy: run.policy && { ...run.policy, yaml: found.yaml ?? "" },
+    resources: found.row.resources,
+    rejected_events: found.rejectedCount,
+    missing_events: found.highestSeq - run.event_count - found.rejectedCount,
+  };
+}

@@ -1,0 +1,56 @@
+import { and, desc, eq, gte, isNotNull, isNull, or, type SQL } from "drizzle-orm";
+import { z } from "zod";
+import { runs } from "@/db/schema";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { parse } from "@/lib/errors";
+import { analysisIdSchema, commaList, pageFields, timeFilterSchema, uuidSchema } from "@/lib/events/fields";
+import { RUN_OUTCOMES } from "@/lib/events/types";
+import { cutPage, olderThan } from "@/lib/paging";
+import { RUN_STATUSES, runSchema, toRun } from "./run";
+
+const statusOrOutcome = z.enum([...RUN_STATUSES, ...RUN_OUTCOMES]);
+
+export const runQuerySchema = z.object({
+  analysis_id: analysisIdSchema.optional(),
+  status: commaList(statusOrOutcome).optional(),
+  updated_since: timeFilterSchema.optional(),
+  ...pageFields,
+});
+export type RunQuery = z.input<typeof runQuerySchema>;
+
+export const runPageSchema = z.object({ runs: z.array(runSchema), next_cursor: z.string().nullable() });
+export type RunPage = z.infer<typeof runPageSchema>;
+
+/** Newest first. */
+export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunPage> {
+  requireRole(ctx.actor, "reader");
+  const {
+    analysis_id,
+    status = [],
+    updated_since,
+    limit,
+    cursor,
+  } = parse(runQuerySchema, query, "bad_request");
+  const rows = await ctx.db
+    .select()
+    .from(runs)
+    .where(
+      and(
+        analysis_id ? eq(runs.analysisId, analysis_id) : undefined,
+        or(...status.map(hasStatus)),
+        updated_since ? gte(runs.updatedAt, new Date(updated_since)) : undefined,
+        olderThan(cursor, runs.startedAt, runs.id, uuidSchema),
+      ),
+    )
+    .orderBy(desc(runs.startedAt), desc(runs.id))
+    .limit(limit + 1);
+  const { page, next_cursor } = cutPage(rows.map(toRun), limit, (run) => [run.started_at, run.id]);
+  return { runs: page, next_cursor };
+}
+
+function hasStatus(status: z.infer<typeof statusOrOutcome>): SQL {
+  if (status === "running") return isNull(runs.finishedAt);
+  if (status === "finished") return isNotNull(runs.finishedAt);
+  return eq(runs.outcome, status);
+}

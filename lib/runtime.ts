@@ -1,0 +1,28 @@
+import type { Pool } from "pg";
+import { databaseOn, type Database } from "@/db/client";
+import { AppError } from "./errors";
+
+/** What `serve` hands to the Next.js app that it hosts. */
+export interface Runtime {
+  pool: Pool;
+  /** The origin that people use: the public one when set, else the listening address. */
+  origin: string;
+  sessionSecret: string;
+  adminTokenHash: string | undefined;
+}
+
+// The server and the app are separate bundles in one process, so a module variable would not be shared.
+const shared = globalThis as { sandboxAuditRuntime?: Runtime };
+
+export function provideRuntime(runtime: Runtime): void {
+  shared.sandboxAuditRuntime = runtime;
+}
+
+export function runtime(): Runtime {
+  if (shared.sandboxAuditRuntime) return shared.sandboxAuditRuntime;
+  throw new AppError("unavailable", "The console has no database. Start it with `sandbox-audit serve`.");
+}
+
+export function database(): Database {
+  return databaseOn(runtime().pool);
+}
