@@ -3,6 +3,7 @@ import { messageOf } from "../errors";
 import { EXIT } from "../exit-status";
 import { VERSION } from "../version";
 import { addConsoleCommands } from "./commands/console";
+import { addFlushCommand } from "./commands/flush";
 
 const program = new Command("sandbox-audit")
   .description("Contain a job, record what it tries, and have a person judge it.")
@@ -11,6 +12,7 @@ const program = new Command("sandbox-audit")
   .exitOverride();
 
 addConsoleCommands(program);
+addFlushCommand(program);
 
 // `run` keeps low statuses for the job, so its own failures need a status apart.
 const failureStatus = process.argv[2] === "run" ? EXIT.collectorFailed : EXIT.badUsage;

@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import { UserError } from "../../errors";
+import { ownFolders } from "../../folders";
+
+export function addFlushCommand(program: Command): void {
+  program
+    .command("flush")
+    .description("Deliver what earlier runs left in the spool; exit 0 once it is empty")
+    .option("--from <url>", "also deliver what was spooled for the console's former URL")
+    .action(async ({ from }: { from?: string }) => {
+      process.exitCode = await flush(from);
+    });
+}
+
+async function flush(from: string | undefined): Promise<number> {
+  const { parseConsoleUrl, readConsoleConfig } = await import("../../delivery/config");
+  const { deliverLeftovers } = await import("../../delivery/leftovers");
+  const { listRunFolders } = await import("../../delivery/spool");
+  const formerUrl = from === undefined ? undefined : parseConsoleUrl(from, "--from");
+  const spoolFolder = ownFolders().spool;
+
+  if (listRunFolders(spoolFolder).length === 0) {
+    process.stdout.write("The spool is empty.\n");
+    return 0;
+  }
+  const config = readConsoleConfig();
+  if (!config) {
+    throw new UserError(
+      `${spoolFolder} holds runs, but no console is configured. Set SANDBOX_AUDIT_URL and SANDBOX_AUDIT_TOKEN.`,
+    );
+  }
+
+  const warn = (message: string): void => void process.stderr.write(`sandbox-audit: ${message}\n`);
+  const report = (_kind: string, message: string): void => warn(message);
+  const { runs, events, left } = await deliverLeftovers({ config, spoolFolder, formerUrl, report });
+  process.stdout.write(
+    `Delivered ${counted(events, "event")} of ${counted(runs, "run")} to ${config.url}.\n`,
+  );
+  for (const { folder, reason } of left) warn(`${folder} was not delivered: ${reason}`);
+  return left.length === 0 ? 0 : 1;
+}
+
+function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,25 @@
+import { ConsoleError } from "./request";
+
+const FIRST_DELAY_MS = 200;
+const LONGEST_DELAY_MS = 10_000;
+/** A wild header must not silence a run for days. */
+const LONGEST_RETRY_AFTER_MS = 300_000;
+
+/** How long the console asked to be left alone. */
+export function retryAfterMs(error: unknown): number {
+  const asked = error instanceof ConsoleError ? error.detail.retryAfterMs : undefined;
+  return Math.min(asked ?? 0, LONGEST_RETRY_AFTER_MS);
+}
+
+/** Doubles with each failure. The jitter keeps collectors from returning all at once. */
+export function backoffMs(failures: number): number {
+  return Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
+}
+
+/** Whether trying again within seconds could help. It cannot when the console is off, or the token or URL is wrong. */
+export function mayPassSoon(error: unknown): boolean {
+  if (!(error instanceof ConsoleError)) return false;
+  const { status, code } = error.detail;
+  if (status !== undefined) return status >= 500 || status === 408 || status === 429;
+  return code === undefined || ["ECONNRESET", "EPIPE", "ETIMEDOUT"].includes(code);
+}

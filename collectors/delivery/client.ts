@@ -1,0 +1,67 @@
+import { ANALYSIS_STATUSES, type AnalysisStatus, type IngestReply, type RunRecord } from "@/lib/events/types";
+import { messageOf } from "../errors";
+import type { ConsoleConfig } from "./config";
+import { requestConsole, unexpectedReply } from "./request";
+
+/** A job is waiting to start. */
+const STATUS_TIMEOUT_MS = 3000;
+const INGEST_TIMEOUT_MS = 30_000;
+
+export function runUrl(config: ConsoleConfig, runId: string): string {
+  return `${config.url}/senate/runs/${encodeURIComponent(runId)}`;
+}
+
+/** An analysis that the console has never seen is active. */
+export async function fetchAnalysisStatus(
+  config: ConsoleConfig,
+  analysisId: string,
+): Promise<AnalysisStatus> {
+  const path = `/api/senate/analyses/${encodeURIComponent(analysisId)}`;
+  const reply = await requestConsole(config, { path, timeoutMs: STATUS_TIMEOUT_MS });
+  const { status } = reply.json;
+  if (reply.status === 200 && isAnalysisStatus(status)) return status;
+  // Only a problem document counts: any web server answers 404 to a wrong URL.
+  if (reply.status === 404 && status === 404) return "active";
+  throw unexpectedReply(config, reply);
+}
+
+/** Whether the console answers and accepts the token, with a sentence that says so or gives the cause. */
+export async function checkConsole(config: ConsoleConfig): Promise<{ ok: boolean; message: string }> {
+  try {
+    await fetchAnalysisStatus(config, "sandbox-audit-doctor");
+    return { ok: true, message: `The console at ${config.url} answers and accepts the token.` };
+  } catch (error) {
+    return { ok: false, message: messageOf(error) };
+  }
+}
+
+const COMMA = Buffer.from(",");
+
+/** Each part is one or more serialised events with commas between them. */
+export function ingestBody(run: RunRecord, parts: Buffer[]): Buffer {
+  const events = parts.flatMap((part, index) => (index === 0 ? [part] : [COMMA, part]));
+  return Buffer.concat([
+    Buffer.from(`{"run":${JSON.stringify(run)},"events":[`),
+    ...events,
+    Buffer.from("]}"),
+  ]);
+}
+
+/** Resolves only when the console has committed the batch. */
+export async function postBatch(
+  config: ConsoleConfig,
+  body: Buffer,
+  signal?: AbortSignal,
+): Promise<Pick<IngestReply, "rejected" | "analysis_status">> {
+  const path = "/api/senate/sandbox-audit/events";
+  const reply = await requestConsole(config, { path, body, signal, timeoutMs: INGEST_TIMEOUT_MS });
+  const { rejected, analysis_status } = reply.json;
+  if (reply.status !== 200 || !isAnalysisStatus(analysis_status) || !Array.isArray(rejected)) {
+    throw unexpectedReply(config, reply);
+  }
+  return { rejected, analysis_status };
+}
+
+function isAnalysisStatus(value: unknown): value is AnalysisStatus {
+  return ANALYSIS_STATUSES.some((status) => status === value);
+}

@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { codeOf, messageOf, UserError } from "../errors";
+import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
+
+export interface ConsoleConfig {
+  /** With no trailing slash. */
+  url: string;
+  token: string;
+  /** Where a console on this machine keeps its data, which jobs must not read. */
+  dataDir?: string;
+}
+
+const FILE_NAME = "config.json";
+
+/** The console to report to: from the environment, else the user's config, else the system's. */
+export function readConsoleConfig(
+  env: NodeJS.ProcessEnv = process.env,
+  systemFolder = SYSTEM_CONFIG_FOLDER,
+): ConsoleConfig | undefined {
+  const url = env.SANDBOX_AUDIT_URL ? parseConsoleUrl(env.SANDBOX_AUDIT_URL, "SANDBOX_AUDIT_URL") : undefined;
+  const token = env.SANDBOX_AUDIT_TOKEN
+    ? parseToken(env.SANDBOX_AUDIT_TOKEN, "SANDBOX_AUDIT_TOKEN")
+    : undefined;
+  if (url && token) return { url, token };
+
+  for (const folder of [ownFolders(env).config, systemFolder]) {
+    const file = join(folder, FILE_NAME);
+    const stored = readConfigFile(file);
+    if (!stored) continue;
+    const storedUrl = parseConsoleUrl(stored.url, `"url" in ${file}`);
+    // A stored token goes only to the console that it was stored for.
+    if (url && url !== storedUrl) continue;
+    const dataDir = dataFolderOf(stored, file);
+    return {
+      url: storedUrl,
+      token: token ?? parseToken(stored.token, `"token" in ${file}`),
+      ...(dataDir ? { dataDir } : {}),
+    };
+  }
+
+  if (url) throw new UserError(`No token is stored for ${url}. Set SANDBOX_AUDIT_TOKEN as well.`);
+  if (token) throw new UserError("SANDBOX_AUDIT_TOKEN is set, but no console is. Set SANDBOX_AUDIT_URL too.");
+  return undefined;
+}
+
+/** Every data folder that a config file names, whichever console is in use. */
+export function configuredDataFolders(
+  env: NodeJS.ProcessEnv = process.env,
+  systemFolder = SYSTEM_CONFIG_FOLDER,
+): string[] {
+  const found = [ownFolders(env).config, xdgFolders(env).config, systemFolder].flatMap((folder) => {
+    const file = join(folder, FILE_NAME);
+    try {
+      return dataFolderOf(readConfigFile(file) ?? {}, file) ?? [];
+    } catch {
+      // `readConsoleConfig` reports a broken file when it is the one in use.
+      return [];
+    }
+  });
+  return [...new Set(found)];
+}
+
+/** The one spelling of a console's URL. Errors never repeat the value, which may be a misplaced secret. */
+export function parseConsoleUrl(value: unknown, source: string): string {
+  if (value === undefined) throw new UserError(`${source} is missing.`);
+  const url = typeof value === "string" && URL.canParse(value) ? new URL(value) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+    throw new UserError(`${source} must be a URL that starts with http:// or https://.`);
+  }
+  if (url.username || url.password || url.search || url.hash) {
+    throw new UserError(`${source} must have no user name, password, query or fragment.`);
+  }
+  return url.origin + url.pathname.replace(/\/+$/, "");
+}
+
+function parseToken(value: unknown, source: string): string {
+  if (value === undefined) throw new UserError(`${source} is missing.`);
+  if (typeof value === "string" && /^[!-~]+$/.test(value.trim())) return value.trim();
+  throw new UserError(`${source} must be a token: printable ASCII text with no spaces.`);
+}
+
+function dataFolderOf(stored: Record<string, unknown>, file: string): string | undefined {
+  const folder = stored.data_dir;
+  if (folder === undefined || folder === null || folder === "") return undefined;
+  if (typeof folder !== "string") throw new UserError(`"data_dir" in ${file} must be a path.`);
+  return resolve(dirname(file), folder);
+}
+
+function readConfigFile(file: string): Record<string, unknown> | undefined {
+  let stored: unknown;
+  try {
+    stored = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    // The parser's own message quotes the file, token included.
+    if (error instanceof SyntaxError) throw new UserError(`${file} is not valid JSON.`);
+    throw new UserError(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+  if (typeof stored === "object" && stored !== null && !Array.isArray(stored)) return { ...stored };
+  throw new UserError(`${file} must hold a JSON object with "url" and "token".`);
+}

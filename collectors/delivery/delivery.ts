@@ -1,0 +1,182 @@
+import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
+import { messageOf } from "../errors";
+import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
+import type { ConsoleConfig } from "./config";
+import { deliverLeftovers } from "./leftovers";
+import { Outbox } from "./outbox";
+import { Sender, type SenderOptions } from "./sender";
+
+export interface DeliveryOptions {
+  config: ConsoleConfig;
+  spoolFolder: string;
+  run: RunRecord;
+  /** Called with the console's first answer, and whenever that changes. */
+  onStatus(status: AnalysisStatus): void;
+  /** Called once for each kind of problem, and never from inside `append` or the constructor. */
+  onProblem(message: string): void;
+}
+
+export interface DeliveryResult {
+  /** Events that the console does not have, for whatever reason. */
+  undelivered: number;
+  /** Those of them that wait in the spool for the next run or `flush`. */
+  spooled: number;
+}
+
+const HEARTBEAT_MS = 2000;
+/** Lets routine events gather, so that a busy job costs the console a few transactions a second. */
+const LINGER_MS = 200;
+const FINISH_WAIT_MS = 4000;
+/** Fewer failures in a row than this are not worth a message. */
+const QUIET_FAILURES = 3;
+
+const now = (): number => process.uptime() * 1000;
+
+/** Carries one run's events to the console, through the spool. */
+export class Delivery {
+  private readonly outbox: Outbox;
+  private readonly senderOptions: SenderOptions;
+  private readonly stop = new AbortController();
+  private readonly reported = new Set<string>();
+  /** Resolves to whether the final run record was delivered. */
+  private readonly sending: Promise<boolean>;
+  private leftovers: Promise<unknown> | undefined;
+  private finishing: Promise<DeliveryResult> | undefined;
+  private finalRun: RunRecord | undefined;
+  private status: AnalysisStatus | undefined;
+  private undelivered = 0;
+  /** Send without lingering. Starts true, to announce the run. */
+  private hurry = true;
+  private sentAt = 0;
+  private failure: { error: unknown; count: number; retryAt: number; notBefore: number } | undefined;
+  private wake: (() => void) | undefined;
+
+  constructor(private readonly options: DeliveryOptions) {
+    const { config, spoolFolder, run } = options;
+    this.senderOptions = { config, spoolFolder, signal: this.stop.signal, report: this.report.bind(this) };
+    this.outbox = new Outbox(spoolFolder, config.url, run, (error) => {
+      const consequence = "Events are held in memory instead, and some may be lost.";
+      this.report("disk", `Cannot use the spool in ${spoolFolder}: ${messageOf(error)}. ${consequence}`);
+    });
+    this.sending = this.sendUntilFinished();
+  }
+
+  /** Takes serialised events in `seq` order. They are on disk when it returns, and synced if `urgent`. */
+  append(eventLines: string[], urgent: boolean): void {
+    this.undelivered += eventLines.length;
+    const wasEmpty = this.outbox.isEmpty;
+    this.outbox.add(eventLines, urgent);
+    this.hurry ||= urgent;
+    if (urgent || wasEmpty) this.wake?.();
+  }
+
+  /** Waits a few seconds at most, and leaves the rest in the spool. */
+  finish(finalRun: RunRecord): Promise<DeliveryResult> {
+    return (this.finishing ??= this.finishOnce(finalRun));
+  }
+
+  private async finishOnce(finalRun: RunRecord): Promise<DeliveryResult> {
+    this.outbox.recordEnd(finalRun);
+    this.finalRun = finalRun;
+    if (this.failure) this.failure = { ...this.failure, count: 0, retryAt: 0 };
+    this.wake?.();
+
+    const deadline = setTimeout(() => {
+      this.stop.abort();
+      this.wake?.();
+    }, FINISH_WAIT_MS);
+    const delivered = await this.sending;
+    this.outbox.close(delivered);
+    await this.leftovers;
+    clearTimeout(deadline);
+
+    if (!delivered) {
+      const slow = `The console at ${this.options.config.url} did not take the whole run in time.`;
+      this.report("unreachable", this.failure ? messageOf(this.failure.error) : slow);
+    }
+    return { undelivered: this.undelivered, spooled: delivered ? 0 : this.outbox.spooled };
+  }
+
+  private async sendUntilFinished(): Promise<boolean> {
+    const sender = new Sender(this.senderOptions);
+    while (await this.waitUntilDue()) {
+      const { finalRun } = this;
+      try {
+        if (await this.sendNext(sender)) return true;
+        this.failure = undefined;
+      } catch (error) {
+        if (this.stop.signal.aborted) break;
+        this.noteFailure(error);
+        if (finalRun && (!mayPassSoon(error) || retryAfterMs(error) > FINISH_WAIT_MS)) break;
+      }
+    }
+    return false;
+  }
+
+  /** Resolves to true when that was the run's last batch. */
+  private async sendNext(sender: Sender): Promise<boolean> {
+    const batch = this.outbox.next(sender.maxBytes);
+    const finalRun = batch.isLast ? this.finalRun : undefined;
+    this.hurry = !batch.isLast;
+    this.sentAt = now();
+
+    const receipt = await sender.send(finalRun ?? this.options.run, batch);
+    if (!receipt) {
+      this.hurry = true;
+      return false;
+    }
+    if (!batch.isCopy) this.undelivered -= receipt.stored;
+    if (receipt.status) this.noteAnswer(receipt.status);
+    return finalRun !== undefined && this.outbox.isEmpty;
+  }
+
+  private noteAnswer(status: AnalysisStatus): void {
+    // The console is up, so this is the moment for what earlier collectors could not deliver.
+    this.leftovers ??= deliverLeftovers(this.senderOptions).catch((error: unknown) => {
+      this.report("leftovers", `Cannot deliver earlier runs from the spool: ${messageOf(error)}`);
+    });
+    if (status === this.status) return;
+    this.status = status;
+    this.options.onStatus(status);
+  }
+
+  private noteFailure(error: unknown): void {
+    const count = (this.failure?.count ?? 0) + 1;
+    this.failure = {
+      error,
+      count,
+      retryAt: now() + backoffMs(count),
+      notBefore: now() + retryAfterMs(error),
+    };
+    if (count >= QUIET_FAILURES) this.report("unreachable", messageOf(error));
+  }
+
+  /** Resolves to false when time is up. */
+  private async waitUntilDue(): Promise<boolean> {
+    while (!this.stop.signal.aborted) {
+      const delay = this.dueAt() - now();
+      if (delay <= 0) return true;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, delay).unref();
+        this.wake = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+    return false;
+  }
+
+  private dueAt(): number {
+    if (this.failure) return Math.max(this.failure.retryAt, this.failure.notBefore);
+    if (this.hurry || this.finalRun) return 0;
+    return this.sentAt + (this.outbox.isEmpty ? HEARTBEAT_MS : LINGER_MS);
+  }
+
+  private report(kind: string, message: string): void {
+    if (this.reported.has(kind)) return;
+    this.reported.add(kind);
+    // Deferred, because the listener may well record the problem as an event and so call `append`.
+    queueMicrotask(() => this.options.onProblem(message));
+  }
+}

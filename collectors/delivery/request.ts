@@ -1,0 +1,134 @@
+import type { IncomingMessage } from "node:http";
+import { codeOf, messageOf } from "../errors";
+import { VERSION } from "../version";
+import type { ConsoleConfig } from "./config";
+
+export interface ConsoleRequest {
+  path: string;
+  /** JSON to POST. Without it the request is a GET. */
+  body?: Buffer;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface ConsoleReply {
+  status: number;
+  /** Empty when the reply was not a JSON object. */
+  json: Record<string, unknown>;
+  retryAfterMs?: number;
+  location?: string;
+}
+
+export class ConsoleError extends Error {
+  override readonly name = "ConsoleError";
+
+  constructor(
+    message: string,
+    readonly detail: { status?: number; code?: string; retryAfterMs?: number } = {},
+  ) {
+    super(message);
+  }
+}
+
+const MAX_REPLY_BYTES = 8 * 2 ** 20;
+
+const NETWORK_CAUSES: Record<string, string> = {
+  ECONNREFUSED: "the connection was refused. Is it running?",
+  ECONNRESET: "the connection was dropped.",
+  ENOTFOUND: "its name is not in DNS.",
+  EPROTO: "it does not speak TLS. Should the URL start with http://?",
+};
+
+/** Redirects are not followed, so the token goes nowhere but the configured URL. */
+export async function requestConsole(config: ConsoleConfig, options: ConsoleRequest): Promise<ConsoleReply> {
+  // Not `fetch`, whose first use costs tens of milliseconds and megabytes.
+  const { request } = await (config.url.startsWith("https:") ? import("node:https") : import("node:http"));
+  const { path, body, timeoutMs, signal } = options;
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    return await new Promise<ConsoleReply>((resolve, reject) => {
+      const headers = {
+        authorization: `Bearer ${config.token}`,
+        accept: "application/json",
+        "user-agent": `sandbox-audit/${VERSION}`,
+        ...(body ? { "content-type": "application/json", "content-length": body.length } : {}),
+      };
+      // No agent: a kept-alive socket would outlive the run, and can be closed just as it is reused.
+      const outgoing = request(config.url + path, {
+        method: body ? "POST" : "GET",
+        headers,
+        signal,
+        agent: false,
+      });
+      timer = setTimeout(() => {
+        reject(new Error(`no answer within ${timeoutMs / 1000} s.`));
+        outgoing.destroy();
+      }, timeoutMs);
+      outgoing.on("error", reject);
+      outgoing.on("response", (incoming) => {
+        readReply(incoming)
+          .then(resolve, reject)
+          .finally(() => outgoing.destroy());
+      });
+      outgoing.end(body);
+    });
+  } catch (error) {
+    const code = codeOf(error);
+    const cause = NETWORK_CAUSES[code ?? ""] ?? (messageOf(error) || code);
+    throw new ConsoleError(`Cannot reach the console at ${config.url}: ${cause}`, { code });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Explains a reply that is not the one hoped for. */
+export function unexpectedReply(config: ConsoleConfig, reply: ConsoleReply): ConsoleError {
+  const { status, retryAfterMs } = reply;
+  return new ConsoleError(`The console at ${config.url} ${describe(reply)}`, { status, retryAfterMs });
+}
+
+function describe({ status, json, location }: ConsoleReply): string {
+  if (status === 401) return "does not accept the token (401). Check SANDBOX_AUDIT_TOKEN or config.json.";
+  if (location) return `redirects to ${printable(location)} (${status}). Configure the URL that it serves.`;
+  const explanation = json.detail ?? json.title;
+  if (typeof explanation === "string") return `answered ${status}: ${printable(explanation)}`;
+  if (status === 200 || status === 404)
+    return `answered ${status}, but not as a console does. Check the URL.`;
+  return `answered ${status}.`;
+}
+
+/** A server's words end up on a terminal. */
+export function printable(text: string): string {
+  return text.slice(0, 300).replace(/\p{C}/gu, " ");
+}
+
+async function readReply(incoming: IncomingMessage): Promise<ConsoleReply> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of incoming as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_BYTES) throw new Error("its reply is too large.");
+    chunks.push(chunk);
+  }
+  return {
+    status: incoming.statusCode ?? 0,
+    json: parseObject(Buffer.concat(chunks).toString()),
+    retryAfterMs: parseRetryAfter(incoming.headers["retry-after"]),
+    location: incoming.headers.location,
+  };
+}
+
+function parseObject(text: string): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === "object" ? { ...value } : {};
+  } catch {
+    return {};
+  }
+}
+
+function parseRetryAfter(header: string | undefined): number | undefined {
+  if (!header) return undefined;
+  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? ms : undefined;
+}
