@@ -4,6 +4,7 @@ import { EXIT } from "../exit-status";
 import { VERSION } from "../version";
 import { addConsoleCommands } from "./commands/console";
 import { addFlushCommand } from "./commands/flush";
+import { addPolicyCommands } from "./commands/policy";
 
 const program = new Command("sandbox-audit")
   .description("Contain a job, record what it tries, and have a person judge it.")
@@ -13,6 +14,7 @@ const program = new Command("sandbox-audit")
 
 addConsoleCommands(program);
 addFlushCommand(program);
+addPolicyCommands(program);
 
 // `run` keeps low statuses for the job, so its own failures need a status apart.
 const failureStatus = process.argv[2] === "run" ? EXIT.collectorFailed : EXIT.badUsage;

@@ -1,0 +1,53 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { decodePolicyBytes } from "@/lib/policy/decode";
+import type { PolicyDocument } from "@/lib/policy/document";
+import { MAX_POLICY_BYTES, PolicyError } from "@/lib/policy/error";
+import { parsePolicy } from "@/lib/policy/parse";
+import { codeOf, messageOf, UserError } from "./errors";
+
+export interface PolicyFile {
+  document: PolicyDocument;
+  /** The file's text as written, comments and all. */
+  yaml: string;
+}
+
+const CAUSES: Record<string, string> = {
+  ENOENT: "does not exist",
+  ENOTDIR: "does not exist",
+  EISDIR: "is a folder",
+  EACCES: "is not readable by this user",
+};
+
+/** Throws a `UserError` with one `file:line: cause` for each fault. */
+export function readPolicyFile(path: string): PolicyFile {
+  const bytes = readBytes(path);
+  try {
+    const yaml = decodePolicyBytes(bytes);
+    return { document: parsePolicy(yaml), yaml };
+  } catch (error) {
+    if (!(error instanceof PolicyError)) throw error;
+    throw new UserError(error.issues.map(({ line, message }) => `${path}:${line}: ${message}`).join("\n"));
+  }
+}
+
+/** Stops just past the limit, since a pipe or a device has no size to check first. */
+function readBytes(path: string): Uint8Array {
+  const bytes = Buffer.allocUnsafe(MAX_POLICY_BYTES + 1);
+  let fd: number | undefined;
+  try {
+    // Opening /dev/stdin fails when it is a socket, as it is under many launchers.
+    fd = path === "/dev/stdin" ? 0 : openSync(path, "r");
+    let length = 0;
+    while (length < bytes.length) {
+      const count = readSync(fd, bytes, length, bytes.length - length, null);
+      if (count === 0) break;
+      length += count;
+    }
+    return bytes.subarray(0, length);
+  } catch (error) {
+    const cause = CAUSES[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`;
+    throw new UserError(`The policy file ${path} ${cause}.`);
+  } finally {
+    if (fd) closeSync(fd);
+  }
+}
