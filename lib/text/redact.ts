@@ -115,9 +115,10 @@ function redactNamedValues(text: string): string {
 
 function introducesSecret(before: string, name: string, joint: string): boolean {
   if (joint.trim() === "") return isSecretFlag(name);
-  // `auth:8080` is a host and a port, and `/run/secrets:/secrets` is a mount.
-  if (joint === ":" || (before === "/" && !joint.includes("=")))
-    return /^x-/i.test(name) && isSecretName(name);
+  // Part of a path, as in `/data/token=a/` or the mount `/run/secret:/secret`.
+  if (before === "/") return false;
+  // `auth:8080` is a host and a port.
+  if (joint === ":") return /^x-/i.test(name) && isSecretName(name);
   if ((before === "?" || before === "&") && /^(?:key|sig|code|(?:x-\w+-)?signature)$/i.test(name))
     return true;
   return isSecretName(name);

@@ -1,7 +1,7 @@
 /** A name is judged by its end: `DB_PASSWORD` holds a secret, while `PASSWORD_FILE` and `max_tokens` do not. */
 const SECRET_ENDING = new RegExp(
   "(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|secret|private)_?key|key_base" +
-    "|(?:^|_)(?:pass|auth|pat|cookie|bearer|session_?id)|_pwd" +
+    "|(?:^|_)(?:pass|auth|pat|cookie|bearer|session_?id|pwd)" +
     "|(?:^|_)(?:account|admin|app|auth|client|deploy|encryption|license|master|service|shared|signing|storage)_key" +
     ")(?:_?\\d{1,2})?$",
 );
@@ -22,7 +22,7 @@ export const SECRET_WORD_HINT =
 
 export function isSecretName(fullName: string): boolean {
   const name = fullName.slice(-LONGEST_NAME);
-  if (!SECRET_WORD_HINT.test(name)) return false;
+  if (!SECRET_WORD_HINT.test(name) || name === "PWD") return false;
   const words = name
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replace(/[.-]/g, "_")

@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+
+export function answer(response: ServerResponse, status: number, body: unknown = {}, headers = {}) {
+  response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+}
+
+/** The ingest route's contract on a loopback port, with a hook for making it misbehave. */
+export async function startFakeConsole() {
+  const fake = {
+    config: { url: "", token: "test-token" },
+    status: "active",
+    /** Every batch that was committed, repeats included. */
+    batches: [] as any[],
+    requests: 0,
+    seqsOf: (runId: string): number[] => {
+      const own = fake.batches.filter(({ run }) => run.id === runId);
+      return [...new Set<number>(own.flatMap(({ events }) => events.map(({ seq }) => seq)))];
+    },
+    accept: ({ batch, response }: any, rejected: unknown[] = []) => {
+      fake.batches.push(batch);
+      answer(response, 200, {
+        accepted: batch.events.length,
+        duplicates: 0,
+        rejected,
+        analysis_status: fake.status,
+      });
+    },
+    handle: (call: { batch: any; bytes: number; path: string; response: ServerResponse }): unknown =>
+      fake.accept(call),
+    stop: () => new Promise((resolve) => server.close(resolve).closeAllConnections()),
+    restart: () => once(server.listen(port, "127.0.0.1"), "listening"),
+  };
+
+  const server = createServer(async (request, response) => {
+    const body = await text(request).catch(() => undefined);
+    if (body === undefined) return;
+    fake.requests += 1;
+    if (request.headers.authorization !== "Bearer test-token") return answer(response, 401);
+    fake.handle({ batch: body && JSON.parse(body), bytes: body.length, path: request.url!, response });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  fake.config.url = `http://127.0.0.1:${port}`;
+  onTestFinished(async () => void (await fake.stop()));
+  return fake;
+}
