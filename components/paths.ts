@@ -1,0 +1,25 @@
+export const EVENTS_PATH = "/senate/sandbox-audit";
+export const REVIEWS_PATH = "/senate/reviews";
+export const SIGN_IN_PATH = "/sign-in";
+
+export type Query = Record<string, string | undefined>;
+
+export function withQuery(path: string, query: Query): string {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) if (value) search.set(name, value);
+  return search.size > 0 ? `${path}?${search}` : path;
+}
+
+export const eventsPath = (query: Query): string => withQuery(EVENTS_PATH, query);
+export const reviewsPath = (query: Query): string => withQuery(REVIEWS_PATH, query);
+export const runPath = (id: string): string => `/senate/runs/${encodeURIComponent(id)}`;
+
+/** Where to go after signing in. Only the console's own pages qualify, so a crafted link leads nowhere else. */
+export function returnPath(asked: unknown): string {
+  const origin = "http://console.invalid";
+  if (typeof asked !== "string" || !URL.canParse(asked, origin)) return EVENTS_PATH;
+  const url = new URL(asked, origin);
+  return url.origin === origin && url.pathname.startsWith("/senate/")
+    ? url.pathname + url.search
+    : EVENTS_PATH;
+}
