@@ -2,11 +2,13 @@ export const EVENTS_PATH = "/senate/sandbox-audit";
 export const REVIEWS_PATH = "/senate/reviews";
 export const SIGN_IN_PATH = "/sign-in";
 
-export type Query = Record<string, string | undefined>;
+export type Query = Record<string, string | string[] | undefined>;
 
 export function withQuery(path: string, query: Query): string {
   const search = new URLSearchParams();
-  for (const [name, value] of Object.entries(query)) if (value) search.set(name, value);
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values].flat()) if (value) search.append(name, value);
+  }
   return search.size > 0 ? `${path}?${search}` : path;
 }
 
