@@ -150,6 +150,7 @@ const BOMB = [..."bcdefghijkl"].map((name, i) => `${name}: &${name} [${`*${"abcd
 test.each([
   ["nothing", "", "empty"],
   ["only comments", "# version: 1\n", "empty"],
+  ["a Markdown block", "```yaml\nversion: 1\n```\n", "code fence"],
   ["no version", "extends: ci", "version is missing"],
   ["a later version", "version: 2", "not a version"],
   ["a list", "- version: 1", "keys with values"],

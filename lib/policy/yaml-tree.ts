@@ -37,6 +37,8 @@ export function readYamlTree(text: string): Tree {
 }
 
 function refuseMisleadingText(text: string): void {
+  const fence = text.search(/^```/m);
+  if (fence !== -1) throw new YamlFault(fence, "This line is a Markdown code fence. Remove it.");
   const odd = /^ *(?:- *|[\w-]+: *)?([\u00A0\u2000-\u200B\u202F\u3000])/m.exec(text);
   if (odd)
     throw new YamlFault(

@@ -1,0 +1,64 @@
+import { Argument, Command, InvalidArgumentError } from "commander";
+import { messageOf } from "@/collectors/errors";
+import { EXIT } from "@/collectors/exit-status";
+import { analysis } from "./cases/analysis";
+import { callsOnATree, callsOnOnePath } from "./cases/calls";
+import type { Case, Settings } from "./cases/case";
+import { flood } from "./cases/flood";
+import { startup, startupWithPolicy } from "./cases/startup";
+import { describeMachine, markdownTable, type Row } from "./report";
+import { Rig } from "./rig";
+
+const CASES: Record<string, Case> = {
+  startup,
+  "startup-policy": startupWithPolicy,
+  "calls-one": callsOnOnePath,
+  "calls-tree": callsOnATree,
+  analysis,
+  flood,
+};
+
+function positive(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("It must be a number above 0.");
+}
+
+const separator = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
+const collectorFlags = process.argv.slice(separator + 1);
+const program = new Command("npm run bench --")
+  .usage("[options] [case...] [-- flags for sandbox-audit run]")
+  .description(
+    "Measures the collector beside srt, strace and the bare command. Exits 1 when a target is missed.",
+  )
+  .addArgument(new Argument("[case...]", "all of them by default").choices(Object.keys(CASES)))
+  .option("--rounds <n>", "rounds of every case", (text) => Math.ceil(positive(text)))
+  .option("--scale <factor>", "size of the jobs; the targets are set for 1", positive, 1)
+  .parse(process.argv.slice(0, separator));
+const settings = program.opts<Settings>();
+
+const machine = describeMachine();
+const rig = new Rig(collectorFlags);
+process.on("exit", () => rig.remove());
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
+const rows: Row[] = [];
+try {
+  for (const [name, measure] of Object.entries(CASES)) {
+    if (program.args.length > 0 && !program.args.includes(name)) continue;
+    process.stderr.write(`Measuring ${name}...\n`);
+    rows.push(await measure(rig, settings));
+  }
+  process.exitCode = rows.every(({ met }) => met) ? 0 : 1;
+} catch (error) {
+  process.stderr.write(`${messageOf(error)}\n`);
+  process.exitCode = EXIT.badUsage;
+}
+
+if (rows.length > 0) {
+  const notes = [
+    "Medians, with the first and third quartiles.",
+    ...(collectorFlags.length > 0 ? [`The collector ran with \`${collectorFlags.join(" ")}\`.`] : []),
+    ...(settings.scale === 1 ? [] : [`Jobs were scaled by ${settings.scale}, so the targets do not apply.`]),
+  ];
+  process.stdout.write(`\n${markdownTable(rows)}\n\n${notes.join(" ")}\n\n${machine}\n`);
+}
