@@ -5,7 +5,7 @@ rmSync("dist/chunks", { recursive: true, force: true });
 
 // Splitting keeps what a command imports lazily out of every other command's start-up.
 await build({
-  entryPoints: { cli: "collectors/cli/main.ts" },
+  entryPoints: { cli: "collectors/cli/main.ts", "embedded-database": "db/embedded/child.ts" },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,

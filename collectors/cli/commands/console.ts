@@ -1,5 +1,30 @@
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
+import type { ConsoleOptions } from "@/server/start-console";
 
 export function addConsoleCommands(program: Command): void {
-  program.command("serve").description("Run the console");
+  withConsoleOptions(program.command("serve"))
+    .description("Migrate the database and run the console")
+    .action(async (options: ConsoleOptions) => {
+      // Loaded here, so that `run` never pays for it.
+      const { serve } = await import("@/server/serve");
+      await serve(options);
+    });
+}
+
+export function withConsoleOptions(command: Command): Command {
+  return command
+    .option("--port <number>", "port to listen on; 0 takes any free one", parsePort, 3000)
+    .option("--host <address>", "address to listen on", notEmpty, "127.0.0.1")
+    .option("--data-dir <folder>", "where the embedded database is kept", notEmpty);
+}
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+}
+
+// An unset shell variable must not come to mean every address, or the current folder.
+function notEmpty(text: string): string {
+  if (text.trim() !== "") return text;
+  throw new InvalidArgumentError("It must not be empty.");
 }

@@ -1,0 +1,10 @@
+import { z } from "zod";
+import { signIn, signInSchema } from "@/lib/auth/sign-in";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  POST: operation(
+    { summary: "Start a browser session", access: "public", body: signInSchema, reply: z.void() },
+    ({ headers, body }) => signIn(headers, body),
+  ),
+});

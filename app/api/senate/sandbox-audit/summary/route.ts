@@ -1,0 +1,10 @@
+import { summarise, summarySchema } from "@/lib/audit/summarise";
+import { summaryQuerySchema } from "@/lib/events/filters";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    { summary: "Count attempts", access: ["reader"], query: summaryQuerySchema, reply: summarySchema },
+    ({ ctx, query }) => summarise(ctx, query),
+  ),
+});

@@ -1,0 +1,17 @@
+/** Drizzle wraps a driver's error in one whose message holds the query's parameters. This digs out the reason. */
+export function rootCause(error: unknown): unknown {
+  if (error instanceof AggregateError) return rootCause(error.errors[0]);
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error;
+}
+
+// Socket errors, then the SQLSTATE classes for connections, sign-in, resources and shutdown.
+const OUTAGE_CODE =
+  /^(ECONN\w+|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|E\w+UNREACH|(08|28|53)\w{3}|57P0\d)$/;
+const OUTAGE_MESSAGE = /Connection terminated|timeout exceeded when trying to connect|is not queryable/;
+
+/** True when the database is away or full, so the same request may succeed later. */
+export function isOutage(error: unknown): boolean {
+  const cause = rootCause(error);
+  if (!(cause instanceof Error)) return false;
+  return ("code" in cause && OUTAGE_CODE.test(String(cause.code))) || OUTAGE_MESSAGE.test(cause.message);
+}

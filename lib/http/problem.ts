@@ -1,0 +1,47 @@
+import { STATUS_CODES } from "node:http";
+import { isOutage, rootCause } from "@/db/failures";
+import { AppError, type ErrorCode } from "@/lib/errors";
+
+const STATUS: Record<ErrorCode | "internal", number> = {
+  bad_request: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  conflict: 409,
+  too_large: 413,
+  invalid: 422,
+  internal: 500,
+  unavailable: 503,
+};
+
+/** An RFC 9457 problem document. */
+export function problem(
+  code: keyof typeof STATUS,
+  detail: string,
+  extraHeaders?: Record<string, string>,
+): Response {
+  const status = STATUS[code];
+  const headers = new Headers({
+    "content-type": "application/problem+json",
+    "cache-control": "no-store",
+    ...extraHeaders,
+  });
+  if (code === "unauthenticated") headers.set("www-authenticate", "Bearer");
+  if (code === "unavailable") headers.set("retry-after", "2");
+  return Response.json(
+    { type: "about:blank", title: STATUS_CODES[status], status, detail, code },
+    { status, headers },
+  );
+}
+
+/** Only an AppError's own words reach the client. Anything else goes to the log. */
+export function problemFor(error: unknown): Response {
+  if (error instanceof AppError) return problem(error.code, error.message);
+  if (isOutage(error)) {
+    console.error(`sandbox-audit: the database is unavailable: ${rootCause(error)}`);
+    return problem("unavailable", "The database is unavailable. Try again shortly.");
+  }
+  console.error("sandbox-audit: a request failed:", rootCause(error));
+  return problem("internal", "The console failed to answer. Its log has the cause.");
+}

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { analysisIdSchema, instantSchema, storable, textSchema, uuidSchema } from "@/lib/events/fields";
+import { resourcesSchema } from "@/lib/events/resources";
+import {
+  ANALYSIS_STATUSES,
+  EVENT_KINDS,
+  MAX_EVENTS_PER_BATCH,
+  RUN_MODES,
+  RUN_OUTCOMES,
+  SEVERITIES,
+  type IngestReply,
+} from "@/lib/events/types";
+
+export const MAX_BATCH_BYTES = 64 * 2 ** 20;
+const MAX_TEXT_LENGTH = 32_768;
+
+/** Long text is cut, never refused: a job must not hide an attempt by making it long. */
+const clippedText = z
+  .string()
+  .overwrite((text) =>
+    storable(text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH - 1)}…` : text),
+  );
+
+export const seqSchema = z.int().min(1);
+
+export const incomingEventSchema = z.object({
+  seq: seqSchema,
+  ts: instantSchema,
+  kind: z.enum(EVENT_KINDS),
+  path_or_addr: clippedText,
+  severity: z.enum(SEVERITIES),
+  allowed: z.boolean(),
+  blocked: z.boolean(),
+  count: z.int().min(1).nullish(),
+  pid: z.int32().nullish(),
+  rule: clippedText.nullish(),
+  raw_detail: z.unknown().optional(),
+});
+export type IncomingEvent = z.output<typeof incomingEventSchema>;
+
+const incomingRunSchema = z.object({
+  id: uuidSchema,
+  analysis_id: analysisIdSchema,
+  command: z.array(clippedText),
+  host: textSchema(255),
+  mode: z.enum(RUN_MODES),
+  started_at: instantSchema,
+  policy: z.object({ name: clippedText, hash: clippedText, yaml: textSchema(2 ** 21) }).nullish(),
+  quarantine_at: z.enum(SEVERITIES).nullish(),
+  isolation: clippedText.nullish(),
+  home: clippedText.nullish(),
+  scratch: clippedText.nullish(),
+  labels: z.record(clippedText, clippedText).nullish(),
+  collector_version: clippedText.nullish(),
+  finished_at: instantSchema.nullish(),
+  exit_code: z.int32().nullish(),
+  last_seq: z.int().min(0).nullish(),
+  outcome: z.enum(RUN_OUTCOMES).nullish(),
+  resources: resourcesSchema.nullish(),
+});
+export type IncomingRun = z.output<typeof incomingRunSchema>;
+
+/** Events are checked one by one later, so that a bad one does not sink the rest. */
+export const batchSchema = z.object({
+  run: incomingRunSchema,
+  events: z.array(z.unknown()).max(MAX_EVENTS_PER_BATCH),
+});
+export type Batch = z.input<typeof batchSchema>;
+
+export const ingestReplySchema: z.ZodType<IngestReply> = z.object({
+  accepted: z.int(),
+  duplicates: z.int(),
+  rejected: z.array(z.object({ index: z.int(), message: z.string() })),
+  analysis_status: z.enum(ANALYSIS_STATUSES),
+});

@@ -1,0 +1,87 @@
+import { eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { Queryable } from "@/db/client";
+import { analyses, rejectedEvents } from "@/db/schema";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { describeIssues, parse } from "@/lib/errors";
+import { isAtLeast, type AnalysisStatus, type IngestReply } from "@/lib/events/types";
+import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
+import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
+import { quarantine } from "./quarantine";
+import { saveRun } from "./save-run";
+import { storeEvents } from "./store-events";
+
+interface Rejection {
+  index: number;
+  message: string;
+  seq: number | undefined;
+}
+
+/** One transaction: the run, its events and rollups, and any quarantine. Sending a batch again changes nothing. */
+export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestReply> {
+  requireRole(ctx.actor, "collector");
+  const batch = parse(batchSchema, input);
+  const { valid, rejected } = sift(batch.events);
+  const analysisId = batch.run.analysis_id;
+
+  return ctx.db.transaction(async (tx) => {
+    let status = await lockAnalysis(tx, analysisId);
+    const { row: run, isNew } = await saveRun(tx, ctx.actor, batch.run);
+    if (isNew)
+      await tx
+        .update(analyses)
+        .set({ updatedAt: sql`clock_timestamp()` })
+        .where(eq(analyses.id, analysisId));
+
+    const { accepted, worst } = await storeEvents(tx, run, valid);
+    const places = rejected.flatMap(({ seq, message }) =>
+      seq ? { analysisId, runId: run.id, seq, message } : [],
+    );
+    if (places.length > 0) await tx.insert(rejectedEvents).values(places).onConflictDoNothing();
+
+    if (
+      worst &&
+      run.mode === "enforce" &&
+      isAtLeast(worst.severity, run.quarantineAt ?? DEFAULT_QUARANTINE_AT)
+    ) {
+      status = (await quarantine(tx, ctx.actor, run, worst.seq)) ?? status;
+    }
+    return {
+      accepted,
+      duplicates: valid.length - accepted,
+      rejected: rejected.map(({ index, message }) => ({ index, message })),
+      analysis_status: status,
+    };
+  });
+}
+
+const numbered = z.object({ seq: seqSchema });
+
+function sift(events: unknown[]): { valid: IncomingEvent[]; rejected: Rejection[] } {
+  const valid: IncomingEvent[] = [];
+  const rejected: Rejection[] = [];
+  events.forEach((event, index) => {
+    const result = incomingEventSchema.safeParse(event);
+    if (result.success) valid.push(result.data);
+    else
+      rejected.push({
+        index,
+        message: describeIssues(result.error),
+        seq: numbered.safeParse(event).data?.seq,
+      });
+  });
+  return { valid, rejected };
+}
+
+/** Creates the analysis if it is new. Racing batches and verdicts queue on its row. */
+async function lockAnalysis(tx: Queryable, id: string): Promise<AnalysisStatus> {
+  const [row] = await tx
+    .select({ status: analyses.status })
+    .from(analyses)
+    .where(eq(analyses.id, id))
+    .for("no key update");
+  if (row) return row.status;
+  await tx.insert(analyses).values({ id }).onConflictDoNothing();
+  return lockAnalysis(tx, id);
+}

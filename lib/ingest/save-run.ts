@@ -1,0 +1,88 @@
+import { createHash } from "node:crypto";
+import { and, eq, getTableColumns, ne, sql, type SQL } from "drizzle-orm";
+import type { PgColumn } from "drizzle-orm/pg-core";
+import type { Queryable } from "@/db/client";
+import { policyTexts, runs } from "@/db/schema";
+import type { Actor } from "@/lib/auth/roles";
+import { AppError } from "@/lib/errors";
+import type { RunRow } from "@/lib/runs/run";
+import type { IncomingRun } from "./batch";
+
+/** Any batch may supply these. The first value stays, so a run's record cannot be rewritten later. */
+const WRITE_ONCE = [
+  "labels",
+  "isolation",
+  "home",
+  "scratch",
+  "collectorVersion",
+  "policyName",
+  "policyHash",
+  "policyDigest",
+  "quarantineAt",
+  "finishedAt",
+  "exitCode",
+  "outcome",
+  "resources",
+  "lastSeq",
+] as const;
+
+const keepFirst = (column: PgColumn): SQL =>
+  sql`coalesce(${column}, excluded.${sql.identifier(column.name)})`;
+
+const ON_LATER_BATCH = {
+  ...Object.fromEntries(WRITE_ONCE.map((field) => [field, keepFirst(runs[field])])),
+  updatedAt: sql`clock_timestamp()`,
+};
+
+/** Creates or completes a run. The caller holds the analysis's lock. */
+export async function saveRun(
+  tx: Queryable,
+  sender: Actor,
+  run: IncomingRun,
+): Promise<{ row: RunRow; isNew: boolean }> {
+  const policyDigest = run.policy ? createHash("sha256").update(run.policy.yaml).digest("hex") : undefined;
+  const [saved] = await tx
+    .insert(runs)
+    .values({
+      analysisId: run.analysis_id,
+      id: run.id,
+      senderId: sender.id,
+      command: run.command,
+      host: run.host,
+      mode: run.mode,
+      labels: run.labels,
+      isolation: run.isolation,
+      home: run.home,
+      scratch: run.scratch,
+      collectorVersion: run.collector_version,
+      policyName: run.policy?.name,
+      policyHash: run.policy?.hash,
+      policyDigest,
+      quarantineAt: run.quarantine_at,
+      startedAt: new Date(run.started_at),
+      finishedAt: run.finished_at ? new Date(run.finished_at) : undefined,
+      exitCode: run.exit_code,
+      outcome: run.outcome,
+      resources: run.resources,
+      lastSeq: run.last_seq,
+    })
+    .onConflictDoUpdate({
+      target: [runs.analysisId, runs.id],
+      set: ON_LATER_BATCH,
+      setWhere: eq(runs.senderId, sender.id),
+    })
+    .returning({ ...getTableColumns(runs), isNew: sql<boolean>`xmax = 0` });
+  if (!saved) throw new AppError("forbidden", "This run was started with another token.");
+  const { isNew, ...row } = saved;
+
+  if (isNew && (await tx.$count(runs, and(eq(runs.id, run.id), ne(runs.analysisId, run.analysis_id))))) {
+    throw new AppError("conflict", "run.id: already the id of a run of another analysis");
+  }
+  if (run.policy && policyDigest === row.policyDigest) {
+    await tx
+      .insert(policyTexts)
+      .values({ analysisId: run.analysis_id, digest: policyDigest, yaml: run.policy.yaml })
+      .onConflictDoNothing();
+  }
+  return { row, isNew };
+}

@@ -1,0 +1,82 @@
+import { sql, type Param } from "drizzle-orm";
+import type { Queryable } from "@/db/client";
+import { ROLLUP_WIDTHS_SECONDS } from "@/lib/audit/spans";
+import { SEVERITIES } from "@/lib/events/types";
+import type { RunRow } from "@/lib/runs/run";
+import type { IncomingEvent } from "./batch";
+import { detailJson } from "./detail";
+
+export interface Stored {
+  accepted: number;
+  /** The earliest of the most severe events that were new. */
+  worst?: { seq: number; severity: IncomingEvent["severity"] };
+}
+
+/**
+ * Stores the events that are new. Rollups, the feed and the run's count are all fed from the rows
+ * really inserted, so a re-sent batch changes none of them.
+ */
+export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEvent[]): Promise<Stored> {
+  if (events.length === 0) return { accepted: 0 };
+  const column = (pick: (event: IncomingEvent) => unknown): Param => sql.param(events.map(pick));
+
+  const { rows } = await tx.execute<{
+    accepted: number;
+    seq: string;
+    severity: IncomingEvent["severity"];
+  }>(sql`
+    with batch as materialized (select nextval('event_batch_id_seq') as id),
+    inserted as (
+      insert into sandbox_audit_event (analysis_id, run_id, host, mode, batch_id,
+        seq, ts, kind, path_or_addr, severity, allowed, blocked, count, pid, rule, raw_detail)
+      select ${run.analysisId}, ${run.id}::uuid, ${run.host}, ${run.mode}, (select id from batch), sent.*
+      from unnest(
+        ${column((event) => event.seq)}::bigint[],
+        ${column((event) => event.ts)}::timestamptz[],
+        ${column((event) => event.kind)}::text[],
+        ${column((event) => event.path_or_addr)}::text[],
+        ${column((event) => event.severity)}::text[],
+        ${column((event) => event.allowed)}::boolean[],
+        ${column((event) => event.blocked)}::boolean[],
+        ${column((event) => event.count ?? 1)}::bigint[],
+        ${column((event) => event.pid)}::integer[],
+        ${column((event) => event.rule)}::text[],
+        ${column((event) => detailJson(event.raw_detail))}::jsonb[]
+      ) as sent
+      on conflict do nothing
+      returning seq, ts, kind, severity, blocked, count
+    ),
+    by_minute as (
+      select date_bin('1 minute', ts, 'epoch') as minute, kind, severity, blocked,
+        sum(count) as count, count(*) as stored, min(seq) as first_seq, max(seq) as last_seq
+      from inserted group by 1, 2, 3, 4
+    ),
+    totals as (
+      select sum(stored)::integer as stored, min(first_seq) as first_seq, max(last_seq) as last_seq
+      from by_minute having count(*) > 0
+    ),
+    rolled_up as (
+      insert into event_rollup (analysis_id, host, mode, width_seconds, bucket, kind, severity, blocked, count)
+      select ${run.analysisId}, ${run.host}, ${run.mode}, width,
+        date_bin(make_interval(secs => width), minute, 'epoch') as bucket, kind, severity, blocked, sum(count)
+      from by_minute, unnest(${sql.param(ROLLUP_WIDTHS_SECONDS)}::integer[]) as width
+      group by width, bucket, kind, severity, blocked
+      on conflict on constraint event_rollup_pk do update set count = event_rollup.count + excluded.count
+    ),
+    queued_for_feed as (
+      insert into event_batch (analysis_id, run_id, id, first_seq, last_seq)
+      select ${run.analysisId}, ${run.id}::uuid, id, first_seq, last_seq from batch, totals
+    ),
+    counted as (
+      update run set event_count = event_count + totals.stored
+      from totals where analysis_id = ${run.analysisId} and id = ${run.id}
+    )
+    select totals.stored as accepted, by_minute.first_seq as seq, severity
+    from by_minute, totals
+    order by array_position(${sql.param(SEVERITIES)}::text[], severity) desc, seq
+    limit 1`);
+
+  const [row] = rows;
+  if (!row) return { accepted: 0 };
+  return { accepted: row.accepted, worst: { seq: Number(row.seq), severity: row.severity } };
+}

@@ -1,0 +1,85 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import { messageOf } from "@/collectors/errors";
+import type { Database } from "@/db/client";
+import { SYSTEM_ACTOR } from "@/lib/auth/roles";
+import { findTokenActor } from "@/lib/tokens/authenticate";
+import { createToken } from "@/lib/tokens/create";
+
+/** `data_dir` marks a config that `serve` wrote. */
+const writtenConfigSchema = z.looseObject({ url: z.string(), token: z.string(), data_dir: z.string() });
+
+interface LocalConsole {
+  db: Database;
+  url: string;
+  dataDir: string;
+  configDir: string;
+}
+
+/** Points this user's collectors at the console. Gives a notice instead when it cannot, or should not. */
+export async function leaveCollectorConfig({
+  db,
+  url,
+  dataDir,
+  configDir,
+}: LocalConsole): Promise<string | undefined> {
+  const file = join(configDir, "config.json");
+  const advice = "To send runs here, set SANDBOX_AUDIT_URL and SANDBOX_AUDIT_TOKEN.";
+  const existing = readConfig(file);
+  if (existsSync(file) && !(existing && wasLeftByServe(existing))) {
+    return `${file} was not written by serve, so it is left as it is. ${advice}`;
+  }
+  try {
+    const token = await localToken(db, dataDir);
+    writePrivately(file, `${JSON.stringify({ ...existing, url, token, data_dir: dataDir }, null, 2)}\n`);
+    writePrivately(join(dataDir, URL_FILE), url);
+    return undefined;
+  } catch (error) {
+    return `Cannot write ${file}: ${messageOf(error)}. ${advice}`;
+  }
+}
+
+const URL_FILE = "last-url";
+const TOKEN_FILE = "collector-token";
+
+/** False once someone has edited the URL. A config whose data folder is gone is only a leftover. */
+function wasLeftByServe({ url, data_dir }: z.infer<typeof writtenConfigSchema>): boolean {
+  const written = readText(join(data_dir, URL_FILE));
+  return written === undefined ? /^http:\/\/(127\.0\.0\.1|localhost|\[::1\])[:/]/.test(url) : written === url;
+}
+
+/** The same token at every start, because only the token that began a run may deliver the rest of it. */
+async function localToken(db: Database, dataDir: string): Promise<string> {
+  const file = join(dataDir, TOKEN_FILE);
+  const kept = readText(file);
+  if (kept && (await findTokenActor(db, kept))) return kept;
+  const name = `Collectors on ${hostname()}`;
+  const { token } = await createToken({ db, actor: SYSTEM_ACTOR }, { name, role: "collector" });
+  writePrivately(file, token);
+  return token;
+}
+
+function readConfig(file: string): z.infer<typeof writtenConfigSchema> | undefined {
+  try {
+    return writtenConfigSchema.parse(JSON.parse(readFileSync(file, "utf8")));
+  } catch {
+    return undefined;
+  }
+}
+
+function readText(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return undefined;
+  }
+}
+
+function writePrivately(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const draft = `${file}.${process.pid}`;
+  writeFileSync(draft, text, { mode: 0o600 });
+  renameSync(draft, file);
+}

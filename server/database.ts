@@ -1,0 +1,52 @@
+import { messageOf, UserError } from "@/collectors/errors";
+import { startEmbedded, type OpenDatabase } from "@/db/embedded/start";
+import { rootCause } from "@/db/failures";
+import { applyMigrations } from "@/db/migrate";
+import { openPool } from "@/db/pool";
+import { INSTALLED } from "./installation";
+
+const MIN_POSTGRES_MAJOR = 14;
+
+/** Opens Postgres when there is a URL, else the embedded database, and brings its schema up to date. */
+export async function openDatabase(
+  url: string | undefined,
+  dataDir: string,
+  onLost: (error: UserError) => void,
+): Promise<OpenDatabase> {
+  const name = url ? "the database that DATABASE_URL names" : `the embedded database in ${dataDir}`;
+  const failure = (verb: string, error: unknown): UserError =>
+    new UserError(`Cannot ${verb} ${name}: ${messageOf(rootCause(error))}.`);
+
+  const opening = url
+    ? connect(url)
+    : startEmbedded(INSTALLED.embeddedDatabase, dataDir, (how) => onLost(failure("keep using", how)));
+  const database = await opening.catch((error: unknown) => {
+    throw failure("open", error);
+  });
+  try {
+    await applyMigrations(database.pool, INSTALLED.migrations);
+    return database;
+  } catch (error) {
+    await database.close();
+    throw failure("migrate", error);
+  }
+}
+
+async function connect(connectionString: string): Promise<OpenDatabase> {
+  const pool = openPool({ connectionString, max: 10 });
+  try {
+    const { rows } = await pool.query<{ major: number; encoding: string }>(
+      `select current_setting('server_version_num')::integer / 10000 as major,
+        current_setting('server_encoding') as encoding`,
+    );
+    const { major = 0, encoding } = rows[0] ?? {};
+    if (major < MIN_POSTGRES_MAJOR)
+      throw new Error(`it runs Postgres ${major}, and ${MIN_POSTGRES_MAJOR} or later is needed`);
+    if (encoding !== "UTF8")
+      throw new Error(`its encoding is ${encoding}, and UTF8 is needed to store any path`);
+    return { pool, close: () => pool.end() };
+  } catch (error) {
+    await pool.end();
+    throw error;
+  }
+}

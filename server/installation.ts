@@ -1,0 +1,17 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+// This module runs from server/ in a checkout, and from somewhere under dist/ once bundled.
+function findPackageRoot(folder: string): string {
+  const isRoot = existsSync(join(folder, "package.json")) || folder === dirname(folder);
+  return isRoot ? folder : findPackageRoot(dirname(folder));
+}
+
+const root = findPackageRoot(dirname(fileURLToPath(import.meta.url)));
+
+export const INSTALLED = {
+  app: join(root, "dist", "console"),
+  embeddedDatabase: join(root, "dist", "embedded-database.js"),
+  migrations: join(root, "drizzle"),
+};

@@ -1,0 +1,40 @@
+import { existsSync, readFileSync } from "node:fs";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import type * as StartServer from "next/dist/server/lib/start-server";
+import { UserError } from "@/collectors/errors";
+import { INSTALLED } from "./installation";
+
+export type RequestHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+const MANIFEST = join(INSTALLED.app, ".next", "required-server-files.json");
+
+export function requireBuiltApp(): void {
+  if (!existsSync(MANIFEST))
+    throw new UserError("The console has not been built. Run `npm run build` first.");
+}
+
+/**
+ * Loads Next's standalone output into this process. Its own server.js is not used, because that
+ * changes the working folder, takes over signals, and cannot share our one embedded connection.
+ */
+export async function loadNextApp(hostname: string, port: number): Promise<RequestHandler> {
+  const { config } = JSON.parse(readFileSync(MANIFEST, "utf8")) as { config: unknown };
+  Object.assign(process.env, {
+    NODE_ENV: "production",
+    NEXT_TELEMETRY_DISABLED: "1",
+    __NEXT_PRIVATE_STANDALONE_CONFIG: JSON.stringify(config),
+  });
+  const requireFromApp = createRequire(join(INSTALLED.app, "server.js"));
+  requireFromApp("next");
+  const { getRequestHandlers } = requireFromApp("next/dist/server/lib/start-server") as typeof StartServer;
+  const { requestHandler } = await getRequestHandlers({
+    dir: INSTALLED.app,
+    hostname,
+    port,
+    isDev: false,
+    quiet: true,
+  });
+  return requestHandler;
+}

@@ -1,0 +1,94 @@
+import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { messageOf, UserError } from "@/collectors/errors";
+import { ownFolders } from "@/collectors/folders";
+import { databaseOn } from "@/db/client";
+import type { OpenDatabase } from "@/db/embedded/start";
+import { storedSessionSecret } from "@/lib/auth/session-secret";
+import { issueSetupToken } from "@/lib/auth/setup-link";
+import { provideRuntime } from "@/lib/runtime";
+import { hashSecret } from "@/lib/tokens/secret";
+import { leaveCollectorConfig } from "./collector-config";
+import { openDatabase } from "./database";
+import { readEnvironment } from "./environment";
+import { listen } from "./listener";
+import { loadNextApp, requireBuiltApp } from "./next-app";
+
+export interface ConsoleOptions {
+  /** 0 lets the system choose. */
+  port?: number;
+  host?: string;
+  dataDir?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface RunningConsole {
+  /** Where this machine reaches the console. */
+  url: string;
+  /** The one-time link that creates the first admin, until there is one. */
+  setupUrl: string | undefined;
+  /** What the person who started it should know. */
+  notices: string[];
+  /** Resolves with the reason if the console can no longer work. */
+  failed: Promise<UserError>;
+  stop(): Promise<void>;
+}
+
+/** Migrates the database and serves the console. A process can host one console. */
+export async function startConsole(options: ConsoleOptions = {}): Promise<RunningConsole> {
+  const { port = 3000, host = "127.0.0.1", env = process.env } = options;
+  const { databaseUrl, publicOrigin, adminToken, sessionSecret } = readEnvironment(env);
+  const folders = ownFolders(env);
+  const dataDir = resolve(options.dataDir ?? folders.data);
+  requireBuiltApp();
+
+  // The port comes first, because it is the commonest failure and the quickest to find.
+  const listener = await listen(host, port, publicOrigin);
+  let database: OpenDatabase | undefined;
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> => (stopping ??= listener.close().then(() => database?.close()));
+
+  try {
+    if (!databaseUrl) makeDataFolder(dataDir);
+    let fail: (error: UserError) => void;
+    const failed = new Promise<UserError>((resolve) => (fail = resolve));
+    database = await openDatabase(databaseUrl, dataDir, (error) => fail(error));
+
+    const db = databaseOn(database.pool);
+    const origin = publicOrigin ?? listener.url;
+    provideRuntime({
+      pool: database.pool,
+      origin,
+      sessionSecret: sessionSecret ?? (await storedSessionSecret(db)),
+      adminTokenHash: adminToken && hashSecret(adminToken),
+    });
+    const setupToken = await issueSetupToken(db);
+    const configNotice = await leaveCollectorConfig({
+      db,
+      url: listener.url,
+      dataDir,
+      configDir: folders.config,
+    });
+    listener.open(await loadNextApp(host, listener.port));
+
+    const embeddedNotice = `The embedded database is in ${dataDir}. A power cut can damage it, so set DATABASE_URL for production.`;
+    return {
+      url: listener.url,
+      setupUrl: setupToken && `${origin}/setup?token=${setupToken}`,
+      notices: [...(databaseUrl ? [] : [embeddedNotice]), ...(configNotice ? [configNotice] : [])],
+      failed,
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function makeDataFolder(dataDir: string): void {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UserError(`Cannot use ${dataDir} as the data folder: ${messageOf(error)}.`);
+  }
+}

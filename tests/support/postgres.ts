@@ -1,0 +1,111 @@
+import { execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+
+export interface TestPostgres {
+  /** The URL of a new, empty database. */
+  createDatabase(): Promise<string>;
+  /** Shuts the server down and keeps its data. */
+  halt(): Promise<void>;
+  resume(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+const DEBIAN_ROOT = "/usr/lib/postgresql";
+
+function findBinaries() {
+  const versions = existsSync(DEBIAN_ROOT)
+    ? readdirSync(DEBIAN_ROOT).sort((a, b) => Number(b) - Number(a))
+    : [];
+  const folders = [
+    ...(process.env.PATH ?? "").split(delimiter),
+    ...versions.map((v) => join(DEBIAN_ROOT, v, "bin")),
+  ];
+  return folders.find((folder) => ["initdb", "postgres"].every((name) => existsSync(join(folder, name))));
+}
+
+const binaries = findBinaries();
+
+/** Skip on this. It is false under CI, so that a missing Postgres fails there. */
+export const skipPostgres = !binaries && !process.env.CI;
+
+/** For a suite's title, so that a skip says why. */
+export const POSTGRES = binaries ? "Postgres" : "Postgres (not installed: no initdb was found)";
+
+/** Postgres refuses to run as root. */
+function clusterOwner() {
+  if (process.getuid?.() !== 0) return undefined;
+  const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
+  return { uid: id("-u"), gid: id("-g") };
+}
+
+export async function query(url: string, text: string, values?: unknown[]) {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** A private cluster that listens only on a Unix socket in its own temporary folder. */
+export async function startPostgres(): Promise<TestPostgres> {
+  if (!binaries)
+    throw new Error("Postgres is not installed: no initdb on PATH or under /usr/lib/postgresql.");
+  const folder = mkdtempSync(join(tmpdir(), "audit-pg-"));
+  const owner = clusterOwner();
+  if (owner) chownSync(folder, owner.uid, owner.gid);
+  const options = { ...owner, cwd: folder };
+  const data = join(folder, "data");
+  const initArguments = [
+    "-D",
+    data,
+    "-U",
+    "postgres",
+    "-A",
+    "trust",
+    "-E",
+    "UTF8",
+    "--no-locale",
+    "--no-sync",
+  ];
+  execFileSync(join(binaries, "initdb"), initArguments, { ...options, stdio: "pipe" });
+  const urlOf = (database: string) => `postgres://postgres@${encodeURIComponent(folder)}:5432/${database}`;
+
+  async function launch() {
+    const serverArguments = ["-D", data, "-k", folder, "-p", "5432", "-h", "", "-F"];
+    const server = spawn(join(binaries!, "postgres"), serverArguments, { ...options, stdio: "ignore" });
+    const exited = once(server, "exit");
+    while (!(await query(urlOf("postgres"), "select").catch(() => undefined))) {
+      if (server.exitCode !== null) throw new Error(`Postgres exited with status ${server.exitCode}.`);
+      await sleep(50);
+    }
+    return async () => {
+      server.kill("SIGINT");
+      await exited;
+    };
+  }
+
+  let halt = await launch();
+  return {
+    async createDatabase() {
+      const name = `test_${randomUUID().replaceAll("-", "")}`;
+      await query(urlOf("postgres"), `create database ${name}`);
+      return urlOf(name);
+    },
+    halt: () => halt(),
+    async resume() {
+      halt = await launch();
+    },
+    async stop() {
+      await halt();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
