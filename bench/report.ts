@@ -30,7 +30,7 @@ export function compare({ title, figures, unit, digits, against, limit }: Compar
     result: `${ratio.toFixed(3)} of ${against}`,
     target: `at most ${limit}`,
     // Noise can make an added time negative, which proves nothing.
-    met: ratio > 0 && ratio <= limit,
+    met: median(figures.collector) > 0 && ratio > 0 && ratio <= limit,
   };
 }
 

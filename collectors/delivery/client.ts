@@ -38,19 +38,15 @@ export async function checkConsole(config: ConsoleConfig): Promise<{ ok: boolean
 const COMMA = Buffer.from(",");
 
 /** Each part is one or more serialised events with commas between them. */
-export function ingestBody(run: RunRecord, parts: Buffer[]): Buffer {
+export function ingestBody(run: RunRecord, parts: Buffer[]): Buffer[] {
   const events = parts.flatMap((part, index) => (index === 0 ? [part] : [COMMA, part]));
-  return Buffer.concat([
-    Buffer.from(`{"run":${JSON.stringify(run)},"events":[`),
-    ...events,
-    Buffer.from("]}"),
-  ]);
+  return [Buffer.from(`{"run":${JSON.stringify(run)},"events":[`), ...events, Buffer.from("]}")];
 }
 
 /** Resolves only when the console has committed the batch. */
 export async function postBatch(
   config: ConsoleConfig,
-  body: Buffer,
+  body: Buffer[],
   signal?: AbortSignal,
 ): Promise<Pick<IngestReply, "rejected" | "analysis_status">> {
   const path = "/api/senate/sandbox-audit/events";

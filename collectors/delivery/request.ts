@@ -5,8 +5,8 @@ import type { ConsoleConfig } from "./config";
 
 export interface ConsoleRequest {
   path: string;
-  /** JSON to POST. Without it the request is a GET. */
-  body?: Buffer;
+  /** JSON to POST, in pieces, so that a batch is never copied. Without it the request is a GET. */
+  body?: Buffer[];
   timeoutMs: number;
   signal?: AbortSignal;
 }
@@ -51,7 +51,7 @@ export async function requestConsole(config: ConsoleConfig, options: ConsoleRequ
         authorization: `Bearer ${config.token}`,
         accept: "application/json",
         "user-agent": `sandbox-audit/${VERSION}`,
-        ...(body ? { "content-type": "application/json", "content-length": body.length } : {}),
+        ...(body ? { "content-type": "application/json", "content-length": byteLengthOf(body) } : {}),
       };
       // No agent: a kept-alive socket would outlive the run, and can be closed just as it is reused.
       const outgoing = request(config.url + path, {
@@ -70,7 +70,8 @@ export async function requestConsole(config: ConsoleConfig, options: ConsoleRequ
           .then(resolve, reject)
           .finally(() => outgoing.destroy());
       });
-      outgoing.end(body);
+      for (const piece of body ?? []) outgoing.write(piece);
+      outgoing.end();
     });
   } catch (error) {
     const code = codeOf(error);
@@ -79,6 +80,10 @@ export async function requestConsole(config: ConsoleConfig, options: ConsoleRequ
   } finally {
     clearTimeout(timer);
   }
+}
+
+export function byteLengthOf(body: Buffer[]): number {
+  return body.reduce((bytes, piece) => bytes + piece.length, 0);
 }
 
 /** Explains a reply that is not the one hoped for. */

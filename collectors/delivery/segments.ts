@@ -33,6 +33,8 @@ export class Segments {
   private newest: number;
   /** Kept in memory only: after a crash a segment is sent again, and the console skips what it has. */
   private readOffset = 0;
+  /** Reused, because buffers of this size pile up for tens of megabytes before they are collected. */
+  private readBuffer = Buffer.alloc(0);
   private writer: { fd: number; bytes: number } | undefined;
 
   constructor(private readonly folder: string) {
@@ -72,7 +74,7 @@ export class Segments {
     if (this.writer) fdatasyncSync(this.writer.fd);
   }
 
-  /** The oldest records, up to `maxBytes` but always at least one. */
+  /** The oldest records, up to `maxBytes` but always at least one. They are valid until the next read. */
   read(maxBytes: number): Batch {
     const unread = this.isEmpty ? Buffer.alloc(0) : this.readOldest();
     const parts: Buffer[] = [];
@@ -123,8 +125,9 @@ export class Segments {
     // `a+` reads a segment that has gone missing as an empty one, so that it blocks no later segment.
     const fd = openSync(this.pathOf(this.oldest), "a+", 0o600);
     try {
-      const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(fd).size - this.readOffset));
-      return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, this.readOffset));
+      const length = Math.max(0, fstatSync(fd).size - this.readOffset);
+      if (length > this.readBuffer.length) this.readBuffer = Buffer.allocUnsafe(2 * length);
+      return this.readBuffer.subarray(0, readSync(fd, this.readBuffer, 0, length, this.readOffset));
     } finally {
       closeSync(fd);
     }

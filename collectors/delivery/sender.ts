@@ -1,7 +1,7 @@
 import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
 import { ingestBody, postBatch } from "./client";
 import type { ConsoleConfig } from "./config";
-import { ConsoleError, printable } from "./request";
+import { byteLengthOf, ConsoleError, printable } from "./request";
 import type { Batch } from "./segments";
 import { setAside } from "./spool";
 
@@ -39,11 +39,11 @@ export class Sender {
     } catch (error) {
       if (!(error instanceof ConsoleError) || !REFUSED_FOR_GOOD.has(error.detail.status ?? 0)) throw error;
       if (error.detail.status === TOO_LARGE && batch.parts.length > 1) {
-        this.maxBytes = Math.min(this.maxBytes, body.length) / 2;
+        this.maxBytes = Math.min(this.maxBytes, byteLengthOf(body)) / 2;
         return undefined;
       }
       const isHeartbeat = batch.count === 0 && !run.finished_at;
-      const kept = isHeartbeat ? "" : ` The batch is kept in ${this.keep(run, "json", body)}.`;
+      const kept = isHeartbeat ? "" : ` The batch is kept in ${this.keep(run, "json", Buffer.concat(body))}.`;
       this.options.report(isHeartbeat ? "heartbeat" : "refused", error.message + kept);
     }
 
@@ -55,10 +55,10 @@ export class Sender {
     return receipt;
   }
 
-  private async post(run: RunRecord, body: Buffer, count: number): Promise<Receipt> {
+  private async post(run: RunRecord, body: Buffer[], count: number): Promise<Receipt> {
     const { rejected, analysis_status } = await postBatch(this.options.config, body, this.options.signal);
     if (rejected.length > 0) {
-      const { events } = JSON.parse(body.toString()) as { events: unknown[] };
+      const { events } = JSON.parse(Buffer.concat(body).toString()) as { events: unknown[] };
       const kept = { run, events: rejected.map(({ index }) => events[index]) };
       const file = this.keep(run, "json", Buffer.from(JSON.stringify(kept)));
       const cause = printable(String(rejected[0]?.message));
