@@ -29,12 +29,21 @@ export async function loadNextApp(hostname: string, port: number): Promise<Reque
   const requireFromApp = createRequire(join(INSTALLED.app, "server.js"));
   requireFromApp("next");
   const { getRequestHandlers } = requireFromApp("next/dist/server/lib/start-server") as typeof StartServer;
-  const { requestHandler } = await getRequestHandlers({
-    dir: INSTALLED.app,
-    hostname,
-    port,
-    isDev: false,
-    quiet: true,
-  });
-  return requestHandler;
+
+  // Next prints how long its config took to load, and no option turns that off.
+  const { log } = console;
+  console.log = () => undefined;
+  try {
+    return (
+      await getRequestHandlers({
+        dir: INSTALLED.app,
+        hostname,
+        port,
+        isDev: false,
+        onDevServerCleanup: undefined,
+      })
+    ).requestHandler;
+  } finally {
+    console.log = log;
+  }
 }

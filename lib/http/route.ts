@@ -34,7 +34,8 @@ interface Call<Who, Query, Body> {
   headers: Headers;
 }
 
-type Handler = (request: Request, segment: { params: Promise<{ id?: string }> }) => Promise<Response>;
+type PathParameters = { id?: string; [name: string]: unknown };
+type Handler = (request: Request, segment: { params: Promise<PathParameters> }) => Promise<Response>;
 export type Operation = Handler & { contract?: Contract };
 
 /** Authenticates, checks the role, parses, calls `handle`, and turns any failure into a problem document. */
