@@ -6,6 +6,8 @@ const config: NextConfig = {
   outputFileTracingExcludes: { "*": ["node_modules/sharp/**", "node_modules/@img/**"] },
   images: { unoptimized: true },
   poweredByHeader: false,
+  // Lets a page answer 403 with `forbidden()`.
+  experimental: { authInterrupts: true },
   // `npm run typecheck` covers the whole project, so the build need not do it again.
   typescript: { ignoreBuildErrors: true },
   headers: async () => [

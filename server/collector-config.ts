@@ -51,7 +51,7 @@ function wasLeftByServe({ url, data_dir }: z.infer<typeof writtenConfigSchema>):
 }
 
 /** The same token at every start, because only the token that began a run may deliver the rest of it. */
-async function localToken(db: Database, dataDir: string): Promise<string> {
+export async function localToken(db: Database, dataDir: string): Promise<string> {
   const file = join(dataDir, TOKEN_FILE);
   const kept = readText(file);
   if (kept && (await findTokenActor(db, kept))) return kept;

@@ -13,5 +13,7 @@ const root = findPackageRoot(dirname(fileURLToPath(import.meta.url)));
 export const INSTALLED = {
   app: join(root, "dist", "console"),
   embeddedDatabase: join(root, "dist", "embedded-database.js"),
+  cli: join(root, "dist", "cli.js"),
+  examples: join(root, "examples"),
   migrations: join(root, "drizzle"),
 };

@@ -27,6 +27,7 @@ export interface RunningConsole {
   url: string;
   /** The one-time link that creates the first admin, until there is one. */
   setupUrl: string | undefined;
+  dataDir: string;
   /** What the person who started it should know. */
   notices: string[];
   /** Resolves with the reason if the console can no longer work. */
@@ -75,6 +76,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
     return {
       url: listener.url,
       setupUrl: setupToken && `${origin}/setup?token=${setupToken}`,
+      dataDir,
       notices: [...(databaseUrl ? [] : [embeddedNotice]), ...(configNotice ? [configNotice] : [])],
       failed,
       stop,

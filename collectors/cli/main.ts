@@ -3,6 +3,7 @@ import { messageOf } from "../errors";
 import { EXIT } from "../exit-status";
 import { VERSION } from "../version";
 import { addConsoleCommands } from "./commands/console";
+import { addDemoCommand } from "./commands/demo";
 import { addFlushCommand } from "./commands/flush";
 import { addPolicyCommands } from "./commands/policy";
 
@@ -13,6 +14,7 @@ const program = new Command("sandbox-audit")
   .exitOverride();
 
 addConsoleCommands(program);
+addDemoCommand(program);
 addFlushCommand(program);
 addPolicyCommands(program);
 

@@ -25,7 +25,7 @@ const columns = column.columns([
   }),
   column.accessor("severity", {
     header: "Severity",
-    meta: { className: "w-22" },
+    meta: { className: "w-24" },
     cell: ({ getValue }) => <SeverityBadge severity={getValue()} />,
   }),
   column.accessor("path_or_addr", {

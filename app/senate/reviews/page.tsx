@@ -49,7 +49,7 @@ async function renderQueue(ctx: Context, query: Query): Promise<ReactNode> {
     <>
       <div className="flex flex-wrap items-center justify-between gap-x-4 border-b">
         <nav aria-label="Task status" className="-mb-px flex gap-4">
-          <TabLink href={reviewsPath({ analysis_id })} current={!closed}>
+          <TabLink href={reviewsPath({ analysis_id })} current={(query.status ?? "open") === "open"}>
             Open
           </TabLink>
           <TabLink href={reviewsPath({ analysis_id, status: "closed" })} current={closed}>
