@@ -1,0 +1,82 @@
+import AxeBuilder from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+import { Product } from "./product";
+
+export const ADMIN = { name: "Test Admin", email: "admin@console.test", password: "a long test password" };
+
+export async function createAdmin(page: Page, setupLink: string) {
+  await page.goto(setupLink);
+  await page.getByLabel("Name").fill(ADMIN.name);
+  await page.getByLabel("Email").fill(ADMIN.email);
+  await page.getByLabel("Password").fill(ADMIN.password);
+  await page.getByRole("button", { name: "Create admin" }).click();
+  await expect(page.getByRole("heading", { name: "Events", exact: true })).toBeVisible();
+}
+
+export async function signIn(page: Page, password = ADMIN.password) {
+  await page.getByLabel("Email").fill(ADMIN.email);
+  await page.getByLabel("Password").fill(password);
+  await page.getByRole("button", { name: "Sign in" }).click();
+}
+
+/** Next.js keeps an alert of its own outside `main`, to announce navigation. */
+export const alertOn = (page: Page) => page.getByRole("main").getByRole("alert");
+export const eventRows = (page: Page) => page.getByRole("table", { name: "Events" }).locator("tbody tr");
+
+/** No accessibility finding in either theme, and nothing sticks out of a 400 px window. */
+export async function expectUsable(page: Page) {
+  for (const [colorScheme, width] of [
+    ["dark", 400],
+    ["light", 1280],
+  ] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 720 });
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+  }
+}
+
+interface Fixtures {
+  /** Not yet started, for tests of the first start. */
+  fresh: Product;
+  /** A page signed in to the shared console as its admin. */
+  admin: Page;
+}
+
+/* eslint-disable no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern. */
+export const test = base.extend<Fixtures, { product: Product }>({
+  page: async ({ page }, use) => {
+    const errors: string[] = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    await use(page);
+    expect(errors).toEqual([]);
+  },
+  fresh: async ({}, use) => {
+    const product = new Product();
+    await use(product);
+    await product.dispose();
+  },
+  // Shared, so each test keeps to analyses of its own.
+  product: [
+    async ({ browser }, use) => {
+      const product = new Product();
+      try {
+        await product.start();
+        const page = await browser.newPage();
+        await createAdmin(page, product.setupLink);
+        await page.close();
+        await use(product);
+      } finally {
+        await product.dispose();
+      }
+    },
+    { scope: "worker" },
+  ],
+  admin: async ({ page, product }, use) => {
+    await page.goto(`${product.url}/sign-in`);
+    await signIn(page);
+    await page.waitForURL("**/senate/sandbox-audit");
+    await use(page);
+  },
+});

@@ -1,0 +1,16 @@
+import { defineConfig } from "@playwright/test";
+import { findChromium } from "./scripts/test/chromium";
+
+export default defineConfig({
+  testDir: "e2e",
+  // Generous, because no test measures speed.
+  timeout: 180_000,
+  expect: { timeout: 20_000 },
+  workers: 1,
+  forbidOnly: true,
+  reporter: "list",
+  use: {
+    trace: "retain-on-failure",
+    launchOptions: { executablePath: findChromium(), args: ["--disable-quic"] },
+  },
+});
