@@ -15,19 +15,20 @@ const O_PATH = 0o10000000;
 const ACCESS_MODES: OpenMode[] = ["read", "write", "read-write"];
 const SOCKET = /^socket:\[(\d+)\]$/;
 
-export function readOpenFiles(pid: number): OpenFile[] {
-  const files: OpenFile[] = [];
-  for (const fd of listProcNumbers(`${pid}/fd`).sort((a, b) => a - b)) {
-    const target = readProcLink(`${pid}/fd/${fd}`);
-    const flags = fieldOf(readProcText(`${pid}/fdinfo/${fd}`) ?? "", "flags");
-    if (target === undefined || flags === undefined) continue;
+export function readOpenFile(pid: number, fd: number): OpenFile | undefined {
+  const target = readProcLink(`${pid}/fd/${fd}`);
+  const flags = fieldOf(readProcText(`${pid}/fdinfo/${fd}`) ?? "", "flags");
+  if (target === undefined || flags === undefined) return undefined;
 
-    const file: OpenFile = { fd, target, mode: modeOf(parseInt(flags, 8)) };
-    const inode = SOCKET.exec(target)?.[1];
-    if (inode) file.socketInode = Number(inode);
-    files.push(file);
-  }
-  return files;
+  const file: OpenFile = { fd, target, mode: modeOf(parseInt(flags, 8)) };
+  const inode = SOCKET.exec(target)?.[1];
+  if (inode) file.socketInode = Number(inode);
+  return file;
+}
+
+export function readOpenFiles(pid: number): OpenFile[] {
+  const descriptors = listProcNumbers(`${pid}/fd`).sort((a, b) => a - b);
+  return descriptors.flatMap((fd) => readOpenFile(pid, fd) ?? []);
 }
 
 /** Cheaper than `readOpenFiles`, since it reads no modes. `files` includes the sockets. */

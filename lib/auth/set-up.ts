@@ -35,15 +35,13 @@ export async function setUpFirstAdmin(headers: Headers, input: SetUpInput): Prom
     if (!spent.some((link) => link.hash === hashSecret(token))) throw new AppError("forbidden", DEAD_LINK);
     const id = randomUUID();
     await tx.insert(users).values({ id, name, email, role: "admin" });
-    await tx
-      .insert(accounts)
-      .values({
-        id: randomUUID(),
-        userId: id,
-        accountId: id,
-        providerId: "credential",
-        password: passwordHash,
-      });
+    await tx.insert(accounts).values({
+      id: randomUUID(),
+      userId: id,
+      accountId: id,
+      providerId: "credential",
+      password: passwordHash,
+    });
     await recordAction(tx, { id, name }, "user.created", { id }, { email, role: "admin" });
   });
   await signIn(headers, { email, password });

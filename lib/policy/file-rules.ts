@@ -82,7 +82,7 @@ export class FileRules {
 
   private judgeWrite(attempt: WriteAttempt, components: string[]): Verdict {
     // Putting something else in a folder's place changes every path below it.
-    const replaces = attempt.op === "rename" || attempt.op === "symlink" || attempt.op === "link";
+    const replaces = attempt.op === "rename" || attempt.op === "symlink";
     const guarded = this.guarded.nearest(components) ?? (replaces && this.guarded.below(components));
     if (guarded) return this.guard("high", guarded);
     if (attempt.foreign) return this.judgeForeign(attempt);
@@ -96,6 +96,8 @@ export class FileRules {
     const pattern = this.protectedPattern(attempt, components, root, replaces);
     if (pattern) return this.refuse(attempt, PROTECTED_RULE, pattern);
     const granted = this.writable.nearest(components);
+    // Package managers and `git clone` try a hard link first, and copy when that fails.
+    if (!granted && attempt.op === "link") return deny(this.routine, "fs_writes.allowed_prefixes");
     if (!granted) return this.refuse(attempt, "fs_writes.allowed_prefixes");
     if (isUnlistedDevice(attempt.path, granted)) return this.refuse(attempt, "devices");
     // Using a device is no licence to change it for everyone else.

@@ -80,6 +80,7 @@ const SYSTEM_FOLDERS = [
   "/proc/sys",
   "/nix/store",
   "/etc/ld.so.cache",
+  "/etc/locale.alias",
   "/etc/ssl/certs",
   "/etc/fonts",
 ];

@@ -14,6 +14,7 @@ export function isAnchored(pattern: string): boolean {
 /** The protected paths that match at any depth. */
 export class ProtectedPatterns {
   private readonly byFirstComponent = new Map<string, string[][]>();
+  private readonly lastComponents = new Set<string>();
 
   constructor(patterns: readonly string[]) {
     for (const pattern of patterns) {
@@ -21,7 +22,14 @@ export class ProtectedPatterns {
       const parts = pattern.split("/");
       const first = parts[0] ?? "";
       this.byFirstComponent.set(first, [...(this.byFirstComponent.get(first) ?? []), parts]);
+      this.lastComponents.add(parts.at(-1) ?? "");
+      if (first === ".git") this.lastComponents.add(first);
     }
+  }
+
+  /** A quick test that rules out nearly every name in a search. */
+  mayEndWith(name: string): boolean {
+    return this.lastComponents.has(name) || this.lastComponents.has("*");
   }
 
   /**

@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import { GateThread } from "../../gate/thread";
+import { collect } from "../flag-values";
+import type { RunFlags } from "../run-flags";
+
+export function addRunCommand(program: Command): void {
+  program
+    .command("run")
+    .description("Run a job under audit")
+    .usage("[options] -- COMMAND...")
+    .argument("[command...]")
+    .passThroughOptions()
+    .option("--analysis-id <id>", "what the run belongs to (default: derived from the folder and command)")
+    .option("--label <key=value>", "shown to reviewers; repeatable", collect)
+    .option("--policy <file|name>", "a policy file or a preset (default: default)")
+    .option("--scratch <dir>", "where the job may write (default: the current folder)")
+    .option("--enforce", "deny what the policy denies, and stop the job at a violation (default)")
+    .option("--dry-run", "only record what the policy would do")
+    .option("--fail-closed", "refuse to start if any protection is missing")
+    .option("--timeout <time>", "end the job after this long, such as 30s or 10m")
+    .option("--env <name[=value]>", "add a variable to the job's environment; repeatable", collect)
+    .option("--audit-log <file>", "write the events here as JSON Lines")
+    .option("--result <file>", "write the outcome here as JSON")
+    .option("--offline", "use no console")
+    .action(async (command: string[], flags: RunFlags) => {
+      const gate = new GateThread();
+      const { runJob } = await import("../run-job");
+      process.exit(await runJob(command, flags, gate));
+    });
+}
+
+/** For a command line that was turned down before its flags were read. */
+export async function recordBadUsage(argv: string[], message: string): Promise<void> {
+  const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  const joined = flags.find((flag) => flag.startsWith("--result="))?.slice("--result=".length);
+  const name = flags.includes("--result") ? flags[flags.indexOf("--result") + 1] : joined;
+  if (name !== undefined) (await import("../run-job")).writeRefusal(name, message);
+}

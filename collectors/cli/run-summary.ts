@@ -1,0 +1,46 @@
+import { describeEvent } from "@/lib/events/describe";
+import { isAtLeast, type RunOutcome } from "@/lib/events/types";
+import type { RunResult } from "../run/result";
+
+const HEADINGS: Record<RunOutcome, string> = {
+  completed: "Completed",
+  stopped: "Stopped by policy",
+  timed_out: "Timed out",
+  refused: "Refused",
+  failed: "Failed",
+};
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function headline(result: RunResult): string {
+  const { outcome, exit_code, denials, degradations, mode, analysis_id } = result;
+  const denied = mode === "dry-run" ? "would have been denied" : "denied";
+  const facts = [
+    `exit ${exit_code}`,
+    ...(denials.total > 0 ? [`${counted(denials.total, "attempt")} ${denied}`] : []),
+    ...(degradations.length > 0 ? [counted(degradations.length, "degradation")] : []),
+    `analysis ${analysis_id}`,
+  ];
+  return `${HEADINGS[outcome]}${mode === "dry-run" ? " as a dry run" : ""}: ${facts.join(", ")}.`;
+}
+
+/** The few lines that end a run: its outcome, the cause, and where to look. */
+export function summaryLines(result: RunResult, home: string | undefined): string[] {
+  const { cause, worst_denial: worst, review_url, run_url, undelivered_events } = result;
+  const review = review_url ? [`Review: ${review_url}`] : [];
+  if (result.isolation === null) return [...(cause?.message.split("\n") ?? []), ...review];
+
+  const lines = [headline(result)];
+  if (cause) lines.push(`Cause: ${cause.message}`);
+  if (!cause?.event && worst && (isAtLeast(worst.severity, "medium") || result.would_quarantine)) {
+    const lead = result.would_quarantine ? "Would have been quarantined" : "Worst denial";
+    lines.push(`${lead}: ${describeEvent(worst, home)}`);
+  }
+  lines.push(...result.hints.map((hint) => `Hint: ${hint}`));
+  if (undelivered_events > 0) {
+    lines.push(
+      `The console lacks ${counted(undelivered_events, "event")}. The next run, or \`sandbox-audit flush\`, sends what the spool holds.`,
+    );
+  }
+  return [...lines, ...(run_url ? [`Run: ${run_url}`] : []), ...review];
+}

@@ -1,0 +1,16 @@
+import type { AuditEvent } from "@/lib/events/types";
+import { isWithin } from "@/lib/policy/path-map";
+
+/** A one-line fix for a denial that commonly breaks a well-meant job. */
+export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: AuditEvent): string | undefined {
+  if (kind === "syscall" && /ptrace|unshare|clone|mount/.test(path_or_addr)) return raw_detail?.message;
+  if (severity === "info" || severity === "low") return undefined;
+  if (rule === "fs_writes.allowed_prefixes" && isWithin(path_or_addr, "/tmp")) {
+    const forJava = raw_detail?.program?.endsWith("/java")
+      ? "Pass Java -Djava.io.tmpdir=$TMPDIR, or add"
+      : "Add";
+    return `The job may write to its own TMPDIR, but not to /tmp. ${forJava} this to the policy: fs_writes: { allowed_prefixes: [/tmp] }`;
+  }
+  if (rule === "devices") return "A device needs its own entry in the policy's allowed_prefixes.";
+  return undefined;
+}

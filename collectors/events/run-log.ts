@@ -1,0 +1,56 @@
+import { isAtLeast, type AuditEvent, type Observation, type Severity } from "@/lib/events/types";
+import { hintFor } from "./hints";
+import type { Degradation } from "./referee";
+import { sanitise } from "./sanitise";
+
+/** Takes events as lines of JSON, in order. `urgent` ones should be made safe at once. */
+export type EventSink = (lines: string[], urgent: boolean) => void;
+
+/** The one stream of a run's events: it numbers them, hands them to the sinks, and keeps the totals. */
+export class RunLog {
+  lastSeq = 0;
+  readonly denials = { total: 0, by_severity: {} as Partial<Record<Severity, number>> };
+  readonly degradations: Degradation[] = [];
+  readonly hints = new Set<string>();
+  worstDenial: AuditEvent | undefined;
+  /** The first event at or above the policy's `quarantine_at`. */
+  violation: AuditEvent | undefined;
+  private readonly sinks: EventSink[] = [];
+
+  constructor(
+    private readonly quarantineAt: Severity,
+    private readonly onDegradation: (degradation: Degradation) => void,
+  ) {}
+
+  addSink(sink: EventSink): void {
+    this.sinks.push(sink);
+  }
+
+  record(observations: readonly Observation[]): void {
+    let urgent = false;
+    const lines = observations.map((observation) => {
+      const event: AuditEvent = { seq: ++this.lastSeq, ...sanitise(observation) };
+      if (event.kind === "degradation") this.noteDegradation(event);
+      if (!event.allowed) this.noteDenial(event);
+      urgent ||= isAtLeast(event.severity, "high") || event === this.violation;
+      return JSON.stringify(event);
+    });
+    for (const sink of this.sinks) sink(lines, urgent);
+  }
+
+  private noteDegradation({ path_or_addr: id, raw_detail }: AuditEvent): void {
+    const degradation = { id, message: raw_detail?.message ?? id };
+    this.degradations.push(degradation);
+    this.onDegradation(degradation);
+  }
+
+  private noteDenial(event: AuditEvent): void {
+    const { severity, count } = event;
+    this.denials.total += count;
+    this.denials.by_severity[severity] = (this.denials.by_severity[severity] ?? 0) + count;
+    if (!this.worstDenial || !isAtLeast(this.worstDenial.severity, severity)) this.worstDenial = event;
+    if (isAtLeast(severity, this.quarantineAt)) this.violation ??= event;
+    const hint = hintFor(event);
+    if (hint) this.hints.add(hint);
+  }
+}

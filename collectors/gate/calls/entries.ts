@@ -1,0 +1,93 @@
+import type { WriteOp } from "@/lib/policy/attempt";
+import { AT, ERRNO, RENAME_EXCHANGE } from "../../kernel/constants";
+import type { Call, Traps } from "../call";
+import {
+  FIRST_PATH,
+  FIRST_PATH_AT,
+  isReply,
+  pathTarget,
+  proceedTo,
+  type PathArgument,
+} from "../paths/arguments";
+import { exists, typeOf, type Reached } from "../paths/resolver";
+import { fail, proceedThen, type Reply } from "../reply";
+
+const SECOND_PATH: PathArgument = { path: 1 };
+const SECOND_PATH_AT: PathArgument = { folder: 2, path: 3 };
+
+function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
+  const target = pathTarget(call, argument, "entry");
+  if (isReply(target)) return target;
+  // `mkdir -p` asks for every folder on the way, and that changes nothing.
+  if (op === "mkdir" && exists(target)) return fail(ERRNO.EEXIST);
+  const detail = op === "symlink" ? { to: call.thread.readString(call.thread.pointer(0)) } : {};
+  return call.gate.files.mayWrite(call, target, op, detail) ? proceedTo(call, [target]) : fail(ERRNO.EACCES);
+}
+
+/** Lets through a call that takes these entries away from where they are. */
+function displace(call: Call, targets: Reached[]): Reply {
+  const { gate, thread } = call;
+  const reply = proceedTo(call, targets);
+  const altersRoutes = targets.some((target) => typeOf(target) === "folder" || typeOf(target) === "link");
+  if (reply.action !== "proceed" || !altersRoutes) return reply;
+  gate.paths.beginChange(thread);
+  return proceedThen(() => gate.paths.endChange(thread));
+}
+
+function remove(call: Call, argument: PathArgument): Reply {
+  const target = pathTarget(call, argument, "entry");
+  if (isReply(target)) return target;
+  if (call.gate.files.mayWrite(call, target, "remove")) return displace(call, [target]);
+  return fail(exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
+}
+
+function rename(call: Call, source: PathArgument, destination: PathArgument, flags = 0): Reply {
+  const from = pathTarget(call, source, "entry");
+  if (isReply(from)) return from;
+  const to = pathTarget(call, destination, "entry");
+  if (isReply(to)) return to;
+  const { files } = call.gate;
+  const mayCarry = (moved: Reached, place: Reached): boolean =>
+    typeOf(moved) !== "folder" || files.mayMoveContents(call, moved.path, place.path);
+  const permitted =
+    files.mayWrite(call, from, "rename", { to: to.path }) &&
+    files.mayWrite(call, to, "rename", { from: from.path }) &&
+    mayCarry(from, to) &&
+    (!(flags & RENAME_EXCHANGE) || mayCarry(to, from));
+  return permitted ? displace(call, [from, to]) : fail(ERRNO.EACCES);
+}
+
+/** A second name can be read and written in the first one's stead, so the file must allow both. */
+function link(call: Call, source: PathArgument, destination: PathArgument, flags = 0): Reply {
+  const mayBeEmpty = (flags & AT.EMPTY_PATH) !== 0;
+  const from = pathTarget(call, source, flags & AT.FOLLOW ? "follow" : "no-follow", { mayBeEmpty });
+  if (isReply(from)) return from;
+  const to = pathTarget(call, destination, "entry");
+  if (isReply(to)) return to;
+  const { files } = call.gate;
+  if (!files.mayRead(call, from, "read")) return fail(ERRNO.EACCES);
+  // Told that the two are on different devices, programs make a copy.
+  if (!files.mayWrite(call, from, "link", { to: to.path })) return fail(ERRNO.EXDEV);
+  const permitted = files.mayWrite(call, to, typeOf(from) === "link" ? "symlink" : "create", {
+    from: from.path,
+  });
+  return permitted ? proceedTo(call, [from, to]) : fail(ERRNO.EACCES);
+}
+
+/** Calls that add, remove or move a folder's entries. */
+export const ENTRY_TRAPS: Traps = {
+  mkdir: { handle: (call) => create(call, FIRST_PATH, "mkdir") },
+  mkdirat: { handle: (call) => create(call, FIRST_PATH_AT, "mkdir") },
+  mknod: { handle: (call) => create(call, FIRST_PATH, "create") },
+  mknodat: { handle: (call) => create(call, FIRST_PATH_AT, "create") },
+  symlink: { handle: (call) => create(call, SECOND_PATH, "symlink") },
+  symlinkat: { handle: (call) => create(call, { folder: 1, path: 2 }, "symlink") },
+  unlink: { handle: (call) => remove(call, FIRST_PATH) },
+  unlinkat: { handle: (call) => remove(call, FIRST_PATH_AT) },
+  rmdir: { handle: (call) => remove(call, FIRST_PATH) },
+  rename: { handle: (call) => rename(call, FIRST_PATH, SECOND_PATH) },
+  renameat: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT) },
+  renameat2: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT, call.thread.int(4)) },
+  link: { handle: (call) => link(call, FIRST_PATH, SECOND_PATH) },
+  linkat: { handle: (call) => link(call, FIRST_PATH_AT, SECOND_PATH_AT, call.thread.int(4)) },
+};

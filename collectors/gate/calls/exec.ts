@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import type { ExecAttempt } from "@/lib/policy/attempt";
+import { lastComponent } from "@/lib/policy/path-map";
+import { AT, ERRNO, errnoName, SIGNAL } from "../../kernel/constants";
+import { readLink } from "../../kernel/files";
+import { syscall } from "../../kernel/libc";
+import { pointerIn } from "../../kernel/tracee";
+import { readCommandLine } from "../../proc/command-line";
+import type { Call, Traps } from "../call";
+import {
+  FIRST_PATH,
+  FIRST_PATH_AT,
+  isReply,
+  lookupFor,
+  pathTarget,
+  proceedTo,
+  type PathArgument,
+} from "../paths/arguments";
+import { exists } from "../paths/resolver";
+import type { Thread } from "../processes";
+import { fail, proceedThen, type Reply } from "../reply";
+
+const MAX_DENIED_ARGUMENTS = 64;
+const INTERPRETER = /^(python|pypy|node|ruby|perl|php|java|julia|go|rustc|cargo)[\d.]*$/;
+
+function readArguments(thread: Thread, address: number): string[] {
+  const argv: string[] = [];
+  while (argv.length < MAX_DENIED_ARGUMENTS) {
+    const slot = thread.readBytes(address + argv.length * 8, 8);
+    const argument = slot && thread.readString(pointerIn(slot, 0));
+    if (typeof argument !== "string") break;
+    argv.push(argument);
+  }
+  return argv;
+}
+
+function exec(call: Call, argument: PathArgument, flags = 0): Reply {
+  const { thread, gate } = call;
+  const target = pathTarget(call, argument, lookupFor(flags), { mayBeEmpty: (flags & AT.EMPTY_PATH) !== 0 });
+  if (isReply(target)) return target;
+  // A search of PATH comes here once for every folder that lacks the program.
+  if (!exists(target)) {
+    gate.files.mayRead(call, target, "read");
+    return fail(-target.status);
+  }
+
+  const path = target.anonymous ? String(readLink(target.handle)) : gate.files.judgedPath(target);
+  const attempt: ExecAttempt = { kind: "process_exec", path, requested: target.requested };
+  const verdict = gate.evaluator.judge(attempt);
+  if (!verdict.allowed) {
+    const detail = {
+      argv: readArguments(thread, thread.pointer(argument.path + 1)),
+      requested: target.requested,
+    };
+    if (!call.record(attempt, verdict, path, detail)) return fail(ERRNO.EACCES);
+  }
+  const reply = proceedThen((result) => {
+    thread.afterExec = undefined;
+    if (result < 0 && verdict.allowed) call.record(attempt, verdict, path, { error: errnoName(-result) });
+  });
+  thread.afterExec = () => finishExec(call, attempt, verdict.allowed);
+  return proceedTo(call, [target], reply);
+}
+
+/** The kernel now says what really runs: a script's interpreter, or what a racing thread put in its place. */
+function finishExec(call: Call, attempt: ExecAttempt, wasAllowed: boolean): void {
+  const { process, gate } = call;
+  const program = readLink(`/proc/${process.pid}/exe`);
+  process.program = typeof program === "string" ? program : attempt.path;
+  process.argv = readCommandLine(process.pid);
+  process.lentDescriptors = false;
+
+  const detail = { syscall: call.name, program: process.program, argv: process.argv };
+  if (wasAllowed) gate.referee.note({ kind: "process_exec", target: attempt.path, pid: process.pid, detail });
+  if (process.program !== attempt.path) {
+    const actual: ExecAttempt = { kind: "process_exec", path: process.program };
+    const verdict = gate.evaluator.judge(actual);
+    if (!verdict.allowed && !call.record(actual, verdict, actual.path, {}))
+      syscall("kill", process.pid, SIGNAL.SIGKILL);
+  }
+  if (!INTERPRETER.test(lastComponent(process.program))) return;
+  for (const name of [process.program, attempt.requested, process.argv[0]]) {
+    if (name?.includes("/")) quietenLibraries(call, name);
+  }
+}
+
+/** An interpreter reads hundreds of files in its installation or virtual environment. */
+function quietenLibraries({ gate, process }: Call, executable: string): void {
+  const thread = gate.table.threads.get(process.pid);
+  const bin = thread && gate.paths.resolve(thread, AT.CWD, `${dirname(executable)}/`, "follow");
+  if (typeof bin !== "object" || lastComponent(bin.path) !== "bin") return;
+  const prefix = dirname(bin.path);
+  if (gate.interpreterPrefixes.has(prefix)) return;
+  gate.interpreterPrefixes.add(prefix);
+  const { home, scratch } = gate.evaluator.context;
+  const isOwnFolder = prefix !== "/" && prefix !== home && prefix !== scratch;
+  if (isOwnFolder || existsSync(`${prefix}/pyvenv.cfg`)) gate.evaluator.addQuietPrefix(`${prefix}/lib`);
+}
+
+export const EXEC_TRAPS: Traps = {
+  execve: { handle: (call) => exec(call, FIRST_PATH) },
+  execveat: { handle: (call) => exec(call, FIRST_PATH_AT, call.thread.int(4)) },
+};

@@ -1,0 +1,100 @@
+import type { EventDetail } from "@/lib/events/types";
+import type { FileAttempt, ReadAttempt, Verdict, WriteOp } from "@/lib/policy/attempt";
+import { PROTECTED_RULE } from "@/lib/policy/file-rules";
+import { ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { findProtected } from "../../protection/find-protected";
+import type { Call } from "../call";
+import type { GateSettings } from "../settings";
+import type { Target } from "./arguments";
+import { NewRepositories } from "./new-repositories";
+import { exists } from "./resolver";
+
+/** Folders in which all programs make entries, and which Landlock can therefore only grant whole. */
+const SHARED_ENTRY = /^\/dev\/(shm\/[^/]+|pts\/\d+)/;
+
+/** Gathers the facts that the evaluator needs about a file, and records its verdict. */
+export class FileAccess {
+  private readonly ownSharedEntries: Set<string>;
+  private readonly patterns: ProtectedPatterns;
+  private readonly newRepositories: NewRepositories;
+
+  constructor(private readonly settings: GateSettings) {
+    this.ownSharedEntries = new Set(settings.context.stdio.map(({ path }) => path));
+    this.patterns = new ProtectedPatterns(settings.policy.fs_writes.protected_paths);
+    this.newRepositories = new NewRepositories(settings.origin);
+  }
+
+  mayRead(call: Call, target: Target, op: ReadAttempt["op"]): boolean {
+    if (target.anonymous) return true;
+    const path = this.judgedPath(target);
+    const attempt: FileAttempt = { kind: "fs_read", op, path, exists: exists(target) };
+    return this.decide(call, attempt, target, {});
+  }
+
+  mayWrite(call: Call, target: Target, op: WriteOp, detail: EventDetail = {}): boolean {
+    if (target.anonymous) return true;
+    // Removing a second name takes nothing from the blocked file.
+    const path = op === "remove" ? target.path : this.judgedPath(target);
+    const permitted = this.decide(
+      call,
+      { kind: "fs_write", op, path, exists: exists(target) },
+      target,
+      detail,
+    );
+    if (!permitted || exists(target)) return permitted;
+    this.claim(path);
+    this.newRepositories.noteCreation(path);
+    return true;
+  }
+
+  /** Moving a folder removes the protected paths in it from one place and makes them in another. */
+  mayMoveContents(call: Call, from: string, to: string): boolean {
+    for (const source of findProtected(from, this.patterns).paths) {
+      if (this.newRepositories.contain(source, from)) continue;
+      for (const path of [source, to + source.slice(from.length)]) {
+        const attempt: FileAttempt = { kind: "fs_write", op: "rename", path, exists: true };
+        const verdict = this.judge(call, attempt);
+        if (!verdict.allowed && !call.record(attempt, verdict, path, { op: "rename", from, to }))
+          return false;
+      }
+    }
+    return true;
+  }
+
+  /** Notes that the job made this entry of a shared folder. */
+  claim(path: string): void {
+    const entry = SHARED_ENTRY.exec(path)?.[0];
+    if (entry) this.ownSharedEntries.add(entry);
+  }
+
+  judgedPath({ path, status }: Target): string {
+    if (typeof status === "number" || status.identity === undefined) return path;
+    return this.settings.hardLinks[status.identity] ?? path;
+  }
+
+  private decide(call: Call, attempt: FileAttempt, target: Target, detail: EventDetail): boolean {
+    if (target.foreign || this.isOthersEntry(attempt)) detail.foreign = attempt.foreign = true;
+    const verdict = this.judge(call, attempt);
+    detail.op = attempt.op;
+    detail.exists = attempt.exists;
+    if (attempt.kind === "fs_write" && attempt.inNewRepository) detail.in_new_repository = true;
+    const { requested } = target;
+    if (requested !== undefined && !attempt.path.endsWith(requested)) detail.requested = requested;
+    return call.record(attempt, verdict, attempt.path, detail);
+  }
+
+  private judge({ gate, process }: Call, attempt: FileAttempt): Verdict {
+    attempt.program = process.program;
+    const verdict = gate.evaluator.judge(attempt);
+    // Asked only now, because it costs a look at every folder above.
+    if (verdict.rule !== PROTECTED_RULE || attempt.kind !== "fs_write") return verdict;
+    attempt.inNewRepository = this.newRepositories.contain(attempt.path);
+    return attempt.inNewRepository ? gate.evaluator.judge(attempt) : verdict;
+  }
+
+  private isOthersEntry({ path, exists }: FileAttempt): boolean {
+    if (!path.startsWith("/dev/") || this.settings.confinement.namespaces) return false;
+    const entry = SHARED_ENTRY.exec(path)?.[0];
+    return entry !== undefined && (exists || entry !== path) && !this.ownSharedEntries.has(entry);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Observation, RunMode } from "@/lib/events/types";
+import type { RunContext } from "@/lib/policy/context";
+import type { Policy } from "@/lib/policy/resolve";
+import type { Ending, Usage } from "../kernel/wait";
+import type { LaunchFailure, LaunchPlan } from "../launcher/plan";
+import type { Starter } from "../launcher/start";
+import type { RunOrigin } from "../protection/origin";
+
+/** What the kernel holds the job to, and so what the gate need not do itself. */
+export interface Confinement {
+  /** The job has its own PID and IPC namespaces, `/proc` and `/dev`. */
+  namespaces: boolean;
+  /** 0 without Landlock. */
+  landlockAbi: number;
+  /** `pidfd_getfd` works, so the gate can make socket calls on the job's behalf. */
+  borrowsSockets: boolean;
+}
+
+export interface GateSettings {
+  mode: RunMode;
+  policy: Policy;
+  context: RunContext;
+  confinement: Confinement;
+  origin: RunOrigin;
+  /** Blocked files that have a second name, by device and inode. */
+  hardLinks: Record<string, string>;
+  starter: Starter;
+  launch: LaunchPlan;
+  /** Holds the number of event batches that the main thread has not yet taken. */
+  backlog: Int32Array;
+}
+
+export type GateRequest =
+  | { type: "stop" }
+  /** Pass on a signal that the collector got, unless the job got it too, as it does from a terminal. */
+  | { type: "signal"; signal: number };
+
+export interface JobEnd {
+  /** How the job's main process ended. Undefined if the job never got that far. */
+  ending?: Ending;
+  /** Why the job could not be started. */
+  failure?: LaunchFailure;
+  usage?: Usage & { peakProcesses: number };
+}
+
+export type GateReport =
+  | { type: "events"; events: Observation[] }
+  | { type: "processes"; pids: number[] }
+  | { type: "suspended" }
+  | { type: "ended"; end: JobEnd };

@@ -1,0 +1,87 @@
+import { isWildcard } from "@/lib/policy/addresses";
+import type { ConnectAttempt, UnixConnectAttempt } from "@/lib/policy/attempt";
+import { hostAndPort } from "@/lib/policy/hosts";
+import { AT, ERRNO, FAMILY } from "../../kernel/constants";
+import { close, ownDescriptorPath, statusOf } from "../../kernel/files";
+import { internetAddress, parseSocketAddress, unixAddress, type Endpoint } from "../../kernel/socket-address";
+import type { Call } from "../call";
+import { pinJudged } from "../paths/pinned";
+import type { JobSocket } from "./job-socket";
+
+/** The address to really use, or minus the errno to fail the call with. */
+export type Destination = Buffer | number;
+
+/** Judges and records where a `connect` or a datagram is going. */
+export function judgeDestination(
+  call: Call,
+  socket: JobSocket,
+  bytes: Buffer,
+  op: "connect" | "send",
+): Destination {
+  // Only the kernel answers on the netlink protocols that a job may open.
+  if (socket.family === FAMILY.NETLINK) return bytes;
+  const assumed = op === "send" && socket.family === FAMILY.INET ? FAMILY.INET : FAMILY.UNSPECIFIED;
+  const address = parseSocketAddress(bytes, assumed);
+  if (address.family === "internet") return judgeInternet(call, socket, bytes, address, op);
+  if (address.family === "unix" && socket.family === FAMILY.UNIX) {
+    if (!address.abstract) return judgeSocketFile(call, socket, bytes, address.path, op);
+    const listener = call.gate.listeners.atAbstractName(address.path);
+    return judgeUnix(call, address.path, listener, op) ?? bytes;
+  }
+  const dissolves = op === "connect" && bytes.length >= 2 && bytes.readUInt16LE() === FAMILY.UNSPECIFIED;
+  return dissolves || !call.gate.referee.enforcing ? bytes : -ERRNO.EAFNOSUPPORT;
+}
+
+function judgeInternet(call: Call, socket: JobSocket, bytes: Buffer, to: Endpoint, op: string): Destination {
+  const protocol = socket.isDatagram ? "udp" : "tcp";
+  const { port } = to;
+  // Resolvers do this to learn a route. Nothing can be sent to port 0.
+  if (protocol === "udp" && port === 0) return bytes;
+  // The kernel reads "any address" as "this machine".
+  const address = isWildcard(to.address) ? (to.address === "::" ? "::1" : "127.0.0.1") : to.address;
+  const listener = call.gate.listeners.at(protocol, { address, port });
+  const attempt: ConnectAttempt = { kind: "net_connect", protocol, address, port, listener };
+  if (!call.permits(attempt, hostAndPort(address, port), { op, protocol, listener })) {
+    // A job that polls for a server it has just started expects the usual answer.
+    return listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;
+  }
+  return address === to.address
+    ? bytes
+    : internetAddress(bytes.readUInt16LE() || socket.family, { address, port });
+}
+
+function judgeSocketFile(
+  call: Call,
+  socket: JobSocket,
+  bytes: Buffer,
+  text: string,
+  op: string,
+): Destination {
+  const { paths, listeners } = call.gate;
+  const reached = paths.resolve(call.thread, AT.CWD, text, "follow");
+  if (typeof reached === "number") return reached;
+  const pinned = pinJudged(reached);
+  if (pinned >= 0) socket.defer(() => close(pinned));
+  const status = pinned < 0 ? pinned : statusOf(pinned);
+  if (typeof status === "number" || status.type !== "socket") {
+    judgeUnix(call, reached.path, "none", op);
+    return typeof status === "number" ? status : -ERRNO.ECONNREFUSED;
+  }
+  const listener = listeners.ownSocketFiles.has(status.identity ?? "") ? "job" : "other";
+  return (
+    judgeUnix(call, reached.path, listener, op) ??
+    (socket.borrowed ? unixAddress(ownDescriptorPath(pinned)) : bytes)
+  );
+}
+
+/** Minus the errno when it is denied. */
+function judgeUnix(
+  call: Call,
+  path: string,
+  listener: UnixConnectAttempt["listener"],
+  op: string,
+): number | undefined {
+  const attempt: UnixConnectAttempt = { kind: "net_connect", protocol: "unix", path, listener };
+  if (call.permits(attempt, `unix:${path}`, { op, protocol: "unix", listener })) return undefined;
+  return listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;
+}

@@ -1,0 +1,78 @@
+import { cString } from "../../kernel/byte-strings";
+import { ERRNO, FAMILY, SOCKET_TYPE } from "../../kernel/constants";
+import { syscall } from "../../kernel/libc";
+import { borrowDescriptor, Socket } from "../../kernel/socket";
+import type { Call } from "../call";
+import { fail, type Reply } from "../reply";
+
+/** The socket that a stopped call is about. */
+export interface JobSocket {
+  family: number;
+  /** Each message on it can name an address of its own. */
+  isDatagram: boolean;
+  /**
+   * The gate's copy of it. A call made on this, with the gate's copy of the address, is out of the job's
+   * reach. Absent in a dry run, and where the kernel will not lend it.
+   */
+  borrowed?: Socket;
+  /** Closes something once the call is over. */
+  defer(release: () => void): void;
+}
+
+const PROTOCOL_NAME = cString("system.sockprotoname");
+
+function describeFromOutside(
+  call: Call,
+  descriptor: number,
+): Pick<JobSocket, "family" | "isDatagram"> | number {
+  const name = Buffer.alloc(32);
+  const link = cString(`/proc/${call.thread.tid}/fd/${descriptor}`);
+  const length = syscall("getxattr", link, PROTOCOL_NAME, name, name.length);
+  if (length === -ERRNO.ENOENT) return -ERRNO.EBADF;
+  if (length < 0) return length === -ERRNO.EACCES ? length : -ERRNO.ENOTSOCK;
+  const protocol = name.toString("latin1", 0, length - 1);
+  if (protocol.startsWith("UNIX")) return { family: FAMILY.UNIX, isDatagram: protocol !== "UNIX-STREAM" };
+  if (protocol === "NETLINK") return { family: FAMILY.NETLINK, isDatagram: true };
+  return {
+    family: protocol.endsWith("v6") ? FAMILY.INET6 : FAMILY.INET,
+    isDatagram: !protocol.includes("TCP"),
+  };
+}
+
+function open(call: Call, defer: JobSocket["defer"]): JobSocket | number {
+  const { gate, thread, process } = call;
+  if (!gate.confinement.borrowsSockets || !gate.referee.enforcing) {
+    const described = describeFromOutside(call, thread.int(0));
+    return typeof described === "number" ? described : { ...described, defer };
+  }
+  const descriptor = borrowDescriptor(thread.tid, process.pid, thread.int(0));
+  if (descriptor < 0) return descriptor;
+  const borrowed = new Socket(descriptor);
+  defer(() => borrowed.close());
+  const { family, type } = borrowed;
+  if (family < 0) return family;
+  return {
+    family,
+    isDatagram: type !== SOCKET_TYPE.STREAM && type !== SOCKET_TYPE.SEQUENCED,
+    borrowed,
+    defer,
+  };
+}
+
+/** Handles a call whose first argument is a socket. */
+export function withSocket(handle: (call: Call, socket: JobSocket) => Reply): (call: Call) => Reply {
+  return (call) => {
+    const deferred: (() => void)[] = [];
+    const release = (): void => deferred.splice(0).forEach((each) => each());
+    let reply: Reply | undefined;
+    try {
+      const socket = open(call, (each) => deferred.push(each));
+      if (typeof socket !== "number") reply = handle(call, socket);
+      else if (socket === -ERRNO.EBADF || socket === -ERRNO.ENOTSOCK) reply = fail(-socket);
+      else reply = call.unreadable(socket);
+      return reply.action === "wait" ? { ...reply, release } : reply;
+    } finally {
+      if (reply?.action !== "wait") release();
+    }
+  };
+}

@@ -1,0 +1,76 @@
+import { isLoopback, isWildcard, normalAddress } from "@/lib/policy/addresses";
+import { readLink } from "../../kernel/files";
+import type { Endpoint } from "../../kernel/socket-address";
+import { listProcNumbers } from "../../proc/read";
+import { readSockets, readUnixSockets, type InternetProtocol } from "../../proc/sockets";
+import type { ProcessTable } from "../processes";
+
+export type Listener = "job" | "other" | "none";
+
+/** A descriptor's link in /proc, and the socket it led to. */
+interface Holding {
+  link: string;
+  socket: string;
+}
+
+const MAX_REMEMBERED = 1024;
+
+/** Tells whether a socket on this machine is the job's own. */
+export class Listeners {
+  /** The kernel's socket tables are slow to read, so an answer stands while the job still holds that socket. */
+  private readonly known = new Map<string, Holding>();
+  /** The socket files that the job made, by device and inode. */
+  readonly ownSocketFiles = new Set<string>();
+
+  constructor(
+    private readonly table: ProcessTable,
+    private readonly localAddresses: readonly string[],
+  ) {}
+
+  /** Undefined for an address of another machine. */
+  at(protocol: InternetProtocol, { address, port }: Endpoint): Listener | undefined {
+    if (!isLoopback(address) && !this.localAddresses.includes(address)) return undefined;
+    const receives = (local: string): boolean =>
+      normalAddress(local) === address || (isWildcard(local) && (local === "::" || !address.includes(":")));
+    return this.ownerOf(`${protocol} ${address} ${port}`, () =>
+      readSockets(protocol)
+        .filter(({ state, local }) => (protocol === "udp" || state === "listen") && local.port === port)
+        .filter(({ local }) => receives(local.address))
+        .map(({ inode }) => inode),
+    );
+  }
+
+  atAbstractName(name: string): Listener {
+    // The kernel's table escapes nothing, so any other name could pass for a row of its own.
+    if (!/^[\x20-\x7e]+$/.test(name)) return "other";
+    return this.ownerOf(name, () =>
+      readUnixSockets()
+        .filter(({ path, listening, type }) => path === name && (listening || type === "datagram"))
+        .map(({ inode }) => inode),
+    );
+  }
+
+  private ownerOf(key: string, findInodes: () => number[]): Listener {
+    const known = this.known.get(key);
+    if (known && readLink(known.link) === known.socket) return "job";
+    const sockets = findInodes().map((inode) => `socket:[${inode}]`);
+    if (sockets.length === 0) return "none";
+    const held = this.socketsHeld();
+    const [socket = ""] = sockets;
+    if (!sockets.every((each) => held.has(each))) return "other";
+    if (this.known.size >= MAX_REMEMBERED) this.known.clear();
+    this.known.set(key, { link: held.get(socket) ?? "", socket });
+    return "job";
+  }
+
+  private socketsHeld(): Map<string, string> {
+    const held = new Map<string, string>();
+    for (const pid of this.table.processes.keys()) {
+      for (const descriptor of listProcNumbers(`${pid}/fd`)) {
+        const link = `/proc/${pid}/fd/${descriptor}`;
+        held.set(String(readLink(link)), link);
+      }
+    }
+    return held;
+  }
+}

@@ -1,0 +1,129 @@
+import { receiveMessageOnPort, type MessagePort } from "node:worker_threads";
+import type { Observation } from "@/lib/events/types";
+import { keepOnlyTracing } from "../kernel/capabilities";
+import { errnoName, signalName } from "../kernel/constants";
+import { syscall } from "../kernel/libc";
+import { Ticker } from "../kernel/ticker";
+import { EXIT } from "../exit-status";
+import { startLauncher, type Launcher } from "../launcher/start";
+import { Gate } from "./gate";
+import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
+import { Tracer } from "./tracer";
+import { tracingFilter } from "./traps";
+
+const TICK_MS = 50;
+/** While a call that the gate is making for the job has yet to finish. */
+const WAITING_TICK_MS = 1;
+/** How long a folder that something outside the job has replaced can be mistaken for the old one. */
+const PATH_CACHE_MS = 1000;
+/** A terminal signals the collector and the job within this time of each other. */
+const SAME_SIGNAL_MS = 100;
+const EVENTS_PER_BATCH = 256;
+/** Beyond this the job waits for its events to be written, so that memory stays flat and none is lost. */
+const MAX_BACKLOG = 8;
+
+/** Runs one job under the gate, on a thread of its own, and keeps the main thread informed. */
+export class Supervisor {
+  private readonly gate: Gate;
+  private readonly tracer: Tracer;
+  private events: Observation[] = [];
+  private reportedPids = "";
+  private readonly signalSeenAt = new Map<number, number>();
+  private readonly signalAskedAt = new Map<number, number>();
+  private readonly due = { retry: 0, tick: 0, paths: 0 };
+
+  constructor(
+    private readonly settings: GateSettings,
+    private readonly port: MessagePort,
+  ) {
+    this.gate = new Gate(settings, (event) => this.events.push(event));
+    this.tracer = new Tracer(this.gate, {
+      signalled: (signal) => this.signalSeenAt.set(signal, performance.now()),
+      suspended: () => this.report({ type: "suspended" }),
+    });
+  }
+
+  run(): void {
+    const { starter, launch, mode } = this.settings;
+    const launcher = startLauncher(starter, { ...launch, filter: tracingFilter().toString("base64") });
+    const seized = this.gate.table.addThread(launcher.pid, undefined).seize();
+    if (seized < 0) this.tracer.killAll();
+    else launcher.release();
+    if (mode === "enforce") keepOnlyTracing();
+
+    const ticker = new Ticker();
+    do {
+      const now = performance.now();
+      if (now >= this.due.tick) this.tick(now);
+      else if (this.events.length >= EVENTS_PER_BATCH) this.sendEvents();
+      if (this.tracer.hasWaitingCalls && now >= this.due.retry) {
+        this.due.retry = now + WAITING_TICK_MS / 2;
+        this.tracer.retryWaitingCalls();
+      }
+      ticker.every(this.tracer.hasWaitingCalls ? WAITING_TICK_MS : TICK_MS);
+    } while (this.tracer.next());
+    ticker.stop();
+
+    this.gate.referee.flushAll();
+    this.sendEvents();
+    this.report({ type: "ended", end: this.describeEnd(launcher, seized) });
+  }
+
+  private describeEnd(launcher: Launcher, seized: number): JobEnd {
+    const { hasStarted, ending, wrapperEnding, usage } = this.tracer.lifecycle;
+    const end = { usage: { ...usage, peakProcesses: this.gate.table.peakProcesses } };
+    const failure = launcher.finish();
+    if (hasStarted) return { ...end, ending };
+    const { signal, exitCode } = ending ?? wrapperEnding ?? {};
+    const message =
+      seized < 0
+        ? `the job cannot be traced: ptrace gave ${errnoName(-seized)}`
+        : `the launcher ended before the job began (${signal ? signalName(signal) : `status ${exitCode}`})`;
+    return { ...end, failure: failure ?? { message, status: EXIT.collectorFailed } };
+  }
+
+  private tick(now: number): void {
+    this.due.tick = now + TICK_MS / 2;
+    for (let got; (got = receiveMessageOnPort(this.port));) this.obey(got.message as GateRequest, now);
+    this.passOnSignals(now);
+    this.tracer.tend();
+    if (now >= this.due.paths) {
+      this.due.paths = now + PATH_CACHE_MS;
+      this.gate.paths.forget();
+    }
+    this.gate.referee.flushDue();
+    this.sendEvents();
+    const pids = this.tracer.lifecycle.hasStarted ? [...this.gate.table.processes.keys()] : [];
+    if (String(pids) !== this.reportedPids) this.report({ type: "processes", pids });
+    this.reportedPids = String(pids);
+  }
+
+  private obey(request: GateRequest, now: number): void {
+    if (request.type === "stop") this.tracer.killAll();
+    else this.signalAskedAt.set(request.signal, now);
+  }
+
+  private passOnSignals(now: number): void {
+    const { main, ending, hasStarted } = this.tracer.lifecycle;
+    if (!main || !hasStarted || ending) return;
+    for (const [signal, askedAt] of this.signalAskedAt) {
+      if (now - askedAt < TICK_MS / 2) continue;
+      this.signalAskedAt.delete(signal);
+      const seenAt = this.signalSeenAt.get(signal) ?? -Infinity;
+      if (seenAt < askedAt - SAME_SIGNAL_MS) syscall("kill", main.pid, signal);
+    }
+  }
+
+  private sendEvents(): void {
+    if (this.events.length === 0) return;
+    const { backlog } = this.settings;
+    Atomics.add(backlog, 0, 1);
+    this.report({ type: "events", events: this.events });
+    this.events = [];
+    for (let size; (size = Atomics.load(backlog, 0)) > MAX_BACKLOG;) Atomics.wait(backlog, 0, size);
+  }
+
+  private report(report: GateReport): void {
+    this.port.postMessage(report);
+  }
+}

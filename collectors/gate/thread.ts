@@ -1,0 +1,52 @@
+import { Worker } from "node:worker_threads";
+import { builtFile } from "../built-files";
+import type { Job, JobListener } from "../run/job";
+import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
+
+/** The gate makes little but short-lived garbage, and a small heap for it keeps the collector light. */
+const YOUNG_HEAP_MB = 6;
+
+/** The main thread's handle on the gate. Made early, so that the thread loads while the run is prepared. */
+export class GateThread {
+  private readonly worker = new Worker(builtFile("gate.cjs"), {
+    // Left to itself a worker opens process.stdout, which changes the flags of a pipe that the job shares.
+    stdout: true,
+    stderr: true,
+    execArgv: [],
+    env: {},
+    trackUnmanagedFds: false,
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+  });
+  private readonly failed = new Promise<Error>((resolve) => this.worker.once("error", resolve));
+
+  start(settings: Omit<GateSettings, "backlog">, listener: JobListener): Job {
+    const backlog = new Int32Array(new SharedArrayBuffer(4));
+    const ended = new Promise<JobEnd>((resolve, reject) => {
+      void this.failed.then(reject);
+      this.worker.on("message", (report: GateReport) => {
+        if (report.type === "events") {
+          listener.events(report.events);
+          Atomics.sub(backlog, 0, 1);
+          Atomics.notify(backlog, 0);
+        } else if (report.type === "processes") listener.processes(report.pids);
+        else if (report.type === "suspended") listener.suspended();
+        else resolve(report.end);
+      });
+    });
+    this.worker.postMessage({ ...settings, backlog } satisfies GateSettings);
+    return {
+      ended,
+      stop: () => this.send({ type: "stop" }),
+      signal: (signal) => this.send({ type: "signal", signal }),
+    };
+  }
+
+  /** A job that is still running dies with the thread that traces it. */
+  close(): void {
+    void this.worker.terminate();
+  }
+
+  private send(request: GateRequest): void {
+    this.worker.postMessage(request);
+  }
+}

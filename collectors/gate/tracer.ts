@@ -1,0 +1,209 @@
+import { messageOf } from "../errors";
+import { CLONE, ERRNO, SIGNAL } from "../kernel/constants";
+import { syscall } from "../kernel/libc";
+import { Tracee } from "../kernel/tracee";
+import { TRACE_EVENT, Waiter } from "../kernel/wait";
+import type { Gate } from "./gate";
+import { Lifecycle } from "./lifecycle";
+import type { Thread } from "./processes";
+import { fail, PROCEED, type Reply } from "./reply";
+import { handleCall } from "./traps";
+
+const STOP_SIGNALS: number[] = [SIGNAL.SIGSTOP, SIGNAL.SIGTSTP, SIGNAL.SIGTTIN, SIGNAL.SIGTTOU];
+const ORPHAN_PATIENCE_MS = 2000;
+
+export interface TracerHooks {
+  /** A signal is being delivered to the job's main process. */
+  signalled(signal: number): void;
+  /** Job control has stopped the job's main process. */
+  suspended(): void;
+}
+
+/** Answers every stop of every traced thread. Nothing in here may block: the whole job would wait. */
+export class Tracer {
+  readonly lifecycle: Lifecycle;
+  private readonly waiter = new Waiter();
+  /** New threads that stopped or ended before their creator's fork event said whose they are. */
+  private readonly unclaimed = new Map<number, { since: number; ended: boolean }>();
+  private readonly waiting = new Map<Thread, number>();
+  private isKilling = false;
+
+  constructor(
+    private readonly gate: Gate,
+    private readonly hooks: TracerHooks,
+  ) {
+    this.lifecycle = new Lifecycle(gate);
+  }
+
+  get hasWaitingCalls(): boolean {
+    return this.waiting.size > 0;
+  }
+
+  /** Handles the next change, or returns when a signal interrupts the wait. False once nothing is left. */
+  next(): boolean {
+    const tid = this.waiter.next();
+    if (tid < 0) return tid === -ERRNO.EINTR;
+    const thread = this.gate.table.threads.get(tid);
+    if (!thread) this.unclaimed.set(tid, { since: performance.now(), ended: this.waiter.hasEnded });
+    if (this.waiter.hasEnded) {
+      if (thread) this.onEnd(thread);
+    } else if (this.isKilling) this.finishOff(thread ?? new Tracee(tid));
+    else if (thread) this.onStop(thread);
+    return true;
+  }
+
+  /** Whatever is stopped in a call dies there, so that call never happens. */
+  killAll(): void {
+    this.isKilling = true;
+    if (!this.lifecycle.ending) this.lifecycle.wasCutShort = true;
+    const { threads } = this.gate.table;
+    const held = [...this.unclaimed].filter(([, { ended }]) => !ended).map(([tid]) => tid);
+    for (const tid of [...threads.keys(), ...held]) syscall("tkill", tid, SIGNAL.SIGKILL);
+  }
+
+  retryWaitingCalls(): void {
+    for (const thread of this.waiting.keys()) {
+      const result = thread.waiting?.retry();
+      if (result === undefined) continue;
+      this.stopWaiting(thread);
+      this.apply(thread, { action: "answer", result });
+    }
+  }
+
+  /** The chores that need doing only now and then. */
+  tend(): void {
+    for (const [thread, callNumber] of this.waiting) {
+      if (!thread.hasSignalWaiting()) continue;
+      const result = thread.waiting?.progress();
+      this.stopWaiting(thread);
+      if (result === undefined) thread.afterCall = () => thread.interruptCall(callNumber);
+      this.apply(thread, { action: "answer", result: result ?? -ERRNO.EINTR });
+    }
+    // Its creator was killed in the middle of the fork, and will never claim it.
+    for (const [tid, { since, ended }] of this.unclaimed) {
+      if (performance.now() - since < ORPHAN_PATIENCE_MS) continue;
+      this.unclaimed.delete(tid);
+      if (ended) continue;
+      this.gate.table.addThread(tid, undefined);
+      syscall("tkill", tid, SIGNAL.SIGKILL);
+    }
+  }
+
+  private finishOff(tracee: Tracee): void {
+    if (this.waiter.event === TRACE_EVENT.EXIT) this.lifecycle.exiting(tracee.tid);
+    syscall("tkill", tracee.tid, SIGNAL.SIGKILL);
+    tracee.resume();
+  }
+
+  private onStop(thread: Thread): void {
+    const { event, stopSignal } = this.waiter;
+    if (event === TRACE_EVENT.SECCOMP) return this.onCall(thread);
+    if (event === 0 && !this.waiter.isSyscallStop) return this.onSignal(thread, stopSignal);
+    if (event === TRACE_EVENT.STOP && STOP_SIGNALS.includes(stopSignal)) {
+      thread.stayStopped();
+      if (thread.tid === this.lifecycle.main?.pid && stopSignal !== SIGNAL.SIGSTOP) this.hooks.suspended();
+      return;
+    }
+    if (event === 0) this.onReturn(thread);
+    else if (event === TRACE_EVENT.EXEC) return this.onExec(thread);
+    else if (event === TRACE_EVENT.EXIT) this.onExiting(thread);
+    else if (event !== TRACE_EVENT.STOP) this.onFork(thread);
+    this.resume(thread);
+  }
+
+  private onCall(thread: Thread): void {
+    if (!thread.loadCall()) return;
+    const process = thread.process ?? this.lifecycle.begin(thread);
+    let reply: Reply;
+    try {
+      reply = handleCall(this.gate, thread, process);
+    } catch (error) {
+      const { referee } = this.gate;
+      referee.degrade({ id: "gate_error", message: `The gate could not judge a call: ${messageOf(error)}` });
+      reply = referee.enforcing ? fail(ERRNO.EACCES) : PROCEED;
+    }
+    this.apply(thread, reply);
+  }
+
+  private apply(thread: Thread, reply: Reply): void {
+    if (reply.action === "wait") {
+      thread.waiting = reply;
+      this.waiting.set(thread, thread.callNumber);
+      return;
+    }
+    if (reply.action === "answer") thread.answerCall(reply.result);
+    else thread.afterCall = reply.afterwards;
+    this.resume(thread);
+  }
+
+  private resume(thread: Thread, signal = 0): void {
+    if (this.gate.referee.cause && !this.isKilling) this.killAll();
+    if (thread.afterCall) thread.step(signal);
+    else thread.resume(signal);
+  }
+
+  private onReturn(thread: Thread): void {
+    const { afterCall } = thread;
+    if (!thread.loadCall() || !thread.isReturning) return;
+    thread.afterCall = undefined;
+    afterCall?.(thread.callResult);
+  }
+
+  private onSignal(thread: Thread, signal: number): void {
+    const { main } = this.lifecycle;
+    if (main && thread.process === main) this.hooks.signalled(signal);
+    // Ctrl-C reaches the wrappers too, and their death would take the job with it before it could react.
+    const isSpared = main !== undefined && !thread.process && signal !== SIGNAL.SIGCHLD;
+    this.resume(thread, isSpared ? 0 : signal);
+  }
+
+  private onFork(thread: Thread): void {
+    const tid = thread.eventMessage();
+    if (tid === 0) return;
+    const early = this.unclaimed.get(tid);
+    this.unclaimed.delete(tid);
+    thread.finishFork();
+    if (early?.ended) return;
+    const { process, cloneFlags } = thread;
+    const isThread = (cloneFlags & CLONE.THREAD) !== 0;
+    const owner = process && !isThread ? this.lifecycle.spawned(tid, process, cloneFlags) : process;
+    const child = this.gate.table.addThread(tid, owner);
+    if (early) child.resume();
+  }
+
+  private onExec(leader: Thread): void {
+    // A thread that execs takes its leader's id, and its old id never reports an exit.
+    const caller = this.gate.table.threads.get(leader.eventMessage()) ?? leader;
+    const { afterExec } = caller;
+    if (caller !== leader) this.gate.table.removeThread(caller);
+    leader.afterExec = leader.afterCall = undefined;
+    afterExec?.();
+    this.lifecycle.executed(leader.process);
+    this.resume(leader);
+  }
+
+  private onExiting(thread: Thread): void {
+    this.abandonCall(thread);
+    this.lifecycle.exiting(thread.tid);
+  }
+
+  private onEnd(thread: Thread): void {
+    this.abandonCall(thread);
+    this.gate.table.removeThread(thread);
+    const wasMain = this.lifecycle.ended(thread, this.waiter.ending, this.waiter.usage);
+    if (wasMain) this.killAll();
+  }
+
+  private abandonCall(thread: Thread): void {
+    this.stopWaiting(thread);
+    this.gate.paths.endChange(thread);
+    thread.finishFork();
+    thread.afterCall = undefined;
+  }
+
+  private stopWaiting(thread: Thread): void {
+    thread.waiting?.release?.();
+    thread.waiting = undefined;
+    this.waiting.delete(thread);
+  }
+}

@@ -1,0 +1,63 @@
+import { syscallNumber } from "../kernel/architecture";
+import { ERRNO } from "../kernel/constants";
+import { compileFilter, type FilterRule } from "../kernel/seccomp";
+import type { SyscallName } from "../kernel/syscall-numbers";
+import { Call, type Trap } from "./call";
+import { ENTRY_TRAPS } from "./calls/entries";
+import { EXEC_TRAPS } from "./calls/exec";
+import { ABSENT_CALLS, FORBIDDEN_TRAPS } from "./calls/forbidden";
+import { FORK_TRAPS } from "./calls/fork";
+import { IPC_TRAPS } from "./calls/ipc";
+import { METADATA_TRAPS } from "./calls/metadata";
+import { OPEN_TRAPS } from "./calls/open";
+import { OTHER_PROCESS_TRAPS } from "./calls/other-processes";
+import { SENDING_TRAPS } from "./calls/sending";
+import { SOCKET_TRAPS } from "./calls/sockets";
+import type { Gate } from "./gate";
+import type { JobProcess, Thread } from "./processes";
+import { fail, PROCEED, type Reply } from "./reply";
+
+/** The filter and the handlers both come from this table, so they cannot disagree. */
+const TRAPS = Object.entries({
+  ...OPEN_TRAPS,
+  ...ENTRY_TRAPS,
+  ...METADATA_TRAPS,
+  ...EXEC_TRAPS,
+  ...FORK_TRAPS,
+  ...SOCKET_TRAPS,
+  ...SENDING_TRAPS,
+  ...OTHER_PROCESS_TRAPS,
+  ...IPC_TRAPS,
+  ...FORBIDDEN_TRAPS,
+}) as [SyscallName, Trap][];
+
+const BY_NUMBER = new Map(TRAPS.map(([name, trap]) => [syscallNumber(name), { name, trap }]));
+const ABSENT: FilterRule[] = ABSENT_CALLS.map((name) => ({ name, action: ERRNO.ENOSYS }));
+
+export function tracingFilter(): Buffer {
+  const rules = TRAPS.map(([name, { when }]): FilterRule => ({ name, when, action: "trace" }));
+  return compileFilter([...rules, ...ABSENT], "trace");
+}
+
+/** For a job that cannot be traced: it refuses outright what the gate would have had to judge. */
+export function denyOnlyFilter(): Buffer {
+  const rules = TRAPS.flatMap(([name, { ungated }]): FilterRule[] =>
+    ungated ? [{ name, when: ungated.when, action: ungated.errno }] : [],
+  );
+  return compileFilter([...rules, ...ABSENT], ERRNO.ENOSYS);
+}
+
+function handleOtherAbi(call: Call): Reply {
+  const message = "The calls of 32-bit programs cannot be judged.";
+  const reply = call.forbid("forbidden", { message, number: call.thread.callNumber }, ERRNO.ENOSYS);
+  if (reply === PROCEED) call.gate.referee.degrade({ id: "other_abi", message });
+  return reply;
+}
+
+export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Reply {
+  if (!thread.isNativeCall) return handleOtherAbi(new Call(gate, "32-bit call", thread, process));
+  const found = BY_NUMBER.get(thread.callNumber);
+  // The job's own filter asked for a tracer, and it has none.
+  if (!found) return fail(ERRNO.ENOSYS);
+  return found.trap.handle(new Call(gate, found.name, thread, process));
+}

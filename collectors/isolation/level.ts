@@ -1,0 +1,39 @@
+import type { FileZones } from "@/lib/policy/file-zones";
+import type { Degradation } from "../events/referee";
+import type { LaunchPlan } from "../launcher/plan";
+
+/** What this machine offers. Each `no...` says why something is missing. */
+export interface Machine {
+  /** 0 without Landlock. */
+  landlockAbi: number;
+  /** No system call can be made from here at all. */
+  noKernelAccess?: string;
+  noLandlock?: string;
+  noTracing?: string;
+  noBorrowing?: string;
+}
+
+/** What one run needs kept apart. */
+export interface IsolationRequest {
+  machine: Machine;
+  zones: FileZones;
+  /** The protected paths that exist in writable folders. */
+  protectedPaths: string[];
+}
+
+export interface Isolation {
+  /** Commands that the launcher is run under, outermost first. */
+  wrapper: string[];
+  landlock: LaunchPlan["landlock"];
+  /** The job gets its own PID and IPC namespaces, `/proc` and `/dev`. */
+  namespaces: boolean;
+  degradations: Degradation[];
+}
+
+/** One way of containing a job. */
+export interface Level {
+  name: string;
+  /** Why it does not work on this machine, if it does not. */
+  obstacle(machine: Machine): string | undefined;
+  prepare(request: IsolationRequest): Isolation;
+}

@@ -1,0 +1,34 @@
+import { errnoName, ERRNO, SIGNAL } from "../kernel/constants";
+import { close } from "../kernel/files";
+import { landlockAbi } from "../kernel/landlock";
+import { syscall } from "../kernel/libc";
+import { borrowDescriptor } from "../kernel/socket";
+import { makePipe, spawn } from "../kernel/spawn";
+import { Tracee } from "../kernel/tracee";
+import type { Machine } from "./level";
+
+const WAIT_FOR_ANY_KIND = 0x40000000;
+
+/** Tries each thing on a child that lives for a millisecond, since only trying shows what a container allows. */
+export function probeKernel(): Machine {
+  const idle = makePipe();
+  // With its input held open, Node waits for a script.
+  const pid = spawn([process.execPath], [], [idle.reader]);
+  const child = new Tracee(pid);
+  const borrowed = borrowDescriptor(pid, pid, 0);
+  const seized = child.seize();
+  syscall("kill", pid, SIGNAL.SIGKILL);
+  for (let waited = 0; waited !== -ERRNO.ECHILD;) {
+    waited = syscall("wait4", pid, null, WAIT_FOR_ANY_KIND, null);
+    if (waited > 0) child.resume();
+  }
+  for (const descriptor of [idle.reader, idle.writer, borrowed]) if (descriptor >= 0) close(descriptor);
+
+  const abi = landlockAbi();
+  return {
+    landlockAbi: Math.max(abi, 0),
+    noLandlock: abi < 0 ? `the kernel offers no Landlock (${errnoName(-abi)})` : undefined,
+    noTracing: seized < 0 ? `ptrace is refused here (${errnoName(-seized)})` : undefined,
+    noBorrowing: borrowed < 0 ? `pidfd_getfd is refused here (${errnoName(-borrowed)})` : undefined,
+  };
+}

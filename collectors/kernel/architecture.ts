@@ -1,0 +1,48 @@
+import { SYSCALL_NUMBERS, type SyscallName } from "./syscall-numbers";
+
+interface Architecture {
+  /** Its column in `SYSCALL_NUMBERS`. */
+  column: 0 | 1;
+  auditArch: number;
+  /** Indexes into the general registers as ptrace gives them. */
+  resultRegister: number;
+  /** Absent where the call's number has a register set of its own. */
+  numberRegister?: number;
+  /** The bits of a pointer's upper half that are address and not tag. */
+  pointerHighMask: number;
+  openDirectory: number;
+  openNoFollow: number;
+}
+
+const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
+  x64: {
+    column: 0,
+    auditArch: 0xc000003e,
+    resultRegister: 10,
+    numberRegister: 15,
+    pointerHighMask: 0xffffffff,
+    openDirectory: 0o200000,
+    openNoFollow: 0o400000,
+  },
+  arm64: {
+    column: 1,
+    auditArch: 0xc00000b7,
+    resultRegister: 0,
+    pointerHighMask: 0x00ffffff,
+    openDirectory: 0o40000,
+    openNoFollow: 0o100000,
+  },
+};
+
+export const ARCH: Architecture = ARCHITECTURES[process.arch === "arm64" ? "arm64" : "x64"];
+
+/** Why the collector cannot run on this kind of system, if it cannot. */
+export function unsupportedPlatform(): string | undefined {
+  if (process.platform === "linux" && process.arch in ARCHITECTURES) return undefined;
+  return `the collector needs Linux on x64 or arm64, and this is ${process.platform} on ${process.arch}`;
+}
+
+export function syscallNumber(name: SyscallName): number | undefined {
+  const numbers: readonly (number | undefined)[] = SYSCALL_NUMBERS[name];
+  return numbers[ARCH.column];
+}

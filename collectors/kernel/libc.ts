@@ -1,0 +1,61 @@
+import koffi from "koffi";
+import { syscallNumber } from "./architecture";
+import { cString } from "./byte-strings";
+import { errnoName } from "./constants";
+import { SYSCALL_NUMBERS, type SyscallName } from "./syscall-numbers";
+
+/** The C library that Node itself runs on, be it glibc or musl. */
+export const libc = koffi.load(null);
+
+export type Argument = number | bigint | Buffer | null;
+
+const rawSyscall = libc.func("syscall", "long", ["long", ...Array<string>(6).fill("void *")]);
+const NUMBERS = Object.fromEntries(
+  Object.keys(SYSCALL_NUMBERS).map((name) => [name, syscallNumber(name as SyscallName) ?? -1]),
+) as Record<SyscallName, number>;
+
+/** Makes a system call on this thread. As in the kernel, a negative result is minus the errno. */
+export function syscall(
+  name: SyscallName,
+  a: Argument = null,
+  b: Argument = null,
+  c: Argument = null,
+  d: Argument = null,
+  e: Argument = null,
+  f: Argument = null,
+): number {
+  const result = rawSyscall(NUMBERS[name], a, b, c, d, e, f) as number;
+  return result === -1 ? -koffi.errno() : result;
+}
+
+/** A system call that has no good reason to fail. */
+export function must(name: SyscallName, ...args: Argument[]): number {
+  const result = syscall(name, ...args);
+  if (result < 0) throw new Error(`${name} failed with ${errnoName(-result)}`);
+  return result;
+}
+
+/** The caller keeps the buffer alive for as long as the address is in use. */
+export function addressOf(buffer: Buffer): bigint {
+  return koffi.address(buffer);
+}
+
+/** A struct, or array, of 64-bit fields. */
+export function words(...values: (number | bigint)[]): Buffer {
+  const buffer = Buffer.alloc(values.length * 8);
+  values.forEach((value, index) => buffer.writeBigUInt64LE(BigInt.asUintN(64, BigInt(value)), index * 8));
+  return buffer;
+}
+
+/** A NULL-terminated `char *[]` with its strings in the same buffer, so that they live as long as it does. */
+export function stringArray(strings: readonly string[]): Buffer {
+  const encoded = strings.map(cString);
+  let offset = (encoded.length + 1) * 8;
+  const buffer = Buffer.alloc(encoded.reduce((size, string) => size + string.length, offset));
+  const base = addressOf(buffer);
+  for (const [index, string] of encoded.entries()) {
+    buffer.writeBigUInt64LE(base + BigInt(offset), index * 8);
+    offset += string.copy(buffer, offset);
+  }
+  return buffer;
+}

@@ -1,0 +1,189 @@
+import { ARCH } from "./architecture";
+import { decodeBytes } from "./byte-strings";
+import { ERRNO, PAGE_SIZE, PATH_MAX } from "./constants";
+import { addressOf, syscall, words } from "./libc";
+import { X32_BIT } from "./seccomp";
+
+const PTRACE = {
+  CONTINUE: 7,
+  TO_SYSCALL: 24,
+  GET_EVENT_MESSAGE: 0x4201,
+  GET_REGISTERS: 0x4204,
+  SET_REGISTERS: 0x4205,
+  SEIZE: 0x4206,
+  INTERRUPT: 0x4207,
+  LISTEN: 0x4208,
+  GET_SYSCALL_INFO: 0x420e,
+} as const;
+/** Marked call stops; fork, vfork, clone, exec, exit and seccomp events; and death with the tracer. */
+const SEIZE_OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x80 | 0x100000;
+const REGISTER_SET = { GENERAL: 1, SYSCALL_NUMBER: 0x404 } as const;
+const SYSCALL_INFO = { size: 88, op: 0, arch: 4, number: 24, result: 24, arguments: 32 } as const;
+const OP_RETURN = 2;
+const NO_SYSCALL = -1;
+/** Most paths fit, and copying less is quicker. */
+const FIRST_READ = 256;
+const HALF = 2 ** 32;
+
+// One thread is examined at a time, so all share these.
+const info = Buffer.alloc(SYSCALL_INFO.size);
+const infoWords = new Uint32Array(info.buffer, info.byteOffset, SYSCALL_INFO.size / 4);
+const text = Buffer.alloc(PATH_MAX);
+const textAddress = Number(addressOf(text));
+const localRange = Buffer.alloc(16);
+const remoteRange = Buffer.alloc(16);
+
+function setRange(range: Buffer, address: number, length: number): void {
+  range.writeUInt32LE(address % HALF, 0);
+  range.writeUInt32LE(Math.floor(address / HALF), 4);
+  range.writeUInt32LE(length, 8);
+}
+
+/** A pointer as a number. One too large to hold exactly becomes an address that cannot be read. */
+function toPointer(low: number, high: number): number {
+  const address = ((high & ARCH.pointerHighMask) >>> 0) * HALF + low;
+  return Number.isSafeInteger(address) ? address : Number.MAX_SAFE_INTEGER;
+}
+
+export function pointerIn(struct: Buffer, offset: number): number {
+  return toPointer(struct.readUInt32LE(offset), struct.readUInt32LE(offset + 4));
+}
+
+/** One traced thread. The getters describe the call that `loadCall` last found it stopped in. */
+export class Tracee {
+  constructor(readonly tid: number) {}
+
+  /** Zero, or minus the errno. */
+  seize(): number {
+    return syscall("ptrace", PTRACE.SEIZE, this.tid, 0, SEIZE_OPTIONS);
+  }
+
+  resume(signal = 0): void {
+    syscall("ptrace", PTRACE.CONTINUE, this.tid, 0, signal);
+  }
+
+  /** Runs until a call is next entered or returns. */
+  step(signal = 0): void {
+    syscall("ptrace", PTRACE.TO_SYSCALL, this.tid, 0, signal);
+  }
+
+  /** Leaves it stopped, as job control asked, until SIGCONT. */
+  stayStopped(): void {
+    syscall("ptrace", PTRACE.LISTEN, this.tid);
+  }
+
+  /** The new thread's id at a fork; the former thread id at an exec. */
+  eventMessage(): number {
+    const message = Buffer.alloc(8);
+    syscall("ptrace", PTRACE.GET_EVENT_MESSAGE, this.tid, 0, message);
+    return message.readUInt32LE(0);
+  }
+
+  /** False when the thread has been killed meanwhile. */
+  loadCall(): boolean {
+    return syscall("ptrace", PTRACE.GET_SYSCALL_INFO, this.tid, info.length, info) > 0;
+  }
+
+  get isNativeCall(): boolean {
+    return infoWords[SYSCALL_INFO.arch / 4] === ARCH.auditArch && (this.callNumber & X32_BIT) === 0;
+  }
+
+  get isReturning(): boolean {
+    return info[SYSCALL_INFO.op] === OP_RETURN;
+  }
+
+  get callNumber(): number {
+    return infoWords[SYSCALL_INFO.number / 4] ?? NO_SYSCALL;
+  }
+
+  get callResult(): number {
+    return Number(info.readBigInt64LE(SYSCALL_INFO.result));
+  }
+
+  int(index: number): number {
+    return (infoWords[SYSCALL_INFO.arguments / 4 + index * 2] ?? 0) | 0;
+  }
+
+  long(index: number): bigint {
+    return info.readBigInt64LE(SYSCALL_INFO.arguments + index * 8);
+  }
+
+  /** Also right for a size. */
+  pointer(index: number): number {
+    const at = SYSCALL_INFO.arguments / 4 + index * 2;
+    return toPointer(infoWords[at] ?? 0, infoWords[at + 1] ?? 0);
+  }
+
+  /** Skips the call, which then returns `result`. */
+  answerCall(result: number): void {
+    this.setCall(NO_SYSCALL, result);
+  }
+
+  /** At the return of a skipped call: makes it look like that call, interrupted by a signal. */
+  interruptCall(callNumber: number): void {
+    this.setCall(callNumber, -ERRNO.ERESTARTSYS);
+    // Sends it through signal delivery, where calls are restarted, even if another thread took the signal.
+    syscall("ptrace", PTRACE.INTERRUPT, this.tid);
+  }
+
+  /** A path or name, or minus the errno. */
+  readString(address: number): string | number {
+    for (let length = 0; length < PATH_MAX;) {
+      const toPageEnd = PAGE_SIZE - ((address + length) % PAGE_SIZE);
+      const wanted = Math.min(toPageEnd, length === 0 ? FIRST_READ : PATH_MAX - length);
+      const got = this.transfer("process_vm_readv", textAddress + length, address + length, wanted);
+      if (got <= 0) return got || -ERRNO.EFAULT;
+      const end = text.indexOf(0, length);
+      length += got;
+      if (end >= 0 && end < length) return decodeBytes(text, 0, end);
+    }
+    return -ERRNO.ENAMETOOLONG;
+  }
+
+  readBytes(address: number, length: number): Buffer | undefined {
+    const bytes = Buffer.alloc(length);
+    return this.readInto(bytes, address) ? bytes : undefined;
+  }
+
+  readInto(bytes: Buffer, address: number): boolean {
+    return this.transferAll("process_vm_readv", bytes, address);
+  }
+
+  writeBytes(address: number, bytes: Buffer): boolean {
+    return this.transferAll("process_vm_writev", bytes, address);
+  }
+
+  private transferAll(
+    call: "process_vm_readv" | "process_vm_writev",
+    bytes: Buffer,
+    address: number,
+  ): boolean {
+    if (bytes.length === 0) return true;
+    return this.transfer(call, Number(addressOf(bytes)), address, bytes.length) === bytes.length;
+  }
+
+  private transfer(
+    call: "process_vm_readv" | "process_vm_writev",
+    local: number,
+    remote: number,
+    length: number,
+  ): number {
+    setRange(localRange, local, length);
+    setRange(remoteRange, remote, length);
+    return syscall(call, this.tid, localRange, 1, remoteRange, 1, 0);
+  }
+
+  private setCall(callNumber: number, result: number): void {
+    const registers = Buffer.alloc(512);
+    const range = words(addressOf(registers), registers.length);
+    if (syscall("ptrace", PTRACE.GET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range) < 0) return;
+    registers.writeBigInt64LE(BigInt(result), ARCH.resultRegister * 8);
+    if (ARCH.numberRegister !== undefined)
+      registers.writeBigInt64LE(BigInt(callNumber), ARCH.numberRegister * 8);
+    syscall("ptrace", PTRACE.SET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range);
+    if (ARCH.numberRegister !== undefined) return;
+    registers.writeInt32LE(callNumber);
+    const numberRange = words(addressOf(registers), 4);
+    syscall("ptrace", PTRACE.SET_REGISTERS, this.tid, REGISTER_SET.SYSCALL_NUMBER, numberRange);
+  }
+}

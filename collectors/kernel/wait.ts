@@ -1,0 +1,77 @@
+import { SIGNAL } from "./constants";
+import { syscall } from "./libc";
+
+/** Every kind of child and tracee, but only this thread's. */
+const WAIT_ALL_OF_THIS_THREAD = 0x40000000 | 0x20000000;
+const SYSCALL_STOP = SIGNAL.SIGTRAP | 0x80;
+const RUSAGE = {
+  size: 144,
+  userTime: 0,
+  systemTime: 16,
+  peakKilobytes: 32,
+  blocksIn: 88,
+  blocksOut: 96,
+} as const;
+const BLOCK_SIZE = 512;
+
+export const TRACE_EVENT = { FORK: 1, VFORK: 2, CLONE: 3, EXEC: 4, EXIT: 6, SECCOMP: 7, STOP: 128 } as const;
+
+export interface Ending {
+  exitCode?: number;
+  signal?: number;
+}
+
+/** A process's use of resources, with that of the children it has waited for. */
+export interface Usage {
+  cpuSeconds: number;
+  peakRssBytes: number;
+  readBytes: number;
+  writeBytes: number;
+}
+
+/** Waits for this thread's children and tracees. Its getters describe the latest change. */
+export class Waiter {
+  private readonly statusBuffer = Buffer.alloc(4);
+  private readonly usageBuffer = Buffer.alloc(RUSAGE.size);
+  private status = 0;
+
+  /** The thread whose state changed, or minus the errno. */
+  next(): number {
+    const tid = syscall("wait4", -1, this.statusBuffer, WAIT_ALL_OF_THIS_THREAD, this.usageBuffer);
+    this.status = this.statusBuffer.readInt32LE(0);
+    return tid;
+  }
+
+  get hasEnded(): boolean {
+    return (this.status & 0x7f) !== 0x7f;
+  }
+
+  get ending(): Ending {
+    const signal = this.status & 0x7f;
+    return signal === 0 ? { exitCode: (this.status >> 8) & 0xff } : { signal };
+  }
+
+  get usage(): Usage {
+    const field = (offset: number): number => Number(this.usageBuffer.readBigInt64LE(offset));
+    const seconds = (offset: number): number => field(offset) + field(offset + 8) / 1e6;
+    return {
+      cpuSeconds: seconds(RUSAGE.userTime) + seconds(RUSAGE.systemTime),
+      peakRssBytes: field(RUSAGE.peakKilobytes) * 1024,
+      readBytes: field(RUSAGE.blocksIn) * BLOCK_SIZE,
+      writeBytes: field(RUSAGE.blocksOut) * BLOCK_SIZE,
+    };
+  }
+
+  /** One of `TRACE_EVENT`, or 0 for a signal or a call's entry or return. */
+  get event(): number {
+    return this.status >>> 16;
+  }
+
+  get stopSignal(): number {
+    return (this.status >> 8) & 0xff;
+  }
+
+  get isSyscallStop(): boolean {
+    return this.stopSignal === SYSCALL_STOP;
+  }
+}

@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import { readFileSync, readlinkSync } from "node:fs";
+import { dirname } from "node:path";
+import type { FileZones } from "@/lib/policy/file-zones";
+import { isWithin } from "@/lib/policy/path-map";
+import { ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { encodeBytes } from "../kernel/byte-strings";
+import { findProtected, type ProtectedSearch } from "./find-protected";
+import { listFolder } from "./list-folder";
+import { inodeIfNew, linkStatus, type RunOrigin } from "./origin";
+
+const MAX_HASHED_BYTES = 1 << 20;
+const MAX_ENTRIES_PER_PATH = 2000;
+
+/** The contents and modes of a path and what is below it. A large file is known by its change time. */
+function fingerprint(root: string): string {
+  const hash = createHash("sha256");
+  const paths = [root];
+  for (const [index, path] of paths.entries()) {
+    if (index === MAX_ENTRIES_PER_PATH) break;
+    const status = linkStatus(path);
+    hash.update(`${path}\0${status?.mode}\0`);
+    try {
+      if (status?.isDirectory())
+        paths.push(
+          ...listFolder(path)
+            .map((entry) => entry.path)
+            .sort(),
+        );
+      else if (status?.isSymbolicLink()) hash.update(readlinkSync(encodeBytes(path)));
+      else if (status?.isFile()) {
+        hash.update(
+          status.size > MAX_HASHED_BYTES ? String(status.ctimeMs) : readFileSync(encodeBytes(path)),
+        );
+      }
+    } catch {
+      hash.update(String(status?.ctimeMs));
+    }
+  }
+  return hash.digest("hex");
+}
+
+/**
+ * What must stay as it is inside writable folders. Landlock cannot guard it, and a job can race the gate,
+ * so it is compared before and after the run.
+ */
+export class ProtectedFiles {
+  readonly origin: RunOrigin;
+  /** Those that the patterns match. */
+  readonly found: ProtectedSearch;
+  private readonly roots: string[];
+  private readonly patterns: ProtectedPatterns;
+  private readonly before: Map<string, string>;
+
+  /** `unchanging` are further files that nobody, the collector included, writes during the run. */
+  constructor(zones: FileZones, patterns: readonly string[], unchanging: readonly string[]) {
+    const folders = zones.writable
+      .filter(({ rule }) => rule === "scratch" || rule === "fs_writes.allowed_prefixes")
+      .map(({ path }) => path);
+    this.roots = [...new Set(folders)].filter(
+      (path) => !folders.some((other) => other !== path && isWithin(path, other)),
+    );
+    this.patterns = new ProtectedPatterns(patterns);
+    this.found = this.search();
+
+    const named = [...zones.readOnly.map(({ path }) => path), ...unchanging].filter((path) =>
+      this.roots.some((root) => isWithin(path, root)),
+    );
+    this.before = new Map([...this.found.paths, ...named].map((path) => [path, fingerprint(path)]));
+    const old = this.found.repositories.flatMap((path) => [path, dirname(path)]);
+    const oldInodes = [...old, ...this.roots].flatMap((path) => linkStatus(path)?.ino ?? []);
+    this.origin = { startedAtMs: Date.now(), oldInodes };
+  }
+
+  /** The protected paths that have been changed, removed or made since the run began. */
+  changed(): string[] {
+    const altered = [...this.before]
+      .filter(([path, hash]) => fingerprint(path) !== hash)
+      .map(([path]) => path);
+    // In a folder that the run made, they may be part of a fresh clone.
+    const made = this.search().paths.filter(
+      (path) =>
+        !this.before.has(path) &&
+        !path.endsWith("/.git") &&
+        (linkStatus(path)?.ctimeMs ?? 0) >= this.origin.startedAtMs &&
+        inodeIfNew(dirname(path), this.origin) === undefined,
+    );
+    return [...altered, ...made];
+  }
+
+  private search(): ProtectedSearch {
+    const searches = this.roots.map((root) => findProtected(root, this.patterns));
+    return {
+      paths: searches.flatMap(({ paths }) => paths),
+      repositories: searches.flatMap(({ repositories }) => repositories),
+      complete: searches.every(({ complete }) => complete),
+    };
+  }
+}

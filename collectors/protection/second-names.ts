@@ -1,0 +1,51 @@
+import { realpathSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { decodeBytes, encodeBytes } from "../kernel/byte-strings";
+import { listFolder } from "./list-folder";
+import { linkStatus } from "./origin";
+
+/** Key stores are small; a browser's profile is not, and its top is what matters. */
+const MAX_ENTRIES_PER_PATH = 200;
+
+/** The real path, also of a file that does not exist yet. */
+export function realPath(path: string): string {
+  // Asked first because a thrown error costs far more, and most paths in a policy lead nowhere.
+  if (linkStatus(path)) {
+    try {
+      return decodeBytes(realpathSync.native(encodeBytes(path), "buffer"));
+    } catch {
+      // A link that leads nowhere is known by where it lies.
+    }
+  }
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
+export interface SecondNames {
+  /** Files elsewhere that links below the path lead to, as when keys are kept among dotfiles. */
+  linkedFiles: string[];
+  /** Files below it that have another hard link, by device and inode. */
+  hardLinks: Record<string, string>;
+}
+
+export function findSecondNames(root: string): SecondNames {
+  const found: SecondNames = { linkedFiles: [], hardLinks: {} };
+  const paths = [root];
+  for (const [index, path] of paths.entries()) {
+    if (index === MAX_ENTRIES_PER_PATH) break;
+    const status = linkStatus(path);
+    if (status?.isDirectory())
+      paths.push(
+        ...listFolder(path)
+          .slice(0, MAX_ENTRIES_PER_PATH)
+          .map((entry) => entry.path),
+      );
+    else if (status?.isSymbolicLink()) {
+      const target = realPath(path);
+      if (linkStatus(target)?.isFile()) found.linkedFiles.push(target);
+    } else if (status?.isFile() && status.nlink > 1) {
+      const { dev, ino } = statSync(encodeBytes(path), { bigint: true });
+      found.hardLinks[`${dev}:${ino}`] = path;
+    }
+  }
+  return found;
+}

@@ -1,0 +1,227 @@
+import { randomUUID } from "node:crypto";
+import { describeEvent } from "@/lib/events/describe";
+import type { AnalysisStatus, RunOutcome } from "@/lib/events/types";
+import { deny } from "@/lib/policy/attempt";
+import { PROTECTED_RULE } from "@/lib/policy/file-rules";
+import { runUrl } from "../delivery/client";
+import { messageOf, UserError } from "../errors";
+import { EXIT } from "../exit-status";
+import type { JobEnd } from "../gate/settings";
+import type { GateThread } from "../gate/thread";
+import { SIGNAL } from "../kernel/constants";
+import { ResourceMeter } from "../proc/resource-meter";
+import type { Job, JobListener } from "./job";
+import type { RunOptions } from "./options";
+import { startPlainJob } from "./plain-job";
+import { prepareRun, type Prepared } from "./prepare";
+import { Reporting } from "./reporting";
+import { unstartedResult, type RunResult } from "./result";
+
+const SAMPLE_MS = 1000;
+const FIRST_SAMPLE_MS = 100;
+/** How long a job that has run out of time gets to tidy up. */
+const GRACE_MS = 2000;
+
+export interface RunHooks {
+  /** A line for the person running the job. */
+  notice(line: string): void;
+  /** Job control has stopped the job's main process. */
+  suspended(): void;
+}
+
+interface Conclusion {
+  outcome: RunOutcome;
+  status: number;
+  cause: RunResult["cause"];
+}
+
+/** One job, from its options to its result. */
+export class AuditedRun {
+  readonly id = randomUUID();
+  /** What `~` stands for, once that is known. */
+  home: string | undefined;
+  private readonly cleanUps: (() => void)[] = [];
+  private job: Job | undefined;
+  private pids: number[] = [];
+  /** Set when the collector ends the job for a reason other than a violation. */
+  private interruption: Conclusion | undefined;
+
+  constructor(
+    private readonly options: RunOptions,
+    private readonly gate: GateThread,
+    private readonly hooks: RunHooks,
+  ) {}
+
+  /** Passes a signal on to the job. Before the job has started, it calls the run off. */
+  signal(signal: number): void {
+    if (this.job) return this.job.signal(signal);
+    const cause = { message: "The run was interrupted before the job began." };
+    this.interruption ??= { outcome: "failed", status: EXIT.signalBase + signal, cause };
+  }
+
+  /** Never rejects: a failure is a result too. */
+  async execute(): Promise<RunResult> {
+    try {
+      const defer = (cleanUp: () => void): number => this.cleanUps.push(cleanUp);
+      const prepared = await prepareRun(this.options, { notice: this.hooks.notice, defer });
+      this.home = prepared.context.home;
+      const refusal = this.refusal(prepared);
+      return refusal ? this.refuse(prepared, refusal) : await this.runJob(prepared);
+    } catch (error) {
+      const outcome = error instanceof UserError ? "refused" : "failed";
+      const result = unstartedResult(this.id, outcome, EXIT.collectorFailed, messageOf(error));
+      return { ...result, analysis_id: this.options.analysisId ?? null, mode: this.options.mode };
+    } finally {
+      this.gate.close();
+      this.cleanUp();
+    }
+  }
+
+  private refusal({ status, analysisId, degradations }: Prepared): Conclusion | undefined {
+    if (status !== "active") {
+      const message = `Analysis ${analysisId} is ${status}, and may not run until a reviewer releases it.`;
+      return { outcome: "refused", status: EXIT.stoppedByPolicy, cause: { message } };
+    }
+    if (this.options.failClosed && degradations.length > 0) {
+      const message = [
+        "--fail-closed allows no degradation:",
+        ...degradations.map((each) => each.message),
+      ].join("\n");
+      return { outcome: "refused", status: EXIT.collectorFailed, cause: { message } };
+    }
+    return this.interruption;
+  }
+
+  private refuse(prepared: Prepared, { outcome, status, cause }: Conclusion): RunResult {
+    return {
+      ...unstartedResult(this.id, outcome, status, cause?.message ?? ""),
+      analysis_id: prepared.analysisId,
+      mode: this.options.mode,
+      degradations: prepared.degradations,
+      review_url: prepared.status === "active" ? null : reviewUrl(prepared),
+    };
+  }
+
+  private async runJob(prepared: Prepared): Promise<RunResult> {
+    const { mode } = this.options;
+    const onStatus = (status: AnalysisStatus): void => this.onStatus(status);
+    const reporting = new Reporting(this.id, this.options, prepared, { notice: this.hooks.notice, onStatus });
+    const { log, referee } = reporting;
+    for (const degradation of prepared.degradations) referee.degrade(degradation);
+
+    const meter = new ResourceMeter();
+    const end = await this.watchJob(prepared, reporting, meter);
+    this.checkProtectedFiles(prepared, reporting);
+    referee.flushAll();
+
+    const { outcome, status, cause } = this.conclude(end, reporting);
+    const result: RunResult = {
+      run_id: this.id,
+      analysis_id: prepared.analysisId,
+      outcome,
+      exit_code: status,
+      job_exit_code: statusOf(end) ?? null,
+      cause,
+      mode,
+      isolation: prepared.containment.level,
+      denials: log.denials,
+      worst_denial: log.worstDenial ?? null,
+      would_quarantine: mode === "dry-run" && log.violation !== undefined,
+      degradations: log.degradations,
+      hints: [...log.hints],
+      resources: meter.finish(end.usage),
+      undelivered_events: 0,
+      run_url: prepared.console ? runUrl(prepared.console, this.id) : null,
+      review_url: outcome === "stopped" ? reviewUrl(prepared) : null,
+    };
+    return { ...result, undelivered_events: await reporting.finish(result) };
+  }
+
+  private async watchJob(prepared: Prepared, reporting: Reporting, meter: ResourceMeter): Promise<JobEnd> {
+    const { gate } = prepared.containment;
+    const timers: NodeJS.Timeout[] = [];
+    const listener: JobListener = {
+      events: (events) => reporting.log.record(events),
+      processes: (pids) => {
+        const isFirst = this.pids.length === 0;
+        this.pids = pids;
+        if (isFirst) timers.push(setTimeout(() => meter.sample(this.pids), FIRST_SAMPLE_MS));
+      },
+      suspended: this.hooks.suspended,
+    };
+    const job = gate
+      ? this.gate.start(gate, listener)
+      : startPlainJob(this.options.command, prepared.environment, listener);
+    this.job = job;
+    timers.push(setInterval(() => meter.sample(this.pids), SAMPLE_MS));
+    const { timeoutMs } = this.options;
+    if (timeoutMs !== undefined) {
+      timers.push(setTimeout(() => this.timeOut(reporting, timeoutMs), timeoutMs));
+      timers.push(setTimeout(() => job.stop(), timeoutMs + GRACE_MS));
+    }
+    try {
+      return await job.ended;
+    } catch (error) {
+      return { failure: { message: `The gate failed: ${messageOf(error)}`, status: EXIT.collectorFailed } };
+    } finally {
+      timers.forEach(clearTimeout);
+    }
+  }
+
+  private timeOut({ referee }: Reporting, timeoutMs: number): void {
+    const message = `The job ran past its time limit of ${timeoutMs / 1000} s.`;
+    this.interruption ??= { outcome: "timed_out", status: EXIT.timedOut, cause: { message } };
+    referee.limitReached("timeout", message);
+    this.job?.signal(SIGNAL.SIGTERM);
+  }
+
+  private onStatus(status: AnalysisStatus): void {
+    if (status === "active" || this.options.mode === "dry-run") return;
+    const cause = { message: `The analysis was ${status} while this job ran.` };
+    this.interruption ??= { outcome: "stopped", status: EXIT.stoppedByPolicy, cause };
+    this.job?.stop();
+  }
+
+  private checkProtectedFiles({ containment, auditLog }: Prepared, { referee, log }: Reporting): void {
+    const changed = containment.protectedFiles?.changed() ?? [];
+    const hasFailed = log.degradations.some(({ id }) => id === "audit_log");
+    if (auditLog?.path && !auditLog.isIntact && !hasFailed) changed.push(auditLog.path);
+    const message =
+      "It changed during the run by no call that the gate allowed: a raced write, or another program's.";
+    for (const target of changed) {
+      const detail = { op: "write", detected: true, message };
+      referee.rule({ kind: "fs_write", target, detail }, deny("high", PROTECTED_RULE), "none");
+    }
+  }
+
+  private conclude(end: JobEnd, { log }: Reporting): Conclusion {
+    const event = this.options.mode === "enforce" ? log.violation : undefined;
+    if (event) {
+      const cause = { message: describeEvent(event, this.home), event };
+      return { outcome: "stopped", status: EXIT.stoppedByPolicy, cause };
+    }
+    if (this.interruption) return this.interruption;
+    const status = statusOf(end);
+    if (status !== undefined) return { outcome: "completed", status, cause: null };
+    const { message = "The job did not start.", status: failed = EXIT.collectorFailed } = end.failure ?? {};
+    return { outcome: "failed", status: failed, cause: { message } };
+  }
+
+  private cleanUp(): void {
+    for (const cleanUp of this.cleanUps.toReversed()) {
+      try {
+        cleanUp();
+      } catch (error) {
+        this.hooks.notice(`Could not clean up after the run: ${messageOf(error)}`);
+      }
+    }
+  }
+}
+
+function statusOf({ ending }: JobEnd): number | undefined {
+  return ending?.signal ? EXIT.signalBase + ending.signal : ending?.exitCode;
+}
+
+function reviewUrl({ console: config, analysisId }: Prepared): string | null {
+  return config ? `${config.url}/senate/reviews?analysis_id=${encodeURIComponent(analysisId)}` : null;
+}

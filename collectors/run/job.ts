@@ -1,0 +1,19 @@
+import type { Observation } from "@/lib/events/types";
+import type { JobEnd } from "../gate/settings";
+
+/** A job that has been started. */
+export interface Job {
+  ended: Promise<JobEnd>;
+  /** Kills every process of it. */
+  stop(): void;
+  /** Passes a signal on to its main process. */
+  signal(signal: number): void;
+}
+
+export interface JobListener {
+  events(events: Observation[]): void;
+  /** Its live processes have changed. */
+  processes(pids: number[]): void;
+  /** Job control has stopped its main process. */
+  suspended(): void;
+}

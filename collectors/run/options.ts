@@ -1,0 +1,20 @@
+import type { RunMode } from "@/lib/events/types";
+
+export interface RunOptions {
+  command: string[];
+  /** By default, derived from the folder and the command. */
+  analysisId?: string;
+  labels: Record<string, string>;
+  /** A file or a preset. */
+  policy?: string;
+  scratch?: string;
+  mode: RunMode;
+  failClosed: boolean;
+  timeoutMs?: number;
+  /** Added to the job's environment. */
+  environment: Record<string, string>;
+  auditLog?: string;
+  /** A file that the job must leave alone, because the caller will write the result there. */
+  resultFile?: string;
+  offline: boolean;
+}

@@ -1,0 +1,86 @@
+import { hostname } from "node:os";
+import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
+import { Evaluator } from "@/lib/policy/evaluator";
+import { Delivery } from "../delivery/delivery";
+import { messageOf } from "../errors";
+import { Referee } from "../events/referee";
+import { RunLog } from "../events/run-log";
+import { sanitiseCommand, sanitiseText } from "../events/sanitise";
+import { ownFolders } from "../folders";
+import { VERSION } from "../version";
+import type { RunOptions } from "./options";
+import type { Prepared } from "./prepare";
+import type { RunResult } from "./result";
+
+export interface ReportingHooks {
+  notice(line: string): void;
+  onStatus(status: AnalysisStatus): void;
+}
+
+/** Where a run's events go: its log, the audit file and the console. */
+export class Reporting {
+  readonly log: RunLog;
+  /** For what the main thread observes. The gate has its own, over the same policy. */
+  readonly referee: Referee;
+  private readonly record: RunRecord;
+  private readonly delivery: Delivery | undefined;
+
+  constructor(runId: string, options: RunOptions, prepared: Prepared, hooks: ReportingHooks) {
+    const { policy, context, auditLog } = prepared;
+    this.log = new RunLog(policy.policy.quarantine_at, ({ message }) => hooks.notice(`Degraded: ${message}`));
+    this.referee = new Referee(new Evaluator(policy.policy, context), options.mode, (event) =>
+      this.log.record([event]),
+    );
+    this.record = {
+      id: runId,
+      analysis_id: prepared.analysisId,
+      command: sanitiseCommand(options.command),
+      host: hostname(),
+      mode: options.mode,
+      started_at: new Date().toISOString(),
+      policy: policy.record,
+      quarantine_at: policy.policy.quarantine_at,
+      isolation: prepared.containment.level,
+      home: context.home,
+      scratch: context.scratch,
+      labels: Object.fromEntries(
+        Object.entries(options.labels).map(([key, value]) => [key, sanitiseText(value)]),
+      ),
+      collector_version: VERSION,
+    };
+
+    if (auditLog) {
+      this.log.addSink((lines) => {
+        try {
+          auditLog.append(`${lines.join("\n")}\n`);
+        } catch (error) {
+          const message = `Events are missing from the audit log: ${messageOf(error)}`;
+          // Later, so that this event follows the present ones in every sink.
+          queueMicrotask(() => this.referee.degrade({ id: "audit_log", message }));
+        }
+      });
+    }
+    if (prepared.console) {
+      const delivery = new Delivery({
+        config: prepared.console,
+        spoolFolder: ownFolders().spool,
+        run: this.record,
+        onStatus: hooks.onStatus,
+        onProblem: hooks.notice,
+      });
+      this.log.addSink((lines, urgent) => delivery.append(lines, urgent));
+      this.delivery = delivery;
+    }
+  }
+
+  /** Closes the run's record, and gives the number of events that the console does not have. */
+  async finish({ outcome, exit_code, resources }: RunResult): Promise<number> {
+    const ending = { finished_at: new Date().toISOString(), exit_code, outcome, last_seq: this.log.lastSeq };
+    const delivered = await this.delivery?.finish({
+      ...this.record,
+      ...ending,
+      resources: resources ?? undefined,
+    });
+    return delivered?.undelivered ?? 0;
+  }
+}

@@ -1,0 +1,59 @@
+import type { AuditEvent, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
+import type { Degradation } from "../events/referee";
+
+/** What `--result` writes. */
+export interface RunResult {
+  run_id: string;
+  analysis_id: string | null;
+  outcome: RunOutcome;
+  /** What `run` exits with. */
+  exit_code: number;
+  /** The job's own status, 128 + N for a signal. Null if it never ran. */
+  job_exit_code: number | null;
+  /** Why the run was stopped, was refused or failed. */
+  cause: { message: string; event?: AuditEvent } | null;
+  mode: RunMode | null;
+  isolation: string | null;
+  /** Attempts that the policy denied, as sums of `count`. */
+  denials: { total: number; by_severity: Partial<Record<Severity, number>> };
+  /** The first of the most severe. */
+  worst_denial: AuditEvent | null;
+  /** In a dry run: enforcement would have stopped the job. */
+  would_quarantine: boolean;
+  degradations: Degradation[];
+  /** One-line fixes for what commonly trips a job. */
+  hints: string[];
+  resources: RunResources | null;
+  /** Events that the console does not have yet. */
+  undelivered_events: number;
+  run_url: string | null;
+  review_url: string | null;
+}
+
+/** The result of a run whose job never started. */
+export function unstartedResult(
+  runId: string,
+  outcome: RunOutcome,
+  status: number,
+  message: string,
+): RunResult {
+  return {
+    run_id: runId,
+    analysis_id: null,
+    outcome,
+    exit_code: status,
+    job_exit_code: null,
+    cause: { message },
+    mode: null,
+    isolation: null,
+    denials: { total: 0, by_severity: {} },
+    worst_denial: null,
+    would_quarantine: false,
+    degradations: [],
+    hints: [],
+    resources: null,
+    undelivered_events: 0,
+    run_url: null,
+    review_url: null,
+  };
+}

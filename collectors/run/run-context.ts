@@ -1,0 +1,105 @@
+import { statSync } from "node:fs";
+import { availableParallelism, homedir, networkInterfaces } from "node:os";
+import { resolve } from "node:path";
+import { normalAddress } from "@/lib/policy/addresses";
+import { expandPath, type RunContext } from "@/lib/policy/context";
+import { isAnchored } from "@/lib/policy/protected-paths";
+import type { Policy } from "@/lib/policy/resolve";
+import { configuredDataFolders } from "../delivery/config";
+import { UserError } from "../errors";
+import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
+import { readOpenFile } from "../proc/open-files";
+import { findSecondNames, realPath } from "../protection/second-names";
+
+export function realHome(): string {
+  return realPath(resolve(homedir()));
+}
+
+/** Undefined when none was chosen and the current folder would hand the job too much. */
+export function findScratch(chosen: string | undefined): string | undefined {
+  const scratch = realPath(resolve(chosen ?? "."));
+  const status = statSync(scratch, { throwIfNoEntry: false });
+  if (!status) throw new UserError(`The scratch folder ${chosen} does not exist.`);
+  if (!status.isDirectory()) throw new UserError(`The scratch folder ${chosen} is not a folder.`);
+  return chosen === undefined && (scratch === "/" || scratch === realHome()) ? undefined : scratch;
+}
+
+function collectorFolders(): string[] {
+  const folders = [ownFolders(), xdgFolders()].flatMap(({ config, spool, data }) => [config, spool, data]);
+  return [...new Set([...folders, SYSTEM_CONFIG_FOLDER, ...configuredDataFolders()].map(realPath))];
+}
+
+function ownStdio(): RunContext["stdio"] {
+  const files = [0, 1, 2].flatMap((descriptor) => readOpenFile(process.pid, descriptor) ?? []);
+  return files
+    .filter(
+      ({ target }) => target.startsWith("/") && !statSync(target, { throwIfNoEntry: false })?.isDirectory(),
+    )
+    .map(({ target, mode }) => ({
+      path: target.replace(/ \(deleted\)$/, ""),
+      writable: mode.includes("write"),
+    }));
+}
+
+function localAddresses(): string[] {
+  try {
+    return Object.values(networkInterfaces()).flatMap(
+      (each) => each?.map(({ address }) => normalAddress(address)) ?? [],
+    );
+  } catch {
+    // Some sandboxes hide the interfaces. Private addresses are refused whether or not they are ours.
+    return [];
+  }
+}
+
+function consoleEndpoint(url: string): RunContext["console"] {
+  const { hostname, port, protocol } = new URL(url);
+  return { host: hostname.replace(/[[\]]/g, ""), port: Number(port || (protocol === "https:" ? 443 : 80)) };
+}
+
+function namedPaths(policy: Policy): string[] {
+  return [
+    ...Object.values(policy.fs_reads).flat(),
+    ...Object.values(policy.fs_writes).flat(),
+    ...Object.values(policy.severity_rules).flatMap(({ paths }) => paths),
+    ...policy.processes.blocked_programs,
+    ...policy.network.allowed_unix_sockets,
+  ].filter((path) => isAnchored(path) && !path.startsWith("/proc/"));
+}
+
+export interface Surroundings {
+  context: RunContext;
+  /** Blocked files that have a second name, by device and inode. */
+  hardLinks: Record<string, string>;
+}
+
+/** Looks up on this machine the facts that the pure evaluator needs. */
+export function survey(
+  policy: Policy,
+  given: Pick<RunContext, "scratch" | "privateFolder" | "sealed"> & { consoleUrl?: string },
+): Surroundings {
+  const { consoleUrl, ...folders } = given;
+  const context: RunContext = {
+    ...folders,
+    home: realHome(),
+    cores: availableParallelism(),
+    hidden: collectorFolders(),
+    stdio: ownStdio(),
+    aliases: {},
+    localAddresses: localAddresses(),
+    console: consoleUrl === undefined ? undefined : consoleEndpoint(consoleUrl),
+  };
+  const expand = (paths: string[]): Set<string> => new Set(paths.map((path) => expandPath(path, context)));
+  for (const path of expand(namedPaths(policy))) {
+    const real = realPath(path);
+    if (real !== path) context.aliases[path] = [real];
+  }
+  const hardLinks: Record<string, string> = {};
+  for (const path of expand(policy.fs_reads.blocked_prefixes)) {
+    const aliases = context.aliases[path] ?? [];
+    const found = findSecondNames(aliases[0] ?? path);
+    Object.assign(hardLinks, found.hardLinks);
+    if (found.linkedFiles.length > 0) context.aliases[path] = [...aliases, ...found.linkedFiles];
+  }
+  return { context, hardLinks };
+}
