@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync 
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
+import { clearInterval, setInterval } from "node:timers";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -89,6 +90,19 @@ function isBuilt() {
 }
 
 /**
+ * npm passes a signal only to the shell that runs the script, and dash dies without passing it on.
+ * @type {() => void}
+ */
+function stopWithParent() {
+  const parent = process.ppid;
+  const watch = setInterval(() => {
+    if (process.ppid === parent) return;
+    clearInterval(watch);
+    process.kill(process.pid, "SIGTERM");
+  }, 100).unref();
+}
+
+/**
  * Installs and builds, each only if it is missing or out of date.
  * @type {() => Promise<void>}
  */
@@ -97,6 +111,7 @@ export async function bootstrap() {
   if (major < 20 || (major === 20 && minor < 9))
     fail(`Node 20.9 or later is needed, not ${process.version}.`);
 
+  if (process.env.npm_lifecycle_event) stopWithParent();
   if (!isInstalled()) {
     process.stderr.write("Installing dependencies...\n");
     await npm("ci", "--include=dev", "--no-audit", "--no-fund");
