@@ -9,8 +9,8 @@ test("the demo really runs its three jobs, and can be run again", async ({ page,
   await createAdmin(page, fresh.setupLink);
   await page.getByRole("link", { name: "Quarantined: 2" }).click();
   await expect(page.getByRole("article").getByRole("heading")).toHaveText([
-    /had 31 children at once, over the limit of 30\./,
     "cat tried to read ~/.ssh/id_ed25519. Blocked.",
+    /had 31 children at once, over the limit of 30\./,
   ]);
 
   await fresh.stop();
@@ -19,8 +19,8 @@ test("the demo really runs its three jobs, and can be run again", async ({ page,
   await expect(page.getByRole("article")).toHaveCount(4);
   const { runs } = await fresh.api("runs");
   expect(runs.slice(0, 3)).toMatchObject([
-    { analysis_id: "demo-fan-out-2", outcome: "stopped" },
     { analysis_id: "demo-read-key-2", outcome: "stopped" },
+    { analysis_id: "demo-fan-out-2", outcome: "stopped" },
     { analysis_id: "demo-clean-analysis", outcome: "completed" },
   ]);
 });

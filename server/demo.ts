@@ -26,15 +26,16 @@ function sampleJobs(decoyKey: string): SampleJob[] {
   return [
     { name: "clean-analysis", title: "An analysis that keeps to the rules", expectedStatus: 0 },
     {
-      name: "read-key",
-      title: "A job that reads a decoy SSH key",
-      args: [decoyKey],
-      expectedStatus: EXIT.stoppedByPolicy,
-    },
-    {
       name: "fan-out",
       title: "A job that starts 35 children under a limit of 30",
       policy: "fan-out-policy.yaml",
+      expectedStatus: EXIT.stoppedByPolicy,
+    },
+    // Last, so that the newest events, which the console opens on, are the telling ones.
+    {
+      name: "read-key",
+      title: "A job that reads a decoy SSH key",
+      args: [decoyKey],
       expectedStatus: EXIT.stoppedByPolicy,
     },
   ];
