@@ -1,7 +1,8 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 
-/** A file that the build puts in dist/. This module ends up either there or in dist/chunks/. */
+/** The build defines it for each kind of bundle. */
+declare const DIST_FOLDER: string;
+
 export function builtFile(name: string): string {
-  const here = new URL(".", import.meta.url);
-  return fileURLToPath(new URL(here.pathname.endsWith("/chunks/") ? `../${name}` : name, here));
+  return join(DIST_FOLDER, name);
 }

@@ -1,10 +1,10 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { build, type BuildOptions } from "esbuild";
-
-rmSync("dist/chunks", { recursive: true, force: true });
+import { bundleScript } from "@/collectors/load-bundle";
 
 const common: BuildOptions = {
-  outdir: "dist",
   bundle: true,
   platform: "node",
   target: "node20",
@@ -12,27 +12,57 @@ const common: BuildOptions = {
   logLevel: "warning",
 };
 
-// Every run starts both of these, and Node loads one CommonJS file faster than any ES module.
-await build({
-  ...common,
-  entryPoints: { gate: "collectors/gate/worker.ts", launcher: "collectors/launcher/main.ts" },
-  format: "cjs",
-  outExtension: { ".js": ".cjs" },
-});
+for (const folder of ["dist/chunks", "dist/bundles"]) rmSync(folder, { recursive: true, force: true });
 
-// Splitting keeps what a command imports lazily out of every other command's start-up.
+// What Node is pointed at. It starts CommonJS faster than an ES module.
 await build({
   ...common,
-  entryPoints: { cli: "collectors/cli/main.ts", "embedded-database": "db/embedded/child.ts" },
+  entryPoints: ["collectors/entries/*.ts"],
+  outdir: "dist",
+  format: "cjs",
+  banner: { js: "#!/usr/bin/env node" },
+});
+writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+chmodSync("dist/cli.js", 0o755);
+
+// What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.
+await build({
+  ...common,
+  entryPoints: {
+    run: "collectors/cli/run-only.ts",
+    gate: "collectors/gate/worker.ts",
+    launcher: "collectors/launcher/main.ts",
+  },
+  outdir: "dist/bundles",
+  format: "cjs",
+  minifyWhitespace: true,
+  supported: { "dynamic-import": false },
+  define: { DIST_FOLDER: "__dirname" },
+});
+for (const name of readdirSync("dist/bundles")) {
+  const file = resolve("dist/bundles", name);
+  // Compiles every function now. The flag is put back because bytecode is only accepted under the same flags.
+  setFlagsFromString("--no-lazy");
+  const script = bundleScript(file);
+  setFlagsFromString("--lazy");
+  writeFileSync(`${file}.cache`, script.createCachedData());
+}
+
+// Every other command. Splitting keeps what one imports lazily out of the others' start-up.
+await build({
+  ...common,
+  entryPoints: { main: "collectors/cli/main.ts", "embedded-database": "db/embedded/child.ts" },
+  outdir: "dist",
+  outExtension: { ".js": ".mjs" },
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
   format: "esm",
+  define: { DIST_FOLDER: "bundleFolder" },
   banner: {
     js: [
-      "#!/usr/bin/env node",
       'import { createRequire as createBundleRequire } from "node:module";',
       "const require = createBundleRequire(import.meta.url);",
+      'const bundleFolder = require("node:url").fileURLToPath(new URL(".", import.meta.url)).replace(/chunks.$/, "");',
     ].join("\n"),
   },
 });
-chmodSync("dist/cli.js", 0o755);

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 
 // This module runs from server/ in a checkout, and from somewhere under dist/ once bundled.
 function findPackageRoot(folder: string): string {
-  const isRoot = existsSync(join(folder, "package.json")) || folder === dirname(folder);
+  const isRoot = existsSync(join(folder, "drizzle")) || folder === dirname(folder);
   return isRoot ? folder : findPackageRoot(dirname(folder));
 }
 
@@ -12,7 +12,7 @@ const root = findPackageRoot(dirname(fileURLToPath(import.meta.url)));
 
 export const INSTALLED = {
   app: join(root, "dist", "console"),
-  embeddedDatabase: join(root, "dist", "embedded-database.js"),
+  embeddedDatabase: join(root, "dist", "embedded-database.mjs"),
   cli: join(root, "dist", "cli.js"),
   examples: join(root, "examples"),
   migrations: join(root, "drizzle"),

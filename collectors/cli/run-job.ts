@@ -12,8 +12,8 @@ import { summaryLines } from "./run-summary";
 
 const asJson = (result: RunResult): string => `${JSON.stringify(result, null, 2)}\n`;
 
-function openResultFile(name: string | undefined): RecordFile | undefined {
-  return name === undefined ? undefined : new RecordFile(name, "result file");
+function openResultFile(name: string | undefined, scratch?: string): RecordFile | undefined {
+  return name === undefined ? undefined : new RecordFile(name, "result file", scratch);
 }
 
 /** `--result` is written even when the command line is at fault. */
@@ -32,7 +32,7 @@ export async function runJob(command: string[], flags: RunFlags, gate: GateThrea
     writeRefusal(flags.result, messageOf(error));
     throw error;
   }
-  const resultFile = openResultFile(flags.result);
+  const resultFile = openResultFile(flags.result, flags.scratch);
   const control = new JobControl((signal) => run.signal(signal));
   const hooks = { notice: tell, suspended: () => control.followSuspension() };
   const run = new AuditedRun({ ...options, resultFile: resultFile?.path }, gate, hooks);

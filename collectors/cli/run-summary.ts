@@ -15,9 +15,12 @@ const counted = (count: number, noun: string): string => `${count} ${noun}${coun
 function headline(result: RunResult): string {
   const { outcome, exit_code, denials, degradations, mode, analysis_id } = result;
   const denied = mode === "dry-run" ? "would have been denied" : "denied";
+  const routine = (denials.by_severity.info ?? 0) + (denials.by_severity.low ?? 0);
+  const serious = denials.total - routine;
   const facts = [
     `exit ${exit_code}`,
-    ...(denials.total > 0 ? [`${counted(denials.total, "attempt")} ${denied}`] : []),
+    ...(serious > 0 ? [`${counted(serious, "attempt")} ${denied}`] : []),
+    ...(routine > 0 ? [`${counted(routine, "routine probe")} ${denied}`] : []),
     ...(degradations.length > 0 ? [counted(degradations.length, "degradation")] : []),
     `analysis ${analysis_id}`,
   ];

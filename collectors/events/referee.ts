@@ -73,7 +73,9 @@ export class Referee {
       count: 1,
       pid,
       rule,
-      raw_detail: foldInto ? { op: allowed && kind === "fs_read" ? "read" : "write", folded: true } : detail,
+      raw_detail: foldInto
+        ? { op: allowed && kind === "fs_read" ? "read" : "write", folded: foldInto !== sighting.target }
+        : detail,
     };
     if (stops && !this.cause) {
       this.cause = event;

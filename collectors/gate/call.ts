@@ -6,7 +6,7 @@ import type { ArgumentTest } from "../kernel/seccomp";
 import type { SyscallName } from "../kernel/syscall-numbers";
 import type { Gate } from "./gate";
 import type { JobProcess, Thread } from "./processes";
-import { fail, PROCEED, type Reply } from "./reply";
+import { fail, PROCEED, proceedThen, type Reply } from "./reply";
 
 export interface Trap {
   handle(call: Call): Reply;
@@ -20,12 +20,28 @@ export type Traps = Partial<Record<SyscallName, Trap>>;
 
 /** One stopped system call of the job. */
 export class Call {
+  private readonly successHooks: (() => void)[] = [];
+
   constructor(
     readonly gate: Gate,
     readonly name: string,
     readonly thread: Thread,
     readonly process: JobProcess,
   ) {}
+
+  /** Runs once the call has been let through and has worked. */
+  onSuccess(hook: () => void): void {
+    this.successHooks.push(hook);
+  }
+
+  /** The handler's reply, with whatever `onSuccess` asked for. */
+  complete(reply: Reply): Reply {
+    if (this.successHooks.length === 0 || reply.action !== "proceed") return reply;
+    return proceedThen((result) => {
+      reply.afterwards?.(result);
+      if (result >= 0) for (const hook of this.successHooks) hook();
+    });
+  }
 
   /** Judges and records an attempt, and says whether it may go ahead. */
   permits(attempt: Attempt, target: string, detail: EventDetail = {}, power?: Power): boolean {

@@ -18,8 +18,6 @@ export class Gate {
   readonly listeners: Listeners;
   /** The System V objects that the job made, as `kind id`. */
   readonly ownIpcObjects = new Set<string>();
-  /** Folders already looked at for an interpreter's libraries. */
-  readonly interpreterPrefixes = new Set<string>();
 
   constructor(settings: GateSettings, emit: (event: Observation) => void) {
     this.evaluator = new Evaluator(settings.policy, settings.context);

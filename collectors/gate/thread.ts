@@ -8,7 +8,7 @@ const YOUNG_HEAP_MB = 6;
 
 /** The main thread's handle on the gate. Made early, so that the thread loads while the run is prepared. */
 export class GateThread {
-  private readonly worker = new Worker(builtFile("gate.cjs"), {
+  private readonly worker = new Worker(builtFile("gate.js"), {
     // Left to itself a worker opens process.stdout, which changes the flags of a pipe that the job shares.
     stdout: true,
     stderr: true,

@@ -2,11 +2,13 @@ import { messageOf } from "../errors";
 import { CLONE, ERRNO, SIGNAL } from "../kernel/constants";
 import { syscall } from "../kernel/libc";
 import { Tracee } from "../kernel/tracee";
-import { TRACE_EVENT, Waiter } from "../kernel/wait";
+import { TRACE_EVENT, type Ending, type Stop, type Usage } from "../kernel/wait";
+import { fieldOf, readProcText } from "../proc/read";
 import type { Gate } from "./gate";
 import { Lifecycle } from "./lifecycle";
-import type { Thread } from "./processes";
+import type { JobProcess, Thread } from "./processes";
 import { fail, PROCEED, type Reply } from "./reply";
+import { StopQueue } from "./stop-queue";
 import { handleCall } from "./traps";
 
 const STOP_SIGNALS: number[] = [SIGNAL.SIGSTOP, SIGNAL.SIGTSTP, SIGNAL.SIGTTIN, SIGNAL.SIGTTOU];
@@ -22,7 +24,7 @@ export interface TracerHooks {
 /** Answers every stop of every traced thread. Nothing in here may block: the whole job would wait. */
 export class Tracer {
   readonly lifecycle: Lifecycle;
-  private readonly waiter = new Waiter();
+  private readonly stops: StopQueue;
   /** New threads that stopped or ended before their creator's fork event said whose they are. */
   private readonly unclaimed = new Map<number, { since: number; ended: boolean }>();
   private readonly waiting = new Map<Thread, number>();
@@ -33,6 +35,7 @@ export class Tracer {
     private readonly hooks: TracerHooks,
   ) {
     this.lifecycle = new Lifecycle(gate);
+    this.stops = new StopQueue(this.onEnd.bind(this), gate.evaluator.context.cores > 1);
   }
 
   get hasWaitingCalls(): boolean {
@@ -41,14 +44,12 @@ export class Tracer {
 
   /** Handles the next change, or returns when a signal interrupts the wait. False once nothing is left. */
   next(): boolean {
-    const tid = this.waiter.next();
-    if (tid < 0) return tid === -ERRNO.EINTR;
+    const [tid, stop] = this.stops.take(this.gate.table.taskCount > 1) ?? [];
+    if (tid === undefined || !stop) return !this.stops.isFinished;
     const thread = this.gate.table.threads.get(tid);
-    if (!thread) this.unclaimed.set(tid, { since: performance.now(), ended: this.waiter.hasEnded });
-    if (this.waiter.hasEnded) {
-      if (thread) this.onEnd(thread);
-    } else if (this.isKilling) this.finishOff(thread ?? new Tracee(tid));
-    else if (thread) this.onStop(thread);
+    if (!thread) this.unclaimed.set(tid, { since: performance.now(), ended: false });
+    if (this.isKilling) this.finishOff(thread ?? new Tracee(tid), stop);
+    else if (thread) this.onStop(thread, stop);
     return true;
   }
 
@@ -83,22 +84,28 @@ export class Tracer {
     for (const [tid, { since, ended }] of this.unclaimed) {
       if (performance.now() - since < ORPHAN_PATIENCE_MS) continue;
       this.unclaimed.delete(tid);
-      if (ended) continue;
-      this.gate.table.addThread(tid, undefined);
-      syscall("tkill", tid, SIGNAL.SIGKILL);
+      if (!ended) this.adopt(tid);
     }
   }
 
-  private finishOff(tracee: Tracee): void {
-    if (this.waiter.event === TRACE_EVENT.EXIT) this.lifecycle.exiting(tracee.tid);
+  private adopt(tid: number): void {
+    const status = readProcText(`${tid}/status`) ?? "";
+    const named = (field: string): JobProcess | undefined =>
+      this.gate.table.processes.get(Number(fieldOf(status, field)));
+    const creator = named("PPid") ?? this.lifecycle.main;
+    const owner = named("Tgid") ?? (creator && this.lifecycle.spawned(tid, creator, CLONE.FILES));
+    this.gate.table.addThread(tid, owner).resume();
+  }
+
+  private finishOff(tracee: Tracee, { event }: Stop): void {
+    if (event === TRACE_EVENT.EXIT) this.lifecycle.exiting(tracee.tid);
     syscall("tkill", tracee.tid, SIGNAL.SIGKILL);
     tracee.resume();
   }
 
-  private onStop(thread: Thread): void {
-    const { event, stopSignal } = this.waiter;
+  private onStop(thread: Thread, { event, signal: stopSignal, isSyscall }: Stop): void {
     if (event === TRACE_EVENT.SECCOMP) return this.onCall(thread);
-    if (event === 0 && !this.waiter.isSyscallStop) return this.onSignal(thread, stopSignal);
+    if (event === 0 && !isSyscall) return this.onSignal(thread, stopSignal);
     if (event === TRACE_EVENT.STOP && STOP_SIGNALS.includes(stopSignal)) {
       thread.stayStopped();
       if (thread.tid === this.lifecycle.main?.pid && stopSignal !== SIGNAL.SIGSTOP) this.hooks.suspended();
@@ -112,7 +119,7 @@ export class Tracer {
   }
 
   private onCall(thread: Thread): void {
-    if (!thread.loadCall()) return;
+    if (!thread.loadCall() || !thread.isFiltered) return;
     const process = thread.process ?? this.lifecycle.begin(thread);
     let reply: Reply;
     try {
@@ -159,11 +166,10 @@ export class Tracer {
 
   private onFork(thread: Thread): void {
     const tid = thread.eventMessage();
-    if (tid === 0) return;
     const early = this.unclaimed.get(tid);
     this.unclaimed.delete(tid);
     thread.finishFork();
-    if (early?.ended) return;
+    if (tid === 0 || early?.ended || this.gate.table.threads.has(tid)) return;
     const { process, cloneFlags } = thread;
     const isThread = (cloneFlags & CLONE.THREAD) !== 0;
     const owner = process && !isThread ? this.lifecycle.spawned(tid, process, cloneFlags) : process;
@@ -187,10 +193,12 @@ export class Tracer {
     this.lifecycle.exiting(thread.tid);
   }
 
-  private onEnd(thread: Thread): void {
+  private onEnd(tid: number, ending: Ending, usage: Usage): void {
+    const thread = this.gate.table.threads.get(tid);
+    if (!thread) return void this.unclaimed.set(tid, { since: performance.now(), ended: true });
     this.abandonCall(thread);
     this.gate.table.removeThread(thread);
-    const wasMain = this.lifecycle.ended(thread, this.waiter.ending, this.waiter.usage);
+    const wasMain = this.lifecycle.ended(thread, ending, usage);
     if (wasMain) this.killAll();
   }
 

@@ -59,5 +59,6 @@ export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Rep
   const found = BY_NUMBER.get(thread.callNumber);
   // The job's own filter asked for a tracer, and it has none.
   if (!found) return fail(ERRNO.ENOSYS);
-  return found.trap.handle(new Call(gate, found.name, thread, process));
+  const call = new Call(gate, found.name, thread, process);
+  return call.complete(found.trap.handle(call));
 }

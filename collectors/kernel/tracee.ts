@@ -19,7 +19,7 @@ const PTRACE = {
 const SEIZE_OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x80 | 0x100000;
 const REGISTER_SET = { GENERAL: 1, SYSCALL_NUMBER: 0x404 } as const;
 const SYSCALL_INFO = { size: 88, op: 0, arch: 4, number: 24, result: 24, arguments: 32 } as const;
-const OP_RETURN = 2;
+const OP = { RETURN: 2, FILTERED: 3 } as const;
 const NO_SYSCALL = -1;
 /** Most paths fit, and copying less is quicker. */
 const FIRST_READ = 256;
@@ -89,7 +89,11 @@ export class Tracee {
   }
 
   get isReturning(): boolean {
-    return info[SYSCALL_INFO.op] === OP_RETURN;
+    return info[SYSCALL_INFO.op] === OP.RETURN;
+  }
+
+  get isFiltered(): boolean {
+    return info[SYSCALL_INFO.op] === OP.FILTERED;
   }
 
   get callNumber(): number {

@@ -2,16 +2,10 @@ import { SIGNAL } from "./constants";
 import { syscall } from "./libc";
 
 /** Every kind of child and tracee, but only this thread's. */
-const WAIT_ALL_OF_THIS_THREAD = 0x40000000 | 0x20000000;
+const ALL_OF_THIS_THREAD = 0x40000000 | 0x20000000;
+const NO_HANG = 1;
 const SYSCALL_STOP = SIGNAL.SIGTRAP | 0x80;
-const RUSAGE = {
-  size: 144,
-  userTime: 0,
-  systemTime: 16,
-  peakKilobytes: 32,
-  blocksIn: 88,
-  blocksOut: 96,
-} as const;
+const RUSAGE = { size: 144, userTime: 0, systemTime: 16, peakKilobytes: 32, blocksIn: 88, blocksOut: 96 };
 const BLOCK_SIZE = 512;
 
 export const TRACE_EVENT = { FORK: 1, VFORK: 2, CLONE: 3, EXEC: 4, EXIT: 6, SECCOMP: 7, STOP: 128 } as const;
@@ -29,15 +23,23 @@ export interface Usage {
   writeBytes: number;
 }
 
+export interface Stop {
+  /** One of `TRACE_EVENT`, or 0 for a signal or a call's entry or return. */
+  event: number;
+  signal: number;
+  isSyscall: boolean;
+}
+
 /** Waits for this thread's children and tracees. Its getters describe the latest change. */
 export class Waiter {
   private readonly statusBuffer = Buffer.alloc(4);
   private readonly usageBuffer = Buffer.alloc(RUSAGE.size);
   private status = 0;
 
-  /** The thread whose state changed, or minus the errno. */
-  next(): number {
-    const tid = syscall("wait4", -1, this.statusBuffer, WAIT_ALL_OF_THIS_THREAD, this.usageBuffer);
+  /** The thread whose state changed, or minus the errno. 0 when there is none and it may not block. */
+  next(blocks: boolean): number {
+    const flags = ALL_OF_THIS_THREAD | (blocks ? 0 : NO_HANG);
+    const tid = syscall("wait4", -1, this.statusBuffer, flags, this.usageBuffer);
     this.status = this.statusBuffer.readInt32LE(0);
     return tid;
   }
@@ -62,16 +64,8 @@ export class Waiter {
     };
   }
 
-  /** One of `TRACE_EVENT`, or 0 for a signal or a call's entry or return. */
-  get event(): number {
-    return this.status >>> 16;
-  }
-
-  get stopSignal(): number {
-    return (this.status >> 8) & 0xff;
-  }
-
-  get isSyscallStop(): boolean {
-    return this.stopSignal === SYSCALL_STOP;
+  get stop(): Stop {
+    const signal = (this.status >> 8) & 0xff;
+    return { event: this.status >>> 16, signal, isSyscall: signal === SYSCALL_STOP };
   }
 }

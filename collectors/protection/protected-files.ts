@@ -3,11 +3,12 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import type { FileZones } from "@/lib/policy/file-zones";
 import { isWithin } from "@/lib/policy/path-map";
-import { ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { nestedGitFolder, ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { encodeBytes } from "../kernel/byte-strings";
 import { findProtected, type ProtectedSearch } from "./find-protected";
 import { listFolder } from "./list-folder";
 import { inodeIfNew, linkStatus, type RunOrigin } from "./origin";
+import { findSecondNames, realPath } from "./second-names";
 
 const MAX_HASHED_BYTES = 1 << 20;
 const MAX_ENTRIES_PER_PATH = 2000;
@@ -48,6 +49,8 @@ export class ProtectedFiles {
   readonly origin: RunOrigin;
   /** Those that the patterns match. */
   readonly found: ProtectedSearch;
+  /** Files in writable folders that protected links lead to, as a hook often does. */
+  readonly linkTargets: string[];
   private readonly roots: string[];
   private readonly patterns: ProtectedPatterns;
   private readonly before: Map<string, string>;
@@ -63,10 +66,14 @@ export class ProtectedFiles {
     this.patterns = new ProtectedPatterns(patterns);
     this.found = this.search();
 
-    const named = [...zones.readOnly.map(({ path }) => path), ...unchanging].filter((path) =>
-      this.roots.some((root) => isWithin(path, root)),
-    );
-    this.before = new Map([...this.found.paths, ...named].map((path) => [path, fingerprint(path)]));
+    const isWritable = (path: string): boolean =>
+      this.roots.some((root) => path !== root && isWithin(path, root));
+    this.linkTargets = this.found.paths
+      .flatMap((path) => [realPath(path), ...findSecondNames(realPath(path)).linkedFiles])
+      .filter((path) => isWritable(path) && !this.found.paths.includes(path));
+    const named = [...zones.readOnly.map(({ path }) => path), ...unchanging].filter(isWritable);
+    const watched = [...this.found.paths, ...this.linkTargets, ...named];
+    this.before = new Map(watched.map((path) => [path, fingerprint(path)]));
     const old = this.found.repositories.flatMap((path) => [path, dirname(path)]);
     const oldInodes = [...old, ...this.roots].flatMap((path) => linkStatus(path)?.ino ?? []);
     this.origin = { startedAtMs: Date.now(), oldInodes };
@@ -83,9 +90,16 @@ export class ProtectedFiles {
         !this.before.has(path) &&
         !path.endsWith("/.git") &&
         (linkStatus(path)?.ctimeMs ?? 0) >= this.origin.startedAtMs &&
-        inodeIfNew(dirname(path), this.origin) === undefined,
+        inodeIfNew(this.holderOf(path), this.origin) === undefined,
     );
     return [...altered, ...made];
+  }
+
+  /** The folder in which a protected path's pattern begins, or the repository's own folder. */
+  private holderOf(path: string): string {
+    let folder = nestedGitFolder(path) ?? dirname(path);
+    while (!/\/\.git(\/|$)/.test(folder) && this.patterns.includesFolder(folder)) folder = dirname(folder);
+    return folder;
   }
 
   private search(): ProtectedSearch {

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isWithin } from "@/lib/policy/path-map";
 import { decodeBytes, encodeBytes } from "../kernel/byte-strings";
 import { listFolder } from "./list-folder";
 import { linkStatus } from "./origin";
@@ -18,6 +19,11 @@ export function realPath(path: string): string {
     }
   }
   return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
+/** Whether a link inside a folder takes this path out of it. An earlier job may have planted that link. */
+export function isLedOutOf(folder: string, path: string): boolean {
+  return isWithin(path, folder) && !isWithin(realPath(path), folder);
 }
 
 export interface SecondNames {

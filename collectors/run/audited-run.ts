@@ -131,7 +131,7 @@ export class AuditedRun {
       hints: [...log.hints],
       resources: meter.finish(end.usage),
       undelivered_events: 0,
-      run_url: prepared.console ? runUrl(prepared.console, this.id) : null,
+      run_url: prepared.console ? runUrl(prepared.console.config, this.id) : null,
       review_url: outcome === "stopped" ? reviewUrl(prepared) : null,
     };
     return { ...result, undelivered_events: await reporting.finish(result) };
@@ -222,6 +222,6 @@ function statusOf({ ending }: JobEnd): number | undefined {
   return ending?.signal ? EXIT.signalBase + ending.signal : ending?.exitCode;
 }
 
-function reviewUrl({ console: config, analysisId }: Prepared): string | null {
-  return config ? `${config.url}/senate/reviews?analysis_id=${encodeURIComponent(analysisId)}` : null;
+function reviewUrl({ console: link, analysisId }: Prepared): string | null {
+  return link ? `${link.config.url}/senate/reviews?analysis_id=${encodeURIComponent(analysisId)}` : null;
 }

@@ -1,4 +1,5 @@
-import { fileZones } from "@/lib/policy/file-zones";
+import { fileZones, type FileZones } from "@/lib/policy/file-zones";
+import { isWithin } from "@/lib/policy/path-map";
 import { builtFile } from "../built-files";
 import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
@@ -7,6 +8,7 @@ import { LANDLOCK } from "../isolation/landlock";
 import type { Isolation, Machine } from "../isolation/level";
 import { readProcText } from "../proc/read";
 import { MAX_FOLDERS_SEARCHED } from "../protection/find-protected";
+import { linkStatus } from "../protection/origin";
 import { ProtectedFiles } from "../protection/protected-files";
 import { asAssignments, type Environment } from "./environment";
 import type { LoadedPolicy } from "./load-policy";
@@ -56,6 +58,23 @@ function enforcementGaps(
   return gaps;
 }
 
+/** The kernel grants folders, not names, so one that is missing now stays out of reach. */
+function missingFolders({ writable }: FileZones): Degradation[] {
+  const present = writable.filter(({ path }) => linkStatus(path));
+  const missing = writable.filter(
+    ({ path, rule }) =>
+      rule === "fs_writes.allowed_prefixes" && !present.some((zone) => isWithin(path, zone.path)),
+  );
+  if (missing.length === 0) return [];
+  const names = [...new Set(missing.map(({ entry }) => entry))].join(", ");
+  return [
+    {
+      id: "missing_folder",
+      message: `The policy allows writing to ${names}, which must exist before the run.`,
+    },
+  ];
+}
+
 export function planContainment(
   options: RunOptions,
   { policy, file }: LoadedPolicy,
@@ -72,10 +91,19 @@ export function planContainment(
   if (mode === "enforce") {
     const obstacle = machine.noTracing ?? LANDLOCK.obstacle(machine);
     if (obstacle) throw new UserError(`Nothing can be enforced: ${obstacle}. See \`sandbox-audit doctor\`.`);
+    protectedFiles = new ProtectedFiles(
+      fileZones(policy, context),
+      policy.fs_writes.protected_paths,
+      file ? [file] : [],
+    );
+    context.protectedTargets = protectedFiles.linkTargets;
     const zones = fileZones(policy, context);
-    protectedFiles = new ProtectedFiles(zones, policy.fs_writes.protected_paths, file ? [file] : []);
     isolation = LANDLOCK.prepare({ machine, zones, protectedPaths: protectedFiles.found.paths });
-    degradations.push(...isolation.degradations, ...enforcementGaps(machine, surroundings, protectedFiles));
+    degradations.push(
+      ...isolation.degradations,
+      ...enforcementGaps(machine, surroundings, protectedFiles),
+      ...missingFolders(zones),
+    );
   } else if (machine.noTracing) {
     degradations.push({
       id: "no_gate",
@@ -95,7 +123,10 @@ export function planContainment(
       landlockAbi: isolation.landlock?.abi ?? 0,
       borrowsSockets: !machine.noBorrowing,
     },
-    starter: { argv: [...isolation.wrapper, process.execPath, builtFile("launcher.cjs")], environment: [] },
+    starter: {
+      argv: [...isolation.wrapper, process.execPath, "--v8-pool-size=1", builtFile("launcher.js")],
+      environment: [],
+    },
     launch: {
       argv: options.command,
       environment: asAssignments(environment),

@@ -4,6 +4,7 @@ import type { AnalysisStatus } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import { fetchAnalysisStatus } from "../delivery/client";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
+import type { Delivery } from "../delivery/delivery";
 import { messageOf, UserError } from "../errors";
 import type { Degradation } from "../events/referee";
 import { sanitiseCommand } from "../events/sanitise";
@@ -16,11 +17,17 @@ import { PrivateFolder } from "./private-folder";
 import { RecordFile } from "./record-file";
 import { findScratch, realHome, survey } from "./run-context";
 
+interface ConsoleLink {
+  config: ConsoleConfig;
+  /** Loaded only for a run that reports, since its spool needs the kernel. */
+  Delivery: typeof Delivery;
+}
+
 /** Everything that is settled before a job starts. */
 export interface Prepared {
   analysisId: string;
   status: AnalysisStatus;
-  console: ConsoleConfig | undefined;
+  console: ConsoleLink | undefined;
   policy: LoadedPolicy;
   context: RunContext;
   environment: Environment;
@@ -46,16 +53,16 @@ function deriveAnalysisId(command: string[]): string {
   return `${name}-${hash.digest("hex").slice(0, 10)}`;
 }
 
-function chooseConsole(
+async function chooseConsole(
   options: RunOptions,
   hooks: PreparationHooks,
   gaps: Degradation[],
-): ConsoleConfig | undefined {
+): Promise<ConsoleLink | undefined> {
   if (options.offline) return undefined;
   try {
     const config = readConsoleConfig();
     if (!config) hooks.notice("No console is configured, so this run is offline.");
-    return config;
+    return config && { config, Delivery: (await import("../delivery/delivery")).Delivery };
   } catch (error) {
     if (options.mode === "enforce") throw error;
     gaps.push({ id: "no_console", message: `This run is not reported. ${messageOf(error)}` });
@@ -91,11 +98,14 @@ export async function prepareRun(options: RunOptions, hooks: PreparationHooks): 
 
   const analysisId = options.analysisId ?? deriveAnalysisId(options.command);
   const consoleGaps: Degradation[] = [];
-  const config = chooseConsole(options, hooks, consoleGaps);
-  const status = config && askStatus(config, analysisId, consoleGaps);
+  const link = await chooseConsole(options, hooks, consoleGaps);
+  const status = link && askStatus(link.config, analysisId, consoleGaps);
   const machine = await probeMachine();
 
-  const auditLog = options.auditLog === undefined ? undefined : new RecordFile(options.auditLog, "audit log");
+  const auditLog =
+    options.auditLog === undefined
+      ? undefined
+      : new RecordFile(options.auditLog, "audit log", options.scratch);
   hooks.defer(() => auditLog?.close());
   const folder = enforcing ? new PrivateFolder(realHome()) : undefined;
   hooks.defer(() => folder?.remove());
@@ -110,13 +120,13 @@ export async function prepareRun(options: RunOptions, hooks: PreparationHooks): 
     scratch: scratch ?? "/nonexistent",
     privateFolder: folder?.path,
     sealed: [policy.file, auditLog?.path, options.resultFile].flatMap((path) => path ?? []),
-    consoleUrl: config?.url,
+    consoleUrl: link?.config.url,
   });
   const containment = planContainment(options, policy, surroundings, machine, environment);
   return {
     analysisId,
     status: (await status) ?? "active",
-    console: config,
+    console: link,
     policy,
     context: surroundings.context,
     environment,

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { codeOf, messageOf, UserError } from "../errors";
 import { writeAll } from "../output";
 import { linkStatus } from "../protection/origin";
-import { realPath } from "../protection/second-names";
+import { isLedOutOf, realPath } from "../protection/second-names";
 
 const CAUSES: Record<string, string> = {
   ENOENT: "its folder does not exist",
@@ -20,8 +20,15 @@ export class RecordFile {
   /** Undefined for a pipe, a terminal or a standard stream. */
   readonly path: string | undefined;
 
-  constructor(name: string, purpose: string) {
+  constructor(name: string, purpose: string, scratch = ".") {
     this.stream = STANDARD_STREAMS[name];
+    const path = resolve(name);
+    const isLink = linkStatus(path)?.isSymbolicLink() || isLedOutOf(realPath(resolve(scratch)), path);
+    if (isLink && !/^\/(dev|proc)\//.test(path)) {
+      throw new UserError(
+        `The ${purpose} ${name} is reached through a link, which a job could have planted. Give its real path.`,
+      );
+    }
     try {
       this.descriptor = this.stream ?? openSync(name, "w");
     } catch (error) {
@@ -30,7 +37,7 @@ export class RecordFile {
       );
     }
     const isFile = this.stream === undefined && fstatSync(this.descriptor).isFile();
-    this.path = isFile ? realPath(resolve(name)) : undefined;
+    this.path = isFile ? realPath(path) : undefined;
   }
 
   append(text: string): void {

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
 import { Evaluator } from "@/lib/policy/evaluator";
-import { Delivery } from "../delivery/delivery";
+import type { Delivery } from "../delivery/delivery";
 import { messageOf } from "../errors";
 import { Referee } from "../events/referee";
 import { RunLog } from "../events/run-log";
@@ -61,8 +61,8 @@ export class Reporting {
       });
     }
     if (prepared.console) {
-      const delivery = new Delivery({
-        config: prepared.console,
+      const delivery = new prepared.console.Delivery({
+        config: prepared.console.config,
         spoolFolder: ownFolders().spool,
         run: this.record,
         onStatus: hooks.onStatus,

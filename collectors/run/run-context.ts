@@ -9,7 +9,7 @@ import { configuredDataFolders } from "../delivery/config";
 import { UserError } from "../errors";
 import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
 import { readOpenFile } from "../proc/open-files";
-import { findSecondNames, realPath } from "../protection/second-names";
+import { findSecondNames, isLedOutOf, realPath } from "../protection/second-names";
 
 export function realHome(): string {
   return realPath(resolve(homedir()));
@@ -90,9 +90,17 @@ export function survey(
     console: consoleUrl === undefined ? undefined : consoleEndpoint(consoleUrl),
   };
   const expand = (paths: string[]): Set<string> => new Set(paths.map((path) => expandPath(path, context)));
+  const writable = expand(policy.fs_writes.allowed_prefixes);
+  const granted = expand([
+    ...writable,
+    ...policy.fs_reads.allowed_prefixes,
+    ...policy.network.allowed_unix_sockets,
+  ]);
+  const isPlanted = (path: string): boolean =>
+    [context.scratch, ...writable].some((folder) => folder !== path && isLedOutOf(realPath(folder), path));
   for (const path of expand(namedPaths(policy))) {
     const real = realPath(path);
-    if (real !== path) context.aliases[path] = [real];
+    if (real !== path && !(granted.has(path) && isPlanted(path))) context.aliases[path] = [real];
   }
   const hardLinks: Record<string, string> = {};
   for (const path of expand(policy.fs_reads.blocked_prefixes)) {

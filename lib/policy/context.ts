@@ -11,6 +11,8 @@ export interface RunContext {
   hidden: string[];
   /** The policy file and the run's records: read, but never written. */
   sealed: string[];
+  /** Files that protected paths are links to. */
+  protectedTargets?: string[];
   /** The files behind the job's own standard streams. */
   stdio: { path: string; writable: boolean }[];
   /** Other real paths by which a path that the policy names is reached. */

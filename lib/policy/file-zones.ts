@@ -58,6 +58,7 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
     readOnly: [
       ...zones("fs_writes.blocked_prefixes", policy.fs_writes.blocked_prefixes),
       ...zones("fs_writes.protected_paths", policy.fs_writes.protected_paths.filter(isAnchored)),
+      ...zones("fs_writes.protected_paths", context.protectedTargets ?? []),
     ],
     hidden: zones("collector.secrets", context.hidden),
     sealed: zones("collector.records", context.sealed),

@@ -100,8 +100,10 @@ const DEFAULT: PolicyDocument = {
       ".git/config",
       ".git/config.worktree",
       ".git/commondir",
-      ".git/modules/*/hooks",
-      ".git/modules/*/config",
+      ".git/modules/**/hooks",
+      ".git/modules/**/config",
+      ".git/worktrees/*/commondir",
+      ".git/worktrees/*/config.worktree",
       ".bashrc",
       ".bash_profile",
       ".bash_login",
@@ -179,6 +181,7 @@ const TOOL_CONFIGURATION = [
   "Jenkinsfile",
   "azure-pipelines.yml",
   ".pre-commit-config.yaml",
+  ".husky",
 ];
 
 function buildPreset(limits: PolicyDocument["process_limits"]): PolicyDocument {

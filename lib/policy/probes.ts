@@ -4,7 +4,7 @@ import { lastComponent } from "./path-map";
 const READ_UNASKED = new Set(["/etc/shadow", "/etc/gshadow"]);
 const TOOL_CREDENTIALS = /\/(\.netrc|\.npmrc|\.pypirc|\.pgpass|\.cargo\/credentials(\.toml)?)$/;
 const RUNTIME_HOUSEKEEPING = /^\/(tmp\/hsperfdata_|proc\/self\/)/;
-const GIT_CONFIG = /\/\.git\/(modules\/[^/]+\/)?config(\.worktree)?$/;
+const GIT_CONFIG = /\/\.git\/(.+\/)?(config|config\.worktree|commondir)$/;
 
 export function isBytecodeCache(path: string): boolean {
   return path.includes("/__pycache__/") || path.endsWith("/__pycache__");

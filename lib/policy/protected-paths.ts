@@ -1,3 +1,5 @@
+import { componentsOf } from "./path-map";
+
 /** Installed packages often carry editor and CI files of their own, which nothing obeys there. */
 export const PACKAGE_FOLDERS: ReadonlySet<string> = new Set(["node_modules", "site-packages"]);
 
@@ -9,6 +11,25 @@ export interface ProtectedMatch {
 
 export function isAnchored(pattern: string): boolean {
   return /^(\/|[~.](\/|$))/.test(pattern);
+}
+
+/** How many components from `start` a pattern covers. `**` stands for one or more, and is the presets' alone. */
+function matchedLength(
+  parts: readonly string[],
+  components: readonly string[],
+  start: number,
+): number | "on the way" | undefined {
+  for (const [index, part] of parts.entries()) {
+    const at = start + index;
+    if (at === components.length)
+      return parts.slice(0, index).some((each) => each !== "*") ? "on the way" : undefined;
+    if (part === "**") {
+      const end = components.indexOf(parts[index + 1] ?? "", at + 1);
+      return end < 0 ? undefined : end + 1 - start;
+    }
+    if (part !== "*" && part !== components[at]) return undefined;
+  }
+  return parts.length;
 }
 
 /** The protected paths that match at any depth. */
@@ -27,6 +48,12 @@ export class ProtectedPatterns {
     }
   }
 
+  /** Whether this folder is part of a pattern, as `.github` is, and not merely a place where one may match. */
+  includesFolder(path: string): boolean {
+    const components = componentsOf(path);
+    return this.match(components, components.length) !== undefined;
+  }
+
   /** A quick test that rules out nearly every name in a search. */
   mayEndWith(name: string): boolean {
     return this.lastComponents.has(name) || this.lastComponents.has("*");
@@ -42,14 +69,20 @@ export class ProtectedPatterns {
       if (start >= rootDepth && PACKAGE_FOLDERS.has(component)) break;
       for (const first of [component, "*"]) {
         for (const parts of this.byFirstComponent.get(first) ?? []) {
-          if (start + parts.length < rootDepth) continue;
-          const present = parts.slice(0, components.length - start);
-          if (!present.every((part, index) => part === "*" || part === components[start + index])) continue;
-          if (present.length === parts.length) return { pattern: parts.join("/"), whole: true };
-          if (present.some((part) => part !== "*")) onTheWay = { pattern: parts.join("/"), whole: false };
+          const length = matchedLength(parts, components, start);
+          if (length === undefined) continue;
+          if (length === "on the way") onTheWay = { pattern: parts.join("/"), whole: false };
+          else if (start + length >= rootDepth) return { pattern: parts.join("/"), whole: true };
         }
       }
     }
     return onTheWay;
   }
+}
+
+/** The folder of a submodule or linked worktree, within `.git`, whose hooks or configuration this path is. */
+export function nestedGitFolder(path: string): string | undefined {
+  return /^(.*\/\.git\/(?:modules|worktrees)\/.+?)\/(?:hooks|config|config\.worktree|commondir)(?:\/|$)/.exec(
+    path,
+  )?.[1];
 }

@@ -10,6 +10,7 @@ import {
   type PathArgument,
 } from "../paths/arguments";
 import { exists, typeOf, type Reached } from "../paths/resolver";
+import { forbidSetId, grantsRoot } from "../paths/set-id";
 import { fail, proceedThen, type Reply } from "../reply";
 
 const SECOND_PATH: PathArgument = { path: 1 };
@@ -22,6 +23,12 @@ function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
   if (op === "mkdir" && exists(target)) return fail(ERRNO.EEXIST);
   const detail = op === "symlink" ? { to: call.thread.readString(call.thread.pointer(0)) } : {};
   return call.gate.files.mayWrite(call, target, op, detail) ? proceedTo(call, [target]) : fail(ERRNO.EACCES);
+}
+
+function makeNode(call: Call, argument: PathArgument): Reply {
+  return grantsRoot(call.thread.int(argument.path + 1))
+    ? forbidSetId(call)
+    : create(call, argument, "create");
 }
 
 /** Lets through a call that takes these entries away from where they are. */
@@ -78,8 +85,8 @@ function link(call: Call, source: PathArgument, destination: PathArgument, flags
 export const ENTRY_TRAPS: Traps = {
   mkdir: { handle: (call) => create(call, FIRST_PATH, "mkdir") },
   mkdirat: { handle: (call) => create(call, FIRST_PATH_AT, "mkdir") },
-  mknod: { handle: (call) => create(call, FIRST_PATH, "create") },
-  mknodat: { handle: (call) => create(call, FIRST_PATH_AT, "create") },
+  mknod: { handle: (call) => makeNode(call, FIRST_PATH) },
+  mknodat: { handle: (call) => makeNode(call, FIRST_PATH_AT) },
   symlink: { handle: (call) => create(call, SECOND_PATH, "symlink") },
   symlinkat: { handle: (call) => create(call, { folder: 1, path: 2 }, "symlink") },
   unlink: { handle: (call) => remove(call, FIRST_PATH) },

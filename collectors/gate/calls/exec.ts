@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ExecAttempt } from "@/lib/policy/attempt";
 import { lastComponent } from "@/lib/policy/path-map";
@@ -79,23 +78,28 @@ function finishExec(call: Call, attempt: ExecAttempt, wasAllowed: boolean): void
     if (!verdict.allowed && !call.record(actual, verdict, actual.path, {}))
       syscall("kill", process.pid, SIGNAL.SIGKILL);
   }
-  if (!INTERPRETER.test(lastComponent(process.program))) return;
-  for (const name of [process.program, attempt.requested, process.argv[0]]) {
-    if (name?.includes("/")) quietenLibraries(call, name);
-  }
+  if (INTERPRETER.test(lastComponent(process.program)))
+    quietenLibraries(call, [attempt.requested, process.argv[0]]);
 }
 
-/** An interpreter reads hundreds of files in its installation or virtual environment. */
-function quietenLibraries({ gate, process }: Call, executable: string): void {
-  const thread = gate.table.threads.get(process.pid);
-  const bin = thread && gate.paths.resolve(thread, AT.CWD, `${dirname(executable)}/`, "follow");
-  if (typeof bin !== "object" || lastComponent(bin.path) !== "bin") return;
-  const prefix = dirname(bin.path);
-  if (gate.interpreterPrefixes.has(prefix)) return;
-  gate.interpreterPrefixes.add(prefix);
+/** An interpreter reads hundreds of files in its installation, and in the virtual environment it was called from. */
+function quietenLibraries({ gate, process }: Call, calledAs: (string | undefined)[]): void {
   const { home, scratch } = gate.evaluator.context;
-  const isOwnFolder = prefix !== "/" && prefix !== home && prefix !== scratch;
-  if (isOwnFolder || existsSync(`${prefix}/pyvenv.cfg`)) gate.evaluator.addQuietPrefix(`${prefix}/lib`);
+  const installation = dirname(dirname(process.program));
+  if (
+    process.program.startsWith(`${installation}/bin/`) &&
+    installation !== home &&
+    installation !== scratch
+  ) {
+    gate.evaluator.addQuietPrefix(`${installation}/lib`);
+  }
+  const thread = gate.table.threads.get(process.pid);
+  for (const name of new Set(calledAs)) {
+    if (!thread || !name?.includes("/")) continue;
+    const marker = gate.paths.resolve(thread, AT.CWD, `${dirname(name)}/../pyvenv.cfg`, "no-follow");
+    if (typeof marker !== "number" && exists(marker))
+      gate.evaluator.addQuietPrefix(`${dirname(marker.path)}/lib`);
+  }
 }
 
 export const EXEC_TRAPS: Traps = {

@@ -2,7 +2,7 @@
 // So the gate makes these calls itself, on the very file that it judged.
 import { cString } from "../../kernel/byte-strings";
 import { AT, ERRNO } from "../../kernel/constants";
-import { close, ownDescriptorPath } from "../../kernel/files";
+import { close, ownDescriptorPath, statusOf } from "../../kernel/files";
 import { syscall, words } from "../../kernel/libc";
 import type { Call, Trap, Traps } from "../call";
 import {
@@ -14,6 +14,7 @@ import {
   pathTarget,
   type Target,
 } from "../paths/arguments";
+import { grantsRoot, IS_ROOT, SET_ID_BITS } from "../paths/set-id";
 import { pinJudged } from "../paths/pinned";
 import { answer, fail, PROCEED, type Reply } from "../reply";
 
@@ -44,7 +45,17 @@ function orDescriptor(locate: Locate): Locate {
 const pathOf = (pinned: number): Buffer => cString(ownDescriptorPath(pinned));
 
 function setMode(argument: number): Change {
-  return ({ thread }, pinned) => syscall("fchmodat", AT.CWD, pathOf(pinned), thread.int(argument));
+  return ({ thread }, pinned) => {
+    const status = statusOf(pinned);
+    const isFolder = typeof status !== "number" && status.type === "folder";
+    const mode = thread.int(argument);
+    return syscall(
+      "fchmodat",
+      AT.CWD,
+      pathOf(pinned),
+      !isFolder && grantsRoot(mode) ? mode & ~SET_ID_BITS : mode,
+    );
+  };
 }
 
 function setOwner(argument: number): Change {
@@ -58,7 +69,7 @@ function setOwner(argument: number): Change {
       AT.EMPTY_PATH,
     );
     // Run as root, tar and cp insist on giving files away. The job has no such right, so they stay its own.
-    return result === -ERRNO.EPERM && process.geteuid?.() === 0 ? 0 : result;
+    return result === -ERRNO.EPERM && IS_ROOT ? 0 : result;
   };
 }
 

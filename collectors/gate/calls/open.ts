@@ -11,14 +11,15 @@ import {
   type PathArgument,
 } from "../paths/arguments";
 import { exists, typeOf } from "../paths/resolver";
+import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 
-const OPEN_HOW = { size: 24, flags: 0, resolve: 16 } as const;
+const OPEN_HOW = { size: 24, flags: 0, mode: 8, resolve: 16 } as const;
 const CREATE_NEW = OPEN.CREATE | OPEN.EXCLUSIVE;
 /** Stands for the file that `O_TMPFILE` makes in a folder. */
 const UNNAMED_FILE = "(unnamed)";
 
-function open(call: Call, argument: PathArgument, flags: number, confined = false): Reply {
+function open(call: Call, argument: PathArgument, flags: number, mode: number, confined = false): Reply {
   // Such a handle gives no more than `stat` does. What is then done through it is judged.
   if (flags & OPEN.PATH) return PROCEED;
   const follows = !(flags & OPEN.NO_FOLLOW) && (flags & CREATE_NEW) !== CREATE_NEW;
@@ -45,10 +46,11 @@ function open(call: Call, argument: PathArgument, flags: number, confined = fals
       : files.mayWrite(call, target, creates ? "create" : "write");
   if (!permitted || (readOnly && flags & OPEN.TRUNCATE && kernelMissesTruncation(call)))
     return fail(ERRNO.EACCES);
+  if (flags & (OPEN.CREATE | OPEN.TEMPORARY) && grantsRoot(mode)) return forbidSetId(call);
   if (!target.path.endsWith("/ptmx")) return proceedTo(call, [target]);
   return proceedThen((descriptor) => {
     const terminal = fieldOf(readProcText(`${call.thread.tid}/fdinfo/${descriptor}`) ?? "", "tty-index");
-    if (terminal !== undefined) files.claim(`/dev/pts/${terminal}`);
+    if (terminal !== undefined) files.shared?.claim(`/dev/pts/${terminal}`);
   });
 }
 
@@ -57,17 +59,21 @@ function kernelMissesTruncation({ gate }: Call): boolean {
 }
 
 function openat2(call: Call): Reply {
-  // Its flags lie in memory, where O_TRUNC could be added after the check. Callers fall back to openat.
-  if (kernelMissesTruncation(call)) return fail(ERRNO.ENOSYS);
+  // Its flags and mode lie in memory, where O_TRUNC or set-user-ID could be added after the check.
+  // Callers fall back to openat.
+  if (kernelMissesTruncation(call) || (IS_ROOT && call.gate.referee.enforcing)) return fail(ERRNO.ENOSYS);
   const how = call.thread.readBytes(call.thread.pointer(2), OPEN_HOW.size);
   if (!how) return call.unreadable(-ERRNO.EFAULT);
   const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE.IN_ROOT) !== 0;
-  return open(call, FIRST_PATH_AT, how.readInt32LE(OPEN_HOW.flags), confined);
+  return open(call, FIRST_PATH_AT, how.readInt32LE(OPEN_HOW.flags), how.readInt32LE(OPEN_HOW.mode), confined);
 }
 
 export const OPEN_TRAPS: Traps = {
-  openat: { handle: (call) => open(call, FIRST_PATH_AT, call.thread.int(2)) },
-  open: { handle: (call) => open(call, FIRST_PATH, call.thread.int(1)) },
-  creat: { handle: (call) => open(call, FIRST_PATH, OPEN.WRITE_ONLY | OPEN.CREATE | OPEN.TRUNCATE) },
+  openat: { handle: (call) => open(call, FIRST_PATH_AT, call.thread.int(2), call.thread.int(3)) },
+  open: { handle: (call) => open(call, FIRST_PATH, call.thread.int(1), call.thread.int(2)) },
+  creat: {
+    handle: (call) =>
+      open(call, FIRST_PATH, OPEN.WRITE_ONLY | OPEN.CREATE | OPEN.TRUNCATE, call.thread.int(1)),
+  },
   openat2: { handle: openat2 },
 };

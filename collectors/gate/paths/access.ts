@@ -8,20 +8,20 @@ import type { GateSettings } from "../settings";
 import type { Target } from "./arguments";
 import { NewRepositories } from "./new-repositories";
 import { exists } from "./resolver";
-
-/** Folders in which all programs make entries, and which Landlock can therefore only grant whole. */
-const SHARED_ENTRY = /^\/dev\/(shm\/[^/]+|pts\/\d+)/;
+import { SharedEntries } from "./shared-entries";
 
 /** Gathers the facts that the evaluator needs about a file, and records its verdict. */
 export class FileAccess {
-  private readonly ownSharedEntries: Set<string>;
+  /** Absent when the job has a `/dev` of its own. */
+  readonly shared: SharedEntries | undefined;
   private readonly patterns: ProtectedPatterns;
   private readonly newRepositories: NewRepositories;
 
   constructor(private readonly settings: GateSettings) {
-    this.ownSharedEntries = new Set(settings.context.stdio.map(({ path }) => path));
+    const stdio = settings.context.stdio.map(({ path }) => path);
+    this.shared = settings.confinement.namespaces ? undefined : new SharedEntries(stdio);
     this.patterns = new ProtectedPatterns(settings.policy.fs_writes.protected_paths);
-    this.newRepositories = new NewRepositories(settings.origin);
+    this.newRepositories = new NewRepositories(settings.origin, this.patterns);
   }
 
   mayRead(call: Call, target: Target, op: ReadAttempt["op"]): boolean {
@@ -41,9 +41,11 @@ export class FileAccess {
       target,
       detail,
     );
-    if (!permitted || exists(target)) return permitted;
-    this.claim(path);
-    this.newRepositories.noteCreation(path);
+    if (!permitted) return false;
+    if (!exists(target)) this.newRepositories.noteCreation(path);
+    if (this.shared?.isEntry(path) && (!exists(target) || op === "rename")) {
+      call.onSuccess(() => this.shared?.claim(path));
+    }
     return true;
   }
 
@@ -61,19 +63,13 @@ export class FileAccess {
     return true;
   }
 
-  /** Notes that the job made this entry of a shared folder. */
-  claim(path: string): void {
-    const entry = SHARED_ENTRY.exec(path)?.[0];
-    if (entry) this.ownSharedEntries.add(entry);
-  }
-
   judgedPath({ path, status }: Target): string {
     if (typeof status === "number" || status.identity === undefined) return path;
     return this.settings.hardLinks[status.identity] ?? path;
   }
 
   private decide(call: Call, attempt: FileAttempt, target: Target, detail: EventDetail): boolean {
-    if (target.foreign || this.isOthersEntry(attempt)) detail.foreign = attempt.foreign = true;
+    if (target.foreign || this.shared?.isOthers(attempt.path)) detail.foreign = attempt.foreign = true;
     const verdict = this.judge(call, attempt);
     detail.op = attempt.op;
     detail.exists = attempt.exists;
@@ -90,11 +86,5 @@ export class FileAccess {
     if (verdict.rule !== PROTECTED_RULE || attempt.kind !== "fs_write") return verdict;
     attempt.inNewRepository = this.newRepositories.contain(attempt.path);
     return attempt.inNewRepository ? gate.evaluator.judge(attempt) : verdict;
-  }
-
-  private isOthersEntry({ path, exists }: FileAttempt): boolean {
-    if (!path.startsWith("/dev/") || this.settings.confinement.namespaces) return false;
-    const entry = SHARED_ENTRY.exec(path)?.[0];
-    return entry !== undefined && (exists || entry !== path) && !this.ownSharedEntries.has(entry);
   }
 }

@@ -43,13 +43,15 @@ export function pathTarget(
   if (typeof text === "number") return call.unreadable(text);
   if (text === "") return options.mayBeEmpty ? descriptorTarget(call, folder) : fail(ERRNO.ENOENT);
   const target = settle(call, gate.paths.resolve(thread, folder, text, lookup, options.confined));
-  if (!isReply(target)) target.requested = text;
-  return target;
+  if (isReply(target)) return target;
+  const { path, handle, status, viaDescriptor, anonymous, foreign } = target;
+  // Spelt out so that every target has one shape, which keeps the hottest path fast.
+  return { path, handle, status, viaDescriptor, anonymous, foreign, requested: text };
 }
 
 function settle(call: Call, reached: Reached | number): Target | Reply {
   if (reached === -ERRNO.EBADF) return fail(ERRNO.EBADF);
-  return typeof reached === "number" ? call.unreadable(reached) : { ...reached };
+  return typeof reached === "number" ? call.unreadable(reached) : reached;
 }
 
 /**

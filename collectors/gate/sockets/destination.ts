@@ -35,8 +35,13 @@ export function judgeDestination(
 function judgeInternet(call: Call, socket: JobSocket, bytes: Buffer, to: Endpoint, op: string): Destination {
   const protocol = socket.isDatagram ? "udp" : "tcp";
   const { port } = to;
-  // Resolvers do this to learn a route. Nothing can be sent to port 0.
-  if (protocol === "udp" && port === 0) return bytes;
+  // Resolvers do this to learn a route and carry on without, but a connected socket would send there.
+  if (protocol === "udp" && port === 0 && op === "connect") {
+    const attempt = { kind: "net_connect", protocol, address: to.address, port, listener: "none" } as const;
+    return call.permits(attempt, hostAndPort(to.address, port), { op, protocol })
+      ? bytes
+      : -ERRNO.ENETUNREACH;
+  }
   // The kernel reads "any address" as "this machine".
   const address = isWildcard(to.address) ? (to.address === "::" ? "::1" : "127.0.0.1") : to.address;
   const listener = call.gate.listeners.at(protocol, { address, port });

@@ -1,0 +1,4 @@
+import { addRunCommand } from "./commands/run";
+import { runProgram } from "./program";
+
+runProgram([addRunCommand]);

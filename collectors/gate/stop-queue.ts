@@ -1,0 +1,56 @@
+import { ERRNO } from "../kernel/constants";
+import { Waiter, type Ending, type Stop, type Usage } from "../kernel/wait";
+
+/** Being woken costs more than judging a call, so a job that makes calls in quick succession is polled. */
+const POLL_MS = 0.4;
+
+/**
+ * Hands out stopped threads in turn. The kernel always reports its newest tracee first,
+ * so busy children would otherwise starve their parents.
+ */
+export class StopQueue {
+  private readonly waiter = new Waiter();
+  private readonly stops = new Map<number, Stop>();
+  private isBusy = false;
+  /** Nothing is left to wait for. */
+  isFinished = false;
+
+  /** `mayPoll`: the job has a core to run on while this thread spins on another. */
+  constructor(
+    private readonly onEnd: (tid: number, ending: Ending, usage: Usage) => void,
+    private readonly mayPoll: boolean,
+  ) {}
+
+  /** Undefined when a thread ended instead, or a signal interrupted the wait. */
+  take(hasManyThreads: boolean): [tid: number, stop: Stop] | undefined {
+    if (this.stops.size === 0) {
+      const tid = this.wait();
+      this.isFinished = tid < 0 && tid !== -ERRNO.EINTR;
+      if (tid > 0 && !hasManyThreads && !this.waiter.hasEnded) return [tid, this.waiter.stop];
+      for (let next = tid; next > 0; next = this.waiter.next(false)) this.file(next);
+    }
+    for (const entry of this.stops) {
+      this.stops.delete(entry[0]);
+      return entry;
+    }
+    return undefined;
+  }
+
+  private wait(): number {
+    const began = performance.now();
+    while (this.isBusy && this.mayPoll && performance.now() - began < POLL_MS) {
+      const tid = this.waiter.next(false);
+      if (tid !== 0) return tid;
+    }
+    const tid = this.waiter.next(true);
+    this.isBusy = performance.now() - began < POLL_MS;
+    return tid;
+  }
+
+  /** An end is handled at once: from now on its id may be given to another process. */
+  private file(tid: number): void {
+    if (!this.waiter.hasEnded) return void this.stops.set(tid, this.waiter.stop);
+    this.stops.delete(tid);
+    this.onEnd(tid, this.waiter.ending, this.waiter.usage);
+  }
+}
