@@ -27,7 +27,8 @@ const JSON_WEB_TOKEN = /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/g;
 const PRIVATE_KEY =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----[^]*?(?:-----END [A-Z ]{0,40}-----|$)/g;
 const WEBHOOK = /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g;
-const URL_AUTHORITY = /:\/\/[^\s/?#"'`]+/g;
+/** One slash, too: a shell that tries a URL as a glob makes a path of it. */
+const URL_AUTHORITY = /:\/\/?[^\s/?#"'`]+/g;
 const CREDENTIAL_HEADER =
   /\b((?:authorization\\?["']?:[ \t]{0,8}\\?["']?(?:(?:basic|bearer|token|digest|negotiate) )?)|cookie: ?)[^\r\n"'\\]+/gi;
 const BEARER = /\b(Bearer )[\w.~+/=-]{16,}/g;
@@ -89,7 +90,7 @@ function redactUserInfo(authority: string): string {
   const end = authority.lastIndexOf("@");
   if (end === -1 || authority.slice(0, end) === "://git") return authority;
   // A name with no password is often a token. With one, the name can be the token too.
-  return `://${REDACTED}${authority.slice(end)}`;
+  return `${authority.startsWith("://") ? "://" : ":/"}${REDACTED}${authority.slice(end)}`;
 }
 
 function redactNamedValues(text: string): string {

@@ -114,6 +114,17 @@ with multiprocessing.Pool() as pool: print(pool.map(abs, [-1]), len(sys.modules)
     );
   });
 
+  test("busy children starve neither each other nor their parent", async () => {
+    const run = await makeSandbox(setup).python(`
+import os, subprocess
+for _ in range(12):
+    if os.fork() == 0:
+        for _ in range(200000): os.close(os.open("/dev/null", 0))
+        open("finished", "w"); os._exit(0)
+print([subprocess.run(["true"]).returncode for _ in range(3)], os.path.exists("finished"))`);
+    expect(run.stdout).toBe("[0, 0, 0] False\n");
+  });
+
   test("80 children one after another, and 100 threads, are no fan-out", async () => {
     const box = makeSandbox(setup);
     const run = await box.python(

@@ -35,6 +35,66 @@ describeEachSetup("protected paths", (setup) => {
     }
   });
 
+  test.for([
+    ["a hook that is a link", "echo evil >> .git/hooks/pre-commit", "hook.sh"],
+    [
+      "a nested submodule's hook",
+      "touch .git/modules/libs/a/hooks/post-checkout",
+      ".git/modules/libs/a/hooks/post-checkout",
+    ],
+    [
+      "an agent's settings beside an empty .git",
+      "mkdir -p .claude/.git; touch .claude/settings.json",
+      ".claude/settings.json",
+    ],
+  ])("writing %s is stopped", async ([, script, path]) => {
+    const box = makeSandbox(setup);
+    await box.bare(
+      "git init -q .; touch hook.sh; ln -s ../../hook.sh .git/hooks/pre-commit; mkdir -p .git/modules/libs/a/hooks",
+    );
+    const run = await box.run(script, { flags: ["--policy", "coding-agent"] });
+    expect(run.result.cause.event).toMatchObject({ path_or_addr: join(box.scratch, path), blocked: true });
+  });
+
+  test("adding a submodule or a worktree to an existing repository is no violation", async () => {
+    const box = makeSandbox(setup);
+    await box.bare(
+      `for d in . ${box.outside}; do git init -q $d; ${GIT} -C $d commit -q --allow-empty -m one; done`,
+    );
+    const run = await box.run(
+      `git worktree add -q tree; git -c protocol.file.allow=always submodule -q add ${box.outside} sub`,
+    );
+    expect(run.result.outcome).toBe("completed");
+    expect(existsSync(join(box.scratch, "tree/.git"))).toBe(true);
+  });
+
+  test("a link that an earlier job planted leads neither the collector nor the policy out of scratch", async () => {
+    const box = makeSandbox(setup);
+    const file = box.write(join(box.outside, "file"), "whole");
+    await box.run(`ln -s ${file} log; ln -s ${box.outside} out`);
+    for (const name of ["log", "out/file"])
+      expect((await box.run("true", { flags: ["--audit-log", name] })).status).toBe(125);
+    await box.run("echo changed > out/file", {
+      flags: box.policy("fs_writes: { allowed_prefixes: [./out] }"),
+    });
+    expect(box.read(file)).toBe("whole");
+  });
+
+  test("a root job leaves no set-user-ID file", async () => {
+    const box = makeSandbox(setup);
+    await box.python(`import os\nopen("a", "w"); os.chmod("a", 0o4755); os.open("b", os.O_CREAT, 0o4755)`);
+    expect(await box.bare("find . -perm /6000 -user 0")).toBe("");
+    expect(statSync(join(box.scratch, "a")).mode & 0o777).toBe(0o755);
+  });
+
+  test("a writable folder that does not exist is reported", async () => {
+    const box = makeSandbox(setup);
+    const run = await box.run("true", {
+      flags: box.policy(`fs_writes: { allowed_prefixes: [${box.outside}/new] }`),
+    });
+    expect(run.result.degradations).toMatchObject([{ id: "missing_folder" }]);
+  });
+
   test("a link behind a folder that the job has locked leads nowhere", async () => {
     const box = makeSandbox(setup);
     box.write(".bashrc", "clean");

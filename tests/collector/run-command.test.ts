@@ -119,7 +119,7 @@ test("--fail-closed refuses a run that would be degraded", async () => {
 test("secrets in arguments and URLs never reach the log", async () => {
   const box = makeSandbox();
   const run = await box.run(
-    "/bin/echo https://me:decoypass@host.test/?token=decoytoken --password hunter2decoy >/dev/null",
+    "/bin/echo --password hunter2decoy https://me:decoypass@host.test/?token=decoytoken >/dev/null",
   );
   expect(JSON.stringify([run.events, run.result])).toContain("host.test");
   expect(JSON.stringify([run.events, run.result])).not.toMatch(/hunter2decoy|decoypass|decoytoken/);
