@@ -4,10 +4,12 @@ import { addDoctorCommand } from "./commands/doctor";
 import { addFlushCommand } from "./commands/flush";
 import { addPolicyCommands } from "./commands/policy";
 import { addRunCommand } from "./commands/run";
+import { addWatchCommand } from "./commands/watch";
 import { runProgram } from "./program";
 
 runProgram([
   addRunCommand,
+  addWatchCommand,
   addDoctorCommand,
   addConsoleCommands,
   addDemoCommand,

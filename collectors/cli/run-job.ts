@@ -10,17 +10,19 @@ import { JobControl } from "./job-control";
 import { parseRunFlags, type RunFlags } from "./run-flags";
 import { summaryLines } from "./run-summary";
 
-const asJson = (result: RunResult): string => `${JSON.stringify(result, null, 2)}\n`;
+export const asJson = (result: RunResult): string => `${JSON.stringify(result, null, 2)}\n`;
 
 function openResultFile(name: string | undefined, scratch?: string): RecordFile | undefined {
   return name === undefined ? undefined : new RecordFile(name, "result file", scratch);
 }
 
 /** `--result` is written even when the command line is at fault. */
-export function writeRefusal(resultName: string | undefined, message: string): void {
-  openResultFile(resultName)?.replace(
-    asJson(unstartedResult(randomUUID(), "refused", EXIT.collectorFailed, message)),
-  );
+export function writeRefusal(
+  resultName: string | undefined,
+  message: string,
+  status: number = EXIT.collectorFailed,
+): void {
+  openResultFile(resultName)?.replace(asJson(unstartedResult(randomUUID(), "refused", status, message)));
 }
 
 /** Gives the status to exit with. */

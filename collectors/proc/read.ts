@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "../errors";
+import { decodeBytes } from "../kernel/byte-strings";
 
 /** The process has gone, or belongs to someone else. Any other failure is ours, and is thrown. */
 const OUT_OF_SIGHT = new Set(["ENOENT", "ESRCH", "EACCES", "EPERM", "EINVAL", "ENAMETOOLONG"]);
@@ -18,7 +19,7 @@ export function readProcText(path: string): string | undefined {
 }
 
 export function readProcLink(path: string): string | undefined {
-  return ifInSight(() => readlinkSync(`/proc/${path}`));
+  return ifInSight(() => decodeBytes(readlinkSync(`/proc/${path}`, "buffer")));
 }
 
 /** The numbered entries of a folder: processes, threads or descriptors. */

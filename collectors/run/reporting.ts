@@ -17,6 +17,14 @@ export interface ReportingHooks {
   onStatus(status: AnalysisStatus): void;
 }
 
+/** As much of a prepared run as its reports need. */
+export interface Reported extends Pick<
+  Prepared,
+  "analysisId" | "console" | "policy" | "context" | "auditLog"
+> {
+  containment: { level: string };
+}
+
 /** Where a run's events go: its log, the audit file and the console. */
 export class Reporting {
   readonly log: RunLog;
@@ -25,7 +33,7 @@ export class Reporting {
   private readonly record: RunRecord;
   private readonly delivery: Delivery | undefined;
 
-  constructor(runId: string, options: RunOptions, prepared: Prepared, hooks: ReportingHooks) {
+  constructor(runId: string, options: RunOptions, prepared: Reported, hooks: ReportingHooks) {
     const { policy, context, auditLog } = prepared;
     this.log = new RunLog(policy.policy.quarantine_at, ({ message }) => hooks.notice(`Degraded: ${message}`));
     this.referee = new Referee(new Evaluator(policy.policy, context), options.mode, (event) =>
@@ -83,4 +91,8 @@ export class Reporting {
     });
     return delivered?.undelivered ?? 0;
   }
+}
+
+export function reviewUrl({ console: link, analysisId }: Reported): string | null {
+  return link ? `${link.config.url}/senate/reviews?analysis_id=${encodeURIComponent(analysisId)}` : null;
 }

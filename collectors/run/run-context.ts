@@ -76,12 +76,12 @@ export interface Surroundings {
 /** Looks up on this machine the facts that the pure evaluator needs. */
 export function survey(
   policy: Policy,
-  given: Pick<RunContext, "scratch" | "privateFolder" | "sealed"> & { consoleUrl?: string },
+  given: Pick<RunContext, "scratch" | "privateFolder" | "sealed"> & { consoleUrl?: string; home?: string },
 ): Surroundings {
   const { consoleUrl, ...folders } = given;
   const context: RunContext = {
     ...folders,
-    home: realHome(),
+    home: given.home ?? realHome(),
     cores: availableParallelism(),
     hidden: collectorFolders(),
     stdio: ownStdio(),

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { copyFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { readOpenFiles } from "@/collectors/proc/open-files";
 import { readSockets, readUnixSockets } from "@/collectors/proc/sockets";
-import { startPython } from "../support/live-process";
+import { startProcess, startPython } from "../support/live-process";
 import { assertOnlyLoopback } from "../support/namespace";
 import { temporaryFolder } from "../support/temporary-folder";
 
@@ -72,3 +72,18 @@ print([os.fstat(s.fileno()).st_ino for s in (named, abstract, unnamed)]); input(
   expect(inodesOf(pid)).toEqual(expect.arrayContaining([named, abstract, unnamed]));
   expect(ss("--unix").join("\n")).toMatch(new RegExp(`u_dgr .*@two words +${abstract} `));
 });
+
+test.each(["two words", "a) R 1 (b", "line\nbreak"])(
+  "a process named %j has the socket that ss gives it",
+  async (name) => {
+    const program = join(temporaryFolder(), name);
+    copyFileSync("/bin/bash", program);
+    const { pid, nextLine } = startProcess(program, ["-c", "exec 7<>/dev/udp/127.0.0.1/9; echo; read line"]);
+    await nextLine();
+    const { socketInode } = readOpenFiles(pid).find(({ fd }) => fd === 7)!;
+    const { local, remote } = readSockets("udp", pid).find(({ inode }) => inode === socketInode)!;
+    const listing = ss("--udp", "--processes", "src", spelt(local)).join(" ");
+    for (const part of [spelt(remote), `pid=${pid},fd=7`, `ino:${socketInode} `])
+      expect(listing).toContain(part);
+  },
+);

@@ -1,0 +1,27 @@
+import type { Command } from "commander";
+import type { WatchFlags } from "../../watch/watch-job";
+import { collect } from "../flag-values";
+
+export function addWatchCommand(program: Command): void {
+  program
+    .command("watch")
+    .description("Audit a job that something else started, by sampling /proc")
+    .option("--pid <n>", "a process, with its descendants")
+    .option("--unit <name>", "a systemd unit, with every process in it")
+    .option("--user", "the unit belongs to this user's own systemd")
+    .option(
+      "--analysis-id <id>",
+      "what the run belongs to (default: derived from the job's folder and command)",
+    )
+    .option("--label <key=value>", "shown to reviewers; repeatable", collect)
+    .option("--policy <file|name>", "a policy file or a preset (default: default)")
+    .option("--scratch <dir>", "where the job may write (default: its current folder, unless / or HOME)")
+    .option("--dry-run", "only record, and never kill the job")
+    .option("--audit-log <file>", "write the events here as JSON Lines")
+    .option("--result <file>", "write the outcome here as JSON")
+    .option("--offline", "use no console")
+    .action(async (flags: WatchFlags) => {
+      const { watchJob } = await import("../../watch/watch-job");
+      process.exit(await watchJob(flags));
+    });
+}

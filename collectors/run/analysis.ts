@@ -1,0 +1,59 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
+import type { AnalysisStatus } from "@/lib/events/types";
+import { fetchAnalysisStatus } from "../delivery/client";
+import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
+import type { Delivery } from "../delivery/delivery";
+import { messageOf } from "../errors";
+import type { Degradation } from "../events/referee";
+import { sanitiseCommand } from "../events/sanitise";
+import type { RunOptions } from "./options";
+
+export interface ConsoleLink {
+  config: ConsoleConfig;
+  /** Loaded only for a run that reports, since its spool needs the kernel. */
+  Delivery: typeof Delivery;
+}
+
+/** The same command in the same folder is the same analysis. A secret that changes does not make another. */
+export function deriveAnalysisId(command: string[], folder = process.cwd()): string {
+  const hash = createHash("sha256").update(JSON.stringify([folder, sanitiseCommand(command)]));
+  const name =
+    basename(folder)
+      .replace(/[^\w.-]+/g, "-")
+      .slice(0, 40) || "job";
+  return `${name}-${hash.digest("hex").slice(0, 10)}`;
+}
+
+export async function chooseConsole(
+  options: RunOptions,
+  hooks: { notice(line: string): void },
+  gaps: Degradation[],
+): Promise<ConsoleLink | undefined> {
+  if (options.offline) return undefined;
+  try {
+    const config = readConsoleConfig();
+    if (!config) hooks.notice("No console is configured, so this run is offline.");
+    return config && { config, Delivery: (await import("../delivery/delivery")).Delivery };
+  } catch (error) {
+    if (options.mode === "enforce") throw error;
+    gaps.push({ id: "no_console", message: `This run is not reported. ${messageOf(error)}` });
+    return undefined;
+  }
+}
+
+export async function askStatus(
+  config: ConsoleConfig,
+  analysisId: string,
+  gaps: Degradation[],
+): Promise<AnalysisStatus> {
+  try {
+    return await fetchAnalysisStatus(config, analysisId);
+  } catch (error) {
+    gaps.push({
+      id: "status_unknown",
+      message: `Whether this analysis is quarantined is unknown. ${messageOf(error)}`,
+    });
+    return "active";
+  }
+}

@@ -1,0 +1,66 @@
+import type { AnalysisStatus } from "@/lib/events/types";
+import type { Degradation } from "../events/referee";
+import { askStatus, chooseConsole, deriveAnalysisId } from "../run/analysis";
+import { loadPolicy } from "../run/load-policy";
+import type { RunOptions } from "../run/options";
+import type { PreparationHooks } from "../run/prepare";
+import { RecordFile } from "../run/record-file";
+import type { Reported } from "../run/reporting";
+import { findScratch, survey } from "../run/run-context";
+import { blindSpots } from "./blind-spots";
+import type { Target } from "./target";
+import { blockInOtherHomes, foldersOf, withTemporaryFolder } from "./watched-context";
+
+export interface PreparedWatch extends Reported {
+  status: AnalysisStatus;
+  hardLinks: Record<string, string>;
+  degradations: Degradation[];
+  resultFile: RecordFile | undefined;
+}
+
+export async function prepareWatch(
+  options: RunOptions,
+  target: Target,
+  hooks: PreparationHooks,
+): Promise<PreparedWatch> {
+  const folders = foldersOf(target.main.pid);
+  const loaded = await loadPolicy(options.policy);
+  const policy = withTemporaryFolder(loaded.policy, folders);
+  const tooWide = ["/", folders.home, ...folders.otherHomes];
+  const ownFolder = tooWide.includes(folders.current ?? "/") ? undefined : folders.current;
+  const scratch = options.scratch === undefined ? ownFolder : findScratch(options.scratch);
+  if (!scratch) hooks.notice("The job is judged as having no scratch folder. Name one with --scratch DIR.");
+
+  const degradations = blindSpots(policy);
+  const analysisId = options.analysisId ?? deriveAnalysisId(options.command, folders.current ?? "/");
+  const link = await chooseConsole(options, hooks, degradations);
+  const open = (name: string | undefined, purpose: string): RecordFile | undefined => {
+    const file = name === undefined ? undefined : new RecordFile(name, purpose, scratch);
+    hooks.defer(() => file?.close());
+    return file;
+  };
+  const auditLog = open(options.auditLog, "audit log");
+  const resultFile = open(options.resultFile, "result file");
+
+  const { context, hardLinks } = survey(policy, {
+    home: folders.home,
+    scratch: scratch ?? "/nonexistent",
+    sealed: [loaded.file, auditLog?.path, resultFile?.path].flatMap((path) => path ?? []),
+    consoleUrl: link?.config.url,
+  });
+  // Those are the collector's streams, which this job does not share.
+  context.stdio = [];
+  blockInOtherHomes(policy, context, folders);
+  return {
+    analysisId,
+    status: link ? await askStatus(link.config, analysisId, degradations) : "active",
+    console: link,
+    policy: { ...loaded, policy },
+    context,
+    containment: { level: "sampled" },
+    hardLinks,
+    degradations,
+    auditLog,
+    resultFile,
+  };
+}

@@ -1,0 +1,76 @@
+import { writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Referee } from "@/collectors/events/referee";
+import { SIGNAL } from "@/collectors/kernel/constants";
+import { asAssignments } from "@/collectors/run/environment";
+import { startUntracedJob } from "@/collectors/run/untraced-job";
+import { plainContext } from "@/lib/policy/context";
+import { Evaluator } from "@/lib/policy/evaluator";
+import { resolvePolicy } from "@/lib/policy/resolve";
+import { isAlive, makeSandbox } from "../support/sandbox";
+import { PATIENCE } from "../support/watch";
+
+describe.each(["directly", "through the launcher"])("a job with no gate, started %s", (way) => {
+  function start(command, mode: any = "enforce") {
+    const box = makeSandbox();
+    const argv = typeof command === "string" ? ["sh", "-c", `cd ${box.scratch}; ${command}`] : command;
+    const environment = { PATH: "/usr/bin:/bin", HOME: box.home };
+    const how =
+      way === "directly"
+        ? { command: argv, environment }
+        : {
+            starter: { argv: [process.execPath, resolve("dist/launcher.js")], environment: [] },
+            launch: {
+              argv,
+              environment: asAssignments(environment),
+              openFileLimit: 1024,
+              unprivileged: true,
+            },
+          };
+    const events: any[] = [];
+    const evaluator = new Evaluator(resolvePolicy({ version: 1 }), plainContext(box.home, box.scratch));
+    const referee = new Referee(evaluator, mode, (event) => events.push(event));
+    const job = startUntracedJob(how, referee, { events() {}, processes() {}, suspended() {} });
+    onTestFinished(() => job.stop());
+    return { box, job, events, referee };
+  }
+
+  test("gives its status, and what it left behind is ended", async () => {
+    const { box, job, events } = start("(setsid sleep 60 & echo $! > left); exit 7");
+    expect(await job.ended).toEqual({ ending: { exitCode: 7 } });
+    const pid = Number(box.read("left"));
+    expect(isAlive(pid)).toBe(false);
+    expect(events.at(-1)).toMatchObject({ kind: "process_exit", pid, raw_detail: { left_running: true } });
+    expect(JSON.stringify(events)).not.toContain("launcher");
+  });
+
+  test("is killed at a violation", async () => {
+    const { box, job, referee } = start("exec 3<~/.ssh/id_ed25519; sleep 60");
+    expect(await job.ended).toEqual({ ending: { signal: SIGNAL.SIGKILL } });
+    expect(referee.cause).toMatchObject({ path_or_addr: box.key, severity: "critical" });
+  });
+
+  test("keeps what it left behind in a dry run", async () => {
+    const { box, job } = start("exec 3<~/.ssh/id_ed25519; sleep 60 & echo $! > left", "dry-run");
+    expect(await job.ended).toEqual({ ending: { exitCode: 0 } });
+    const pid = Number(box.read("left"));
+    expect(isAlive(pid)).toBe(true);
+    process.kill(pid, "SIGKILL");
+  });
+
+  test("gets the signals that are passed on", async () => {
+    const { job, events } = start(["sleep", "60"]);
+    await expect.poll(() => events.length, PATIENCE).toBeGreaterThan(0);
+    job.signal(SIGNAL.SIGTERM);
+    expect(await job.ended).toEqual({ ending: { signal: SIGNAL.SIGTERM } });
+    expect(events.at(-1)).toMatchObject({ kind: "process_exit", raw_detail: { signal: "SIGTERM" } });
+  });
+
+  test("fails as in a shell when it cannot be run", async () => {
+    const text = join(makeSandbox().scratch, "text");
+    writeFileSync(text, "");
+    expect((await start(["no-such-program"]).job.ended).failure).toMatchObject({ status: 127 });
+    expect((await start([text]).job.ended).failure).toMatchObject({ status: 126 });
+  });
+});
