@@ -63,7 +63,9 @@ export class ProcessWatch {
   }
 
   private add(stat: ProcessStat): Member {
-    const parent = this.members.get(stat.ppid);
+    // An orphan that the collector adopted counts against the main process, which was the first member.
+    const [first] = this.members.values();
+    const parent = stat.ppid === process.pid ? first : this.members.get(stat.ppid);
     const member: Member = {
       stat,
       parent,

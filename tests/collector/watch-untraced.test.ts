@@ -51,6 +51,12 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
     expect(referee.cause).toMatchObject({ path_or_addr: box.key, severity: "critical" });
   });
 
+  test("cannot hide its fan-out behind double forks", async () => {
+    const { job, referee } = start("for i in $(seq 35); do (sleep 20 &); done; sleep 20");
+    await job.ended;
+    expect(referee.cause).toMatchObject({ kind: "process_fanout" });
+  });
+
   test("keeps what it left behind in a dry run", async () => {
     const { box, job } = start("exec 3<~/.ssh/id_ed25519; sleep 60 & echo $! > left", "dry-run");
     expect(await job.ended).toEqual({ ending: { exitCode: 0 } });

@@ -169,3 +169,25 @@ test.runIf(process.getuid!() === 0)(
     expect(stdout).toBe("True 123 -9 S\n");
   },
 );
+
+// A stand-in for systemd, in a mount namespace: a unit with two commands and a gap between them.
+const UNIT = `
+mount -t tmpfs none /sys/fs/cgroup || exit
+unit=/sys/fs/cgroup/job.service; mkdir $unit
+sleep 30 & first=$!; echo $first > $unit/cgroup.procs
+"$@" watch --unit job --offline --audit-log ../records/log & watch=$!
+until grep -qs process_exec ../records/log; do sleep 0.1; done
+kill $first; : > asked
+until [ -s asked ]; do sleep 0.1; done
+sleep 30 3<~/.ssh/id_ed25519 & second=$!; echo $second > $unit/cgroup.procs
+wait $watch; echo $?; wait $second; echo $?`;
+const SYSTEMCTL = `#!/bin/sh
+echo yes > asked; printf 'LoadState=loaded\\nActiveState=activating\\nControlGroup=/job.service\\nMainPID=0\\n'`;
+
+test.runIf(process.getuid!() === 0)("a unit is followed from one of its commands to the next", async () => {
+  const box = makeWatchBox();
+  box.write(join(box.outside, "systemctl"), SYSTEMCTL, 0o755);
+  const argv = ["timeout", "30", "unshare", "--mount", "sh", "-c", UNIT, "sh", ...box.cli];
+  const { stdout } = await box.startBare(argv, { env: { PATH: `${box.outside}:/usr/bin:/bin` } }).closed;
+  expect(stdout).toBe("123\n137\n");
+});
