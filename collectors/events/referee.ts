@@ -91,6 +91,12 @@ export class Referee {
     this.emit({ ts: timestamp(), kind, path_or_addr: target, ...verdict, count: 1, pid, raw_detail: detail });
   }
 
+  /** Records an allowed attempt whose detail is its own, such as a connection's bytes. It is never folded. */
+  permit({ kind, target, pid, detail }: Sighting, { severity, rule }: Verdict): void {
+    const verdict = { severity, allowed: true, blocked: false, rule };
+    this.emit({ ts: timestamp(), kind, path_or_addr: target, ...verdict, count: 1, pid, raw_detail: detail });
+  }
+
   /** Each is recorded once a run. */
   degrade({ id, message }: Degradation): void {
     this.announce("degradation", id, message, false);

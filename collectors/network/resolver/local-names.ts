@@ -1,0 +1,44 @@
+import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
+
+/** What makes a program look a name up without meaning to reach anyone. */
+export interface LocalNames {
+  hostName: string;
+  searchSuffixes: string[];
+}
+
+export function parseLocalNames(hostName: string, resolverConfiguration: string): LocalNames {
+  const lines = [...resolverConfiguration.matchAll(/^(?:search|domain)[ \t]+([^#;\n]*)/gm)];
+  // With no such line, libc searches the domain of the machine's own name.
+  const suffixes = lines.at(-1)?.[1]?.split(/\s+/) ?? [hostName.split(".").slice(1).join(".")];
+  return {
+    hostName: hostName.toLowerCase(),
+    searchSuffixes: suffixes.map((suffix) => suffix.toLowerCase().replace(/\.$/, "")).filter(Boolean),
+  };
+}
+
+export function readLocalNames(): LocalNames {
+  try {
+    return parseLocalNames(hostname(), readFileSync("/etc/resolv.conf", "utf8"));
+  } catch {
+    return parseLocalNames(hostname(), "");
+  }
+}
+
+export function isOwnName(host: string, { hostName }: LocalNames): boolean {
+  return host === "localhost" || host === hostName;
+}
+
+export function isReverseName(host: string): boolean {
+  return /\.(in-addr|ip6)\.arpa$/.test(host);
+}
+
+/** The name that a program asked for, if this is libc trying it with a search suffix on the end. */
+export function beforeSearchSuffix(host: string, names: LocalNames): string | undefined {
+  const stems = names.searchSuffixes
+    .filter((suffix) => host.endsWith(`.${suffix}`))
+    .map((suffix) => host.slice(0, -suffix.length - 1))
+    .sort((a, b) => a.length - b.length);
+  const [stem] = stems;
+  return stem !== undefined && (stem.includes(".") || isOwnName(stem, names)) ? stem : undefined;
+}

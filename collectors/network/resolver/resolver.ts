@@ -1,0 +1,154 @@
+import type { Socket } from "node:net";
+import {
+  RECURSION_AVAILABLE,
+  RECURSION_DESIRED,
+  TRUNCATED_RESPONSE,
+  type Answer,
+  type Question,
+  type RecordType,
+} from "dns-packet";
+import { allow, deny, type Verdict } from "@/lib/policy/attempt";
+import { normalHost } from "@/lib/policy/hosts";
+import { codeOf } from "../../errors";
+import type { Claim } from "../claims";
+import { lookUp, lookUpBriefly } from "../lookups";
+import { readMessage } from "../read-message";
+import type { NetworkHooks } from "../service";
+import { StandIns } from "../stand-ins";
+import { LOOPBACK_ADDRESSES } from "../targets";
+import { Upstreams } from "../upstream";
+import { beforeSearchSuffix, isOwnName, isReverseName, readLocalNames } from "./local-names";
+import { askNameServers } from "./name-servers";
+import {
+  framed,
+  OPCODE_MASK,
+  parseFrame,
+  RESPONSE_CODE,
+  RESPONSE_CODE_MASK,
+  tryDecode,
+  tryEncode,
+} from "./wire";
+
+const TTL_SECONDS = 30;
+const MAX_REPLY_BYTES = { udp: 512, tcp: 0xffff };
+const MAX_PENDING = 512;
+const OWN_NAME = "own_name";
+
+interface Outcome {
+  code: number;
+  answers?: Answer[];
+}
+
+const isAddressType = (type: RecordType): type is "A" | "AAAA" => type === "A" || type === "AAAA";
+
+function addressRecords({ name, type }: Question, addresses: string[]): Outcome {
+  if (!isAddressType(type)) return { code: RESPONSE_CODE.ok };
+  const wanted = addresses.filter((address) => address.includes(":") === (type === "AAAA"));
+  return { code: RESPONSE_CODE.ok, answers: wanted.map((data) => ({ name, type, ttl: TTL_SECONDS, data })) };
+}
+
+/** Answers the job's DNS queries. Only allowed names are ever asked of anyone else. */
+export class Resolver {
+  private readonly upstreams = new Upstreams();
+  private readonly standIns = new StandIns();
+  private readonly localNames = readLocalNames();
+  private pending = 0;
+  private closed = false;
+
+  constructor(private readonly hooks: NetworkHooks) {}
+
+  /** Answers a TCP connection's queries in turn, and rejects when that cannot go on. */
+  async serve(socket: Socket, claim: Claim): Promise<void> {
+    for (;;) {
+      const reply = await this.answer(await readMessage(socket, parseFrame), claim);
+      if (this.isHalted) return;
+      if (!reply) throw new Error("the query was malformed");
+      await new Promise((resolve) => socket.write(framed(reply), resolve));
+    }
+  }
+
+  /** Undefined when there is to be no reply. */
+  async answer(bytes: Buffer, claim: Claim): Promise<Buffer | undefined> {
+    const query = tryDecode(bytes);
+    if (query?.type !== "query" || this.isHalted) return undefined;
+    const { id, flags: asked = 0, questions = [] } = query;
+    const [question] = questions;
+    const isLookup = questions.length === 1 && question?.class === "IN" && (asked & OPCODE_MASK) === 0;
+    if (!isLookup) for (const each of questions.slice(0, 1)) this.record(each, claim);
+    const { code, answers }: Outcome = isLookup
+      ? await this.resolve(question, claim)
+      : { code: question ? RESPONSE_CODE.notImplemented : RESPONSE_CODE.malformed };
+    if (this.isHalted) return undefined;
+
+    const flags = (asked & RECURSION_DESIRED) | RECURSION_AVAILABLE | code;
+    const empty = { type: "response", id, flags, questions: questions.slice(0, 1) } as const;
+    const reply = tryEncode({ ...empty, answers });
+    if (!reply || reply.length <= MAX_REPLY_BYTES[claim.protocol]) return reply;
+    return tryEncode({ ...empty, flags: flags | TRUNCATED_RESPONSE });
+  }
+
+  close(): void {
+    this.closed = true;
+  }
+
+  private get isHalted(): boolean {
+    return this.closed || this.hooks.referee.cause !== undefined;
+  }
+
+  /** The policy's verdict, softened for the lookups that libc makes by itself. */
+  private judge(host: string): Verdict {
+    const { evaluator } = this.hooks.referee;
+    const verdict = evaluator.judge({ kind: "dns_query", host });
+    const isListed = verdict.allowed && verdict.rule !== "network.mode";
+    if (isOwnName(host, this.localNames) && !isListed) return allow(OWN_NAME);
+    if (isReverseName(host)) return deny(evaluator.noteSeverity, "reverse_lookup");
+    const stem = beforeSearchSuffix(host, this.localNames);
+    if (stem === undefined || isListed) return verdict;
+    // A blocked name must not get out with a suffix on it.
+    const passes = verdict.allowed && evaluator.judge({ kind: "dns_query", host: stem }).allowed;
+    return passes ? verdict : deny(evaluator.noteSeverity, "search_suffix");
+  }
+
+  /** Gives the verdict when the lookup may go ahead. */
+  private record({ name, type }: Question, { pid, program }: Claim): Verdict | undefined {
+    const target = normalHost(name) ?? name;
+    const verdict = this.judge(target);
+    const detail = isAddressType(type) ? { op: "lookup", program } : { op: `lookup ${type}`, program };
+    return this.hooks.referee.rule({ kind: "dns_query", target, pid, detail }, verdict) ? verdict : undefined;
+  }
+
+  private async resolve(question: Question, claim: Claim): Promise<Outcome> {
+    const verdict = this.record(question, claim);
+    const host = normalHost(question.name);
+    if (!verdict || !host) return { code: RESPONSE_CODE.noSuchName };
+    if (verdict.rule === OWN_NAME) return addressRecords(question, LOOPBACK_ADDRESSES);
+    if (this.pending >= MAX_PENDING) return { code: RESPONSE_CODE.failure };
+    this.pending++;
+    try {
+      if (!isAddressType(question.type)) return await this.forward(host, question.type);
+      const addresses = await this.addressesOf(host, verdict);
+      if (addresses.length === 0) return { code: RESPONSE_CODE.noSuchName };
+      if (!this.isHalted) this.hooks.onNames(host, addresses);
+      return addressRecords(question, addresses);
+    } catch (error) {
+      return { code: codeOf(error) === "ENOTFOUND" ? RESPONSE_CODE.noSuchName : RESPONSE_CODE.failure };
+    } finally {
+      this.pending--;
+    }
+  }
+
+  private async addressesOf(host: string, verdict: Verdict): Promise<string[]> {
+    if (!this.upstreams.serves(host)) return lookUp(host);
+    const addresses = await lookUpBriefly(host);
+    // A stand-in for one of libc's guesses would end its search before it tries the real name.
+    const isGuess = verdict.entry !== host && beforeSearchSuffix(host, this.localNames) !== undefined;
+    const standIn = addresses.length > 0 || isGuess ? undefined : this.standIns.for(host);
+    return standIn ? [standIn] : addresses;
+  }
+
+  private async forward(host: string, type: RecordType): Promise<Outcome> {
+    const reply = await askNameServers(host, type);
+    if (!reply) return { code: RESPONSE_CODE.failure };
+    return { code: (reply.flags ?? 0) & RESPONSE_CODE_MASK, answers: reply.answers };
+  }
+}

@@ -1,0 +1,150 @@
+import { createSocket, type RemoteInfo, type Socket as DatagramSocket } from "node:dgram";
+import { once } from "node:events";
+import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { messageOf } from "../errors";
+import type { Referee } from "../events/referee";
+import { Claims, type Claim } from "./claims";
+import type { Proxy } from "./proxy/proxy";
+import type { Resolver } from "./resolver/resolver";
+
+const LOOPBACK = "127.0.0.1";
+const MAX_CONNECTIONS = 1024;
+const FLUSH_INTERVAL_MS = 250;
+
+export interface NetworkHooks {
+  referee: Referee;
+  /** Called before the job learns of these addresses. */
+  onNames(host: string, addresses: string[]): void;
+}
+
+function proxyVariables(port: number): Record<string, string> {
+  const url = `http://${LOOPBACK}:${port}`;
+  // ALL_PROXY is no SOCKS URL, because some clients fail at the sight of one.
+  const usual = { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: "localhost,127.0.0.1,::1" };
+  const lowerCase = Object.entries(usual).map(([name, value]) => [name.toLowerCase(), value] as const);
+  return { ...usual, ...Object.fromEntries(lowerCase), SOCKS_PROXY: `socks5h://${LOOPBACK}:${port}` };
+}
+
+/** One run's proxy and resolver. Most jobs use neither, so each is loaded when it is first needed. */
+export class NetworkService {
+  readonly ports: { proxy: number; resolverUdp: number; resolverTcp: number };
+  /** For the job. */
+  readonly environment: Record<string, string>;
+  private readonly claims = new Claims();
+  private readonly sockets = new Set<Socket>();
+  private claimedSockets = 0;
+  private hooks: NetworkHooks | undefined;
+  private proxy: Proxy | undefined;
+  private resolver: Resolver | undefined;
+  private flusher: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  static async open(): Promise<NetworkService> {
+    const listen = (): Server =>
+      createServer({ pauseOnConnect: true, allowHalfOpen: true, noDelay: true })
+        .listen({ host: LOOPBACK, port: 0, backlog: MAX_CONNECTIONS })
+        .unref();
+    const listeners = [listen(), listen(), createSocket("udp4").bind(0, LOOPBACK).unref()] as const;
+    try {
+      await Promise.all(listeners.map((listener) => once(listener, "listening")));
+    } catch (error) {
+      for (const listener of listeners) listener.close();
+      throw error;
+    }
+    return new NetworkService(...listeners);
+  }
+
+  private constructor(
+    private readonly proxyServer: Server,
+    private readonly resolverServer: Server,
+    private readonly datagrams: DatagramSocket,
+  ) {
+    this.ports = {
+      proxy: (proxyServer.address() as AddressInfo).port,
+      resolverUdp: datagrams.address().port,
+      resolverTcp: (resolverServer.address() as AddressInfo).port,
+    };
+    this.environment = proxyVariables(this.ports.proxy);
+    const failed = (error: unknown): void => this.reportFailure(error);
+    proxyServer.on("connection", (socket) => this.accept(socket, "proxy").catch(failed));
+    resolverServer.on("connection", (socket) => this.accept(socket, "resolver").catch(failed));
+    datagrams.on("message", (query, sender) => this.receive(query, sender).catch(failed));
+    for (const listener of [proxyServer, resolverServer, datagrams]) listener.on("error", failed);
+  }
+
+  /** Call it before the job starts. */
+  serve(hooks: NetworkHooks): void {
+    this.hooks = hooks;
+  }
+
+  claim(claim: Claim): void {
+    if (this.closed) return;
+    this.claims.add(claim);
+    this.flusher ??= setInterval(() => this.hooks?.referee.flushDue(), FLUSH_INTERVAL_MS).unref();
+  }
+
+  /** Ends all connections and records their bytes. Nothing is recorded after it returns. */
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    clearInterval(this.flusher);
+    this.proxy?.close();
+    this.resolver?.close();
+    for (const socket of this.sockets) socket.destroy();
+    for (const listener of [this.proxyServer, this.resolverServer, this.datagrams]) listener.close();
+    this.hooks?.referee.flushAll();
+  }
+
+  private async accept(socket: Socket, service: Claim["service"]): Promise<void> {
+    this.sockets.add(socket);
+    socket.on("error", () => socket.destroy()).once("close", () => this.sockets.delete(socket));
+    const claim = await this.claimOf("tcp", service, socket.remoteAddress, socket.remotePort);
+    const { hooks } = this;
+    if (!claim || !hooks || socket.destroyed) return void socket.destroy();
+    if (this.claimedSockets >= MAX_CONNECTIONS) {
+      const message = `The job may have ${MAX_CONNECTIONS} connections through the proxy at a time.`;
+      hooks.referee.limitReached("network_connections", message);
+      return void socket.destroy();
+    }
+    this.claimedSockets++;
+    socket.once("close", () => this.claimedSockets--);
+    const handler = await (service === "proxy" ? this.loadProxy(hooks) : this.loadResolver(hooks));
+    // A broken handshake or a lost peer concerns this connection alone.
+    await handler?.serve(socket, claim).catch(() => socket.destroy());
+  }
+
+  private async receive(query: Buffer, { address, port }: RemoteInfo): Promise<void> {
+    const claim = await this.claimOf("udp", "resolver", address, port);
+    if (!claim || !this.hooks) return;
+    const resolver = await this.loadResolver(this.hooks);
+    const reply = await resolver?.answer(query, claim);
+    if (reply && !this.closed) this.datagrams.send(reply, port, address, () => undefined);
+  }
+
+  /** Any process could take the job's port number on another loopback address, so only one counts. */
+  private async claimOf(
+    protocol: Claim["protocol"],
+    service: Claim["service"],
+    address: string | undefined,
+    sourcePort: number | undefined,
+  ): Promise<Claim | undefined> {
+    if (address !== LOOPBACK || !sourcePort) return undefined;
+    return this.claims.take({ protocol, service, sourcePort });
+  }
+
+  private async loadProxy({ referee }: NetworkHooks): Promise<Proxy | undefined> {
+    const { Proxy } = await import("./proxy/proxy");
+    return this.closed ? undefined : (this.proxy ??= new Proxy(referee));
+  }
+
+  private async loadResolver(hooks: NetworkHooks): Promise<Resolver | undefined> {
+    const { Resolver } = await import("./resolver/resolver");
+    return this.closed ? undefined : (this.resolver ??= new Resolver(hooks));
+  }
+
+  private reportFailure(error: unknown): void {
+    if (this.closed) return;
+    const message = `The proxy or the resolver dropped a request: ${messageOf(error)}.`;
+    this.hooks?.referee.degrade({ id: "network_service", message });
+  }
+}

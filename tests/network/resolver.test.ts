@@ -1,0 +1,125 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { decode, encode, streamDecode, streamEncode } from "dns-packet";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { isStandIn } from "@/collectors/network/stand-ins";
+import { JOB, startService } from "../support/network-service";
+import { nameServer, OTHER_SERVER, SEARCH_SUFFIX, SERVER, useTestNames } from "../support/servers";
+
+beforeAll(useTestNames);
+
+const ALLOWED = { allowed_domains: ["good.test", "both.test", "*.zone.test"] };
+const question = (name: string, type: any = "A") => ({
+  type: "query" as const,
+  id: 7,
+  questions: [{ name, type }],
+});
+
+async function startResolver(network: object = ALLOWED, settings = {}) {
+  const started = await startService(network, settings);
+  const socket = createSocket("udp4");
+  await once(socket.bind(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void socket.close());
+  const send = (bytes: Buffer) => socket.send(bytes, started.service.ports.resolverUdp, "127.0.0.1");
+  async function ask(name: string, type?: string, more = {}): Promise<any> {
+    send(encode({ ...question(name, type), ...more }));
+    started.service.claim({
+      protocol: "udp",
+      service: "resolver",
+      sourcePort: socket.address().port,
+      ...JOB,
+    });
+    const reply: any = decode((await once(socket, "message"))[0]);
+    return { ...reply, data: reply.answers.map(({ data }) => data) };
+  }
+  return { ...started, socket, send, ask };
+}
+
+describe("the resolver", () => {
+  test("answers an allowed name with its addresses, having reported them", async () => {
+    const { ask, names, finish } = await startResolver();
+    expect(await ask("Both.TEST")).toMatchObject({
+      id: 7,
+      data: [SERVER],
+      questions: [{ name: "Both.TEST" }],
+    });
+    expect(names.map(([host, addresses]) => [host, addresses.toSorted()])).toEqual([
+      ["both.test", [SERVER, "::1"]],
+    ]);
+    expect(await ask("both.test", "AAAA")).toMatchObject({ data: ["::1"] });
+    expect(await ask("good.test", "AAAA")).toMatchObject({ rcode: "NOERROR", data: [] });
+    expect(finish()[0]).toMatchObject({
+      kind: "dns_query",
+      path_or_addr: "both.test",
+      allowed: true,
+      pid: JOB.pid,
+      raw_detail: { program: JOB.program },
+    });
+  });
+
+  test("keeps a name that is not allowed to itself, also when the proxy is asked for it", async () => {
+    const seen = await nameServer([{ name: "a.zone.test", type: "A", data: SERVER }]);
+    const { ask, exchange, names, finish } = await startResolver();
+    for (const type of ["A", "TXT"])
+      expect(await ask("data.evil.test", type)).toMatchObject({ rcode: "NXDOMAIN" });
+    expect(await exchange("CONNECT data.evil.test:443 HTTP/1.1\r\n\r\n")).toMatch(/^HTTP\/1.1 403/);
+    expect(names).toEqual([]);
+    expect(await ask("a.zone.test")).toMatchObject({ data: [SERVER] });
+    expect(await ask("missing.zone.test")).toMatchObject({ rcode: "NXDOMAIN" });
+    expect(seen.names).toContain("a.zone.test");
+    expect(seen.names.join()).not.toContain("evil");
+    expect(finish()[0]).toMatchObject({ path_or_addr: "data.evil.test", severity: "medium", blocked: true });
+  });
+
+  test("forwards other types by name and type alone", async () => {
+    const service = { port: 27017, priority: 0, weight: 0, target: "db.zone.test" };
+    const seen = await nameServer([{ name: "_db._tcp.zone.test", type: "SRV", data: service }]);
+    const { ask } = await startResolver();
+    const additionals = [{ name: "smuggled.test", type: "TXT", data: "smuggled" }];
+    expect(await ask("_DB._tcp.zone.test", "SRV", { additionals })).toMatchObject({ data: [service] });
+    expect(Buffer.concat(seen.bytes).toString("latin1")).not.toMatch(/smuggled|_DB/);
+  });
+
+  test("sends a long answer over TCP", async () => {
+    await nameServer([{ name: "a.zone.test", type: "TXT", data: Array(4).fill("x".repeat(200)) }]);
+    const { ask, exchange } = await startResolver();
+    expect(await ask("a.zone.test", "TXT")).toMatchObject({ flag_tc: true, data: [] });
+    const reply = await exchange(streamEncode(question("a.zone.test", "TXT")), { service: "resolver" });
+    expect(streamDecode(Buffer.from(reply, "latin1"))!.answers).toMatchObject([{ data: { length: 4 } }]);
+  });
+
+  test.for([ALLOWED, { mode: "blocklist", blocked_domains: ["bad.test"] }])(
+    "answers libc's own lookups by itself under %j",
+    async (network) => {
+      const seen = await nameServer();
+      const { ask, finish } = await startResolver(network);
+      expect(await ask("9.0.0.127.in-addr.arpa", "PTR")).toMatchObject({ rcode: "NXDOMAIN" });
+      expect(await ask(`bad.test.${SEARCH_SUFFIX}`)).toMatchObject({ rcode: "NXDOMAIN" });
+      expect(await ask(hostname())).toMatchObject({ data: ["127.0.0.1"] });
+      expect(finish().map(({ severity }) => severity)).toEqual(["low", "low", "info"]);
+      expect(seen.names.filter((name) => /arpa|bad/.test(name))).toEqual([]);
+    },
+  );
+
+  test("gives a stand-in for a name that only an upstream proxy can resolve", async () => {
+    await nameServer();
+    const { ask, names } = await startResolver(ALLOWED, { env: { HTTPS_PROXY: `${OTHER_SERVER}:9` } });
+    const answers: string[] = [];
+    for (const label of ["a", "b", "a"]) answers.push(...(await ask(`${label}.zone.test`)).data);
+    expect(answers).toEqual(["127.199.0.1", "127.199.0.2", "127.199.0.1"]);
+    expect(answers.every(isStandIn)).toBe(true);
+    expect(names[0]).toEqual(["a.zone.test", ["127.199.0.1"]]);
+    expect(await ask("good.test")).toMatchObject({ data: [SERVER] });
+  });
+
+  test("ignores a sender that nobody claims, and rubbish", async () => {
+    const { send, ask, events } = await startResolver();
+    send(encode(question("bad.test")));
+    await sleep(3000);
+    for (const rubbish of [Buffer.of(1), Buffer.alloc(40, 0xc0)]) send(rubbish);
+    expect(await ask("good.test")).toMatchObject({ data: [SERVER] });
+    expect(events).toMatchObject([{ path_or_addr: "good.test" }]);
+  });
+});
