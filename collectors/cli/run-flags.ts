@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { UserError } from "../errors";
+import { ISOLATION_CHOICES, type IsolationChoice } from "../isolation/names";
 import { decodeBytes } from "../kernel/byte-strings";
+import { parseLimits } from "../limits/flags";
 import { COLLECTOR_SECRETS } from "../run/environment";
 import type { RunOptions } from "../run/options";
 import { parseDuration, splitAssignment } from "./flag-values";
@@ -13,6 +15,10 @@ export interface RunFlags {
   enforce?: boolean;
   dryRun?: boolean;
   failClosed?: boolean;
+  isolation?: string;
+  memory?: string;
+  cpu?: string;
+  maxTasks?: string;
   timeout?: string;
   env?: string[];
   auditLog?: string;
@@ -41,6 +47,13 @@ export function parseLabels(texts: string[] = []): Record<string, string> {
     return [key, value];
   });
   return Object.fromEntries(labels);
+}
+
+function parseIsolation(text = "auto"): IsolationChoice {
+  const choice = ISOLATION_CHOICES.find((name) => name === text);
+  if (!choice)
+    throw new UserError(`--isolation takes one of ${ISOLATION_CHOICES.join(", ")}, not "${text}".`);
+  return choice;
 }
 
 /** A bare name passes on the collector's own value, if it has one. */
@@ -78,6 +91,8 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     scratch: flags.scratch,
     mode: flags.dryRun ? "dry-run" : "enforce",
     failClosed: flags.failClosed ?? false,
+    isolation: parseIsolation(flags.isolation),
+    limits: parseLimits(flags),
     timeoutMs: flags.timeout === undefined ? undefined : parseDuration("--timeout", flags.timeout),
     environment: parseEnvironment(flags.env),
     auditLog: flags.auditLog,

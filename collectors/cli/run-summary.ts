@@ -22,6 +22,7 @@ function headline(result: RunResult): string {
     ...(serious > 0 ? [`${counted(serious, "attempt")} ${denied}`] : []),
     ...(routine > 0 ? [`${counted(routine, "routine probe")} ${denied}`] : []),
     ...(degradations.length > 0 ? [counted(degradations.length, "degradation")] : []),
+    ...(mode === "enforce" ? [`isolation ${result.isolation}`] : []),
     `analysis ${analysis_id}`,
   ];
   return `${HEADINGS[outcome]}${mode === "dry-run" ? " as a dry run" : ""}: ${facts.join(", ")}.`;

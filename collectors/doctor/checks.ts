@@ -1,6 +1,7 @@
 import { checkConsole } from "../delivery/client";
 import { readConsoleConfig } from "../delivery/config";
 import { messageOf } from "../errors";
+import { BWRAP } from "../isolation/bwrap";
 import type { Machine } from "../isolation/level";
 import { LANDLOCK_ABI } from "../kernel/landlock-abi";
 
@@ -61,6 +62,17 @@ export function kernelChecks(machine: Machine): Check[] {
       "Allow pidfd_getfd. In Docker: --cap-add SYS_PTRACE.",
     ),
   ];
+}
+
+export async function bwrapCheck(machine: Machine): Promise<Check> {
+  const found = await BWRAP.probe(machine, [process.cwd()]);
+  return check(
+    "bwrap",
+    "Private mounts and processes",
+    typeof found === "string" ? found : undefined,
+    "bubblewrap works",
+    "Install the bubblewrap package, and allow it user namespaces (on Ubuntu 24.04, by an AppArmor profile).",
+  );
 }
 
 export async function consoleCheck(): Promise<Check> {

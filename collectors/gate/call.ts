@@ -20,7 +20,7 @@ export type Traps = Partial<Record<SyscallName, Trap>>;
 
 /** One stopped system call of the job. */
 export class Call {
-  private readonly successHooks: (() => void)[] = [];
+  private returnHooks: ((result: number) => void)[] | undefined;
 
   constructor(
     readonly gate: Gate,
@@ -29,18 +29,16 @@ export class Call {
     readonly process: JobProcess,
   ) {}
 
-  /** Runs once the call has been let through and has worked. */
-  onSuccess(hook: () => void): void {
-    this.successHooks.push(hook);
+  /** Runs when the call returns, if the job is left to make it. */
+  onReturn(hook: (result: number) => void): void {
+    (this.returnHooks ??= []).push(hook);
   }
 
-  /** The handler's reply, with whatever `onSuccess` asked for. */
+  /** The handler's reply, with whatever `onReturn` asked for. */
   complete(reply: Reply): Reply {
-    if (this.successHooks.length === 0 || reply.action !== "proceed") return reply;
-    return proceedThen((result) => {
-      reply.afterwards?.(result);
-      if (result >= 0) for (const hook of this.successHooks) hook();
-    });
+    const hooks = this.returnHooks;
+    if (!hooks || reply.action !== "proceed") return reply;
+    return proceedThen((result) => [reply.afterwards, ...hooks].forEach((hook) => hook?.(result)));
   }
 
   /** Judges and records an attempt, and says whether it may go ahead. */

@@ -6,8 +6,6 @@ import type { Waiting } from "./reply";
 export class JobProcess {
   /** Those it made, and the orphans of its descendants: a double fork hides nothing. */
   readonly children = new Set<JobProcess>();
-  /** Forks that have been let through and have not yet made their child. */
-  forksUnderWay = 0;
   threadCount = 0;
   /** It was made with, or has made a child with, `CLONE_FILES`. */
   lentDescriptors = false;
@@ -33,24 +31,25 @@ export class JobProcess {
   }
 }
 
+/** Sees every call of a thread, not only those that the filter stops, for as long as it needs to. */
+export interface Stepper {
+  entering(): void;
+  returned(result: number): void;
+  readonly isOver: boolean;
+}
+
 export class Thread extends Tracee {
   /** Undefined for the launcher and its wrappers, which are traced but are not the job. */
   process: JobProcess | undefined;
   /** The flags of the fork or clone that it is making. */
   cloneFlags = 0;
-  /** It is counted in its process's `forksUnderWay`. */
-  isForking = false;
   /** Called when its exec has succeeded. */
   afterExec: (() => void) | undefined;
   /** Called when its current call returns. */
   afterCall: ((result: number) => void) | undefined;
   /** Held stopped until a call that the gate is making for it has finished. */
   waiting: Waiting | undefined;
-
-  finishFork(): void {
-    if (this.isForking && this.process) this.process.forksUnderWay--;
-    this.isForking = false;
-  }
+  stepper: Stepper | undefined;
 
   hasSignalWaiting(): boolean {
     const status = readProcText(`${this.tid}/status`) ?? "";
@@ -63,6 +62,8 @@ export class Thread extends Tracee {
 export class ProcessTable {
   readonly threads = new Map<number, Thread>();
   readonly processes = new Map<number, JobProcess>();
+  /** Those whose fork has been let through and has not yet made its child. */
+  readonly forking = new Set<Thread>();
   peakProcesses = 0;
   /** Processes and threads of the job. */
   taskCount = 0;

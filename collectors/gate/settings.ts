@@ -4,6 +4,7 @@ import type { Policy } from "@/lib/policy/resolve";
 import type { Ending, Usage } from "../kernel/wait";
 import type { LaunchFailure, LaunchPlan } from "../launcher/plan";
 import type { Starter } from "../launcher/start";
+import type { Claim } from "../network/claims";
 import type { RunOrigin } from "../protection/origin";
 
 /** What the kernel holds the job to, and so what the gate need not do itself. */
@@ -24,6 +25,9 @@ export interface GateSettings {
   origin: RunOrigin;
   /** Blocked files that have a second name, by device and inode. */
   hardLinks: Record<string, string>;
+  /** The ports of the run's proxy and resolver. A dry run has neither. */
+  services?: { proxy: number; resolverUdp: number; resolverTcp: number };
+  maxTasks?: number;
   starter: Starter;
   launch: LaunchPlan;
   /** Holds the number of event batches that the main thread has not yet taken. */
@@ -32,6 +36,7 @@ export interface GateSettings {
 
 export type GateRequest =
   | { type: "stop" }
+  | { type: "names"; host: string; addresses: string[] }
   /** Pass on a signal that the collector got, unless the job got it too, as it does from a terminal. */
   | { type: "signal"; signal: number };
 
@@ -46,5 +51,6 @@ export interface JobEnd {
 export type GateReport =
   | { type: "events"; events: Observation[] }
   | { type: "processes"; pids: number[] }
+  | { type: "claim"; claim: Claim }
   | { type: "suspended" }
   | { type: "ended"; end: JobEnd };

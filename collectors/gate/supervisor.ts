@@ -36,7 +36,11 @@ export class Supervisor {
     private readonly settings: GateSettings,
     private readonly port: MessagePort,
   ) {
-    this.gate = new Gate(settings, (event) => this.events.push(event));
+    this.gate = new Gate(settings, {
+      emit: (event) => this.events.push(event),
+      claim: (claim) => this.report({ type: "claim", claim }),
+      catchUp: () => this.obeyRequests(),
+    });
     this.tracer = new Tracer(this.gate, {
       signalled: (signal) => this.signalSeenAt.set(signal, performance.now()),
       suspended: () => this.report({ type: "suspended" }),
@@ -84,7 +88,7 @@ export class Supervisor {
 
   private tick(now: number): void {
     this.due.tick = now + TICK_MS / 2;
-    for (let got; (got = receiveMessageOnPort(this.port));) this.obey(got.message as GateRequest, now);
+    this.obeyRequests();
     this.passOnSignals(now);
     this.tracer.tend();
     if (now >= this.due.paths) {
@@ -98,9 +102,13 @@ export class Supervisor {
     this.reportedPids = String(pids);
   }
 
-  private obey(request: GateRequest, now: number): void {
-    if (request.type === "stop") this.tracer.killAll();
-    else this.signalAskedAt.set(request.signal, now);
+  private obeyRequests(): void {
+    for (let got; (got = receiveMessageOnPort(this.port));) {
+      const request = got.message as GateRequest;
+      if (request.type === "stop") this.tracer.killAll();
+      else if (request.type === "names") this.gate.names.learn(request.host, request.addresses);
+      else this.signalAskedAt.set(request.signal, performance.now());
+    }
   }
 
   private passOnSignals(now: number): void {

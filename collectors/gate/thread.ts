@@ -1,5 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { builtFile } from "../built-files";
+import type { Claim } from "../network/claims";
 import type { Job, JobListener } from "../run/job";
 import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
 
@@ -19,7 +20,11 @@ export class GateThread {
   });
   private readonly failed = new Promise<Error>((resolve) => this.worker.once("error", resolve));
 
-  start(settings: Omit<GateSettings, "backlog">, listener: JobListener): Job {
+  start(
+    settings: Omit<GateSettings, "backlog">,
+    listener: JobListener,
+    onClaim: (claim: Claim) => void,
+  ): Job {
     const backlog = new Int32Array(new SharedArrayBuffer(4));
     const ended = new Promise<JobEnd>((resolve, reject) => {
       void this.failed.then(reject);
@@ -29,6 +34,7 @@ export class GateThread {
           Atomics.sub(backlog, 0, 1);
           Atomics.notify(backlog, 0);
         } else if (report.type === "processes") listener.processes(report.pids);
+        else if (report.type === "claim") onClaim(report.claim);
         else if (report.type === "suspended") listener.suspended();
         else resolve(report.end);
       });
@@ -39,6 +45,20 @@ export class GateThread {
       stop: () => this.send({ type: "stop" }),
       signal: (signal) => this.send({ type: "signal", signal }),
     };
+  }
+
+  /** Tells the gate what a name has resolved to, before the job hears it. */
+  learn(host: string, addresses: string[]): void {
+    this.send({ type: "names", host, addresses });
+  }
+
+  /** Instead of starting: the filter for a job that cannot be traced. The table of calls lives on that thread. */
+  denyOnlyFilter(): Promise<string> {
+    this.worker.postMessage("deny-only filter");
+    return new Promise((resolve, reject) => {
+      void this.failed.then(reject);
+      this.worker.once("message", resolve);
+    });
   }
 
   /** A job that is still running dies with the thread that traces it. */

@@ -111,7 +111,7 @@ export class Tracer {
       if (thread.tid === this.lifecycle.main?.pid && stopSignal !== SIGNAL.SIGSTOP) this.hooks.suspended();
       return;
     }
-    if (event === 0) this.onReturn(thread);
+    if (event === 0) this.onStep(thread);
     else if (event === TRACE_EVENT.EXEC) return this.onExec(thread);
     else if (event === TRACE_EVENT.EXIT) this.onExiting(thread);
     else if (event !== TRACE_EVENT.STOP) this.onFork(thread);
@@ -145,15 +145,18 @@ export class Tracer {
 
   private resume(thread: Thread, signal = 0): void {
     if (this.gate.referee.cause && !this.isKilling) this.killAll();
-    if (thread.afterCall) thread.step(signal);
+    if (thread.afterCall || thread.stepper) thread.step(signal);
     else thread.resume(signal);
   }
 
-  private onReturn(thread: Thread): void {
-    const { afterCall } = thread;
-    if (!thread.loadCall() || !thread.isReturning) return;
+  private onStep(thread: Thread): void {
+    const { afterCall, stepper } = thread;
+    if (!thread.loadCall()) return;
+    if (!thread.isReturning) return stepper?.entering();
     thread.afterCall = undefined;
     afterCall?.(thread.callResult);
+    stepper?.returned(thread.callResult);
+    if (stepper?.isOver) thread.stepper = undefined;
   }
 
   private onSignal(thread: Thread, signal: number): void {
@@ -168,7 +171,7 @@ export class Tracer {
     const tid = thread.eventMessage();
     const early = this.unclaimed.get(tid);
     this.unclaimed.delete(tid);
-    thread.finishFork();
+    this.gate.table.forking.delete(thread);
     if (tid === 0 || early?.ended || this.gate.table.threads.has(tid)) return;
     const { process, cloneFlags } = thread;
     const isThread = (cloneFlags & CLONE.THREAD) !== 0;
@@ -182,7 +185,7 @@ export class Tracer {
     const caller = this.gate.table.threads.get(leader.eventMessage()) ?? leader;
     const { afterExec } = caller;
     if (caller !== leader) this.gate.table.removeThread(caller);
-    leader.afterExec = leader.afterCall = undefined;
+    leader.afterExec = leader.afterCall = leader.stepper = undefined;
     afterExec?.();
     this.lifecycle.executed(leader.process);
     this.resume(leader);
@@ -205,7 +208,7 @@ export class Tracer {
   private abandonCall(thread: Thread): void {
     this.stopWaiting(thread);
     this.gate.paths.endChange(thread);
-    thread.finishFork();
+    this.gate.table.forking.delete(thread);
     thread.afterCall = undefined;
   }
 

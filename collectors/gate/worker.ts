@@ -2,6 +2,10 @@
 import { parentPort } from "node:worker_threads";
 import type { GateSettings } from "./settings";
 import { Supervisor } from "./supervisor";
+import { denyOnlyFilter } from "./traps";
 
 const port = parentPort;
-port?.once("message", (settings: GateSettings) => new Supervisor(settings, port).run());
+port?.once("message", (settings: GateSettings | "deny-only filter") => {
+  if (settings === "deny-only filter") port.postMessage(denyOnlyFilter().toString("base64"));
+  else new Supervisor(settings, port).run();
+});

@@ -4,7 +4,8 @@ import type { Degradation } from "../events/referee";
 import { LANDLOCK_ABI } from "../kernel/landlock-abi";
 import type { LaunchPlan } from "../launcher/plan";
 import { linkStatus } from "../protection/origin";
-import type { IsolationRequest, Level } from "./level";
+import { realPath } from "../protection/second-names";
+import type { Isolation, IsolationRequest, Level } from "./level";
 
 const pathsOf = (...zones: Zone[][]): string[] => [...new Set(zones.flat().map(({ path }) => path))];
 
@@ -18,13 +19,20 @@ export function landlockPlan({ machine, zones }: IsolationRequest): LaunchPlan["
   return { abi: machine.landlockAbi, boundary };
 }
 
-/** The existing blocked paths that lie in a writable folder, which Landlock can only grant whole. */
-export function blockedInWritable({ zones }: IsolationRequest): string[] {
-  return pathsOf(zones.unreadable, zones.hidden).filter(
+/** Landlock can only grant a writable folder whole. `masked` are the blocked paths that a mount covers. */
+export function blockedInWritableGaps({ zones }: IsolationRequest, masked: string[] = []): Degradation[] {
+  const isInside = (path: string, folder: string): boolean => path !== folder && isWithin(path, folder);
+  const [first, ...others] = pathsOf(zones.unreadable, zones.hidden).filter(
     (path) =>
-      zones.writable.some((folder) => folder.path !== path && isWithin(path, folder.path)) &&
-      linkStatus(path),
+      zones.writable.some((folder) => isInside(path, folder.path)) &&
+      !masked.some((mask) => isWithin(path, mask)) &&
+      linkStatus(path) &&
+      realPath(path) === path,
   );
+  if (!first) return [];
+  const paths = others.length > 0 ? `${first} and ${others.length} more lie` : `${first} lies`;
+  const message = `${paths} in a writable folder, where only the gate blocks reading, and a job can race the gate.`;
+  return [{ id: "blocked_in_writable", message }];
 }
 
 export function oldLandlockGaps(abi: number): Degradation[] {
@@ -33,17 +41,9 @@ export function oldLandlockGaps(abi: number): Degradation[] {
   return [{ id: "landlock_moves", message }];
 }
 
-export const LANDLOCK: Level = {
-  name: "landlock",
-  obstacle: (machine) => machine.noLandlock,
-  prepare(request) {
-    const degradations = oldLandlockGaps(request.machine.landlockAbi);
-    const [first, ...others] = blockedInWritable(request);
-    if (first) {
-      const paths = others.length > 0 ? `${first} and ${others.length} more lie` : `${first} lies`;
-      const message = `${paths} in a writable folder, where only the gate blocks reading, and a job can race the gate.`;
-      degradations.push({ id: "blocked_in_writable", message });
-    }
-    return { wrapper: [], landlock: landlockPlan(request), namespaces: false, degradations };
-  },
-};
+function applyLandlock(request: IsolationRequest): Isolation {
+  const degradations = [...oldLandlockGaps(request.machine.landlockAbi), ...blockedInWritableGaps(request)];
+  return { confines: true, wrapper: [], landlock: landlockPlan(request), namespaces: false, degradations };
+}
+
+export const LANDLOCK: Level = { probe: async (machine) => machine.noLandlock ?? applyLandlock };

@@ -22,6 +22,8 @@ export interface IsolationRequest {
 }
 
 export interface Isolation {
+  /** False when the job is only watched from outside: no launcher, no gate. */
+  confines: boolean;
   /** Commands that the launcher is run under, outermost first. */
   wrapper: string[];
   landlock: LaunchPlan["landlock"];
@@ -32,8 +34,6 @@ export interface Isolation {
 
 /** One way of containing a job. */
 export interface Level {
-  name: string;
-  /** Why it does not work on this machine, if it does not. */
-  obstacle(machine: Machine): string | undefined;
-  prepare(request: IsolationRequest): Isolation;
+  /** Why it does not work on this machine, or else how to apply it. Programs in `writable` are not trusted. */
+  probe(machine: Machine, writable: string[]): Promise<string | ((request: IsolationRequest) => Isolation)>;
 }

@@ -51,13 +51,16 @@ export class LandlockRuleset {
   grant({ path, access }: Grant): void {
     const pinned = pinExactly(path);
     if (pinned < 0) return;
-    const status = statusOf(pinned);
-    if (typeof status !== "number" && status.type !== "link") {
-      const rights = RIGHTS[access] & this.handled & (status.type === "folder" ? ~0 : FILE_RIGHTS);
-      // A rule that the kernel turns down only leaves less allowed.
-      syscall("landlock_add_rule", this.descriptor, RULE_PATH_BENEATH, words(rights, pinned), 0);
-    }
+    this.grantDescriptor(pinned, access);
     close(pinned);
+  }
+
+  grantDescriptor(descriptor: number, access: Access): void {
+    const status = statusOf(descriptor);
+    if (typeof status === "number" || status.type === "link") return;
+    const rights = RIGHTS[access] & this.handled & (status.type === "folder" ? ~0 : FILE_RIGHTS);
+    // A rule that the kernel turns down, as it does for a pipe, only leaves less allowed.
+    syscall("landlock_add_rule", this.descriptor, RULE_PATH_BENEATH, words(rights, descriptor), 0);
   }
 
   restrictThisThread(): void {

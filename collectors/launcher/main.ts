@@ -1,18 +1,18 @@
 // A process that confines itself and then becomes the job. Landlock, seccomp and capabilities are per
 // thread, so everything here, the exec too, happens on the one main thread.
-import { readFileSync, writeSync } from "node:fs";
+import { fstatSync, readFileSync, writeSync } from "node:fs";
 import { messageOf } from "../errors";
 import { EXIT } from "../exit-status";
 import { cString } from "../kernel/byte-strings";
 import { dropAllCapabilities, mayAdministerSystem } from "../kernel/capabilities";
-import { ERRNO, errnoName, FCNTL, PRCTL } from "../kernel/constants";
+import { ERRNO, errnoName, FCNTL, OPEN, PRCTL } from "../kernel/constants";
 import { LandlockRuleset } from "../kernel/landlock";
 import { addressOf, must, stringArray, syscall, words } from "../kernel/libc";
 import { listFolder } from "../protection/list-folder";
 import { listProcNumbers } from "../proc/read";
 import { findProgram } from "./find-program";
 import { planGrants } from "./grants";
-import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan } from "./plan";
+import { LAUNCHER_DESCRIPTOR, type FileBoundary, type LaunchFailure, type LaunchPlan } from "./plan";
 
 const STDIO = [0, 1, 2];
 const LAST_SIGNAL = 64;
@@ -50,9 +50,20 @@ function undoNodeSettings(plan: LaunchPlan): void {
   for (const descriptor of STDIO) syscall("fcntl", descriptor, FCNTL.SET_FD, 0);
 }
 
+function buildRuleset(abi: number, boundary: FileBoundary): LandlockRuleset {
+  const ruleset = new LandlockRuleset(abi);
+  for (const grant of planGrants(boundary, listFolder)) ruleset.grant(grant);
+  // By descriptor, since the file behind /dev/stdout may have no path here, or none at all.
+  for (const descriptor of STDIO) {
+    const isReadOnly = (syscall("fcntl", descriptor, FCNTL.GET_FLAGS) & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
+    if (!fstatSync(descriptor).isDirectory())
+      ruleset.grantDescriptor(descriptor, isReadOnly ? "read" : "write");
+  }
+  return ruleset;
+}
+
 function confine({ landlock, unprivileged, filter }: LaunchPlan): void {
-  const ruleset = landlock && new LandlockRuleset(landlock.abi);
-  if (ruleset) for (const grant of planGrants(landlock.boundary, listFolder)) ruleset.grant(grant);
+  const ruleset = landlock && buildRuleset(landlock.abi, landlock.boundary);
   if (unprivileged) dropAllCapabilities();
   // It stops sudo from working, so a dry run sets it only where the filter needs it.
   if (unprivileged || (filter && !mayAdministerSystem())) must("prctl", PRCTL.SET_NO_NEW_PRIVILEGES, 1);

@@ -12,10 +12,10 @@ import { SIGNAL } from "../kernel/constants";
 import { ResourceMeter } from "../proc/resource-meter";
 import type { Job, JobListener } from "./job";
 import type { RunOptions } from "./options";
-import { startPlainJob } from "./plain-job";
 import { prepareRun, type Prepared } from "./prepare";
-import { Reporting } from "./reporting";
+import { Reporting, reviewUrl } from "./reporting";
 import { unstartedResult, type RunResult } from "./result";
+import { startJob } from "./start-job";
 
 const SAMPLE_MS = 1000;
 const FIRST_SAMPLE_MS = 100;
@@ -63,7 +63,7 @@ export class AuditedRun {
   async execute(): Promise<RunResult> {
     try {
       const defer = (cleanUp: () => void): number => this.cleanUps.push(cleanUp);
-      const prepared = await prepareRun(this.options, { notice: this.hooks.notice, defer });
+      const prepared = await prepareRun(this.id, this.options, { notice: this.hooks.notice, defer });
       this.home = prepared.context.home;
       const refusal = this.refusal(prepared);
       return refusal ? this.refuse(prepared, refusal) : await this.runJob(prepared);
@@ -107,10 +107,13 @@ export class AuditedRun {
     const onStatus = (status: AnalysisStatus): void => this.onStatus(status);
     const reporting = new Reporting(this.id, this.options, prepared, { notice: this.hooks.notice, onStatus });
     const { log, referee } = reporting;
+    const { level, reason } = prepared.containment;
+    referee.note({ kind: "other", target: "isolation", detail: { level, message: reason } });
     for (const degradation of prepared.degradations) referee.degrade(degradation);
 
     const meter = new ResourceMeter();
     const end = await this.watchJob(prepared, reporting, meter);
+    prepared.network?.close();
     this.checkProtectedFiles(prepared, reporting);
     referee.flushAll();
 
@@ -123,7 +126,8 @@ export class AuditedRun {
       job_exit_code: statusOf(end) ?? null,
       cause,
       mode,
-      isolation: prepared.containment.level,
+      isolation: level,
+      isolation_reason: reason,
       denials: log.denials,
       worst_denial: log.worstDenial ?? null,
       would_quarantine: mode === "dry-run" && log.violation !== undefined,
@@ -138,10 +142,10 @@ export class AuditedRun {
   }
 
   private async watchJob(prepared: Prepared, reporting: Reporting, meter: ResourceMeter): Promise<JobEnd> {
-    const { gate } = prepared.containment;
+    const { referee, log } = reporting;
     const timers: NodeJS.Timeout[] = [];
     const listener: JobListener = {
-      events: (events) => reporting.log.record(events),
+      events: (events) => log.record(events),
       processes: (pids) => {
         const isFirst = this.pids.length === 0;
         this.pids = pids;
@@ -149,10 +153,16 @@ export class AuditedRun {
       },
       suspended: this.hooks.suspended,
     };
-    const job = gate
-      ? this.gate.start(gate, listener)
-      : startPlainJob(this.options.command, prepared.environment, listener);
+    const job = await startJob(this.options, prepared, this.gate, referee, listener);
     this.job = job;
+    if (this.interruption) job.stop();
+    // The gate stops the job for what it sees itself. This is for the proxy and the resolver.
+    log.addSink(() => referee.cause && job.stop());
+    const limits = prepared.containment.limits.monitor({
+      referee,
+      pids: () => this.pids,
+      stop: () => job.stop(),
+    });
     timers.push(setInterval(() => meter.sample(this.pids), SAMPLE_MS));
     const { timeoutMs } = this.options;
     if (timeoutMs !== undefined) {
@@ -160,7 +170,9 @@ export class AuditedRun {
       timers.push(setTimeout(() => job.stop(), timeoutMs + GRACE_MS));
     }
     try {
-      return await job.ended;
+      const end = await job.ended;
+      limits.finish(end.ending);
+      return end;
     } catch (error) {
       return { failure: { message: `The gate failed: ${messageOf(error)}`, status: EXIT.collectorFailed } };
     } finally {
@@ -220,8 +232,4 @@ export class AuditedRun {
 
 function statusOf({ ending }: JobEnd): number | undefined {
   return ending?.signal ? EXIT.signalBase + ending.signal : ending?.exitCode;
-}
-
-function reviewUrl({ console: link, analysisId }: Prepared): string | null {
-  return link ? `${link.config.url}/senate/reviews?analysis_id=${encodeURIComponent(analysisId)}` : null;
 }

@@ -1,4 +1,6 @@
 import type { RunMode } from "@/lib/events/types";
+import type { IsolationChoice } from "../isolation/names";
+import type { Limits } from "../limits/flags";
 
 export interface RunOptions {
   command: string[];
@@ -10,6 +12,8 @@ export interface RunOptions {
   scratch?: string;
   mode: RunMode;
   failClosed: boolean;
+  isolation: IsolationChoice;
+  limits: Limits;
   timeoutMs?: number;
   /** Added to the job's environment. */
   environment: Record<string, string>;

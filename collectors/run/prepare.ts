@@ -1,14 +1,12 @@
-import { createHash } from "node:crypto";
-import { basename } from "node:path";
+import { mkdirSync } from "node:fs";
 import type { AnalysisStatus } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
-import { fetchAnalysisStatus } from "../delivery/client";
-import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
-import type { Delivery } from "../delivery/delivery";
-import { messageOf, UserError } from "../errors";
+import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
-import { sanitiseCommand } from "../events/sanitise";
+import { ownFolders } from "../folders";
 import { probeMachine } from "../isolation/probe";
+import { NetworkService } from "../network/service";
+import { askStatus, chooseConsole, deriveAnalysisId, type ConsoleLink } from "./analysis";
 import { planContainment, type Containment } from "./containment";
 import { inheritedEnvironment, minimalEnvironment, type Environment } from "./environment";
 import { loadPolicy, type LoadedPolicy } from "./load-policy";
@@ -16,12 +14,6 @@ import type { RunOptions } from "./options";
 import { PrivateFolder } from "./private-folder";
 import { RecordFile } from "./record-file";
 import { findScratch, realHome, survey } from "./run-context";
-
-interface ConsoleLink {
-  config: ConsoleConfig;
-  /** Loaded only for a run that reports, since its spool needs the kernel. */
-  Delivery: typeof Delivery;
-}
 
 /** Everything that is settled before a job starts. */
 export interface Prepared {
@@ -32,6 +24,7 @@ export interface Prepared {
   context: RunContext;
   environment: Environment;
   containment: Containment;
+  network: NetworkService | undefined;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
 }
@@ -42,51 +35,20 @@ export interface PreparationHooks {
   defer(cleanUp: () => void): void;
 }
 
-/** The same command in the same folder is the same analysis. A secret that changes does not make another. */
-function deriveAnalysisId(command: string[]): string {
-  const folder = process.cwd();
-  const hash = createHash("sha256").update(JSON.stringify([folder, sanitiseCommand(command)]));
-  const name =
-    basename(folder)
-      .replace(/[^\w.-]+/g, "-")
-      .slice(0, 40) || "job";
-  return `${name}-${hash.digest("hex").slice(0, 10)}`;
+/** Made before the job is confined, since only what exists can be hidden from it. */
+function makeSpoolFolder(): void {
+  try {
+    mkdirSync(ownFolders().spool, { recursive: true, mode: 0o700 });
+  } catch {
+    // Delivery reports a spool that it cannot use.
+  }
 }
 
-async function chooseConsole(
+export async function prepareRun(
+  runId: string,
   options: RunOptions,
   hooks: PreparationHooks,
-  gaps: Degradation[],
-): Promise<ConsoleLink | undefined> {
-  if (options.offline) return undefined;
-  try {
-    const config = readConsoleConfig();
-    if (!config) hooks.notice("No console is configured, so this run is offline.");
-    return config && { config, Delivery: (await import("../delivery/delivery")).Delivery };
-  } catch (error) {
-    if (options.mode === "enforce") throw error;
-    gaps.push({ id: "no_console", message: `This run is not reported. ${messageOf(error)}` });
-    return undefined;
-  }
-}
-
-async function askStatus(
-  config: ConsoleConfig,
-  analysisId: string,
-  gaps: Degradation[],
-): Promise<AnalysisStatus> {
-  try {
-    return await fetchAnalysisStatus(config, analysisId);
-  } catch (error) {
-    gaps.push({
-      id: "status_unknown",
-      message: `Whether this analysis is quarantined is unknown. ${messageOf(error)}`,
-    });
-    return "active";
-  }
-}
-
-export async function prepareRun(options: RunOptions, hooks: PreparationHooks): Promise<Prepared> {
+): Promise<Prepared> {
   const enforcing = options.mode === "enforce";
   const policy = await loadPolicy(options.policy);
   const scratch = findScratch(options.scratch);
@@ -109,11 +71,7 @@ export async function prepareRun(options: RunOptions, hooks: PreparationHooks): 
   hooks.defer(() => auditLog?.close());
   const folder = enforcing ? new PrivateFolder(realHome()) : undefined;
   hooks.defer(() => folder?.remove());
-  const keepsHome = policy.policy.environment.home === "real";
-  const environment = {
-    ...(folder ? minimalEnvironment(folder, realHome(), keepsHome) : inheritedEnvironment()),
-    ...options.environment,
-  };
+  if (link) makeSpoolFolder();
 
   const surroundings = survey(policy.policy, {
     // A dry run may start anywhere. It is then judged as having no scratch folder.
@@ -122,7 +80,19 @@ export async function prepareRun(options: RunOptions, hooks: PreparationHooks): 
     sealed: [policy.file, auditLog?.path, options.resultFile].flatMap((path) => path ?? []),
     consoleUrl: link?.config.url,
   });
-  const containment = planContainment(options, policy, surroundings, machine, environment);
+  const containment = await planContainment(runId, options, policy, surroundings, machine);
+  if (!enforcing && options.isolation !== "auto" && options.isolation !== "off") {
+    hooks.notice(`A dry run confines nothing, so --isolation ${options.isolation} is not applied.`);
+  }
+  // Only the gate can vouch for the job's connections.
+  const network = enforcing && containment.gate ? await NetworkService.open() : undefined;
+  hooks.defer(() => network?.close());
+  const keepsHome = policy.policy.environment.home === "real";
+  const environment = {
+    ...(folder ? minimalEnvironment(folder, realHome(), keepsHome) : inheritedEnvironment()),
+    ...network?.environment,
+    ...options.environment,
+  };
   return {
     analysisId,
     status: (await status) ?? "active",
@@ -131,6 +101,7 @@ export async function prepareRun(options: RunOptions, hooks: PreparationHooks): 
     context: surroundings.context,
     environment,
     containment,
+    network,
     degradations: [...containment.degradations, ...consoleGaps],
     auditLog,
   };

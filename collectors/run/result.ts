@@ -14,6 +14,8 @@ export interface RunResult {
   cause: { message: string; event?: AuditEvent } | null;
   mode: RunMode | null;
   isolation: string | null;
+  /** Why it is that level. */
+  isolation_reason: string | null;
   /** Attempts that the policy denied, as sums of `count`. */
   denials: { total: number; by_severity: Partial<Record<Severity, number>> };
   /** The first of the most severe. */
@@ -46,6 +48,7 @@ export function unstartedResult(
     cause: { message },
     mode: null,
     isolation: null,
+    isolation_reason: null,
     denials: { total: 0, by_severity: {} },
     worst_denial: null,
     would_quarantine: false,

@@ -10,7 +10,9 @@ test("standard streams and the exit status pass through", async () => {
     stdout: "in\n",
     result: { outcome: "completed", job_exit_code: 7 },
   });
-  expect(run.stderr).toMatch(/^problem\nsandbox-audit: Completed: exit 7, analysis scratch-\w+\.\n$/);
+  expect(run.stderr).toMatch(
+    /^problem\nsandbox-audit: Completed: exit 7, isolation \w+, analysis scratch-\w+\.\n$/,
+  );
 });
 
 test.for([
@@ -56,16 +58,11 @@ test("the job gets a minimal environment, and a private HOME and TMPDIR that are
       .split("\n")
       .map((line) => line.split(/=(.*)/)),
   );
-  expect(Object.keys(env).sort()).toEqual([
-    "A",
-    "HOME",
-    "LANG",
-    "NODE_OPTIONS",
-    "PASSED",
-    "PATH",
-    "PWD",
-    "TMPDIR",
-  ]);
+  expect(
+    Object.keys(env)
+      .filter((name) => !/_proxy$/i.test(name))
+      .sort(),
+  ).toEqual(["A", "HOME", "LANG", "NODE_OPTIONS", "PASSED", "PATH", "PWD", "TMPDIR"]);
   expect(env).toMatchObject({ A: "b=c", PASSED: "on" });
   expect([env.HOME, env.TMPDIR].filter(existsSync)).toEqual([]);
 });
@@ -104,7 +101,11 @@ test("a dry run starts the job where it cannot be traced, and says so", async ()
   const box = makeSandbox();
   const under = [box.compile("refuse-calls"), "ptrace", "--"];
   const run = await box.run("echo ran", { flags: ["--dry-run"], under });
-  expect(run).toMatchObject({ status: 0, stdout: "ran\n", result: { degradations: [{ id: "no_gate" }] } });
+  expect(run).toMatchObject({
+    status: 0,
+    stdout: "ran\n",
+    result: { degradations: [{ id: "no_gate" }, { id: "sampled" }] },
+  });
 });
 
 test("--fail-closed refuses a run that would be degraded", async () => {

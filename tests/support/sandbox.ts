@@ -28,7 +28,7 @@ export interface Setup {
   level?: string;
 }
 
-export const LEVELS = [undefined];
+export const LEVELS = ["landlock", "bwrap"];
 
 /** Declares the same tests for each user and isolation level. */
 export function describeEachSetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {

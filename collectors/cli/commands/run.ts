@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { GateThread } from "../../gate/thread";
+import { ISOLATION_CHOICES } from "../../isolation/names";
 import { collect } from "../flag-values";
 import type { RunFlags } from "../run-flags";
 
@@ -17,6 +18,10 @@ export function addRunCommand(program: Command): void {
     .option("--enforce", "deny what the policy denies, and stop the job at a violation (default)")
     .option("--dry-run", "only record what the policy would do")
     .option("--fail-closed", "refuse to start if any protection is missing")
+    .option("--isolation <level>", `${ISOLATION_CHOICES.join(", ")} (default: auto)`)
+    .option("--memory <size>", "limit memory, such as 2G")
+    .option("--cpu <share>", "limit CPU, such as 150% for one and a half cores")
+    .option("--max-tasks <n>", "limit processes and threads together")
     .option("--timeout <time>", "end the job after this long, such as 30s or 10m")
     .option("--env <name[=value]>", "add a variable to the job's environment; repeatable", collect)
     .option("--audit-log <file>", "write the events here as JSON Lines")

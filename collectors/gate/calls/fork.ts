@@ -12,26 +12,39 @@ function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string, p
   return call.record(attempt, verdict, call.process.program, detail, power);
 }
 
+function mayMakeProcess(call: Call): boolean {
+  const { gate, process } = call;
+  const underWay = [...gate.table.forking].filter(
+    (each) => each.process === process && !(each.cloneFlags & CLONE.THREAD),
+  );
+  const children = process.children.size + underWay.length + 1;
+  return (
+    withinLimit(call, { kind: "process_fanout", value: children }, "children", "block") &&
+    withinLimit(call, { kind: "process_depth", value: process.depth + 1 }, "depth", "flag")
+  );
+}
+
+function withinTaskLimit({ gate }: Call): boolean {
+  const { maxTasks, table, referee } = gate;
+  if (maxTasks === undefined || table.taskCount + table.forking.size < maxTasks) return true;
+  referee.limitReached("tasks", `The job reached its limit of ${maxTasks} processes and threads.`);
+  return false;
+}
+
 function fork(call: Call, flags: number): Reply {
-  const { process, thread } = call;
+  const { gate, process, thread } = call;
   if (flags & CLONE.UNTRACED) return call.forbid("collector", { message: "A child may not leave the gate." });
   if (flags & CLONE.NEW_NAMESPACES) {
     const reply = forbidNamespaces(call);
     if (reply !== PROCEED) return reply;
   }
+  if (!withinTaskLimit(call) || (!(flags & CLONE.THREAD) && !mayMakeProcess(call))) return fail(ERRNO.EAGAIN);
   thread.cloneFlags = flags;
-  if (flags & CLONE.THREAD) return PROCEED;
-
-  const children = process.children.size + process.forksUnderWay + 1;
-  const permitted =
-    withinLimit(call, { kind: "process_fanout", value: children }, "children", "block") &&
-    withinLimit(call, { kind: "process_depth", value: process.depth + 1 }, "depth", "flag");
-  if (!permitted) return fail(ERRNO.EAGAIN);
-  if (process.threadCount === 1) return PROCEED;
-  // Threads that fork at the same moment must count each other.
-  process.forksUnderWay++;
-  thread.isForking = true;
-  return proceedThen(() => thread.finishFork());
+  // Forks that are under way at the same moment must count each other.
+  const { forking } = gate.table;
+  if (gate.maxTasks === undefined && (process.threadCount === 1 || flags & CLONE.THREAD)) return PROCEED;
+  forking.add(thread);
+  return proceedThen(() => forking.delete(thread));
 }
 
 export const FORK_TRAPS: Traps = {

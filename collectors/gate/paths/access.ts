@@ -44,7 +44,7 @@ export class FileAccess {
     if (!permitted) return false;
     if (!exists(target)) this.newRepositories.noteCreation(path);
     if (this.shared?.isEntry(path) && (!exists(target) || op === "rename")) {
-      call.onSuccess(() => this.shared?.claim(path));
+      call.onReturn((result) => result >= 0 && this.shared?.claim(path));
     }
     return true;
   }

@@ -1,11 +1,10 @@
-import { isWildcard } from "@/lib/policy/addresses";
-import type { ConnectAttempt, UnixConnectAttempt } from "@/lib/policy/attempt";
-import { hostAndPort } from "@/lib/policy/hosts";
+import type { UnixConnectAttempt } from "@/lib/policy/attempt";
 import { AT, ERRNO, FAMILY } from "../../kernel/constants";
 import { close, ownDescriptorPath, statusOf } from "../../kernel/files";
-import { internetAddress, parseSocketAddress, unixAddress, type Endpoint } from "../../kernel/socket-address";
+import { parseSocketAddress, unixAddress } from "../../kernel/socket-address";
 import type { Call } from "../call";
 import { pinJudged } from "../paths/pinned";
+import { judgeInternet } from "./internet";
 import type { JobSocket } from "./job-socket";
 
 /** The address to really use, or minus the errno to fail the call with. */
@@ -30,29 +29,6 @@ export function judgeDestination(
   }
   const dissolves = op === "connect" && bytes.length >= 2 && bytes.readUInt16LE() === FAMILY.UNSPECIFIED;
   return dissolves || !call.gate.referee.enforcing ? bytes : -ERRNO.EAFNOSUPPORT;
-}
-
-function judgeInternet(call: Call, socket: JobSocket, bytes: Buffer, to: Endpoint, op: string): Destination {
-  const protocol = socket.isDatagram ? "udp" : "tcp";
-  const { port } = to;
-  // Resolvers do this to learn a route and carry on without, but a connected socket would send there.
-  if (protocol === "udp" && port === 0 && op === "connect") {
-    const attempt = { kind: "net_connect", protocol, address: to.address, port, listener: "none" } as const;
-    return call.permits(attempt, hostAndPort(to.address, port), { op, protocol })
-      ? bytes
-      : -ERRNO.ENETUNREACH;
-  }
-  // The kernel reads "any address" as "this machine".
-  const address = isWildcard(to.address) ? (to.address === "::" ? "::1" : "127.0.0.1") : to.address;
-  const listener = call.gate.listeners.at(protocol, { address, port });
-  const attempt: ConnectAttempt = { kind: "net_connect", protocol, address, port, listener };
-  if (!call.permits(attempt, hostAndPort(address, port), { op, protocol, listener })) {
-    // A job that polls for a server it has just started expects the usual answer.
-    return listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;
-  }
-  return address === to.address
-    ? bytes
-    : internetAddress(bytes.readUInt16LE() || socket.family, { address, port });
 }
 
 function judgeSocketFile(

@@ -15,7 +15,7 @@ export interface JobSocket {
    * reach. Absent in a dry run, and where the kernel will not lend it.
    */
   borrowed?: Socket;
-  /** Closes something once the call is over. */
+  /** Runs once the gate is done with the call, last in first out, so the socket is still open. */
   defer(release: () => void): void;
 }
 
@@ -63,7 +63,11 @@ function open(call: Call, defer: JobSocket["defer"]): JobSocket | number {
 export function withSocket(handle: (call: Call, socket: JobSocket) => Reply): (call: Call) => Reply {
   return (call) => {
     const deferred: (() => void)[] = [];
-    const release = (): void => deferred.splice(0).forEach((each) => each());
+    const release = (): void =>
+      deferred
+        .splice(0)
+        .reverse()
+        .forEach((each) => each());
     let reply: Reply | undefined;
     try {
       const socket = open(call, (each) => deferred.push(each));

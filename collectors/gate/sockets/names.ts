@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
+import { normalAddress } from "@/lib/policy/addresses";
+import { normalHost } from "@/lib/policy/hosts";
+
+const MAX_ADDRESSES = 20_000;
+const MAX_NAMES_PER_ADDRESS = 32;
+
+/** The names that a job may have meant by an address: those it looked up, and those in /etc/hosts. */
+export class Names {
+  private readonly lookedUp = new Map<string, string[]>();
+  private listed: Map<string, string[]> | undefined;
+
+  learn(host: string, addresses: readonly string[]): void {
+    if (this.lookedUp.size >= MAX_ADDRESSES) this.lookedUp.clear();
+    for (const address of addresses.map(normalAddress)) {
+      const others = this.lookedUp.get(address)?.filter((name) => name !== host) ?? [];
+      this.lookedUp.set(address, [host, ...others].slice(0, MAX_NAMES_PER_ADDRESS));
+    }
+  }
+
+  /** The latest lookup comes first. */
+  of(address: string): { lookedUp: string[]; listed: string[] } {
+    this.listed ??= readHostsFile();
+    return { lookedUp: this.lookedUp.get(address) ?? [], listed: this.listed.get(address) ?? [] };
+  }
+}
+
+function readHostsFile(): Map<string, string[]> {
+  const listed = new Map<string, string[]>();
+  let text: string;
+  try {
+    text = readFileSync("/etc/hosts", "utf8");
+  } catch {
+    return listed;
+  }
+  for (const line of text.split("\n")) {
+    const [address = "", ...names] = line.replace(/#.*/, "").trim().split(/\s+/);
+    if (!isIP(address) || address.includes("%")) continue;
+    const known = listed.get(normalAddress(address)) ?? [];
+    if (known.length < MAX_NAMES_PER_ADDRESS) known.push(...names.flatMap((name) => normalHost(name) ?? []));
+    listed.set(normalAddress(address), known);
+  }
+  return listed;
+}

@@ -1,0 +1,106 @@
+import { execFile } from "node:child_process";
+import { statSync } from "node:fs";
+import { DEVICE_FOLDER, type Zone } from "@/lib/policy/file-zones";
+import { isWithin } from "@/lib/policy/path-map";
+import { builtFile } from "../built-files";
+import type { Degradation } from "../events/referee";
+import { hasRawBytes } from "../kernel/byte-strings";
+import { linkStatus } from "../protection/origin";
+import { realPath } from "../protection/second-names";
+import { findTrustedProgram } from "../protection/trusted-program";
+import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
+import type { Isolation, IsolationRequest, Level } from "./level";
+
+const PROBE_TIMEOUT_MS = 10_000;
+/** Each mount costs start-up time. Any further protected paths are guarded as they are without mounts. */
+const MAX_READ_ONLY_MOUNTS = 300;
+const SET_USER_ID = 0o4000;
+
+/** The job sees the host's folders where the host has them, so the gate's paths and the job's agree. */
+const BASE = ["--die-with-parent", "--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/"];
+const PRIVATE_FOLDERS = ["--dev", DEVICE_FOLDER, "--proc", "/proc"];
+
+const NO_LANDLOCK: Degradation = {
+  id: "no_landlock",
+  message:
+    "Without Landlock only mounts stand behind the gate, and a job that races it could get round them.",
+};
+
+/** Those that exist and are no links, outermost first. */
+function mountable(paths: readonly string[]): string[] {
+  return [...new Set(paths)]
+    .filter((path) => linkStatus(path) && realPath(path) === path && !hasRawBytes(path))
+    .sort();
+}
+
+function outermost(paths: string[]): string[] {
+  return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
+}
+
+const pathsOf = (zones: readonly Zone[]): string[] => zones.map(({ path }) => path);
+
+function applyBwrap(program: string, request: IsolationRequest): Isolation {
+  const { zones, machine } = request;
+  const chosen = (list: Zone[]): Zone[] =>
+    list.filter(({ rule }) => rule !== "stdio" && rule !== "common_device");
+  const isDevice = (path: string): boolean => isWithin(path, DEVICE_FOLDER);
+  const devices = outermost(mountable(pathsOf(chosen(zones.readable)).filter(isDevice)));
+  const writable = outermost(mountable(pathsOf(chosen(zones.writable)).filter((path) => !isDevice(path))));
+  const meetsWritable = (path: string): boolean =>
+    [...writable, ...devices].some((folder) => isWithin(path, folder) || isWithin(folder, path));
+
+  const readOnly = mountable([...request.protectedPaths, ...pathsOf([...zones.readOnly, ...zones.sealed])])
+    .filter(meetsWritable)
+    .slice(0, MAX_READ_ONLY_MOUNTS);
+  // The launcher has yet to start in there, so it must still find itself.
+  const needed = [process.execPath, builtFile("."), process.cwd()];
+  const masked = outermost(mountable(pathsOf([...zones.unreadable, ...zones.hidden]))).filter(
+    (path) => !isWithin(path, "/proc") && !needed.some((each) => isWithin(each, path)),
+  );
+
+  const wrapper = [
+    program,
+    ...BASE,
+    ...writable.flatMap((path) => ["--bind", path, path]),
+    ...PRIVATE_FOLDERS,
+    ...devices.flatMap((path) => ["--dev-bind", path, path]),
+    ...readOnly.flatMap((path) => ["--ro-bind-try", path, path]),
+    ...masked.flatMap((path) =>
+      linkStatus(path)?.isDirectory()
+        ? ["--tmpfs", path, "--remount-ro", path]
+        : ["--ro-bind", "/dev/null", path],
+    ),
+    ...["--chdir", process.cwd(), "--"],
+  ];
+  return {
+    confines: true,
+    wrapper,
+    landlock: machine.noLandlock ? undefined : landlockPlan(request),
+    namespaces: true,
+    degradations: [
+      ...(machine.noLandlock ? [NO_LANDLOCK] : oldLandlockGaps(machine.landlockAbi)),
+      ...blockedInWritableGaps(request, masked),
+    ],
+  };
+}
+
+function tryOut(program: string): Promise<string | undefined> {
+  const args = [...BASE, ...PRIVATE_FOLDERS, "--", "/bin/sh", "-c", ":"];
+  return new Promise((resolve) => {
+    execFile(program, args, { timeout: PROBE_TIMEOUT_MS }, (error, _, stderr) => {
+      resolve(error ? stderr.trim().split("\n")[0]?.replace(/\.$/, "") || `${program} failed` : undefined);
+    });
+  });
+}
+
+export const BWRAP: Level = {
+  async probe(machine, writable) {
+    if (machine.noKernelAccess) return machine.noKernelAccess;
+    const program = findTrustedProgram("bwrap", writable);
+    if (!program) return "bubblewrap is not installed";
+    if (statSync(program).mode & SET_USER_ID && process.getuid?.() !== 0) {
+      return `${program} is set-user-ID, which a traced program cannot be`;
+    }
+    return (await tryOut(program)) ?? ((request) => applyBwrap(program, request));
+  },
+};

@@ -1,0 +1,13 @@
+import { isWithin } from "@/lib/policy/path-map";
+import { findProgram } from "../launcher/find-program";
+import { realPath } from "./second-names";
+
+/** A helper program on PATH. It runs unconfined, so never one from where an earlier job could have put it. */
+export function findTrustedProgram(name: string, writable: readonly string[]): string | undefined {
+  const isTrusted = (path: string): boolean =>
+    !writable.some(
+      (folder) => folder !== "/" && (isWithin(path, folder) || isWithin(realPath(path), folder)),
+    );
+  const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":").filter((folder) => folder.startsWith("/"));
+  return folders.flatMap((folder) => findProgram(name, folder) ?? []).find(isTrusted);
+}

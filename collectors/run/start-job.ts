@@ -1,0 +1,54 @@
+import { builtFile } from "../built-files";
+import type { Referee } from "../events/referee";
+import type { GateThread } from "../gate/thread";
+import { LAUNCHER_DESCRIPTOR, type LaunchPlan } from "../launcher/plan";
+import type { Starter } from "../launcher/start";
+import { readProcText } from "../proc/read";
+import { asAssignments } from "./environment";
+import type { Job, JobListener } from "./job";
+import type { RunOptions } from "./options";
+import type { Prepared } from "./prepare";
+
+const USUAL_OPEN_FILE_LIMIT = 1024;
+/** A wrapper that forked before the gate had seized it would take the job out of sight. */
+const HOLDER = ["/bin/sh", "-c", `read _ <&${LAUNCHER_DESCRIPTOR.hold} && exec "$@"`, "sh"];
+
+/** Node has already raised its own, so the parent's is the best record of what the user had. */
+function inheritedOpenFileLimit(): number {
+  const limit = /^Max open files\s+(\d+)/m.exec(readProcText(`${process.ppid}/limits`) ?? "")?.[1];
+  return Number(limit ?? USUAL_OPEN_FILE_LIMIT);
+}
+
+/** Starts the job in the order systemd-run, bubblewrap, Landlock, seccomp, exec, with as many of them as apply. */
+export async function startJob(
+  { command, mode }: RunOptions,
+  { containment, environment, network }: Prepared,
+  thread: GateThread,
+  referee: Referee,
+  listener: JobListener,
+): Promise<Job> {
+  const { isolation, limits, gate } = containment;
+  const wrapper = [...limits.wrapper, ...isolation.wrapper];
+  const launcher = [process.execPath, "--v8-pool-size=1", builtFile("launcher.js")];
+  const starter: Starter = {
+    argv: [...(gate && wrapper.length > 0 ? HOLDER : []), ...wrapper, ...launcher],
+    environment: limits.environment,
+  };
+  const launch: LaunchPlan = {
+    argv: command,
+    environment: asAssignments(environment),
+    openFileLimit: inheritedOpenFileLimit(),
+    unprivileged: mode === "enforce" && isolation.confines,
+    landlock: isolation.landlock,
+  };
+
+  if (gate) {
+    network?.serve({ referee, onNames: (host, addresses) => thread.learn(host, addresses) });
+    const settings = { ...gate, starter, launch, services: network?.ports };
+    return thread.start(settings, listener, (claim) => network?.claim(claim));
+  }
+  const { startUntracedJob } = await import("./untraced-job");
+  if (isolation.confines) launch.filter = await thread.denyOnlyFilter();
+  const needsLauncher = isolation.confines || wrapper.length > 0;
+  return startUntracedJob(needsLauncher ? { starter, launch } : { command, environment }, referee, listener);
+}
