@@ -4,6 +4,7 @@ import { EXIT } from "@/collectors/exit-status";
 import { analysis } from "./cases/analysis";
 import { callsOnATree, callsOnOnePath } from "./cases/calls";
 import type { Case, Settings } from "./cases/case";
+import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
 import { startup, startupWithPolicy } from "./cases/startup";
 import { describeMachine, markdownTable, type Row } from "./report";
@@ -16,6 +17,8 @@ const CASES: Record<string, Case> = {
   "calls-tree": callsOnATree,
   analysis,
   flood,
+  download,
+  "download-connect": downloadInTunnel,
 };
 
 function positive(text: string): number {
