@@ -48,7 +48,8 @@ function downloadWith(title: string, curlFlag: string): Case {
     const size = scaled(BYTES, settings);
     const report = join(rig.scratch, "download.txt");
     const curl = `curl -fsS ${curlFlag} -o /dev/null -w '%{size_download} %{time_total}' http://${HOST}/`;
-    const job = ["sh", writeFile(rig, "download.sh", `${curl} >download.txt\n`)];
+    // srt starts the job before its relay listens.
+    const job = ["sh", writeFile(rig, "download.sh", `sleep 0.5; ${curl} >download.txt\n`)];
     const server = [...ownNetwork(rig), ...rig.python("serve_download.py", ADDRESS, PORT, size)];
     const figures = await interleave(settings.rounds ?? 5, async (contender) => {
       rmSync(report, { force: true });
