@@ -6,7 +6,17 @@ import { decode, encode, streamDecode, streamEncode } from "dns-packet";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { isStandIn } from "@/collectors/network/stand-ins";
 import { JOB, startService } from "../support/network-service";
-import { nameServer, OTHER_SERVER, SEARCH_SUFFIX, SERVER, useTestNames } from "../support/servers";
+import { describeEachSetup, makeSandbox } from "../support/sandbox";
+import {
+  nameServer,
+  OTHER_SERVER,
+  SEARCH_SUFFIX,
+  SERVER,
+  tcpServer,
+  upstreamProxy,
+  useTestNames,
+  webServer,
+} from "../support/servers";
 
 beforeAll(useTestNames);
 
@@ -121,5 +131,76 @@ describe("the resolver", () => {
     for (const rubbish of [Buffer.of(1), Buffer.alloc(40, 0xc0)]) send(rubbish);
     expect(await ask("good.test")).toMatchObject({ data: [SERVER] });
     expect(events).toMatchObject([{ path_or_addr: "good.test" }]);
+  });
+});
+
+describeEachSetup("a job that ignores the proxy variables", (setup) => {
+  const allowing = (port: number) =>
+    `network: { allowed_domains: [good.test, "*.zone.test"], allowed_ports: [${port}], allowed_addresses: [${SERVER}, "::1"] }`;
+  const connections = (events: any[]) =>
+    events.filter(
+      ({ kind, allowed, raw_detail }) => kind === "net_connect" && allowed && raw_detail.protocol === "tcp",
+    );
+
+  test("Node's fetch reaches an allowed name, and a denied one never leaves the collector", async () => {
+    const seen = await nameServer([{ name: "web.zone.test", type: "A", data: SERVER }]);
+    const box = makeSandbox(setup);
+    const web = await webServer();
+    const code = `for (const host of ["web.zone.test", "data.evil.test"]) {
+      console.log(await fetch("http://" + host + ":${web.port}/").then((r) => r.text(), (e) => e.cause.code));
+    }`;
+    const { stdout, events, denied } = await box.run(["node", box.write("fetch.mjs", code)], {
+      flags: box.policy(allowing(web.port)),
+    });
+    expect(stdout).toBe("hello\nENOTFOUND\n");
+    expect(connections(events)).toMatchObject([{ path_or_addr: `web.zone.test:${web.port}`, allowed: true }]);
+    const serious = denied.filter(({ severity }) => severity !== "low");
+    expect(new Set(serious.map((event) => `${event.kind} ${event.path_or_addr}`))).toEqual(
+      new Set(["dns_query data.evil.test"]),
+    );
+    expect(seen.names.join()).not.toContain("evil");
+  });
+
+  test.for([
+    ["db.zone.test", SERVER],
+    ["six.zone.test", "::1"],
+  ])("a raw socket to %s hears a server that speaks first", async ([host, address]) => {
+    await nameServer([
+      { name: "db.zone.test", type: "A", data: SERVER },
+      { name: "six.zone.test", type: "AAAA", data: "::1" },
+    ]);
+    const box = makeSandbox(setup);
+    const server = await tcpServer((socket) => socket.end("banner"), address);
+    const { stdout, events } = await box.python(
+      `import socket; print(socket.create_connection(("${host}", ${server.port}), 30).recv(9).decode())`,
+      { flags: box.policy(allowing(server.port)) },
+    );
+    expect(stdout).toBe("banner\n");
+    expect(connections(events)).toMatchObject([{ path_or_addr: `${host}:${server.port}` }]);
+  });
+
+  test("a name that only the upstream proxy knows is redirected to it, and held to that name", async () => {
+    await nameServer();
+    const box = makeSandbox(setup);
+    const upstream = await upstreamProxy();
+    const server = await tcpServer((socket) => socket.resume().write("banner"));
+    const code = `import socket, ssl
+connection = socket.create_connection(("far.zone.test", ${server.port}), 30)
+print(connection.recv(9).decode())
+try: ssl.create_default_context().wrap_socket(connection, server_hostname="bad.test")
+except ssl.SSLError as error: print(error.reason)`;
+    const { stdout, denied } = await box.python(code, {
+      flags: box.policy(allowing(server.port)),
+      env: { HTTPS_PROXY: upstream.url },
+    });
+    expect(stdout).toBe("banner\nTLSV1_ALERT_ACCESS_DENIED\n");
+    expect([upstream.asked, server.bytesRead()]).toEqual([[`CONNECT far.zone.test:${server.port}`], 0]);
+    expect(denied.filter(({ severity }) => severity !== "low")).toMatchObject([
+      {
+        path_or_addr: `bad.test:${server.port}`,
+        rule: "network.tls_server_name",
+        raw_detail: { via: "redirect" },
+      },
+    ]);
   });
 });
