@@ -1,9 +1,20 @@
 import type { AuditEvent } from "@/lib/events/types";
 import { isWithin } from "@/lib/policy/path-map";
 
+/** Where systemd takes requests to start a process: its own socket, or the bus. */
+const SERVICE_MANAGER =
+  /^unix:(\/var)?\/run\/(dbus\/system_bus_socket|(user\/\d+\/)?(systemd\/private|bus))$/;
+
 /** A one-line fix for a denial that commonly breaks a well-meant job. */
 export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: AuditEvent): string | undefined {
   if (kind === "syscall" && /ptrace|unshare|clone|mount/.test(path_or_addr)) return raw_detail?.message;
+  if (
+    kind === "net_connect" &&
+    SERVICE_MANAGER.test(path_or_addr) &&
+    raw_detail?.program?.endsWith("/systemd-run")
+  ) {
+    return "What systemd-run starts is outside the sandbox, and unseen. Put it first (systemd-run ... sandbox-audit run -- COMMAND), or use --memory, --cpu and --max-tasks.";
+  }
   if (severity === "info" || severity === "low") return undefined;
   if (rule === "fs_writes.allowed_prefixes" && isWithin(path_or_addr, "/tmp")) {
     const forJava = raw_detail?.program?.endsWith("/java")
