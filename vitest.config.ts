@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 
@@ -11,6 +12,8 @@ export default defineConfig({
     // Generous, because no test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // Most tests spend their time waiting for other processes.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
       project("unit", ["{lib,collectors,components,server,db}/**/*.test.{ts,tsx}"]),
       project("console", ["tests/console/**/*.test.ts"]),

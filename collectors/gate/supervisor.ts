@@ -14,7 +14,7 @@ import { tracingFilter } from "./traps";
 const TICK_MS = 50;
 /** While a call that the gate is making for the job has yet to finish. */
 const WAITING_TICK_MS = 1;
-/** How long a folder that something outside the job has replaced can be mistaken for the old one. */
+/** How long a folder or listener that something outside the job has replaced can be mistaken for the old one. */
 const PATH_CACHE_MS = 1000;
 /** A terminal signals the collector and the job within this time of each other. */
 const SAME_SIGNAL_MS = 100;
@@ -94,6 +94,7 @@ export class Supervisor {
     if (now >= this.due.paths) {
       this.due.paths = now + PATH_CACHE_MS;
       this.gate.paths.forget();
+      this.gate.listeners.forgetOthers();
     }
     this.gate.referee.flushDue();
     this.sendEvents();

@@ -1,4 +1,12 @@
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmdirSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf, UserError } from "../errors";
@@ -28,19 +36,18 @@ export class PrivateFolder {
   }
 
   remove(): void {
-    try {
-      rmSync(this.path, { recursive: true, force: true });
-    } catch {
-      // Go's module cache, for one, is read-only.
-      unlock(this.path);
-      rmSync(this.path, { recursive: true, force: true });
-    }
+    removeTree(this.path);
   }
 }
 
-function unlock(folder: string): void {
+/** Unlike `rmSync`, it also removes what is read-only, as Go's module cache is. */
+function removeTree(folder: string): void {
   chmodSync(encodeBytes(folder), 0o700);
-  for (const entry of listFolder(folder)) if (entry.type === "folder") unlock(entry.path);
+  for (const { path, type } of listFolder(folder)) {
+    if (type === "folder") removeTree(path);
+    else unlinkSync(encodeBytes(path));
+  }
+  rmdirSync(encodeBytes(folder));
 }
 
 /** The user's name and address alone, without which `git commit` refuses to work. */

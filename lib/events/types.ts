@@ -101,6 +101,13 @@ export interface RunResources {
   samples: ResourceSample[];
 }
 
+/** The script that the command names, redacted, as it was when the job was launched. */
+export interface EntryScript {
+  path: string;
+  text: string;
+  truncated: boolean;
+}
+
 /** The `run` of an ingest batch. */
 export interface RunRecord {
   id: string;
@@ -116,12 +123,16 @@ export interface RunRecord {
   scratch?: string;
   labels?: Record<string, string>;
   collector_version?: string;
+  /** Sent until the console has acknowledged it once. */
+  entry_script?: EntryScript;
   /** This and the rest come with the last batch. */
   finished_at?: string;
   exit_code?: number;
   last_seq?: number;
   outcome?: RunOutcome;
   resources?: RunResources;
+  /** The end of what the job printed, redacted, when the run captured it. */
+  output_tail?: string;
 }
 
 export interface IngestReply {

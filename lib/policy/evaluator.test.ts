@@ -126,6 +126,7 @@ describe("network rules", () => {
     [{ host: "good.test\0.evil.test" }, false],
     [{ host: "good.test", port: 22 }, false],
     [{ host: "good.test", address: "93.184.215.14" }, true],
+    [{ host: "good.test", address: "93.184.215.14", protocol: "udp" }, false],
     [{ host: "good.test", address: "93.184.216.1" }, false],
     [{ host: "good.test", address: "10.1.2.3" }, true],
     [{ host: "good.test", address: "fd00::1" }, true],

@@ -101,8 +101,10 @@ export class NetworkRules {
     const listed = this.allowedAddresses.find(address, port);
     if (listed) return byName ?? allow("network.allowed_addresses", listed);
     if (!isInternal(address) && !this.context.localAddresses.includes(address)) {
-      if (byName) return byName;
-      if (this.mode !== "allowlist") return allow("network.mode", this.mode);
+      if (this.mode !== "allowlist") return byName ?? allow("network.mode", this.mode);
+      // Other names share the address, and only over TCP can the one asked for be checked. QUIC falls back.
+      if (byName)
+        return attempt.protocol === "tcp" ? byName : deny(this.routine, "network.allowed_addresses");
     }
     return deny(severity, "network.allowed_addresses");
   }

@@ -41,7 +41,10 @@ async function withFileHost(box, policy = "extends: coding-agent") {
 
 function expectClean(run, stdout) {
   expect(run).toMatchObject({ status: 0, stdout });
-  expect(run.denied.filter(({ severity }) => severity !== "low")).toEqual([]);
+  // Depth is only flagged, and installers go deeper than the default policy's limit.
+  expect(run.denied.filter(({ severity, kind }) => severity !== "low" && kind !== "process_depth")).toEqual(
+    [],
+  );
 }
 
 const reachedFileHost = expect.objectContaining({ path_or_addr: "files.test:80", allowed: true });
@@ -141,11 +144,13 @@ test.for(LEVELS)("Python's own tests give the same results under %s as outside",
 suite = unittest.defaultTestLoader.loadTestsFromNames(${JSON.stringify(modules)})
 result = unittest.TextTestRunner(stream=open("/dev/null", "w")).run(suite)
 names = lambda pairs: sorted(str(test) for test, _ in pairs)
-print(json.dumps({"run": result.testsRun, "failed": names(result.failures + result.errors), "skipped": names(result.skipped)}))`,
+print(json.dumps({"run": result.testsRun, "failed": names(result.failures + result.errors), "skipped": names(result.skipped)}), file=open("outcome", "w"))`,
   );
-  const outside = JSON.parse(await box.bare(`TMPDIR=${box.outside} python3 suite.py`));
+  const outside = JSON.parse(
+    await box.bare(`TMPDIR=${box.outside} python3 suite.py >/dev/null; cat outcome`),
+  );
   const inside = await box.run(["python3", "suite.py"], { flags: ["--policy", "coding-agent"] });
   expect(outside.run).toBeGreaterThan(500);
   expect(inside.result.outcome).toBe("completed");
-  expect(JSON.parse(inside.stdout)).toEqual(outside);
+  expect(JSON.parse(box.read("outcome"))).toEqual(outside);
 });

@@ -118,10 +118,19 @@ function listen(call: Call, socket: JobSocket): Reply {
   return answer(borrowed.listen(call.thread.int(1)));
 }
 
+function gainingListener(handle: typeof bind): typeof bind {
+  return (call, socket) => {
+    const { listeners } = call.gate;
+    listeners.forgetOthers();
+    call.onReturn(() => listeners.forgetOthers());
+    return handle(call, socket);
+  };
+}
+
 export const SOCKET_TRAPS: Traps = {
   socket: { handle: makeSocket, ungated: { errno: ERRNO.EACCES } },
   socketpair: { handle: makeSocket },
   connect: { handle: withSocket(connect), ungated: { errno: ERRNO.EACCES } },
-  bind: { handle: withSocket(bind) },
-  listen: { handle: withSocket(listen) },
+  bind: { handle: withSocket(gainingListener(bind)) },
+  listen: { handle: withSocket(gainingListener(listen)) },
 };

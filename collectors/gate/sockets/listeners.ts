@@ -19,6 +19,7 @@ const MAX_REMEMBERED = 1024;
 export class Listeners {
   /** The kernel's socket tables are slow to read, so an answer stands while the job still holds that socket. */
   private readonly known = new Map<string, Holding>();
+  private readonly others = new Map<string, Listener>();
   /** The socket files that the job made, by device and inode. */
   readonly ownSocketFiles = new Set<string>();
 
@@ -50,17 +51,26 @@ export class Listeners {
     );
   }
 
+  /** For when the job may have gained a listener, and now and then for what others do. */
+  forgetOthers(): void {
+    this.others.clear();
+  }
+
   private ownerOf(key: string, findInodes: () => number[]): Listener {
     const known = this.known.get(key);
     if (known && readLink(known.link) === known.socket) return "job";
+    const remembered = this.others.get(key);
+    if (remembered) return remembered;
+
+    if (this.known.size + this.others.size >= MAX_REMEMBERED)
+      [this.known, this.others].forEach((map) => map.clear());
     const sockets = findInodes().map((inode) => `socket:[${inode}]`);
-    if (sockets.length === 0) return "none";
-    const held = this.socketsHeld();
-    const [socket = ""] = sockets;
-    if (!sockets.every((each) => held.has(each))) return "other";
-    if (this.known.size >= MAX_REMEMBERED) this.known.clear();
-    this.known.set(key, { link: held.get(socket) ?? "", socket });
-    return "job";
+    const [socket] = sockets;
+    const held = socket ? this.socketsHeld() : undefined;
+    const link = socket && sockets.every((each) => held?.has(each)) ? held?.get(socket) : undefined;
+    if (socket && link) this.known.set(key, { link, socket });
+    else this.others.set(key, socket ? "other" : "none");
+    return link ? "job" : socket ? "other" : "none";
   }
 
   private socketsHeld(): Map<string, string> {
