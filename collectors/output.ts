@@ -1,4 +1,6 @@
-import { writeSync } from "node:fs";
+import { write, writeSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
+import { promisify } from "node:util";
 import { visible } from "@/lib/text/visible";
 import { codeOf } from "./errors";
 
@@ -14,6 +16,18 @@ export function writeAll(descriptor: number, text: string): void {
     } catch (error) {
       if (codeOf(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, FULL_PIPE_PAUSE_MS);
+    }
+  }
+}
+
+/** The same without holding up this thread, for a reader that may take its time. */
+export async function writeAllLater(descriptor: number, bytes: Buffer): Promise<void> {
+  for (let written = 0; written < bytes.length;) {
+    try {
+      written += (await promisify(write)(descriptor, bytes, written)).bytesWritten;
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw error;
+      await pause(FULL_PIPE_PAUSE_MS);
     }
   }
 }

@@ -21,6 +21,7 @@ export interface RunFlags {
   maxTasks?: string;
   timeout?: string;
   env?: string[];
+  captureOutput?: boolean;
   auditLog?: string;
   result?: string;
   offline?: boolean;
@@ -95,6 +96,7 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     limits: parseLimits(flags),
     timeoutMs: flags.timeout === undefined ? undefined : parseDuration("--timeout", flags.timeout),
     environment: parseEnvironment(flags.env),
+    captureOutput: flags.captureOutput ?? false,
     auditLog: flags.auditLog,
     offline: flags.offline ?? false,
   };

@@ -120,7 +120,10 @@ export class Delivery {
     this.hurry = !batch.isLast;
     this.sentAt = now();
 
-    const receipt = await sender.send(finalRun ?? this.options.run, batch);
+    // The console keeps what it was first sent, so heartbeats need not repeat the bulky parts.
+    const { run } = this.options;
+    const current = this.status ? { ...run, policy: undefined, entry_script: undefined } : run;
+    const receipt = await sender.send(finalRun ?? current, batch);
     if (!receipt) {
       this.hurry = true;
       return false;

@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
 import { DEVICE_FOLDER, type Zone } from "@/lib/policy/file-zones";
 import { isWithin } from "@/lib/policy/path-map";
@@ -11,7 +10,6 @@ import { findTrustedProgram } from "../protection/trusted-program";
 import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
 import type { Isolation, IsolationRequest, Level } from "./level";
 
-const PROBE_TIMEOUT_MS = 10_000;
 /** Each mount costs start-up time. Any further protected paths are guarded as they are without mounts. */
 const MAX_READ_ONLY_MOUNTS = 300;
 const SET_USER_ID = 0o4000;
@@ -84,13 +82,12 @@ function applyBwrap(program: string, request: IsolationRequest): Isolation {
   };
 }
 
-function tryOut(program: string): Promise<string | undefined> {
-  const args = [...BASE, ...PRIVATE_FOLDERS, "--", "/bin/sh", "-c", ":"];
-  return new Promise((resolve) => {
-    execFile(program, args, { timeout: PROBE_TIMEOUT_MS }, (error, _, stderr) => {
-      resolve(error ? stderr.trim().split("\n")[0]?.replace(/\.$/, "") || `${program} failed` : undefined);
-    });
-  });
+async function tryOut(program: string): Promise<string | undefined> {
+  const { tryCommand } = await import("../kernel/try-command");
+  const complaint = tryCommand([program, ...BASE, ...PRIVATE_FOLDERS, "--", "/bin/sh", "-c", ":"]);
+  return complaint === undefined
+    ? undefined
+    : complaint.split("\n")[0]?.replace(/\.$/, "") || `${program} failed`;
 }
 
 export const BWRAP: Level = {

@@ -7,6 +7,8 @@ import type { LaunchFailure, LaunchPlan } from "./plan";
 export interface Starter {
   argv: string[];
   environment: string[];
+  /** What the job gets as its descriptors 0 to 2. */
+  stdio: number[];
 }
 
 export interface Launcher {
@@ -23,7 +25,12 @@ export function startLauncher(starter: Starter, plan: LaunchPlan): Launcher {
   const failureFile = makeMemoryFile("failure");
   const hold = makePipe();
   writeSync(planFile, JSON.stringify(plan), 0);
-  const pid = spawn(starter.argv, starter.environment, [0, 1, 2, planFile, failureFile, hold.reader]);
+  const pid = spawn(starter.argv, starter.environment, [
+    ...starter.stdio,
+    planFile,
+    failureFile,
+    hold.reader,
+  ]);
   close(planFile);
   close(hold.reader);
   return {

@@ -114,6 +114,7 @@ export class AuditedRun {
     const meter = new ResourceMeter();
     const end = await this.watchJob(prepared, reporting, meter);
     prepared.network?.close();
+    const outputTail = await prepared.capture?.finish();
     this.checkProtectedFiles(prepared, reporting);
     referee.flushAll();
 
@@ -138,7 +139,7 @@ export class AuditedRun {
       run_url: prepared.console ? runUrl(prepared.console.config, this.id) : null,
       review_url: outcome === "stopped" ? reviewUrl(prepared) : null,
     };
-    return { ...result, undelivered_events: await reporting.finish(result) };
+    return { ...result, undelivered_events: await reporting.finish(result, outputTail) };
   }
 
   private async watchJob(prepared: Prepared, reporting: Reporting, meter: ResourceMeter): Promise<JobEnd> {

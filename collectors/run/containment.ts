@@ -49,13 +49,12 @@ async function forEnforcement(
   machine: Machine,
 ): Promise<Confined> {
   const named = fileZones(policy, context);
-  const choosing = chooseLevel(
+  const { name, reason, apply } = await chooseLevel(
     options.isolation,
     machine,
     named.writable.map(({ path }) => path),
   );
   const protectedFiles = new ProtectedFiles(named, policy.fs_writes.protected_paths, file ? [file] : []);
-  const { name, reason, apply } = await choosing;
 
   context.protectedTargets = protectedFiles.linkTargets;
   const zones = fileZones(policy, context);

@@ -17,6 +17,8 @@ export interface RunOptions {
   timeoutMs?: number;
   /** Added to the job's environment. */
   environment: Record<string, string>;
+  /** Keep the end of the job's output for reviewers. The job then writes to pipes, not to a terminal. */
+  captureOutput: boolean;
   auditLog?: string;
   /** A file that the job must leave alone, because the caller will write the result there. */
   resultFile?: string;

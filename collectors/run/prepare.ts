@@ -11,6 +11,7 @@ import { planContainment, type Containment } from "./containment";
 import { inheritedEnvironment, minimalEnvironment, type Environment } from "./environment";
 import { loadPolicy, type LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
+import type { OutputCapture } from "./output-capture";
 import { PrivateFolder } from "./private-folder";
 import { RecordFile } from "./record-file";
 import { findScratch, realHome, survey } from "./run-context";
@@ -25,6 +26,7 @@ export interface Prepared {
   environment: Environment;
   containment: Containment;
   network: NetworkService | undefined;
+  capture: OutputCapture | undefined;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
 }
@@ -102,6 +104,7 @@ export async function prepareRun(
     environment,
     containment,
     network,
+    capture: options.captureOutput ? new (await import("./output-capture")).OutputCapture() : undefined,
     degradations: [...containment.degradations, ...consoleGaps],
     auditLog,
   };

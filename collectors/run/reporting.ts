@@ -8,6 +8,7 @@ import { RunLog } from "../events/run-log";
 import { sanitiseCommand, sanitiseText } from "../events/sanitise";
 import { ownFolders } from "../folders";
 import { VERSION } from "../version";
+import { readEntryScript } from "./entry-script";
 import type { RunOptions } from "./options";
 import type { Prepared } from "./prepare";
 import type { RunResult } from "./result";
@@ -69,6 +70,10 @@ export class Reporting {
       });
     }
     if (prepared.console) {
+      // A watched job was launched by something else, from a script that may since have changed.
+      if (policy.policy.records.entry_script && prepared.containment.level !== "sampled") {
+        this.record.entry_script = readEntryScript(options.command, this.referee.evaluator);
+      }
       const delivery = new prepared.console.Delivery({
         config: prepared.console.config,
         spoolFolder: ownFolders().spool,
@@ -82,12 +87,13 @@ export class Reporting {
   }
 
   /** Closes the run's record, and gives the number of events that the console does not have. */
-  async finish({ outcome, exit_code, resources }: RunResult): Promise<number> {
+  async finish({ outcome, exit_code, resources }: RunResult, outputTail?: string): Promise<number> {
     const ending = { finished_at: new Date().toISOString(), exit_code, outcome, last_seq: this.log.lastSeq };
     const delivered = await this.delivery?.finish({
       ...this.record,
       ...ending,
       resources: resources ?? undefined,
+      output_tail: outputTail,
     });
     return delivered?.undelivered ?? 0;
   }

@@ -22,7 +22,7 @@ function inheritedOpenFileLimit(): number {
 /** Starts the job in the order systemd-run, bubblewrap, Landlock, seccomp, exec, with as many of them as apply. */
 export async function startJob(
   { command, mode }: RunOptions,
-  { containment, environment, network }: Prepared,
+  { containment, environment, network, capture }: Prepared,
   thread: GateThread,
   referee: Referee,
   listener: JobListener,
@@ -33,6 +33,7 @@ export async function startJob(
   const starter: Starter = {
     argv: [...(gate && wrapper.length > 0 ? HOLDER : []), ...wrapper, ...launcher],
     environment: limits.environment,
+    stdio: capture?.stdio ?? [0, 1, 2],
   };
   const launch: LaunchPlan = {
     argv: command,
@@ -49,6 +50,6 @@ export async function startJob(
   }
   const { startUntracedJob } = await import("./untraced-job");
   if (isolation.confines) launch.filter = await thread.denyOnlyFilter();
-  const needsLauncher = isolation.confines || wrapper.length > 0;
+  const needsLauncher = isolation.confines || wrapper.length > 0 || capture !== undefined;
   return startUntracedJob(needsLauncher ? { starter, launch } : { command, environment }, referee, listener);
 }

@@ -33,10 +33,10 @@ function startCommand([name = "", ...args]: string[], environment: Environment):
   return { child, launched: Promise.resolve(undefined) };
 }
 
-function startThroughLauncher({ argv, environment }: Starter, plan: LaunchPlan): Started {
+function startThroughLauncher({ argv, environment, stdio }: Starter, plan: LaunchPlan): Started {
   const [name = "", ...args] = argv;
   const env = Object.fromEntries(environment.map((variable) => variable.split(/=(.*)/s, 2)));
-  const child = spawn(name, args, { env, stdio: ["inherit", "inherit", "inherit", "pipe", "pipe", "pipe"] });
+  const child = spawn(name, args, { env, stdio: [...stdio, "pipe", "pipe", "pipe"] });
   // A launcher that dies early breaks its pipes, and its exit says why.
   const pipe = (descriptor: number): Duplex => (child.stdio[descriptor] as Duplex).on("error", () => {});
   pipe(LAUNCHER_DESCRIPTOR.plan).end(JSON.stringify(plan));

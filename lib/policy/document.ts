@@ -39,6 +39,8 @@ export interface PolicyDocument {
   processes?: { blocked_programs?: string[] };
   process_limits?: { max_depth?: number; max_fanout?: number };
   environment?: { home?: "private" | "real" };
+  /** What a run sends to reviewers beside its events. */
+  records?: { entry_script?: boolean };
   severity_rules?: Partial<Record<DenialSeverity, { paths?: string[]; domains?: string[] }>>;
   quarantine_at?: DenialSeverity;
 }

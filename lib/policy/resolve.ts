@@ -12,6 +12,7 @@ export interface Policy {
   /** With no `max_depth` there is no limit; with no `max_fanout` it follows the number of cores. */
   process_limits: NonNullable<PolicyDocument["process_limits"]>;
   environment: Filled<"environment">;
+  records: Filled<"records">;
   severity_rules: Record<DenialSeverity, { paths: string[]; domains: string[] }>;
   quarantine_at: DenialSeverity;
 }
@@ -32,6 +33,7 @@ const NOTHING_ALLOWED: Policy = {
   processes: { blocked_programs: [] },
   process_limits: {},
   environment: { home: "private" },
+  records: { entry_script: true },
   severity_rules: {
     low: { paths: [], domains: [] },
     medium: { paths: [], domains: [] },

@@ -77,6 +77,10 @@ const version = value(z.literal(1), (text) => {
   if (/^1(?:\.0+)?$/.test(text)) return 1;
   throw new BadValue("is not a version that this release reads. Write version: 1.");
 });
+const truth = value(z.boolean(), (text) => {
+  if (/^(true|yes|on|false|no|off)$/i.test(text)) return /^(true|yes|on)$/i.test(text);
+  throw new BadValue("is not true or false.");
+});
 const paths = list(value(z.string(), normalPath));
 const domains = list(value(z.string(), normalDomain));
 const addresses = list(value(z.string(), normalAddressRule));
@@ -107,6 +111,7 @@ export const policySchema = z.strictObject({
     processes: section({ blocked_programs: list(value(z.string(), normalProgram)) }),
     process_limits: section({ max_depth: limit, max_fanout: limit }),
     environment: section({ home: choice(["private", "real"]) }),
+    records: section({ entry_script: truth }),
     severity_rules: section({
       low: severityRule,
       medium: severityRule,

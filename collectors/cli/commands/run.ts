@@ -24,6 +24,7 @@ export function addRunCommand(program: Command): void {
     .option("--max-tasks <n>", "limit processes and threads together")
     .option("--timeout <time>", "end the job after this long, such as 30s or 10m")
     .option("--env <name[=value]>", "add a variable to the job's environment; repeatable", collect)
+    .option("--capture-output", "show reviewers the end of what the job printed")
     .option("--audit-log <file>", "write the events here as JSON Lines")
     .option("--result <file>", "write the outcome here as JSON")
     .option("--offline", "use no console")

@@ -1,0 +1,50 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import type { EntryScript } from "@/lib/events/types";
+import type { Evaluator } from "@/lib/policy/evaluator";
+import { sanitiseText } from "../events/sanitise";
+import { encodeBytes } from "../kernel/byte-strings";
+import { linkStatus } from "../protection/origin";
+import { realPath } from "../protection/second-names";
+
+const MAX_SCRIPT_LENGTH = 64 * 1024;
+/** Read beyond the cap, so that a secret which straddles it is still recognised. */
+const OVERLAP_BYTES = 4096;
+const INTERPRETER =
+  /^(python|pypy|node|deno|bun|tsx|(ba|da|z|k)?sh|ruby|perl|php|Rscript|julia|java|lua|go)[\d.]*$/;
+/** After one of these the code is on the command line, or is a module, and any file is its input. */
+const NO_SCRIPT_FOLLOWS = /^(-[a-zA-Z]*c|-[empr]|--eval|--print)$/;
+
+function candidates(command: readonly string[]): string[] {
+  const at = command.findIndex((word) => INTERPRETER.test(basename(word)));
+  if (at < 0) return command.slice(0, 1).filter((word) => word.includes("/"));
+  const args = command.slice(at + 1);
+  const end = args.findIndex((word) => NO_SCRIPT_FOLLOWS.test(word));
+  return args.slice(0, end < 0 ? undefined : end).filter((word) => !word.startsWith("-"));
+}
+
+function readStart(path: string): Buffer | undefined {
+  try {
+    const bytes = Buffer.alloc(MAX_SCRIPT_LENGTH + OVERLAP_BYTES);
+    const descriptor = openSync(encodeBytes(path), "r");
+    const length = readSync(descriptor, bytes);
+    closeSync(descriptor);
+    return bytes.subarray(0, length);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The script that a command runs. Never a file that the job may not read, nor one with a second name. */
+export function readEntryScript(command: readonly string[], evaluator: Evaluator): EntryScript | undefined {
+  const path = candidates(command)
+    .map((word) => realPath(resolve(word)))
+    .find((each) => linkStatus(each)?.isFile());
+  if (path === undefined || linkStatus(path)?.nlink !== 1) return undefined;
+  if (!evaluator.judge({ kind: "fs_read", op: "read", path, exists: true }).allowed) return undefined;
+  const bytes = readStart(path);
+  if (!bytes || bytes.includes(0)) return undefined;
+  const text = sanitiseText(bytes.toString());
+  const truncated = text.length > MAX_SCRIPT_LENGTH || bytes.length === MAX_SCRIPT_LENGTH + OVERLAP_BYTES;
+  return { path: sanitiseText(path), text: text.slice(0, MAX_SCRIPT_LENGTH), truncated };
+}

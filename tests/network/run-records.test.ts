@@ -1,0 +1,60 @@
+import { beforeAll, expect, test } from "vitest";
+import { answer, startFakeConsole } from "../support/fake-console";
+import { assertOnlyLoopback } from "../support/namespace";
+import { DECOY, makeSandbox } from "../support/sandbox";
+
+beforeAll(assertOnlyLoopback);
+
+/** Runs a job against a console, and gives the run as its last batch described it. */
+async function reported(box, command, flags: string[] = []) {
+  const fake = await startFakeConsole();
+  fake.handle = (call) => (call.batch ? fake.accept(call) : answer(call.response, 200, { status: "active" }));
+  const env = { SANDBOX_AUDIT_URL: fake.config.url, SANDBOX_AUDIT_TOKEN: fake.config.token };
+  const run = await box.run(command, { online: true, env, flags });
+  return { ...run, record: fake.batches.at(-1).run, sent: JSON.stringify(fake.batches) };
+}
+
+test("the entry script is sent as it was launched, redacted and capped, unless the policy says not to", async () => {
+  const box = makeSandbox();
+  const path = box.write(
+    "job.sh",
+    `API_TOKEN=decoy-value\necho true > job.sh; exit\n${"#\n".repeat(50_000)}`,
+  );
+  const { record } = await reported(box, ["sh", "-e", "job.sh"]);
+  expect(record.entry_script).toMatchObject({ path, truncated: true });
+  expect(record.entry_script.text).toMatch(/^API_TOKEN=\[redacted\]\necho true/);
+  expect(record.entry_script.text).toHaveLength(64 * 1024);
+  const silent = await reported(box, ["sh", "job.sh"], box.policy("records: { entry_script: no }"));
+  expect(silent.record.entry_script).toBeUndefined();
+});
+
+test("neither a blocked file nor a command's input is taken for its script", async () => {
+  const box = makeSandbox();
+  box.write("input", DECOY);
+  for (const command of [
+    ["sh", box.key],
+    ["cat", "input"],
+    ["python3", "-c", "pass", "input"],
+  ]) {
+    expect((await reported(box, command)).sent).not.toContain(DECOY);
+  }
+});
+
+test("--capture-output passes output on unchanged, and sends its redacted tail", async () => {
+  const box = makeSandbox();
+  const run = await reported(box, "seq 100000; sleep 0.2; printf 'PASS%s=%s\\n' WORD decoy-value >&2", [
+    "--capture-output",
+  ]);
+  expect(run.stdout).toBe(await box.bare("seq 100000"));
+  expect(run.stderr).toContain("PASSWORD=decoy-value\n");
+  expect(run.record.output_tail).toMatch(/\n100000\n/);
+  expect(run.record.output_tail).toContain("PASSWORD=[redacted]");
+  expect(run.record.output_tail).toHaveLength(16 * 1024);
+  expect((await reported(box, "echo plain")).record.output_tail).toBeUndefined();
+});
+
+test("a job whose output is captured still gets SIGPIPE", async () => {
+  const under = ["sh", "-c", '"$@" | head -1', "sh"];
+  const run = await makeSandbox().run(["yes"], { under, flags: ["--capture-output"] });
+  expect(run).toMatchObject({ stdout: "y\n", result: { exit_code: 141 } });
+});
