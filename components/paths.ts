@@ -1,5 +1,8 @@
 export const EVENTS_PATH = "/senate/sandbox-audit";
 export const REVIEWS_PATH = "/senate/reviews";
+export const RUNS_PATH = "/senate/runs";
+export const ANALYSES_PATH = "/senate/analyses";
+export const SETTINGS_PATH = "/senate/settings";
 export const SIGN_IN_PATH = "/sign-in";
 
 export type Query = Record<string, string | string[] | undefined>;

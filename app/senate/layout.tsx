@@ -8,6 +8,11 @@ import { AppShell } from "@/components/shell/app-shell";
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const ctx = await currentContext();
   return (
-    <AppShell account={ctx && <Account actor={ctx.actor} signOut={signOutAction} />}>{children}</AppShell>
+    <AppShell
+      account={ctx && <Account actor={ctx.actor} signOut={signOutAction} />}
+      isAdmin={ctx?.actor.role === "admin"}
+    >
+      {children}
+    </AppShell>
   );
 }

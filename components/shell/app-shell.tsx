@@ -4,7 +4,13 @@ import { Navigation } from "./navigation";
 
 const COLUMN = "mx-auto w-full max-w-7xl px-3 sm:px-6";
 
-export function AppShell({ account, children }: { account: ReactNode; children: ReactNode }): ReactNode {
+interface Props {
+  account: ReactNode;
+  isAdmin: boolean;
+  children: ReactNode;
+}
+
+export function AppShell({ account, isAdmin, children }: Props): ReactNode {
   return (
     <>
       <a href="#content" className="sr-only z-40 bg-surface focus:not-sr-only focus:absolute focus:p-3">
@@ -13,7 +19,7 @@ export function AppShell({ account, children }: { account: ReactNode; children: 
       <header className="border-b bg-surface">
         <div className={`${COLUMN} flex flex-wrap items-center gap-x-3 md:gap-x-8`}>
           <Brand />
-          <Navigation />
+          <Navigation isAdmin={isAdmin} />
           <div className="flex h-11 min-w-0 flex-1 items-center justify-end gap-2">{account}</div>
         </div>
       </header>

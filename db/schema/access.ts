@@ -1,4 +1,4 @@
-import { boolean, index, pgTable, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import { boolean, index, integer, pgTable, primaryKey, text, timestamp, uuid } from "drizzle-orm/pg-core";
 import type { Role } from "@/lib/auth/roles";
 import { createdAt, INSTANT, updatedAt } from "./columns";
 
@@ -11,6 +11,7 @@ export const users = pgTable("auth_user", {
   emailVerified: boolean("email_verified").notNull().default(false),
   image: text("image"),
   role: text("role").$type<Role>().notNull().default("reader"),
+  disabledAt: timestamp("disabled_at", INSTANT),
   createdAt,
   updatedAt,
 });
@@ -82,6 +83,31 @@ export const setupLinks = pgTable("setup_link", {
   hash: text("hash").primaryKey(),
   expiresAt: timestamp("expires_at", INSTANT).notNull(),
 });
+
+/** An invitation or a reset: a link with which a user chooses a password. A new one replaces the last. */
+export const passwordLinks = pgTable("password_link", {
+  userId: text("user_id")
+    .primaryKey()
+    .references(() => users.id, { onDelete: "cascade" }),
+  hash: text("hash").notNull().unique(),
+  expiresAt: timestamp("expires_at", INSTANT).notNull(),
+});
+
+/** Recent failed sign-ins. An empty address or account stands for all of them. */
+export const signInAttempts = pgTable(
+  "sign_in_attempt",
+  {
+    /** A hash of what was typed as the email address, which is sometimes a password. */
+    account: text("account").notNull(),
+    address: text("address").notNull(),
+    count: integer("count").notNull(),
+    expiresAt: timestamp("expires_at", INSTANT).notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.account, table.address] }),
+    index("sign_in_attempt_by_expiry").on(table.expiresAt),
+  ],
+);
 
 /** Values that every replica must agree on. */
 export const settings = pgTable("console_setting", {

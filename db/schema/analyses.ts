@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { bigint, index, integer, pgTable, primaryKey, text, timestamp, uuid } from "drizzle-orm/pg-core";
 import type { AnalysisStatus, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
 import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
@@ -24,7 +25,7 @@ export const runs = pgTable(
       .notNull()
       .references(() => analyses.id),
     id: uuid("id").notNull(),
-    /** The token or user that sent the first batch. No other may add to the run. */
+    /** The token or user that sent the first batch. No other may add to the run until it is revoked. */
     senderId: text("sender_id").notNull(),
     command: jsonb("command").$type<string[]>().notNull(),
     host: text("host").notNull(),
@@ -57,6 +58,10 @@ export const runs = pgTable(
     index("run_by_id").on(table.id),
     index("run_by_time").on(table.startedAt, table.id),
     index("run_by_analysis").on(table.analysisId, table.startedAt, table.id),
+    index("run_by_host").on(table.host, table.createdAt),
+    index("run_unfinished")
+      .on(table.host)
+      .where(sql`finished_at is null`),
     index("run_by_label").using("gin", table.labels.op("jsonb_path_ops")),
   ],
 );

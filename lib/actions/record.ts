@@ -9,7 +9,12 @@ export type ActionName =
   | "review.decided"
   | "review.reopened"
   | "token.created"
-  | "user.created";
+  | "token.revoked"
+  | "user.created"
+  | "user.invited"
+  | "user.changed"
+  | "user.link_issued"
+  | "user.password_set";
 
 /** Call it in the transaction that makes the change, so that the log and the data always agree. */
 export async function recordAction(
