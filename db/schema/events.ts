@@ -54,6 +54,13 @@ export const events = pgTable(
     index("event_blocked")
       .on(table.ts, table.id)
       .where(sql`blocked`),
+    // A run's page and its line in a list find these without reading the run's file events.
+    index("event_of_run_by_kind")
+      .on(table.analysisId, table.runId, table.kind, table.seq)
+      .where(sql`kind not in ('fs_read', 'fs_write')`),
+    index("event_of_run_by_severity")
+      .on(table.analysisId, table.runId, table.severity, table.seq)
+      .where(sql`severity <> 'info' and kind <> 'degradation'`),
   ],
 );
 

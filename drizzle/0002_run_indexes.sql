@@ -1,0 +1,2 @@
+CREATE INDEX "event_of_run_by_kind" ON "sandbox_audit_event" USING btree ("analysis_id","run_id","kind","seq") WHERE kind not in ('fs_read', 'fs_write');--> statement-breakpoint
+CREATE INDEX "event_of_run_by_severity" ON "sandbox_audit_event" USING btree ("analysis_id","run_id","severity","seq") WHERE severity <> 'info' and kind <> 'degradation';
