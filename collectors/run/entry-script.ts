@@ -13,13 +13,15 @@ const OVERLAP_BYTES = 4096;
 const INTERPRETER =
   /^(python|pypy|node|deno|bun|tsx|(ba|da|z|k)?sh|ruby|perl|php|Rscript|julia|java|lua|go)[\d.]*$/;
 /** After one of these the code is on the command line, or is a module, and any file is its input. */
+const NO_SCRIPT_FOLLOWS_IN_SHELL = /^-[a-zA-Z]*c$/;
 const NO_SCRIPT_FOLLOWS = /^(-[a-zA-Z]*c|-[empr]|--eval|--print)$/;
 
 function candidates(command: readonly string[]): string[] {
   const at = command.findIndex((word) => INTERPRETER.test(basename(word)));
   if (at < 0) return command.slice(0, 1).filter((word) => word.includes("/"));
   const args = command.slice(at + 1);
-  const end = args.findIndex((word) => NO_SCRIPT_FOLLOWS.test(word));
+  const noScript = command[at]?.endsWith("sh") ? NO_SCRIPT_FOLLOWS_IN_SHELL : NO_SCRIPT_FOLLOWS;
+  const end = args.findIndex((word) => noScript.test(word));
   return args.slice(0, end < 0 ? undefined : end).filter((word) => !word.startsWith("-"));
 }
 
