@@ -17,6 +17,7 @@ export function withQuery(path: string, query: Query): string {
 
 export const eventsPath = (query: Query): string => withQuery(EVENTS_PATH, query);
 export const reviewsPath = (query: Query): string => withQuery(REVIEWS_PATH, query);
+export const reviewPath = (id: string): string => `${REVIEWS_PATH}/${encodeURIComponent(id)}`;
 export const runPath = (id: string): string => `/senate/runs/${encodeURIComponent(id)}`;
 
 /** Where to go after signing in. Only the console's own pages qualify, so a crafted link leads nowhere else. */

@@ -31,7 +31,7 @@ export function ReviewCard({
           <Time iso={review.created_at} />
         </div>
         <h2 className="text-base leading-relaxed font-medium">
-          <EventSentence event={review.cause} home={run.home} />
+          {review.cause ? <EventSentence event={review.cause} home={run.home} /> : "Quarantined by hand."}
         </h2>
         <Facts>
           <Fact name="Analysis">
@@ -40,7 +40,7 @@ export function ReviewCard({
           <Fact name="Job">
             <Command argv={run.command} />
           </Fact>
-          <EventFacts event={review.cause} />
+          {review.cause && <EventFacts event={review.cause} />}
           <Fact name="Run">
             <Link href={runPath(run.id)} prefetch={false} className="link">
               {outcomeOf(run).label}

@@ -1,6 +1,13 @@
 import { sql } from "drizzle-orm";
 import { bigint, index, integer, pgTable, primaryKey, text, timestamp, uuid } from "drizzle-orm/pg-core";
-import type { AnalysisStatus, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
+import type {
+  AnalysisStatus,
+  EntryScript,
+  RunMode,
+  RunOutcome,
+  RunResources,
+  Severity,
+} from "@/lib/events/types";
 import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
 
 /** Every write to an analysis's runs, events or reviews locks its row here first. */
@@ -78,4 +85,18 @@ export const policyTexts = pgTable(
     yaml: text("yaml").notNull(),
   },
   (table) => [primaryKey({ columns: [table.analysisId, table.digest] })],
+);
+
+/** A run's large texts, apart from its row so that no list or heartbeat touches them. */
+export const runCaptures = pgTable(
+  "run_capture",
+  {
+    analysisId: text("analysis_id")
+      .notNull()
+      .references(() => analyses.id),
+    runId: uuid("run_id").notNull(),
+    entryScript: jsonb("entry_script").$type<EntryScript>(),
+    outputTail: text("output_tail"),
+  },
+  (table) => [primaryKey({ columns: [table.analysisId, table.runId] })],
 );

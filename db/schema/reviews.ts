@@ -1,7 +1,9 @@
 import { sql } from "drizzle-orm";
 import {
   bigserial,
+  boolean,
   index,
+  integer,
   pgTable,
   primaryKey,
   text,
@@ -24,8 +26,18 @@ export const reviews = pgTable(
     id: uuid("id").notNull().defaultRandom(),
     runId: uuid("run_id").notNull(),
     severity: text("severity").$type<Severity>().notNull(),
-    /** A copy of the triggering event, so that a list of tasks reads no events. */
-    cause: jsonb("cause").$type<StoredEvent>().notNull(),
+    /** A copy of the worst violation, so that a list of tasks reads no events. A manual quarantine may have none. */
+    cause: jsonb("cause").$type<StoredEvent>(),
+    /** Equal for tasks with the same cause. See `causeKeyOf`. */
+    causeKey: text("cause_key"),
+    /** The task holds more than its cause, so it is never decided along with others. */
+    mixed: boolean("mixed").notNull().default(false),
+    /** Why a person quarantined the analysis. */
+    reason: text("reason"),
+    /** Rises whenever there is something new to judge. */
+    revision: integer("revision").notNull().default(1),
+    assigneeId: text("assignee_id"),
+    assigneeName: text("assignee_name"),
     status: text("status").$type<ReviewStatus>().notNull().default("open"),
     verdict: text("verdict").$type<Verdict>(),
     note: text("note"),
@@ -42,10 +54,12 @@ export const reviews = pgTable(
     index("review_task_by_id").on(table.id),
     index("review_task_by_time").on(table.createdAt, table.id),
     index("review_task_by_status").on(table.status, table.createdAt, table.id),
+    index("review_task_by_cause").on(table.causeKey, table.decidedAt),
+    index("review_task_by_decision").on(table.decidedAt, table.id),
   ],
 );
 
-/** Who did what. Append-only. */
+/** Who did what. Rules in the database refuse any update or delete. */
 export const actions = pgTable(
   "action_log",
   {

@@ -1,0 +1,43 @@
+import { useRef, useState, useTransition } from "react";
+
+export interface Poster {
+  /** Ignored while another is under way. `then` runs in the same transition, so `busy` covers a navigation too. */
+  post<Reply>(path: string, body: unknown, then: (reply: Reply) => void): void;
+  busy: boolean;
+  /** Why the last request was refused. */
+  refusal: string | undefined;
+}
+
+async function send<Reply>(path: string, body: unknown): Promise<{ reply: Reply } | { refusal: string }> {
+  try {
+    const response = await fetch(`/api/senate/${path}`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+    const json = await response.json();
+    return response.ok ? { reply: json } : { refusal: String(json.detail ?? response.statusText) };
+  } catch {
+    return { refusal: "The console did not answer. Reload the page to see whether the change was made." };
+  }
+}
+
+/** Posts to a route under `/api/senate`. */
+export function usePost(onRefusal?: () => void): Poster {
+  const [busy, startTransition] = useTransition();
+  const [refusal, setRefusal] = useState<string>();
+  // Two key presses can arrive before the render that sets `busy`.
+  const sending = useRef(false);
+
+  function post<Reply>(path: string, body: unknown, then: (reply: Reply) => void): void {
+    if (busy || sending.current) return;
+    sending.current = true;
+    startTransition(async () => {
+      const answer = await send<Reply>(path, body);
+      sending.current = false;
+      setRefusal("refusal" in answer ? answer.refusal : undefined);
+      startTransition(() => ("reply" in answer ? then(answer.reply) : onRefusal?.()));
+    });
+  }
+  return { post, busy, refusal };
+}
