@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { messageOf } from "../errors";
 import { findProgram } from "../launcher/find-program";
 import { CGROUP_ROOT, limitsIn } from "./cgroup";
 import type { Limits } from "./flags";
@@ -8,8 +9,7 @@ import type { Limits } from "./flags";
 /** Never the user's PATH, where an earlier job may have left a program. */
 const SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin";
 const PATIENCE_MS = 25_000;
-/** The systemd version that brought each option. */
-const SINCE = { scopeOomPolicy: 253, expandEnvironment: 254 };
+const FIRST_VERSION_TO_EXPAND = 254;
 
 /** Prints its own cgroup and that cgroup's limits. It uses builtins alone, since it may not be able to fork. */
 const READ_BACK = `
@@ -46,6 +46,8 @@ export class Manager {
   readonly environment: Record<string, string> = {};
   private readonly usualSlice = this.kind === "system" ? "system" : "app";
   private readonly version: number;
+  /** Whether a scope can have all its processes killed at once when memory runs out. */
+  private hasOomPolicy = true;
 
   constructor() {
     if (!existsSync("/run/systemd/system")) throw new NoManager("systemd is not running here");
@@ -59,13 +61,7 @@ export class Manager {
 
   /** Starts a scope that only reads its limits back, because a manager ignores controllers that it lacks. */
   tryLimits(limits: Limits): Trial {
-    const report = this.call([
-      ...this.scopeCommand(limits, [`--slice=${this.usualSlice}.slice`]),
-      "/bin/sh",
-      "-c",
-      READ_BACK,
-    ]);
-    const lines = report.split("\n");
+    const lines = this.readBack(limits).split("\n");
     const read = (name: string): string =>
       lines.find((line) => line.startsWith(`${name} `))?.slice(name.length + 1) ?? "";
     return {
@@ -88,18 +84,30 @@ export class Manager {
     };
   }
 
+  private readBack(limits: Limits): string {
+    const scope = this.scopeCommand(limits, [`--slice=${this.usualSlice}.slice`]);
+    try {
+      return this.call([...scope, "/bin/sh", "-c", READ_BACK]);
+    } catch (error) {
+      // Only some releases of version 252 have it, so the number does not tell.
+      if (!this.hasOomPolicy || !messageOf(error).includes("OOMPolicy")) throw error;
+      this.hasOomPolicy = false;
+      return this.readBack(limits);
+    }
+  }
+
   private scopeCommand({ memoryBytes, cpuPercent, maxTasks }: Limits, placement: string[]): string[] {
     const properties: string[] = [];
     if (memoryBytes) properties.push(`MemoryMax=${memoryBytes}`, "MemorySwapMax=0");
     if (cpuPercent) properties.push(`CPUQuota=${cpuPercent}%`);
     if (maxTasks) properties.push(`TasksMax=${maxTasks}`);
-    if (this.version >= SINCE.scopeOomPolicy) properties.push("OOMPolicy=kill");
+    if (memoryBytes && this.hasOomPolicy) properties.push("OOMPolicy=kill");
     return [
       programPath("systemd-run"),
       `--${this.kind}`,
       ...["--scope", "--quiet", "--collect", "--no-ask-password", "--description=Sandbox Audit job"],
       // Earlier versions never expand a scope's command.
-      ...(this.version >= SINCE.expandEnvironment ? ["--expand-environment=no"] : []),
+      ...(this.version >= FIRST_VERSION_TO_EXPAND ? ["--expand-environment=no"] : []),
       ...placement,
       ...properties.map((property) => `--property=${property}`),
       "--",

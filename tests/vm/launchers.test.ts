@@ -39,8 +39,8 @@ describe.each(USERS)("a platform's launcher (%s)", (user) => {
   test("watch --unit kills a unit that holds the key open", async () => {
     const box = await makeGuestSandbox({ user });
     const unit = `holder-${user}.service`;
-    const holder = quote("sh", "-c", `exec sleep 120 <${box.key}`);
-    await box.shell(`systemd-run ${box.manager} --collect --unit ${unit} ${holder}`);
+    const holder = quote("sh", "-c", `exec sleep 60 <${box.key}`);
+    await box.shell(`systemd-run ${box.manager} --collect -E HOME --unit ${unit} ${holder}`);
     const state = async () => (await box.shell(`systemctl ${box.manager} is-active ${unit}`)).stdout;
     expect(await state()).toBe("active\n");
 
