@@ -39,7 +39,7 @@ describe.each(USERS)("a platform's launcher (%s)", (user) => {
   test("watch --unit kills a unit that holds the key open", async () => {
     const box = await makeGuestSandbox({ user });
     const unit = `holder-${user}.service`;
-    const holder = quote("sh", "-c", `exec sleep 60 <${box.key}`);
+    const holder = quote("sh", "-c", `exec sleep 60 3<${box.key}`);
     await box.shell(`systemd-run ${box.manager} --collect -E HOME --unit ${unit} ${holder}`);
     const state = async () => (await box.shell(`systemctl ${box.manager} is-active ${unit}`)).stdout;
     expect(await state()).toBe("active\n");
