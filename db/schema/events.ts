@@ -61,6 +61,9 @@ export const events = pgTable(
     index("event_of_run_by_severity")
       .on(table.analysisId, table.runId, table.severity, table.seq)
       .where(sql`severity <> 'info' and kind <> 'degradation'`),
+    index("event_of_run_unblocked")
+      .on(table.analysisId, table.runId, table.seq)
+      .where(sql`not allowed and not blocked`),
   ],
 );
 

@@ -1,0 +1,1 @@
+CREATE INDEX "event_of_run_unblocked" ON "sandbox_audit_event" USING btree ("analysis_id","run_id","seq") WHERE not allowed and not blocked;
