@@ -49,9 +49,10 @@ try {
   for (const [name, measure] of Object.entries(CASES)) {
     if (program.args.length > 0 && !program.args.includes(name)) continue;
     process.stderr.write(`Measuring ${name}...\n`);
-    const row = await measure(rig, settings);
-    process.stderr.write(`  ${row.result}\n`);
-    rows.push(row);
+    for (const row of [await measure(rig, settings)].flat()) {
+      process.stderr.write(`  ${row.result}\n`);
+      rows.push(row);
+    }
   }
   process.exitCode = rows.every(({ met }) => met) ? 0 : 1;
 } catch (error) {

@@ -8,7 +8,7 @@ export interface Settings {
   scale: number;
 }
 
-export type Case = (rig: Rig, settings: Settings) => Promise<Row>;
+export type Case = (rig: Rig, settings: Settings) => Promise<Row | Row[]>;
 
 export const scaled = (size: number, { scale }: Settings): number => Math.max(1, Math.round(size * scale));
 export const grouped = (count: number): string => count.toLocaleString("en");

@@ -94,6 +94,16 @@ for name in ("${path}", os.environ["TMPDIR"] + "/link", "\\0daemon", "\\0daemon"
     expect(listed.stdout).toBe("True\nTrue\nFalse\nFalse\n");
   });
 
+  test("a job that reaches a service manager never looks clean", async () => {
+    const box = makeSandbox(setup);
+    const path = join(box.outside, "docker.sock");
+    await startSink(path);
+    const run = await box.python(`import socket; socket.socket(socket.AF_UNIX).connect("${path}")`, {
+      flags: ["--dry-run"],
+    });
+    expect(run.result.degradations).toMatchObject([{ id: "launching_daemon" }]);
+  });
+
   test("a job talks to its own listeners, and passes descriptors and large messages between threads", async () => {
     const run = await makeSandbox(setup).python(`${RAW_CALLS}
 import threading

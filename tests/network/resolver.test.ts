@@ -179,6 +179,48 @@ describeEachSetup("a job that ignores the proxy variables", (setup) => {
     expect(connections(events)).toMatchObject([{ path_or_addr: `${host}:${server.port}` }]);
   });
 
+  test("a reply seems to come from the server that was asked, as musl and c-ares require", async () => {
+    await nameServer([{ name: "web.zone.test", type: "A", data: SERVER }]);
+    const box = makeSandbox(setup);
+    const flags = box.policy(allowing(80));
+    const unconnected = `import socket
+udp = socket.socket(type=socket.SOCK_DGRAM); udp.settimeout(30)
+udp.sendto(bytes([0, 1, 1, 0, 0, 1]) + bytes(6) + b"\\3web\\4zone\\4test\\0\\0\\1\\0\\1", ("127.0.0.9", 53))
+reply, source = udp.recvfrom(512); print(socket.inet_ntoa(reply[-4:]), source)`;
+    expect((await box.python(unconnected, { flags })).stdout).toBe(`${SERVER} ('127.0.0.9', 53)\n`);
+    const cares =
+      'require("dns").resolve4("web.zone.test", (error, found) => console.log(error?.code ?? found[0]))';
+    expect((await box.run(["node", "-e", cares], { flags })).stdout).toBe(`${SERVER}\n`);
+  });
+
+  test("a dry run leaves lookups alone, and still judges connections by name", async () => {
+    const records = ["web.zone.test", "evil.test"].map((name, index) => ({
+      name,
+      type: "A",
+      data: `127.0.0.${index + 7}`,
+    }));
+    await nameServer(records);
+    const box = makeSandbox(setup);
+    const { port } = await tcpServer((socket) => socket.end("hi"), "0.0.0.0");
+    const { stdout, events } = await box.python(
+      `import socket
+for host in ("web.zone.test", "evil.test"): print(socket.create_connection((host, ${port})).recv(2).decode())`,
+      { flags: ["--dry-run", ...box.policy(allowing(port).replace(SERVER, "127.0.0.7"))] },
+    );
+    expect(stdout).toBe("hi\nhi\n");
+    const verdicts = events
+      .filter((event) => /\.test/.test(event.path_or_addr))
+      .map((event) => `${event.kind} ${event.path_or_addr} ${event.allowed}`);
+    expect(new Set(verdicts)).toEqual(
+      new Set([
+        "dns_query web.zone.test true",
+        "dns_query evil.test false",
+        `net_connect web.zone.test:${port} true`,
+        `net_connect evil.test:${port} false`,
+      ]),
+    );
+  });
+
   test("a name that only the upstream proxy knows is redirected to it, and held to that name", async () => {
     await nameServer();
     const box = makeSandbox(setup);

@@ -7,6 +7,9 @@ import { pinJudged } from "../paths/pinned";
 import { judgeInternet } from "./internet";
 import type { JobSocket } from "./job-socket";
 
+/** systemd, the message bus in front of it, and container engines. */
+const LAUNCHING_DAEMON = /\/(systemd\/private|bus|system_bus_socket|(docker|podman|containerd)\.sock)$/;
+
 /** The address to really use, or minus the errno to fail the call with. */
 export type Destination = Buffer | number;
 
@@ -63,6 +66,12 @@ function judgeUnix(
   op: string,
 ): number | undefined {
   const attempt: UnixConnectAttempt = { kind: "net_connect", protocol: "unix", path, listener };
-  if (call.permits(attempt, `unix:${path}`, { op, protocol: "unix", listener })) return undefined;
-  return listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;
+  if (!call.permits(attempt, `unix:${path}`, { op, protocol: "unix", listener })) {
+    return listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;
+  }
+  if (listener === "other" && LAUNCHING_DAEMON.test(path)) {
+    const message = `The job reached ${path}. Whatever it starts through that daemon runs unseen and unconfined.`;
+    call.gate.referee.degrade({ id: "launching_daemon", message });
+  }
+  return undefined;
 }
