@@ -1,5 +1,5 @@
 import { and, arrayContains, eq, gte, ilike, inArray, lt, sql, type SQL } from "drizzle-orm";
-import { events, runs } from "@/db/schema";
+import { events, type rollups, runs } from "@/db/schema";
 import type { EventFilters } from "@/lib/events/filters";
 import type { StoredEvent } from "@/lib/events/stored";
 
@@ -24,18 +24,35 @@ export function toStoredEvent(row: typeof events.$inferSelect): StoredEvent {
   };
 }
 
-export function matchingEvents(filters: EventFilters): SQL | undefined {
-  const { analysis_id, run_id, severity, kind, blocked, host, mode, label, q, since, until } = filters;
+/** The filters on columns that events and rollups both have. */
+export function matchingShared(table: typeof events | typeof rollups, filters: EventFilters): SQL | undefined {
+  const { analysis_id, severity, kind, blocked, host, mode } = filters;
   return and(
-    analysis_id ? eq(events.analysisId, analysis_id) : undefined,
+    analysis_id ? eq(table.analysisId, analysis_id) : undefined,
+    severity?.length ? inArray(table.severity, severity) : undefined,
+    kind?.length ? inArray(table.kind, kind) : undefined,
+    blocked === undefined ? undefined : eq(table.blocked, blocked),
+    host ? eq(table.host, host) : undefined,
+    mode ? eq(table.mode, mode) : undefined,
+  );
+}
+
+/** The filters that rollups cannot answer. */
+export function matchingDetail({ run_id, label, q, target, rule }: EventFilters): SQL | undefined {
+  return and(
     run_id ? eq(events.runId, run_id) : undefined,
-    severity?.length ? inArray(events.severity, severity) : undefined,
-    kind?.length ? inArray(events.kind, kind) : undefined,
-    blocked === undefined ? undefined : eq(events.blocked, blocked),
-    host ? eq(events.host, host) : undefined,
-    mode ? eq(events.mode, mode) : undefined,
     label?.length ? inRunsLabelled(label) : undefined,
     q ? ilike(events.pathOrAddr, `%${q.replace(/[\\%_]/g, "\\$&")}%`) : undefined,
+    target ? eq(events.pathOrAddr, target) : undefined,
+    rule ? eq(events.rule, rule) : undefined,
+  );
+}
+
+export function matchingEvents(filters: EventFilters): SQL | undefined {
+  const { since, until } = filters;
+  return and(
+    matchingShared(events, filters),
+    matchingDetail(filters),
     since ? gte(events.ts, new Date(since)) : undefined,
     until ? lt(events.ts, new Date(until)) : undefined,
   );

@@ -17,6 +17,9 @@ export const eventFiltersSchema = z.object({
   label: z.preprocess((given: string | string[]) => [given].flat(), z.array(labelSchema).max(20)).optional(),
   /** Part of the target, in any letter case. */
   q: textSchema(1000).optional(),
+  /** The whole target. */
+  target: textSchema(32_768).optional(),
+  rule: textSchema(32_768).optional(),
   since: timeFilterSchema.optional(),
   until: timeFilterSchema.optional(),
 });

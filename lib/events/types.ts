@@ -37,6 +37,12 @@ export type AnalysisStatus = (typeof ANALYSIS_STATUSES)[number];
 
 export const MAX_EVENTS_PER_BATCH = 5000;
 
+/** A count that no rollup can give reads at most this many events, the newest. */
+export const MAX_EVENTS_COUNTED = 20_000;
+
+export const GROUPINGS = ["target", "rule"] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
 /** What the collector notes about an attempt. Other senders may put anything here. */
 export interface EventDetail {
   syscall?: string;
