@@ -1,4 +1,4 @@
-import type { EventKind } from "@/lib/events/types";
+import type { EventKind, RunMode } from "@/lib/events/types";
 
 export const KIND_LABELS: Record<EventKind, string> = {
   fs_read: "File read",
@@ -18,3 +18,5 @@ export const KIND_LABELS: Record<EventKind, string> = {
   degradation: "Degradation",
   other: "Other",
 };
+
+export const MODE_LABELS: Record<RunMode, string> = { enforce: "Enforced", "dry-run": "Dry run" };

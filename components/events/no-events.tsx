@@ -1,6 +1,5 @@
 import { Radar, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import { AutoRefresh } from "../ui/auto-refresh";
 import { CodeBlock } from "../ui/code";
 import { EmptyState } from "../ui/empty-state";
 
@@ -16,7 +15,6 @@ export function NoEvents({ filtered }: { filtered: boolean }): ReactNode {
     <EmptyState icon={Radar} title="No events yet">
       Run any command under the collector, and what it tries appears here.
       <CodeBlock>sandbox-audit run -- cat /etc/hosts</CodeBlock>
-      <AutoRefresh />
     </EmptyState>
   );
 }

@@ -1,32 +1,33 @@
 import type { ReactNode } from "react";
-import type { Summary } from "@/lib/audit/summarise";
-import type { SummaryQuery } from "@/lib/events/filters";
-import { formatCount } from "../format";
-import { eventsPath, reviewsPath } from "../paths";
+import type { Overview } from "@/lib/audit/overview";
+import { eventsPath, type Query, reviewsPath } from "../paths";
 import { type Figure, Figures } from "../ui/figures";
 import type { Tone } from "../ui/tone";
+import { formatBound } from "./counts";
 
-function figure(label: string, count: number, href: string, tone?: Tone): Figure {
-  return { label, value: formatCount(count), href, tone: count > 0 ? tone : undefined };
-}
-
-/** Each figure links to what it counts. `scope` is the filters that the summary was taken under. */
-export function SummaryFigures({ summary, scope }: { summary: Summary; scope: SummaryQuery }): ReactNode {
-  const { critical, high, medium } = summary.by_severity;
+/** Each figure links to what it counts. `query` is the page's own. */
+export function SummaryFigures({ overview, query }: { overview: Overview; query: Query }): ReactNode {
+  const { total, blocked_count, by_severity, quarantined_analyses, exact } = overview;
+  const figure = (label: string, count: number, narrowing?: Query, tone?: Tone): Figure => ({
+    label,
+    value: formatBound(count, exact),
+    href: narrowing && (count > 0 || !exact) ? eventsPath({ ...query, ...narrowing }) : undefined,
+    tone: count > 0 ? tone : undefined,
+  });
   return (
     <Figures
       figures={[
-        figure("Attempts", summary.total, eventsPath(scope)),
-        figure("Blocked", summary.blocked_count, eventsPath({ ...scope, blocked: "true" })),
-        figure(
-          "Quarantined",
-          summary.quarantined_analyses,
-          reviewsPath({ analysis_id: scope.analysis_id }),
-          "critical",
-        ),
-        figure("Critical", critical, eventsPath({ ...scope, severity: "critical" }), "critical"),
-        figure("High", high, eventsPath({ ...scope, severity: "high" }), "high"),
-        figure("Medium", medium, eventsPath({ ...scope, severity: "medium" }), "medium"),
+        figure("Attempts", total),
+        figure("Blocked", blocked_count, { blocked: "true" }),
+        {
+          label: "Quarantined now",
+          value: formatBound(quarantined_analyses, true),
+          href: reviewsPath({ analysis_id: query.analysis_id }),
+          tone: quarantined_analyses > 0 ? "critical" : undefined,
+        },
+        figure("Critical", by_severity.critical, { severity: "critical" }, "critical"),
+        figure("High", by_severity.high, { severity: "high" }, "high"),
+        figure("Medium", by_severity.medium, { severity: "medium" }, "medium"),
       ]}
     />
   );

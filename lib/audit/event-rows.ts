@@ -25,7 +25,10 @@ export function toStoredEvent(row: typeof events.$inferSelect): StoredEvent {
 }
 
 /** The filters on columns that events and rollups both have. */
-export function matchingShared(table: typeof events | typeof rollups, filters: EventFilters): SQL | undefined {
+export function matchingShared(
+  table: typeof events | typeof rollups,
+  filters: EventFilters,
+): SQL | undefined {
   const { analysis_id, severity, kind, blocked, host, mode } = filters;
   return and(
     analysis_id ? eq(table.analysisId, analysis_id) : undefined,

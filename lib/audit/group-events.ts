@@ -34,7 +34,10 @@ export type EventGroups = z.infer<typeof eventGroupsSchema>;
 type Row = Omit<EventGroup, "last_seen"> & { last: number; group_count: number; read: number };
 
 /** The worst severity first, and then the most attempts. */
-export async function groupEvents(ctx: Context, query: z.input<typeof groupQuerySchema>): Promise<EventGroups> {
+export async function groupEvents(
+  ctx: Context,
+  query: z.input<typeof groupQuerySchema>,
+): Promise<EventGroups> {
   requireRole(ctx.actor, "reader");
   const { by, limit, ...filters } = parse(groupQuerySchema, query, "bad_request");
   const source = fromNewestEvents(filters);

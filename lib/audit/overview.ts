@@ -40,7 +40,10 @@ export async function readOverview(
 
   // A facet ignores its own filter, so that it tells what choosing another value would give.
   const facet = async (name: FacetName): Promise<Facet> =>
-    facetOf(name, filters[name] === undefined ? counted : await tally(ctx.db, { ...filters, [name]: undefined }));
+    facetOf(
+      name,
+      filters[name] === undefined ? counted : await tally(ctx.db, { ...filters, [name]: undefined }),
+    );
 
   return {
     ...(await summaryOf(ctx.db, counted.cells, filters.analysis_id)),
