@@ -21,6 +21,18 @@ const clippedText = z
     storable(text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH - 1)}…` : text),
   );
 
+const MAX_CAPTURE_LENGTH = 65_536;
+
+const entryScriptSchema = z
+  .object({ path: clippedText, text: z.string(), truncated: z.boolean().default(false) })
+  .overwrite(({ path, text, truncated }) => ({
+    path,
+    text: storable(text.slice(0, MAX_CAPTURE_LENGTH)),
+    truncated: truncated || text.length > MAX_CAPTURE_LENGTH,
+  }));
+
+const outputTailSchema = z.string().overwrite((text) => storable(text.slice(-MAX_CAPTURE_LENGTH)));
+
 export const seqSchema = z.int().min(1);
 
 export const incomingEventSchema = z.object({
@@ -57,6 +69,8 @@ const incomingRunSchema = z.object({
   last_seq: z.int().min(0).nullish(),
   outcome: z.enum(RUN_OUTCOMES).nullish(),
   resources: resourcesSchema.nullish(),
+  entry_script: entryScriptSchema.nullish(),
+  output_tail: outputTailSchema.nullish(),
 });
 export type IncomingRun = z.output<typeof incomingRunSchema>;
 

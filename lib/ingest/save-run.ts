@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { and, eq, getTableColumns, ne, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
-import { policyTexts, runs } from "@/db/schema";
+import { policyTexts, runCaptures, runs } from "@/db/schema";
 import type { Actor } from "@/lib/auth/roles";
 import { AppError } from "@/lib/errors";
 import type { RunRow } from "@/lib/runs/run";
@@ -84,5 +84,19 @@ export async function saveRun(
       .values({ analysisId: run.analysis_id, digest: policyDigest, yaml: run.policy.yaml })
       .onConflictDoNothing();
   }
+  await saveCapture(tx, run);
   return { row, isNew };
+}
+
+async function saveCapture(tx: Queryable, run: IncomingRun): Promise<void> {
+  const entryScript = run.entry_script ?? undefined;
+  const outputTail = run.output_tail ?? undefined;
+  if (entryScript === undefined && outputTail === undefined) return;
+  await tx
+    .insert(runCaptures)
+    .values({ analysisId: run.analysis_id, runId: run.id, entryScript, outputTail })
+    .onConflictDoUpdate({
+      target: [runCaptures.analysisId, runCaptures.runId],
+      set: { entryScript: keepFirst(runCaptures.entryScript), outputTail: keepFirst(runCaptures.outputTail) },
+    });
 }
