@@ -57,7 +57,9 @@ export function commaList<Item extends z.ZodType>(
   );
 }
 
+export const MAX_PAGE_SIZE = 1000;
+
 export const pageFields = {
-  limit: z.coerce.number<number | string>().int().min(1).max(1000).default(100),
+  limit: z.coerce.number<number | string>().int().min(1).max(MAX_PAGE_SIZE).default(100),
   cursor: z.string().max(2000).optional(),
 };

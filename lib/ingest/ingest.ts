@@ -40,12 +40,10 @@ export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestRep
     );
     if (places.length > 0) await tx.insert(rejectedEvents).values(places).onConflictDoNothing();
 
-    if (
-      worst &&
-      run.mode === "enforce" &&
-      isAtLeast(worst.severity, run.quarantineAt ?? DEFAULT_QUARANTINE_AT)
-    ) {
-      status = (await quarantine(tx, ctx.actor, run, worst.seq)) ?? status;
+    const isViolation = ({ severity }: Pick<IncomingEvent, "severity">): boolean =>
+      run.mode === "enforce" && isAtLeast(severity, run.quarantineAt ?? DEFAULT_QUARANTINE_AT);
+    if (worst && isViolation(worst)) {
+      status = (await quarantine(tx, ctx.actor, run, worst.seq, valid.filter(isViolation))) ?? status;
     }
     return {
       accepted,

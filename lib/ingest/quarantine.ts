@@ -2,49 +2,85 @@ import { randomUUID } from "node:crypto";
 import { and, desc, eq, or, sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, reviews, runs } from "@/db/schema";
-import { recordAction } from "@/lib/actions/record";
+import { recordAction, type ActionName } from "@/lib/actions/record";
 import { refreshAnalysisStatus } from "@/lib/analyses/refresh-status";
 import { toStoredEvent } from "@/lib/audit/event-rows";
 import type { Actor } from "@/lib/auth/roles";
 import type { StoredEvent } from "@/lib/events/stored";
 import { isAtLeast, type AnalysisStatus } from "@/lib/events/types";
+import { causeKeyOf } from "@/lib/reviews/cause-key";
 import type { ReviewRow } from "@/lib/reviews/review";
-import { updateReview } from "@/lib/reviews/rows";
+import { readReview, updateReview } from "@/lib/reviews/rows";
 import type { RunRow } from "@/lib/runs/run";
+import type { IncomingEvent } from "./batch";
+
+/** What one batch has against its run. */
+interface Charge {
+  sender: Actor;
+  run: RunRow;
+  /** The batch's worst new violation. */
+  cause: StoredEvent;
+  causeKey: string;
+  /** The batch has violations with other causes too. */
+  mixed: boolean;
+}
 
 /**
- * Puts a run's violation before a reviewer. It joins the task that already holds the analysis,
+ * Puts a run's violations before a reviewer. The run joins the task that already holds the analysis,
  * if there is one, and otherwise opens one. The caller holds the analysis's lock.
  */
 export async function quarantine(
   tx: Queryable,
   sender: Actor,
   run: RunRow,
-  seq: number,
+  worstSeq: number,
+  violations: IncomingEvent[],
 ): Promise<AnalysisStatus | undefined> {
-  const cause = await readEvent(tx, run, seq);
-  const holding = await findHoldingReview(tx, run.analysisId);
+  const cause = await readEvent(tx, run, worstSeq);
+  const causeKey = causeKeyOf(cause, run);
+  const mixed = violations.some((violation) => causeKeyOf(violation, run) !== causeKey);
 
-  if (!holding) {
-    // The run's task was released, and a late batch must not undo that.
-    if (run.reviewId) return undefined;
-    const review = { id: randomUUID(), analysisId: run.analysisId };
-    await tx.insert(reviews).values({ ...review, runId: run.id, severity: cause.severity, cause });
-    await linkRun(tx, run, review.id);
-    await recordAction(tx, sender, "review.opened", review, { run_id: run.id, seq });
-    return refreshAnalysisStatus(tx, run.analysisId);
+  // A run stays with its task even after a release, so that a late batch does not undo the verdict.
+  const task = run.reviewId
+    ? await readReview(tx, run.reviewId)
+    : await findHoldingReview(tx, run.analysisId);
+  if (task) {
+    await addToTask(tx, task, { sender, run, cause, causeKey, mixed });
+    return undefined;
   }
+  const review = { id: randomUUID(), analysisId: run.analysisId };
+  await tx
+    .insert(reviews)
+    .values({ ...review, runId: run.id, severity: cause.severity, cause, causeKey, mixed });
+  await linkRun(tx, run, review.id);
+  await recordAction(tx, sender, "review.opened", review, { run_id: run.id, seq: cause.seq });
+  return refreshAnalysisStatus(tx, run.analysisId);
+}
 
-  if (!run.reviewId) {
-    await linkRun(tx, run, holding.id);
-    await recordAction(tx, sender, "review.joined", holding, { run_id: run.id, seq });
+async function addToTask(tx: Queryable, task: ReviewRow, charge: Charge): Promise<void> {
+  const { sender, run, cause, causeKey } = charge;
+  const joins = run.reviewId === null;
+  const worsens = task.cause === null || !isAtLeast(task.cause.severity, cause.severity);
+  const differs = charge.mixed || causeKey !== task.causeKey;
+  if (!joins && !worsens && !differs) return;
+
+  const isOpen = task.status === "open";
+  const severity = isAtLeast(task.severity, cause.severity) ? task.severity : cause.severity;
+  const revision = task.revision + 1;
+  await updateReview(tx, task, {
+    revision,
+    mixed: task.mixed || differs,
+    ...(isOpen && worsens && { runId: run.id, severity, cause, causeKey }),
+  });
+
+  const record = (action: ActionName): Promise<void> =>
+    recordAction(tx, sender, action, task, { run_id: run.id, seq: cause.seq, revision });
+  if (joins) {
+    await linkRun(tx, run, task.id);
+    await record("review.joined");
   }
-  const coversRun = (run.reviewId ?? holding.id) === holding.id;
-  if (coversRun && holding.status === "open" && !isAtLeast(holding.severity, cause.severity)) {
-    await updateReview(tx, holding, { runId: run.id, severity: cause.severity, cause });
-    await recordAction(tx, sender, "review.escalated", holding, { run_id: run.id, seq });
-  }
-  return undefined;
+  if (isOpen && severity !== task.severity) await record("review.escalated");
+  else if (!joins) await record(isOpen ? "review.extended" : "review.late_violation");
 }
 
 async function readEvent(tx: Queryable, run: RunRow, seq: number): Promise<StoredEvent> {

@@ -1,34 +1,75 @@
-import { sql } from "drizzle-orm";
+import { and, desc, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
-import { recordAction } from "@/lib/actions/record";
+import type { Queryable } from "@/db/client";
+import { actions } from "@/db/schema";
+import { recordAction, type ActionName } from "@/lib/actions/record";
 import { refreshAnalysisStatus } from "@/lib/analyses/refresh-status";
-import { requireRole } from "@/lib/auth/roles";
+import { requireRole, type Actor } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
 import { textSchema } from "@/lib/events/fields";
-import { toReview, VERDICTS, type Review } from "./review";
-import { lockReview, updateReview } from "./rows";
+import { toReview, VERDICTS, type Review, type ReviewRow } from "./review";
+import { lockOpenReview, updateReview } from "./rows";
 
-export const decisionSchema = z.object({ verdict: z.enum(VERDICTS), note: textSchema(10_000).nullish() });
+export const verdictSchema = z.object({ verdict: z.enum(VERDICTS), note: textSchema(10_000).nullish() });
+
+/** The task's `revision` when it was read. With it, a verdict is refused if there is more to judge by now. */
+export const seenRevisionSchema = z.int().min(1).nullish();
+
+export const decisionSchema = verdictSchema.extend({ revision: seenRevisionSchema });
 export type Decision = z.input<typeof decisionSchema>;
 
 export async function decideReview(ctx: Context, id: string, decision: Decision): Promise<Review> {
   requireRole(ctx.actor, "reviewer");
-  const { verdict, note } = parse(decisionSchema, decision);
-  return ctx.db.transaction(async (tx) => {
-    const review = await lockReview(tx, id);
-    if (review.status === "closed") {
-      throw new AppError("conflict", `${review.decidedBy} has already decided this task: ${review.verdict}.`);
-    }
-    const decided = await updateReview(tx, review, {
-      status: "closed",
-      verdict,
-      note: note || null,
-      decidedBy: ctx.actor.name,
-      decidedAt: sql`clock_timestamp()`,
-    });
-    await refreshAnalysisStatus(tx, review.analysisId);
-    await recordAction(tx, ctx.actor, "review.decided", review, { verdict, note });
-    return toReview(decided);
+  const { revision, ...verdict } = parse(decisionSchema, decision);
+  return ctx.db.transaction(async (tx) =>
+    closeReview(tx, ctx.actor, await lockUnchangedReview(tx, id, revision), verdict),
+  );
+}
+
+const CHANGES: Partial<Record<ActionName, string>> = {
+  "review.joined": "another run joined it",
+  "review.escalated": "a worse violation arrived",
+  "review.extended": "another violation arrived",
+  "review.reopened": "it was decided and reopened",
+};
+
+export async function lockUnchangedReview(
+  tx: Queryable,
+  id: string,
+  seenRevision: number | null | undefined,
+): Promise<ReviewRow> {
+  const review = await lockOpenReview(tx, id);
+  if ((seenRevision ?? review.revision) === review.revision) return review;
+  const [last] = await tx
+    .select({ action: actions.action })
+    .from(actions)
+    .where(and(eq(actions.subjectId, review.id), inArray(actions.action, Object.keys(CHANGES))))
+    .orderBy(desc(actions.id))
+    .limit(1);
+  const change = CHANGES[last?.action as ActionName] ?? `it is at revision ${review.revision}`;
+  throw new AppError(
+    "conflict",
+    `The task of ${review.analysisId} has changed since you loaded it: ${change}. Look at it again before you decide.`,
+  );
+}
+
+/** The caller holds the analysis's lock. `together` counts the tasks that share this verdict. */
+export async function closeReview(
+  tx: Queryable,
+  actor: Actor,
+  review: ReviewRow,
+  { verdict, note }: z.output<typeof verdictSchema>,
+  together?: number,
+): Promise<Review> {
+  const decided = await updateReview(tx, review, {
+    status: "closed",
+    verdict,
+    note: note || null,
+    decidedBy: actor.name,
+    decidedAt: sql`clock_timestamp()`,
   });
+  await refreshAnalysisStatus(tx, review.analysisId);
+  await recordAction(tx, actor, "review.decided", review, { verdict, note, together });
+  return toReview(decided);
 }

@@ -21,13 +21,14 @@ export async function reopenReview(ctx: Context, id: string): Promise<Review> {
     }
     const reopened = await updateReview(tx, review, {
       status: "open",
+      revision: review.revision + 1,
       verdict: null,
       note: null,
       decidedBy: null,
       decidedAt: null,
     });
     await refreshAnalysisStatus(tx, review.analysisId);
-    await recordAction(tx, ctx.actor, "review.reopened", review);
+    await recordAction(tx, ctx.actor, "review.reopened", review, { revision: reopened.revision });
     return toReview(reopened);
   });
 }

@@ -21,6 +21,17 @@ export async function lockReview(tx: Queryable, id: string): Promise<ReviewRow> 
   return readReview(tx, id);
 }
 
+/** As `lockReview`, for a change that only an open task can take. The refusal says who decided. */
+export async function lockOpenReview(tx: Queryable, id: string): Promise<ReviewRow> {
+  const review = await lockReview(tx, id);
+  if (review.status === "open") return review;
+  const verdict = review.verdict?.replace("_", " ");
+  throw new AppError(
+    "conflict",
+    `${review.decidedBy} has already decided the task of ${review.analysisId}: ${verdict}.`,
+  );
+}
+
 export async function updateReview(
   tx: Queryable,
   { analysisId, id }: ReviewRow,

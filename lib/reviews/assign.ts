@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { recordAction } from "@/lib/actions/record";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { AppError, parse } from "@/lib/errors";
+import { listAssignableUsers } from "@/lib/users/list-assignable";
+import { toReview, type Review } from "./review";
+import { lockOpenReview, updateReview } from "./rows";
+
+export const assignmentSchema = z.object({ assignee_id: z.string().nullable() });
+export type Assignment = z.input<typeof assignmentSchema>;
+
+/** Gives a task to a user, or with null to nobody, whoever has it now. */
+export async function assignReview(ctx: Context, id: string, assignment: Assignment): Promise<Review> {
+  requireRole(ctx.actor, "reviewer");
+  const { assignee_id } = parse(assignmentSchema, assignment);
+  const user = (await listAssignableUsers(ctx)).find((candidate) => candidate.id === assignee_id);
+  if (assignee_id !== null && !user) {
+    throw new AppError("invalid", "assignee_id: not a reviewer or admin who can sign in");
+  }
+  return ctx.db.transaction(async (tx) => {
+    const review = await lockOpenReview(tx, id);
+    if (review.assigneeId === assignee_id) return toReview(review);
+    await recordAction(tx, ctx.actor, user ? "review.assigned" : "review.unassigned", review, {
+      assignee: user?.name ?? review.assigneeName,
+    });
+    return toReview(
+      await updateReview(tx, review, { assigneeId: assignee_id, assigneeName: user?.name ?? null }),
+    );
+  });
+}

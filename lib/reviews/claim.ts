@@ -1,0 +1,21 @@
+import { recordAction } from "@/lib/actions/record";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { AppError } from "@/lib/errors";
+import { toReview, type Review } from "./review";
+import { lockOpenReview, updateReview } from "./rows";
+
+/** Takes a task that nobody has. A claim only tells others so: any reviewer may still decide it. */
+export async function claimReview(ctx: Context, id: string): Promise<Review> {
+  const { actor } = ctx;
+  requireRole(actor, "reviewer");
+  return ctx.db.transaction(async (tx) => {
+    const review = await lockOpenReview(tx, id);
+    if (review.assigneeId === actor.id) return toReview(review);
+    if (review.assigneeId !== null) {
+      throw new AppError("conflict", `${review.assigneeName} already has this task.`);
+    }
+    await recordAction(tx, actor, "review.claimed", review);
+    return toReview(await updateReview(tx, review, { assigneeId: actor.id, assigneeName: actor.name }));
+  });
+}
