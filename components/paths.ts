@@ -20,6 +20,16 @@ export const reviewsPath = (query: Query): string => withQuery(REVIEWS_PATH, que
 export const reviewPath = (id: string): string => `${REVIEWS_PATH}/${encodeURIComponent(id)}`;
 export const runPath = (id: string): string => `/senate/runs/${encodeURIComponent(id)}`;
 
+/** A browser resolves `.` and `..` away however they are encoded, so such ids get a `~` in front. */
+export function analysisPath(id: string): string {
+  return `${ANALYSES_PATH}/${/^~*\.\.?$/.test(id) ? "~" : ""}${encodeURIComponent(id)}`;
+}
+
+/** The reverse of `analysisPath`, for a page's parameter, which Next.js leaves encoded. */
+export function analysisIdIn(segment: string): string {
+  return decodeURIComponent(segment).replace(/^~(?=~*\.\.?$)/, "");
+}
+
 /** Where to go after signing in. Only the console's own pages qualify, so a crafted link leads nowhere else. */
 export function returnPath(asked: unknown): string {
   const origin = "http://console.invalid";

@@ -257,8 +257,10 @@ test("a run's page waits for the run, and says when its record is degraded or in
 test("a reader cannot decide, even with a reviewer's form", async ({ page, product }) => {
   await product.quarantine("not-for-readers");
   await page.goto(`${product.url}/senate/reviews?analysis_id=not-for-readers`);
-  await expect(page.getByRole("article")).toContainText("needs the reviewer role");
-  await expect(page.getByRole("article").getByRole("button")).toHaveCount(0);
+  await page.getByRole("list", { name: "Tasks" }).getByRole("link").click();
+  const decision = page.getByRole("region", { name: "Decision" });
+  await expect(decision).toContainText("needs the reviewer role");
+  await expect(decision.getByRole("button")).toHaveCount(0);
 
   await page.setExtraHTTPHeaders(await product.headersOf("reviewer"));
   await page.reload();

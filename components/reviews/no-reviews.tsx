@@ -1,25 +1,42 @@
-import { Archive, ShieldCheck } from "lucide-react";
+import { Archive, Inbox, ShieldCheck } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { eventsPath } from "../paths";
-import { AutoRefresh } from "../ui/auto-refresh";
+import { eventsPath, reviewsPath } from "../paths";
 import { EmptyState } from "../ui/empty-state";
 
-export function NoReviews({ closed }: { closed: boolean }): ReactNode {
-  if (closed) {
+interface Props {
+  view: "open" | "mine" | "closed";
+  /** The analysis that the queue is narrowed to, when it has closed tasks. */
+  judgedAnalysis?: string;
+}
+
+export function NoReviews({ view, judgedAnalysis }: Props): ReactNode {
+  if (view === "closed") {
     return (
       <EmptyState icon={Archive} title="No closed tasks">
         Give an open task a verdict, and it is kept here with its note.
       </EmptyState>
     );
   }
+  if (view === "mine") {
+    return (
+      <EmptyState icon={Inbox} title="No task is yours">
+        Claim an open task, and other reviewers see that you are on it.
+      </EmptyState>
+    );
+  }
   return (
     <EmptyState icon={ShieldCheck} title="Nothing to review">
       A task opens here when a run is stopped and its analysis is quarantined.
-      <Link href={eventsPath({ blocked: "true" })} className="link">
-        See everything that was blocked
-      </Link>
-      <AutoRefresh />
+      {judgedAnalysis ? (
+        <Link href={reviewsPath({ analysis_id: judgedAnalysis, status: "closed" })} className="link">
+          See the verdicts on this analysis
+        </Link>
+      ) : (
+        <Link href={eventsPath({ blocked: "true" })} className="link">
+          See everything that was blocked
+        </Link>
+      )}
     </EmptyState>
   );
 }

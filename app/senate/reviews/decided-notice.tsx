@@ -1,6 +1,9 @@
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { attempt } from "@/app/page-support";
+import { reviewPath } from "@/components/paths";
 import { VERDICT_LOOKS } from "@/components/reviews/verdicts";
+import { counted } from "@/components/reviews/words";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
 import { getAnalysis } from "@/lib/analyses/get";
@@ -8,6 +11,7 @@ import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
 import type { AnalysisStatus } from "@/lib/events/types";
 import { getReview } from "@/lib/reviews/get";
+import { getReviewHistory } from "@/lib/reviews/history";
 
 const CONSEQUENCES: Record<AnalysisStatus, string> = {
   active: "may run again.",
@@ -19,14 +23,27 @@ const CONSEQUENCES: Record<AnalysisStatus, string> = {
 export async function DecidedNotice({ ctx, id }: { ctx: Context; id: string }): Promise<ReactNode> {
   const review = await attempt(() => getReview(ctx, id));
   if (review instanceof AppError || !review.verdict) return null;
-  const { status } = await getAnalysis(ctx, review.analysis_id);
+  const [{ status }, { history }] = await Promise.all([
+    getAnalysis(ctx, review.analysis_id),
+    getReviewHistory(ctx, id),
+  ]);
+  const others = (history.findLast(({ verdict }) => verdict)?.together ?? 1) - 1;
   return (
     <Notice
       role="status"
       tone={status === "active" ? "good" : "info"}
-      title={VERDICT_LOOKS[review.verdict].label}
-    >
-      <Code>{review.analysis_id}</Code> {CONSEQUENCES[status]}
-    </Notice>
+      title={
+        <>
+          {VERDICT_LOOKS[review.verdict].label}
+          {others > 0 && `, along with ${counted(others, "other task")}`}.{" "}
+          <span className="font-normal text-ink">
+            <Code limit={60}>{review.analysis_id}</Code> {CONSEQUENCES[status]}{" "}
+            <Link href={reviewPath(review.id)} prefetch={false} className="link">
+              Back to that task
+            </Link>
+          </span>
+        </>
+      }
+    />
   );
 }

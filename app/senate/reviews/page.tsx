@@ -1,12 +1,17 @@
 import type { Metadata } from "next";
-import type { ReactNode } from "react";
+import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
+import { formatCount } from "@/components/format";
 import { type Query, REVIEWS_PATH, reviewsPath } from "@/components/paths";
-import { Decision } from "@/components/reviews/decision";
+import { Loading } from "@/components/reviews/loading";
 import { NoReviews } from "@/components/reviews/no-reviews";
-import { ReviewCard } from "@/components/reviews/review-card";
-import { VerdictForm } from "@/components/reviews/verdict-form";
+import { QueueKeys } from "@/components/reviews/queue-keys";
+import { QueueList } from "@/components/reviews/queue-list";
+import { ShortcutHelp } from "@/components/reviews/shortcuts";
+import { counted } from "@/components/reviews/words";
+import { AutoRefresh } from "@/components/ui/auto-refresh";
 import { BadFilter } from "@/components/ui/bad-filter";
+import { ButtonLink } from "@/components/ui/button";
 import { FilterChip } from "@/components/ui/filter-chip";
 import { PageHeader } from "@/components/ui/page-header";
 import { Pager } from "@/components/ui/pager";
@@ -14,76 +19,107 @@ import { TabLink } from "@/components/ui/tab-link";
 import { hasRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
-import { listReviews, reviewQuerySchema } from "@/lib/reviews/list";
-import type { Review } from "@/lib/reviews/review";
-import { getRun } from "@/lib/runs/get";
-import { decideAction, reopenAction } from "./actions";
+import { MAX_PAGE_SIZE } from "@/lib/events/fields";
+import { reviewQuerySchema } from "@/lib/reviews/list";
+import { getQueue } from "@/lib/reviews/queue";
 import { DecidedNotice } from "./decided-notice";
 
 export const metadata: Metadata = { title: "Reviews" };
 
-const DEFAULTS = { status: "open", limit: 20 };
 const pageQuerySchema = reviewQuerySchema.strict();
 
-async function Task({ ctx, review }: { ctx: Context; review: Review }): Promise<ReactNode> {
-  const mayDecide = hasRole(ctx.actor, "reviewer");
+const TABS = [
+  { view: "open", label: "Open", query: {} },
+  { view: "mine", label: "Mine", query: { assignee: "me" } },
+  { view: "closed", label: "Closed", query: { status: "closed" } },
+] as const;
+
+async function renderQueue(ctx: Context, query: Query): Promise<ReactNode> {
+  const filters = parse(pageQuerySchema, query, "bad_request");
+  const queue = await getQueue(ctx, filters);
+  const { analysis_id, assignee, limit } = filters;
+  const view = query.status === "closed" ? "closed" : assignee === "me" ? "mine" : "open";
+  const chips = {
+    analysis_id,
+    assignee: view === "mine" ? undefined : assignee,
+    updated_since: filters.updated_since,
+  };
   return (
-    <ReviewCard review={review} run={await getRun(ctx, review.run_id)}>
-      {review.status === "closed" ? (
-        <Decision review={review} reopen={mayDecide ? reopenAction : undefined} />
-      ) : mayDecide ? (
-        <VerdictForm reviewId={review.id} decide={decideAction} />
+    <>
+      <div className="flex flex-wrap items-center gap-x-2 border-b">
+        <nav aria-label="Task status" className="mr-auto -mb-px flex gap-4">
+          {TABS.map((tab) => (
+            <TabLink
+              key={tab.view}
+              href={reviewsPath({ analysis_id, ...tab.query })}
+              current={tab.view === view}
+            >
+              {tab.label}{" "}
+              <span className="rounded bg-ink/6 px-1.5 text-xs tabular-nums">
+                {formatCount(queue.counts[tab.view])}
+              </span>
+            </TabLink>
+          ))}
+        </nav>
+        {Object.entries(chips).map(
+          ([name, value]) =>
+            value && (
+              <FilterChip
+                key={name}
+                name={name.replace("_id", "").replace("_", " ")}
+                value={value}
+                without={reviewsPath({ ...query, [name]: undefined, cursor: undefined })}
+              />
+            ),
+        )}
+      </div>
+      <QueueKeys reviewerId={hasRole(ctx.actor, "reviewer") ? ctx.actor.id : undefined} />
+      {queue.groups.length + queue.closed.length > 0 ? (
+        <QueueList queue={queue} scope={view === "mine" ? { assignee: "me" } : {}} />
       ) : (
-        <p className="text-muted">Waiting for a verdict. Giving one needs the reviewer role.</p>
+        <NoReviews view={view} judgedAnalysis={queue.counts.closed > 0 ? analysis_id : undefined} />
       )}
-    </ReviewCard>
+      {queue.more > 0 && (
+        <p className="flex items-center justify-end gap-3 text-muted">
+          {counted(queue.more, "more open task")}
+          {limit < MAX_PAGE_SIZE && (
+            <ButtonLink
+              href={reviewsPath({ ...query, limit: String(Math.min(limit * 2, MAX_PAGE_SIZE)) })}
+              prefetch={false}
+              scroll={false}
+            >
+              Show more
+            </ButtonLink>
+          )}
+        </p>
+      )}
+      <Pager path={REVIEWS_PATH} query={query} nextCursor={queue.next_cursor} />
+      {view !== "closed" && <AutoRefresh />}
+    </>
   );
 }
 
-async function renderQueue(ctx: Context, query: Query): Promise<ReactNode> {
-  const filters = parse(pageQuerySchema, { ...DEFAULTS, ...query }, "bad_request");
-  const { reviews, next_cursor } = await listReviews(ctx, filters);
-  const { analysis_id } = filters;
-  const closed = query.status === "closed";
-  return (
-    <>
-      <div className="flex flex-wrap items-center justify-between gap-x-4 border-b">
-        <nav aria-label="Task status" className="-mb-px flex gap-4">
-          <TabLink href={reviewsPath({ analysis_id })} current={(query.status ?? "open") === "open"}>
-            Open
-          </TabLink>
-          <TabLink href={reviewsPath({ analysis_id, status: "closed" })} current={closed}>
-            Closed
-          </TabLink>
-        </nav>
-        {analysis_id && (
-          <FilterChip name="analysis" value={analysis_id} without={reviewsPath({ status: query.status })} />
-        )}
-      </div>
-      {reviews.map((review) => (
-        <Task key={review.id} ctx={ctx} review={review} />
-      ))}
-      {reviews.length === 0 && <NoReviews closed={closed} />}
-      <Pager path={REVIEWS_PATH} query={query} nextCursor={next_cursor} />
-    </>
+async function QueueView({ ctx, query }: { ctx: Context; query: Query }): Promise<ReactNode> {
+  const content = await attempt(() => renderQueue(ctx, query));
+  return content instanceof AppError ? (
+    <BadFilter message={content.message} resetPath={REVIEWS_PATH} />
+  ) : (
+    content
   );
 }
 
 export default async function ReviewsPage({ searchParams }: QueryProps): Promise<ReactNode> {
   const { decided, ...query } = withoutBlanks(await searchParams);
   const ctx = await pageContext("reader", reviewsPath(query));
-  const content = await attempt(() => renderQueue(ctx, query));
   return (
     <>
-      <PageHeader title="Reviews">
+      <PageHeader title="Reviews" actions={<ShortcutHelp />}>
         A quarantined analysis cannot run again until a reviewer releases it.
       </PageHeader>
-      {typeof decided === "string" && <DecidedNotice ctx={ctx} id={decided} />}
-      {content instanceof AppError ? (
-        <BadFilter message={content.message} resetPath={REVIEWS_PATH} />
-      ) : (
-        content
-      )}
+      <Suspense fallback={<Loading what="the queue" />}>
+        {typeof decided === "string" && <DecidedNotice ctx={ctx} id={decided} />}
+        <QueueView ctx={ctx} query={query} />
+      </Suspense>
     </>
   );
 }

@@ -1,0 +1,83 @@
+import type { ReactNode } from "react";
+import { CulpritAnswer } from "@/components/reviews/culprit-answer";
+import { DecisionPanel } from "@/components/reviews/decision-panel";
+import { ExposureAnswer } from "@/components/reviews/exposure-answer";
+import { History, LatestComment } from "@/components/reviews/history";
+import { LeadUpAnswer } from "@/components/reviews/lead-up-answer";
+import { PrecedentsAnswer } from "@/components/reviews/precedents-answer";
+import { RunCapture } from "@/components/reviews/run-capture";
+import { TaskHeader } from "@/components/reviews/task-header";
+import type { Scope } from "@/components/reviews/task-path";
+import { TaskStepper } from "@/components/reviews/task-stepper";
+import { TaskWarnings } from "@/components/reviews/task-warnings";
+import { VerdictSummary } from "@/components/reviews/verdict-summary";
+import { AutoRefresh } from "@/components/ui/auto-refresh";
+import { Panel } from "@/components/ui/panel";
+import { hasRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { getEvidence } from "@/lib/reviews/evidence";
+import { getReviewHistory } from "@/lib/reviews/history";
+import { getNeighbours } from "@/lib/reviews/neighbours";
+import type { Review } from "@/lib/reviews/review";
+import { getRunCapture } from "@/lib/runs/capture";
+import { getRun } from "@/lib/runs/get";
+import { listAssignableUsers } from "@/lib/users/list-assignable";
+
+export async function TaskView({
+  ctx,
+  task,
+  scope,
+}: {
+  ctx: Context;
+  task: Review;
+  scope: Scope;
+}): Promise<ReactNode> {
+  const [run, capture, evidence, { siblings, upcoming, ...place }, { history }, users] = await Promise.all([
+    getRun(ctx, task.run_id),
+    getRunCapture(ctx, task.run_id),
+    getEvidence(ctx, task.id),
+    getNeighbours(ctx, task, scope.assignee),
+    getReviewHistory(ctx, task.id),
+    listAssignableUsers(ctx),
+  ]);
+  const { cause } = task;
+  const isOpen = task.status === "open";
+  return (
+    <>
+      <TaskHeader task={task} run={run} scope={scope}>
+        <TaskStepper {...place} scope={scope} />
+      </TaskHeader>
+      <TaskWarnings task={task} home={run.home} others={evidence.otherViolations} history={history} />
+      <div className="grid grid-cols-1 items-start gap-x-4 gap-y-5 lg:grid-cols-[minmax(0,1fr)_21rem] lg:grid-rows-[auto_1fr]">
+        <Panel className="grid grid-cols-1 gap-px bg-line! md:grid-cols-2">
+          <CulpritAnswer cause={cause} run={run} runIds={evidence.runIds} />
+          <ExposureAnswer evidence={evidence} home={run.home} />
+          <LeadUpAnswer events={evidence.leadUp} cause={cause} run={run} />
+          <PrecedentsAnswer precedents={evidence.precedents} hasCause={cause !== null} />
+        </Panel>
+        <Panel role="region" aria-label="Decision" className="p-4 lg:sticky lg:top-4 lg:row-span-2">
+          {hasRole(ctx.actor, "reviewer") ? (
+            <DecisionPanel
+              task={task}
+              reviewerId={ctx.actor.id}
+              users={users}
+              siblings={siblings}
+              upcoming={upcoming}
+              scope={scope}
+            />
+          ) : isOpen ? (
+            <p className="text-muted">Waiting for a verdict. Giving one needs the reviewer role.</p>
+          ) : (
+            <VerdictSummary task={task} />
+          )}
+          <LatestComment entries={history} />
+        </Panel>
+        <div className="flex min-w-0 flex-col gap-5">
+          <RunCapture run={run} capture={capture} />
+          <History entries={history} />
+        </div>
+      </div>
+      {isOpen && evidence.exposure.gaps.includes("unfinished") && <AutoRefresh />}
+    </>
+  );
+}

@@ -1,0 +1,145 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import type { Sibling } from "@/lib/reviews/neighbours";
+import type { Review, Verdict } from "@/lib/reviews/review";
+import { visible } from "@/lib/text/visible";
+import type { AssignableUser } from "@/lib/users/list-assignable";
+import { Button } from "../ui/button";
+import { Textarea } from "../ui/field";
+import { Notice } from "../ui/notice";
+import { Assignment } from "./assignment";
+import { KeyHint, useShortcuts } from "./shortcuts";
+import { type Included, Siblings } from "./siblings";
+import { type Scope, taskPath } from "./task-path";
+import { usePost } from "./use-post";
+import { VerdictSummary } from "./verdict-summary";
+import { VERDICT_CHOICES } from "./verdicts";
+
+interface Props {
+  task: Review;
+  reviewerId: string;
+  users: AssignableUser[];
+  siblings: Sibling[];
+  upcoming: string[];
+  scope: Scope;
+}
+
+/** Everything that a reviewer can do to a task. The note outlives a refusal, and someone else's verdict. */
+export function DecisionPanel({ task, reviewerId, users, siblings, upcoming, scope }: Props): ReactNode {
+  const router = useRouter();
+  const refresh = (): void => router.refresh();
+  const { post, busy, refusal } = usePost(refresh);
+  const [note, setNote] = useState("");
+  const [ticked, setTicked] = useState<Included[]>([]);
+  // The page can refresh under the reviewer's eyes, so only they can say that they saw what is new.
+  const [seenRevision, setSeenRevision] = useState(task.revision);
+  const panel = useRef<HTMLDivElement>(null);
+  const noteBox = useRef<HTMLTextAreaElement>(null);
+
+  const isOpen = task.status === "open";
+  const hasChanged = isOpen && seenRevision !== task.revision;
+  const included = ticked.filter((seen) =>
+    siblings.some(({ id, revision }) => id === seen.id && revision === seen.revision),
+  );
+  const own = (action: string): string => `reviews/${task.id}/${action}`;
+
+  function decide(verdict: Verdict): void {
+    const tasks = [{ id: task.id, revision: seenRevision }, ...included];
+    const next = upcoming.find((id) => !included.some((other) => other.id === id));
+    post("reviews/verdicts", { tasks, verdict, note: note.trim() }, () =>
+      router.push(taskPath(next, scope, task.id)),
+    );
+  }
+
+  function comment(): void {
+    if (note.trim() === "") return;
+    post(own("comments"), { note }, () => {
+      setNote((typed) => (typed === note ? "" : typed));
+      refresh();
+    });
+  }
+
+  function reopen(): void {
+    post<Review>(own("reopen"), {}, ({ revision }) => {
+      // Reopening takes one revision. Any more is evidence that this page has not shown.
+      if (revision === task.revision + 1) setSeenRevision(revision);
+      refresh();
+    });
+  }
+
+  function onNoteKey({ key, ctrlKey, metaKey }: KeyboardEvent): void {
+    if (key === "Escape") panel.current?.focus();
+    if (key === "Enter" && (ctrlKey || metaKey)) comment();
+  }
+
+  useShortcuts({
+    n: () => noteBox.current?.focus(),
+    ...(isOpen &&
+      Object.fromEntries(VERDICT_CHOICES.map(({ key, verdict }) => [key, () => decide(verdict)]))),
+  });
+
+  return (
+    <div ref={panel} tabIndex={-1} aria-busy={busy} className="flex flex-col gap-3 outline-none">
+      {isOpen ? (
+        <Assignment
+          assignee={task.assignee}
+          reviewerId={reviewerId}
+          users={users}
+          onClaim={() => post(own("claim"), {}, refresh)}
+          onAssign={(assignee_id) => post(own("assign"), { assignee_id }, refresh)}
+        />
+      ) : (
+        <VerdictSummary task={task} />
+      )}
+      {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
+      {hasChanged && (
+        <Notice
+          role="status"
+          tone="medium"
+          title="There is new evidence on this page."
+          action={<Button onClick={() => setSeenRevision(task.revision)}>I have read it</Button>}
+        />
+      )}
+      <Textarea
+        ref={noteBox}
+        aria-label="Note"
+        aria-keyshortcuts="n"
+        rows={3}
+        maxLength={10_000}
+        placeholder={isOpen ? "A note: what you checked, for the next reviewer" : "A comment"}
+        value={note}
+        onChange={({ target }) => setNote(target.value)}
+        onKeyDown={onNoteKey}
+      />
+      {isOpen && siblings.length > 0 && (
+        <Siblings siblings={siblings} included={included} onChange={setTicked} />
+      )}
+      <div className={`flex flex-col gap-2 ${busy ? "opacity-60" : ""}`}>
+        {isOpen ? (
+          VERDICT_CHOICES.map(({ verdict, label, hint, key }) => (
+            <Button
+              key={verdict}
+              variant={verdict === "confirmed" ? "danger" : "secondary"}
+              title={hint}
+              aria-keyshortcuts={key}
+              onClick={() => decide(verdict)}
+            >
+              {label}
+              {included.length > 0 && ` (${included.length + 1} tasks)`}
+              <KeyHint>{key}</KeyHint>
+            </Button>
+          ))
+        ) : (
+          <Button title="Quarantines the analysis until there is a new verdict" onClick={reopen}>
+            Reopen
+          </Button>
+        )}
+        <Button variant="quiet" disabled={note.trim() === ""} onClick={comment}>
+          {isOpen ? "Comment without deciding" : "Comment"}
+        </Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,85 @@
+import type { ReactNode } from "react";
+import { withTilde } from "@/lib/events/describe";
+import type { Capture } from "@/lib/runs/capture";
+import type { Run } from "@/lib/runs/run";
+import { Code, visibleLines } from "../ui/code";
+import { Panel, Section } from "../ui/panel";
+
+/** A reversed column starts scrolled to its end, which is where output matters. */
+function Text({ label, text, fromEnd }: { label: string; text: string; fromEnd?: boolean }): ReactNode {
+  return (
+    <Panel>
+      <div
+        role="group"
+        aria-label={label}
+        tabIndex={0}
+        className={`flex max-h-96 overflow-y-auto -outline-offset-2 ${fromEnd ? "flex-col-reverse" : "flex-col"}`}
+      >
+        <pre dir="ltr" className="p-4 text-left text-xs leading-5 wrap-anywhere whitespace-pre-wrap">
+          {text
+            .replace(/\r?\n$/, "")
+            .split("\t")
+            .map(visibleLines)
+            .join("\t")}
+        </pre>
+      </div>
+    </Panel>
+  );
+}
+
+/** The run's labels, its script and the end of its output. */
+export function RunCapture({ run, capture }: { run: Run; capture: Capture }): ReactNode {
+  const { entry_script: script, output_tail: output } = capture;
+  const labels = Object.entries(run.labels);
+  return (
+    <>
+      <Section title="Labels">
+        {labels.length > 0 ? (
+          <ul className="flex flex-wrap gap-1.5">
+            {labels.map(([key, value]) => (
+              <li key={key} className="rounded-md border bg-surface px-2 py-0.5">
+                <Code limit={200}>{`${key}=${value}`}</Code>
+              </li>
+            ))}
+          </ul>
+        ) : (
+          <p className="text-muted">
+            None. <Code>run --label KEY=VALUE</Code> adds one, such as the job’s owner.
+          </p>
+        )}
+      </Section>
+      <Section
+        title="Entry script"
+        aside={
+          script && (
+            <span className="min-w-0 text-xs text-muted">
+              <Code limit={70}>{withTilde(script.path, run.home)}</Code>
+            </span>
+          )
+        }
+      >
+        {script ? (
+          <Text label="Text of the script" text={script.text} />
+        ) : (
+          <p className="text-muted">
+            Not recorded. The command names no script, or the policy turns this off.
+          </p>
+        )}
+        {script?.truncated && (
+          <p className="text-medium">The script is longer. Only its start was recorded.</p>
+        )}
+      </Section>
+      <Section title="End of the output">
+        {output ? (
+          <Text label="Text of the output" text={output} fromEnd />
+        ) : output === "" ? (
+          <p className="text-muted">The job printed nothing.</p>
+        ) : (
+          <p className="text-muted">
+            Not recorded. <Code>run --capture-output</Code> sends it when the run ends.
+          </p>
+        )}
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { Sample } from "@/lib/reviews/evidence";
+import type { HistoryEntry } from "@/lib/reviews/history";
+import type { Review } from "@/lib/reviews/review";
+import { eventsPath } from "../paths";
+import { Notice } from "../ui/notice";
+import { EventLines } from "./answer";
+import { Note } from "./person";
+
+interface Props {
+  task: Review;
+  home: string | null;
+  others: Sample;
+  history: HistoryEntry[];
+}
+
+/** Whatever a verdict covers that the task's sentence does not tell. */
+export function TaskWarnings({ task, home, others, history }: Props): ReactNode {
+  const verdictAt = history.findLastIndex(({ verdict }) => verdict);
+  const cameLate = task.status === "closed" && history.slice(verdictAt).some(({ revision }) => revision);
+  return (
+    <>
+      {cameLate && (
+        <Notice
+          tone="medium"
+          title="A violation arrived after the verdict. Reopen the task if it changes anything."
+        />
+      )}
+      {task.cause && task.reason && (
+        <Notice tone="info" title="The analysis was first quarantined by hand">
+          <Note>{task.reason}</Note>
+        </Notice>
+      )}
+      {others.events.length > 0 && (
+        <Notice tone="high" title="This task also covers">
+          <EventLines events={others.events} home={home} />
+          {others.hasMore && (
+            <Link
+              href={eventsPath({ analysis_id: task.analysis_id, severity: "low,medium,high,critical" })}
+              prefetch={false}
+              className="link"
+            >
+              And more, among the events
+            </Link>
+          )}
+        </Notice>
+      )}
+    </>
+  );
+}

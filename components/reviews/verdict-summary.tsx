@@ -1,0 +1,20 @@
+import type { ReactNode } from "react";
+import type { Review } from "@/lib/reviews/review";
+import { Badge } from "../ui/badge";
+import { Age } from "./age";
+import { Note, Person } from "./person";
+import { VERDICT_LOOKS } from "./verdicts";
+
+export function VerdictSummary({ task }: { task: Review }): ReactNode {
+  if (!task.verdict || !task.decided_at) return null;
+  const { label, tone } = VERDICT_LOOKS[task.verdict];
+  return (
+    <div className="flex flex-col items-start gap-2">
+      <Badge tone={tone}>{label}</Badge>
+      <p className="text-muted">
+        By <Person name={task.decided_by} />, <Age iso={task.decided_at} />
+      </p>
+      {task.note && <Note>{task.note}</Note>}
+    </div>
+  );
+}
