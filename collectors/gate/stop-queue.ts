@@ -1,5 +1,6 @@
 import { ERRNO } from "../kernel/constants";
 import { Waiter, type Ending, type Stop, type Usage } from "../kernel/wait";
+import { readProcText } from "../proc/read";
 
 /** Being woken costs more than judging a call, so a job that makes calls in quick succession is polled. */
 const POLL_MS = 0.4;
@@ -12,14 +13,21 @@ export class StopQueue {
   private readonly waiter = new Waiter();
   private readonly stops = new Map<number, Stop>();
   private isBusy = false;
+  private mayPoll = false;
   /** Nothing is left to wait for. */
   isFinished = false;
 
-  /** `mayPoll`: the job has a core to run on while this thread spins on another. */
   constructor(
     private readonly onEnd: (tid: number, ending: Ending, usage: Usage) => void,
-    private readonly mayPoll: boolean,
+    private readonly cores: number,
   ) {}
+
+  /** Polling pays only while this thread can have a core that nothing else wants. */
+  reviewLoad(): void {
+    if (!this.isBusy) return;
+    const runnable = Number(/(\d+)\//.exec(readProcText("loadavg") ?? "")?.[1] ?? Infinity);
+    this.mayPoll = this.cores > 1 && runnable <= this.cores;
+  }
 
   /** Undefined when a thread ended instead, or a signal interrupted the wait. */
   take(hasManyThreads: boolean): [tid: number, stop: Stop] | undefined {

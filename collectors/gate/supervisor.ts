@@ -94,7 +94,7 @@ export class Supervisor {
     if (now >= this.due.paths) {
       this.due.paths = now + PATH_CACHE_MS;
       this.gate.paths.forget();
-      this.gate.listeners.forgetOthers();
+      this.gate.listeners.forget();
     }
     this.gate.referee.flushDue();
     this.sendEvents();

@@ -35,7 +35,7 @@ export class Tracer {
     private readonly hooks: TracerHooks,
   ) {
     this.lifecycle = new Lifecycle(gate);
-    this.stops = new StopQueue(this.onEnd.bind(this), gate.evaluator.context.cores > 1);
+    this.stops = new StopQueue(this.onEnd.bind(this), gate.evaluator.context.cores);
   }
 
   get hasWaitingCalls(): boolean {
@@ -73,6 +73,7 @@ export class Tracer {
 
   /** The chores that need doing only now and then. */
   tend(): void {
+    this.stops.reviewLoad();
     for (const [thread, callNumber] of this.waiting) {
       if (!thread.hasSignalWaiting()) continue;
       const result = thread.waiting?.progress();

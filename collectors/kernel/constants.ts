@@ -83,6 +83,7 @@ export const SECCOMP_NEW_LISTENER = 8;
 export const FAMILY = { UNSPECIFIED: 0, UNIX: 1, INET: 2, INET6: 10, NETLINK: 16 } as const;
 export const SOCKET_TYPE = { STREAM: 1, DATAGRAM: 2, SEQUENCED: 5, MASK: 0xf } as const;
 export const PROTOCOL = {
+  IP: 0,
   TCP: 6,
   UDP: 17,
   IPV6: 41,
@@ -91,7 +92,9 @@ export const PROTOCOL = {
 } as const;
 export const SOCKET_LEVEL = 1;
 export const SOCKET_OPTION = { TYPE: 3, SEND_TIMEOUT: 21, BIND_TO_DEVICE: 25, DOMAIN: 39 } as const;
-export const IPV6_ROUTING_HEADER = 57;
+/** By level: the socket options, and the control messages, that can carry a route through other addresses. */
+export const ROUTING_OPTIONS: Record<number, number[]> = { [PROTOCOL.IP]: [4], [PROTOCOL.IPV6]: [6, 32, 57] };
+export const ROUTING_MESSAGES: Record<number, number[]> = { [PROTOCOL.IP]: [7], [PROTOCOL.IPV6]: [5, 57] };
 export const CONTROL_MESSAGE = { RIGHTS: 1, CREDENTIALS: 2 } as const;
 export const MESSAGE = {
   DONT_WAIT: 0x40,

@@ -135,6 +135,7 @@ export const SYSCALL_NUMBERS = {
   shmat: [30, 196],
   shmctl: [31, 195],
   shmget: [29, 194],
+  shutdown: [48, 210],
   socket: [41, 198],
   socketpair: [53, 199],
   statx: [332, 291],

@@ -8,15 +8,16 @@ export interface Claim {
   /**
    * Set when the gate redirected a direct connection: the allowed names that were looked up for that
    * address (newest first), and where the job thought it was going.
+   * Its connect seemed to work, so it will not try the name's other addresses: `fallbacks` has them.
    */
-  destination?: { hosts: string[]; address: string; port: number };
+  destination?: { hosts: string[]; address: string; port: number; fallbacks?: string[] };
 }
 
 export type ClaimKey = Pick<Claim, "protocol" | "service" | "sourcePort">;
 
 const WAIT_MS = 2000;
 /** A connected UDP socket sends without the gate seeing it, so each use renews its claim. */
-const LIFETIME_MS = { tcp: 5000, udp: 60_000 };
+const LIFETIME_MS = { tcp: 5000, udp: 3_600_000 };
 const MAX_WAITING = 1024;
 
 type Waiter = (claim: Claim | undefined) => void;

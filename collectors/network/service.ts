@@ -1,6 +1,8 @@
 import { createSocket, type RemoteInfo, type Socket as DatagramSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { hostname } from "node:os";
+import { setTimeout as pause } from "node:timers/promises";
 import { messageOf } from "../errors";
 import type { Referee } from "../events/referee";
 import { Claims, type Claim } from "./claims";
@@ -10,6 +12,7 @@ import type { Resolver } from "./resolver/resolver";
 const LOOPBACK = "127.0.0.1";
 const MAX_CONNECTIONS = 1024;
 const FLUSH_INTERVAL_MS = 250;
+const DRAIN = { stepMs: 25, stalledMs: 2000, longestMs: 60_000 };
 
 export interface NetworkHooks {
   referee: Referee;
@@ -19,8 +22,10 @@ export interface NetworkHooks {
 
 function proxyVariables(port: number): Record<string, string> {
   const url = `http://${LOOPBACK}:${port}`;
+  // The job's own servers are reached directly, where the gate can tell whose they are.
+  const direct = `localhost,127.0.0.1,::1,0.0.0.0,${hostname()}`;
   // ALL_PROXY is no SOCKS URL, because some clients fail at the sight of one.
-  const usual = { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: "localhost,127.0.0.1,::1" };
+  const usual = { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct };
   const lowerCase = Object.entries(usual).map(([name, value]) => [name.toLowerCase(), value] as const);
   return { ...usual, ...Object.fromEntries(lowerCase), SOCKS_PROXY: `socks5h://${LOOPBACK}:${port}` };
 }
@@ -33,6 +38,7 @@ export class NetworkService {
   private readonly claims = new Claims();
   private readonly sockets = new Set<Socket>();
   private claimedSockets = 0;
+  private acceptedCount = 0;
   private hooks: NetworkHooks | undefined;
   private proxy: Proxy | undefined;
   private resolver: Resolver | undefined;
@@ -83,6 +89,25 @@ export class NetworkService {
     this.flusher ??= setInterval(() => this.hooks?.referee.flushDue(), FLUSH_INTERVAL_MS).unref();
   }
 
+  /** Once the job has gone: judges what it last asked for, and passes on what it last sent, as the kernel would. */
+  async drain(): Promise<void> {
+    if (!this.flusher) return;
+    const began = performance.now();
+    const progress = { at: began, bytes: -1 };
+    let unfinished: Socket[];
+    do {
+      await pause(DRAIN.stepMs);
+      unfinished = [...this.sockets].filter((socket) => !socket.readableEnded);
+      const bytes = unfinished.reduce((sum, socket) => sum + socket.bytesRead, this.acceptedCount);
+      if (bytes !== progress.bytes) Object.assign(progress, { at: performance.now(), bytes });
+      else if (unfinished.length === 0) return;
+      if (this.hooks?.referee.cause) return;
+    } while (performance.now() < Math.min(progress.at + DRAIN.stalledMs, began + DRAIN.longestMs));
+    if (!unfinished.some((socket) => socket.readableLength > 0)) return;
+    const message = "The job ended with data that its server had not taken, and that data was dropped.";
+    this.hooks?.referee.degrade({ id: "upload_cut_short", message });
+  }
+
   /** Ends all connections and records their bytes. Nothing is recorded after it returns. */
   close(): void {
     if (this.closed) return;
@@ -97,6 +122,7 @@ export class NetworkService {
 
   private async accept(socket: Socket, service: Claim["service"]): Promise<void> {
     this.sockets.add(socket);
+    this.acceptedCount++;
     socket.on("error", () => socket.destroy()).once("close", () => this.sockets.delete(socket));
     const claim = await this.claimOf("tcp", service, socket.remoteAddress, socket.remotePort);
     const { hooks } = this;

@@ -113,6 +113,7 @@ export class AuditedRun {
 
     const meter = new ResourceMeter();
     const end = await this.watchJob(prepared, reporting, meter);
+    if (!log.violation && !this.interruption) await prepared.network?.drain();
     prepared.network?.close();
     const outputTail = await prepared.capture?.finish();
     this.checkProtectedFiles(prepared, reporting);
@@ -170,15 +171,12 @@ export class AuditedRun {
       timers.push(setTimeout(() => this.timeOut(reporting, timeoutMs), timeoutMs));
       timers.push(setTimeout(() => job.stop(), timeoutMs + GRACE_MS));
     }
-    try {
-      const end = await job.ended;
-      limits.finish(end.ending);
-      return end;
-    } catch (error) {
+    const end = await job.ended.catch((error: unknown): JobEnd => {
       return { failure: { message: `The gate failed: ${messageOf(error)}`, status: EXIT.collectorFailed } };
-    } finally {
-      timers.forEach(clearTimeout);
-    }
+    });
+    timers.forEach(clearTimeout);
+    limits.finish(end.ending);
+    return end;
   }
 
   private timeOut({ referee }: Reporting, timeoutMs: number): void {

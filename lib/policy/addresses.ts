@@ -1,5 +1,8 @@
 import ipaddr from "ipaddr.js";
 
+/** A public address by its range, but every Azure machine's own host answers there. */
+const AZURE_PLATFORM = "168.63.129.16";
+
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
 /** The address that packets really go to: IPv4 for its mapped and NAT64 spellings. */
@@ -22,7 +25,8 @@ export function isWildcard(text: string): boolean {
 
 /** Loopback, private, link-local (where cloud metadata lives), multicast or reserved. */
 export function isInternal(text: string): boolean {
-  return parse(text).range() !== "unicast";
+  const address = parse(text);
+  return address.range() !== "unicast" || address.toString() === AZURE_PLATFORM;
 }
 
 function networkKey(address: Address, prefixLength: number, port: string): string {

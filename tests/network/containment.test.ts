@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { setImmediate as turn } from "node:timers/promises";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { setImmediate as turn, setTimeout as pause } from "node:timers/promises";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { assertOnlyLoopback } from "../support/namespace";
 import { RAW_CALLS } from "../support/raw-calls";
 import { describeEachSetup, makeSandbox } from "../support/sandbox";
@@ -92,6 +92,73 @@ for name in ("${path}", os.environ["TMPDIR"] + "/link", "\\0daemon", "\\0daemon"
       flags: box.policy(`network: { allowed_unix_sockets: [${path}] }`),
     });
     expect(listed.stdout).toBe("True\nTrue\nFalse\nFalse\n");
+  });
+
+  test("swapping a folder during bind does not make a daemon's socket the job's own", async () => {
+    const box = makeSandbox(setup);
+    const daemon = await startSink(join(box.outside, "d.sock"));
+    const run = await box.python(`${RAW_CALLS}
+os.mkdir("a"); os.symlink("${box.outside}", "b")
+if os.fork() == 0:
+    for _ in range(20000): call("renameat2", -100, b"a", -100, b"b", 2)
+    os._exit(0)
+bound = 0
+for _ in range(300):
+    bound += tried(lambda: socket.socket(socket.AF_UNIX).bind("a/d.sock")) == "ok"
+    tried(lambda: socket.socket(socket.AF_UNIX).connect("${box.outside}/d.sock"))
+    for folder in ("a", "b"): tried(lambda: os.unlink(folder + "/d.sock"))
+print(bound > 0)`);
+    expect(run.stdout).toBe("True\n");
+    expect(daemon.contacts).toBe(0);
+  });
+
+  test("a port that the job has stopped listening on is no longer its own", async () => {
+    const box = makeSandbox(setup);
+    const job = box.start([
+      "python3",
+      "-uc",
+      `${RAW_CALLS}
+import time
+server = socket.socket(); server.setsockopt(1, socket.SO_REUSEADDR, 1); server.bind(("127.0.0.1", 0)); server.listen()
+at = server.getsockname(); socket.create_connection(at).close(); server.accept()[0].close(); server.shutdown(2); print(at[1])
+while not os.path.exists("go"): time.sleep(0.01)
+print(tried(lambda: socket.create_connection(at)))`,
+    ]);
+    await vi.waitFor(() => expect(job.output.stdout).toContain("\n"), 60_000);
+    const later = createServer().listen(Number(job.output.stdout), "127.0.0.1");
+    await once(later, "listening");
+    onTestFinished(() => void later.close());
+    box.write("go", "");
+    expect((await job.finished).stdout).toMatch(/\nEACCES\n$/);
+  });
+
+  test("a job cannot give its packets a route of their own", async () => {
+    const run = await makeSandbox(setup).python(`${RAW_CALLS}
+udp = socket.socket(type=socket.SOCK_DGRAM); udp.bind(("127.0.0.1", 0)); route = bytes([1, 0x83, 7, 4, 127, 0, 0, 9])
+print(tried(lambda: udp.setsockopt(0, 4, route)), tried(lambda: udp.sendmsg([b"x"], [(0, 7, route)], 0, udp.getsockname())))`);
+    expect(run.stdout).toBe("EPERM EPERM\n");
+    expect(run.denied).toContainEqual(expect.objectContaining({ path_or_addr: "setsockopt", blocked: true }));
+  });
+
+  test("what a job asks of the proxy as it exits is still judged, and what it sent still arrives", async () => {
+    const box = makeSandbox(setup);
+    let received = 0;
+    const server = createServer(async (socket) => {
+      for await (const chunk of socket) received += await pause(1, chunk.length);
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    onTestFinished(() => void server.close());
+    const target = `127.0.0.1:${(server.address() as any).port}`;
+    const flags = box.policy(
+      `network: { allowed_addresses: ["${target}"] }\nseverity_rules: { critical: { domains: [bad.test] } }`,
+    );
+    const ask = (to) => `import os, socket
+proxy = socket.create_connection(("127.0.0.1", int(os.environ["HTTP_PROXY"].split(":")[2]))); proxy.send(b"CONNECT ${to} HTTP/1.1\\r\\n\\r\\n")`;
+    expect((await box.python(`${ask("bad.test:443")}; os._exit(0)`, { flags })).status).toBe(123);
+    await box.python(`${ask(target)}; proxy.recv(99); proxy.sendall(bytes(20_000_000)); os._exit(0)`, {
+      flags,
+    });
+    await vi.waitFor(() => expect(received).toBe(20_000_000), 30_000);
   });
 
   test("a job that reaches a service manager never looks clean", async () => {

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { clientHello, inRecordsOf } from "../support/client-hello";
@@ -211,6 +212,15 @@ describe("tunnels", () => {
       kind: "other",
       raw_detail: { op: "transfer", bytes_sent: 4, bytes_received: 4 },
     });
+  });
+
+  test("a redirected connection falls back to the name's other addresses", async () => {
+    const { port } = await echoServer();
+    const { claimed } = await startService(allowing(port));
+    const socket = await claimed({
+      destination: { hosts: ["good.test"], address: "::1", port, fallbacks: [SERVER] },
+    });
+    expect(await text(socket.end("ping"))).toBe("ping");
   });
 
   test("a reader that stalls holds the server back, and loses nothing", async () => {

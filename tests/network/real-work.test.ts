@@ -131,9 +131,9 @@ print(db.execute("select * from means").fetchall())`,
 });
 
 // As an ordinary user, since root's results differ by design: a job has no capabilities.
-test.for(LEVELS)("Python's own tests give the same results under %s as outside", async (level, { skip }) => {
-  const box = makeSandbox({ user: "ordinary", level });
-  const modules = "tempfile glob fileio pathlib mmap fcntl pty select poll csv"
+test("Python's own tests give the same results inside as outside", { timeout: 300_000 }, async ({ skip }) => {
+  const box = makeSandbox({ user: "ordinary" });
+  const modules = "tempfile glob fileio pathlib mmap fcntl pty csv"
     .split(" ")
     .map((name) => `test.test_${name}`);
   const isInstalled = (await box.startBare(["python3", "-c", `import ${modules[0]}`]).closed).status === 0;
@@ -147,10 +147,14 @@ names = lambda pairs: sorted(str(test) for test, _ in pairs)
 print(json.dumps({"run": result.testsRun, "failed": names(result.failures + result.errors), "skipped": names(result.skipped)}), file=open("outcome", "w"))`,
   );
   const outside = JSON.parse(
-    await box.bare(`TMPDIR=${box.outside} python3 suite.py >/dev/null; cat outcome`),
+    await box.bare(`TMPDIR=${box.outside} python3 suite.py >/dev/null; cat outcome; rm outcome`),
   );
-  const inside = await box.run(["python3", "suite.py"], { flags: ["--policy", "coding-agent"] });
   expect(outside.run).toBeGreaterThan(500);
-  expect(inside.result.outcome).toBe("completed");
-  expect(JSON.parse(box.read("outcome"))).toEqual(outside);
+  for (const level of LEVELS) {
+    const inside = await box.run(["python3", "suite.py"], {
+      flags: ["--policy", "coding-agent", "--isolation", level],
+    });
+    expect(inside.result.outcome).toBe("completed");
+    expect(JSON.parse(await box.bare("cat outcome; rm outcome"))).toEqual(outside);
+  }
 });

@@ -1,13 +1,5 @@
 import type { SyscallAttempt } from "@/lib/policy/attempt";
-import {
-  CLONE,
-  ERRNO,
-  IOCTL,
-  IPV6_ROUTING_HEADER,
-  PRCTL,
-  PROTOCOL,
-  SECCOMP_NEW_LISTENER,
-} from "../../kernel/constants";
+import { CLONE, ERRNO, IOCTL, PRCTL, ROUTING_OPTIONS, SECCOMP_NEW_LISTENER } from "../../kernel/constants";
 import type { ArgumentTest } from "../../kernel/seccomp";
 import type { SyscallName } from "../../kernel/syscall-numbers";
 import type { Call, Trap, Traps } from "../call";
@@ -123,9 +115,10 @@ export const FORBIDDEN_TRAPS: Traps = {
   ),
   // It would send packets to an address other than the one that was judged.
   setsockopt: {
-    when: { argument: 2, isOneOf: [IPV6_ROUTING_HEADER] },
+    when: { argument: 2, isOneOf: Object.values(ROUTING_OPTIONS).flat() },
     handle: (call) =>
-      call.thread.int(1) === PROTOCOL.IPV6 && call.thread.int(2) === IPV6_ROUTING_HEADER
+      // sshd, for one, clears the options with an empty value.
+      ROUTING_OPTIONS[call.thread.int(1)]?.includes(call.thread.int(2)) && call.thread.int(4) !== 0
         ? call.forbid("forbidden", { message: "A job may not route its own packets." })
         : PROCEED,
   },

@@ -2,7 +2,6 @@ import { isWildcard } from "@/lib/policy/addresses";
 import { allow, type ListenAttempt } from "@/lib/policy/attempt";
 import { hostAndPort } from "@/lib/policy/hosts";
 import { AT, ERRNO, FAMILY, PROTOCOL, SOCKET_TYPE } from "../../kernel/constants";
-import { statusOfPath } from "../../kernel/files";
 import { internetAddress, parseSocketAddress, type Endpoint } from "../../kernel/socket-address";
 import type { Call, Traps } from "../call";
 import { proceedTo } from "../paths/arguments";
@@ -42,6 +41,8 @@ function connect(call: Call, socket: JobSocket): Reply {
   const range = addressArgument(call);
   const given = readAddress(call, range);
   if (!given) return call.unreadable(-ERRNO.EFAULT);
+  // Connecting to no address ends listening too.
+  if (parseSocketAddress(given).family === "none") shutDown(call);
   const destination = judgeDestination(call, socket, given, "connect");
   if (typeof destination === "number") return answer(destination);
   const { borrowed } = socket;
@@ -69,13 +70,12 @@ function bindSocketFile(call: Call, text: string): Reply {
   const reached = gate.paths.resolve(thread, AT.CWD, text, "entry");
   if (typeof reached === "number") return call.unreadable(reached);
   if (!gate.files.mayWrite(call, reached, "create")) return fail(ERRNO.EACCES);
-  const rememberFile = proceedThen((result) => {
-    const status = statusOfPath(reached.handle, false);
-    if (result < 0 || typeof status === "number" || !status.identity) return;
-    if (reached.status === -ERRNO.ENOENT) gate.listeners.ownSocketFiles.add(status.identity);
-    noteUnixListener(call, reached.path);
+  if (reached.status !== -ERRNO.ENOENT) return proceedTo(call, [reached]);
+  const remember = gate.listeners.ownFiles.expect(thread.tid, reached);
+  return proceedThen((result) => {
+    remember(result);
+    if (result === 0) noteUnixListener(call, reached.path);
   });
-  return proceedTo(call, [reached], rememberFile);
 }
 
 function noteUnixListener({ gate, process, name }: Call, path: string): void {
@@ -121,13 +121,19 @@ function listen(call: Call, socket: JobSocket): Reply {
 function gainingListener(handle: typeof bind): typeof bind {
   return (call, socket) => {
     const { listeners } = call.gate;
-    listeners.forgetOthers();
-    call.onReturn(() => listeners.forgetOthers());
+    listeners.forget();
+    call.onReturn(() => listeners.forget());
     return handle(call, socket);
   };
 }
 
+function shutDown({ gate, thread }: Call): Reply {
+  gate.listeners.forgetSocket(`/proc/${thread.tid}/fd/${thread.int(0)}`);
+  return PROCEED;
+}
+
 export const SOCKET_TRAPS: Traps = {
+  shutdown: { handle: shutDown },
   socket: { handle: makeSocket, ungated: { errno: ERRNO.EACCES } },
   socketpair: { handle: makeSocket },
   connect: { handle: withSocket(connect), ungated: { errno: ERRNO.EACCES } },

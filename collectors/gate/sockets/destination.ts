@@ -51,7 +51,7 @@ function judgeSocketFile(
     judgeUnix(call, reached.path, "none", op);
     return typeof status === "number" ? status : -ERRNO.ECONNREFUSED;
   }
-  const listener = listeners.ownSocketFiles.has(status.identity ?? "") ? "job" : "other";
+  const listener = listeners.ownFiles.has(status.identity) ? "job" : "other";
   return (
     judgeUnix(call, reached.path, listener, op) ??
     (socket.borrowed ? unixAddress(ownDescriptorPath(pinned)) : bytes)

@@ -1,4 +1,4 @@
-import { isWildcard } from "@/lib/policy/addresses";
+import { isLoopback, isWildcard } from "@/lib/policy/addresses";
 import type { ConnectAttempt, Verdict } from "@/lib/policy/attempt";
 import { hostAndPort } from "@/lib/policy/hosts";
 import { ERRNO } from "../../kernel/constants";
@@ -85,7 +85,11 @@ export function judgeInternet(
   const protocol = socket.isDatagram ? "udp" : "tcp";
   const { port } = to;
   // The kernel reads "any address" as "this machine".
-  const address = isWildcard(to.address) ? (to.address === "::" ? "::1" : LOOPBACK) : to.address;
+  const loopback = to.address.includes(":") ? "::1" : LOOPBACK;
+  // The job's wildcard listeners are kept to loopback, so that is the way to them from any address of this machine.
+  const isOwn = (at: string): boolean => gate.listeners.at(protocol, { address: at, port }) === "job";
+  const goesRound = gate.referee.enforcing && !isLoopback(to.address) && isOwn(to.address) && isOwn(loopback);
+  const address = isWildcard(to.address) || goesRound ? loopback : to.address;
   if (protocol === "tcp" && address === LOOPBACK && port === services?.proxy) {
     return divert(call, socket, port, { service: "proxy" });
   }
@@ -109,7 +113,10 @@ export function judgeInternet(
   const byAddress = gate.evaluator.judge(plain);
   const isListed = byAddress.allowed && byAddress.rule === "network.allowed_addresses";
   if (services && protocol === "tcp" && hosts.length > 0 && (isStandIn(address) || !isListed)) {
-    return divert(call, socket, services.proxy, { service: "proxy", destination: { hosts, address, port } });
+    return divert(call, socket, services.proxy, {
+      service: "proxy",
+      destination: { hosts, address, port, fallbacks: gate.names.addressesOf(hosts[0] ?? "") },
+    });
   }
 
   const detail = { op, protocol, listener, host: attempt.host, address };

@@ -4,6 +4,7 @@ import type { Endpoint } from "../../kernel/socket-address";
 import { listProcNumbers } from "../../proc/read";
 import { readSockets, readUnixSockets, type InternetProtocol } from "../../proc/sockets";
 import type { ProcessTable } from "../processes";
+import { SocketFiles } from "./socket-files";
 
 export type Listener = "job" | "other" | "none";
 
@@ -20,8 +21,7 @@ export class Listeners {
   /** The kernel's socket tables are slow to read, so an answer stands while the job still holds that socket. */
   private readonly known = new Map<string, Holding>();
   private readonly others = new Map<string, Listener>();
-  /** The socket files that the job made, by device and inode. */
-  readonly ownSocketFiles = new Set<string>();
+  readonly ownFiles = new SocketFiles();
 
   constructor(
     private readonly table: ProcessTable,
@@ -51,9 +51,16 @@ export class Listeners {
     );
   }
 
-  /** For when the job may have gained a listener, and now and then for what others do. */
-  forgetOthers(): void {
+  /** For when the job may have gained or given up a listener, and now and then for what others do. */
+  forget(): void {
+    this.known.clear();
     this.others.clear();
+  }
+
+  /** For a descriptor that is being shut down, which ends its listening but not its life. */
+  forgetSocket(link: string): void {
+    const socket = this.known.size > 0 ? readLink(link) : undefined;
+    for (const [key, held] of this.known) if (held.socket === socket) this.known.delete(key);
   }
 
   private ownerOf(key: string, findInodes: () => number[]): Listener {
@@ -62,8 +69,7 @@ export class Listeners {
     const remembered = this.others.get(key);
     if (remembered) return remembered;
 
-    if (this.known.size + this.others.size >= MAX_REMEMBERED)
-      [this.known, this.others].forEach((map) => map.clear());
+    if (this.known.size + this.others.size >= MAX_REMEMBERED) this.forget();
     const sockets = findInodes().map((inode) => `socket:[${inode}]`);
     const [socket] = sockets;
     const held = socket ? this.socketsHeld() : undefined;

@@ -1,4 +1,4 @@
-import { CONTROL_MESSAGE, ERRNO, IPV6_ROUTING_HEADER, PROTOCOL, SOCKET_LEVEL } from "../../kernel/constants";
+import { CONTROL_MESSAGE, ERRNO, ROUTING_MESSAGES, SOCKET_LEVEL } from "../../kernel/constants";
 import { close } from "../../kernel/files";
 import { borrowDescriptor } from "../../kernel/socket";
 import { MAX_ADDRESS_BYTES } from "../../kernel/socket-address";
@@ -31,7 +31,6 @@ export const MESSAGE_HEADER = {
 export const BATCH_ENTRY = { size: 64, sent: 56 } as const;
 const CONTROL_HEADER = { size: 16, level: 8, type: 12 } as const;
 const RANGE_SIZE = 16;
-const OLD_ROUTING_HEADER = 5;
 const MAX_RANGES = 1024;
 const MAX_CONTROL_BYTES = 128 * 1024;
 
@@ -95,8 +94,7 @@ export function translateControl(call: Call, socket: JobSocket, { at, length }: 
     const level = control.readInt32LE(start + CONTROL_HEADER.level);
     const type = control.readInt32LE(start + CONTROL_HEADER.type);
     const body = control.subarray(start + CONTROL_HEADER.size, start + size);
-    if (level === PROTOCOL.IPV6 && (type === IPV6_ROUTING_HEADER || type === OLD_ROUTING_HEADER))
-      return -ERRNO.EPERM;
+    if (ROUTING_MESSAGES[level]?.includes(type)) return -ERRNO.EPERM;
     // The kernel lets a sender claim no process but itself.
     if (level === SOCKET_LEVEL && type === CONTROL_MESSAGE.CREDENTIALS && body.length >= 4)
       body.writeInt32LE(process.pid);

@@ -137,7 +137,9 @@ export class Passage {
     const given = this.claim.destination?.address;
     const pinned = given === undefined || isStandIn(given) ? undefined : [given];
     const upstream = pinned ? undefined : this.upstreamFor({ host, port });
-    const addresses = pinned ?? fixedAddresses(host) ?? (await (upstream ? lookUpBriefly : lookUp)(host));
+    const addresses = pinned
+      ? [...new Set([...pinned, ...(this.claim.destination?.fallbacks ?? [])])]
+      : (fixedAddresses(host) ?? (await (upstream ? lookUpBriefly : lookUp)(host)));
     signal.throwIfAborted();
     const usable = this.admitAddresses(host, addresses, upstream ? "all" : "any");
 
