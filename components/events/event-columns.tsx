@@ -37,10 +37,12 @@ const optional = (
   meta: { className },
 });
 
-// In a narrow window a row wraps: the sentence has the first line, and the other cells follow it.
+const STRETCHES = "md:in-data-crowded:min-w-20 md:in-data-crowded:flex-1";
+
+// In a narrow window or a crowded table a row wraps: the sentence has the first line, and the other cells follow.
 export const columns = column.columns([
   column.accessor("ts", {
-    ...optional("time", "shrink-0 text-muted md:w-32"),
+    ...optional("time", "shrink-0 text-muted md:w-33"),
     cell: ({ getValue }) => <Time iso={getValue()} />,
   }),
   column.accessor("severity", {
@@ -49,28 +51,31 @@ export const columns = column.columns([
   }),
   column.accessor("path_or_addr", {
     header: "What happened",
-    meta: { className: "grow max-md:-order-2 max-md:basis-full md:min-w-44 md:basis-64" },
+    meta: {
+      className:
+        "grow max-md:-order-2 max-md:basis-full md:min-w-44 md:basis-64 in-data-crowded:-order-2 md:in-data-crowded:basis-full",
+    },
     cell: ({ row }) => <EventSentence event={row.original} />,
   }),
   column.accessor("kind", {
-    ...optional("kind", "text-muted md:w-24"),
+    ...optional("kind", "shrink-0 text-muted md:w-26"),
     cell: ({ getValue }) => KIND_LABELS[getValue()],
   }),
   column.accessor("rule", {
-    ...optional("rule", "md:w-52"),
+    ...optional("rule", `md:w-56 md:in-data-crowded:grow-2! ${STRETCHES}`),
     cell: ({ getValue }) => <Code limit={40}>{getValue() ?? ""}</Code>,
   }),
   column.accessor("count", {
-    ...optional("count", "text-right tabular-nums md:w-14"),
+    ...optional("count", "shrink-0 text-right tabular-nums md:w-14"),
     cell: ({ getValue }) => formatCount(getValue()),
   }),
-  column.accessor("pid", optional("pid", "text-right text-muted tabular-nums md:w-15")),
+  column.accessor("pid", optional("pid", "shrink-0 text-right text-muted tabular-nums md:w-15")),
   column.accessor("analysis_id", {
-    ...optional("analysis", "md:w-44"),
+    ...optional("analysis", `md:w-44 ${STRETCHES}`),
     cell: ({ getValue }) => <AnalysisLink id={getValue()} limit={22} />,
   }),
   column.accessor("run_id", {
-    ...optional("run", "md:w-17"),
+    ...optional("run", "shrink-0 md:w-17"),
     cell: ({ getValue }) => (
       <Link href={runPath(getValue())} prefetch={false} className="link">
         <Code>{getValue().slice(0, 8)}</Code>
@@ -78,20 +83,20 @@ export const columns = column.columns([
     ),
   }),
   column.accessor("host", {
-    ...optional("host", "md:w-32"),
+    ...optional("host", `md:w-32 ${STRETCHES}`),
     cell: ({ getValue }) => <Code limit={16}>{getValue()}</Code>,
   }),
   column.accessor("mode", {
-    ...optional("mode", "text-muted md:w-17"),
+    ...optional("mode", "shrink-0 text-muted md:w-17"),
     cell: ({ getValue }) => MODE_LABELS[getValue()],
   }),
   column.display({
     id: "details",
     header: () => <span className="sr-only">Details</span>,
-    meta: { className: "w-5 shrink-0 max-md:absolute max-md:top-1.5 max-md:right-2" },
+    meta: { className: "absolute top-1.5 right-2 w-5" },
     // The row handles the click. The button is there for the keyboard.
     cell: () => (
-      <button type="button" aria-label="Show details" className="block scroll-my-12 rounded p-0.5 text-muted">
+      <button type="button" aria-label="Show details" className="block scroll-my-16 rounded p-0.5 text-muted">
         <ChevronRight aria-hidden className="size-4" />
       </button>
     ),

@@ -38,6 +38,18 @@ function isBeingRead(list: HTMLElement | null): boolean {
   );
 }
 
+function LowerBounds({ counts, groups }: { counts: boolean; groups: boolean }): ReactNode {
+  if (!counts && !groups) return null;
+  const newest = `only the newest ${formatCount(MAX_EVENTS_COUNTED)} matching events`;
+  return (
+    <Notice tone="info" title="Counts marked ≥ are lower bounds">
+      {counts && `Under these filters, the figures and the chart cover ${newest}. `}
+      {groups && `Groups cover ${newest} of each severity. `}
+      Narrow the time range or the severity for exact counts.
+    </Notice>
+  );
+}
+
 export function EventExplorer({ snapshot }: { snapshot: Snapshot }): ReactNode {
   const { filters, change, loading } = useFilters();
   const [shownColumns, setShownColumns] = useQueryState("columns", COLUMNS);
@@ -71,13 +83,7 @@ export function EventExplorer({ snapshot }: { snapshot: Snapshot }): ReactNode {
           {overview.histogram.length > 0 && (
             <Histogram bars={overview.histogram} exact={overview.exact} onPick={change} />
           )}
-          {(!overview.exact || groups?.exact === false) && (
-            <Notice tone="info" title="Counts marked ≥ are lower bounds">
-              {overview.exact ? "The groups cover" : "Under these filters, the counts and the chart cover"}{" "}
-              only the newest {formatCount(MAX_EVENTS_COUNTED)} matching events. Narrow the time range or the
-              severity for exact ones.
-            </Notice>
-          )}
+          <LowerBounds counts={!overview.exact} groups={groups?.exact === false} />
           <ListToolbar
             shownColumns={shownColumns.filter((name) => name !== NO_COLUMNS)}
             onColumns={(names) => void setShownColumns(names.length > 0 ? names : [NO_COLUMNS])}

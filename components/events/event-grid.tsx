@@ -19,10 +19,12 @@ import { columns, features } from "./event-columns";
 import { COLUMN_NAMES, eventKey } from "./view";
 
 const ROW_HEIGHT = 33;
-const HEADER_HEIGHT = 33;
+const TALLEST_HEADER = 53;
 /** Older events are asked for when the reader is this many rows from the end. */
 const ROWS_AHEAD = 30;
-const ROW = "relative flex gap-x-3 gap-y-1 px-3 max-md:flex-wrap max-md:pr-9";
+const ROW = "relative flex gap-x-3 gap-y-1 pr-9 pl-3 in-data-crowded:flex-wrap max-md:flex-wrap";
+/** More than this would leave the sentence too little room beside them. */
+const MAX_COLUMNS_BESIDE = 4;
 
 interface Props {
   events: StoredEvent[];
@@ -86,7 +88,7 @@ export function EventGrid(props: Props): ReactNode {
     estimateSize: () => ROW_HEIGHT,
     getItemKey: useCallback((index: number) => rows[index]?.id ?? index, [rows]),
     scrollMargin: top,
-    scrollPaddingStart: HEADER_HEIGHT,
+    scrollPaddingStart: TALLEST_HEADER,
     overscan: 12,
     // The server has no window to measure, and the browser's first render must agree with it.
     initialRect: { width: 0, height: 30 * ROW_HEIGHT },
@@ -105,7 +107,12 @@ export function EventGrid(props: Props): ReactNode {
   }, [openIndex, virtualizer]);
 
   return (
-    <table aria-label="Events" aria-rowcount={hasOlder ? -1 : rows.length + 1} className="block text-left">
+    <table
+      aria-label="Events"
+      data-crowded={shownColumns.length > MAX_COLUMNS_BESIDE || undefined}
+      aria-rowcount={hasOlder ? -1 : rows.length + 1}
+      className="block text-left"
+    >
       <thead className="sticky top-0 z-10 block border-b bg-surface text-xs text-muted max-md:sr-only">
         {table.getHeaderGroups().map((group) => (
           <tr key={group.id} aria-rowindex={1} className={clsx(ROW, "py-2")}>

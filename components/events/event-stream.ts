@@ -8,6 +8,8 @@ import type { Snapshot } from "./view";
 
 const POLL_MS = 700;
 const RECOUNT_MS = 2000;
+/** A slow recount rests this many times as long, so that an open page never keeps the database busy. */
+const REST_FACTOR = 5;
 const TIMEOUT_MS = 30_000;
 const FEED_PAGE = 1000;
 /** More arrivals than this are not kept in the browser. The list is read afresh instead. */
@@ -163,6 +165,7 @@ export class EventStream {
     if (!this.countsAreStale || Date.now() < this.nextRecount || mustWait()) return;
     this.countsAreStale = false;
     this.nextRecount = Infinity;
+    const started = Date.now();
     try {
       const [overview, groups] = await Promise.all([
         read<Overview>("overview", filters),
@@ -174,7 +177,7 @@ export class EventStream {
       this.countsAreStale = true;
       this.update({ countError: messageOf(error) });
     } finally {
-      this.nextRecount = Date.now() + RECOUNT_MS;
+      this.nextRecount = Date.now() + Math.max(RECOUNT_MS, REST_FACTOR * (Date.now() - started));
     }
   }
 

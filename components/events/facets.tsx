@@ -13,6 +13,7 @@ import { useFilters } from "./filter-state";
 import { KIND_LABELS, MODE_LABELS } from "./kind-labels";
 
 const SHOWN_AT_FIRST = 8;
+const SHOWN_WHEN_EMPTY = 3;
 
 interface Choice {
   value: string;
@@ -32,7 +33,9 @@ interface GroupProps {
 function FacetGroup({ title, facet, choices, selected, onToggle, folds }: GroupProps): ReactNode {
   const [unfolded, setUnfolded] = useState(false);
   const counts = new Map(facet.values.map(({ value, count }) => [value, count]));
-  const leading = choices.filter(({ value }) => counts.has(value)).slice(0, SHOWN_AT_FIRST);
+  const occurring = choices.filter(({ value }) => counts.has(value));
+  const leading =
+    occurring.length > 0 ? occurring.slice(0, SHOWN_AT_FIRST) : choices.slice(0, SHOWN_WHEN_EMPTY);
   const shown = choices.filter(
     (choice) => !folds || unfolded || leading.includes(choice) || selected.includes(choice.value),
   );

@@ -13,10 +13,10 @@ const HEIGHT = 72;
 const LEAST_HEIGHT = 3;
 const WORST_FIRST = SEVERITIES.toReversed();
 const FILLS: Record<Severity, string> = {
-  critical: "fill-critical",
-  high: "fill-high",
-  medium: "fill-medium",
-  low: "fill-low",
+  critical: "fill-chart-critical",
+  high: "fill-chart-high",
+  medium: "fill-chart-medium",
+  low: "fill-chart-low",
   info: "fill-edge",
 };
 

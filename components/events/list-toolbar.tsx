@@ -22,14 +22,14 @@ export function ListToolbar({ shownColumns, onColumns, live, interrupted, onLive
   const { filters, change, loading } = useFilters();
   return (
     <div className="flex flex-wrap items-center gap-2">
-      <div role="group" aria-label="Grouping" className="flex h-8 rounded-md bg-ink/6 p-0.5">
+      <div role="group" aria-label="Grouping" className="flex h-8 rounded-md bg-ink/6 p-0.5 max-sm:w-full">
         {["", ...GROUPINGS].map((group) => (
           <button
             key={group}
             type="button"
             aria-pressed={filters.group === group}
             onClick={() => change({ group })}
-            className="rounded px-2.5 font-medium text-muted hover:text-ink aria-pressed:bg-surface aria-pressed:text-ink aria-pressed:shadow-sm"
+            className="grow rounded px-2.5 font-medium text-muted hover:text-ink aria-pressed:bg-surface aria-pressed:text-ink aria-pressed:ring aria-pressed:ring-edge"
           >
             {group ? `By ${group}` : "Events"}
           </button>

@@ -20,7 +20,7 @@ export function SummaryFigures({ overview, query }: { overview: Overview; query:
         figure("Attempts", total),
         figure("Blocked", blocked_count, { blocked: "true" }),
         {
-          label: "Quarantined now",
+          label: "Quarantined",
           value: formatBound(quarantined_analyses, true),
           href: reviewsPath({ analysis_id: query.analysis_id }),
           tone: quarantined_analyses > 0 ? "critical" : undefined,

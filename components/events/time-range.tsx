@@ -63,7 +63,7 @@ export function TimeRange(): ReactNode {
   return (
     <Popover.Root open={open} onOpenChange={setOpen}>
       <Popover.Trigger asChild>
-        <Button aria-label={`Time range: ${shown}`} className="max-w-full">
+        <Button aria-label={`Time range: ${shown}`} className="max-w-full grow">
           <CalendarClock aria-hidden className="shrink-0 text-muted" />
           <span className="truncate">{shown}</span>
           <ChevronDown aria-hidden className="shrink-0 text-muted" />

@@ -5,7 +5,7 @@ import type { Context } from "@/lib/context";
 import { parse } from "@/lib/errors";
 import { pageFields } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
-import { EVENT_KINDS, GROUPINGS, SEVERITIES } from "@/lib/events/types";
+import { EVENT_KINDS, GROUPINGS, MAX_EVENTS_COUNTED, SEVERITIES } from "@/lib/events/types";
 import { fromNewestEvents, inMilliseconds } from "./sources";
 
 export const groupQuerySchema = eventFiltersSchema.extend({ by: z.enum(GROUPINGS), limit: pageFields.limit });
@@ -26,12 +26,12 @@ export const eventGroupsSchema = z.object({
   groups: z.array(groupSchema),
   /** Those beyond `limit` included. */
   group_count: z.int(),
-  /** Otherwise only the newest matching events were grouped. */
+  /** Otherwise only the newest matching events of some severity were grouped. */
   exact: z.boolean(),
 });
 export type EventGroups = z.infer<typeof eventGroupsSchema>;
 
-type Row = Omit<EventGroup, "last_seen"> & { last: number; group_count: number; read: number };
+type Row = Omit<EventGroup, "last_seen"> & { last: number; group_count: number; exact: boolean };
 
 /** The worst severity first, and then the most attempts. */
 export async function groupEvents(
@@ -40,17 +40,25 @@ export async function groupEvents(
 ): Promise<EventGroups> {
   requireRole(ctx.actor, "reader");
   const { by, limit, ...filters } = parse(groupQuerySchema, query, "bad_request");
-  const source = fromNewestEvents(filters);
+  // Each severity is read by itself, so that a flood of harmless events cannot push out an older critical one.
+  const wanted = SEVERITIES.filter(
+    (severity) => !filters.severity?.length || filters.severity.includes(severity),
+  );
+  const parts = wanted.map(
+    (severity) => sql`select * from ${fromNewestEvents({ ...filters, severity: [severity] }).rows}`,
+  );
   const severities = sql`${sql.param(SEVERITIES)}::text[]`;
   const worst = sql`max(array_position(${severities}, severity))`;
 
   const { rows } = await ctx.db.execute<Row>(sql`
+    with newest as (${sql.join(parts, sql` union all `)})
     select ${by === "rule" ? sql`coalesce(rule, '')` : sql`path_or_addr`} as key,
       (${severities})[${worst}] as severity, array_agg(distinct kind) as kinds,
       sum(count)::float8 as count, coalesce(sum(count) filter (where blocked), 0)::float8 as blocked_count,
       count(distinct run_id)::integer as runs, ${inMilliseconds(sql`max(ts)`)} as last,
-      (count(*) over ())::integer as group_count, (sum(count(*)) over ())::integer as read
-    from ${source.rows}
+      (count(*) over ())::integer as group_count,
+      not exists (select from newest group by severity having count(*) >= ${MAX_EVENTS_COUNTED}) as exact
+    from newest
     group by 1 order by ${worst} desc, sum(count) desc, 1 limit ${limit}`);
 
   return {
@@ -64,6 +72,6 @@ export async function groupEvents(
       last_seen: new Date(last).toISOString(),
     })),
     group_count: rows[0]?.group_count ?? 0,
-    exact: (rows[0]?.read ?? 0) < source.limit,
+    exact: rows[0]?.exact ?? true,
   };
 }

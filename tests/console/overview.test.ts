@@ -130,6 +130,14 @@ for (const { database, title, skip } of DATABASES) {
       expectProblem(await app.api(`${BASE}/groups?by=colour`), 400, /by.*target/);
     });
 
+    test("the page comes with its first rows, and a linked event from beyond them", async () => {
+      const run = newRun();
+      await send(run, [event(1), event(2)]);
+      const page = await app.api(`/senate/sandbox-audit?run_id=${run.id}&limit=1&event=${run.id}.1`);
+      expect(page.body).toMatch(/<code[^>]*>\/data\/2</);
+      expect(page.body).toContain("/data/1");
+    });
+
     test("a count that leaves events out says so", async () => {
       const run = newRun();
       const all = Array.from({ length: MAX_EVENTS_COUNTED + 1 }, (_, i) =>
@@ -144,7 +152,10 @@ for (const { database, title, skip } of DATABASES) {
       const partial = await overview({ run_id: run.id, since: "2020-01-01" });
       expect(partial).toMatchObject({ exact: false, total: MAX_EVENTS_COUNTED });
       expect(partial.histogram[0]!.since).toBe(at(0));
-      expect(await groups({ run_id: run.id, by: "rule" })).toMatchObject({ exact: false });
+      expect(await groups({ run_id: run.id, by: "rule" })).toMatchObject({
+        exact: false,
+        groups: [{ severity: "medium" }],
+      });
       expect(await overview({ run_id: run.id, severity: "medium" })).toMatchObject({
         exact: true,
         total: 1,
