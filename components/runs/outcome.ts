@@ -1,13 +1,14 @@
 import type { RunOutcome } from "@/lib/events/types";
+import type { CheckedRun, Health } from "@/lib/runs/health";
 import type { Run } from "@/lib/runs/run";
 import type { Tone } from "../ui/tone";
 
-interface Outcome {
+interface Look {
   label: string;
   tone: Tone;
 }
 
-const OUTCOMES: Record<RunOutcome, Outcome> = {
+export const OUTCOMES: Record<RunOutcome, Look> = {
   completed: { label: "Completed", tone: "good" },
   stopped: { label: "Stopped by policy", tone: "critical" },
   timed_out: { label: "Timed out", tone: "medium" },
@@ -15,10 +16,23 @@ const OUTCOMES: Record<RunOutcome, Outcome> = {
   failed: { label: "Collector failed", tone: "high" },
 };
 
-export function outcomeOf({ status, outcome, exit_code }: Run): Outcome {
+/** Only a run that is known to be clean is green. */
+export function outcomeOf({ status, outcome, exit_code, health }: Run & { health?: Health }): Look {
+  if (health?.silent) return { label: "No contact", tone: "medium" };
   if (status === "running") return { label: "Running", tone: "low" };
-  if (outcome === null) return { label: "Finished", tone: "info" };
-  if (outcome === "completed" && exit_code)
-    return { label: `Exited with status ${exit_code}`, tone: "medium" };
-  return OUTCOMES[outcome];
+  if (outcome !== null && outcome !== "completed") return OUTCOMES[outcome];
+  if (exit_code) return { label: `Exited with status ${exit_code}`, tone: "medium" };
+  return { label: outcome ? "Completed" : "Finished", tone: health?.clean ? "good" : "info" };
+}
+
+/** What qualifies the outcome, worst first. */
+export function findingsOf({ health }: CheckedRun): Look[] {
+  const { worst, sampled, degraded, incomplete, clean } = health;
+  const findings: Look[] = [];
+  if (worst)
+    findings.push({ label: `${worst.charAt(0).toUpperCase()}${worst.slice(1)} violation`, tone: worst });
+  if (sampled || degraded) findings.push({ label: sampled ? "Sampled" : "Degraded", tone: "medium" });
+  if (incomplete) findings.push({ label: "Incomplete", tone: "medium" });
+  if (clean) findings.push({ label: "Clean", tone: "good" });
+  return findings;
 }

@@ -1,52 +1,75 @@
+import Link from "next/link";
 import type { ReactNode } from "react";
-import type { RunDetail } from "@/lib/runs/get";
-import { AnalysisLink } from "../events/analysis-link";
-import { Command } from "../events/event-facts";
-import { formatDuration } from "../format";
-import { Badge } from "../ui/badge";
+import type { RunOverview } from "@/lib/runs/overview";
+import { visible } from "@/lib/text/visible";
+import { AnalysisName, StatusBadge } from "../analyses/analysis-name";
+import { formatCommand, formatDuration } from "../format";
+import { runPath, withQuery } from "../paths";
 import { Code } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
 import { LabelsFact } from "./labels";
+import { NewMark } from "./marks";
 
-export function RunFacts({ run }: { run: RunDetail }): ReactNode {
+const HASH_LENGTH = 12;
+
+export function RunFacts({ run, baseline, isolationReason }: RunOverview): ReactNode {
+  const changed = (valueOf: (of: NonNullable<typeof baseline>) => unknown): ReactNode =>
+    baseline && valueOf(baseline) !== valueOf(run) && <NewMark>Changed</NewMark>;
   return (
-    <Panel className="grid grid-cols-1 items-start gap-x-8 gap-y-1.5 p-4 lg:grid-cols-[minmax(0,2fr)_minmax(0,1fr)]">
+    <Panel className="grid grid-cols-1 items-start gap-x-8 gap-y-1.5 p-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
       <Facts>
         <Fact name="Analysis">
-          <AnalysisLink id={run.analysis_id} />{" "}
-          <Badge tone={run.analysis_status === "active" ? "good" : "critical"}>{run.analysis_status}</Badge>
+          <AnalysisName id={run.analysis_id} /> <StatusBadge status={run.analysis_status} />
         </Fact>
         <Fact name="Job">
-          <Command argv={run.command} />
+          <Code limit={240}>{formatCommand(run.command)}</Code> {changed((of) => formatCommand(of.command))}
         </Fact>
-        <Fact name="Scratch">{run.scratch && <Code limit={120}>{run.scratch}</Code>}</Fact>
         <Fact name="Policy">
           {run.policy && (
             <>
-              <Code limit={120}>{run.policy.name}</Code>{" "}
+              <Link
+                href={withQuery(runPath(run.id), { view: "policy" })}
+                prefetch={false}
+                scroll={false}
+                className="link"
+              >
+                <Code limit={80}>{run.policy.name}</Code>
+              </Link>{" "}
               <span className="text-muted">
-                <Code limit={20}>{run.policy.hash}</Code>
-              </span>
+                version <Code>{run.policy.hash.slice(0, HASH_LENGTH)}</Code>
+              </span>{" "}
+              {changed((of) => of.policy?.hash)}
             </>
           )}
         </Fact>
-        <Fact name="Host">
-          <Code>{run.host}</Code>
+        <Fact name="Isolation">
+          <Code limit={40}>{run.isolation ?? "not reported"}</Code> {changed((of) => of.isolation)}{" "}
+          {isolationReason && <bdi className="text-muted">{visible(isolationReason)}</bdi>}
         </Fact>
         <LabelsFact labels={run.labels} />
       </Facts>
       <Facts>
         <Fact name="Started">
           <Time iso={run.started_at} />
+          {run.finished_at &&
+            `, for ${formatDuration(Date.parse(run.finished_at) - Date.parse(run.started_at))}`}
+          {run.exit_code !== null && `; exit status ${run.exit_code}`}
         </Fact>
-        <Fact name="Duration">
-          {run.finished_at && formatDuration(Date.parse(run.finished_at) - Date.parse(run.started_at))}
+        <Fact name="Host">
+          <Code limit={80}>{run.host}</Code>
         </Fact>
-        <Fact name="Exit status">{run.exit_code}</Fact>
-        <Fact name="Mode">{run.mode}</Fact>
-        <Fact name="Isolation">{run.isolation && <Code>{run.isolation}</Code>}</Fact>
+        <Fact name="Scratch">{run.scratch && <Code limit={48}>{run.scratch}</Code>}</Fact>
+        <Fact name="New since">
+          {baseline ? (
+            <Link href={runPath(baseline.id)} prefetch={false} className="link">
+              The clean run of <Time iso={baseline.started_at} />
+            </Link>
+          ) : (
+            <span className="text-muted">No earlier clean run to compare with</span>
+          )}
+        </Fact>
       </Facts>
     </Panel>
   );

@@ -1,75 +1,79 @@
 import type { ReactNode } from "react";
-import type { StoredEvent } from "@/lib/events/stored";
+import { isAtLeast } from "@/lib/events/types";
 import type { Review } from "@/lib/reviews/review";
-import type { RunDetail } from "@/lib/runs/get";
+import type { RunOverview } from "@/lib/runs/overview";
+import { visible } from "@/lib/text/visible";
 import { EventSentence } from "../events/event-sentence";
 import { formatCount } from "../format";
-import { reviewsPath } from "../paths";
+import { analysisPath, reviewPath } from "../paths";
 import { VERDICT_LOOKS } from "../reviews/verdicts";
 import { ButtonLink } from "../ui/button";
+import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";
-
-interface Props {
-  run: RunDetail;
-  /** The run's own worst attempt, when it was bad enough to quarantine. */
-  cause?: StoredEvent;
-  review?: Review;
-  degradations: StoredEvent[];
-}
+import { Time } from "../ui/time";
 
 /** Everything that keeps a run from being clean, so that a blind or lossy run never looks it. */
-export function RunNotices({ run, cause, review, degradations }: Props): ReactNode {
-  const { analysis_id } = run;
-  const lost = run.missing_events + run.rejected_events;
+export function RunNotices({
+  run,
+  cause,
+  degradations,
+  review,
+}: RunOverview & { review?: Review }): ReactNode {
+  const wouldStop = cause && run.mode === "dry-run" && isAtLeast(cause.severity, run.quarantine_at);
+  const toAnalysis = <ButtonLink href={analysisPath(run.analysis_id)}>Open the analysis</ButtonLink>;
   return (
     <>
       {cause && (
         <Notice
           tone={cause.severity}
           title={<EventSentence event={cause} home={run.home} />}
-          action={
-            review && (
-              <ButtonLink href={reviewsPath({ analysis_id, status: review.status })}>
-                Open the review
-              </ButtonLink>
-            )
-          }
+          action={review && <ButtonLink href={reviewPath(review.id)}>Open the review</ButtonLink>}
         >
-          {review &&
-            (review.verdict
-              ? `${VERDICT_LOOKS[review.verdict].label}.`
-              : "The analysis is quarantined until a reviewer decides.")}
-          {run.mode === "dry-run" && "An enforcing run would have been stopped here."}
+          {review ? stateOf(review) : wouldStop && "An enforcing run would have been stopped here."}
         </Notice>
       )}
-      {run.outcome === "refused" && !cause && (
+      {!cause && run.outcome === "refused" && (
+        <Notice tone="high" title="The job was never started." action={toAnalysis} />
+      )}
+      {!cause && run.outcome === "stopped" && (
         <Notice
           tone="high"
-          title="The job was never started."
-          action={
-            <ButtonLink href={reviewsPath({ analysis_id, status: "open,closed" })}>
-              Reviews of this analysis
-            </ButtonLink>
-          }
+          title="The job was stopped, with no violation of its own on record."
+          action={toAnalysis}
         />
       )}
       {degradations.length > 0 && (
         <Notice tone="medium" title="This run had less protection than was asked for">
           <ul className="flex flex-col gap-1">
-            {degradations.map((event) => (
-              <li key={event.id}>
-                <EventSentence event={event} home={run.home} />
+            {degradations.map(({ id, message }, index) => (
+              <li key={index}>
+                {message ? <bdi>{visible(message.replace(/(?<![.!?])$/, "."))}</bdi> : <Code>{id}</Code>}
               </li>
             ))}
           </ul>
         </Notice>
       )}
-      {lost > 0 && (
+      {run.health.sampled && !degradations.some(({ id }) => id === "sampled") && (
+        <Notice tone="medium" title="This run was sampled, so brief attempts may be missing" />
+      )}
+      {run.missing_events + run.rejected_events > 0 && (
         <Notice tone="medium" title="The record of this run is incomplete">
           Events not yet arrived: {formatCount(run.missing_events)}. Refused as invalid:{" "}
           {formatCount(run.rejected_events)}.
         </Notice>
       )}
+      {run.health.silent && (
+        <Notice tone="medium" title="The collector has stopped reporting">
+          It was last heard at <Time iso={run.updated_at} />. What the job did since is not here: run{" "}
+          <Code>sandbox-audit flush</Code> on its host.
+        </Notice>
+      )}
     </>
   );
+}
+
+function stateOf({ verdict }: Review): string {
+  return verdict
+    ? `${VERDICT_LOOKS[verdict].label}.`
+    : "The analysis is quarantined until a reviewer decides.";
 }

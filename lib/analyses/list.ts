@@ -1,15 +1,17 @@
-import { and, desc, gte, inArray } from "drizzle-orm";
+import { and, desc, gte, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import { analyses } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { parse } from "@/lib/errors";
-import { analysisIdSchema, commaList, pageFields, timeFilterSchema } from "@/lib/events/fields";
+import { analysisIdSchema, commaList, pageFields, textSchema, timeFilterSchema } from "@/lib/events/fields";
 import { ANALYSIS_STATUSES } from "@/lib/events/types";
 import { cutPage, olderThan } from "@/lib/paging";
 import { analysisSchema, toAnalysis } from "./analysis";
 
 export const analysisQuerySchema = z.object({
+  /** Part of the id, in any letter case. */
+  q: textSchema(200).optional(),
   status: commaList(z.enum(ANALYSIS_STATUSES)).optional(),
   updated_since: timeFilterSchema.optional(),
   ...pageFields,
@@ -25,12 +27,13 @@ export type AnalysisPage = z.infer<typeof analysisPageSchema>;
 /** Newest first by creation, an order that does not shift while someone pages. */
 export async function listAnalyses(ctx: Context, query: AnalysisQuery = {}): Promise<AnalysisPage> {
   requireRole(ctx.actor, "reader");
-  const { status, updated_since, limit, cursor } = parse(analysisQuerySchema, query, "bad_request");
+  const { q, status, updated_since, limit, cursor } = parse(analysisQuerySchema, query, "bad_request");
   const rows = await ctx.db
     .select()
     .from(analyses)
     .where(
       and(
+        q ? sql`strpos(lower(${analyses.id}), lower(${q})) > 0` : undefined,
         status?.length ? inArray(analyses.status, status) : undefined,
         updated_since ? gte(analyses.updatedAt, new Date(updated_since)) : undefined,
         olderThan(cursor, analyses.createdAt, analyses.id, analysisIdSchema),

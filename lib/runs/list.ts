@@ -4,15 +4,24 @@ import { runs } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { parse } from "@/lib/errors";
-import { analysisIdSchema, commaList, pageFields, timeFilterSchema, uuidSchema } from "@/lib/events/fields";
+import {
+  analysisIdSchema,
+  commaList,
+  pageFields,
+  textSchema,
+  timeFilterSchema,
+  uuidSchema,
+} from "@/lib/events/fields";
 import { RUN_OUTCOMES } from "@/lib/events/types";
 import { cutPage, olderThan } from "@/lib/paging";
+import { checkRuns, type CheckedRun } from "./health";
 import { RUN_STATUSES, runSchema, toRun } from "./run";
 
 const statusOrOutcome = z.enum([...RUN_STATUSES, ...RUN_OUTCOMES]);
 
 export const runQuerySchema = z.object({
   analysis_id: analysisIdSchema.optional(),
+  host: textSchema(255).optional(),
   status: commaList(statusOrOutcome).optional(),
   updated_since: timeFilterSchema.optional(),
   ...pageFields,
@@ -27,6 +36,7 @@ export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunP
   requireRole(ctx.actor, "reader");
   const {
     analysis_id,
+    host,
     status = [],
     updated_since,
     limit,
@@ -38,6 +48,7 @@ export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunP
     .where(
       and(
         analysis_id ? eq(runs.analysisId, analysis_id) : undefined,
+        host ? eq(runs.host, host) : undefined,
         or(...status.map(hasStatus)),
         updated_since ? gte(runs.updatedAt, new Date(updated_since)) : undefined,
         olderThan(cursor, runs.startedAt, runs.id, uuidSchema),
@@ -47,6 +58,14 @@ export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunP
     .limit(limit + 1);
   const { page, next_cursor } = cutPage(rows.map(toRun), limit, (run) => [run.started_at, run.id]);
   return { runs: page, next_cursor };
+}
+
+export async function listCheckedRuns(
+  ctx: Context,
+  query: RunQuery = {},
+): Promise<{ runs: CheckedRun[]; next_cursor: string | null }> {
+  const page = await listRuns(ctx, query);
+  return { ...page, runs: await checkRuns(ctx.db, page.runs) };
 }
 
 function hasStatus(status: z.infer<typeof statusOrOutcome>): SQL {

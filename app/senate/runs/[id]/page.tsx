@@ -1,47 +1,45 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
-import type { ReactNode } from "react";
-import { attempt, pageContext } from "@/app/page-support";
-import { EventTable } from "@/components/events/event-table";
+import { type ReactNode, Suspense } from "react";
+import { z } from "zod";
+import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { formatCount } from "@/components/format";
-import { eventsPath, runPath } from "@/components/paths";
+import { eventsPath, runPath, withQuery } from "@/components/paths";
 import { AwaitedRun } from "@/components/runs/awaited-run";
+import { Findings } from "@/components/runs/findings";
+import { LoadingRows } from "@/components/runs/loading-rows";
 import { outcomeOf } from "@/components/runs/outcome";
-import { ResourceFigures } from "@/components/runs/resource-figures";
 import { RunFacts } from "@/components/runs/run-facts";
 import { RunNotices } from "@/components/runs/run-notices";
 import { AutoRefresh } from "@/components/ui/auto-refresh";
+import { BadFilter } from "@/components/ui/bad-filter";
 import { ButtonLink } from "@/components/ui/button";
 import { Code } from "@/components/ui/code";
 import { PageHeader } from "@/components/ui/page-header";
-import { Section } from "@/components/ui/panel";
+import { TabLink } from "@/components/ui/tab-link";
 import { TEXT_TONES } from "@/components/ui/tone";
-import { listEvents } from "@/lib/audit/list-events";
-import type { Context } from "@/lib/context";
-import { AppError } from "@/lib/errors";
+import { AppError, describeIssues } from "@/lib/errors";
 import { uuidSchema } from "@/lib/events/fields";
-import type { StoredEvent } from "@/lib/events/stored";
-import { isAtLeast, SEVERITIES } from "@/lib/events/types";
 import { getReview } from "@/lib/reviews/get";
-import { getRun, type RunDetail } from "@/lib/runs/get";
+import { fileQuerySchema } from "@/lib/runs/files";
+import { getRunOverview } from "@/lib/runs/overview";
+import { VIEW_NAMES, VIEWS } from "./views";
 
 export const metadata: Metadata = { title: "Run" };
 
-const EVENTS_SHOWN = 25;
+const querySchema = fileQuerySchema.extend({ view: z.enum(VIEW_NAMES).default("processes") }).strict();
 
-/** A task can cover several runs and a dry run has none, so its cause is not always this run's. */
-async function worstViolation(ctx: Context, run: RunDetail): Promise<StoredEvent | undefined> {
-  for (const severity of SEVERITIES.filter((level) => isAtLeast(level, run.quarantine_at)).reverse()) {
-    const { events } = await listEvents(ctx, { analysis_id: run.analysis_id, run_id: run.id, severity });
-    const first = events.findLast((event) => event.kind !== "degradation");
-    if (first) return first;
-  }
-  return undefined;
-}
+/** A refresh reads the run again, so a larger one is refreshed less often. */
+const refreshIntervalMs = (events: number): number =>
+  Math.min(2000 * Math.ceil((events + 1) / 10_000), 60_000);
 
-export default async function RunPage({ params }: { params: Promise<{ id: string }> }): Promise<ReactNode> {
+export default async function RunPage({
+  params,
+  searchParams,
+}: QueryProps & { params: Promise<{ id: string }> }): Promise<ReactNode> {
   const { id } = await params;
-  const ctx = await pageContext("reader", runPath(id));
+  const given = withoutBlanks(await searchParams);
+  const ctx = await pageContext("reader", withQuery(runPath(id), given));
   if (!uuidSchema.safeParse(id).success) notFound();
   const subtitle = (
     <>
@@ -49,9 +47,9 @@ export default async function RunPage({ params }: { params: Promise<{ id: string
     </>
   );
 
-  const run = await attempt(() => getRun(ctx, id));
-  if (run instanceof AppError) {
-    if (run.code !== "not_found") throw run;
+  const overview = await attempt(() => getRunOverview(ctx, id));
+  if (overview instanceof AppError) {
+    if (overview.code !== "not_found") throw overview;
     return (
       <>
         <PageHeader title="Waiting">{subtitle}</PageHeader>
@@ -60,36 +58,52 @@ export default async function RunPage({ params }: { params: Promise<{ id: string
     );
   }
 
-  const scope = { analysis_id: run.analysis_id, run_id: run.id };
-  const [latest, degradations, cause, review] = await Promise.all([
-    listEvents(ctx, { ...scope, limit: EVENTS_SHOWN }),
-    listEvents(ctx, { ...scope, kind: "degradation" }),
-    worstViolation(ctx, run),
-    run.review_id ? getReview(ctx, run.review_id) : undefined,
-  ]);
+  const { run } = overview;
+  const review = run.review_id ? await getReview(ctx, run.review_id) : undefined;
   const { label, tone } = outcomeOf(run);
-  const qualified =
-    cause !== undefined || degradations.events.length > 0 || run.missing_events + run.rejected_events > 0;
+  const parsed = querySchema.safeParse(given);
+  const { view, ...query } = parsed.data ?? querySchema.parse({});
+  const { View } = VIEWS[view];
 
   return (
     <>
       <PageHeader
-        title={<span className={tone === "good" && qualified ? undefined : TEXT_TONES[tone]}>{label}</span>}
+        title={<span className={tone === "info" ? undefined : TEXT_TONES[tone]}>{label}</span>}
         actions={
-          <ButtonLink href={eventsPath(scope)}>All events ({formatCount(run.event_count)})</ButtonLink>
+          <ButtonLink href={eventsPath({ analysis_id: run.analysis_id, run_id: run.id })} prefetch={false}>
+            All events ({formatCount(run.event_count)})
+          </ButtonLink>
         }
       >
-        {subtitle}
+        <span className="mr-2">{subtitle}</span> <Findings run={run} />
       </PageHeader>
-      <RunNotices run={run} cause={cause} review={review} degradations={degradations.events} />
-      <RunFacts run={run} />
-      {run.resources && <ResourceFigures resources={run.resources} />}
-      {latest.events.length > 0 && (
-        <Section title="Latest events">
-          <EventTable events={latest.events} />
-        </Section>
+      <RunNotices {...overview} review={review} />
+      <RunFacts {...overview} />
+      <nav
+        aria-label="Views of the run"
+        className="-mt-2 flex gap-x-1 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-x-4"
+      >
+        {VIEW_NAMES.map((name) => (
+          <TabLink
+            key={name}
+            href={withQuery(runPath(id), { view: name })}
+            current={name === view}
+            scroll={false}
+          >
+            {VIEWS[name].label}
+          </TabLink>
+        ))}
+      </nav>
+      {parsed.error ? (
+        <BadFilter message={describeIssues(parsed.error)} resetPath={runPath(id)} />
+      ) : (
+        <Suspense key={view} fallback={<LoadingRows />}>
+          <View ctx={ctx} query={query} {...overview} />
+        </Suspense>
       )}
-      {(run.status === "running" || run.missing_events > 0) && <AutoRefresh />}
+      {(run.status === "running" || run.missing_events > 0) && (
+        <AutoRefresh intervalMs={refreshIntervalMs(run.event_count)} />
+      )}
     </>
   );
 }

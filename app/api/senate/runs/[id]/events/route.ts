@@ -1,0 +1,14 @@
+import { operation, route } from "@/lib/http/route";
+import { excerptQuerySchema, excerptSchema, getRunExcerpt } from "@/lib/runs/excerpt";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    {
+      summary: "List a run's events in order",
+      access: ["reader"],
+      query: excerptQuerySchema,
+      reply: excerptSchema,
+    },
+    ({ ctx, id, query }) => getRunExcerpt(ctx, id, query),
+  ),
+});

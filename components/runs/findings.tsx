@@ -1,0 +1,17 @@
+import type { ReactNode } from "react";
+import type { CheckedRun } from "@/lib/runs/health";
+import { Badge } from "../ui/badge";
+import { findingsOf } from "./outcome";
+
+export function Findings({ run }: { run: CheckedRun }): ReactNode {
+  return (
+    <span className="inline-flex flex-wrap gap-1 align-top">
+      {findingsOf(run).map(({ label, tone }) => (
+        <Badge key={label} tone={tone}>
+          {label}
+        </Badge>
+      ))}
+      {run.mode === "dry-run" && <Badge>Dry run</Badge>}
+    </span>
+  );
+}

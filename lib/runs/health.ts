@@ -1,0 +1,68 @@
+import { sql, type SQL } from "drizzle-orm";
+import type { Queryable } from "@/db/client";
+import { SEVERITIES, type Severity } from "@/lib/events/types";
+import { NOT_A_FILE, RATED, violationSeverities } from "./event-sql";
+import type { Run } from "./run";
+
+/** A collector reports every two seconds. */
+const SILENT_AFTER_MS = 60_000;
+
+/** What keeps a run from being clean, whatever its outcome. */
+export interface Health {
+  /** The severity of its worst violation. */
+  worst: Severity | null;
+  degraded: boolean;
+  sampled: boolean;
+  /** Events are missing or were refused. */
+  incomplete: boolean;
+  /** It has not finished, and its collector has stopped reporting. */
+  silent: boolean;
+  clean: boolean;
+}
+
+export type CheckedRun = Run & { health: Health };
+
+const IN_RUN = sql`analysis_id = given.analysis_id and run_id = given.id`;
+const has = (condition: SQL): SQL =>
+  sql`coalesce((select true from sandbox_audit_event where ${IN_RUN} and ${condition} limit 1), false)`;
+
+/** Adds each run's health, from a few index lookups a run. */
+export async function checkRuns<Given extends Run>(
+  db: Queryable,
+  runs: Given[],
+): Promise<(Given & CheckedRun)[]> {
+  if (runs.length === 0) return [];
+  const severities = SEVERITIES.slice(1).map(
+    (severity) => sql`case when ${has(sql`${RATED} and severity = ${severity}`)} then ${severity}::text end`,
+  );
+  const { rows } = await db.execute<{
+    id: string;
+    rated: Severity[];
+    degraded: boolean;
+    highest: number;
+  }>(sql`
+    select given.id, array[${sql.join(severities, sql`, `)}] as rated,
+      ${has(sql`${NOT_A_FILE} and kind = 'degradation'`)} as degraded,
+      greatest(0,
+        (select seq from sandbox_audit_event where ${IN_RUN} order by seq desc limit 1),
+        (select max(seq) from rejected_event where ${IN_RUN}))::float8 as highest
+    from unnest(${sql.param(runs.map((run) => run.analysis_id))}::text[],
+      ${sql.param(runs.map((run) => run.id))}::uuid[]) as given (analysis_id, id)`);
+  const found = new Map(rows.map((row) => [row.id, row]));
+
+  return runs.map((run) => {
+    const { rated = [], degraded = false, highest = 0 } = found.get(run.id) ?? {};
+    const faults = {
+      worst: violationSeverities(run).find((severity) => rated.includes(severity)) ?? null,
+      degraded,
+      sampled: run.isolation === "sampled",
+      // A running job's count was read before `highest`, so a difference need not be a gap.
+      incomplete: run.status === "finished" && Math.max(highest, run.last_seq ?? 0) > run.event_count,
+      silent: run.status === "running" && Date.now() - Date.parse(run.updated_at) > SILENT_AFTER_MS,
+    };
+    const succeeded =
+      run.status === "finished" && (run.outcome ?? "completed") === "completed" && !run.exit_code;
+    const clean = succeeded && run.review_id === null && !Object.values(faults).some(Boolean);
+    return { ...run, health: { ...faults, clean } };
+  });
+}
