@@ -1,4 +1,4 @@
-function quantile(values: number[], fraction: number): number {
+export function quantile(values: number[], fraction: number): number {
   const sorted = values.toSorted((a, b) => a - b);
   const position = fraction * (sorted.length - 1);
   const below = sorted[Math.floor(position)] ?? NaN;

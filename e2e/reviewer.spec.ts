@@ -16,6 +16,7 @@ test("a job that reads a key is stopped, refused, released with a note, and runs
   await page.goto(stopped.link!);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Stopped by policy");
   await expect(page.getByText(SENTENCE)).toBeVisible();
+  await page.getByRole("link", { name: "Resources" }).click();
   await expect(page.getByText("Peak memory")).toBeVisible();
   await expectUsable(page);
 

@@ -27,7 +27,13 @@ export function RunNotices({
         <Notice
           tone={cause.severity}
           title={<EventSentence event={cause} home={run.home} />}
-          action={review && <ButtonLink href={reviewPath(review.id)}>Open the review</ButtonLink>}
+          action={
+            review && (
+              <ButtonLink href={reviewPath(review.id)} prefetch={false}>
+                Open the review
+              </ButtonLink>
+            )
+          }
         >
           {review ? stateOf(review) : wouldStop && "An enforcing run would have been stopped here."}
         </Notice>

@@ -73,6 +73,12 @@ export class Product {
     return { status, stdout, stderr, link: /http\S+\/senate\/runs\/[\w-]+/.exec(stderr)?.[0] };
   }
 
+  /** Delivers what a run left in the spool. */
+  async flush() {
+    const flush = spawn(process.execPath, [CLI, "flush"], { env: this.env, stdio: "ignore" });
+    expect(await once(flush, "close")).toEqual([0, null]);
+  }
+
   async quarantine(analysisId: string) {
     const result = await this.run(analysisId, 'cat "$1"; echo carried on', this.decoyKey);
     expect(result.status, result.stderr).toBe(123);

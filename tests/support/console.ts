@@ -49,15 +49,16 @@ export async function startTestConsole(options: TestConsoleOptions = {}): Promis
   const databaseUrl = options.env?.DATABASE_URL ?? (await postgres?.createDatabase());
   const adminToken = randomBytes(24).toString("hex");
 
+  const env: NodeJS.Dict<string> = {
+    PATH: process.env.PATH,
+    SANDBOX_AUDIT_HOME: home,
+    SANDBOX_AUDIT_ADMIN_TOKEN: adminToken,
+    DATABASE_URL: databaseUrl,
+    ...options.env,
+  };
   const child = spawn(process.execPath, [CLI, "serve", "--port", "0", ...(options.args ?? [])], {
     cwd: tmpdir(),
-    env: {
-      PATH: process.env.PATH,
-      SANDBOX_AUDIT_HOME: home,
-      SANDBOX_AUDIT_ADMIN_TOKEN: adminToken,
-      DATABASE_URL: databaseUrl,
-      ...options.env,
-    },
+    env: env as NodeJS.ProcessEnv,
     stdio: ["ignore", "pipe", "pipe"],
   });
   const exited = new Promise<number | null>((resolve) => child.once("close", resolve));

@@ -78,7 +78,13 @@ export default async function AnalysisPage({
               ? "A reviewer rejected this analysis. It cannot run unless that verdict is changed."
               : "This analysis cannot run until a reviewer releases it."
           }
-          action={holding && <ButtonLink href={reviewPath(holding.id)}>Open the review</ButtonLink>}
+          action={
+            holding && (
+              <ButtonLink href={reviewPath(holding.id)} prefetch={false}>
+                Open the review
+              </ButtonLink>
+            )
+          }
         />
       )}
       <Section
