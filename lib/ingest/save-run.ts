@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { and, eq, getTableColumns, ne, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
-import { policyTexts, runCaptures, runs } from "@/db/schema";
+import { apiTokens, policyTexts, runCaptures, runs } from "@/db/schema";
 import type { Actor } from "@/lib/auth/roles";
 import { AppError } from "@/lib/errors";
 import type { RunRow } from "@/lib/runs/run";
@@ -29,7 +29,12 @@ const WRITE_ONCE = [
 const keepFirst = (column: PgColumn): SQL =>
   sql`coalesce(${column}, excluded.${sql.identifier(column.name)})`;
 
+/** A revoked token cannot finish its runs, so each passes to the first other token that adds to it. */
+const mayAddTo = (sender: Actor): SQL => sql`(${runs.senderId} = ${sender.id} or exists (
+  select from ${apiTokens} where ${apiTokens.id}::text = ${runs.senderId} and ${apiTokens.revokedAt} is not null))`;
+
 const ON_LATER_BATCH = {
+  senderId: sql`excluded.sender_id`,
   ...Object.fromEntries(WRITE_ONCE.map((field) => [field, keepFirst(runs[field])])),
   updatedAt: sql`clock_timestamp()`,
 };
@@ -69,10 +74,11 @@ export async function saveRun(
     .onConflictDoUpdate({
       target: [runs.analysisId, runs.id],
       set: ON_LATER_BATCH,
-      setWhere: eq(runs.senderId, sender.id),
+      setWhere: mayAddTo(sender),
     })
     .returning({ ...getTableColumns(runs), isNew: sql<boolean>`xmax = 0` });
-  if (!saved) throw new AppError("forbidden", "This run was started with another token.");
+  if (!saved)
+    throw new AppError("forbidden", "This run was started with another token, which has not been revoked.");
   const { isNew, ...row } = saved;
 
   if (isNew && (await tx.$count(runs, and(eq(runs.id, run.id), ne(runs.analysisId, run.analysis_id))))) {
