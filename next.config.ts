@@ -10,17 +10,6 @@ const config: NextConfig = {
   experimental: { authInterrupts: true },
   // `npm run typecheck` covers the whole project, so the build need not do it again.
   typescript: { ignoreBuildErrors: true },
-  headers: async () => [
-    {
-      source: "/:path*",
-      headers: [
-        { key: "X-Content-Type-Options", value: "nosniff" },
-        { key: "X-Frame-Options", value: "DENY" },
-        // The set-up link carries its token in the URL.
-        { key: "Referrer-Policy", value: "same-origin" },
-      ],
-    },
-  ],
 };
 
 export default config;

@@ -9,6 +9,7 @@ export type ErrorCode =
   | "method_not_allowed"
   | "conflict"
   | "too_large"
+  | "rate_limited"
   | "unavailable";
 
 /** A failure whose message is fit to show to whoever made the request. */
@@ -18,6 +19,7 @@ export class AppError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
+    readonly retryAfterSeconds?: number,
   ) {
     super(message);
   }

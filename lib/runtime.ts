@@ -1,6 +1,15 @@
 import type { Pool } from "pg";
 import { databaseOn, type Database } from "@/db/client";
+import type { Actor } from "./auth/roles";
 import { AppError } from "./errors";
+
+export interface OidcSettings {
+  /** What the sign-in button calls the provider. */
+  name: string;
+  issuer: string;
+  clientId: string;
+  clientSecret: string | undefined;
+}
 
 /** What `serve` hands to the Next.js app that it hosts. */
 export interface Runtime {
@@ -8,7 +17,9 @@ export interface Runtime {
   /** The origin that people use: the public one when set, else the listening address. */
   origin: string;
   sessionSecret: string;
-  adminTokenHash: string | undefined;
+  /** Admins whose tokens are not in the database, by the hash of the token. */
+  fixedTokens: ReadonlyMap<string, Actor>;
+  oidc: OidcSettings | undefined;
 }
 
 // The server and the app are separate bundles in one process, so a module variable would not be shared.

@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { z } from "zod";
 import { messageOf } from "@/collectors/errors";
 import type { Database } from "@/db/client";
 import { SYSTEM_ACTOR } from "@/lib/auth/roles";
 import { findTokenActor } from "@/lib/tokens/authenticate";
 import { createToken } from "@/lib/tokens/create";
+import { writePrivately } from "./private-file";
 
 /** `data_dir` marks a config that `serve` wrote. */
 const writtenConfigSchema = z.looseObject({ url: z.string(), token: z.string(), data_dir: z.string() });
@@ -44,9 +45,14 @@ export async function leaveCollectorConfig({
 const URL_FILE = "last-url";
 const TOKEN_FILE = "collector-token";
 
+/** Where the console that has this data folder last listened. */
+export function lastUrl(dataDir: string): string | undefined {
+  return readText(join(dataDir, URL_FILE));
+}
+
 /** False once someone has edited the URL. A config whose data folder is gone is only a leftover. */
 function wasLeftByServe({ url, data_dir }: z.infer<typeof writtenConfigSchema>): boolean {
-  const written = readText(join(data_dir, URL_FILE));
+  const written = lastUrl(data_dir);
   return written === undefined ? /^http:\/\/(127\.0\.0\.1|localhost|\[::1\])[:/]/.test(url) : written === url;
 }
 
@@ -75,11 +81,4 @@ function readText(file: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function writePrivately(file: string, text: string): void {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, text, { mode: 0o600 });
-  renameSync(draft, file);
 }

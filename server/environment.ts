@@ -1,10 +1,14 @@
 import { UserError } from "@/collectors/errors";
+import { type AddressRange, parseRange } from "@/lib/http/client-address";
+import type { OidcSettings } from "@/lib/runtime";
 
 export interface Environment {
   databaseUrl: string | undefined;
   publicOrigin: string | undefined;
   adminToken: string | undefined;
   sessionSecret: string | undefined;
+  trustedProxies: AddressRange[];
+  oidc: OidcSettings | undefined;
 }
 
 const MIN_SECRET_LENGTH = 32;
@@ -15,6 +19,8 @@ export function readEnvironment(env: NodeJS.ProcessEnv): Environment {
     publicOrigin: readPublicOrigin(env.SANDBOX_AUDIT_PUBLIC_URL),
     adminToken: readSecret(env, "SANDBOX_AUDIT_ADMIN_TOKEN"),
     sessionSecret: readSecret(env, "SANDBOX_AUDIT_SESSION_SECRET"),
+    trustedProxies: readTrustedProxies(env.SANDBOX_AUDIT_TRUSTED_PROXIES),
+    oidc: readOidc(env),
   };
 }
 
@@ -38,4 +44,37 @@ function readSecret(env: NodeJS.ProcessEnv, name: string): string | undefined {
   throw new UserError(
     `${name} must have at least ${MIN_SECRET_LENGTH} characters, and has ${secret.length}.`,
   );
+}
+
+function readTrustedProxies(list = ""): AddressRange[] {
+  return (list.match(/[^\s,]+/g) ?? []).map((text) => {
+    const range = parseRange(text);
+    if (range) return range;
+    throw new UserError(
+      `SANDBOX_AUDIT_TRUSTED_PROXIES: ${text} is not an address, or a range such as 10.0.0.0/8.`,
+    );
+  });
+}
+
+function readOidc(env: NodeJS.ProcessEnv): OidcSettings | undefined {
+  const [issuer, clientId, clientSecret, name] = ["ISSUER", "CLIENT_ID", "CLIENT_SECRET", "NAME"].map(
+    (part) => env[`SANDBOX_AUDIT_OIDC_${part}`]?.trim() || undefined,
+  );
+  if (!issuer && !clientId && !clientSecret) return undefined;
+  if (!issuer || !clientId) {
+    throw new UserError(
+      "Single sign-on needs both SANDBOX_AUDIT_OIDC_ISSUER and SANDBOX_AUDIT_OIDC_CLIENT_ID.",
+    );
+  }
+  // Whoever can tamper with plain HTTP could hand over signing keys of their own.
+  const isSafe = /^(https:\/\/[^/]|http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(\/|$))/.test(issuer);
+  if (!isSafe || !URL.canParse(issuer)) {
+    throw new UserError("SANDBOX_AUDIT_OIDC_ISSUER must be an https URL, or an http one on this machine.");
+  }
+  return {
+    name: name ?? "single sign-on",
+    issuer: issuer.replace(/(\/\.well-known\/openid-configuration)?\/*$/, ""),
+    clientId,
+    clientSecret,
+  };
 }

@@ -2,8 +2,12 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { isIPv6, type AddressInfo } from "node:net";
 import { codeOf, messageOf, UserError } from "@/collectors/errors";
+import { CLIENT_HEADER, clientAddress } from "@/lib/http/client-address";
 import { problem, problemFor } from "@/lib/http/problem";
+import { CROSS_SITE, isCrossSite } from "@/lib/http/same-origin";
+import type { Environment } from "./environment";
 import type { RequestHandler } from "./next-app";
+import { addSecurityHeaders } from "./security-headers";
 
 export interface Listener {
   port: number;
@@ -28,17 +32,24 @@ const REASONS: Record<string, string> = {
 export async function listen(
   host: string,
   port: number,
-  publicOrigin: string | undefined,
+  { publicOrigin, trustedProxies }: Environment,
 ): Promise<Listener> {
   let app: RequestHandler | undefined;
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    const refusal = screen(request);
+    addSecurityHeaders(request, response, publicOrigin?.startsWith("https:") ?? false);
+    const refusal = screen(request, publicOrigin);
     if (refusal || !app)
       return void send(response, refusal ?? problem("unavailable", "The console is starting."));
     // Next refuses a server action whose Origin is not its host, and a proxy may have rewritten Host.
     if (publicOrigin && request.headers.origin === publicOrigin) {
       request.headers["x-forwarded-host"] = new URL(publicOrigin).host;
     }
+    const forwardedFor = String(request.headers["x-forwarded-for"] ?? "");
+    request.headers[CLIENT_HEADER] = clientAddress(
+      request.socket.remoteAddress ?? "",
+      forwardedFor,
+      trustedProxies,
+    );
     app(request, response).catch((error: unknown) => send(response, problemFor(error)));
   });
 
@@ -67,9 +78,17 @@ export async function listen(
 }
 
 /** Refuses what Next would answer with a bare error before any route could. */
-function screen({ method = "", url = "" }: IncomingMessage): Response | undefined {
+function screen(
+  { method = "", url = "", headers }: IncomingMessage,
+  publicOrigin?: string,
+): Response | undefined {
   if (!/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method)) {
     return problem("method_not_allowed", `No route takes ${method}.`);
+  }
+  // A server action is a POST to a page. Routes check for themselves, since they let tokens through.
+  const mayBeAction = method === "POST" && (!url.startsWith("/api/") || "next-action" in headers);
+  if (mayBeAction && isCrossSite((name) => headers[name]?.toString(), publicOrigin)) {
+    return problem("forbidden", CROSS_SITE);
   }
   try {
     decodeURIComponent(url.replace(/\?.*/s, ""));

@@ -4,6 +4,7 @@ import { messageOf, UserError } from "@/collectors/errors";
 import { ownFolders } from "@/collectors/folders";
 import { databaseOn } from "@/db/client";
 import type { OpenDatabase } from "@/db/embedded/start";
+import { type Actor, COMMAND_LINE_ACTOR, ENVIRONMENT_ACTOR } from "@/lib/auth/roles";
 import { storedSessionSecret } from "@/lib/auth/session-secret";
 import { issueSetupToken } from "@/lib/auth/setup-link";
 import { provideRuntime } from "@/lib/runtime";
@@ -13,6 +14,7 @@ import { openDatabase } from "./database";
 import { readEnvironment } from "./environment";
 import { listen } from "./listener";
 import { loadNextApp, requireBuiltApp } from "./next-app";
+import { openDoor } from "./running-console";
 
 export interface ConsoleOptions {
   /** 0 lets the system choose. */
@@ -38,16 +40,22 @@ export interface RunningConsole {
 /** Migrates the database and serves the console. A process can host one console. */
 export async function startConsole(options: ConsoleOptions = {}): Promise<RunningConsole> {
   const { port = 3000, host = "127.0.0.1", env = process.env } = options;
-  const { databaseUrl, publicOrigin, adminToken, sessionSecret } = readEnvironment(env);
+  const environment = readEnvironment(env);
+  const { databaseUrl, publicOrigin, adminToken, sessionSecret, oidc } = environment;
   const folders = ownFolders(env);
   const dataDir = resolve(options.dataDir ?? folders.data);
   requireBuiltApp();
 
   // The port comes first, because it is the commonest failure and the quickest to find.
-  const listener = await listen(host, port, publicOrigin);
+  const listener = await listen(host, port, environment);
   let database: OpenDatabase | undefined;
+  let door: ReturnType<typeof openDoor> | undefined;
   let stopping: Promise<void> | undefined;
-  const stop = (): Promise<void> => (stopping ??= listener.close().then(() => database?.close()));
+  const stop = (): Promise<void> =>
+    (stopping ??= listener.close().then(() => {
+      door?.close();
+      return database?.close();
+    }));
 
   try {
     if (!databaseUrl) makeDataFolder(dataDir);
@@ -57,11 +65,16 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
 
     const db = databaseOn(database.pool);
     const origin = publicOrigin ?? listener.url;
+    door = databaseUrl ? undefined : openDoor(dataDir, listener.url);
+    const fixedTokens = new Map<string, Actor>();
+    if (adminToken) fixedTokens.set(hashSecret(adminToken), ENVIRONMENT_ACTOR);
+    if (door) fixedTokens.set(hashSecret(door.token), COMMAND_LINE_ACTOR);
     provideRuntime({
       pool: database.pool,
       origin,
       sessionSecret: sessionSecret ?? (await storedSessionSecret(db)),
-      adminTokenHash: adminToken && hashSecret(adminToken),
+      fixedTokens,
+      oidc,
     });
     const setupToken = await issueSetupToken(db);
     const configNotice = await leaveCollectorConfig({

@@ -6,7 +6,7 @@ import { SoloPage } from "@/components/shell/solo-page";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
-import { MIN_PASSWORD_LENGTH } from "@/lib/auth/set-up";
+import { MIN_PASSWORD_LENGTH } from "@/lib/auth/password";
 import { isSetupTokenValid, needsSetup } from "@/lib/auth/setup-link";
 import { setUpAction } from "./actions";
 

@@ -3,19 +3,24 @@ import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { currentContext, type QueryProps } from "@/app/page-support";
 import { returnPath } from "@/components/paths";
+import { OidcLink } from "@/components/shell/oidc-link";
 import { SoloPage } from "@/components/shell/solo-page";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
-import { needsSetup } from "@/lib/auth/setup-link";
+import { Notice } from "@/components/ui/notice";
+import { describeOidcFailure } from "@/lib/auth/oidc";
+import { hasUsers } from "@/lib/auth/setup-link";
+import { runtime } from "@/lib/runtime";
 import { signInAction } from "./actions";
 
 export const metadata: Metadata = { title: "Sign in" };
 
 export default async function SignInPage({ searchParams }: QueryProps): Promise<ReactNode> {
-  const next = returnPath((await searchParams).next);
+  const query = await searchParams;
+  const next = returnPath(query.next);
   if (await currentContext()) redirect(next);
-  if (await needsSetup()) {
+  if (!(await hasUsers())) {
     return (
       <SoloPage
         title="No admin yet"
@@ -23,8 +28,13 @@ export default async function SignInPage({ searchParams }: QueryProps): Promise<
       />
     );
   }
+  const provider = runtime().oidc?.name;
   return (
     <SoloPage title="Sign in" lead="See what your jobs tried, and decide what may run again.">
+      {provider && typeof query.error === "string" && (
+        <Notice role="alert" tone="critical" title={describeOidcFailure(query.error)} />
+      )}
+      {provider && <OidcLink provider={provider} next={next} />}
       <Form action={signInAction}>
         <input type="hidden" name="next" value={next} />
         <Field label="Email" name="email" type="email" autoComplete="username" required autoFocus />
@@ -33,6 +43,10 @@ export default async function SignInPage({ searchParams }: QueryProps): Promise<
           Sign in
         </Button>
       </Form>
+      <p className="text-xs text-muted">
+        Lost your password? Ask an admin for a link, or run{" "}
+        <code className="whitespace-nowrap">sandbox-audit reset-password</code> on the console&apos;s machine.
+      </p>
     </SoloPage>
   );
 }

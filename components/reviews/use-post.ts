@@ -1,17 +1,23 @@
 import { useRef, useState, useTransition } from "react";
 
+type Method = "POST" | "PATCH" | "DELETE";
+
 export interface Poster {
   /** Ignored while another is under way. `then` runs in the same transition, so `busy` covers a navigation too. */
-  post<Reply>(path: string, body: unknown, then: (reply: Reply) => void): void;
+  post<Reply>(path: string, body: unknown, then: (reply: Reply) => void, method?: Method): void;
   busy: boolean;
   /** Why the last request was refused. */
   refusal: string | undefined;
 }
 
-async function send<Reply>(path: string, body: unknown): Promise<{ reply: Reply } | { refusal: string }> {
+async function send<Reply>(
+  method: Method,
+  path: string,
+  body: unknown,
+): Promise<{ reply: Reply } | { refusal: string }> {
   try {
     const response = await fetch(`/api/senate/${path}`, {
-      method: "POST",
+      method,
       headers: { "content-type": "application/json" },
       body: JSON.stringify(body),
     });
@@ -29,11 +35,16 @@ export function usePost(onRefusal?: () => void): Poster {
   // Two key presses can arrive before the render that sets `busy`.
   const sending = useRef(false);
 
-  function post<Reply>(path: string, body: unknown, then: (reply: Reply) => void): void {
+  function post<Reply>(
+    path: string,
+    body: unknown,
+    then: (reply: Reply) => void,
+    method: Method = "POST",
+  ): void {
     if (busy || sending.current) return;
     sending.current = true;
     startTransition(async () => {
-      const answer = await send<Reply>(path, body);
+      const answer = await send<Reply>(method, path, body);
       sending.current = false;
       setRefusal("refusal" in answer ? answer.refusal : undefined);
       startTransition(() => ("reply" in answer ? then(answer.reply) : onRefusal?.()));

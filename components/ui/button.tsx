@@ -29,3 +29,8 @@ export function Button({ variant, className, ...props }: Look & ComponentProps<"
 export function ButtonLink({ variant, className, ...props }: Look & ComponentProps<typeof Link>): ReactNode {
   return <Link className={classesOf({ variant, className })} {...props} />;
 }
+
+/** For an address that is not one of the console's pages. */
+export function ButtonAnchor({ variant, className, ...props }: Look & ComponentProps<"a">): ReactNode {
+  return <a className={classesOf({ variant, className })} {...props} />;
+}

@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { and, eq, isNull } from "drizzle-orm";
 import type { Database } from "@/db/client";
 import { users } from "@/db/schema";
 import type { Context } from "@/lib/context";
@@ -13,7 +13,7 @@ export async function findContext(headers: Headers): Promise<Context | undefined
   const db = database();
   const token = bearerToken(headers);
   const actor = token
-    ? await findTokenActor(db, token, runtime().adminTokenHash)
+    ? await findTokenActor(db, token, runtime().fixedTokens)
     : await findSessionActor(db, headers);
   return actor && { db, actor };
 }
@@ -39,6 +39,9 @@ async function findSessionActor(db: Database, headers: Headers): Promise<Actor |
   if (!headers.has("cookie")) return undefined;
   const session = await browserAuth().api.getSession({ headers });
   if (!session) return undefined;
-  const [user] = await db.select().from(users).where(eq(users.id, session.user.id));
+  const [user] = await db
+    .select()
+    .from(users)
+    .where(and(eq(users.id, session.user.id), isNull(users.disabledAt)));
   return user && { kind: "user", id: user.id, name: user.name, role: user.role };
 }

@@ -13,6 +13,21 @@ export interface Actor {
 /** The console itself, for what it does at start-up. */
 export const SYSTEM_ACTOR: Actor = { kind: "system", id: "system", name: "Sandbox Audit", role: "admin" };
 
+export const ENVIRONMENT_ACTOR: Actor = {
+  kind: "token",
+  id: "environment",
+  name: "SANDBOX_AUDIT_ADMIN_TOKEN",
+  role: "admin",
+};
+
+/** Someone at the console's own machine, who has its data folder or its DATABASE_URL. */
+export const COMMAND_LINE_ACTOR: Actor = {
+  kind: "token",
+  id: "command-line",
+  name: "Command line",
+  role: "admin",
+};
+
 const ALSO_HOLDS: Record<Role, readonly Role[]> = {
   admin: ["reviewer", "reader", "collector"],
   reviewer: ["reader"],

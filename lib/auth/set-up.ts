@@ -1,22 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { hashPassword } from "better-auth/crypto";
 import { z } from "zod";
-import { accounts, setupLinks, users } from "@/db/schema";
+import { setupLinks, users } from "@/db/schema";
 import { recordAction } from "@/lib/actions/record";
 import { AppError, parse } from "@/lib/errors";
-import { textSchema } from "@/lib/events/fields";
 import { database } from "@/lib/runtime";
 import { hashSecret } from "@/lib/tokens/secret";
+import { emailSchema, nameSchema } from "@/lib/users/user";
+import { newPasswordSchema, storePassword } from "./password";
 import { isSetupTokenValid } from "./setup-link";
-import { signIn } from "./sign-in";
-
-export const MIN_PASSWORD_LENGTH = 12;
+import { startSession } from "./sign-in";
 
 export const setUpSchema = z.object({
   token: z.string().max(200),
-  name: textSchema(100).trim().min(1, "must not be empty"),
-  email: z.string().trim().toLowerCase().max(254).pipe(z.email()),
-  password: z.string().min(MIN_PASSWORD_LENGTH, `needs at least ${MIN_PASSWORD_LENGTH} characters`).max(128),
+  name: nameSchema,
+  email: emailSchema,
+  password: newPasswordSchema,
 });
 export type SetUpInput = z.input<typeof setUpSchema>;
 
@@ -34,15 +33,15 @@ export async function setUpFirstAdmin(headers: Headers, input: SetUpInput): Prom
     const spent = await tx.delete(setupLinks).returning();
     if (!spent.some((link) => link.hash === hashSecret(token))) throw new AppError("forbidden", DEAD_LINK);
     const id = randomUUID();
-    await tx.insert(users).values({ id, name, email, role: "admin" });
-    await tx.insert(accounts).values({
-      id: randomUUID(),
-      userId: id,
-      accountId: id,
-      providerId: "credential",
-      password: passwordHash,
-    });
+    const added = await tx
+      .insert(users)
+      .values({ id, name, email, role: "admin" })
+      .onConflictDoNothing()
+      .returning();
+    if (added.length === 0)
+      throw new AppError("conflict", `There is already a user with the address ${email}.`);
+    await storePassword(tx, id, passwordHash);
     await recordAction(tx, { id, name }, "user.created", { id }, { email, role: "admin" });
   });
-  await signIn(headers, { email, password });
+  await startSession(headers, { email, password });
 }

@@ -8,8 +8,12 @@ const LIFETIME_MS = 24 * 60 * 60 * 1000;
 
 /** True until the first admin exists. */
 export async function needsSetup(db: Queryable = database()): Promise<boolean> {
-  const found = await db.select({ id: users.id }).from(users).limit(1);
-  return found.length === 0;
+  return (await db.$count(users, eq(users.role, "admin"))) === 0;
+}
+
+/** An admin token can invite people before there is any admin among them. */
+export async function hasUsers(db: Queryable = database()): Promise<boolean> {
+  return (await db.$count(users)) > 0;
 }
 
 /** The token of a new set-up link, or undefined once there is an admin. */

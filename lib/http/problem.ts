@@ -11,6 +11,7 @@ const STATUS: Record<ErrorCode | "internal", number> = {
   conflict: 409,
   too_large: 413,
   invalid: 422,
+  rate_limited: 429,
   internal: 500,
   unavailable: 503,
 };
@@ -37,7 +38,10 @@ export function problem(
 
 /** Only an AppError's own words reach the client. Anything else goes to the log. */
 export function problemFor(error: unknown): Response {
-  if (error instanceof AppError) return problem(error.code, error.message);
+  if (error instanceof AppError) {
+    const wait = error.retryAfterSeconds;
+    return problem(error.code, error.message, wait ? { "retry-after": String(wait) } : undefined);
+  }
   if (isOutage(error)) {
     console.error(`sandbox-audit: the database is unavailable: ${rootCause(error)}`);
     return problem("unavailable", "The database is unavailable. Try again shortly.");

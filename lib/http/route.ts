@@ -3,6 +3,7 @@ import { requestContext } from "@/lib/auth/request-context";
 import { requireRole, type Role } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { parse } from "@/lib/errors";
+import { runtime } from "@/lib/runtime";
 import { readJson, readQuery } from "./input";
 import { problem, problemFor } from "./problem";
 import { refuseCrossSite } from "./same-origin";
@@ -32,6 +33,7 @@ interface Call<Who, Query, Body> {
   query: z.output<Query>;
   body: z.output<Body>;
   headers: Headers;
+  request: Request;
 }
 
 type PathParameters = { id?: string; [name: string]: unknown };
@@ -52,13 +54,17 @@ export function operation<
     try {
       const { headers, method } = request;
       const ctx = await authorise(headers, contract.access);
-      if (method !== "GET" && method !== "HEAD" && ctx?.actor.kind !== "token") refuseCrossSite(headers);
+      if (method !== "GET" && method !== "HEAD" && ctx?.actor.kind !== "token") {
+        refuseCrossSite(headers, runtime().origin);
+      }
 
       const maxBytes = contract.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
       const query = contract.query && readQuery(request, contract.query);
       const body = contract.body && parse(contract.body, await readJson(request, maxBytes));
-      const call = { ctx, id: (await params)?.id ?? "", query, body, headers } as Call<Who, Query, Body>;
+      const id = (await params)?.id ?? "";
+      const call = { ctx, id, query, body, headers, request } as Call<Who, Query, Body>;
       const reply = await handle(call);
+      if (reply instanceof Response) return reply;
       if (reply === undefined) return new Response(null, { status: 204 });
       return Response.json(reply, { headers: { "cache-control": "no-store" } });
     } catch (error) {

@@ -7,20 +7,14 @@ import { hashSecret } from "./secret";
 // Collectors share a token, so writing its row on every request would queue them all behind it.
 const LAST_USE_PRECISION_MS = 60_000;
 
-const ENVIRONMENT_ADMIN: Actor = {
-  kind: "token",
-  id: "environment",
-  name: "SANDBOX_AUDIT_ADMIN_TOKEN",
-  role: "admin",
-};
-
 export async function findTokenActor(
   db: Database,
   token: string,
-  adminTokenHash?: string,
+  fixedTokens?: ReadonlyMap<string, Actor>,
 ): Promise<Actor | undefined> {
   const hash = hashSecret(token);
-  if (hash === adminTokenHash) return ENVIRONMENT_ADMIN;
+  const fixed = fixedTokens?.get(hash);
+  if (fixed) return fixed;
 
   const [found] = await db
     .select()

@@ -8,7 +8,10 @@ import { parse } from "@/lib/errors";
 import { textSchema } from "@/lib/events/fields";
 import { hashSecret, newSecret } from "./secret";
 
-export const tokenRequestSchema = z.object({ name: textSchema(100).trim().min(1), role: z.enum(ROLES) });
+export const tokenRequestSchema = z.object({
+  name: textSchema(100).trim().min(1, "must not be empty"),
+  role: z.enum(ROLES),
+});
 export const newTokenSchema = z.object({
   id: z.guid(),
   name: z.string(),

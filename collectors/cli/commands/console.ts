@@ -9,6 +9,15 @@ export function addConsoleCommands(program: Command): void {
       const { serve } = await import("@/server/serve");
       await serve(options);
     });
+  program
+    .command("reset-password")
+    .description("Print a one-time link with which a user of this machine's console chooses a new password")
+    .argument("<email>", "the user's email address")
+    .option("--data-dir <folder>", "where the embedded database is kept", notEmpty)
+    .action(async (email: string, options: { dataDir?: string }) => {
+      const { resetPassword } = await import("@/server/reset-password");
+      await resetPassword(email, options);
+    });
 }
 
 export function withConsoleOptions(command: Command): Command {

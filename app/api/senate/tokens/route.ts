@@ -1,7 +1,11 @@
-import { createToken, newTokenSchema, tokenRequestSchema } from "@/lib/tokens/create";
 import { operation, route } from "@/lib/http/route";
+import { createToken, newTokenSchema, tokenRequestSchema } from "@/lib/tokens/create";
+import { listTokens, tokenListSchema } from "@/lib/tokens/list";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation({ summary: "List API tokens", access: ["admin"], reply: tokenListSchema }, ({ ctx }) =>
+    listTokens(ctx),
+  ),
   POST: operation(
     { summary: "Create an API token", access: ["admin"], body: tokenRequestSchema, reply: newTokenSchema },
     ({ ctx, body }) => createToken(ctx, body),

@@ -1,0 +1,10 @@
+import { z } from "zod";
+import { finishOidcSignIn } from "@/lib/auth/oidc";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    { summary: "Take the OIDC provider's answer", access: "public", reply: z.instanceof(Response) },
+    ({ request }) => finishOidcSignIn(request),
+  ),
+});

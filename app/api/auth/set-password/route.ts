@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { setPassword, setPasswordSchema } from "@/lib/auth/set-password";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  POST: operation(
+    {
+      summary: "Choose a password with the token of an invitation or a reset link",
+      access: "public",
+      body: setPasswordSchema,
+      reply: z.void(),
+    },
+    ({ headers, body }) => setPassword(headers, body),
+  ),
+});

@@ -1,0 +1,14 @@
+import { operation, route } from "@/lib/http/route";
+import { issuePasswordLink } from "@/lib/users/issue-link";
+import { passwordLinkSchema } from "@/lib/users/password-link";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  POST: operation(
+    {
+      summary: "Make a one-time link that sets a user's password",
+      access: ["admin"],
+      reply: passwordLinkSchema,
+    },
+    ({ ctx, id }) => issuePasswordLink(ctx, id),
+  ),
+});

@@ -1,0 +1,15 @@
+import { operation, route } from "@/lib/http/route";
+import { changeUser, userChangeSchema } from "@/lib/users/change";
+import { userSchema } from "@/lib/users/user";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  PATCH: operation(
+    {
+      summary: "Change a user's role, or disable or enable them",
+      access: ["admin"],
+      body: userChangeSchema,
+      reply: userSchema,
+    },
+    ({ ctx, id, body }) => changeUser(ctx, id, body),
+  ),
+});

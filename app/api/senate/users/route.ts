@@ -1,0 +1,14 @@
+import { operation, route } from "@/lib/http/route";
+import { invitationSchema, inviteUser } from "@/lib/users/invite";
+import { listUsers, userListSchema } from "@/lib/users/list";
+import { passwordLinkSchema } from "@/lib/users/password-link";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation({ summary: "List users", access: ["admin"], reply: userListSchema }, ({ ctx }) =>
+    listUsers(ctx),
+  ),
+  POST: operation(
+    { summary: "Invite a user", access: ["admin"], body: invitationSchema, reply: passwordLinkSchema },
+    ({ ctx, body }) => inviteUser(ctx, body),
+  ),
+});

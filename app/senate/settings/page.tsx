@@ -1,0 +1,57 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { pageContext } from "@/app/page-support";
+import { SETTINGS_PATH } from "@/components/paths";
+import { CollectorTable } from "@/components/settings/collector-table";
+import { InviteButton } from "@/components/settings/invite-button";
+import { Part } from "@/components/settings/part";
+import { SignInFacts } from "@/components/settings/sign-in-facts";
+import { NewTokenButton } from "@/components/settings/token-buttons";
+import { TokenTable } from "@/components/settings/token-table";
+import { UserTable } from "@/components/settings/user-table";
+import { PageHeader } from "@/components/ui/page-header";
+import { describeSignIn } from "@/lib/auth/describe-sign-in";
+import type { Context } from "@/lib/context";
+import { listCollectors } from "@/lib/hosts/list";
+import { listTokens } from "@/lib/tokens/list";
+import { listUsers } from "@/lib/users/list";
+
+export const metadata: Metadata = { title: "Settings" };
+
+async function Users({ ctx }: { ctx: Context }): Promise<ReactNode> {
+  return <UserTable {...await listUsers(ctx)} ownId={ctx.actor.id} />;
+}
+
+async function Tokens({ ctx }: { ctx: Context }): Promise<ReactNode> {
+  return <TokenTable {...await listTokens(ctx)} />;
+}
+
+async function Collectors({ ctx }: { ctx: Context }): Promise<ReactNode> {
+  return <CollectorTable {...await listCollectors(ctx)} />;
+}
+
+export default async function SettingsPage(): Promise<ReactNode> {
+  const ctx = await pageContext("admin", SETTINGS_PATH);
+  return (
+    <>
+      <PageHeader title="Settings">Who and what may use this console.</PageHeader>
+      <div>
+        <Part title="Users" lead="People join only by invitation." action={<InviteButton />}>
+          <Users ctx={ctx} />
+        </Part>
+        <Part title="Tokens" lead="For collectors and scripts." action={<NewTokenButton />}>
+          <Tokens ctx={ctx} />
+        </Part>
+        <Part
+          title="Collectors"
+          lead="The hosts that have sent runs. A collector is in contact only while it has a run to report."
+        >
+          <Collectors ctx={ctx} />
+        </Part>
+        <Part title="Sign-in" lead="Set by the console's environment.">
+          <SignInFacts {...describeSignIn(ctx)} />
+        </Part>
+      </div>
+    </>
+  );
+}
