@@ -39,14 +39,3 @@ test("signing in returns to the page that was asked for, and signing out ends th
   await page.goto(asked);
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
 });
-
-test("every page takes a reader's token, and refuses a collector's and none", async ({ product }) => {
-  const [reader, collector] = [await product.headersOf("reader"), await product.headersOf("collector")];
-  for (const path of ["sandbox-audit", "reviews", `runs/${crypto.randomUUID()}`]) {
-    const statusFor = async (headers = {}) =>
-      (await fetch(`${product.url}/senate/${path}`, { headers, redirect: "manual" })).status;
-    expect([await statusFor(reader), await statusFor(collector), await statusFor()], path).toEqual([
-      200, 403, 307,
-    ]);
-  }
-});

@@ -37,18 +37,28 @@ export async function expectUsable(page: Page) {
   }
 }
 
+/** Collects uncaught errors and breaches of the content security policy. */
+function watchForFaults(page: Page, faults: string[]) {
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => {
+    if (/Content Security Policy/i.test(message.text())) faults.push(message.text());
+  });
+}
+
 interface Fixtures {
   /** Not yet started, for tests of the first start. */
   fresh: Product;
   /** A page signed in to the shared console as its admin. */
   admin: Page;
+  /** A blank page, in a browser session of its own, signed in to the shared console as a new user. */
+  signedInAs(role: "admin" | "reviewer" | "reader", name?: string): Promise<Page>;
 }
 
 /* eslint-disable no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern. */
 export const test = base.extend<Fixtures, { product: Product }>({
   page: async ({ page }, use) => {
     const errors: string[] = [];
-    page.on("pageerror", (error) => errors.push(error.message));
+    watchForFaults(page, errors);
     await use(page);
     expect(errors).toEqual([]);
   },
@@ -73,6 +83,21 @@ export const test = base.extend<Fixtures, { product: Product }>({
     },
     { scope: "worker" },
   ],
+  signedInAs: async ({ browser, product }, use) => {
+    const pages: Page[] = [];
+    const errors: string[] = [];
+    await use(async (role, name) => {
+      const page = await (await browser.newContext()).newPage();
+      pages.push(page);
+      watchForFaults(page, errors);
+      const token = new URL((await product.invite(role, name)).link).searchParams.get("token");
+      const data = { token, password: ADMIN.password };
+      await expect(await page.request.post(`${product.url}/api/auth/set-password`, { data })).toBeOK();
+      return page;
+    });
+    for (const page of pages) await page.context().close();
+    expect(errors).toEqual([]);
+  },
   admin: async ({ page, product }, use) => {
     await page.goto(`${product.url}/sign-in`);
     await signIn(page);

@@ -29,8 +29,8 @@ export class Product {
     writeFileSync(this.decoyKey, DECOY_TEXT);
   }
 
-  async start(command: "serve" | "demo" = "serve") {
-    const env = { ...this.env, SANDBOX_AUDIT_ADMIN_TOKEN: this.adminToken };
+  async start(command: "serve" | "demo" = "serve", settings: Record<string, string> = {}) {
+    const env = { ...this.env, ...settings, SANDBOX_AUDIT_ADMIN_TOKEN: this.adminToken };
     const server = spawn(process.execPath, [CLI, command, "--port", "0"], { env });
     this.server = server;
     this.output = "";
@@ -59,11 +59,15 @@ export class Product {
   }
 
   /** Runs a shell script under the collector, which finds the console through the config that `serve` left. */
-  async run(analysisId: string, script: string, ...args: string[]) {
+  run(analysisId: string, script: string, ...args: string[]) {
+    return this.runWith({}, analysisId, script, ...args);
+  }
+
+  async runWith(env: Record<string, string>, analysisId: string, script: string, ...args: string[]) {
     const argv = [CLI, "run", "--analysis-id", analysisId, "--", "sh", "-c", script, "sh", ...args];
     const collector = spawn(process.execPath, argv, {
       cwd: this.scratch,
-      env: this.env,
+      env: { ...this.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });
     let [stdout, stderr] = ["", ""];
@@ -94,6 +98,13 @@ export class Product {
     const json = await reply.json();
     expect(reply.ok, JSON.stringify(json)).toBe(true);
     return json;
+  }
+
+  /** A new user who has not yet opened their invitation. */
+  async invite(role: string, name = `Test ${role}`) {
+    const email = `${role}-${randomBytes(4).toString("hex")}@console.test`;
+    const { user, link } = await this.api("users", { name, email, role });
+    return { id: user.id as string, name, email, link: link as string };
   }
 
   async headersOf(role: string) {
