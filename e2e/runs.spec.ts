@@ -188,6 +188,7 @@ test("a run of 5,000 processes and 100,000 events is whole, in a small page", as
   await expect(page.getByRole("button", { name: "All 5,001" })).toBeVisible();
   await expect(page.getByRole("treeitem", { selected: true })).toContainText("tee tried to create ~/decoy");
   await expectSmall();
+  await page.getByRole("button", { name: "Expand all" }).click();
   await page.getByRole("tree").press("End");
   await expect(page.getByRole("treeitem", { selected: true })).toContainText("cat data/50/99/a");
   await expectSmall();

@@ -32,6 +32,7 @@ const Line = memo(function Line({ node, closed }: RowProps<FileRow>): ReactNode 
       </span>
       {closed && <span className="text-xs text-muted">+{formatCount(node.descendants)}</span>}
       <Marks node={node} closed={closed} newLabel={use?.novelty === "write" ? "Newly written" : undefined} />
+      {use?.absent && <span className="text-xs text-muted max-sm:hidden">not found</span>}
       {use && use.denied > 0 && !use.worst && <Badge>Denied</Badge>}
       <span className={clsx(NUMBER, "ml-auto text-muted")}>
         {reads > 0 && (

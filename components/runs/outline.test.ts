@@ -53,6 +53,7 @@ const filesOf = (...paths: string[]) =>
       reads: 1,
       writes: 0,
       denied: 0,
+      absent: false,
       worst: null,
       novelty: null,
       firstSeq: 1,

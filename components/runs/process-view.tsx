@@ -9,6 +9,7 @@ import { Fact, Facts } from "../ui/facts";
 import { ExcerptSheet } from "./excerpt-sheet";
 import { formatOffset, type RunFrame } from "./frame";
 import { Marks } from "./marks";
+import type { OutlineNode } from "./outline";
 import type { ProcessRow, ProcessTreeRow, ViolationRow } from "./process-rows";
 import { useRowFilter } from "./use-row-filter";
 import { type RowProps, VirtualTree } from "./virtual-tree";
@@ -19,6 +20,9 @@ function textOf(row: ProcessTreeRow): string {
   if ("event" in row) return row.event.path_or_addr;
   return "pid" in row ? `${row.pid} ${row.earlier ?? ""} ${row.command}` : "";
 }
+
+const leadsToViolation = ({ row, worstBelow }: OutlineNode): boolean =>
+  row.depth === 0 || worstBelow !== undefined;
 
 /** Where something lies in the run, as a bar across the last column. */
 function Bar({ start, end, className }: { start: number; end: number; className: string }): ReactNode {
@@ -116,10 +120,13 @@ export function ProcessView({
   const close = (): void => setOpened(undefined);
   return (
     <Scale value={scale}>
-      <VirtualTree
+      <VirtualTree<ProcessTreeRow>
         label="Processes"
         rows={matching}
         Content={Line}
+        startsOpen={
+          matching.length === rows.length && rows.some(({ worst }) => worst) ? leadsToViolation : undefined
+        }
         toolbar={controls}
         heading={
           <>

@@ -14,6 +14,12 @@ import { NewMark } from "./marks";
 
 const HASH_LENGTH = 12;
 
+/** The collector's sentence begins by naming the level, which is already shown. */
+function withoutLead(reason: string, level: string | null): string {
+  const lead = `Isolation is ${level}, `;
+  return `· ${reason.startsWith(lead) ? reason.slice(lead.length) : reason}`;
+}
+
 export function RunFacts({ run, baseline, isolationReason }: RunOverview): ReactNode {
   const changed = (valueOf: (of: NonNullable<typeof baseline>) => unknown): ReactNode =>
     baseline && valueOf(baseline) !== valueOf(run) && <NewMark>Changed</NewMark>;
@@ -24,7 +30,7 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
           <AnalysisName id={run.analysis_id} /> <StatusBadge status={run.analysis_status} />
         </Fact>
         <Fact name="Job">
-          <Code limit={240}>{formatCommand(run.command)}</Code> {changed((of) => formatCommand(of.command))}
+          <Code limit={140}>{formatCommand(run.command)}</Code> {changed((of) => formatCommand(of.command))}
         </Fact>
         <Fact name="Policy">
           {run.policy && (
@@ -46,7 +52,9 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
         </Fact>
         <Fact name="Isolation">
           <Code limit={40}>{run.isolation ?? "not reported"}</Code> {changed((of) => of.isolation)}{" "}
-          {isolationReason && <bdi className="text-muted">{visible(isolationReason)}</bdi>}
+          {isolationReason && (
+            <bdi className="text-muted">{visible(withoutLead(isolationReason, run.isolation))}</bdi>
+          )}
         </Fact>
         <LabelsFact labels={run.labels} />
       </Facts>

@@ -20,7 +20,7 @@ export function RunTable({ runs, showAnalysis }: { runs: CheckedRun[]; showAnaly
       columns={[
         {
           header: "Outcome",
-          className: "w-36 sm:w-40",
+          className: "w-36 sm:w-48",
           cell: (run) => {
             const { label, tone } = outcomeOf(run);
             return (
@@ -63,7 +63,7 @@ export function RunTable({ runs, showAnalysis }: { runs: CheckedRun[]; showAnaly
             </>
           ),
         },
-        { header: "Findings", className: "w-60 max-md:hidden", cell: (run) => <Findings run={run} /> },
+        { header: "Findings", className: "w-64 max-md:hidden", cell: (run) => <Findings run={run} /> },
         {
           header: "Isolation",
           className: "w-28 text-muted max-lg:hidden",

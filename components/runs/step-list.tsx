@@ -4,7 +4,9 @@ import { createContext, memo, type ReactNode, use, useMemo, useState } from "rea
 import type { BriefEvent } from "@/lib/events/brief";
 import type { Severity } from "@/lib/events/types";
 import { EventSentence } from "../events/event-sentence";
+import { formatCommand } from "../format";
 import { SeverityBadge } from "../ui/badge";
+import { Code } from "../ui/code";
 import { ExcerptSheet } from "./excerpt-sheet";
 import { formatOffset, type RunFrame } from "./frame";
 import type { TreeRow } from "./outline";
@@ -22,6 +24,7 @@ const textOf = ({ event }: Step): string =>
 const Line = memo(function Line({ node }: RowProps<Step>): ReactNode {
   const { home, start } = use(Frame);
   const { event } = node.row;
+  const { argv, error } = event.raw_detail;
   return (
     <>
       <span className="-ml-5 w-18 shrink-0 text-xs text-muted tabular-nums">
@@ -29,7 +32,13 @@ const Line = memo(function Line({ node }: RowProps<Step>): ReactNode {
       </span>
       {event.severity !== "info" && <SeverityBadge severity={event.severity} />}
       <span className="truncate">
-        <EventSentence event={event} home={home} />
+        {event.kind === "process_exec" && event.allowed && argv && !error ? (
+          <>
+            Ran <Code limit={160}>{formatCommand(argv)}</Code>
+          </>
+        ) : (
+          <EventSentence event={event} home={home} />
+        )}
       </span>
       {event.pid !== null && (
         <span className="ml-auto text-xs text-muted tabular-nums max-sm:hidden">pid {event.pid}</span>

@@ -10,6 +10,8 @@ import { outlineOf, type OutlineNode, type TreeRow, unfolded, worse } from "./ou
 
 const ROW_HEIGHT = 32;
 const PAGE_ROWS = 15;
+/** Shown above the row at which the tree opens. */
+const LEAD_ROWS = 4;
 /** Deeper rows line up, or a long chain would leave no room for its text. */
 const MAX_INDENT = 12;
 
@@ -59,7 +61,7 @@ export function VirtualTree<Row extends TreeRow>(props: Props<Row>): ReactNode {
             onClick={() => setFolds({ all: canExpand, each: new Map() })}
           >
             {canExpand ? <ChevronsUpDown aria-hidden /> : <ChevronsDownUp aria-hidden />}
-            {canExpand ? "Expand all" : "Collapse all"}
+            <span className="max-sm:sr-only">{canExpand ? "Expand all" : "Collapse all"}</span>
           </Button>
         )}
       </div>
@@ -121,7 +123,10 @@ function Rows<Row extends TreeRow>({
     estimateSize: () => ROW_HEIGHT,
     overscan: 8,
   });
-  useEffect(() => virtualiser.scrollToIndex(startAt, { align: "center" }), [virtualiser, startAt]);
+  useEffect(
+    () => virtualiser.scrollToOffset(Math.max(0, startAt - LEAD_ROWS) * ROW_HEIGHT),
+    [virtualiser, startAt],
+  );
 
   const moveTo = (index: number): void => {
     const place = Math.min(Math.max(index, 0), shown.length - 1);

@@ -35,6 +35,8 @@ export interface FileUse {
   reads: number;
   writes: number;
   denied: number;
+  /** It was only looked for, and did not exist. */
+  absent: boolean;
   /** The severity of the worst violation on it. */
   worst: Severity | null;
   /** `write`: the baseline only read it. */
@@ -66,6 +68,7 @@ export async function getRunFiles(
   const { q, only } = parse(fileQuerySchema, query, "bad_request");
   const matches = q ? sql`${IS_FILE} and strpos(lower(${PATH} collate "default"), lower(${q})) > 0` : IS_FILE;
   const columns = (own: boolean): SQL => sql`${PATH} as path, seq, count, allowed, ${SEVERITY_RANK} as rank,
+    kind = 'fs_read' and raw_detail -> 'exists' is not distinct from 'false' as absent,
     kind = 'fs_write' as is_write, rule is not distinct from 'private_folder' as is_private, ${own}::boolean as own`;
   const first = (of: RunKey): SQL =>
     sql`(select ${columns(of === run)} from ${eventsOf(of)} and ${matches} order by seq limit ${MAX_EVENTS_READ})`;
@@ -90,6 +93,7 @@ export async function getRunFiles(
         coalesce(sum(count::float8) filter (where own and not is_write), 0) as reads,
         coalesce(sum(count::float8) filter (where own and is_write), 0) as writes,
         coalesce(sum(count::float8) filter (where own and not allowed), 0) as denied,
+        bool_and(absent) filter (where own) as absent,
         max(rank) filter (where own and rank >= ${floor}) as rank,
         case when ${baseline === undefined} or bool_and(is_private) then null
           when bool_and(own) then 'path'
@@ -102,7 +106,8 @@ export async function getRunFiles(
       order by rank desc nulls last, novelty is null, writes = 0, path limit ${MAX_PATHS}
     ),
     sized as (
-      select ${clipped(sql`path`, MAX_PATH_LENGTH)} as path, reads, writes, denied, rank, novelty, "firstSeq", "lastSeq",
+      select ${clipped(sql`path`, MAX_PATH_LENGTH)} as path, reads, writes, denied, absent,
+        rank, novelty, "firstSeq", "lastSeq",
         sum(least(length(path), ${MAX_PATH_LENGTH})) over
           (order by rank desc nulls last, novelty is null, writes = 0, path) as characters
       from chosen

@@ -98,7 +98,7 @@ describe.skipIf(skipPostgres)(`a run's views on ${POSTGRES}`, () => {
     await record("novelty", usual(111));
     const extra = [
       write("/data/config"),
-      read("/data/other"),
+      read("/data/other", { raw_detail: { exists: false } }),
       listen("127.0.0.1:8080"),
       connect("a.test:40001"),
     ];
@@ -109,8 +109,8 @@ describe.skipIf(skipPostgres)(`a run's views on ${POSTGRES}`, () => {
     ]);
 
     expect((await getRunFiles(ctx, run, baseline, { only: "new" })).files).toMatchObject([
-      { path: "/data/config", novelty: "write", reads: 1, writes: 1 },
-      { path: "/data/other", novelty: "path" },
+      { path: "/data/config", novelty: "write", reads: 1, writes: 1, absent: false },
+      { path: "/data/other", novelty: "path", absent: true },
     ]);
     const { uses } = await getRunNetwork(ctx, run, baseline);
     expect(uses.filter(({ isNew }) => isNew).map(({ target }) => target)).toEqual([

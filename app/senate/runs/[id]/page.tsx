@@ -81,7 +81,7 @@ export default async function RunPage({
       <RunFacts {...overview} />
       <nav
         aria-label="Views of the run"
-        className="-mt-2 flex gap-x-1 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-x-4"
+        className="-mt-2 flex overflow-x-auto max-sm:justify-between max-sm:text-[13px] shadow-[inset_0_-1px_var(--color-line)] sm:gap-x-4"
       >
         {VIEW_NAMES.map((name) => (
           <TabLink
