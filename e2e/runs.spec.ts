@@ -190,18 +190,18 @@ test("a run of 5,000 processes and 100,000 events is whole, in a small page", as
   await expectSmall();
   await page.getByRole("button", { name: "Expand all" }).click();
   await page.getByRole("tree").press("End");
-  await expect(page.getByRole("treeitem", { selected: true })).toContainText("cat data/50/99/a");
+  await expect(page.getByRole("treeitem", { selected: true })).toContainText("cat data-50-99-a");
   await expectSmall();
   await show(page, "Violations");
   await expect(rows(page)).toHaveText([/^sh → sh /, /fork/, /^tee /, /^mediumtee/]);
   await expect(rows(page).last()).toHaveAttribute("aria-level", "4");
 
   await openView(page, "Files");
-  await expect(page.getByText(/It has 10,000 of 89,\d{3} paths/)).toBeVisible();
+  await expect(page.getByText(/It has 10,000 of 94,\d{3} paths/)).toBeVisible();
   await expect(page.getByRole("treeitem", { selected: true })).toContainText("decoy");
   await page.getByRole("button", { name: "Expand all" }).click();
   await expectSmall();
-  await page.getByLabel("Part of a path").fill("data/9/99/r");
+  await page.getByLabel("Part of a path").fill("data-9-99-s");
   await page.keyboard.press("Enter");
-  await expect(rows(page)).toHaveText([/data\/9\/99\/r/]);
+  await expect(rows(page)).toHaveText([/data-9-99-s/]);
 });
