@@ -24,7 +24,7 @@ test.afterEach(() => expect(consoleErrors).toEqual([]));
 test("a run shows who did what, and what is new since the last clean run", async ({ page, product }) => {
   const usual = 'cat /etc/hosts /proc/$$/stat >"$TMPDIR/$$"';
   const clean = await product.run("drift", usual);
-  const script = `${usual}; : >drift-report; sleep 1.2; (true >"$1"; exec head "$2")`;
+  const script = `${usual}; : >drift-report; sleep 1.2; (true >"$1"; exec /usr/bin/head "$2")`;
   const { link } = await product.run("drift", script, join(product.home, "decoy"), product.decoyKey);
 
   await page.goto(link!);
@@ -37,7 +37,7 @@ test("a run shows who did what, and what is new since the last clean run", async
     /^sh -c/,
     /^cat \/etc\/hosts \/proc\/\d+\/stat\d/,
     /^sleep 1.2New/,
-    /^head .*New/,
+    /^\/usr\/bin\/head .*New/,
     /^medium.* tried to create ~\/decoy\. Blocked\. While it ran sh -c/,
     /^criticalhead tried to read ~\/\.ssh\/id_ed25519\. Blocked\.$/,
   ]);
@@ -48,7 +48,7 @@ test("a run shows who did what, and what is new since the last clean run", async
   await expect(page.getByRole("dialog")).toContainText('"rule": "fs_reads.blocked_prefixes"');
   await page.keyboard.press("Escape");
   for (const key of ["ArrowLeft", "ArrowLeft"]) await page.getByRole("tree").press(key);
-  await expect(rows(page).last()).toHaveText(/^head .*\+2criticalNew/);
+  await expect(rows(page).last()).toHaveText(/^\/usr\/bin\/head .*\+2criticalNew/);
   await page.keyboard.press("Enter");
   await expect(page.getByRole("dialog").getByRole("listitem").last()).toContainText(
     "head was ended by SIGKILL",
