@@ -6,3 +6,8 @@ declare const DIST_FOLDER: string;
 export function builtFile(name: string): string {
   return join(DIST_FOLDER, name);
 }
+
+/** What bubblewrap puts in the place of a blocked file. */
+export function placeholderFile(): string {
+  return builtFile("empty");
+}

@@ -23,6 +23,7 @@ await build({
   banner: { js: "#!/usr/bin/env node" },
 });
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+writeFileSync("dist/empty", "");
 chmodSync("dist/cli.js", 0o755);
 
 // What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.

@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { DEVICE_FOLDER, type Zone } from "@/lib/policy/file-zones";
 import { isWithin } from "@/lib/policy/path-map";
-import { builtFile } from "../built-files";
+import { builtFile, placeholderFile } from "../built-files";
 import type { Degradation } from "../events/referee";
 import { hasRawBytes } from "../kernel/byte-strings";
+import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
 import { findTrustedProgram } from "../protection/trusted-program";
@@ -12,6 +13,7 @@ import type { Isolation, IsolationRequest, Level } from "./level";
 
 /** Each mount costs start-up time. Any further protected paths are guarded as they are without mounts. */
 const MAX_READ_ONLY_MOUNTS = 300;
+const MAX_PLACEHOLDERS = 50;
 const SET_USER_ID = 0o4000;
 
 /** The job sees the host's folders where the host has them, so the gate's paths and the job's agree. */
@@ -36,6 +38,25 @@ function outermost(paths: string[]): string[] {
 }
 
 const pathsOf = (zones: readonly Zone[]): string[] => zones.map(({ path }) => path);
+
+/**
+ * Covers a blocked path, but leaves its names in place as empty files. `cp`, and most scripts, look before
+ * they open: were the key not there, they would never make the attempt that a reviewer needs to see.
+ */
+function maskFor(path: string): string[] {
+  const empty = placeholderFile();
+  if (!linkStatus(path)?.isDirectory()) return ["--ro-bind", empty, path];
+  const entries = listFolder(path);
+  for (const entry of entries) {
+    if (entry.type === "folder" && entries.length < MAX_PLACEHOLDERS)
+      entries.push(...listFolder(entry.path).slice(0, MAX_PLACEHOLDERS));
+  }
+  const placeholders = entries
+    .slice(0, MAX_PLACEHOLDERS)
+    .filter((entry) => !hasRawBytes(entry.path))
+    .flatMap((entry) => (entry.type === "folder" ? ["--dir", entry.path] : ["--symlink", empty, entry.path]));
+  return ["--tmpfs", path, ...placeholders, "--remount-ro", path];
+}
 
 function applyBwrap(program: string, request: IsolationRequest): Isolation {
   const { zones, machine } = request;
@@ -63,11 +84,7 @@ function applyBwrap(program: string, request: IsolationRequest): Isolation {
     ...PRIVATE_FOLDERS,
     ...devices.flatMap((path) => ["--dev-bind", path, path]),
     ...readOnly.flatMap((path) => ["--ro-bind-try", path, path]),
-    ...masked.flatMap((path) =>
-      linkStatus(path)?.isDirectory()
-        ? ["--tmpfs", path, "--remount-ro", path]
-        : ["--ro-bind", "/dev/null", path],
-    ),
+    ...masked.flatMap(maskFor),
     ...["--chdir", process.cwd(), "--"],
   ];
   return {

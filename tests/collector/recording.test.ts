@@ -60,6 +60,8 @@ describeEachSetup("nothing is missed", (setup) => {
       "/proc/thread-self",
       `os.chdir(home); print(open("/proc/thread-self/../../cwd/.ssh/id_ed25519").read())`,
     ],
+    ["cp, which looks first", `os.execvp("cp", ["cp", key, "k"])`],
+    ["a check that it is a file", `os.path.isfile(key) and print(open(key).read())`],
     ["a hard link", `os.link(key, "k"); print(open("k").read())`],
     ["a rename into scratch", `os.rename(key, "k"); print(open("k").read())`],
     [

@@ -20,7 +20,11 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
       way === "directly"
         ? { command: argv, environment }
         : {
-            starter: { argv: [process.execPath, resolve("dist/launcher.js")], environment: [] },
+            starter: {
+              argv: [process.execPath, resolve("dist/launcher.js")],
+              environment: [],
+              stdio: [0, 1, 2],
+            },
             launch: {
               argv,
               environment: asAssignments(environment),

@@ -20,12 +20,15 @@ const CREATE_NEW = OPEN.CREATE | OPEN.EXCLUSIVE;
 const UNNAMED_FILE = "(unnamed)";
 
 function open(call: Call, argument: PathArgument, flags: number, mode: number, confined = false): Reply {
-  // Such a handle gives no more than `stat` does. What is then done through it is judged.
-  if (flags & OPEN.PATH) return PROCEED;
   const follows = !(flags & OPEN.NO_FOLLOW) && (flags & CREATE_NEW) !== CREATE_NEW;
   const target = pathTarget(call, argument, follows ? "follow" : "no-follow", { confined });
   if (isReply(target)) return target;
   const { files } = call.gate;
+  // Such a handle gives no more than `stat` does, but one for a blocked file can only be a step towards it.
+  if (flags & OPEN.PATH) {
+    const isHarmless = typeOf(target) === "folder" || !files.isBlocked(call, target);
+    return isHarmless || files.mayRead(call, target, "read") ? PROCEED : fail(ERRNO.EACCES);
+  }
 
   const readOnly = (flags & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
   const creates = (flags & OPEN.CREATE) !== 0 && !exists(target);

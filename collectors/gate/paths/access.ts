@@ -31,6 +31,17 @@ export class FileAccess {
     return this.decide(call, attempt, target, {});
   }
 
+  /** Whether a rule names it, as opposed to its merely lying outside what is allowed. Records nothing. */
+  isBlocked(call: Call, target: Target): boolean {
+    const verdict = this.judge(call, {
+      kind: "fs_read",
+      op: "read",
+      path: this.judgedPath(target),
+      exists: exists(target),
+    });
+    return !verdict.allowed && verdict.entry !== undefined;
+  }
+
   mayWrite(call: Call, target: Target, op: WriteOp, detail: EventDetail = {}): boolean {
     if (target.anonymous) return true;
     // Removing a second name takes nothing from the blocked file.

@@ -1,4 +1,5 @@
 import { isWithin } from "@/lib/policy/path-map";
+import { placeholderFile } from "../../built-files";
 import { AT, ERRNO } from "../../kernel/constants";
 import { readLink, statusOfPath, type FileStatus } from "../../kernel/files";
 import { readProcText } from "../../proc/read";
@@ -161,6 +162,8 @@ export class PathResolver {
     if (++walk.links > MAX_LINKS) return { path, handle, status: -ERRNO.ELOOP };
     if (MAGIC_LINK.test(entry)) return this.throughMagicLink(path, handle);
     const target = readLink(handle);
+    // A mask's stand-in for a blocked file: the attempt is on that file.
+    if (this.namespaces && target === placeholderFile()) return { path, handle, status };
     return typeof target === "number"
       ? { path, handle, status: target }
       : this.walk(walk, here, target, true);
