@@ -7,7 +7,7 @@ import { visible } from "@/lib/text/visible";
 import { formatCount } from "../format";
 import { Button } from "../ui/button";
 import { countOf } from "./counts";
-import { detailsButtonOf, EventGrid } from "./event-grid";
+import { detailsButtonOf, EventTable } from "./event-table";
 import { EventSheet, type Stepping } from "./event-sheet";
 import type { StreamState } from "./event-stream";
 import { eventKey } from "./view";
@@ -36,7 +36,7 @@ export function EventList({ state, shownColumns, linked, loadOlder }: Props): Re
 
   return (
     <>
-      <EventGrid
+      <EventTable
         events={rows}
         shownColumns={shownColumns}
         arrived={arrived}

@@ -108,6 +108,9 @@ export function EventSheet({ event, stepping, onClose, returnFocus }: Props): Re
           <ButtonLink href={eventsPath({ run_id: event.run_id })} prefetch={false}>
             Same run
           </ButtonLink>
+          <ButtonLink href={eventsPath({ analysis_id: event.analysis_id })} prefetch={false}>
+            Same analysis
+          </ButtonLink>
           {event.path_or_addr && (
             <ButtonLink href={eventsPath(sameAs("target", event.path_or_addr))} prefetch={false}>
               Same target

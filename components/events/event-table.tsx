@@ -1,68 +1,42 @@
 "use client";
 
-import { createColumnHelper, tableFeatures, useTable } from "@tanstack/react-table";
+import { useTable } from "@tanstack/react-table";
+import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { clsx } from "clsx";
-import { ChevronRight } from "lucide-react";
-import { type MouseEvent, type ReactNode, useState } from "react";
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import type { StoredEvent } from "@/lib/events/stored";
-import { SeverityBadge } from "../ui/badge";
-import { Code } from "../ui/code";
-import { Panel } from "../ui/panel";
-import { Time } from "../ui/time";
-import { AnalysisLink } from "./analysis-link";
-import { EventSentence } from "./event-sentence";
-import { EventSheet } from "./event-sheet";
-import { KIND_LABELS } from "./kind-labels";
+import { columns, features } from "./event-columns";
+import { COLUMN_NAMES, eventKey } from "./view";
 
-const features = tableFeatures({ columnMeta: {} as { className: string } });
-const column = createColumnHelper<typeof features, StoredEvent>();
+const ROW_HEIGHT = 33;
+const TALLEST_HEADER = 53;
+/** Older events are asked for when the reader is this many rows from the end. */
+const ROWS_AHEAD = 30;
+const ROW = "relative flex gap-x-3 gap-y-1 pr-9 pl-3 in-data-crowded:flex-wrap max-md:flex-wrap";
+/** More than this would leave the sentence too little room beside them. */
+const MAX_COLUMNS_BESIDE = 4;
 
-const columns = column.columns([
-  column.accessor("ts", {
-    header: "Time",
-    meta: { className: "w-36 text-muted max-md:hidden" },
-    cell: ({ getValue }) => <Time iso={getValue()} />,
-  }),
-  column.accessor("severity", {
-    header: "Severity",
-    meta: { className: "w-24" },
-    cell: ({ getValue }) => <SeverityBadge severity={getValue()} />,
-  }),
-  column.accessor("path_or_addr", {
-    header: "What happened",
-    cell: ({ row: { original: event } }) => (
-      <>
-        <EventSentence event={event} />
-        <div className="mt-1 text-xs text-muted md:hidden">
-          <Time iso={event.ts} /> · <Code limit={24}>{event.analysis_id}</Code>
-        </div>
-      </>
-    ),
-  }),
-  column.accessor("kind", {
-    header: "Kind",
-    meta: { className: "w-30 text-muted max-lg:hidden" },
-    cell: ({ getValue }) => KIND_LABELS[getValue()],
-  }),
-  column.accessor("analysis_id", {
-    header: "Analysis",
-    meta: { className: "w-52 max-md:hidden" },
-    cell: ({ getValue }) => <AnalysisLink id={getValue()} limit={24} />,
-  }),
-  column.display({
-    id: "details",
-    header: () => <span className="sr-only">Details</span>,
-    meta: { className: "w-8 pl-0!" },
-    // The row handles the click. The button is there for the keyboard.
-    cell: () => (
-      <button type="button" aria-label="Show details" className="block rounded p-0.5 text-muted">
-        <ChevronRight aria-hidden className="size-4" />
-      </button>
-    ),
-  }),
-]);
-
-const getRowId = (event: StoredEvent): string => String(event.id);
+interface Props {
+  events: StoredEvent[];
+  shownColumns: readonly string[];
+  /** How many of the first rows came by the live tail. */
+  arrived: number;
+  /** The place of the event whose details are open, or -1. */
+  openIndex: number;
+  hasOlder: boolean;
+  onOpen(event: StoredEvent): void;
+  onNearEnd(): void;
+}
 
 /** A click that follows a link or ends a text selection is not meant for the row. */
 function isForRow({ target }: MouseEvent): boolean {
@@ -70,51 +44,128 @@ function isForRow({ target }: MouseEvent): boolean {
   return target.closest("button") !== null || getSelection()?.type !== "Range";
 }
 
-export function EventTable({ events }: { events: StoredEvent[] }): ReactNode {
-  const table = useTable({ features, columns, data: events, getRowId });
-  const [openId, setOpenId] = useState<number>();
-  const open = events.find(({ id }) => id === openId);
+function stepFocus(event: KeyboardEvent<HTMLTableRowElement>): void {
+  const { nextElementSibling, previousElementSibling } = event.currentTarget;
+  const row = { ArrowDown: nextElementSibling, ArrowUp: previousElementSibling }[event.key];
+  if (!row) return;
+  event.preventDefault();
+  row.querySelector("button")?.focus();
+}
+
+export function detailsButtonOf(event: StoredEvent): HTMLElement | null {
+  return document.querySelector(`[data-event="${eventKey(event)}"] button`);
+}
+
+/** Only the rows near the window exist, so it scrolls the same however many are loaded. */
+export function EventTable(props: Props): ReactNode {
+  const { events, shownColumns, arrived, openIndex, hasOlder, onOpen, onNearEnd } = props;
+  const columnVisibility = useMemo(
+    () => Object.fromEntries(COLUMN_NAMES.map((name) => [name, shownColumns.includes(name)])),
+    [shownColumns],
+  );
+  const table = useTable({
+    features,
+    columns,
+    data: events,
+    getRowId: eventKey,
+    state: { columnVisibility },
+  });
+  const { rows } = table.getRowModel();
+
+  const body = useRef<HTMLTableSectionElement>(null);
+  const [top, setTop] = useState(0);
+  useLayoutEffect(() => {
+    // Anything above the table that changes its height changes the page's too.
+    const observer = new ResizeObserver(() =>
+      setTop(Math.round((body.current?.getBoundingClientRect().top ?? 0) + scrollY)),
+    );
+    observer.observe(document.body);
+    return () => observer.disconnect();
+  }, []);
+
+  const virtualizer = useWindowVirtualizer({
+    count: rows.length,
+    estimateSize: () => ROW_HEIGHT,
+    getItemKey: useCallback((index: number) => rows[index]?.id ?? index, [rows]),
+    scrollMargin: top,
+    scrollPaddingStart: TALLEST_HEADER,
+    overscan: 12,
+    // The server has no window to measure, and the browser's first render must agree with it.
+    initialRect: { width: 0, height: 30 * ROW_HEIGHT },
+    initialOffset: 0,
+  });
+  const items = virtualizer.getVirtualItems();
+  const before = (items[0]?.start ?? top) - top;
+  const after = virtualizer.getTotalSize() - ((items.at(-1)?.end ?? top) - top);
+
+  const nearEnd = Math.max(items.at(-1)?.index ?? 0, openIndex) + ROWS_AHEAD >= rows.length;
+  useEffect(() => {
+    if (nearEnd) onNearEnd();
+  }, [nearEnd, onNearEnd, rows]);
+  useEffect(() => {
+    if (openIndex >= 0) virtualizer.scrollToIndex(openIndex);
+  }, [openIndex, virtualizer]);
+
   return (
-    <Panel>
-      <table aria-label="Events" className="w-full table-fixed text-left">
-        <thead className="text-xs text-muted">
-          {table.getHeaderGroups().map((group) => (
-            <tr key={group.id}>
-              {group.headers.map((header) => (
-                <th
-                  key={header.id}
-                  scope="col"
-                  className={clsx("py-2 pl-3 font-medium", header.column.columnDef.meta?.className)}
-                >
-                  <table.FlexRender header={header} />
-                </th>
-              ))}
-            </tr>
-          ))}
-        </thead>
-        <tbody>
-          {table.getRowModel().rows.map((row) => (
-            <tr
-              key={row.id}
-              onClick={(click) => isForRow(click) && setOpenId(row.original.id)}
-              className={clsx(
-                "cursor-pointer border-t hover:bg-sunken",
-                row.original.blocked && "bg-critical/4",
-              )}
-            >
-              {row.getAllCells().map((cell) => (
-                <td
-                  key={cell.id}
-                  className={clsx("py-1.5 pl-3 align-top", cell.column.columnDef.meta?.className)}
-                >
-                  <table.FlexRender cell={cell} />
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {open && <EventSheet event={open} onClose={() => setOpenId(undefined)} />}
-    </Panel>
+    <table
+      aria-label="Events"
+      data-crowded={shownColumns.length > MAX_COLUMNS_BESIDE || undefined}
+      aria-rowcount={hasOlder ? -1 : rows.length + 1}
+      className="block text-left"
+    >
+      <thead className="sticky top-0 z-10 block border-b bg-surface text-xs text-muted max-md:sr-only">
+        {table.getHeaderGroups().map((group) => (
+          <tr key={group.id} aria-rowindex={1} className={clsx(ROW, "py-2")}>
+            {group.headers.map((header) => (
+              <th
+                key={header.id}
+                scope="col"
+                className={clsx("min-w-0 truncate font-medium", header.column.columnDef.meta?.className)}
+              >
+                <table.FlexRender header={header} />
+              </th>
+            ))}
+          </tr>
+        ))}
+      </thead>
+      <tbody
+        ref={body}
+        className="block [overflow-anchor:none]"
+        style={top > 0 ? { paddingTop: before, paddingBottom: after } : undefined}
+      >
+        {items.map(({ index }) => {
+          const row = rows[index];
+          return (
+            row && (
+              <tr
+                key={row.id}
+                ref={virtualizer.measureElement}
+                data-index={index}
+                data-event={row.id}
+                aria-rowindex={index + 2}
+                aria-current={index === openIndex || undefined}
+                onClick={(click) => isForRow(click) && onOpen(row.original)}
+                onKeyDown={stepFocus}
+                className={clsx(
+                  ROW,
+                  "cursor-pointer border-b py-1.5 hover:bg-sunken has-focus-visible:bg-sunken aria-[current]:bg-accent/10",
+                  row.original.blocked && "bg-critical/4",
+                  index < arrived && "shadow-[inset_2px_0_var(--color-accent)]",
+                )}
+              >
+                {row.getVisibleCells().map((cell) => (
+                  <td
+                    key={cell.id}
+                    className={clsx("min-w-0 leading-5 wrap-anywhere", cell.column.columnDef.meta?.className)}
+                  >
+                    <table.FlexRender cell={cell} />
+                  </td>
+                ))}
+              </tr>
+            )
+          );
+        })}
+      </tbody>
+    </table>
   );
 }
