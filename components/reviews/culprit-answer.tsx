@@ -8,7 +8,7 @@ import { outcomeOf } from "../runs/outcome";
 import { Code } from "../ui/code";
 import { Fact } from "../ui/facts";
 import { Answer } from "./answer";
-import { counted } from "./words";
+import { countOf } from "../events/counts";
 
 const COMMAND_LIMIT = 160;
 
@@ -67,7 +67,7 @@ export function CulpritAnswer({ cause, run, runIds }: Props): ReactNode {
         <Fact name="Also">
           {others.length > 0 && (
             <span className="flex flex-wrap gap-x-2">
-              {counted(others.length, "more run")}:
+              {countOf(others.length, "more run")}:
               {others.slice(-8).map((id) => (
                 <Link key={id} href={runPath(id)} prefetch={false} className="link">
                   <Code>{id.slice(0, 8)}</Code>

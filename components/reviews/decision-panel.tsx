@@ -14,7 +14,6 @@ import { KeyHint, useShortcuts } from "./shortcuts";
 import { type Included, Siblings } from "./siblings";
 import { type Scope, taskPath } from "./task-path";
 import { usePost } from "./use-post";
-import { VerdictSummary } from "./verdict-summary";
 import { VERDICT_CHOICES } from "./verdicts";
 
 interface Props {
@@ -24,10 +23,20 @@ interface Props {
   siblings: Sibling[];
   upcoming: string[];
   scope: Scope;
+  /** The verdict, once there is one. */
+  children: ReactNode;
 }
 
 /** Everything that a reviewer can do to a task. The note outlives a refusal, and someone else's verdict. */
-export function DecisionPanel({ task, reviewerId, users, siblings, upcoming, scope }: Props): ReactNode {
+export function DecisionPanel({
+  task,
+  reviewerId,
+  users,
+  siblings,
+  upcoming,
+  scope,
+  children,
+}: Props): ReactNode {
   const router = useRouter();
   const refresh = (): void => router.refresh();
   const { post, busy, refusal } = usePost(refresh);
@@ -91,7 +100,12 @@ export function DecisionPanel({ task, reviewerId, users, siblings, upcoming, sco
           onAssign={(assignee_id) => post(own("assign"), { assignee_id }, refresh)}
         />
       ) : (
-        <VerdictSummary task={task} />
+        <>
+          {children}
+          <Button title="Quarantines the analysis until there is a new verdict" onClick={reopen}>
+            Reopen
+          </Button>
+        </>
       )}
       {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
       {hasChanged && (
@@ -117,7 +131,7 @@ export function DecisionPanel({ task, reviewerId, users, siblings, upcoming, sco
         <Siblings siblings={siblings} included={included} onChange={setTicked} />
       )}
       <div className={`flex flex-col gap-2 ${busy ? "opacity-60" : ""}`}>
-        {isOpen ? (
+        {isOpen &&
           VERDICT_CHOICES.map(({ verdict, label, hint, key }) => (
             <Button
               key={verdict}
@@ -130,12 +144,7 @@ export function DecisionPanel({ task, reviewerId, users, siblings, upcoming, sco
               {included.length > 0 && ` (${included.length + 1} tasks)`}
               <KeyHint>{key}</KeyHint>
             </Button>
-          ))
-        ) : (
-          <Button title="Quarantines the analysis until there is a new verdict" onClick={reopen}>
-            Reopen
-          </Button>
-        )}
+          ))}
         <Button variant="quiet" disabled={note.trim() === ""} onClick={comment}>
           {isOpen ? "Comment without deciding" : "Comment"}
         </Button>

@@ -5,7 +5,7 @@ import type { Contact, Exposure, Gap } from "@/lib/reviews/exposure";
 import { formatBytes } from "../format";
 import { Code } from "../ui/code";
 import { Answer, EventLines } from "./answer";
-import { counted } from "./words";
+import { countOf } from "../events/counts";
 
 const CONTACTS_SHOWN = 4;
 
@@ -25,12 +25,12 @@ const LOOKS = {
   possible: { Icon: TriangleAlert, colour: "text-high" },
 };
 
-function headline({ answer, contacts, unblocked }: Exposure): string {
-  if (answer === "none") return "No way out was used.";
+function headline({ answer, contacts, unblocked, gaps }: Exposure): string {
+  if (answer === "none") return "Nothing got out.";
   if (answer === "unknown") return "It cannot be ruled out.";
   const sent = contacts.reduce((sum, contact) => sum + contact.bytesSent, 0);
-  const uncounted = contacts.some((contact) => uncountedOf(contact) > 0);
-  if (sent > 0) return `${uncounted ? "At least " : ""}${formatBytes(sent)} left over the network.`;
+  const uncounted = gaps.length > 0 || contacts.some((contact) => uncountedOf(contact) > 0);
+  if (sent > 0) return `${uncounted ? "At least " : ""}${formatBytes(sent)} went out over the network.`;
   return unblocked > 0 ? "Possibly: not everything was blocked." : "Possibly: the job used the network.";
 }
 
@@ -44,7 +44,7 @@ function describeContact(contact: Contact): string {
   if (kind === "net_listen") return "listened on";
   const uncounted = uncountedOf(contact);
   return [
-    counted(attempts, "connection"),
+    countOf(attempts, "connection"),
     failed > 0 && `${failed} failed`,
     metered > 0 && `${formatBytes(bytesSent)} sent, ${formatBytes(bytesReceived)} received`,
     uncounted > 0 && (metered > 0 ? `bytes of ${uncounted} not counted` : "bytes not counted"),
@@ -82,7 +82,7 @@ export function ExposureAnswer({ evidence, home }: { evidence: Evidence; home: s
       {contacts.length > 0 && <Contacts contacts={contacts.slice(0, CONTACTS_SHOWN)} />}
       {rest.length > 0 && (
         <details>
-          <summary className="text-muted">{counted(rest.length, "more target")}</summary>
+          <summary className="text-muted">{countOf(rest.length, "more target")}</summary>
           <Contacts contacts={rest.slice(0, 200)} />
           {rest.length > 200 && <p className="text-muted">The run’s page has the others.</p>}
         </details>
@@ -90,7 +90,7 @@ export function ExposureAnswer({ evidence, home }: { evidence: Evidence; home: s
       {exposure.unblocked > 0 && (
         <>
           <p className="font-medium">
-            {counted(exposure.unblocked, "attempt")} against policy went ahead
+            {countOf(exposure.unblocked, "attempt")} against policy went ahead
             {unblocked.hasMore ? ". The worst:" : ":"}
           </p>
           <EventLines events={unblocked.events} home={home} />
@@ -106,7 +106,8 @@ export function ExposureAnswer({ evidence, home }: { evidence: Evidence; home: s
         </div>
       ))}
       <p className="mt-auto text-xs text-muted">
-        This leaves out what the job printed, and files that it was allowed to write.
+        This covers {countOf(evidence.runIds.length, "run")}, and leaves out what the job printed or was
+        allowed to write.
       </p>
     </Answer>
   );

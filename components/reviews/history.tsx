@@ -7,7 +7,7 @@ import { Code } from "../ui/code";
 import { Panel, Section } from "../ui/panel";
 import { Time } from "../ui/time";
 import { Note, Person } from "./person";
-import { counted } from "./words";
+import { countOf } from "../events/counts";
 
 const DEEDS: Record<string, string> = {
   "review.opened": "opened the task with a violation in run",
@@ -47,7 +47,7 @@ function Entry({ entry }: { entry: HistoryEntry }): ReactNode {
               </Link>
             </>
           )}
-          {together > 1 && `, along with ${counted(together - 1, "other task")}`}
+          {together > 1 && `, along with ${countOf(together - 1, "other task")}`}
         </p>
         <span className="text-xs">
           <Time iso={entry.created_at} />

@@ -54,7 +54,7 @@ interface Props {
 export function LeadUpAnswer({ events, cause, run }: Props): ReactNode {
   const when = ({ ts }: StoredEvent): string =>
     cause
-      ? `−${formatDuration(Date.parse(cause.ts) - Date.parse(ts))}`
+      ? `${ts < cause.ts ? "−" : ""}${formatDuration(Date.parse(cause.ts) - Date.parse(ts))}`
       : `+${formatDuration(Date.parse(ts) - Date.parse(run.started_at))}`;
   return (
     <Answer

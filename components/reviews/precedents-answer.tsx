@@ -3,9 +3,9 @@ import type { ReactNode } from "react";
 import type { Precedents } from "@/lib/reviews/evidence";
 import { formatCount, shortenMiddle } from "../format";
 import { reviewPath } from "../paths";
+import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
-import { Age } from "./age";
 import { Answer } from "./answer";
 import { Note, Person } from "./person";
 import { VERDICT_LOOKS } from "./verdicts";
@@ -46,7 +46,7 @@ export function PrecedentsAnswer({
                     <Code limit={32}>{task.analysis_id}</Code>
                   </Link>{" "}
                   {task.verdict && VERDICT_LOOKS[task.verdict].short.toLowerCase()}, by{" "}
-                  <Person name={task.decided_by} /> {task.decided_at && <Age iso={task.decided_at} />}
+                  <Person name={task.decided_by} /> {task.decided_at && <Ago iso={task.decided_at} />}
                 </p>
                 {task.note && <Note>{shortenMiddle(task.note.replace(/\s+/g, " "), 140)}</Note>}
               </li>

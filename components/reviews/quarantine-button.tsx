@@ -35,7 +35,7 @@ export function QuarantineButton({ analysisId }: { analysisId: string }): ReactN
           <form onSubmit={submit} className="flex flex-col gap-4">
             <p>
               Running jobs of <Code limit={60}>{analysisId}</Code> stop when they next reach the console, and
-              new ones are refused until a reviewer releases it.
+              new ones are refused until a reviewer releases it. A dry run that has started goes on.
             </p>
             <label className="grid gap-1.5">
               <span className="font-medium">Reason</span>

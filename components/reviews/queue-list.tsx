@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import type { ListedTask, Queue } from "@/lib/reviews/queue";
 import { visible } from "@/lib/text/visible";
 import { formatCommand, formatCount } from "../format";
+import { Ago } from "../ui/ago";
 import { Badge, SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Panel } from "../ui/panel";
-import { Age } from "./age";
 import { Person } from "./person";
 import { type Scope, taskPath } from "./task-path";
 import { TaskSentence } from "./task-sentence";
@@ -43,8 +43,8 @@ function Standing({ task }: { task: ListedTask }): ReactNode {
     <div className="flex items-center gap-3 self-start text-xs leading-5 text-muted">
       {look && <Badge tone={look.tone}>{look.short}</Badge>}
       <span className="max-w-40 truncate">{person ? <Person name={person} /> : "Unclaimed"}</span>
-      <span className="sm:w-18 sm:text-right">
-        <Age iso={task.decided_at ?? task.created_at} />
+      <span className="sm:w-24 sm:text-right">
+        <Ago iso={task.decided_at ?? task.created_at} />
       </span>
     </div>
   );
@@ -66,7 +66,7 @@ function TaskRow({ task, scope }: RowProps): ReactNode {
             <TaskSentence task={task} home={task.home} />
           </span>{" "}
           {task.mixed && <Badge tone="medium">More than one cause</Badge>}
-          <span className="mt-1 flex flex-wrap gap-x-3 text-xs text-muted">
+          <span className="mt-1 flex flex-wrap gap-x-3 text-[13px] text-muted">
             <span className="text-ink">
               <Code limit={60}>{task.analysis_id}</Code>
             </span>{" "}
@@ -101,8 +101,8 @@ function GroupRows({ size, tasks, scope }: Queue["groups"][number] & { scope: Sc
       </div>
       <ul>
         {tasks.map((task) => (
-          <li key={task.id} className={`${LINKED_ROW} py-1.5!`}>
-            <div className="border-l-2 pl-2.5 text-xs leading-5 sm:col-start-2">
+          <li key={task.id} className={`${LINKED_ROW} py-1.5! max-sm:ml-4 max-sm:border-l-2 max-sm:pl-2.5`}>
+            <div className="text-[13px] leading-5 sm:col-start-2 sm:border-l-2 sm:pl-2.5">
               <TaskLink task={task} scope={scope}>
                 <span className="mr-2">
                   <Code limit={60}>{task.analysis_id}</Code>

@@ -8,7 +8,7 @@ import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Person } from "./person";
 import { KeyHint, useShortcuts } from "./shortcuts";
-import { counted } from "./words";
+import { countOf } from "../events/counts";
 
 /** A task as it was when it was ticked. */
 export type Included = Pick<Sibling, "id" | "revision">;
@@ -40,7 +40,7 @@ export function Siblings({ siblings, included, onChange }: Props): ReactNode {
           checked={all}
           onChange={toggleAll}
         />
-        Also decide {counted(siblings.length, "task")} like it <KeyHint>a</KeyHint>
+        Also decide {countOf(siblings.length, "task")} like it <KeyHint>a</KeyHint>
       </label>
       <ul className="max-h-36 overflow-y-auto py-1">
         {siblings.map((sibling) => (

@@ -4,9 +4,9 @@ import type { AnalysisStatus } from "@/lib/events/types";
 import type { Review } from "@/lib/reviews/review";
 import type { RunDetail } from "@/lib/runs/get";
 import { analysisPath } from "../paths";
+import { Ago } from "../ui/ago";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
-import { Age } from "./age";
 import { type Scope, taskPath } from "./task-path";
 import { TaskSentence } from "./task-sentence";
 
@@ -40,9 +40,8 @@ export function TaskHeader({ task, run, scope, children }: Props): ReactNode {
             </Link>{" "}
             {STANDING[run.analysis_status]}
           </span>
-          <span aria-hidden>·</span>
-          <span>
-            opened <Age iso={task.created_at} />
+          <span className="text-xs">
+            Opened <Ago iso={task.created_at} />
           </span>
         </div>
         {children}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Review } from "@/lib/reviews/review";
+import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
-import { Age } from "./age";
 import { Note, Person } from "./person";
 import { VERDICT_LOOKS } from "./verdicts";
 
@@ -12,7 +12,7 @@ export function VerdictSummary({ task }: { task: Review }): ReactNode {
     <div className="flex flex-col items-start gap-2">
       <Badge tone={tone}>{label}</Badge>
       <p className="text-muted">
-        By <Person name={task.decided_by} />, <Age iso={task.decided_at} />
+        By <Person name={task.decided_by} />, <Ago iso={task.decided_at} />
       </p>
       {task.note && <Note>{task.note}</Note>}
     </div>

@@ -91,7 +91,7 @@ function isTelling({ kind, severity, path_or_addr, raw_detail }: StoredEvent): b
   if (kind === "degradation") return false;
   if (severity !== "info") return true;
   const isRoutine = raw_detail?.folded || HOUSEKEEPING.test(path_or_addr);
-  return !isRoutine && kind !== "process_spawn" && kind !== "process_exit";
+  return !isRoutine && !["process_spawn", "process_exit", "other"].includes(kind);
 }
 
 async function readLeadUp(db: Queryable, { analysisId, runId, cause }: ReviewRow): Promise<StoredEvent[]> {

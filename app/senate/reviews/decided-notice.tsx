@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { attempt } from "@/app/page-support";
 import { reviewPath } from "@/components/paths";
 import { VERDICT_LOOKS } from "@/components/reviews/verdicts";
-import { counted } from "@/components/reviews/words";
+import { countOf } from "@/components/events/counts";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
 import { getAnalysis } from "@/lib/analyses/get";
@@ -35,7 +35,7 @@ export async function DecidedNotice({ ctx, id }: { ctx: Context; id: string }): 
       title={
         <>
           {VERDICT_LOOKS[review.verdict].label}
-          {others > 0 && `, along with ${counted(others, "other task")}`}.{" "}
+          {others > 0 && `, along with ${countOf(others, "other task")}`}.{" "}
           <span className="font-normal text-ink">
             <Code limit={60}>{review.analysis_id}</Code> {CONSEQUENCES[status]}{" "}
             <Link href={reviewPath(review.id)} prefetch={false} className="link">

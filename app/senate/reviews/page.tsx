@@ -8,7 +8,7 @@ import { NoReviews } from "@/components/reviews/no-reviews";
 import { QueueKeys } from "@/components/reviews/queue-keys";
 import { QueueList } from "@/components/reviews/queue-list";
 import { ShortcutHelp } from "@/components/reviews/shortcuts";
-import { counted } from "@/components/reviews/words";
+import { countOf } from "@/components/events/counts";
 import { AutoRefresh } from "@/components/ui/auto-refresh";
 import { BadFilter } from "@/components/ui/bad-filter";
 import { ButtonLink } from "@/components/ui/button";
@@ -81,7 +81,7 @@ async function renderQueue(ctx: Context, query: Query): Promise<ReactNode> {
       )}
       {queue.more > 0 && (
         <p className="flex items-center justify-end gap-3 text-muted">
-          {counted(queue.more, "more open task")}
+          {countOf(queue.more, "more open task")}
           {limit < MAX_PAGE_SIZE && (
             <ButtonLink
               href={reviewsPath({ ...query, limit: String(Math.min(limit * 2, MAX_PAGE_SIZE)) })}

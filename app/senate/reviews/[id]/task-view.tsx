@@ -64,7 +64,9 @@ export async function TaskView({
               siblings={siblings}
               upcoming={upcoming}
               scope={scope}
-            />
+            >
+              <VerdictSummary task={task} />
+            </DecisionPanel>
           ) : isOpen ? (
             <p className="text-muted">Waiting for a verdict. Giving one needs the reviewer role.</p>
           ) : (
