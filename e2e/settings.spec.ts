@@ -39,11 +39,14 @@ test("an admin invites, promotes, resets and disables a user", async ({ admin: p
   await expect(rowOf(page, "Users", email)).toContainText("<b>Test</b> \\u202eUser");
   await expect(rowOf(page, "Users", email)).toContainText("Invited");
 
-  const theirs = await browser.newPage();
+  const theirs = await (await browser.newContext()).newPage();
+  await theirs.goto(invitation);
+  await expectUsable(theirs);
   await choosePassword(theirs, invitation);
   await expect(theirs.getByRole("link", { name: "Settings" })).toBeHidden();
   await theirs.goto(`${product.url}/senate/settings`);
   await expect(theirs.getByRole("heading", { name: "Not permitted" })).toBeVisible();
+  await expectUsable(theirs);
   await theirs.goto(invitation);
   await expect(theirs.getByRole("heading", { name: "This link does not work" })).toBeVisible();
 
@@ -63,7 +66,7 @@ test("an admin invites, promotes, resets and disables a user", async ({ admin: p
   await expect(rowOf(page, "Users", email)).toContainText("Disabled");
   await theirs.reload();
   await expect(theirs.getByRole("heading", { name: "Sign in" })).toBeVisible();
-  await theirs.close();
+  await theirs.context().close();
   expect(errors).toEqual([]);
 });
 
@@ -97,7 +100,7 @@ test("an admin gives a collector a token, sees it report, and revokes it", async
   await page.reload();
   await expect(rowOf(page, "Tokens", "worker-7")).not.toContainText("never");
   await expect(rowOf(page, "Collectors", "worker-7")).toContainText(/\d+\.\d+\.\d+/);
-  await expect(rowOf(page, "Collectors", "<img src=x>\\x1b[2J\\u202e")).toContainText("<i>1</i>\\u202e");
+  await expect(rowOf(page, "Collectors", "<img src=x>\\x1b[2J")).toContainText("<i>1</i>\\u202e");
   await expectUsable(page);
 
   await press(page, "Revoke worker-7");

@@ -37,8 +37,8 @@ const COLUMNS: Column<Collector>[] = [
 export function CollectorTable({ collectors, total }: CollectorList): ReactNode {
   const empty = (
     <>
-      No collector has reported yet. Try <Code>sandbox-audit run -- COMMAND</Code> on this machine, or give
-      another a collector token.
+      No collector has reported yet. Run a job on the console&apos;s machine, or give another a collector
+      token.
     </>
   );
   return (

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
-import { requireRole } from "@/lib/auth/roles";
+import { ENVIRONMENT_ACTOR, requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 
 const collectorSchema = z.object({
@@ -33,7 +33,9 @@ export async function listCollectors(ctx: Context): Promise<CollectorList> {
       select (select min(host) from run where run.host > known.host) from known where known.host is not null
     )
     select known.host, newest.collector_version as version, heard.updated_at as last_contact_at,
-      api_token.name as token_name, api_token.revoked_at is not null as token_revoked,
+      case heard.sender_id when ${ENVIRONMENT_ACTOR.id} then ${ENVIRONMENT_ACTOR.name}
+        else api_token.name end as token_name,
+      api_token.revoked_at is not null as token_revoked,
       (count(*) over ())::integer as total
     from known
     cross join lateral (

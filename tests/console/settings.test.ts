@@ -128,11 +128,11 @@ for (const { database, title, skip } of DATABASES) {
       const long = newRun({ host: "a.test", collector_version: "0.1.0" });
       await send(long);
       await send(newRun({ host: "a.test", collector_version: "0.2.0" }));
-      await send(newRun({ host: "b.test" }));
+      await app.api(EVENTS, { body: { run: newRun({ host: "b.test" }), events: [] } });
       await send(long);
       expect((await app.api("/api/senate/collectors")).body.collectors.slice(0, 2)).toMatchObject([
         { host: "a.test", version: "0.2.0", token_name: "fleet", token_revoked: false },
-        { host: "b.test", version: null },
+        { host: "b.test", version: null, token_name: "SANDBOX_AUDIT_ADMIN_TOKEN" },
       ]);
     });
   });
