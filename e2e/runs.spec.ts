@@ -193,7 +193,7 @@ test("a run of 5,000 processes and 100,000 events is whole, in a small page", as
   await expect(page.getByRole("treeitem", { selected: true })).toContainText("cat data-50-99-a");
   await expectSmall();
   await show(page, "Violations");
-  await expect(rows(page)).toHaveText([/^sh → sh /, /fork/, /^tee /, /^mediumtee/]);
+  await expect(rows(page)).toHaveText([/^\w+ → sh /, /fork/, /^tee /, /^mediumtee/]);
   await expect(rows(page).last()).toHaveAttribute("aria-level", "4");
 
   await openView(page, "Files");

@@ -23,8 +23,9 @@ export interface Health {
 export type CheckedRun = Run & { health: Health };
 
 const IN_RUN = sql`analysis_id = given.analysis_id and run_id = given.id`;
+// The order keeps Postgres on an index. Without it, it may scan the table in the hope of an early match.
 const has = (condition: SQL): SQL =>
-  sql`coalesce((select true from sandbox_audit_event where ${IN_RUN} and ${condition} limit 1), false)`;
+  sql`coalesce((select true from sandbox_audit_event where ${IN_RUN} and ${condition} order by seq limit 1), false)`;
 
 /** Adds each run's health, from a few index lookups a run. */
 export async function checkRuns<Given extends Run>(
