@@ -13,7 +13,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Most tests spend their time waiting for other processes.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
       project("unit", ["{lib,collectors,components,server,db}/**/*.test.{ts,tsx}"]),
       project("console", ["tests/console/**/*.test.ts"]),

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { STAGES } from "./stages";
+import { STAGES, type Stage } from "./stages";
 import { tallyOf } from "./tally";
 
 const chosen = process.argv.slice(2);
@@ -15,14 +15,26 @@ const reports = mkdtempSync(join(tmpdir(), "sandbox-audit-reports-"));
 process.on("exit", () => rmSync(reports, { recursive: true, force: true }));
 
 const { passed, failed, skipped } = tallyOf();
-for (const [name, stage] of STAGES) {
-  if (chosen.length > 0 && !chosen.includes(name)) continue;
-  console.log(`\n== ${name} ==`);
-  const tally = await stage(name, join(reports, `${name}.json`));
-  passed.push(...tally.passed);
-  failed.push(...tally.failed);
-  skipped.push(...tally.skipped);
+
+async function runInTurn(stages: [string, Stage][]): Promise<void> {
+  for (const [name, stage] of stages) {
+    const began = Date.now();
+    console.log(`\n== ${name} ==`);
+    const tally = await stage(name, join(reports, `${name}.json`));
+    console.log(`== ${name} took ${Math.round((Date.now() - began) / 1000)} s ==`);
+    passed.push(...tally.passed);
+    failed.push(...tally.failed);
+    skipped.push(...tally.skipped);
+  }
 }
+
+// Both halves spend much of their time waiting for other processes, so they run side by side.
+const stages = [...STAGES].filter(([name]) => chosen.length === 0 || chosen.includes(name));
+const needsKernel = ([name]: [string, Stage]): boolean => name === "collector" || name === "network";
+await Promise.all([
+  runInTurn(stages.filter(needsKernel)),
+  runInTurn(stages.filter((each) => !needsKernel(each))),
+]);
 
 const underCi = !["", "0", "false"].includes(process.env.CI ?? "");
 if (underCi) failed.push(...skipped.splice(0).map((name) => `${name} (skipped, which CI does not allow)`));

@@ -1,11 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
 import { run } from "../bootstrap.js";
 import { findChromium } from "./chromium";
 import { readPlaywrightReport, readVitestReport, type Tally, tallyOf } from "./tally";
 
 /** Runs one part of the suite. `report` is a path at which its tool may leave JSON. */
-type Stage = (name: string, report: string) => Promise<Tally>;
+export type Stage = (name: string, report: string) => Promise<Tally>;
 
 const NODE = process.execPath;
 const PLAYWRIGHT = "node_modules/@playwright/test/cli.js";
@@ -41,7 +40,6 @@ function onLinux(stage: Stage): Stage {
 
 /** With only loopback, a guard that fails under test still reaches nothing. */
 const vitestInOwnNetwork: Stage = async (name, report) => {
-  if (!existsSync(`tests/${name}`)) return tallyOf();
   const user = process.getuid?.() === 0 ? [] : ["--map-root-user"];
   const loopbackUp = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"';
   const args = [...user, "--net", "--mount", "sh", "-c", loopbackUp, "sh"];
