@@ -13,7 +13,7 @@ import { Assignment } from "./assignment";
 import { KeyHint, useShortcuts } from "./shortcuts";
 import { type Included, Siblings } from "./siblings";
 import { type Scope, taskPath } from "./task-path";
-import { usePost } from "./use-post";
+import { usePost } from "../ui/use-post";
 import { VERDICT_CHOICES } from "./verdicts";
 
 interface Props {

@@ -11,7 +11,7 @@ import { Code } from "../ui/code";
 import { Textarea } from "../ui/field";
 import { Modal } from "../ui/modal";
 import { Notice } from "../ui/notice";
-import { usePost } from "./use-post";
+import { usePost } from "../ui/use-post";
 
 /** For reviewers, on an active analysis. It asks for a reason, and then opens the new task. */
 export function QuarantineButton({ analysisId }: { analysisId: string }): ReactNode {

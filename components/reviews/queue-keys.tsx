@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { visible } from "@/lib/text/visible";
 import { Notice } from "../ui/notice";
 import { useShortcuts } from "./shortcuts";
-import { usePost } from "./use-post";
+import { usePost } from "../ui/use-post";
 
 /** The keyboard's place in the queue is the real focus, so Enter and screen readers need nothing more. */
 function moveFocus(step: 1 | -1): void {

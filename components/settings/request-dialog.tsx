@@ -3,7 +3,7 @@
 import { useRouter } from "next/navigation";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { visible } from "@/lib/text/visible";
-import { usePost } from "../reviews/use-post";
+import { usePost } from "../ui/use-post";
 import { Button } from "../ui/button";
 import { Modal } from "../ui/modal";
 import { Notice } from "../ui/notice";
