@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 
@@ -10,6 +11,14 @@ export interface Folders {
 }
 
 export const SYSTEM_CONFIG_FOLDER = "/etc/sandbox-audit";
+
+/** In a config folder: the data folders of this user's consoles, each ended by a NUL. */
+export const DATA_FOLDER_LIST = "data-folders";
+
+export function listedDataFolders(configFolder: string): string[] {
+  const file = join(configFolder, DATA_FOLDER_LIST);
+  return existsSync(file) ? readFileSync(file, "utf8").split("\0").filter(isAbsolute) : [];
+}
 
 /** The folders in use: under `SANDBOX_AUDIT_HOME` when it is set, else the XDG ones. */
 export function ownFolders(env: NodeJS.ProcessEnv = process.env): Folders {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
+import { DATA_FOLDER_LIST, listedDataFolders } from "@/collectors/folders";
 import { messageOf } from "@/collectors/errors";
 import type { Database } from "@/db/client";
 import { SYSTEM_ACTOR } from "@/lib/auth/roles";
@@ -29,6 +30,11 @@ export async function leaveCollectorConfig({
   const file = join(configDir, "config.json");
   const advice = "To send runs here, set SANDBOX_AUDIT_URL and SANDBOX_AUDIT_TOKEN.";
   const existing = readConfig(file);
+  try {
+    listDataFolder(configDir, dataDir);
+  } catch (error) {
+    return `Jobs of this user can read ${dataDir}, because it cannot be listed in ${configDir}: ${messageOf(error)}. ${advice}`;
+  }
   if (existsSync(file) && !(existing && wasLeftByServe(existing))) {
     return `${file} was not written by serve, so it is left as it is. ${advice}`;
   }
@@ -40,6 +46,15 @@ export async function leaveCollectorConfig({
   } catch (error) {
     return `Cannot write ${file}: ${messageOf(error)}. ${advice}`;
   }
+}
+
+/** Collectors hide every listed folder from jobs, whichever console they report to. */
+function listDataFolder(configDir: string, dataDir: string): void {
+  const listed = listedDataFolders(configDir).filter((folder) => folder !== dataDir && existsSync(folder));
+  writePrivately(
+    join(configDir, DATA_FOLDER_LIST),
+    [...listed, dataDir].map((folder) => `${folder}\0`).join(""),
+  );
 }
 
 const URL_FILE = "last-url";

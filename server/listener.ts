@@ -45,11 +45,11 @@ export async function listen(
       request.headers["x-forwarded-host"] = new URL(publicOrigin).host;
     }
     const forwardedFor = String(request.headers["x-forwarded-for"] ?? "");
-    request.headers[CLIENT_HEADER] = clientAddress(
-      request.socket.remoteAddress ?? "",
-      forwardedFor,
-      trustedProxies,
-    );
+    // Next passes a misdirected action on to itself with the client's headers, so that peer vouches for nothing.
+    request.headers[CLIENT_HEADER] =
+      "x-action-forwarded" in request.headers
+        ? "forwarded"
+        : clientAddress(request.socket.remoteAddress ?? "", forwardedFor, trustedProxies);
     app(request, response).catch((error: unknown) => send(response, problemFor(error)));
   });
 
@@ -85,6 +85,7 @@ function screen(
   if (!/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method)) {
     return problem("method_not_allowed", `No route takes ${method}.`);
   }
+  if (!url.startsWith("/")) return problem("bad_request", "The request's target must be a path.");
   // A server action is a POST to a page. Routes check for themselves, since they let tokens through.
   const mayBeAction = method === "POST" && (!url.startsWith("/api/") || "next-action" in headers);
   if (mayBeAction && isCrossSite((name) => headers[name]?.toString(), publicOrigin)) {

@@ -27,9 +27,9 @@ test("a UDP claim lasts while it is used", async () => {
   const claims = new Claims();
   claims.add(UDP);
   for (const [idleMs, expected] of [
-    [50_000, UDP],
-    [50_000, UDP],
-    [70_000, undefined],
+    [3_000_000, UDP],
+    [3_000_000, UDP],
+    [4_000_000, undefined],
   ] as const) {
     vi.advanceTimersByTime(idleMs);
     expect(await take(claims, UDP)).toEqual(expected);

@@ -7,7 +7,7 @@ import { isAnchored } from "@/lib/policy/protected-paths";
 import type { Policy } from "@/lib/policy/resolve";
 import { configuredDataFolders } from "../delivery/config";
 import { UserError } from "../errors";
-import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
+import { listedDataFolders, ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
 import { readOpenFile } from "../proc/open-files";
 import { findSecondNames, isLedOutOf, realPath } from "../protection/second-names";
 
@@ -25,7 +25,12 @@ export function findScratch(chosen: string | undefined): string | undefined {
 }
 
 function collectorFolders(): string[] {
-  const folders = [ownFolders(), xdgFolders()].flatMap(({ config, spool, data }) => [config, spool, data]);
+  const folders = [ownFolders(), xdgFolders()].flatMap(({ config, spool, data }) => [
+    config,
+    spool,
+    data,
+    ...listedDataFolders(config),
+  ]);
   return [...new Set([...folders, SYSTEM_CONFIG_FOLDER, ...configuredDataFolders()].map(realPath))];
 }
 

@@ -91,6 +91,8 @@ export const passwordLinks = pgTable("password_link", {
     .references(() => users.id, { onDelete: "cascade" }),
   hash: text("hash").notNull().unique(),
   expiresAt: timestamp("expires_at", INSTANT).notNull(),
+  /** The actor who was shown the link, and so could use it. */
+  issuedBy: text("issued_by"),
 });
 
 /** Recent failed sign-ins. An empty address or account stands for all of them. */

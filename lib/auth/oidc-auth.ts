@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { betterAuth, type Auth, type BetterAuthOptions } from "better-auth";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
+import { and, eq } from "drizzle-orm";
+import { accounts } from "@/db/schema";
 import { AppError } from "@/lib/errors";
 import { database, type OidcSettings, runtime } from "@/lib/runtime";
 import { visible } from "@/lib/text/visible";
@@ -11,6 +13,14 @@ export const PROVIDER_ID = "oidc";
 export const OIDC_CALLBACK_PATH = `/api/auth/callback/${PROVIDER_ID}`;
 
 const DISCOVERY_TIMEOUT_MS = 10_000;
+
+async function isLinked(userId: string, issuer: string): Promise<boolean> {
+  const linked = await database()
+    .select({ subject: accounts.accountId })
+    .from(accounts)
+    .where(and(eq(accounts.userId, userId), eq(accounts.providerId, PROVIDER_ID)));
+  return linked.some(({ subject }) => subject.startsWith(`${issuer} `));
+}
 
 function optionsFor({ issuer, clientId, clientSecret }: OidcSettings): BetterAuthOptions {
   const shared = sessionOptions();
@@ -45,10 +55,13 @@ function optionsFor({ issuer, clientId, clientSecret }: OidcSettings): BetterAut
       ...shared.databaseHooks,
       account: {
         create: {
-          // The console never calls the provider again, so it keeps none of its tokens.
-          before: async (account) => ({
-            data: { ...account, accessToken: null, refreshToken: null, idToken: null },
-          }),
+          before: async (account) => {
+            // An address can pass to someone else at the provider, and must not bring the account with it.
+            if (await isLinked(account.userId, issuer))
+              throw new Error("This user is linked to another subject.");
+            // The console never calls the provider again, so it keeps none of its tokens.
+            return { data: { ...account, accessToken: null, refreshToken: null, idToken: null } };
+          },
           after: ({ userId }) => dropPasswordLink(database(), userId),
         },
       },

@@ -62,9 +62,10 @@ async function addToTask(tx: Queryable, task: ReviewRow, charge: Charge): Promis
   const joins = run.reviewId === null;
   const worsens = task.cause === null || !isAtLeast(task.cause.severity, cause.severity);
   const differs = charge.mixed || causeKey !== task.causeKey;
-  if (!joins && !worsens && !differs) return;
-
   const isOpen = task.status === "open";
+  // A repeat is news only if it got through, or if the reviewer has already decided.
+  if (!joins && !worsens && !differs && cause.blocked && isOpen) return;
+
   const severity = isAtLeast(task.severity, cause.severity) ? task.severity : cause.severity;
   const revision = task.revision + 1;
   await updateReview(tx, task, {

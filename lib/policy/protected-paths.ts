@@ -13,7 +13,7 @@ export function isAnchored(pattern: string): boolean {
   return /^(\/|[~.](\/|$))/.test(pattern);
 }
 
-/** How many components from `start` a pattern covers. `**` stands for one or more, and is the presets' alone. */
+/** How many components from `start` a pattern covers. `**` stands for one or more. */
 function matchedLength(
   parts: readonly string[],
   components: readonly string[],

@@ -40,7 +40,11 @@ export function normalPath(text: string): string {
 export function normalProtectedPath(text: string): string {
   if (ANCHORED.test(text)) return normalPath(text);
   const path = tidyPath(text);
-  const partlyWild = path.split("/").some((component) => component !== "*" && /[*?]/.test(component));
+  // `**` is understood only where it stands between a start and one last name.
+  const partlyWild = path
+    .replace(/(?<=.)\/\*\*(?=\/[^/*]+$)/, "")
+    .split("/")
+    .some((component) => component !== "*" && /[*?]/.test(component));
   refuseIf(partlyWild, "has a wildcard within a name. A * can only stand for one whole folder or file name.");
   return path;
 }

@@ -6,7 +6,7 @@ import { recordAction } from "@/lib/actions/record";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
-import { dropPasswordLink } from "./password-link";
+import { dropLinksIssuedBy, dropPasswordLink } from "./password-link";
 import { lockUser, type User, userRoleSchema, userStatus } from "./user";
 
 export const userChangeSchema = z
@@ -37,6 +37,8 @@ export async function changeUser(
       await tx.delete(sessions).where(eq(sessions.userId, user.id));
       await dropPasswordLink(tx, user.id);
     }
+    // Or a former admin could come back through a link that they made for someone else.
+    if (disabled || role !== "admin") await dropLinksIssuedBy(tx, user.id);
     await recordAction(tx, ctx.actor, "user.changed", user, { email: user.email, ...change });
     return lockUser(tx, user.id);
   });

@@ -26,6 +26,6 @@ export async function inviteUser(
       .returning({ id: users.id });
     if (!added) throw new AppError("conflict", `There is already a user with the address ${email}.`);
     await recordAction(tx, ctx.actor, "user.invited", added, { email, role });
-    return storePasswordLink(tx, await lockUser(tx, added.id), runtime().origin);
+    return storePasswordLink(tx, await lockUser(tx, added.id), runtime().origin, ctx.actor.id);
   });
 }

@@ -19,6 +19,6 @@ export async function issuePasswordLink(
       throw new AppError("conflict", `${user.email} is disabled. An admin must enable the account first.`);
     }
     await recordAction(tx, ctx.actor, "user.link_issued", user, { email: user.email });
-    return storePasswordLink(tx, user, origin);
+    return storePasswordLink(tx, user, origin, ctx.actor.id);
   });
 }

@@ -14,10 +14,15 @@ export const passwordLinkSchema = z.object({ user: userSchema, link: z.string(),
 export type PasswordLink = z.infer<typeof passwordLinkSchema>;
 
 /** Replaces the user's last link. Only its hash is kept. */
-export async function storePasswordLink(tx: Queryable, user: User, origin: string): Promise<PasswordLink> {
+export async function storePasswordLink(
+  tx: Queryable,
+  user: User,
+  origin: string,
+  issuedBy: string,
+): Promise<PasswordLink> {
   const token = newSecret();
   const lifetime = user.status === "invited" ? INVITATION_LIFETIME_MS : RESET_LIFETIME_MS;
-  const link = { hash: hashSecret(token), expiresAt: new Date(Date.now() + lifetime) };
+  const link = { hash: hashSecret(token), expiresAt: new Date(Date.now() + lifetime), issuedBy };
   await tx
     .insert(passwordLinks)
     .values({ userId: user.id, ...link })
@@ -33,6 +38,10 @@ export async function findLinkOwner(token: string, db: Queryable = database()): 
     .innerJoin(users, eq(users.id, passwordLinks.userId))
     .where(and(eq(passwordLinks.hash, hashSecret(token)), gt(passwordLinks.expiresAt, new Date())));
   return user;
+}
+
+export async function dropLinksIssuedBy(db: Queryable, actorId: string): Promise<void> {
+  await db.delete(passwordLinks).where(eq(passwordLinks.issuedBy, actorId));
 }
 
 export async function dropPasswordLink(db: Queryable, userId: string): Promise<void> {

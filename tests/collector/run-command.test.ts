@@ -179,6 +179,13 @@ test.for([
   expect(run.stderr).not.toMatch(/^\s+at /m);
 });
 
+test("the data folder of any console of this user is hidden from jobs", async () => {
+  const box = makeSandbox();
+  const secret = box.write(join(box.outside, "running.json"), DECOY);
+  box.write(join(box.root, "collector/config/data-folders"), `${box.outside}\0`);
+  expect(await box.run(["cat", secret])).toMatchObject({ status: 123, stdout: "" });
+});
+
 test("HOME is refused as the default scratch folder", async () => {
   const box = makeSandbox();
   const run = await box.run("echo ran", { cwd: box.home });

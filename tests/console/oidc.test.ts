@@ -52,6 +52,12 @@ test("an invited user gets the invited role, and the invitation is spent", async
   expect(await signInWith(claims)).toMatchObject({ signedIn: false, error: "disabled" });
 });
 
+test("a second subject with the same address does not get the account", async () => {
+  const { email } = await newUser(app, "admin");
+  expect(await signInWith(verified(email))).toMatchObject({ signedIn: true });
+  expect(await signInWith(verified(email))).toMatchObject({ signedIn: false });
+});
+
 test("there is no sign-up", async () => {
   const result = await signInWith(verified("stranger@console.test"));
   expect(result).toMatchObject({ signedIn: false, error: "signup_disabled" });

@@ -80,6 +80,15 @@ for (const { database, title, skip } of DATABASES) {
       expectProblem(await changeUser(app, "%00", { disabled: true }), 404, /no such user/);
     });
 
+    test("links that an admin issued end when that admin is demoted", async () => {
+      const [admin, other] = [await newUser(app, "admin"), await newUser(app, "admin")];
+      const { link } = (
+        await app.api(`${USERS}/${other.id}/password-link`, { method: "POST", ...admin.session })
+      ).body;
+      await changeUser(app, admin.id, { role: "reviewer" });
+      expect((await useLink(app, link)).status).toBe(403);
+    });
+
     test("a reset replaces the password and ends the other sessions", async () => {
       const { id, email, session } = await newUser(app, "reader");
       const { link } = (await app.api(`${USERS}/${id}/password-link`, { method: "POST" })).body;

@@ -1,0 +1,1 @@
+ALTER TABLE "password_link" ADD COLUMN "issued_by" text;
