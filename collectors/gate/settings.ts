@@ -38,7 +38,7 @@ export type GateRequest =
   | { type: "stop" }
   | { type: "names"; host: string; addresses: string[] }
   /** Pass on a signal that the collector got, unless the job got it too, as it does from a terminal. */
-  | { type: "signal"; signal: number };
+  | { type: "signal"; signal: number; receivedAt: number };
 
 export interface JobEnd {
   /** How the job's main process ended. Undefined if the job never got that far. */

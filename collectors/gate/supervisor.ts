@@ -17,7 +17,7 @@ const WAITING_TICK_MS = 1;
 /** How long a folder or listener that something outside the job has replaced can be mistaken for the old one. */
 const PATH_CACHE_MS = 1000;
 /** A terminal signals the collector and the job within this time of each other. */
-const SAME_SIGNAL_MS = 100;
+const SAME_SIGNAL_MS = 1000;
 const EVENTS_PER_BATCH = 256;
 /** Beyond this the job waits for its events to be written, so that memory stays flat and none is lost. */
 const MAX_BACKLOG = 8;
@@ -30,6 +30,8 @@ export class Supervisor {
   private reportedPids = "";
   private readonly signalSeenAt = new Map<number, number>();
   private readonly signalAskedAt = new Map<number, number>();
+  /** Sent from here, and not yet delivered. */
+  private readonly signalsPassedOn = new Set<number>();
   private readonly due = { retry: 0, tick: 0, paths: 0 };
 
   constructor(
@@ -42,7 +44,7 @@ export class Supervisor {
       catchUp: () => this.obeyRequests(),
     });
     this.tracer = new Tracer(this.gate, {
-      signalled: (signal) => this.signalSeenAt.set(signal, performance.now()),
+      signalled: (signal) => this.signalsPassedOn.delete(signal) || this.signalSeenAt.set(signal, Date.now()),
       suspended: () => this.report({ type: "suspended" }),
     });
   }
@@ -89,7 +91,7 @@ export class Supervisor {
   private tick(now: number): void {
     this.due.tick = now + TICK_MS / 2;
     this.obeyRequests();
-    this.passOnSignals(now);
+    this.passOnSignals();
     this.tracer.tend();
     if (now >= this.due.paths) {
       this.due.paths = now + PATH_CACHE_MS;
@@ -108,18 +110,22 @@ export class Supervisor {
       const request = got.message as GateRequest;
       if (request.type === "stop") this.tracer.killAll();
       else if (request.type === "names") this.gate.names.learn(request.host, request.addresses);
-      else this.signalAskedAt.set(request.signal, performance.now());
+      else this.signalAskedAt.set(request.signal, request.receivedAt);
     }
   }
 
-  private passOnSignals(now: number): void {
+  /** Goes by when the collector got the signal: after Ctrl-Z, this thread hears of it only once it is resumed. */
+  private passOnSignals(): void {
     const { main, ending, hasStarted } = this.tracer.lifecycle;
     if (!main || !hasStarted || ending) return;
     for (const [signal, askedAt] of this.signalAskedAt) {
-      if (now - askedAt < TICK_MS / 2) continue;
+      if (Date.now() - askedAt < TICK_MS / 2) continue;
       this.signalAskedAt.delete(signal);
       const seenAt = this.signalSeenAt.get(signal) ?? -Infinity;
-      if (seenAt < askedAt - SAME_SIGNAL_MS) syscall("kill", main.pid, signal);
+      this.signalSeenAt.delete(signal);
+      if (seenAt >= askedAt - SAME_SIGNAL_MS) continue;
+      this.signalsPassedOn.add(signal);
+      syscall("kill", main.pid, signal);
     }
   }
 

@@ -43,7 +43,7 @@ export class GateThread {
     return {
       ended,
       stop: () => this.send({ type: "stop" }),
-      signal: (signal) => this.send({ type: "signal", signal }),
+      signal: (signal) => this.send({ type: "signal", signal, receivedAt: Date.now() }),
     };
   }
 

@@ -164,7 +164,7 @@ for line in sys.stdin: print("got", line.strip().upper(), flush=True)
 sys.exit(5)`,
     );
     const level = setup.level ? `--isolation ${setup.level}` : "";
-    const driver = `import os, pty, signal, sys
+    const driver = `import os, pty, signal, sys, time
 signal.alarm(90)
 pid, terminal = pty.fork()
 if pid == 0: os.execvp("bash", ["bash", "--norc", "-i"])
@@ -174,7 +174,7 @@ def step(keys, expected):
     os.write(terminal, keys.encode()); start = len(seen)
     while expected.encode() not in seen[start:]: seen += os.read(terminal, 4096)
 step("${box.cli.join(" ")} run --offline ${level} -- python3 job.py\\n", "job ready")
-step("\\x1a", "Stopped"); step("echo shell $((1+1))\\n", "shell 2"); step("fg\\n", "job.py"); step("one\\n", "got ONE")
+step("\\x1a", "Stopped"); time.sleep(1.2); step("echo shell $((1+1))\\n", "shell 2"); step("fg\\n", "job.py"); step("one\\n", "got ONE")
 step("\\x03", "caught interrupt"); step("two\\n", "got TWO"); step("\\x04", "exit 5"); step("echo status $?\\n", "status 5")
 print(seen.count(b"caught interrupt"))`;
     expect(await box.startBare(["python3", "-c", driver]).closed).toMatchObject({ status: 0, stdout: "1\n" });
