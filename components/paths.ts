@@ -2,6 +2,9 @@ export const EVENTS_PATH = "/senate/sandbox-audit";
 export const REVIEWS_PATH = "/senate/reviews";
 export const RUNS_PATH = "/senate/runs";
 export const ANALYSES_PATH = "/senate/analyses";
+export const POLICIES_PATH = "/senate/policies";
+export const EXCEPTIONS_PATH = "/senate/exceptions";
+export const ROLLOUT_PATH = "/senate/rollout";
 export const SETTINGS_PATH = "/senate/settings";
 export const SIGN_IN_PATH = "/sign-in";
 
@@ -18,6 +21,7 @@ export function withQuery(path: string, query: Query): string {
 export const eventsPath = (query: Query): string => withQuery(EVENTS_PATH, query);
 export const reviewsPath = (query: Query): string => withQuery(REVIEWS_PATH, query);
 export const reviewPath = (id: string): string => `${REVIEWS_PATH}/${encodeURIComponent(id)}`;
+export const policyPath = (name: string): string => `${POLICIES_PATH}/${encodeURIComponent(name)}`;
 export const runPath = (id: string): string => `/senate/runs/${encodeURIComponent(id)}`;
 
 /** A browser resolves `.` and `..` away however they are encoded, so such ids get a `~` in front. */

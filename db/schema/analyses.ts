@@ -8,6 +8,9 @@ import type {
   RunResources,
   Severity,
 } from "@/lib/events/types";
+import type { RunFacts } from "@/lib/policy/context";
+import type { PolicyException } from "@/lib/policy/exception";
+import type { PolicySource } from "@/lib/policy/names";
 import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
 
 /** Every write to an analysis's runs, events or reviews locks its row here first. */
@@ -43,6 +46,9 @@ export const runs = pgTable(
     scratch: text("scratch"),
     collectorVersion: text("collector_version"),
     policyName: text("policy_name"),
+    /** Null when the sender did not say. */
+    policySource: text("policy_source").$type<PolicySource>(),
+    policyVersion: integer("policy_version"),
     policyHash: text("policy_hash"),
     policyDigest: text("policy_digest"),
     quarantineAt: text("quarantine_at").$type<Severity>(),
@@ -65,6 +71,7 @@ export const runs = pgTable(
     index("run_by_id").on(table.id),
     index("run_by_time").on(table.startedAt, table.id),
     index("run_by_analysis").on(table.analysisId, table.startedAt, table.id),
+    index("run_by_policy").on(table.policyName, table.startedAt, table.id),
     index("run_by_host").on(table.host, table.createdAt),
     index("run_unfinished")
       .on(table.host)
@@ -97,6 +104,9 @@ export const runCaptures = pgTable(
     runId: uuid("run_id").notNull(),
     entryScript: jsonb("entry_script").$type<EntryScript>(),
     outputTail: text("output_tail"),
+    facts: jsonb("facts").$type<RunFacts>(),
+    /** Those that the run was under. */
+    exceptions: jsonb("exceptions").$type<PolicyException[]>(),
   },
   (table) => [primaryKey({ columns: [table.analysisId, table.runId] })],
 );

@@ -5,4 +5,5 @@
 export * from "./access";
 export * from "./analyses";
 export * from "./events";
+export * from "./policies";
 export * from "./reviews";

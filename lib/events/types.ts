@@ -1,3 +1,7 @@
+import type { RunFacts } from "@/lib/policy/context";
+import type { PolicyException } from "@/lib/policy/exception";
+import type { PolicySource } from "@/lib/policy/names";
+
 export const EVENT_KINDS = [
   "fs_read",
   "fs_write",
@@ -122,7 +126,9 @@ export interface RunRecord {
   host: string;
   mode: RunMode;
   started_at: string;
-  policy?: { name: string; hash: string; yaml: string };
+  policy?: { name: string; hash: string; yaml: string; source?: PolicySource; version?: number };
+  exceptions?: PolicyException[];
+  facts?: RunFacts;
   quarantine_at?: Severity;
   isolation?: string;
   home?: string;

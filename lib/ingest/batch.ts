@@ -10,6 +10,8 @@ import {
   SEVERITIES,
   type IngestReply,
 } from "@/lib/events/types";
+import { POLICY_SOURCES } from "@/lib/policy/names";
+import { policyExceptionSchema, runFactsSchema } from "@/lib/policy/run-schemas";
 
 export const MAX_BATCH_BYTES = 64 * 2 ** 20;
 const MAX_TEXT_LENGTH = 32_768;
@@ -57,7 +59,18 @@ const incomingRunSchema = z.object({
   host: textSchema(255),
   mode: z.enum(RUN_MODES),
   started_at: instantSchema,
-  policy: z.object({ name: clippedText, hash: clippedText, yaml: textSchema(2 ** 21) }).nullish(),
+  policy: z
+    .object({
+      // It is indexed, and an index entry holds about 2,700 bytes.
+      name: z.string().overwrite((name) => storable(name.slice(0, 255))),
+      hash: clippedText,
+      yaml: textSchema(2 ** 21),
+      source: z.enum(POLICY_SOURCES).nullish(),
+      version: z.int32().min(0).nullish(),
+    })
+    .nullish(),
+  exceptions: z.array(policyExceptionSchema).nullish(),
+  facts: runFactsSchema.nullish(),
   quarantine_at: z.enum(SEVERITIES).nullish(),
   isolation: clippedText.nullish(),
   home: clippedText.nullish(),

@@ -16,6 +16,8 @@ const WRITE_ONCE = [
   "scratch",
   "collectorVersion",
   "policyName",
+  "policySource",
+  "policyVersion",
   "policyHash",
   "policyDigest",
   "quarantineAt",
@@ -61,6 +63,8 @@ export async function saveRun(
       scratch: run.scratch,
       collectorVersion: run.collector_version,
       policyName: run.policy?.name,
+      policySource: run.policy?.source,
+      policyVersion: run.policy?.version,
       policyHash: run.policy?.hash,
       policyDigest,
       quarantineAt: run.quarantine_at,
@@ -95,14 +99,19 @@ export async function saveRun(
 }
 
 async function saveCapture(tx: Queryable, run: IncomingRun): Promise<void> {
-  const entryScript = run.entry_script ?? undefined;
-  const outputTail = run.output_tail ?? undefined;
-  if (entryScript === undefined && outputTail === undefined) return;
+  const parts = {
+    entryScript: run.entry_script ?? undefined,
+    outputTail: run.output_tail ?? undefined,
+    facts: run.facts ?? undefined,
+    exceptions: run.exceptions ?? undefined,
+  };
+  const sent = (Object.keys(parts) as (keyof typeof parts)[]).filter((part) => parts[part] !== undefined);
+  if (sent.length === 0) return;
   await tx
     .insert(runCaptures)
-    .values({ analysisId: run.analysis_id, runId: run.id, entryScript, outputTail })
+    .values({ analysisId: run.analysis_id, runId: run.id, ...parts })
     .onConflictDoUpdate({
       target: [runCaptures.analysisId, runCaptures.runId],
-      set: { entryScript: keepFirst(runCaptures.entryScript), outputTail: keepFirst(runCaptures.outputTail) },
+      set: Object.fromEntries(sent.map((part) => [part, keepFirst(runCaptures[part])])),
     });
 }

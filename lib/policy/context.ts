@@ -22,6 +22,9 @@ export interface RunContext {
   console?: { host: string; port: number };
 }
 
+/** What a run stores beside its HOME and scratch folder, so that its events can be judged again. */
+export type RunFacts = Omit<RunContext, "home" | "scratch">;
+
 export function plainContext(home: string, scratch: string): RunContext {
   return { home, scratch, cores: 1, hidden: [], sealed: [], stdio: [], aliases: {}, localAddresses: [] };
 }

@@ -2,7 +2,7 @@ import type { core } from "zod/mini";
 import type { PolicyDocument } from "./document";
 import { MAX_POLICY_BYTES, PolicyError, quoted, type PolicyIssue } from "./error";
 import { knownKeys, policySchema } from "./schema";
-import { suggest } from "./suggest";
+import { likelyWord } from "./spelling";
 import { readYamlTree, YamlFault, type Tree } from "./yaml-tree";
 
 export { PolicyError, type PolicyIssue };
@@ -69,7 +69,7 @@ function adviceOn(key: string, parent: string[]): string {
   const siblings = known
     .filter((path) => parentOf(path) === parent.join("."))
     .flatMap((path) => path.slice(-1));
-  const likely = suggest(key, siblings);
+  const likely = likelyWord(key, siblings);
   return likely ? `Did you mean "${likely}"?` : `The keys here are ${siblings.join(", ")}.`;
 }
 

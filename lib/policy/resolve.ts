@@ -1,4 +1,5 @@
 import type { DenialSeverity, PolicyDocument } from "./document";
+import type { PolicyException } from "./exception";
 import { PRESETS } from "./presets";
 
 type Filled<Key extends keyof PolicyDocument> = Required<NonNullable<PolicyDocument[Key]>>;
@@ -15,6 +16,8 @@ export interface Policy {
   records: Filled<"records">;
   severity_rules: Record<DenialSeverity, { paths: string[]; domains: string[] }>;
   quarantine_at: DenialSeverity;
+  /** Approved in the console, never written in a file. */
+  exceptions: readonly PolicyException[];
 }
 
 const NOTHING_ALLOWED: Policy = {
@@ -41,6 +44,7 @@ const NOTHING_ALLOWED: Policy = {
     critical: { paths: [], domains: [] },
   },
   quarantine_at: "high",
+  exceptions: [],
 };
 
 /** Lists add, single values replace, and sections merge key by key. */
@@ -53,11 +57,11 @@ function merge<T>(base: T, added: unknown): T {
   return merged as T;
 }
 
-export function resolvePolicy(document: PolicyDocument): Policy {
+export function resolvePolicy(document: PolicyDocument, exceptions: readonly PolicyException[] = []): Policy {
   const preset = document.extends ?? "default";
   const base = preset === "none" ? NOTHING_ALLOWED : resolvePolicy(PRESETS[preset]);
   const own = Object.entries(document).filter(([key]) => key in base);
-  return merge(base, Object.fromEntries(own));
+  return { ...merge(base, Object.fromEntries(own)), exceptions };
 }
 
 export function fanoutLimit(policy: Policy, cores: number): number {

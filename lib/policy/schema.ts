@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "./document";
 import { quoted } from "./error";
 import { DENIAL_SEVERITIES } from "./resolve";
-import { suggest } from "./suggest";
+import { likelyWord } from "./spelling";
 import {
   BadValue,
   normalAddressRule,
@@ -52,7 +52,7 @@ function choice<const T extends string>(words: readonly T[]): Schema<T> {
   return value(z.enum(words), (text) => {
     const word = words.find((known) => known === text.toLowerCase());
     if (word) return word;
-    const likely = suggest(text, words);
+    const likely = likelyWord(text, words);
     throw new BadValue(`is not one of ${words.join(", ")}.${likely ? ` Did you mean "${likely}"?` : ""}`);
   });
 }
