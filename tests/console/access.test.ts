@@ -22,7 +22,11 @@ const PUBLIC = [
   "action signInAction",
   "action signOutAction",
 ];
-const FOR_COLLECTORS = ["GET /api/senate/analyses/[id]", "POST /api/senate/sandbox-audit/events"];
+const FOR_COLLECTORS = [
+  "GET /api/senate/analyses/[id]",
+  "GET /api/senate/exceptions/active",
+  "POST /api/senate/sandbox-audit/events",
+];
 
 const HOLDS: Record<string, string[]> = {
   admin: ["admin", "reviewer", "reader", "collector"],

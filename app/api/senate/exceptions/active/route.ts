@@ -1,0 +1,14 @@
+import { activeExceptionsSchema, activeQuerySchema, getActiveExceptions } from "@/lib/exceptions/active";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    {
+      summary: "List the exceptions that a run would be under",
+      access: ["collector", "reader"],
+      query: activeQuerySchema,
+      reply: activeExceptionsSchema,
+    },
+    ({ ctx, query }) => getActiveExceptions(ctx, query),
+  ),
+});

@@ -1,0 +1,70 @@
+import { and, eq, or, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { Queryable } from "@/db/client";
+import { exceptions } from "@/db/schema";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { parse } from "@/lib/errors";
+import { analysisIdSchema, textSchema } from "@/lib/events/fields";
+import type { PolicyException } from "@/lib/policy/exception";
+import { POLICY_SOURCES, type PolicySource } from "@/lib/policy/names";
+import { policyExceptionSchema } from "@/lib/policy/run-schemas";
+
+export type ExceptionRow = typeof exceptions.$inferSelect;
+
+/** Whose exceptions are wanted. Without an analysis, only those of the whole policy. */
+export interface Beneficiary {
+  policy: string;
+  /** Null, for a run that did not say, counts as a named policy. */
+  source?: PolicySource | null;
+  analysisId?: string;
+}
+
+export const IS_UNEXPIRED = sql`(${exceptions.expiresAt} is null or ${exceptions.expiresAt} > now())`;
+
+export function toPolicyException({ id, kind, target, expiresAt }: ExceptionRow): PolicyException {
+  return { id, kind, target, expires_at: expiresAt?.toISOString() ?? null };
+}
+
+/** What a run that started now would be under, oldest first. */
+export async function activeExceptions(
+  db: Queryable,
+  { policy, source, analysisId }: Beneficiary,
+): Promise<PolicyException[]> {
+  // Anyone can give a file a policy's name, so a file gets nothing by its name alone.
+  const forPolicy = source === "file" ? sql`false` : eq(exceptions.scope, "policy");
+  const forAnalysis =
+    analysisId === undefined
+      ? undefined
+      : and(eq(exceptions.scope, "analysis"), eq(exceptions.analysisId, analysisId));
+  const rows = await db
+    .select()
+    .from(exceptions)
+    .where(
+      and(
+        eq(exceptions.policyName, policy),
+        eq(exceptions.status, "approved"),
+        IS_UNEXPIRED,
+        or(forPolicy, forAnalysis),
+      ),
+    )
+    .orderBy(exceptions.createdAt, exceptions.id);
+  return rows.map(toPolicyException);
+}
+
+export const activeQuerySchema = z.object({
+  policy: textSchema(1000).min(1),
+  source: z.enum(POLICY_SOURCES),
+  analysis_id: analysisIdSchema.optional(),
+});
+
+export const activeExceptionsSchema = z.object({ exceptions: z.array(policyExceptionSchema) });
+
+export async function getActiveExceptions(
+  ctx: Context,
+  query: z.input<typeof activeQuerySchema>,
+): Promise<{ exceptions: PolicyException[] }> {
+  requireRole(ctx.actor, "collector", "reader");
+  const { policy, source, analysis_id } = parse(activeQuerySchema, query, "bad_request");
+  return { exceptions: await activeExceptions(ctx.db, { policy, source, analysisId: analysis_id }) };
+}
