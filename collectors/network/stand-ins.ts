@@ -1,10 +1,6 @@
-const PREFIX = "127.199.";
-const CAPACITY = 0xfffe;
+import { STAND_IN_PREFIX } from "@/lib/policy/addresses";
 
-/** Whether the address was made up for a name that only the upstream proxy can resolve. */
-export function isStandIn(address: string): boolean {
-  return address.startsWith(PREFIX);
-}
+const CAPACITY = 0xfffe;
 
 /** Gives each name an address of its own, for the whole run. */
 export class StandIns {
@@ -14,7 +10,7 @@ export class StandIns {
   for(host: string): string | undefined {
     if (!this.addresses.has(host) && this.addresses.size < CAPACITY) {
       const number = this.addresses.size + 1;
-      this.addresses.set(host, `${PREFIX}${number >> 8}.${number & 0xff}`);
+      this.addresses.set(host, `${STAND_IN_PREFIX}${number >> 8}.${number & 0xff}`);
     }
     return this.addresses.get(host);
   }

@@ -23,6 +23,13 @@ export function isWildcard(text: string): boolean {
   return text === "0.0.0.0" || text === "::";
 }
 
+export const STAND_IN_PREFIX = "127.199.";
+
+/** Whether the address was made up for a name that only the upstream proxy can resolve. */
+export function isStandIn(address: string): boolean {
+  return address.startsWith(STAND_IN_PREFIX);
+}
+
 /** Loopback, private, link-local (where cloud metadata lives), multicast or reserved. */
 export function isInternal(text: string): boolean {
   const address = parse(text);

@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decode, encode, streamDecode, streamEncode } from "dns-packet";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { isStandIn } from "@/collectors/network/stand-ins";
+import { isStandIn } from "@/lib/policy/addresses";
 import { JOB, startService } from "../support/network-service";
 import { describeEachSetup, makeSandbox } from "../support/sandbox";
 import {

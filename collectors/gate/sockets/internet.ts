@@ -1,11 +1,10 @@
-import { isLoopback, isWildcard } from "@/lib/policy/addresses";
+import { isLoopback, isStandIn, isWildcard } from "@/lib/policy/addresses";
 import type { ConnectAttempt, Verdict } from "@/lib/policy/attempt";
 import { hostAndPort } from "@/lib/policy/hosts";
 import { ERRNO } from "../../kernel/constants";
 import { readLink } from "../../kernel/files";
 import { internetAddress, parseSocketAddress, type Endpoint } from "../../kernel/socket-address";
 import type { Claim } from "../../network/claims";
-import { isStandIn } from "../../network/stand-ins";
 import { readSockets } from "../../proc/sockets";
 import type { Call } from "../call";
 import type { Destination } from "./destination";

@@ -1,13 +1,12 @@
 import type { Socket } from "node:net";
 import { isAtLeast } from "@/lib/events/types";
-import { normalAddress } from "@/lib/policy/addresses";
+import { isStandIn, normalAddress } from "@/lib/policy/addresses";
 import { deny, type Verdict } from "@/lib/policy/attempt";
 import { hostAndPort } from "@/lib/policy/hosts";
 import { codeOf, messageOf } from "../../errors";
 import type { Referee } from "../../events/referee";
 import type { Claim } from "../claims";
 import { lookUp, lookUpBriefly } from "../lookups";
-import { isStandIn } from "../stand-ins";
 import { fixedAddresses, isAddress, type Target } from "../targets";
 import type { Upstream, Upstreams } from "../upstream";
 import { ConnectionRecord } from "./connection-record";
