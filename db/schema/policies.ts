@@ -1,7 +1,8 @@
 import { sql } from "drizzle-orm";
 import { index, integer, pgTable, primaryKey, text, timestamp, uniqueIndex, uuid } from "drizzle-orm/pg-core";
-import type { AllowanceKind, ExceptionStatus } from "@/lib/policy/exception";
-import { createdAt, INSTANT } from "./columns";
+import type { Severity } from "@/lib/events/types";
+import type { AllowanceKind, ExceptionStatus, Opening } from "@/lib/policy/exception";
+import { createdAt, INSTANT, jsonb } from "./columns";
 
 /** Rules in the database refuse any update or delete. A policy is its highest version. */
 export const policyVersions = pgTable(
@@ -32,6 +33,12 @@ export const exceptions = pgTable(
     reviewId: uuid("review_id").notNull(),
     kind: text("kind").$type<AllowanceKind>().notNull(),
     target: text("target").notNull(),
+    /** The target that would have been enough, where the proposal asks for more. */
+    narrowest: text("narrowest"),
+    /** Of the violation that it lets pass. */
+    causeSeverity: text("cause_severity").$type<Severity>(),
+    /** What it opens of the things that the policy rated high or critical when it was proposed. */
+    opens: jsonb("opens").$type<Opening[]>(),
     reason: text("reason"),
     expiresAt: timestamp("expires_at", INSTANT),
     status: text("status").$type<ExceptionStatus>().notNull().default("proposed"),

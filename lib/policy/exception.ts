@@ -1,3 +1,5 @@
+import type { Severity } from "@/lib/events/types";
+
 export const ALLOWANCE_KINDS = [
   "read",
   "write",
@@ -36,3 +38,9 @@ export const EXCEPTION_RULE = "exception";
 
 export const EXCEPTION_STATUSES = ["proposed", "approved", "declined", "revoked"] as const;
 export type ExceptionStatus = (typeof EXCEPTION_STATUSES)[number];
+
+/** Something that an allowance would open, and how the policy rates an attempt on it. */
+export interface Opening {
+  target: string;
+  severity: Severity;
+}
