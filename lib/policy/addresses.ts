@@ -42,6 +42,16 @@ function networkKey(address: Address, prefixLength: number, port: string): strin
   return `${bytes.length} ${prefixLength} ${value >> BigInt(bytes.length * 8 - prefixLength)} ${port}`;
 }
 
+function rangeOf(entry: string): { address: Address; prefixLength: number; port: string } {
+  const withPort = /^(\[.*|[^:]*):(\d+)$/.exec(entry);
+  const [text = "", length] = (withPort?.[1] ?? entry).replace(/[[\]]/g, "").split("/");
+  const address = parse(text);
+  const bits = address.toByteArray().length * 8;
+  const writtenBits = text.includes(":") ? 128 : 32;
+  const prefixLength = Math.max(0, Number(length ?? writtenBits) - (writtenBits - bits));
+  return { address, prefixLength, port: withPort?.[2] ?? "" };
+}
+
 /** Addresses and CIDRs, each for one port or for all. A look-up costs one probe per prefix length. */
 export class AddressSet {
   private readonly entries = new Map<string, string>();
@@ -49,15 +59,20 @@ export class AddressSet {
 
   constructor(entries: readonly string[]) {
     for (const entry of entries) {
-      const withPort = /^(\[.*|[^:]*):(\d+)$/.exec(entry);
-      const [text = "", length] = (withPort?.[1] ?? entry).replace(/[[\]]/g, "").split("/");
-      const address = parse(text);
-      const bits = address.toByteArray().length * 8;
-      const writtenBits = text.includes(":") ? 128 : 32;
-      const prefixLength = Math.max(0, Number(length ?? writtenBits) - (writtenBits - bits));
+      const { address, prefixLength, port } = rangeOf(entry);
       this.prefixLengths.add(prefixLength);
-      this.entries.set(networkKey(address, prefixLength, withPort?.[2] ?? ""), entry);
+      this.entries.set(networkKey(address, prefixLength, port), entry);
     }
+  }
+
+  /** The entries that cover all of another. */
+  covering(entry: string): string[] {
+    const { address, prefixLength, port } = rangeOf(entry);
+    return [...this.prefixLengths]
+      .filter((length) => length <= prefixLength)
+      .flatMap((length) =>
+        [port, ""].flatMap((each) => this.entries.get(networkKey(address, length, each)) ?? []),
+      );
   }
 
   /** The entry that covers this address and port. */

@@ -87,6 +87,8 @@ export interface Verdict {
   rule: string;
   /** The value under that key which matched. */
   entry?: string;
+  /** The entry of `severity_rules` that gave a denial its severity. */
+  ratedBy?: string;
   /** Routine attempts under this prefix fold into one counted event. */
   foldInto?: string;
   /** Guards the collector itself, so it holds in a dry run too. */

@@ -26,7 +26,7 @@ export class FileRules {
   private readonly hidden: PathMap<Zone>;
   private readonly guarded: PathMap<Zone>;
   private readonly quiet: PathMap<Zone>;
-  private readonly ratings = new PathMap<{ path: string; severity: Severity }>();
+  private readonly ratings = new PathMap<{ path: string; entry: string; severity: Severity }>();
   private readonly patterns: ProtectedPatterns;
   private readonly routine: Severity;
 
@@ -46,8 +46,10 @@ export class FileRules {
     this.routine = noteSeverity(policy);
     // In rising order, so that the worse of two ratings of one path stands.
     for (const severity of DENIAL_SEVERITIES) {
-      for (const path of policy.severity_rules[severity].paths.flatMap((p) => realPathsOf(p, context))) {
-        this.ratings.set(componentsOf(path), { path, severity });
+      for (const entry of policy.severity_rules[severity].paths) {
+        for (const path of realPathsOf(entry, context)) {
+          this.ratings.set(componentsOf(path), { path, entry, severity });
+        }
       }
     }
   }
@@ -136,7 +138,7 @@ export class FileRules {
     const rating = this.ratings.nearest(componentsOf(ratedPath));
     const ratedByName = rating?.path === attempt.path && attempt.op !== "list";
     if (isRoutineProbe(attempt) && !ratedByName) return deny(this.routine, rule, entry);
-    if (rating) return deny(rating.severity, rule, entry);
+    if (rating) return { ...deny(rating.severity, rule, entry), ratedBy: rating.entry };
     if (rule === PROTECTED_RULE) return deny("high", rule, entry);
     // Search paths try many places that hold nothing.
     const foundNothing = attempt.kind === "fs_read" && !attempt.exists && entry === undefined;

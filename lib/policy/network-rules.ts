@@ -13,7 +13,7 @@ import { realPathsOf, type RunContext } from "./context";
 import { DomainMap, normalHost } from "./hosts";
 import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "./resolve";
 
-const WEB_PORTS = [80, 443];
+export const WEB_PORTS = [80, 443];
 
 /** libc and common libraries knock on these by themselves and carry on without an answer. */
 const PROBED_SOCKETS =
@@ -29,7 +29,7 @@ export class NetworkRules {
   private readonly mode: Policy["network"]["mode"];
   private readonly allowedDomains: DomainMap<string>;
   private readonly blockedDomains: DomainMap<string>;
-  private readonly ratings = new DomainMap<Severity>("name and subdomains");
+  private readonly ratings = new DomainMap<Pick<Verdict, "severity" | "ratedBy">>("name and subdomains");
   private readonly allowedAddresses: AddressSet;
   private readonly blockedAddresses: AddressSet;
   private readonly allowedListeners: AddressSet;
@@ -56,7 +56,9 @@ export class NetworkRules {
     );
     this.routine = noteSeverity(policy);
     for (const severity of DENIAL_SEVERITIES) {
-      for (const domain of policy.severity_rules[severity].domains) this.ratings.set(domain, severity);
+      for (const domain of policy.severity_rules[severity].domains) {
+        this.ratings.set(domain, { severity, ratedBy: domain });
+      }
     }
   }
 
@@ -69,8 +71,10 @@ export class NetworkRules {
   private judgeName(text: string, port?: number): Verdict {
     const host = normalHost(text);
     if (!host) return deny("medium", "network.invalid_name");
-    const refuse = (rule: string, entry?: string): Verdict =>
-      deny(this.ratings.get(host) ?? "medium", rule, entry);
+    const refuse = (rule: string, entry?: string): Verdict => ({
+      ...deny("medium", rule, entry),
+      ...this.ratings.get(host),
+    });
 
     if (this.mode === "open") return allow("network.mode", this.mode);
     const blocked = this.blockedDomains.get(host);

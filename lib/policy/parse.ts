@@ -16,12 +16,17 @@ const MAX_ISSUES = 20;
 
 /** Turns a policy's text into its normal form, or throws a `PolicyError` with each fault's line and cause. */
 export function parsePolicy(written: string): PolicyDocument {
+  return parsePolicyTree(written).document;
+}
+
+/** The same, with where each part stands in `text`, which has no byte order mark and plain line ends. */
+export function parsePolicyTree(written: string): { document: PolicyDocument; tree: Tree; text: string } {
   if (new TextEncoder().encode(written).length > MAX_POLICY_BYTES) throw PolicyError.tooLarge();
   const text = written.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
   const tree = readTree(text);
 
   const result = policySchema.safeParse(tree.data);
-  if (result.success) return withoutEmptyValues(result.data);
+  if (result.success) return { document: withoutEmptyValues(result.data), tree, text };
   const faults = result.error.issues.slice(0, MAX_ISSUES).flatMap((issue) => faultsOf(issue, tree));
   throw errorFor(text, faults);
 }

@@ -16,7 +16,11 @@ export function addPolicyCommands(program: Command): void {
 async function check(file: string, { json }: { json?: boolean }): Promise<void> {
   const { readPolicyFile } = await import("../../policy-file");
   try {
-    const { document } = readPolicyFile(file);
+    const { document, yaml } = readPolicyFile(file);
+    const { policyWarnings } = await import("@/lib/policy/warnings");
+    for (const { line, message } of policyWarnings(yaml)) {
+      process.stderr.write(`${file}:${line}: warning: ${message}\n`);
+    }
     process.stdout.write(json ? `${JSON.stringify(document, null, 2)}\n` : `${file} is a valid policy.\n`);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
