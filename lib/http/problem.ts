@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { isOutage, rootCause } from "@/db/failures";
 import { AppError, type ErrorCode } from "@/lib/errors";
+import { PolicyError } from "@/lib/policy/error";
 
 const STATUS: Record<ErrorCode | "internal", number> = {
   bad_request: 400,
@@ -21,6 +22,7 @@ export function problem(
   code: keyof typeof STATUS,
   detail: string,
   extraHeaders?: Record<string, string>,
+  extraMembers?: Record<string, unknown>,
 ): Response {
   const status = STATUS[code];
   const headers = new Headers({
@@ -31,17 +33,19 @@ export function problem(
   if (code === "unauthenticated") headers.set("www-authenticate", "Bearer");
   if (code === "unavailable") headers.set("retry-after", "2");
   return Response.json(
-    { type: "about:blank", title: STATUS_CODES[status], status, detail, code },
+    { type: "about:blank", title: STATUS_CODES[status], status, detail, code, ...extraMembers },
     { status, headers },
   );
 }
 
-/** Only an AppError's own words reach the client. Anything else goes to the log. */
+/** Only the words of an AppError or a PolicyError reach the client. Anything else goes to the log. */
 export function problemFor(error: unknown): Response {
   if (error instanceof AppError) {
     const wait = error.retryAfterSeconds;
     return problem(error.code, error.message, wait ? { "retry-after": String(wait) } : undefined);
   }
+  if (error instanceof PolicyError)
+    return problem("invalid", error.message, undefined, { issues: error.issues });
   if (isOutage(error)) {
     console.error(`sandbox-audit: the database is unavailable: ${rootCause(error)}`);
     return problem("unavailable", "The database is unavailable. Try again shortly.");

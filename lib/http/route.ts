@@ -30,6 +30,8 @@ interface Call<Who, Query, Body> {
   ctx: Who extends "public" ? undefined : Context;
   /** The `[id]` of the route's path, decoded. */
   id: string;
+  /** Every parameter of the path. */
+  params: PathParameters;
   query: z.output<Query>;
   body: z.output<Body>;
   headers: Headers;
@@ -50,7 +52,7 @@ export function operation<
   contract: Contract<Who, Query, Body, Reply>,
   handle: (call: Call<Who, Query, Body>) => Promise<z.output<Reply>>,
 ): Operation {
-  const handler: Handler = async (request, { params }) => {
+  const handler: Handler = async (request, segment) => {
     try {
       const { headers, method } = request;
       const ctx = await authorise(headers, contract.access);
@@ -61,8 +63,12 @@ export function operation<
       const maxBytes = contract.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
       const query = contract.query && readQuery(request, contract.query);
       const body = contract.body && parse(contract.body, await readJson(request, maxBytes));
-      const id = (await params)?.id ?? "";
-      const call = { ctx, id, query, body, headers, request } as Call<Who, Query, Body>;
+      const params = (await segment.params) ?? {};
+      const call = { ctx, id: params.id ?? "", params, query, body, headers, request } as Call<
+        Who,
+        Query,
+        Body
+      >;
       const reply = await handle(call);
       if (reply instanceof Response) return reply;
       if (reply === undefined) return new Response(null, { status: 204 });

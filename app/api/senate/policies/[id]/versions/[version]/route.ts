@@ -1,0 +1,10 @@
+import { operation, route } from "@/lib/http/route";
+import { getVersion } from "@/lib/policies/get-version";
+import { policyVersionSchema } from "@/lib/policies/policy";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    { summary: "Get one version of a policy", access: ["reader"], reply: policyVersionSchema },
+    ({ ctx, id, params }) => getVersion(ctx, id, String(params.version)),
+  ),
+});

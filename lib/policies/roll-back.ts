@@ -1,0 +1,21 @@
+import type { z } from "zod";
+import { requireRole } from "@/lib/auth/roles";
+import type { Context } from "@/lib/context";
+import { parse } from "@/lib/errors";
+import { getVersion } from "./get-version";
+import { type PolicyVersion, versionNumberSchema } from "./policy";
+import { savePolicy, saveRequestSchema } from "./save";
+
+export const rollbackSchema = saveRequestSchema.omit({ yaml: true }).extend({ version: versionNumberSchema });
+
+/** History is never rewritten: the old text becomes a new version. */
+export async function rollBackPolicy(
+  ctx: Context,
+  name: string,
+  input: z.input<typeof rollbackSchema>,
+): Promise<PolicyVersion> {
+  requireRole(ctx.actor, "admin");
+  const { version, base_version, note } = parse(rollbackSchema, input);
+  const { yaml } = await getVersion(ctx, name, version);
+  return savePolicy(ctx, name, { yaml, base_version, note: note || `Rolled back to version ${version}` });
+}
