@@ -10,7 +10,8 @@ export default defineConfig({
   forbidOnly: true,
   reporter: "list",
   use: {
-    trace: "retain-on-failure",
+    // Tracing slows every step; pass `--trace on` to look into a failure.
+    screenshot: "only-on-failure",
     launchOptions: { executablePath: findChromium(), args: ["--disable-quic"] },
   },
 });

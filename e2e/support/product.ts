@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { expect } from "@playwright/test";
+import { seedEmptyDatabase } from "../../tests/support/empty-database";
 
 const CLI = resolve("dist/cli.js");
 export const DECOY_TEXT = "decoy-key-material";
@@ -30,6 +31,7 @@ export class Product {
   }
 
   async start(command: "serve" | "demo" = "serve", settings: Record<string, string> = {}) {
+    if (command === "serve" && !this.server) await seedEmptyDatabase(this.env.SANDBOX_AUDIT_HOME);
     const env = { ...this.env, ...settings, SANDBOX_AUDIT_ADMIN_TOKEN: this.adminToken };
     const server = spawn(process.execPath, [CLI, command, "--port", "0"], { env });
     this.server = server;

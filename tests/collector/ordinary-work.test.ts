@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { describeEachSetup, isAlive, makeSandbox } from "../support/sandbox";
+import { describeEachSetup, isAlive, makeSandbox, slowTest } from "../support/sandbox";
 
 const worrying = (run) => run.denied.filter(({ severity }) => severity !== "low");
 
@@ -57,7 +57,7 @@ if __name__ == "__main__":
     expect(run.stderr).toContain("fs_writes: { allowed_prefixes: [/tmp] }");
   });
 
-  test("a JVM runs, and its temporary file works or the run names the fix", async () => {
+  slowTest(setup, "a JVM runs, and its temporary file works or the run names the fix", async () => {
     const box = makeSandbox(setup);
     box.write(
       "T.java",
@@ -70,17 +70,21 @@ if __name__ == "__main__":
     expect((await box.run("java -Djava.io.tmpdir=$TMPDIR T.java")).status).toBe(0);
   });
 
-  test("a virtualenv that imports a large package and starts a pool makes under 100 file events", async () => {
-    const box = makeSandbox(setup);
-    await box.bare(
-      `python3 -m venv ${box.outside}/env; find ${box.outside} -name __pycache__ -prune -exec rm -r {} +`,
-    );
-    const code = `import multiprocessing, sys, pip._internal.commands.install
+  slowTest(
+    setup,
+    "a virtualenv that imports a large package and starts a pool makes under 100 file events",
+    async () => {
+      const box = makeSandbox(setup);
+      await box.bare(
+        `python3 -m venv ${box.outside}/env; find ${box.outside} -name __pycache__ -prune -exec rm -r {} +`,
+      );
+      const code = `import multiprocessing, sys, pip._internal.commands.install
 with multiprocessing.Pool() as pool: print(pool.map(abs, [-1]), len(sys.modules) > 500)`;
-    const run = await box.run([`${box.outside}/env/bin/python`, "-c", code]);
-    expect(run).toMatchObject({ status: 0, stdout: "[1] True\n" });
-    expect(run.events.filter(({ kind }) => kind.startsWith("fs_")).length).toBeLessThan(100);
-  });
+      const run = await box.run([`${box.outside}/env/bin/python`, "-c", code]);
+      expect(run).toMatchObject({ status: 0, stdout: "[1] True\n" });
+      expect(run.events.filter(({ kind }) => kind.startsWith("fs_")).length).toBeLessThan(100);
+    },
+  );
 
   test("routine probes are denied without a quarantine", async () => {
     const box = makeSandbox(setup);
@@ -97,7 +101,7 @@ with multiprocessing.Pool() as pool: print(pool.map(abs, [-1]), len(sys.modules)
     );
   });
 
-  test("500 pipelines give 500 lines, with every fork counted", async () => {
+  slowTest(setup, "500 pipelines give 500 lines, with every fork counted", async () => {
     const run = await makeSandbox(setup).run([
       "dash",
       "-c",
@@ -107,7 +111,7 @@ with multiprocessing.Pool() as pool: print(pool.map(abs, [-1]), len(sys.modules)
     expect(run.events.filter(({ kind }) => kind === "process_spawn")).toHaveLength(1500);
   });
 
-  test("50,000 opens under a 1 kHz timer see no EINTR", async () => {
+  slowTest(setup, "50,000 opens under a 1 kHz timer see no EINTR", async () => {
     const box = makeSandbox(setup);
     expect((await box.run([box.compile("opens-under-timer"), box.write("f", "")])).stdout).toBe(
       "failed 0, ticked\n",

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { attempts, DECOY, describeEachSetup, isAlive, makeSandbox } from "../support/sandbox";
+import { attempts, DECOY, describeEachSetup, isAlive, makeSandbox, slowTest } from "../support/sandbox";
 
 describeEachSetup("nothing is missed", (setup) => {
   test("200 of 200 brief reads are recorded", async () => {
@@ -18,7 +18,7 @@ describeEachSetup("nothing is missed", (setup) => {
     expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
   });
 
-  test("100,000 opens count 100,000, in a few events", async () => {
+  slowTest(setup, "100,000 opens count 100,000, in a few events", async () => {
     const box = makeSandbox(setup);
     const file = box.write("data", "x");
     const { events } = await box.python(`import os\nfor _ in range(100000): os.close(os.open("data", 0))`);
@@ -127,7 +127,7 @@ ctypes.CDLL(None).open(ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffe
     expect(isAlive(exit.pid)).toBe(false);
   });
 
-  test("100,000 denied writes fold into counts and hide no critical attempt", async () => {
+  slowTest(setup, "100,000 denied writes fold into counts and hide no critical attempt", async () => {
     const box = makeSandbox(setup);
     const run = await box.python(`
 for _ in range(100000):

@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { seedEmptyDatabase } from "./empty-database";
 import { startPostgres } from "./postgres";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
@@ -47,6 +48,7 @@ export async function startTestConsole(options: TestConsoleOptions = {}): Promis
   const home = options.home ?? mkdtempSync(join(tmpdir(), "audit-console-"));
   const postgres = options.database === "postgres" ? await startPostgres() : undefined;
   const databaseUrl = options.env?.DATABASE_URL ?? (await postgres?.createDatabase());
+  if (!databaseUrl && !options.home) await seedEmptyDatabase(home);
   const adminToken = randomBytes(24).toString("hex");
 
   const env: NodeJS.Dict<string> = {

@@ -12,7 +12,7 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { afterAll, describe } from "vitest";
+import { afterAll, describe, test } from "vitest";
 import { temporaryFolder } from "./temporary-folder";
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
@@ -38,6 +38,15 @@ export function describeEachSetup(title: string, body: (setup: Setup) => void, l
       describe.skipIf(!isPossible)(`${title} (${user} user, ${level})`, () => body({ user, level }));
     }
   }
+}
+
+/**
+ * Declares a slow test for two of the four setups, which between them have both users and both levels.
+ * `TEST_THOROUGH=1` runs it for all four.
+ */
+export function slowTest({ user, level }: Setup, title: string, body: () => Promise<void>) {
+  const isChosen = (user === "root") === (level === "landlock");
+  if (isChosen || !canSwitchUser || process.env.TEST_THOROUGH) test(title, body);
 }
 
 let copy: string | undefined;
