@@ -3,7 +3,7 @@ import { availableParallelism, homedir, networkInterfaces } from "node:os";
 import { resolve } from "node:path";
 import { normalAddress } from "@/lib/policy/addresses";
 import { expandPath, type RunContext } from "@/lib/policy/context";
-import { isAnchored } from "@/lib/policy/protected-paths";
+import { namedPaths } from "@/lib/policy/named-paths";
 import type { Policy } from "@/lib/policy/resolve";
 import { configuredDataFolders } from "../delivery/config";
 import { UserError } from "../errors";
@@ -60,16 +60,6 @@ function localAddresses(): string[] {
 function consoleEndpoint(url: string): RunContext["console"] {
   const { hostname, port, protocol } = new URL(url);
   return { host: hostname.replace(/[[\]]/g, ""), port: Number(port || (protocol === "https:" ? 443 : 80)) };
-}
-
-function namedPaths(policy: Policy): string[] {
-  return [
-    ...Object.values(policy.fs_reads).flat(),
-    ...Object.values(policy.fs_writes).flat(),
-    ...Object.values(policy.severity_rules).flatMap(({ paths }) => paths),
-    ...policy.processes.blocked_programs,
-    ...policy.network.allowed_unix_sockets,
-  ].filter((path) => isAnchored(path) && !path.startsWith("/proc/"));
 }
 
 export interface Surroundings {

@@ -13,7 +13,7 @@ interface Folders {
 }
 
 /** A target with the run's own folders taken out, so that one key in two users' homes is one cause. */
-function portable(target: string, { home, scratch }: Folders): [base: string, rest: string] {
+export function portable(target: string, { home, scratch }: Folders): [base: string, rest: string] {
   const bases = [
     ["scratch", withTilde(target, scratch)],
     ["home", withTilde(target, home)],

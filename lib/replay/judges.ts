@@ -1,0 +1,33 @@
+import type { RunContext } from "@/lib/policy/context";
+import type { PolicyException } from "@/lib/policy/exception";
+import { parsePolicy, PolicyError } from "@/lib/policy/parse";
+import { resolvePolicy, type Policy } from "@/lib/policy/resolve";
+import { Judge } from "./judge";
+import { Recent } from "./recent";
+
+const JUDGES_KEPT = 32;
+
+/** One policy text. Runs with the same context and exceptions share an evaluator. */
+export class Judges {
+  private readonly judges = new Recent<Judge>(JUDGES_KEPT);
+
+  constructor(
+    readonly yaml: string,
+    readonly policy: Policy = resolvePolicy(parsePolicy(yaml)),
+  ) {}
+
+  /** Undefined when the text is no policy, which any sender's may be. */
+  static ofRecorded(yaml: string): Judges | undefined {
+    try {
+      return new Judges(yaml);
+    } catch (error) {
+      if (error instanceof PolicyError) return undefined;
+      throw error;
+    }
+  }
+
+  for(context: RunContext, exceptions: readonly PolicyException[]): Judge {
+    const key = JSON.stringify([context, exceptions]);
+    return this.judges.get(key, () => new Judge({ ...this.policy, exceptions }, context));
+  }
+}
