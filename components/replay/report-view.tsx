@@ -2,20 +2,19 @@ import type { ReactNode } from "react";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import type {
   BlindSpot,
-  Cause,
   Change,
   ChangedRuns,
   ChangeGroup,
   ReplayReport,
   Unjudged,
 } from "@/lib/replay/report";
-import { KIND_LABELS } from "../events/kind-labels";
 import { formatCount } from "../format";
-import { Badge, SeverityBadge } from "../ui/badge";
+import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
+import { CauseLine, LINE } from "./cause-line";
 import { RunLink, RunLinks } from "./run-links";
 import { counted, summarise } from "./summary";
 
@@ -36,7 +35,6 @@ const BLIND_SPOT_TITLES: Record<BlindSpot, string> = {
 };
 
 const ROW = "flex flex-col gap-1 px-3 py-2";
-const LINE = "flex flex-wrap items-baseline gap-x-2 gap-y-1";
 
 export function ReplayReportView({ report }: { report: ReplayReport }): ReactNode {
   const { tone, sentence } = summarise(report);
@@ -80,17 +78,6 @@ function Part({ title, aside, children }: { title: string; aside?: string; child
           {children}
         </ul>
       </Panel>
-    </div>
-  );
-}
-
-function CauseLine({ cause, children }: { cause: Cause; children?: ReactNode }): ReactNode {
-  return (
-    <div className={LINE}>
-      {cause.severity !== "info" && <SeverityBadge severity={cause.severity} />}
-      <span className="text-muted">{KIND_LABELS[cause.kind]}</span>
-      <Code limit={80}>{cause.target}</Code>
-      {children}
     </div>
   );
 }

@@ -12,10 +12,12 @@ interface Props {
   query: Query;
   /** The labels of text filters, by parameter. */
   searches: Record<string, string>;
-  statuses: Option[];
+  statuses?: Option[];
+  /** Further controls, before the button that clears them all. */
+  children?: ReactNode;
 }
 
-export function ListFilters({ path, query, searches, statuses }: Props): ReactNode {
+export function ListFilters({ path, query, searches, statuses, children }: Props): ReactNode {
   const router = useRouter();
   const [loading, startLoading] = useTransition();
   const [shown, show] = useOptimistic(query);
@@ -31,12 +33,15 @@ export function ListFilters({ path, query, searches, statuses }: Props): ReactNo
       {Object.entries(searches).map(([name, label]) => (
         <SearchBox key={name} label={label} value={textOf(name)} onCommit={(value) => change(name, value)} />
       ))}
-      <MultiSelect
-        label="Status"
-        options={statuses}
-        selected={textOf("status").split(",").filter(Boolean)}
-        onChange={(selected) => change("status", selected.join(","))}
-      />
+      {statuses && (
+        <MultiSelect
+          label="Status"
+          options={statuses}
+          selected={textOf("status").split(",").filter(Boolean)}
+          onChange={(selected) => change("status", selected.join(","))}
+        />
+      )}
+      {children}
       {Object.values(shown).some(Boolean) && (
         <ButtonLink variant="quiet" href={path} prefetch={false}>
           Clear filters

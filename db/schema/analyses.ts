@@ -73,6 +73,9 @@ export const runs = pgTable(
     index("run_by_analysis").on(table.analysisId, table.startedAt, table.id),
     index("run_by_policy").on(table.policyName, table.startedAt, table.id),
     index("run_by_host").on(table.host, table.createdAt),
+    index("run_dry")
+      .on(table.startedAt, table.id)
+      .where(sql`mode = 'dry-run'`),
     index("run_unfinished")
       .on(table.host)
       .where(sql`finished_at is null`),

@@ -61,11 +61,16 @@ export function matchingEvents(filters: EventFilters): SQL | undefined {
   );
 }
 
-function inRunsLabelled(labels: string[]): SQL {
+/** The runs that have every one of these `KEY=VALUE` labels. */
+export function runsLabelled(labels: string[]): SQL | undefined {
   const conditions = labels.map((label) => {
     const split = label.indexOf("=");
     return arrayContains(runs.labels, { [label.slice(0, split)]: label.slice(split + 1) });
   });
+  return and(...conditions);
+}
+
+function inRunsLabelled(labels: string[]): SQL {
   return sql`(${events.analysisId}, ${events.runId}) in
-    (select ${runs.analysisId}, ${runs.id} from ${runs} where ${and(...conditions)})`;
+    (select ${runs.analysisId}, ${runs.id} from ${runs} where ${runsLabelled(labels)})`;
 }

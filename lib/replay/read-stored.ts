@@ -6,8 +6,13 @@ import type { ReplayedEvent, ReplayedRun } from "./stored";
 
 const RUNS_A_QUERY = 250;
 export const EVENTS_A_QUERY = 2000;
-const MAX_DETAIL_LENGTH = 20_000;
 const MAX_FACTS_LENGTH = 2 ** 18;
+
+/** No verdict rests on a command line or a message. Of a detail that is still large, only the small fields are read. */
+const BOUNDED_DETAIL = sql`case when length((raw_detail - 'argv' - 'message')::text) > 20000
+  then (select jsonb_object_agg(key, value) from (
+    select * from jsonb_each(raw_detail) where length(key) + length(value::text) < 300 limit 64) as small)
+  else raw_detail - 'argv' - 'message' end`;
 
 export type StoredRun = ReplayedRun & { policyDigest: string | null };
 
@@ -81,11 +86,9 @@ export type SlicedEvent = ReplayedEvent & { seq: number };
 /** The events of each slice, in order, from one query. */
 export async function readSlices(db: Queryable, slices: Slice[]): Promise<SlicedEvent[][]> {
   const column = (pick: (slice: Slice) => unknown): unknown => sql.param(slices.map(pick));
-  const { rows } = await db.execute<
-    { [Key in keyof SlicedEvent]: SlicedEvent[Key] } & { place: number; detail: string | null }
-  >(sql`
+  const { rows } = await db.execute<{ [Key in keyof SlicedEvent]: SlicedEvent[Key] } & { place: number }>(sql`
     select slice.place::integer, seq::float8, kind, path_or_addr, severity, allowed, blocked, count::float8, pid, rule,
-      left((raw_detail - 'argv' - 'message')::text, ${MAX_DETAIL_LENGTH}) as detail
+      ${BOUNDED_DETAIL} as raw_detail
     from unnest(${column(({ run }) => run.analysisId)}::text[], ${column(({ run }) => run.id)}::uuid[],
       ${column(({ afterSeq }) => afterSeq)}::bigint[], ${column(({ size }) => size)}::integer[])
       with ordinality as slice (analysis, run, after_seq, size, place)
@@ -94,12 +97,6 @@ export async function readSlices(db: Queryable, slices: Slice[]): Promise<Sliced
       where analysis_id = slice.analysis and run_id = slice.run and seq > slice.after_seq
       order by seq limit slice.size) as event`);
   const sliced = slices.map((): SlicedEvent[] => []);
-  for (const row of rows)
-    sliced[row.place - 1]?.push(Object.assign(row, { raw_detail: detailOf(row.detail) }));
+  for (const row of rows) sliced[row.place - 1]?.push(row);
   return sliced.map((events) => events.sort((a, b) => a.seq - b.seq));
-}
-
-function detailOf(json: string | null): unknown {
-  if (json === null) return undefined;
-  return json.length < MAX_DETAIL_LENGTH ? JSON.parse(json) : { truncated: true };
 }

@@ -1,6 +1,7 @@
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
 import { isInternal } from "@/lib/policy/addresses";
 import type { Attempt, FileAttempt, Verdict } from "@/lib/policy/attempt";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import { isWithin } from "@/lib/policy/path-map";
 import {
   attemptOf,
@@ -84,18 +85,19 @@ function settle(
 function isObscured(event: ReplayedEvent, { kind }: Attempt): boolean {
   if (kind === "process_depth" || kind === "process_fanout" || kind === "syscall") return false;
   const target = event.path_or_addr;
-  return target.includes(REDACTED) || target.endsWith("…") || detailField(event, "truncated") === true;
+  return target.includes(REDACTED) || target.endsWith("…");
 }
 
-/** A script's event also stands for its interpreter, which gets one of its own only when it is denied. */
+/** A script's event also stands for its interpreter, which gets one of its own only when it is denied or excepted. */
 function withInterpreter(event: ReplayedEvent, attempt: Attempt, { draft, own }: Comparison): Attempt {
-  if (attempt.kind !== "process_exec" || !event.allowed || event.rule || !detailText(event, "syscall")) {
-    return attempt;
-  }
+  const hasRun = event.allowed && detailText(event, "syscall") && !detailText(event, "error");
+  if (attempt.kind !== "process_exec" || !hasRun) return attempt;
   const path = normalPath(detailText(event, "program") ?? "");
   if (path === undefined || path === attempt.path || !draft.judge(attempt).allowed) return attempt;
   const interpreter: Attempt = { kind: "process_exec", path };
-  return !draft.judge(interpreter).allowed && own()?.judge(interpreter).allowed ? interpreter : attempt;
+  if (draft.judge(interpreter).allowed) return attempt;
+  const before = own()?.judge(interpreter);
+  return before?.allowed && before.rule !== EXCEPTION_RULE ? interpreter : attempt;
 }
 
 /** A fact that was not recorded, and that could overturn the verdict. */

@@ -17,7 +17,7 @@ export const BLIND_SPOTS = {
   address_unknown:
     "The name was denied before its address was known. It counts as allowed, but stays denied if it leads to a private or blocked address.",
   name_unknown: "Sampling saw an address without its name, and the policy decides by name.",
-  redacted: "Part of the record was redacted or cut off, and the verdict may depend on that part.",
+  redacted: "Part of the target was redacted or cut off, and the verdict may depend on that part.",
   link: "The job asked for a path that the policy now blocks, and a link led elsewhere. Only its host can tell whether the block follows the link.",
   context_missing: "The verdict depends on a HOME, scratch or private folder that the run did not record.",
   not_reproduced: "The run's own policy does not give the recorded verdict, so something else decided it.",
@@ -26,7 +26,7 @@ export const BLIND_SPOTS = {
 } as const;
 export type BlindSpot = keyof typeof BLIND_SPOTS;
 
-const runExampleSchema = z.object({
+export const runExampleSchema = z.object({
   run_id: z.guid(),
   analysis_id: z.string(),
   host: z.string(),
@@ -35,7 +35,7 @@ const runExampleSchema = z.object({
 });
 export type RunExample = z.infer<typeof runExampleSchema>;
 
-const causeSchema = z.object({
+export const causeSchema = z.object({
   kind: z.enum(EVENT_KINDS),
   /** The run's HOME is written `~`, and its scratch folder `.`. */
   target: z.string(),
