@@ -1,0 +1,1 @@
+CREATE INDEX "run_dry" ON "run" USING btree ("started_at","id") WHERE mode = 'dry-run';
