@@ -7,6 +7,7 @@ import {
 } from "@/lib/events/types";
 import type { Verdict } from "@/lib/policy/attempt";
 import type { Evaluator } from "@/lib/policy/evaluator";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import { Folder, timestamp } from "./fold";
 
 /** An attempt as it will be recorded. */
@@ -25,6 +26,20 @@ export interface Degradation {
 
 /** `flag`: the attempt is only stopped if it quarantines. `none`: it has already happened. */
 export type Power = "block" | "flag" | "none";
+
+/** Whether an attempt that otherwise goes unrecorded when it is allowed needs an event. */
+export function isNotable({ allowed, rule }: Verdict): boolean {
+  return !allowed || rule === EXCEPTION_RULE;
+}
+
+/** What a verdict rests on beside the target. Only attempts that agree in it are repeats of each other. */
+function factsKey(kind: EventKind, detail: EventDetail): string {
+  if (kind === "fs_read" || kind === "fs_write") {
+    return `${detail.op} ${detail.exists} ${detail.foreign} ${detail.in_new_repository}`;
+  }
+  const { op, protocol, host, address, listener, intent, requested, children, depth } = detail;
+  return [op, protocol, host, address, listener, intent, requested, children, depth].join(" ");
+}
 
 /** Turns the policy's verdicts into what happens in this run's mode, and into events. */
 export class Referee {
@@ -59,10 +74,10 @@ export class Referee {
     const actor = power !== "flag" && isAtLeast(severity, "medium") ? pid : detail.program;
     const key = foldInto
       ? `${kind} ${severity} ${foldInto}`
-      : `${kind} ${severity} ${rule} ${detail.op} ${detail.exists} ${actor}\0${sighting.target}`;
+      : `${kind} ${severity} ${rule} ${factsKey(kind, detail)} ${actor}\0${sighting.target}`;
     if (this.folder.repeat(key, pid)) return !blocked;
 
-    if (!allowed && verdict.entry !== undefined) detail.rule_entry = verdict.entry;
+    if (isNotable(verdict) && verdict.entry !== undefined) detail.rule_entry = verdict.entry;
     const event: Observation = {
       ts: timestamp(),
       kind,
@@ -92,7 +107,8 @@ export class Referee {
   }
 
   /** Records an allowed attempt whose detail is its own, such as a connection's bytes. It is never folded. */
-  permit({ kind, target, pid, detail }: Sighting, { severity, rule }: Verdict): void {
+  permit({ kind, target, pid, detail }: Sighting, { severity, rule, entry }: Verdict): void {
+    if (rule === EXCEPTION_RULE) detail.rule_entry = entry;
     const verdict = { severity, allowed: true, blocked: false, rule };
     this.emit({ ts: timestamp(), kind, path_or_addr: target, ...verdict, count: 1, pid, raw_detail: detail });
   }

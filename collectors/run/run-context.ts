@@ -71,7 +71,10 @@ export interface Surroundings {
 /** Looks up on this machine the facts that the pure evaluator needs. */
 export function survey(
   policy: Policy,
-  given: Pick<RunContext, "scratch" | "privateFolder" | "sealed"> & { consoleUrl?: string; home?: string },
+  given: Pick<RunContext, "scratch" | "privateFolder" | "temporaryFolder" | "sealed"> & {
+    consoleUrl?: string;
+    home?: string;
+  },
 ): Surroundings {
   const { consoleUrl, ...folders } = given;
   const context: RunContext = {
@@ -85,7 +88,7 @@ export function survey(
     console: consoleUrl === undefined ? undefined : consoleEndpoint(consoleUrl),
   };
   const expand = (paths: string[]): Set<string> => new Set(paths.map((path) => expandPath(path, context)));
-  const writable = expand(policy.fs_writes.allowed_prefixes);
+  const writable = expand([...policy.fs_writes.allowed_prefixes, context.temporaryFolder ?? []].flat());
   const granted = expand([
     ...writable,
     ...policy.fs_reads.allowed_prefixes,

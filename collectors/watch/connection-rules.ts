@@ -1,6 +1,8 @@
 import { isAtLeast } from "@/lib/events/types";
 import { allow, type ConnectAttempt, type Verdict } from "@/lib/policy/attempt";
 import type { Evaluator } from "@/lib/policy/evaluator";
+import { exceptedHost } from "@/lib/policy/exception-rules";
+import type { Policy } from "@/lib/policy/resolve";
 
 const DNS_PORT = 53;
 
@@ -17,6 +19,15 @@ export interface ConnectionVerdict extends Verdict {
   needsName?: boolean;
 }
 
+function exceptedHosts({ exceptions }: Policy): string[] {
+  return exceptions.filter(({ kind }) => kind === "host").map(({ target }) => exceptedHost(target));
+}
+
+/** The names that a policy or its exceptions allow. */
+export function namesAllowedBy(policy: Policy): string[] {
+  return [...policy.network.allowed_domains, ...exceptedHosts(policy)];
+}
+
 /** Judges a connection of which only the address is known. */
 export function judgeConnection(
   evaluator: Evaluator,
@@ -25,9 +36,11 @@ export function judgeConnection(
 ): ConnectionVerdict {
   const verdict = evaluator.judge(attempt);
   if (verdict.allowed) return verdict;
-  const { mode, allowed_domains: domains } = evaluator.policy.network;
+  const { policy } = evaluator;
+  const { mode } = policy.network;
+  const domains = mode === "closed" ? exceptedHosts(policy) : namesAllowedBy(policy);
   if (toNameServer && attempt.port === DNS_PORT) {
-    const allowsNames = mode === "allowlist" ? domains.length > 0 : mode !== "closed";
+    const allowsNames = domains.length > 0 || mode === "open" || mode === "blocklist";
     return allowsNames ? allow("name_server") : verdict;
   }
   // Wildcards cannot be looked up, and a name's addresses differ from one lookup to the next.

@@ -9,7 +9,7 @@ import type { Reported } from "../run/reporting";
 import { findScratch, survey } from "../run/run-context";
 import { blindSpots } from "./blind-spots";
 import type { Target } from "./target";
-import { blockInOtherHomes, foldersOf, withTemporaryFolder } from "./watched-context";
+import { blockInOtherHomes, foldersOf } from "./watched-context";
 
 export interface PreparedWatch extends Reported {
   status: AnalysisStatus;
@@ -25,7 +25,7 @@ export async function prepareWatch(
 ): Promise<PreparedWatch> {
   const folders = foldersOf(target.main.pid);
   const loaded = await loadPolicy(options.policy);
-  const policy = withTemporaryFolder(loaded.policy, folders);
+  const policy = loaded.policy;
   const tooWide = ["/", folders.home, ...folders.otherHomes];
   const ownFolder = tooWide.includes(folders.current ?? "/") ? undefined : folders.current;
   const scratch = options.scratch === undefined ? ownFolder : findScratch(options.scratch);
@@ -44,6 +44,7 @@ export async function prepareWatch(
 
   const { context, hardLinks } = survey(policy, {
     home: folders.home,
+    temporaryFolder: folders.temporary,
     scratch: scratch ?? "/nonexistent",
     sealed: [loaded.file, auditLog?.path, resultFile?.path].flatMap((path) => path ?? []),
     consoleUrl: link?.config.url,
@@ -55,7 +56,7 @@ export async function prepareWatch(
     analysisId,
     status: link ? await askStatus(link.config, analysisId, degradations) : "active",
     console: link,
-    policy: { ...loaded, policy },
+    policy: loaded,
     context,
     containment: { level: "sampled" },
     hardLinks,

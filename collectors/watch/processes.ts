@@ -1,7 +1,7 @@
 import type { EventDetail } from "@/lib/events/types";
 import type { ProcessCountAttempt } from "@/lib/policy/attempt";
 import { lastComponent } from "@/lib/policy/path-map";
-import type { Referee } from "../events/referee";
+import { isNotable, type Referee } from "../events/referee";
 import { readCommandLine, readProgram } from "../proc/command-line";
 import { listProcNumbers } from "../proc/read";
 import type { ProcessStat } from "../proc/stat";
@@ -87,9 +87,11 @@ export class ProcessWatch {
   }
 
   private judgeCount({ stat, program, argv }: Member, attempt: ProcessCountAttempt, figure: string): void {
-    const verdict = this.referee.evaluator.judge(attempt);
-    if (verdict.allowed) return;
-    const detail = { [figure]: attempt.value, limit: Number(verdict.entry), program, argv, sampled: true };
+    const { evaluator } = this.referee;
+    const verdict = evaluator.judge(attempt);
+    if (!isNotable(verdict)) return;
+    const limit = attempt.kind === "process_depth" ? evaluator.maxDepth : evaluator.maxFanout;
+    const detail = { [figure]: attempt.value, limit, program, argv, sampled: true };
     this.referee.rule({ kind: attempt.kind, target: program, pid: stat.pid, detail }, verdict, "none");
   }
 
@@ -110,12 +112,12 @@ export class ProcessWatch {
     Object.assign(member, { program, argv });
 
     const sighting = { kind: "process_exec", target: program, pid } as const;
-    const detail = { program, argv, sampled: true };
     // A script runs as its interpreter, but gives the process its name.
     const script = argv.slice(1, 3).find((argument) => lastComponent(argument) === name);
     const attempt = { kind: "process_exec", path: program, requested: script ?? argv[0] } as const;
+    const detail = { program, argv, requested: attempt.requested, sampled: true };
     const verdict = link === undefined ? undefined : this.referee.evaluator.judge(attempt);
-    if (verdict && !verdict.allowed) this.referee.rule({ ...sighting, detail }, verdict, "none");
+    if (verdict && isNotable(verdict)) this.referee.rule({ ...sighting, detail }, verdict, "none");
     else this.referee.note({ ...sighting, detail });
   }
 }

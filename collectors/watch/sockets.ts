@@ -7,7 +7,7 @@ import type { Referee } from "../events/referee";
 import { readProcLink } from "../proc/read";
 import type { InternetSocket } from "../proc/sockets";
 import { AllowedNames } from "./allowed-names";
-import { judgeConnection } from "./connection-rules";
+import { judgeConnection, namesAllowedBy } from "./connection-rules";
 import { viewOf, type Member } from "./processes";
 import { isListening, listensAt, SocketTable, spell } from "./socket-table";
 
@@ -29,7 +29,7 @@ export class SocketWatch {
   private readonly awaitingNames = new Set<Promise<void>>();
 
   constructor(private readonly referee: Referee) {
-    this.names = new AllowedNames(referee.evaluator.policy.network.allowed_domains);
+    this.names = new AllowedNames(namesAllowedBy(referee.evaluator.policy));
   }
 
   update(holders: Holders): void {
@@ -102,7 +102,7 @@ export class SocketWatch {
     const verdict = judgeConnection(evaluator, seen, enforcing);
     if (wasDialling && (verdict.allowed || verdict.needsName)) return;
 
-    const detail = { op: "connect", protocol, listener, state };
+    const detail = { op: "connect", protocol, address: remote.address, listener, state };
     if (!verdict.needsName) return this.record(member, "net_connect", spell(remote), verdict, detail);
     const recorded = this.names.nameOf(remote.address).then((host) => {
       this.awaitingNames.delete(recorded);

@@ -45,12 +45,6 @@ export function foldersOf(pid: number): WatchedFolders {
   };
 }
 
-/** The job has no private TMPDIR, so it may write to the one that it has. */
-export function withTemporaryFolder(policy: Policy, { temporary }: WatchedFolders): Policy {
-  const allowed_prefixes = [...policy.fs_writes.allowed_prefixes, temporary];
-  return { ...policy, fs_writes: { ...policy.fs_writes, allowed_prefixes } };
-}
-
 /** Otherwise a job could unblock its account's keys by being started with another HOME. */
 export function blockInOtherHomes(policy: Policy, context: RunContext, { otherHomes }: WatchedFolders): void {
   const blocked = [...policy.fs_reads.blocked_prefixes, ...policy.fs_writes.blocked_prefixes];

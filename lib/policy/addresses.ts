@@ -36,56 +36,80 @@ export function isInternal(text: string): boolean {
   return address.range() !== "unicast" || address.toString() === AZURE_PLATFORM;
 }
 
-function networkKey(address: Address, prefixLength: number, port: string): string {
-  const bytes = address.toByteArray();
-  const value = bytes.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
-  return `${bytes.length} ${prefixLength} ${value >> BigInt(bytes.length * 8 - prefixLength)} ${port}`;
+/** The ranges that share all the bytes which lead here. */
+interface RangeNode {
+  /** Those that end within the next byte, by `rangeKey`. */
+  entries: Map<number, string>;
+  /** Bit N is set when one of them takes N bits of that byte. */
+  lengths: number;
+  children: Map<number, RangeNode>;
 }
 
-function rangeOf(entry: string): { address: Address; prefixLength: number; port: string } {
+const ANY_PORT = 0;
+
+function rangeOf(entry: string): { bytes: number[]; prefixLength: number; port: number } {
   const withPort = /^(\[.*|[^:]*):(\d+)$/.exec(entry);
   const [text = "", length] = (withPort?.[1] ?? entry).replace(/[[\]]/g, "").split("/");
-  const address = parse(text);
-  const bits = address.toByteArray().length * 8;
+  const bytes = parse(text).toByteArray();
   const writtenBits = text.includes(":") ? 128 : 32;
-  const prefixLength = Math.max(0, Number(length ?? writtenBits) - (writtenBits - bits));
-  return { address, prefixLength, port: withPort?.[2] ?? "" };
+  const prefixLength = Math.max(0, Number(length ?? writtenBits) - (writtenBits - bytes.length * 8));
+  return { bytes, prefixLength, port: Number(withPort?.[2] ?? ANY_PORT) };
 }
 
-/** Addresses and CIDRs, each for one port or for all. A look-up costs one probe per prefix length. */
+function rangeKey(byte: number, bits: number, port: number): number {
+  return (((0x100 | byte) >> (8 - bits)) << 16) | port;
+}
+
+function childOf(parent: Pick<RangeNode, "children">, key: number): RangeNode {
+  let child = parent.children.get(key);
+  if (!child) parent.children.set(key, (child = { entries: new Map(), lengths: 0, children: new Map() }));
+  return child;
+}
+
+/** Addresses and CIDRs, each for one port or for all. A look-up takes a step for each byte of the address. */
 export class AddressSet {
-  private readonly entries = new Map<string, string>();
-  private readonly prefixLengths = new Set<number>();
+  /** By the number of bytes in an address. */
+  private readonly families: Pick<RangeNode, "children"> = { children: new Map() };
 
   constructor(entries: readonly string[]) {
     for (const entry of entries) {
-      const { address, prefixLength, port } = rangeOf(entry);
-      this.prefixLengths.add(prefixLength);
-      this.entries.set(networkKey(address, prefixLength, port), entry);
+      const { bytes, prefixLength, port } = rangeOf(entry);
+      const wholeBytes = Math.max(0, Math.ceil(prefixLength / 8) - 1);
+      const node = bytes.slice(0, wholeBytes).reduce(childOf, childOf(this.families, bytes.length));
+      const bits = prefixLength - wholeBytes * 8;
+      node.lengths |= 1 << bits;
+      node.entries.set(rangeKey(bytes[wholeBytes] ?? 0, bits, port), entry);
     }
   }
 
   /** The entries that cover all of another. */
   covering(entry: string): string[] {
-    const { address, prefixLength, port } = rangeOf(entry);
-    return [...this.prefixLengths]
-      .filter((length) => length <= prefixLength)
-      .flatMap((length) =>
-        [port, ""].flatMap((each) => this.entries.get(networkKey(address, length, each)) ?? []),
-      );
+    const { bytes, prefixLength, port } = rangeOf(entry);
+    return this.around(bytes, prefixLength, port);
   }
 
-  /** The entry that covers this address and port. */
+  /** The narrowest entry that covers this address and port. */
   find(text: string, port: number): string | undefined {
-    const address = parse(text);
-    const bits = address.toByteArray().length * 8;
-    for (const length of this.prefixLengths) {
-      if (length > bits) continue;
-      const entry =
-        this.entries.get(networkKey(address, length, String(port))) ??
-        this.entries.get(networkKey(address, length, ""));
-      if (entry) return entry;
+    if (this.families.children.size === 0) return undefined;
+    return this.around(parse(text).toByteArray(), Infinity, port).at(-1);
+  }
+
+  /** The entries that cover a range, widest first. */
+  private around(bytes: number[], prefixLength: number, port: number): string[] {
+    const found: string[] = [];
+    const ports = port === ANY_PORT ? [port] : [ANY_PORT, port];
+    let node = this.families.children.get(bytes.length);
+    for (const [index, byte] of bytes.entries()) {
+      if (!node) break;
+      for (let bits = 0; node.lengths >> bits !== 0 && index * 8 + bits <= prefixLength; bits++) {
+        if ((node.lengths & (1 << bits)) === 0) continue;
+        for (const each of ports) {
+          const entry = node.entries.get(rangeKey(byte, bits, each));
+          if (entry !== undefined) found.push(entry);
+        }
+      }
+      node = node.children.get(byte);
     }
-    return undefined;
+    return found;
   }
 }

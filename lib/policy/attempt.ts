@@ -55,6 +55,12 @@ export interface ListenAttempt {
 export interface LookupAttempt {
   kind: "dns_query";
   host: string;
+  /** It is `localhost`, or this machine's own name. */
+  ownName?: boolean;
+  /** It asks for the name of an address. */
+  reverse?: boolean;
+  /** The name that was meant, when this is libc trying it with a search suffix on the end. */
+  searchStem?: string;
 }
 
 export type NetworkAttempt = ConnectAttempt | UnixConnectAttempt | ListenAttempt | LookupAttempt;

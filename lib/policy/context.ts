@@ -6,6 +6,8 @@ export interface RunContext {
   scratch: string;
   /** Holds the job's private HOME and TMPDIR. */
   privateFolder?: string;
+  /** The TMPDIR of a watched job, which has no private one. */
+  temporaryFolder?: string;
   cores: number;
   /** The collector's token and spool, and the console's data: neither read nor written. */
   hidden: string[];
@@ -17,6 +19,8 @@ export interface RunContext {
   stdio: { path: string; writable: boolean }[];
   /** Other real paths by which a path that the policy names is reached. */
   aliases: Record<string, string[]>;
+  /** Where the paths of exceptions lead, by links that no job could have made. */
+  exceptionLinks?: Record<string, string>;
   /** This machine's addresses, beside loopback. */
   localAddresses: string[];
   console?: { host: string; port: number };

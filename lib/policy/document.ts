@@ -1,4 +1,4 @@
-import type { Severity } from "@/lib/events/types";
+import type { RunMode, Severity } from "@/lib/events/types";
 
 export const PRESET_NAMES = ["default", "coding-agent", "ci"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
@@ -8,6 +8,12 @@ export type NetworkMode = (typeof NETWORK_MODES)[number];
 
 /** The levels a denied attempt can be rated at, and that can quarantine. */
 export type DenialSeverity = Exclude<Severity, "info">;
+
+/** The runs that have any of these hosts, where `*` is a wildcard, or any of these `KEY=VALUE` labels. */
+export interface RolloutGroup {
+  hosts?: string[];
+  labels?: string[];
+}
 
 /**
  * A policy file after parsing, before its preset is merged in. Values are in normal form:
@@ -43,4 +49,6 @@ export interface PolicyDocument {
   records?: { entry_script?: boolean };
   severity_rules?: Partial<Record<DenialSeverity, { paths?: string[]; domains?: string[] }>>;
   quarantine_at?: DenialSeverity;
+  /** The mode of runs that pass neither `--enforce` nor `--dry-run`. */
+  rollout?: { mode?: RunMode; enforce?: RolloutGroup; dry_run?: RolloutGroup };
 }

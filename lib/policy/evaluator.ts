@@ -1,6 +1,8 @@
 import { isAtLeast, type Severity } from "@/lib/events/types";
 import { allow, deny, type Attempt, type ExecAttempt, type Verdict } from "./attempt";
 import { realPathsOf, type RunContext } from "./context";
+import { EXCEPTION_RULE } from "./exception";
+import { ExceptionRules } from "./exception-rules";
 import { FileRules } from "./file-rules";
 import { NetworkRules } from "./network-rules";
 import { lastComponent } from "./path-map";
@@ -8,10 +10,13 @@ import { fanoutLimit, noteSeverity, type Policy } from "./resolve";
 
 /** The one place where a policy is given its meaning. It does no I/O: callers supply the facts. */
 export class Evaluator {
+  /** The limits in force, which exceptions may have raised. */
   readonly maxDepth: number;
   readonly maxFanout: number;
   /** The severity of what is worth noting but must never quarantine a run. */
   readonly noteSeverity: Severity;
+  private readonly ownLimits: Record<"depth" | "fanout", number>;
+  private readonly exceptions: ExceptionRules;
   private readonly files: FileRules;
   private readonly network: NetworkRules;
   private readonly blockedPrograms = new Map<string, string>();
@@ -20,11 +25,16 @@ export class Evaluator {
     readonly policy: Policy,
     readonly context: RunContext,
   ) {
-    this.maxDepth = policy.process_limits.max_depth ?? Infinity;
-    this.maxFanout = fanoutLimit(policy, context.cores);
+    this.exceptions = new ExceptionRules(policy.exceptions, context);
+    this.ownLimits = {
+      depth: policy.process_limits.max_depth ?? Infinity,
+      fanout: fanoutLimit(policy, context.cores),
+    };
+    this.maxDepth = Math.max(this.ownLimits.depth, this.exceptions.limit("depth")?.most ?? 0);
+    this.maxFanout = Math.max(this.ownLimits.fanout, this.exceptions.limit("fanout")?.most ?? 0);
     this.noteSeverity = noteSeverity(policy);
-    this.files = new FileRules(policy, context);
-    this.network = new NetworkRules(policy, context);
+    this.files = new FileRules(policy, context, this.exceptions);
+    this.network = new NetworkRules(policy, context, this.exceptions);
     for (const entry of policy.processes.blocked_programs) {
       const names = entry.includes("/") ? realPathsOf(entry, context) : [entry];
       for (const name of names) this.blockedPrograms.set(name, entry);
@@ -43,9 +53,9 @@ export class Evaluator {
       case "process_exec":
         return this.judgeExec(attempt);
       case "process_depth":
-        return limit(attempt.value, this.maxDepth, "medium", "process_limits.max_depth");
+        return this.judgeCount("depth", attempt.value, this.maxDepth, "medium");
       case "process_fanout":
-        return limit(attempt.value, this.maxFanout, "high", "process_limits.max_fanout");
+        return this.judgeCount("fanout", attempt.value, this.maxFanout, "high");
       case "syscall":
         if (attempt.intent === "collector") return { ...deny("medium", "collector.process"), guard: true };
         return deny(attempt.intent === "probe" ? this.noteSeverity : "medium", "forbidden_calls");
@@ -64,14 +74,24 @@ export class Evaluator {
   private judgeExec({ path, requested = path }: ExecAttempt): Verdict {
     const read = this.files.judge({ kind: "fs_read", op: "read", path, exists: true });
     if (!read.allowed) return read;
-    for (const name of [path, lastComponent(path), lastComponent(requested)]) {
+    const ownName = lastComponent(path);
+    for (const name of [path, ownName, lastComponent(requested)]) {
       const entry = this.blockedPrograms.get(name);
-      if (entry) return deny("medium", "processes.blocked_programs", entry);
+      if (!entry) continue;
+      // A job chooses what it calls a program, so that name only lifts a block on the same name.
+      const excepted = [path, ownName, name]
+        .map((each) => this.exceptions.named("program", each))
+        .find(Boolean);
+      return excepted ?? deny("medium", "processes.blocked_programs", entry);
     }
     return allow(read.rule, read.entry);
   }
-}
 
-function limit(value: number, most: number, severity: Severity, rule: string): Verdict {
-  return value > most ? deny(severity, rule, String(most)) : allow(rule);
+  private judgeCount(kind: "depth" | "fanout", value: number, most: number, severity: Severity): Verdict {
+    const rule = `process_limits.max_${kind}`;
+    if (value <= this.ownLimits[kind]) return allow(rule);
+    return value > most
+      ? deny(severity, rule, String(most))
+      : allow(EXCEPTION_RULE, this.exceptions.limit(kind)?.id);
+  }
 }

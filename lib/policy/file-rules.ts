@@ -1,6 +1,7 @@
 import type { Severity } from "@/lib/events/types";
 import { allow, deny, type FileAttempt, type ReadAttempt, type Verdict, type WriteAttempt } from "./attempt";
 import { realPathsOf, type RunContext } from "./context";
+import type { ExceptionRules } from "./exception-rules";
 import { DEVICE_FOLDER, fileZones, type Zone } from "./file-zones";
 import { componentsOf, isWithin, lastComponent, PathMap } from "./path-map";
 import { isBytecodeCache, isRoutineProbe } from "./probes";
@@ -33,6 +34,7 @@ export class FileRules {
   constructor(
     policy: Policy,
     private readonly context: RunContext,
+    private readonly exceptions: ExceptionRules,
   ) {
     const zones = fileZones(policy, context);
     this.readable = mapOf(zones.readable);
@@ -62,6 +64,9 @@ export class FileRules {
     const components = componentsOf(attempt.path);
     const isRead = attempt.kind === "fs_read";
     const verdict = isRead ? this.judgeRead(attempt, components) : this.judgeWrite(attempt, components);
+    const mayYield = !verdict.allowed && !verdict.guard && !attempt.foreign;
+    const excepted = mayYield && this.exceptions.file(attempt, components);
+    if (excepted) return excepted;
     if (isRead ? verdict.allowed : !verdict.guard && isBytecodeCache(attempt.path)) {
       verdict.foldInto = this.quiet.outermost(components)?.path;
     }

@@ -1,4 +1,6 @@
 import { realPathsOf, type RunContext } from "./context";
+import { EXCEPTION_RULE } from "./exception";
+import { exceptedPaths } from "./exception-rules";
 import { isAnchored } from "./protected-paths";
 import type { Policy } from "./resolve";
 
@@ -23,6 +25,9 @@ export interface FileZones {
   hidden: Zone[];
   sealed: Zone[];
   quiet: Zone[];
+  /** These beat every list above but `hidden` and `sealed`. What may be written may be read. */
+  exceptedReads: Zone[];
+  exceptedWrites: Zone[];
 }
 
 export function fileZones(policy: Policy, context: RunContext): FileZones {
@@ -33,6 +38,12 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
       "stdio",
       context.stdio.filter((file) => file.writable === writable).map((file) => file.path),
     );
+  const excepted = (kind: "read" | "write"): Zone[] =>
+    policy.exceptions
+      .filter((exception) => exception.kind === kind)
+      .flatMap(({ id, target }) =>
+        exceptedPaths(target, context).map((path) => ({ path, rule: EXCEPTION_RULE, entry: id })),
+      );
 
   const alwaysWritable = [
     ...zones("scratch", [context.scratch]),
@@ -45,6 +56,7 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
   ];
   const writable = [
     ...zones("fs_writes.allowed_prefixes", policy.fs_writes.allowed_prefixes),
+    ...zones("fs_writes.allowed_prefixes", context.temporaryFolder ? [context.temporaryFolder] : []),
     ...alwaysWritable,
   ];
   return {
@@ -63,5 +75,7 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
     hidden: zones("collector.secrets", context.hidden),
     sealed: zones("collector.records", context.sealed),
     quiet: zones("fs_reads.quiet_prefixes", policy.fs_reads.quiet_prefixes),
+    exceptedReads: excepted("read"),
+    exceptedWrites: excepted("write"),
   };
 }

@@ -5,13 +5,18 @@ import {
   deny,
   type ConnectAttempt,
   type ListenAttempt,
+  type LookupAttempt,
   type NetworkAttempt,
   type UnixConnectAttempt,
   type Verdict,
 } from "./attempt";
 import { realPathsOf, type RunContext } from "./context";
+import { EXCEPTION_RULE } from "./exception";
+import type { ExceptionRules } from "./exception-rules";
 import { DomainMap, normalHost } from "./hosts";
 import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "./resolve";
+
+export const OWN_NAME_RULE = "own_name";
 
 export const WEB_PORTS = [80, 443];
 
@@ -40,6 +45,7 @@ export class NetworkRules {
   constructor(
     policy: Policy,
     private readonly context: RunContext,
+    private readonly exceptions: ExceptionRules,
   ) {
     const { network } = policy;
     this.mode = network.mode;
@@ -63,14 +69,39 @@ export class NetworkRules {
   }
 
   judge(attempt: NetworkAttempt): Verdict {
-    if (attempt.kind === "dns_query") return this.judgeName(attempt.host);
+    if (attempt.kind === "dns_query") return this.judgeLookup(attempt);
     if (attempt.kind === "net_listen") return this.judgeListen(attempt);
     return attempt.protocol === "unix" ? this.judgeUnix(attempt) : this.judgeConnect(attempt);
+  }
+
+  /** Softer on the lookups that libc makes by itself. */
+  private judgeLookup({ host, ownName, reverse, searchStem }: LookupAttempt): Verdict {
+    const verdict = this.judgeName(host);
+    const isListed = verdict.allowed && verdict.rule !== "network.mode";
+    if (ownName && !isListed) return allow(OWN_NAME_RULE);
+    if (reverse) return deny(this.routine, "reverse_lookup");
+    if (searchStem === undefined || isListed) return verdict;
+    // A blocked name must not get out with a suffix on it.
+    return verdict.allowed && this.judgeName(searchStem).allowed
+      ? verdict
+      : deny(this.routine, "search_suffix");
   }
 
   private judgeName(text: string, port?: number): Verdict {
     const host = normalHost(text);
     if (!host) return deny("medium", "network.invalid_name");
+    const verdict = this.judgeByLists(host, port);
+    return verdict.allowed ? verdict : (this.exceptionFor(host, port) ?? verdict);
+  }
+
+  private exceptionFor(host: string, port: number | undefined): Verdict | undefined {
+    if (port === undefined) return this.exceptions.named("lookup", host);
+    const isUsualPort = this.mode === "blocklist" || this.allowedPorts.has(port);
+    const onUsualPort = isUsualPort ? this.exceptions.named("host", host) : undefined;
+    return onUsualPort ?? this.exceptions.named("host", `${host}:${port}`);
+  }
+
+  private judgeByLists(host: string, port?: number): Verdict {
     const refuse = (rule: string, entry?: string): Verdict => ({
       ...deny("medium", rule, entry),
       ...this.ratings.get(host),
@@ -96,19 +127,29 @@ export class NetworkRules {
     if (byName && (!byName.allowed || address === undefined)) return byName;
     if (address === undefined) return deny("medium", "network.invalid_name");
     if (listener === "job") return allow("own_listener");
+    const verdict = this.judgeAddress(attempt, address, byName);
+    return verdict.allowed ? verdict : (this.exceptions.endpoint("address", address, port) ?? verdict);
+  }
 
+  /** `byName` is the verdict that allowed the name, when there is one. */
+  private judgeAddress(
+    { protocol, port, listener }: ConnectAttempt,
+    address: string,
+    byName?: Verdict,
+  ): Verdict {
     // With nobody there, nothing could have got out: jobs poll for their own servers like this.
     const severity = listener === "none" ? this.routine : "medium";
-    if (this.mode === "closed") return deny(severity, "network.mode", this.mode);
+    const isClosed = this.mode === "closed";
+    if (isClosed && byName?.rule !== EXCEPTION_RULE) return deny(severity, "network.mode", this.mode);
     const blocked = this.mode === "open" ? undefined : this.blockedAddresses.find(address, port);
     if (blocked) return deny(severity, "network.blocked_addresses", blocked);
-    const listed = this.allowedAddresses.find(address, port);
+    const listed = isClosed ? undefined : this.allowedAddresses.find(address, port);
     if (listed) return byName ?? allow("network.allowed_addresses", listed);
     if (!isInternal(address) && !this.context.localAddresses.includes(address)) {
-      if (this.mode !== "allowlist") return byName ?? allow("network.mode", this.mode);
+      if (this.mode === "open" || this.mode === "blocklist")
+        return byName ?? allow("network.mode", this.mode);
       // Other names share the address, and only over TCP can the one asked for be checked. QUIC falls back.
-      if (byName)
-        return attempt.protocol === "tcp" ? byName : deny(this.routine, "network.allowed_addresses");
+      if (byName) return protocol === "tcp" ? byName : deny(this.routine, "network.allowed_addresses");
     }
     return deny(severity, "network.allowed_addresses");
   }
@@ -128,6 +169,8 @@ export class NetworkRules {
       return { ...deny("critical", "collector.secrets"), guard: true };
     }
     if (this.allowedSockets.has(path)) return allow("network.allowed_unix_sockets", path);
+    const excepted = this.exceptions.named("unix_socket", path);
+    if (excepted) return excepted;
     const isProbe = listener === "none" || PROBED_SOCKETS.test(path);
     return deny(isProbe ? this.routine : "medium", "network.allowed_unix_sockets");
   }
@@ -137,6 +180,8 @@ export class NetworkRules {
     if (isLoopback(address)) return allow("loopback");
     const listed = this.mode === "closed" ? undefined : this.allowedListeners.find(address, port);
     if (listed) return allow("network.allowed_listeners", listed);
+    const excepted = this.exceptions.endpoint("listener", address, port);
+    if (excepted) return excepted;
     return isWildcard(address) ? allow("loopback_only") : deny("medium", "network.allowed_listeners");
   }
 }

@@ -64,3 +64,33 @@ export class PathMap<T> {
     return node?.valueBelow;
   }
 }
+
+/** Paths, each with all that lies below it. */
+export class PathSet {
+  private readonly paths = new PathMap<string>();
+
+  constructor(paths: Iterable<string>) {
+    for (const path of paths) this.paths.set(componentsOf(path), path);
+  }
+
+  /** Whether this is one of them, or lies below one. */
+  covers(path: string): boolean {
+    return this.paths.outermost(componentsOf(path)) !== undefined;
+  }
+
+  /** Whether this lies strictly below one of them. */
+  encloses(path: string): boolean {
+    return (this.paths.outermost(componentsOf(path)) ?? path) !== path;
+  }
+
+  /** Whether one of them lies strictly below this. */
+  hasBelow(path: string): boolean {
+    return this.paths.below(componentsOf(path)) !== undefined;
+  }
+}
+
+/** Those that lie below no other, each once. */
+export function outermostPaths(paths: readonly string[]): string[] {
+  const all = new PathSet(paths);
+  return [...new Set(paths)].filter((path) => !all.encloses(path));
+}

@@ -13,38 +13,36 @@ export function isAnchored(pattern: string): boolean {
   return /^(\/|[~.](\/|$))/.test(pattern);
 }
 
-/** How many components from `start` a pattern covers. `**` stands for one or more. */
-function matchedLength(
-  parts: readonly string[],
-  components: readonly string[],
-  start: number,
-): number | "on the way" | undefined {
-  for (const [index, part] of parts.entries()) {
-    const at = start + index;
-    if (at === components.length)
-      return parts.slice(0, index).some((each) => each !== "*") ? "on the way" : undefined;
-    if (part === "**") {
-      const end = components.indexOf(parts[index + 1] ?? "", at + 1);
-      return end < 0 ? undefined : end + 1 - start;
-    }
-    if (part !== "*" && part !== components[at]) return undefined;
-  }
-  return parts.length;
+/** The patterns that start with the components which lead here. */
+interface PatternNode {
+  /** The one that ends here. */
+  pattern?: string;
+  /** The first that goes on from here, unless only wildcards lead here. */
+  continued?: string;
+  children: Map<string, PatternNode>;
 }
 
-/** The protected paths that match at any depth. */
+/** The protected paths that match at any depth. A match costs the same however many there are. */
 export class ProtectedPatterns {
-  private readonly byFirstComponent = new Map<string, string[][]>();
+  private readonly root: PatternNode = { children: new Map() };
   private readonly lastComponents = new Set<string>();
 
   constructor(patterns: readonly string[]) {
     for (const pattern of patterns) {
       if (isAnchored(pattern)) continue;
       const parts = pattern.split("/");
-      const first = parts[0] ?? "";
-      this.byFirstComponent.set(first, [...(this.byFirstComponent.get(first) ?? []), parts]);
+      let node = this.root;
+      let isNamed = false;
+      for (const part of parts) {
+        if (isNamed) node.continued ??= pattern;
+        isNamed ||= part !== "*";
+        let child = node.children.get(part);
+        if (!child) node.children.set(part, (child = { children: new Map() }));
+        node = child;
+      }
+      node.pattern = pattern;
       this.lastComponents.add(parts.at(-1) ?? "");
-      if (first === ".git") this.lastComponents.add(first);
+      if (parts[0] === ".git") this.lastComponents.add(".git");
     }
   }
 
@@ -64,19 +62,27 @@ export class ProtectedPatterns {
    * does not count, so that a scratch folder somewhere below `.vscode` is not read-only as a whole.
    */
   match(components: readonly string[], rootDepth: number): ProtectedMatch | undefined {
-    let onTheWay: ProtectedMatch | undefined;
+    let onTheWay: string | undefined;
+    const follow = (node: PatternNode | undefined, at: number): string | undefined => {
+      if (!node) return undefined;
+      if (node.pattern !== undefined && at >= rootDepth) return node.pattern;
+      const component = components[at];
+      if (component === undefined) return void (onTheWay = node.continued ?? onTheWay);
+      const literal = component === "*" || component === "**" ? undefined : node.children.get(component);
+      let found = follow(literal, at + 1) ?? follow(node.children.get("*"), at + 1);
+      // `**` stands for one or more components, and one last name follows it.
+      const names = node.children.get("**")?.children;
+      for (let end = Math.max(at + 1, rootDepth - 1); names && end < components.length; end++) {
+        found ??= names.get(components[end] ?? "")?.pattern;
+      }
+      return found;
+    };
     for (const [start, component] of components.entries()) {
       if (start >= rootDepth && PACKAGE_FOLDERS.has(component)) break;
-      for (const first of [component, "*"]) {
-        for (const parts of this.byFirstComponent.get(first) ?? []) {
-          const length = matchedLength(parts, components, start);
-          if (length === undefined) continue;
-          if (length === "on the way") onTheWay = { pattern: parts.join("/"), whole: false };
-          else if (start + length >= rootDepth) return { pattern: parts.join("/"), whole: true };
-        }
-      }
+      const pattern = follow(this.root, start);
+      if (pattern !== undefined) return { pattern, whole: true };
     }
-    return onTheWay;
+    return onTheWay === undefined ? undefined : { pattern: onTheWay, whole: false };
   }
 }
 

@@ -1,4 +1,5 @@
-import type { DenialSeverity, PolicyDocument } from "./document";
+import type { RunMode } from "@/lib/events/types";
+import type { DenialSeverity, PolicyDocument, RolloutGroup } from "./document";
 import type { PolicyException } from "./exception";
 import { PRESETS } from "./presets";
 
@@ -16,6 +17,7 @@ export interface Policy {
   records: Filled<"records">;
   severity_rules: Record<DenialSeverity, { paths: string[]; domains: string[] }>;
   quarantine_at: DenialSeverity;
+  rollout: { mode: RunMode; enforce: Required<RolloutGroup>; dry_run: Required<RolloutGroup> };
   /** Approved in the console, never written in a file. */
   exceptions: readonly PolicyException[];
 }
@@ -44,6 +46,7 @@ const NOTHING_ALLOWED: Policy = {
     critical: { paths: [], domains: [] },
   },
   quarantine_at: "high",
+  rollout: { mode: "enforce", enforce: { hosts: [], labels: [] }, dry_run: { hosts: [], labels: [] } },
   exceptions: [],
 };
 

@@ -14,12 +14,14 @@ export const policyExceptionSchema: z.ZodType<PolicyException> = z.object({
 
 export const runFactsSchema: z.ZodType<RunFacts> = z.object({
   privateFolder: text.optional(),
+  temporaryFolder: text.optional(),
   cores: z.int().min(1),
   hidden: z.array(text),
   sealed: z.array(text),
   protectedTargets: z.array(text).optional(),
   stdio: z.array(z.object({ path: text, writable: z.boolean() })),
   aliases: z.record(text, z.array(text)),
+  exceptionLinks: z.record(text, text).optional(),
   localAddresses: z.array(text),
   console: z.object({ host: text, port: z.int() }).optional(),
 });

@@ -1,5 +1,6 @@
 // zod/mini, because `run` loads this at start-up and a bundler can drop what is unused.
 import * as z from "zod/mini";
+import { RUN_MODES } from "@/lib/events/types";
 import { NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "./document";
 import { quoted } from "./error";
 import { DENIAL_SEVERITIES } from "./resolve";
@@ -8,7 +9,9 @@ import {
   BadValue,
   normalAddressRule,
   normalDomain,
+  normalHostPattern,
   normalInteger,
+  normalLabel,
   normalPath,
   normalProgram,
   normalProtectedPath,
@@ -86,6 +89,10 @@ const domains = list(value(z.string(), normalDomain));
 const addresses = list(value(z.string(), normalAddressRule));
 const limit = integer(1, 1_000_000);
 const severityRule = section({ paths, domains });
+const rolloutGroup = section({
+  hosts: list(value(z.string(), normalHostPattern)),
+  labels: list(value(z.string(), normalLabel)),
+});
 
 /** Its output side is the normal form, so `z.toJSONSchema(policySchema)` describes a clean policy. */
 export const policySchema = z.strictObject({
@@ -119,6 +126,7 @@ export const policySchema = z.strictObject({
       critical: severityRule,
     }),
     quarantine_at: choice(DENIAL_SEVERITIES),
+    rollout: section({ mode: choice(RUN_MODES), enforce: rolloutGroup, dry_run: rolloutGroup }),
   }).shape,
 }) satisfies Schema<PolicyDocument>;
 

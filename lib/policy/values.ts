@@ -106,3 +106,14 @@ export function normalInteger(text: string, least: number, most: number): number
   refuseIf(!(value >= least && value <= most), `must be a whole number from ${least} to ${most}.`);
   return value;
 }
+
+export function normalHostPattern(text: string): string {
+  refuseIf(!/^[\w.*-]+$/.test(text), "must be one machine's name, such as build-7 or build-*.");
+  return text.toLowerCase();
+}
+
+export function normalLabel(text: string): string {
+  refuseIf(text.indexOf("=") < 1, "must be KEY=VALUE, as it is given to --label.");
+  refuseIf(/^[^=]*(\s=|=\s)/.test(text), "has a space beside the =. Write KEY=VALUE.");
+  return text;
+}

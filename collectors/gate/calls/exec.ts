@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
-import type { ExecAttempt } from "@/lib/policy/attempt";
+import type { ExecAttempt, Verdict } from "@/lib/policy/attempt";
 import { lastComponent } from "@/lib/policy/path-map";
+import { isNotable } from "../../events/referee";
 import { AT, ERRNO, errnoName, SIGNAL } from "../../kernel/constants";
 import { readLink } from "../../kernel/files";
 import { syscall } from "../../kernel/libc";
@@ -56,26 +57,29 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
   }
   const reply = proceedThen((result) => {
     thread.afterExec = undefined;
-    if (result < 0 && verdict.allowed) call.record(attempt, verdict, path, { error: errnoName(-result) });
+    if (result < 0 && verdict.allowed)
+      call.record(attempt, verdict, path, { error: errnoName(-result), requested: target.requested });
   });
-  thread.afterExec = () => finishExec(call, attempt, verdict.allowed);
+  thread.afterExec = () => finishExec(call, attempt, verdict);
   return proceedTo(call, [target], reply);
 }
 
 /** The kernel now says what really runs: a script's interpreter, or what a racing thread put in its place. */
-function finishExec(call: Call, attempt: ExecAttempt, wasAllowed: boolean): void {
+function finishExec(call: Call, attempt: ExecAttempt, judged: Verdict): void {
   const { process, gate } = call;
   const program = readLink(`/proc/${process.pid}/exe`);
   process.program = typeof program === "string" ? program : attempt.path;
   process.argv = readCommandLine(process.pid);
   process.lentDescriptors = false;
 
-  const detail = { syscall: call.name, program: process.program, argv: process.argv };
-  if (wasAllowed) gate.referee.note({ kind: "process_exec", target: attempt.path, pid: process.pid, detail });
+  const requested = attempt.requested === attempt.path ? undefined : attempt.requested;
+  const detail = { syscall: call.name, program: process.program, argv: process.argv, requested };
+  if (judged.allowed)
+    gate.referee.permit({ kind: "process_exec", target: attempt.path, pid: process.pid, detail }, judged);
   if (process.program !== attempt.path) {
     const actual: ExecAttempt = { kind: "process_exec", path: process.program };
     const verdict = gate.evaluator.judge(actual);
-    if (!verdict.allowed && !call.record(actual, verdict, actual.path, {}))
+    if (isNotable(verdict) && !call.record(actual, verdict, actual.path, {}))
       syscall("kill", process.pid, SIGNAL.SIGKILL);
   }
   if (INTERPRETER.test(lastComponent(process.program)))

@@ -1,14 +1,16 @@
 import type { ProcessCountAttempt } from "@/lib/policy/attempt";
-import type { Power } from "../../events/referee";
+import { isNotable, type Power } from "../../events/referee";
 import { CLONE, ERRNO } from "../../kernel/constants";
 import type { Call, Traps } from "../call";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 import { forbidNamespaces } from "./forbidden";
 
 function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string, power: Power): boolean {
-  const verdict = call.gate.evaluator.judge(attempt);
-  if (verdict.allowed) return true;
-  const detail = { [figure]: attempt.value, limit: Number(verdict.entry) };
+  const { evaluator } = call.gate;
+  const verdict = evaluator.judge(attempt);
+  if (!isNotable(verdict)) return true;
+  const limit = attempt.kind === "process_depth" ? evaluator.maxDepth : evaluator.maxFanout;
+  const detail = { [figure]: attempt.value, limit };
   return call.record(attempt, verdict, call.process.program, detail, power);
 }
 

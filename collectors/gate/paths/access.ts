@@ -2,6 +2,7 @@ import type { EventDetail } from "@/lib/events/types";
 import type { FileAttempt, ReadAttempt, Verdict, WriteOp } from "@/lib/policy/attempt";
 import { PROTECTED_RULE } from "@/lib/policy/file-rules";
 import { ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { isNotable } from "../../events/referee";
 import { findProtected } from "../../protection/find-protected";
 import type { Call } from "../call";
 import type { GateSettings } from "../settings";
@@ -67,8 +68,8 @@ export class FileAccess {
       for (const path of [source, to + source.slice(from.length)]) {
         const attempt: FileAttempt = { kind: "fs_write", op: "rename", path, exists: true };
         const verdict = this.judge(call, attempt);
-        if (!verdict.allowed && !call.record(attempt, verdict, path, { op: "rename", from, to }))
-          return false;
+        const detail = { op: "rename", exists: true, from, to };
+        if (isNotable(verdict) && !call.record(attempt, verdict, path, detail)) return false;
       }
     }
     return true;

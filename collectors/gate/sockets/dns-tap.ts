@@ -4,6 +4,7 @@ import { decode, type DecodedPacket } from "dns-packet";
 import { normalHost } from "@/lib/policy/hosts";
 import { syscallNumber } from "../../kernel/architecture";
 import { readLink } from "../../kernel/files";
+import { describeLookup, readLocalNames, type LocalNames } from "../../network/resolver/local-names";
 import type { Call } from "../call";
 import type { Stepper } from "../processes";
 import { readData, readMessage, BATCH_ENTRY, type Message } from "./messages";
@@ -16,6 +17,8 @@ const NOWHERE = { at: 0, length: 0 };
 
 const CALLS = ["read", "write", "recvfrom", "sendto", "recvmsg", "sendmsg", "sendmmsg"] as const;
 const CALL_NAMES = new Map(CALLS.map((name) => [syscallNumber(name), name]));
+
+let localNames: LocalNames | undefined;
 
 interface Tapped {
   socket: string | number;
@@ -81,8 +84,12 @@ class DnsTap implements Stepper {
   private recordQuestions(messages: Message[]): void {
     for (const message of messages) {
       for (const { name, type } of packetIn(this.call, message, MAX_PACKET_BYTES)?.questions ?? []) {
-        if (type !== "PTR")
-          this.call.permits({ kind: "dns_query", host: name }, normalHost(name) ?? name, { type });
+        if (type === "PTR") continue;
+        const { attempt, facts } = describeLookup(
+          normalHost(name) ?? name,
+          (localNames ??= readLocalNames()),
+        );
+        this.call.permits(attempt, attempt.host, { type, ...facts });
       }
     }
   }

@@ -1,5 +1,6 @@
 import { isLoopback, isStandIn, isWildcard } from "@/lib/policy/addresses";
 import type { ConnectAttempt, Verdict } from "@/lib/policy/attempt";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import { hostAndPort } from "@/lib/policy/hosts";
 import { ERRNO } from "../../kernel/constants";
 import { readLink } from "../../kernel/files";
@@ -110,7 +111,8 @@ export function judgeInternet(
     : judgeByNames(call, plain, address);
   // Many names share an address, so the proxy checks which is asked for. A listed address needs no check.
   const byAddress = gate.evaluator.judge(plain);
-  const isListed = byAddress.allowed && byAddress.rule === "network.allowed_addresses";
+  const isListed =
+    byAddress.allowed && ["network.allowed_addresses", EXCEPTION_RULE].includes(byAddress.rule);
   if (services && protocol === "tcp" && hosts.length > 0 && (isStandIn(address) || !isListed)) {
     return divert(call, socket, services.proxy, {
       service: "proxy",
@@ -118,7 +120,7 @@ export function judgeInternet(
     });
   }
 
-  const detail = { op, protocol, listener, host: attempt.host, address };
+  const detail = { op, protocol, listener, host: attempt.host, address: attempt.address };
   if (!call.record(attempt, verdict, hostAndPort(attempt.host ?? address, port), detail)) {
     // A job that polls for a server it has just started expects the usual answer.
     return isRouteProbe ? -ERRNO.ENETUNREACH : listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;

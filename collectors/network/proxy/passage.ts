@@ -171,7 +171,7 @@ export class Passage {
     const refused = addresses.find((address) => !usable.includes(address));
     const deciding = needed === "all" ? (refused ?? usable[0]) : (usable[0] ?? refused);
     if (deciding === undefined) return [];
-    if (needed === "any" || refused) this.record.sighting.detail.address = deciding;
+    this.record.sighting.detail.address = deciding;
     this.admit(this.judge(host, deciding));
     return usable;
   }

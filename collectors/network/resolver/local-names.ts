@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
+import type { EventDetail } from "@/lib/events/types";
+import type { LookupAttempt } from "@/lib/policy/attempt";
 
 /** What makes a program look a name up without meaning to reach anyone. */
 export interface LocalNames {
@@ -41,4 +43,18 @@ export function beforeSearchSuffix(host: string, names: LocalNames): string | un
     .sort((a, b) => a.length - b.length);
   const [stem] = stems;
   return stem !== undefined && (stem.includes(".") || isOwnName(stem, names)) ? stem : undefined;
+}
+
+/** A lookup with the facts that its verdict rests on, and the same facts as its event carries them. */
+export function describeLookup(
+  host: string,
+  names: LocalNames,
+): { attempt: LookupAttempt; facts: EventDetail } {
+  const ownName = isOwnName(host, names) || undefined;
+  const reverse = isReverseName(host) || undefined;
+  const searchStem = beforeSearchSuffix(host, names);
+  return {
+    attempt: { kind: "dns_query", host, ownName, reverse, searchStem },
+    facts: { own_name: ownName, reverse, search_stem: searchStem },
+  };
 }

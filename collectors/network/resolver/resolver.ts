@@ -7,8 +7,10 @@ import {
   type Question,
   type RecordType,
 } from "dns-packet";
-import { allow, deny, type Verdict } from "@/lib/policy/attempt";
+import type { Verdict } from "@/lib/policy/attempt";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import { normalHost } from "@/lib/policy/hosts";
+import { OWN_NAME_RULE } from "@/lib/policy/network-rules";
 import { codeOf } from "../../errors";
 import type { Claim } from "../claims";
 import { lookUp, lookUpBriefly } from "../lookups";
@@ -17,7 +19,7 @@ import type { NetworkHooks } from "../service";
 import { StandIns } from "../stand-ins";
 import { LOOPBACK_ADDRESSES } from "../targets";
 import { Upstreams } from "../upstream";
-import { beforeSearchSuffix, isOwnName, isReverseName, readLocalNames } from "./local-names";
+import { beforeSearchSuffix, describeLookup, readLocalNames } from "./local-names";
 import { askNameServers } from "./name-servers";
 import {
   framed,
@@ -32,7 +34,6 @@ import {
 const TTL_SECONDS = 30;
 const MAX_REPLY_BYTES = { udp: 512, tcp: 0xffff };
 const MAX_PENDING = 512;
-const OWN_NAME = "own_name";
 
 interface Outcome {
   code: number;
@@ -95,25 +96,12 @@ export class Resolver {
     return this.closed || this.hooks.referee.cause !== undefined;
   }
 
-  /** The policy's verdict, softened for the lookups that libc makes by itself. */
-  private judge(host: string): Verdict {
-    const { evaluator } = this.hooks.referee;
-    const verdict = evaluator.judge({ kind: "dns_query", host });
-    const isListed = verdict.allowed && verdict.rule !== "network.mode";
-    if (isOwnName(host, this.localNames) && !isListed) return allow(OWN_NAME);
-    if (isReverseName(host)) return deny(evaluator.noteSeverity, "reverse_lookup");
-    const stem = beforeSearchSuffix(host, this.localNames);
-    if (stem === undefined || isListed) return verdict;
-    // A blocked name must not get out with a suffix on it.
-    const passes = verdict.allowed && evaluator.judge({ kind: "dns_query", host: stem }).allowed;
-    return passes ? verdict : deny(evaluator.noteSeverity, "search_suffix");
-  }
-
   /** Gives the verdict when the lookup may go ahead. */
   private record({ name, type }: Question, { pid, program }: Claim): Verdict | undefined {
     const target = normalHost(name) ?? name;
-    const verdict = this.judge(target);
-    const detail = isAddressType(type) ? { op: "lookup", program } : { op: `lookup ${type}`, program };
+    const { attempt, facts } = describeLookup(target, this.localNames);
+    const verdict = this.hooks.referee.evaluator.judge(attempt);
+    const detail = { op: isAddressType(type) ? "lookup" : `lookup ${type}`, program, ...facts };
     return this.hooks.referee.rule({ kind: "dns_query", target, pid, detail }, verdict) ? verdict : undefined;
   }
 
@@ -121,7 +109,7 @@ export class Resolver {
     const verdict = this.record(question, claim);
     const host = normalHost(question.name);
     if (!verdict || !host) return { code: RESPONSE_CODE.noSuchName };
-    if (verdict.rule === OWN_NAME) return addressRecords(question, LOOPBACK_ADDRESSES);
+    if (verdict.rule === OWN_NAME_RULE) return addressRecords(question, LOOPBACK_ADDRESSES);
     if (this.pending >= MAX_PENDING) return { code: RESPONSE_CODE.failure };
     this.pending++;
     try {
@@ -141,7 +129,8 @@ export class Resolver {
     if (!this.upstreams.serves(host)) return lookUp(host);
     const addresses = await lookUpBriefly(host);
     // A stand-in for one of libc's guesses would end its search before it tries the real name.
-    const isGuess = verdict.entry !== host && beforeSearchSuffix(host, this.localNames) !== undefined;
+    const isNamed = verdict.entry === host || verdict.rule === EXCEPTION_RULE;
+    const isGuess = !isNamed && beforeSearchSuffix(host, this.localNames) !== undefined;
     const standIn = addresses.length > 0 || isGuess ? undefined : this.standIns.for(host);
     return standIn ? [standIn] : addresses;
   }
