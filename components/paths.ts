@@ -22,6 +22,7 @@ export const eventsPath = (query: Query): string => withQuery(EVENTS_PATH, query
 export const reviewsPath = (query: Query): string => withQuery(REVIEWS_PATH, query);
 export const reviewPath = (id: string): string => `${REVIEWS_PATH}/${encodeURIComponent(id)}`;
 export const policyPath = (name: string): string => `${POLICIES_PATH}/${encodeURIComponent(name)}`;
+export const exceptionPath = (id: string): string => `${EXCEPTIONS_PATH}/${encodeURIComponent(id)}`;
 export const runPath = (id: string): string => `/senate/runs/${encodeURIComponent(id)}`;
 
 /** A browser resolves `.` and `..` away however they are encoded, so such ids get a `~` in front. */

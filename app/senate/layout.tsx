@@ -1,16 +1,27 @@
 import type { ReactNode } from "react";
 import { currentContext } from "@/app/page-support";
 import { signOutAction } from "@/app/sign-in/actions";
+import { WaitingLink } from "@/components/exceptions/waiting-link";
 import { Account } from "@/components/shell/account";
 import { AppShell } from "@/components/shell/app-shell";
+import { countWaitingExceptions } from "@/lib/exceptions/list";
 
 /** Guards nothing: a layout is not rendered again on navigation, so each page checks for itself. */
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const ctx = await currentContext();
+  const isAdmin = ctx?.actor.role === "admin";
+  const waiting = isAdmin ? await countWaitingExceptions(ctx) : 0;
   return (
     <AppShell
-      account={ctx && <Account actor={ctx.actor} signOut={signOutAction} />}
-      isAdmin={ctx?.actor.role === "admin"}
+      account={
+        ctx && (
+          <>
+            <WaitingLink count={waiting} />
+            <Account actor={ctx.actor} signOut={signOutAction} />
+          </>
+        )
+      }
+      isAdmin={isAdmin}
     >
       {children}
     </AppShell>

@@ -2,7 +2,8 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { HistoryEntry } from "@/lib/reviews/history";
 import { shortenMiddle } from "../format";
-import { runPath } from "../paths";
+import { AllowanceText } from "../exceptions/allowance-text";
+import { exceptionPath, runPath } from "../paths";
 import { Code } from "../ui/code";
 import { Panel, Section } from "../ui/panel";
 import { Time } from "../ui/time";
@@ -21,13 +22,17 @@ const DEEDS: Record<string, string> = {
   "review.unassigned": "unassigned",
   "review.commented": "commented",
   "review.reopened": "reopened the task",
+  "exception.proposed": "proposed an exception to",
+  "exception.approved": "approved the exception to",
+  "exception.declined": "declined the exception to",
+  "exception.revoked": "revoked the exception to",
   benign: "released the analysis as benign",
   false_positive: "released the analysis as a false positive",
   confirmed: "confirmed the violation and rejected the analysis",
 };
 
 function Entry({ entry }: { entry: HistoryEntry }): ReactNode {
-  const { actor, action, verdict, assignee, run_id, together = 1, note } = entry;
+  const { actor, action, verdict, assignee, exception, run_id, together = 1, note } = entry;
   return (
     <li className="flex flex-col gap-1.5 px-4 py-2.5 text-muted">
       <div className="flex flex-wrap items-baseline justify-between gap-x-4">
@@ -37,6 +42,14 @@ function Entry({ entry }: { entry: HistoryEntry }): ReactNode {
             <>
               {" "}
               <Person name={assignee} />
+            </>
+          )}
+          {exception && (
+            <>
+              {" "}
+              <Link href={exceptionPath(exception.id)} prefetch={false} className="link">
+                <AllowanceText allowance={exception} />
+              </Link>
             </>
           )}
           {run_id && (

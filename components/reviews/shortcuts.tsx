@@ -57,6 +57,7 @@ const HELP = [
   ["Ctrl Enter", "Add the note as a comment"],
   ["a", "Include all tasks with the same cause"],
   ...VERDICT_CHOICES.map(({ key, label }) => [key, label] as const),
+  ["e", "Propose an exception, after a release"],
   ["?", "This list"],
 ] as const;
 

@@ -24,7 +24,7 @@ export function Notice({ tone, title, role, action, children }: Props): ReactNod
     >
       <div className="flex min-w-0 grow basis-56 gap-2.5">
         <Icon aria-hidden className="mt-0.5 size-4 shrink-0" />
-        <div className="min-w-0 wrap-anywhere">
+        <div className="min-w-0 grow wrap-anywhere">
           <p className="font-medium">{title}</p>
           {children && <div className="mt-1 text-ink">{children}</div>}
         </div>

@@ -6,7 +6,7 @@ import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { parse } from "@/lib/errors";
 import { analysisIdSchema, textSchema } from "@/lib/events/fields";
-import type { PolicyException } from "@/lib/policy/exception";
+import type { ExceptionStatus, PolicyException } from "@/lib/policy/exception";
 import { POLICY_SOURCES, type PolicySource } from "@/lib/policy/names";
 import { policyExceptionSchema } from "@/lib/policy/run-schemas";
 
@@ -27,8 +27,18 @@ export function toPolicyException({ id, kind, target, expiresAt }: ExceptionRow)
 }
 
 /** What a run that started now would be under, oldest first. */
-export async function activeExceptions(
+export function activeExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
+  return readUnexpired(db, "approved", whose);
+}
+
+/** What it would be under as well, if admins approved all that is waiting. */
+export function waitingExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
+  return readUnexpired(db, "proposed", whose);
+}
+
+async function readUnexpired(
   db: Queryable,
+  status: ExceptionStatus,
   { policy, source, analysisId }: Beneficiary,
 ): Promise<PolicyException[]> {
   // Anyone can give a file a policy's name, so a file gets nothing by its name alone.
@@ -43,7 +53,7 @@ export async function activeExceptions(
     .where(
       and(
         eq(exceptions.policyName, policy),
-        eq(exceptions.status, "approved"),
+        eq(exceptions.status, status),
         IS_UNEXPIRED,
         or(forPolicy, forAnalysis),
       ),

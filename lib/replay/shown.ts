@@ -1,17 +1,15 @@
-import { portable } from "@/lib/reviews/cause-key";
+import { portablePath } from "@/lib/policy/portable-path";
 import type { RunExample } from "./report";
 import type { ReplayedRun } from "./stored";
 
 const MAX_TARGET_LENGTH = 1000;
-const FOLDER_SIGNS: Record<string, string> = { home: "~", scratch: "." };
 
 /** A target as a policy would write it, so that it is the same in every user's runs. */
 export function shownTarget(
   target: string,
   { home = null, scratch = null }: Pick<ReplayedRun, "home" | "scratch">,
 ): string {
-  const [base, rest] = portable(target, { home, scratch });
-  const shown = base ? FOLDER_SIGNS[base] + rest.slice(1) : rest;
+  const shown = portablePath(target, { home, scratch });
   return shown.length > MAX_TARGET_LENGTH ? `${shown.slice(0, MAX_TARGET_LENGTH)}…` : shown;
 }
 

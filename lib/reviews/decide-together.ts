@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { inArray } from "drizzle-orm";
 import { z } from "zod";
 import { reviews } from "@/db/schema";
@@ -6,7 +7,8 @@ import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
 import { uuidSchema } from "@/lib/events/fields";
 import { closeReview, lockUnchangedReview, seenRevisionSchema, verdictSchema } from "./decide";
-import { groupOf, reviewSchema, type Review, type ReviewRow } from "./review";
+import { reviewWithRerunSchema, withReruns, type ReviewWithRerun } from "./rerun";
+import { groupOf, type Review, type ReviewRow } from "./review";
 
 export const MAX_DECIDED_TOGETHER = 100;
 
@@ -19,15 +21,18 @@ export const sharedDecisionSchema = verdictSchema.extend({
 });
 export type SharedDecision = z.input<typeof sharedDecisionSchema>;
 
-export const decidedReviewsSchema = z.object({ reviews: z.array(reviewSchema) });
+export const decidedReviewsSchema = z.object({ reviews: z.array(reviewWithRerunSchema) });
 
 /** One verdict for tasks with the same cause. Either all of them are decided or none is. */
-export async function decideTogether(ctx: Context, decision: SharedDecision): Promise<{ reviews: Review[] }> {
+export async function decideTogether(
+  ctx: Context,
+  decision: SharedDecision,
+): Promise<{ reviews: ReviewWithRerun[] }> {
   requireRole(ctx.actor, "reviewer");
   const { tasks, ...verdict } = parse(sharedDecisionSchema, decision);
   const seenRevisions = new Map(tasks.map(({ id, revision }) => [id, revision]));
 
-  return ctx.db.transaction(async (tx) => {
+  const closed = await ctx.db.transaction(async (tx) => {
     // Locks are taken in one order, so that two overlapping verdicts cannot deadlock.
     const found = await tx
       .select({ id: reviews.id })
@@ -43,9 +48,10 @@ export async function decideTogether(ctx: Context, decision: SharedDecision): Pr
       throw new AppError("conflict", "These tasks do not all have the same cause. Decide them one by one.");
     }
 
+    const shared = { together: locked.length, decision_id: randomUUID() };
     const decided: Review[] = [];
-    for (const review of locked)
-      decided.push(await closeReview(tx, ctx.actor, review, verdict, locked.length));
-    return { reviews: decided };
+    for (const review of locked) decided.push(await closeReview(tx, ctx.actor, review, verdict, shared));
+    return decided;
   });
+  return { reviews: await withReruns(ctx.db, closed) };
 }

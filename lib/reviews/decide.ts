@@ -8,6 +8,7 @@ import { requireRole, type Actor } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
 import { textSchema } from "@/lib/events/fields";
+import { withRerun, type ReviewWithRerun } from "./rerun";
 import { toReview, VERDICTS, type Review, type ReviewRow } from "./review";
 import { lockOpenReview, updateReview } from "./rows";
 
@@ -19,12 +20,13 @@ export const seenRevisionSchema = z.int().min(1).nullish();
 export const decisionSchema = verdictSchema.extend({ revision: seenRevisionSchema });
 export type Decision = z.input<typeof decisionSchema>;
 
-export async function decideReview(ctx: Context, id: string, decision: Decision): Promise<Review> {
+export async function decideReview(ctx: Context, id: string, decision: Decision): Promise<ReviewWithRerun> {
   requireRole(ctx.actor, "reviewer");
   const { revision, ...verdict } = parse(decisionSchema, decision);
-  return ctx.db.transaction(async (tx) =>
+  const decided = await ctx.db.transaction(async (tx) =>
     closeReview(tx, ctx.actor, await lockUnchangedReview(tx, id, revision), verdict),
   );
+  return withRerun(ctx.db, decided);
 }
 
 const CHANGES: Partial<Record<ActionName, string>> = {
@@ -54,13 +56,13 @@ export async function lockUnchangedReview(
   );
 }
 
-/** The caller holds the analysis's lock. `together` counts the tasks that share this verdict. */
+/** The caller holds the analysis's lock. `shared` counts and names the decision of several tasks at once. */
 export async function closeReview(
   tx: Queryable,
   actor: Actor,
   review: ReviewRow,
   { verdict, note }: z.output<typeof verdictSchema>,
-  together?: number,
+  shared?: { together: number; decision_id: string },
 ): Promise<Review> {
   const decided = await updateReview(tx, review, {
     status: "closed",
@@ -70,6 +72,6 @@ export async function closeReview(
     decidedAt: sql`clock_timestamp()`,
   });
   await refreshAnalysisStatus(tx, review.analysisId);
-  await recordAction(tx, actor, "review.decided", review, { verdict, note, together });
+  await recordAction(tx, actor, "review.decided", review, { verdict, note, ...shared });
   return toReview(decided);
 }

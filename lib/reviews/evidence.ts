@@ -1,4 +1,4 @@
-import { and, count, desc, eq, inArray, lt, ne, sql, type SQL } from "drizzle-orm";
+import { and, count, desc, eq, inArray, lt, ne, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, reviews } from "@/db/schema";
 import { toStoredEvent } from "@/lib/audit/event-rows";
@@ -9,6 +9,7 @@ import { isAtLeast, SEVERITIES } from "@/lib/events/types";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import { causeKeyOf } from "./cause-key";
 import { inRuns, readCoveredRuns, type CoveredRun } from "./covered-runs";
+import { readDistinct } from "./distinct-events";
 import { exposureOf, type Exposure } from "./exposure";
 import { DEGRADATION, readFindings, UNBLOCKED } from "./read-findings";
 import { toReview, type Review, type ReviewRow, type Verdict } from "./review";
@@ -43,23 +44,6 @@ const VIOLATIONS_SHOWN = 10;
 const LEAD_UP_SHOWN = 5;
 const LEAD_UP_SEARCHED = 500;
 const PRECEDENTS_SHOWN = 2;
-
-async function readDistinct(db: Queryable, where: SQL | undefined, limit: number): Promise<StoredEvent[]> {
-  const worstFirst = (severity: unknown): SQL =>
-    sql`array_position(${sql.param(SEVERITIES)}::text[], ${severity}) desc`;
-  const distinct = db
-    .selectDistinctOn([events.kind, events.pathOrAddr])
-    .from(events)
-    .where(where)
-    .orderBy(events.kind, events.pathOrAddr, worstFirst(events.severity), events.id)
-    .as("distinct_events");
-  const rows = await db
-    .select()
-    .from(distinct)
-    .orderBy(worstFirst(distinct.severity), distinct.id)
-    .limit(limit);
-  return rows.map(toStoredEvent);
-}
 
 const cut = (found: StoredEvent[], size: number): Sample => ({
   events: found.slice(0, size),

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { actions } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
+import { allowanceSchema } from "@/lib/exceptions/exception";
 import { VERDICTS } from "./review";
 import { readReview } from "./rows";
 
@@ -12,6 +13,7 @@ const detailSchema = z.object({
   verdict: z.enum(VERDICTS).optional(),
   /** How many tasks got this verdict at once. */
   together: z.int().optional(),
+  exception: allowanceSchema.extend({ id: z.guid() }).optional(),
   assignee: z.string().optional(),
   run_id: z.guid().optional(),
   seq: z.int().optional(),

@@ -5,6 +5,7 @@ import { refreshAnalysisStatus } from "@/lib/analyses/refresh-status";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
+import { withdrawProposals } from "@/lib/exceptions/withdraw";
 import { toReview, type Review } from "./review";
 import { lockReview, updateReview } from "./rows";
 
@@ -29,6 +30,7 @@ export async function reopenReview(ctx: Context, id: string): Promise<Review> {
     });
     await refreshAnalysisStatus(tx, review.analysisId);
     await recordAction(tx, ctx.actor, "review.reopened", review, { revision: reopened.revision });
+    await withdrawProposals(tx, ctx.actor, review);
     return toReview(reopened);
   });
 }

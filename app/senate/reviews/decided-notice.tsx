@@ -2,14 +2,17 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { attempt } from "@/app/page-support";
 import { reviewPath } from "@/components/paths";
+import { RerunWarning } from "@/components/reviews/rerun-warning";
 import { VERDICT_LOOKS } from "@/components/reviews/verdicts";
 import { countOf } from "@/components/events/counts";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
 import { getAnalysis } from "@/lib/analyses/get";
+import { hasRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
 import type { AnalysisStatus } from "@/lib/events/types";
+import { getDecidedWith } from "@/lib/reviews/decided-with";
 import { getReview } from "@/lib/reviews/get";
 import { getReviewHistory } from "@/lib/reviews/history";
 
@@ -23,27 +26,31 @@ const CONSEQUENCES: Record<AnalysisStatus, string> = {
 export async function DecidedNotice({ ctx, id }: { ctx: Context; id: string }): Promise<ReactNode> {
   const review = await attempt(() => getReview(ctx, id));
   if (review instanceof AppError || !review.verdict) return null;
-  const [{ status }, { history }] = await Promise.all([
+  const [{ status }, { history }, decidedWith] = await Promise.all([
     getAnalysis(ctx, review.analysis_id),
     getReviewHistory(ctx, id),
+    getDecidedWith(ctx, review),
   ]);
   const others = (history.findLast(({ verdict }) => verdict)?.together ?? 1) - 1;
   return (
-    <Notice
-      role="status"
-      tone={status === "active" ? "good" : "info"}
-      title={
-        <>
-          {VERDICT_LOOKS[review.verdict].label}
-          {others > 0 && `, along with ${countOf(others, "other task")}`}.{" "}
-          <span className="font-normal text-ink">
-            <Code limit={60}>{review.analysis_id}</Code> {CONSEQUENCES[status]}{" "}
-            <Link href={reviewPath(review.id)} prefetch={false} className="link">
-              Back to that task
-            </Link>
-          </span>
-        </>
-      }
-    />
+    <>
+      <Notice
+        role="status"
+        tone={status === "active" ? "good" : "info"}
+        title={
+          <>
+            {VERDICT_LOOKS[review.verdict].label}
+            {others > 0 && `, along with ${countOf(others, "other task")}`}.{" "}
+            <span className="font-normal text-ink">
+              <Code limit={60}>{review.analysis_id}</Code> {CONSEQUENCES[status]}{" "}
+              <Link href={reviewPath(review.id)} prefetch={false} className="link">
+                Back to that task
+              </Link>
+            </span>
+          </>
+        }
+      />
+      <RerunWarning tasks={[review, ...decidedWith]} canPropose={hasRole(ctx.actor, "reviewer")} namesTasks />
+    </>
   );
 }

@@ -28,13 +28,16 @@ export const metadata: Metadata = { title: "Reviews" };
 
 const pageQuerySchema = reviewQuerySchema.strict();
 
+/** Each refresh judges the decided tasks again, and there may be a hundred. */
+const REFRESH_AFTER_VERDICT_MS = 10_000;
+
 const TABS = [
   { view: "open", label: "Open", query: {} },
   { view: "mine", label: "Mine", query: { assignee: "me" } },
   { view: "closed", label: "Closed", query: { status: "closed" } },
 ] as const;
 
-async function renderQueue(ctx: Context, query: Query): Promise<ReactNode> {
+async function renderQueue(ctx: Context, query: Query, refreshMs?: number): Promise<ReactNode> {
   const filters = parse(pageQuerySchema, query, "bad_request");
   const queue = await getQueue(ctx, filters);
   const { analysis_id, assignee, limit } = filters;
@@ -94,13 +97,21 @@ async function renderQueue(ctx: Context, query: Query): Promise<ReactNode> {
         </p>
       )}
       <Pager path={REVIEWS_PATH} query={query} nextCursor={queue.next_cursor} />
-      {view !== "closed" && <AutoRefresh />}
+      {view !== "closed" && <AutoRefresh intervalMs={refreshMs} />}
     </>
   );
 }
 
-async function QueueView({ ctx, query }: { ctx: Context; query: Query }): Promise<ReactNode> {
-  const content = await attempt(() => renderQueue(ctx, query));
+async function QueueView({
+  ctx,
+  query,
+  refreshMs,
+}: {
+  ctx: Context;
+  query: Query;
+  refreshMs?: number;
+}): Promise<ReactNode> {
+  const content = await attempt(() => renderQueue(ctx, query, refreshMs));
   return content instanceof AppError ? (
     <BadFilter message={content.message} resetPath={REVIEWS_PATH} />
   ) : (
@@ -118,7 +129,7 @@ export default async function ReviewsPage({ searchParams }: QueryProps): Promise
       </PageHeader>
       <Suspense fallback={<Loading what="the queue" />}>
         {typeof decided === "string" && <DecidedNotice ctx={ctx} id={decided} />}
-        <QueueView ctx={ctx} query={query} />
+        <QueueView ctx={ctx} query={query} refreshMs={decided ? REFRESH_AFTER_VERDICT_MS : undefined} />
       </Suspense>
     </>
   );

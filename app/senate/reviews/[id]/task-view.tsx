@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
+import { ExceptionList } from "@/components/exceptions/exception-list";
 import { CulpritAnswer } from "@/components/reviews/culprit-answer";
 import { DecisionPanel } from "@/components/reviews/decision-panel";
 import { ExposureAnswer } from "@/components/reviews/exposure-answer";
 import { History, LatestComment } from "@/components/reviews/history";
 import { LeadUpAnswer } from "@/components/reviews/lead-up-answer";
 import { PrecedentsAnswer } from "@/components/reviews/precedents-answer";
+import { RerunOutlook, RerunWarning } from "@/components/reviews/rerun-warning";
 import { RunCapture } from "@/components/reviews/run-capture";
 import { TaskHeader } from "@/components/reviews/task-header";
 import type { Scope } from "@/components/reviews/task-path";
@@ -12,13 +14,14 @@ import { TaskStepper } from "@/components/reviews/task-stepper";
 import { TaskWarnings } from "@/components/reviews/task-warnings";
 import { VerdictSummary } from "@/components/reviews/verdict-summary";
 import { AutoRefresh } from "@/components/ui/auto-refresh";
-import { Panel } from "@/components/ui/panel";
+import { Panel, Section } from "@/components/ui/panel";
 import { hasRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
+import { listExceptions } from "@/lib/exceptions/list";
 import { getEvidence } from "@/lib/reviews/evidence";
 import { getReviewHistory } from "@/lib/reviews/history";
 import { getNeighbours } from "@/lib/reviews/neighbours";
-import type { Review } from "@/lib/reviews/review";
+import type { ReviewWithRerun } from "@/lib/reviews/rerun";
 import { getRunCapture } from "@/lib/runs/capture";
 import { getRun } from "@/lib/runs/get";
 import { listAssignableUsers } from "@/lib/users/list-assignable";
@@ -29,17 +32,19 @@ export async function TaskView({
   scope,
 }: {
   ctx: Context;
-  task: Review;
+  task: ReviewWithRerun;
   scope: Scope;
 }): Promise<ReactNode> {
-  const [run, capture, evidence, { siblings, upcoming, ...place }, { history }, users] = await Promise.all([
-    getRun(ctx, task.run_id),
-    getRunCapture(ctx, task.run_id),
-    getEvidence(ctx, task.id),
-    getNeighbours(ctx, task, scope.assignee),
-    getReviewHistory(ctx, task.id),
-    listAssignableUsers(ctx),
-  ]);
+  const [run, capture, evidence, { siblings, upcoming, ...place }, { history }, users, { exceptions }] =
+    await Promise.all([
+      getRun(ctx, task.run_id),
+      getRunCapture(ctx, task.run_id),
+      getEvidence(ctx, task.id),
+      getNeighbours(ctx, task, scope.assignee),
+      getReviewHistory(ctx, task.id),
+      listAssignableUsers(ctx),
+      listExceptions(ctx, { review_id: task.id }),
+    ]);
   const { cause } = task;
   const isOpen = task.status === "open";
   return (
@@ -48,6 +53,7 @@ export async function TaskView({
         <TaskStepper {...place} scope={scope} />
       </TaskHeader>
       <TaskWarnings task={task} home={run.home} others={evidence.otherViolations} history={history} />
+      <RerunWarning tasks={[task]} canPropose={hasRole(ctx.actor, "reviewer")} />
       <div className="grid grid-cols-1 items-start gap-x-4 gap-y-5 lg:grid-cols-[minmax(0,1fr)_21rem] lg:grid-rows-[auto_1fr]">
         <Panel className="grid grid-cols-1 gap-px bg-line! md:grid-cols-2">
           <CulpritAnswer cause={cause} run={run} runIds={evidence.runIds} />
@@ -72,9 +78,15 @@ export async function TaskView({
           ) : (
             <VerdictSummary task={task} />
           )}
+          <RerunOutlook task={task} />
           <LatestComment entries={history} />
         </Panel>
         <div className="flex min-w-0 flex-col gap-5">
+          {exceptions.length > 0 && (
+            <Section title="Exceptions">
+              <ExceptionList exceptions={exceptions} linksTask={false} />
+            </Section>
+          )}
           <RunCapture run={run} capture={capture} />
           <History entries={history} />
         </div>

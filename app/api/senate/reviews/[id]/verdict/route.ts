@@ -1,10 +1,15 @@
 import { decideReview, decisionSchema } from "@/lib/reviews/decide";
-import { reviewSchema } from "@/lib/reviews/review";
+import { reviewWithRerunSchema } from "@/lib/reviews/rerun";
 import { operation, route } from "@/lib/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(
-    { summary: "Decide a review task", access: ["reviewer"], body: decisionSchema, reply: reviewSchema },
+    {
+      summary: "Decide a review task",
+      access: ["reviewer"],
+      body: decisionSchema,
+      reply: reviewWithRerunSchema,
+    },
     ({ ctx, id, body }) => decideReview(ctx, id, body),
   ),
 });

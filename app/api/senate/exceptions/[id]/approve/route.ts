@@ -1,0 +1,10 @@
+import { approveException, optionalNoteSchema } from "@/lib/exceptions/decide";
+import { exceptionSchema } from "@/lib/exceptions/exception";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  POST: operation(
+    { summary: "Approve an exception", access: ["admin"], body: optionalNoteSchema, reply: exceptionSchema },
+    ({ ctx, id, body }) => approveException(ctx, id, body),
+  ),
+});

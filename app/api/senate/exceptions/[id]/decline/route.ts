@@ -1,0 +1,10 @@
+import { declineException, requiredNoteSchema } from "@/lib/exceptions/decide";
+import { exceptionSchema } from "@/lib/exceptions/exception";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  POST: operation(
+    { summary: "Decline an exception", access: ["admin"], body: requiredNoteSchema, reply: exceptionSchema },
+    ({ ctx, id, body }) => declineException(ctx, id, body),
+  ),
+});

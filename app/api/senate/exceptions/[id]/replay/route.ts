@@ -1,0 +1,14 @@
+import { getExceptionReplay } from "@/lib/exceptions/replay";
+import { operation, route } from "@/lib/http/route";
+import { replayReportSchema } from "@/lib/replay/report";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    {
+      summary: "See what an exception would have done to the stored runs that it covers",
+      access: ["reviewer"],
+      reply: replayReportSchema,
+    },
+    ({ ctx, id, request }) => getExceptionReplay(ctx, id, { signal: request.signal }),
+  ),
+});

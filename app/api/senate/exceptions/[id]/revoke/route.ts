@@ -1,0 +1,10 @@
+import { revokeException, optionalNoteSchema } from "@/lib/exceptions/decide";
+import { exceptionSchema } from "@/lib/exceptions/exception";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  POST: operation(
+    { summary: "Revoke an exception", access: ["admin"], body: optionalNoteSchema, reply: exceptionSchema },
+    ({ ctx, id, body }) => revokeException(ctx, id, body),
+  ),
+});

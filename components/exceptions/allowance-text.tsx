@@ -1,0 +1,15 @@
+import type { ReactNode } from "react";
+import { allowanceWords } from "@/lib/policy/allowance-values";
+import type { Allowance } from "@/lib/policy/exception";
+import { Code } from "../ui/code";
+
+/** Continues "Runs may". The target is never shortened, since it is what an admin approves. */
+export function AllowanceText({ allowance }: { allowance: Allowance }): ReactNode {
+  const { before, after } = allowanceWords(allowance.kind);
+  return (
+    <>
+      {before} <Code>{allowance.target}</Code>
+      {after && ` ${after}`}
+    </>
+  );
+}

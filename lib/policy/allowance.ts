@@ -1,0 +1,105 @@
+import { isAtLeast } from "@/lib/events/types";
+import { type Folders, normalAllowance } from "./allowance-values";
+import type { Attempt, FileAttempt } from "./attempt";
+import { expandPath } from "./context";
+import { Evaluator } from "./evaluator";
+import type { Allowance, Opening, PolicyException } from "./exception";
+import { hostAndPort } from "./hosts";
+import { portablePath } from "./portable-path";
+import { isAnchored } from "./protected-paths";
+
+/** An allowance, or a sentence that says why there can be none. */
+export type Remedy = Allowance | { refusal: string };
+
+export const GUARD_REFUSAL = "This rule guards the collector itself, and no exception lifts it.";
+
+export function withExceptions({ policy, context }: Evaluator, added: readonly PolicyException[]): Evaluator {
+  return new Evaluator({ ...policy, exceptions: [...policy.exceptions, ...added] }, context);
+}
+
+/** The evaluator as it would be if the allowance were approved. */
+export function withAllowance(evaluator: Evaluator, allowance: Allowance): Evaluator {
+  return withExceptions(evaluator, [{ ...allowance, id: "proposal", expires_at: null }]);
+}
+
+/** What might let the attempt pass, in order of preference. Only the evaluator can say which does. */
+function candidatesFor(attempt: Attempt, folders: Folders): Allowance[] {
+  switch (attempt.kind) {
+    case "fs_read":
+      return [{ kind: "read", target: portablePath(attempt.path, folders) }];
+    case "fs_write":
+      return [{ kind: "write", target: portablePath(attempt.path, folders) }];
+    case "process_exec":
+      return [
+        { kind: "program", target: attempt.path },
+        { kind: "read", target: portablePath(attempt.path, folders) },
+      ];
+    case "dns_query":
+      return [{ kind: "host", target: attempt.host }];
+    case "net_listen": {
+      // Port 0 asks for any free one.
+      const { address, port } = attempt;
+      return [{ kind: "listener", target: port === 0 ? address : hostAndPort(address, port) }];
+    }
+    case "net_connect": {
+      if (attempt.protocol === "unix") {
+        return [{ kind: "unix_socket", target: portablePath(attempt.path, folders) }];
+      }
+      const { host, address, port } = attempt;
+      const names = host === undefined ? [] : [host, `${host}:${port}`];
+      const addresses = address === undefined ? [] : [hostAndPort(address, port)];
+      return [
+        ...names.map((target): Allowance => ({ kind: "host", target })),
+        ...addresses.map((target): Allowance => ({ kind: "address", target })),
+      ];
+    }
+    case "process_fanout":
+      return [{ kind: "fanout", target: String(attempt.value) }];
+    case "process_depth":
+      return [{ kind: "depth", target: String(attempt.value) }];
+    case "syscall":
+      return [];
+  }
+}
+
+/** The least that lets an attempt pass which the evaluator denies. */
+export function narrowestAllowance(attempt: Attempt, evaluator: Evaluator): Remedy {
+  const { guard, rule } = evaluator.judge(attempt);
+  if (guard) return { refusal: GUARD_REFUSAL };
+  if (attempt.kind === "syscall") return { refusal: "No policy or exception permits this system call." };
+
+  const candidates = candidatesFor(attempt, evaluator.context).map((candidate) =>
+    normalAllowance(candidate, evaluator.context),
+  );
+  return (
+    candidates.find((each) => "kind" in each && withAllowance(evaluator, each).judge(attempt).allowed) ??
+    candidates.find((each) => "refusal" in each) ?? { refusal: `No single exception lifts the rule ${rule}.` }
+  );
+}
+
+/** The paths that the policy singles out, and that a path's allowance might take in. */
+function sensitivePaths({ policy }: Evaluator): string[] {
+  const { critical, high } = policy.severity_rules;
+  const guarded = policy.fs_writes.protected_paths
+    .filter((pattern) => !pattern.includes("*"))
+    .flatMap((pattern) => (isAnchored(pattern) ? [pattern] : [`./${pattern}`, `~/${pattern}`]));
+  return [...critical.paths, ...high.paths, ...guarded];
+}
+
+/** The paths rated high or critical that an allowance opens, its own target among them. */
+export function ratedPathsOpened(allowance: Allowance, evaluator: Evaluator): Opening[] {
+  if (allowance.kind !== "read" && allowance.kind !== "write") return [];
+  const excepted = withAllowance(evaluator, allowance);
+  return [...new Set([allowance.target, ...sensitivePaths(evaluator)])].flatMap((target) => {
+    const file = { path: expandPath(target, evaluator.context), exists: true };
+    const attempts: FileAttempt[] = [
+      { ...file, kind: "fs_read", op: "read" },
+      { ...file, kind: "fs_write", op: "write" },
+    ];
+    const severity = attempts
+      .filter((attempt) => excepted.judge(attempt).allowed)
+      .map((attempt) => evaluator.judge(attempt).severity)
+      .find((rating) => isAtLeast(rating, "high"));
+    return severity ? [{ target, severity }] : [];
+  });
+}
