@@ -151,7 +151,9 @@ function rejudgeFolded(event: ReplayedEvent, attempt: FileAttempt, comparison: C
     .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   if (!mildest) return comparison.onlyDifferences ? {} : { blindSpot: "not_reproduced" };
   if (others.some(({ allowed }) => allowed !== mildest.allowed)) return { blindSpot: "folded" };
-  return { verdict: mildest.allowed && event.allowed ? { ...mildest, severity: event.severity } : mildest };
+  if (mildest.allowed) return { verdict: event.allowed ? { ...mildest, severity: event.severity } : mildest };
+  const stops = ({ severity }: Verdict): boolean => draft.evaluator.quarantines(severity);
+  return { verdict: mildest, blindSpot: !stops(mildest) && others.some(stops) ? "folded" : undefined };
 }
 
 /** What the collector merely notes is rated so as never to quarantine, whatever `quarantine_at` becomes. */

@@ -1,5 +1,5 @@
 import { isAtLeast, type Severity } from "@/lib/events/types";
-import type { ProcessCountAttempt } from "@/lib/policy/attempt";
+import type { ProcessCountAttempt, Verdict } from "@/lib/policy/attempt";
 import type { RunContext } from "@/lib/policy/context";
 import type { PolicyException } from "@/lib/policy/exception";
 import { contextOfRun, detailField } from "@/lib/policy/recorded";
@@ -23,6 +23,12 @@ export interface Trial {
   /** The run's own text, if that is a policy. */
   own: Judges | undefined;
   onlyDifferences?: boolean;
+}
+
+function ratingOf(verdict: Verdict, { kind }: ReplayedEvent): Pick<Verdict, "rule" | "entry"> {
+  if (verdict.ratedBy === undefined) return verdict;
+  const list = kind === "net_connect" || kind === "dns_query" ? "domains" : "paths";
+  return { rule: `severity_rules.${verdict.severity}.${list}`, entry: verdict.ratedBy };
 }
 
 /** Takes one run's events in order, and tells the tally what the draft changes. */
@@ -138,8 +144,8 @@ export class RunReplay {
     if (!isReversed && violates === isAtLeast(recorded, this.recordedThreshold)) return;
     const sighting = { run, count, recorded, cause: this.causeOf(event, severity) };
     if (isReversed) return tally.changed(verdict.allowed ? "allowed" : "denied", verdict, sighting);
-    const reason =
-      verdict && severity !== recorded ? verdict : { rule: "quarantine_at", entry: this.threshold };
+    const isRerated = verdict !== undefined && severity !== recorded;
+    const reason = isRerated ? ratingOf(verdict, event) : { rule: "quarantine_at", entry: this.threshold };
     tally.changed(violates ? "raised" : "lowered", reason, sighting);
   }
 
