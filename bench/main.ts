@@ -6,6 +6,7 @@ import { callsOnATree, callsOnOnePath } from "./cases/calls";
 import type { Case, Settings } from "./cases/case";
 import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
+import { replay } from "./cases/replay";
 import { startup, startupWithPolicy } from "./cases/startup";
 import { describeMachine, markdownTable, type Row } from "./report";
 import { Rig } from "./rig";
@@ -19,6 +20,7 @@ const CASES: Record<string, Case> = {
   flood,
   download,
   "download-connect": downloadInTunnel,
+  replay,
 };
 
 function positive(text: string): number {

@@ -16,7 +16,11 @@ const DRAFT = `${OWN}fs_reads: {blocked_prefixes: [/data/0]}\nseverity_rules: {h
 async function store(url: string, events: number): Promise<void> {
   const name = `events-${events}`;
   await query(url, `insert into analysis (id) select $1 || '-' || n from generate_series(0, 9) as n`, [name]);
-  await query(url, `insert into run_policy_text select id, 'digest', $2 from analysis where starts_with(id, $1 || '-')`, [name, OWN]);
+  await query(
+    url,
+    `insert into run_policy_text select id, 'digest', $2 from analysis where starts_with(id, $1 || '-')`,
+    [name, OWN],
+  );
   await query(
     url,
     `with made as (
@@ -40,7 +44,9 @@ async function store(url: string, events: number): Promise<void> {
 
 async function secondsToReplay(served: TestConsole, events: number): Promise<number> {
   const start = performance.now();
-  const { body } = await served.api(`/api/senate/policies/events-${events}/replay`, { body: { yaml: DRAFT } });
+  const { body } = await served.api(`/api/senate/policies/events-${events}/replay`, {
+    body: { yaml: DRAFT },
+  });
   if (body.events !== events || body.newly_denied !== events / 10) {
     throw new Error(`A replay of ${events} events gave ${JSON.stringify(body).slice(0, 300)}`);
   }

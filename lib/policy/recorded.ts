@@ -1,8 +1,9 @@
 import ipaddr from "ipaddr.js";
 import type { EventKind } from "@/lib/events/types";
 import { isStandIn, normalAddress } from "./addresses";
-import type { Attempt, ConnectAttempt, FileAttempt, WriteOp } from "./attempt";
+import type { Attempt, ConnectAttempt, FileAttempt, LookupAttempt, WriteOp } from "./attempt";
 import { plainContext, type RunContext, type RunFacts } from "./context";
+import { OWN_NAME_RULE } from "./network-rules";
 
 /** As much of a stored event as judging it again needs. `raw_detail` comes from outside, in any shape. */
 export interface RecordedEvent {
@@ -40,9 +41,6 @@ const ENDPOINT = /^(?:(\w+):\/\/)?(?:[^/]*@)?(?:\[([^\]]+)\]|([^:/]+))(?::(\d{1,
 
 /** Verdicts that the collector reaches by itself, whatever the policy says. */
 const BUILT_IN_RULES: ReadonlySet<string> = new Set([
-  "own_name",
-  "reverse_lookup",
-  "search_suffix",
   "name_server",
   "network.tls_server_name",
   "network.http_host",
@@ -104,7 +102,7 @@ export function attemptOf(event: RecordedEvent): Attempt | undefined {
       return address === undefined ? undefined : { kind, address, port };
     }
     case "dns_query":
-      return { kind, host: target.replace(/^([^:]+):\d+$/, "$1") };
+      return lookupAttemptOf(event);
     case "process_exec": {
       const path = normalPath(target);
       return path === undefined ? undefined : { kind, path, requested: detailText(event, "requested") };
@@ -138,6 +136,20 @@ function fileAttemptOf(event: RecordedEvent): FileAttempt | undefined {
   }
   const inNewRepository = detailField(event, "in_new_repository") === true;
   return { kind: "fs_write", op, path, exists, program, foreign, inNewRepository };
+}
+
+/** Where a fact is missing, the rule that decided implies it. */
+function lookupAttemptOf(event: RecordedEvent): LookupAttempt {
+  const host = event.path_or_addr.replace(/^([^:]+):\d+$/, "$1");
+  const holds = (fact: string, rule: string): true | undefined =>
+    detailField(event, fact) === true || event.rule === rule || undefined;
+  return {
+    kind: "dns_query",
+    host,
+    ownName: holds("own_name", OWN_NAME_RULE),
+    reverse: holds("reverse", "reverse_lookup"),
+    searchStem: detailText(event, "search_stem") ?? (event.rule === "search_suffix" ? host : undefined),
+  };
 }
 
 function connectAttemptOf(event: RecordedEvent): Attempt | undefined {

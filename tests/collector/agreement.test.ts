@@ -8,7 +8,14 @@ import { explain } from "@/lib/policy/explain";
 import { isWithin } from "@/lib/policy/path-map";
 import { contextOfRun, isFolded } from "@/lib/policy/recorded";
 import { WrittenPolicy } from "@/lib/policy/written-policy";
-import { type DecoyPolicy, JOB, plantDecoys, policyPairs, type Step, writePolicy } from "../support/decoy-policies";
+import {
+  type DecoyPolicy,
+  JOB,
+  plantDecoys,
+  policyPairs,
+  type Step,
+  writePolicy,
+} from "../support/decoy-policies";
 import { answer, startFakeConsole } from "../support/fake-console";
 import { effectsOf, replayRecording } from "../support/replay";
 import { makeSandbox, type Sandbox } from "../support/sandbox";
@@ -30,7 +37,12 @@ async function observe(box: Sandbox, fake: FakeConsole, mode: RunMode, policy: D
   const steps = plantDecoys(box.root);
   const env = { SANDBOX_AUDIT_URL: fake.config.url, SANDBOX_AUDIT_TOKEN: fake.config.token };
   const flags = [`--${mode}`, "--policy", "generated"];
-  const ended = await box.run(["python3", "-ISc", JOB], { online: true, env, flags, input: JSON.stringify(steps) });
+  const ended = await box.run(["python3", "-ISc", JOB], {
+    online: true,
+    env,
+    flags,
+    input: JSON.stringify(steps),
+  });
   expect(ended.status, ended.stderr).toBe(0);
 
   const sent = Object.assign({}, ...fake.batches.splice(0).map(({ run }) => run));
@@ -61,9 +73,16 @@ function expectExplained(observed: Observed) {
     const event = eventOf(observed, step);
     const name = `${step.action} ${step.path} under\n${yaml}${JSON.stringify(exceptions)}`;
     const goesAhead = allowed || run.mode === "dry-run";
-    expect(event, name).toMatchObject({ allowed, severity, blocked: !goesAhead, ...(event && !isFolded(event) && { rule }) });
+    expect(event, name).toMatchObject({
+      allowed,
+      severity,
+      blocked: !goesAhead,
+      ...(event && !isFolded(event) && { rule }),
+    });
     const isMissing = step.action === "read" && !step.exists;
-    expect(errnos[index], name).toBe(isMissing ? constants.errno.ENOENT : goesAhead ? 0 : constants.errno.EACCES);
+    expect(errnos[index], name).toBe(
+      isMissing ? constants.errno.ENOENT : goesAhead ? 0 : constants.errno.EACCES,
+    );
   }
 }
 
@@ -76,16 +95,34 @@ function expectPredicted(recorded: Observed, actual: Observed, root: string) {
     const { changes, unjudged } = replay([before]);
     if (unjudged.some(({ reason }) => reason === "link")) continue;
     expect(changes, `${before.path_or_addr} ${name}`).toMatchObject([
-      { change: after.allowed ? "allowed" : "denied", targets: [{ severity: after.severity }], ...(!isFolded(after) && { rule: after.rule }) },
+      {
+        change: after.allowed ? "allowed" : "denied",
+        targets: [{ severity: after.severity }],
+        ...(!isFolded(after) && { rule: after.rule }),
+      },
     ]);
   }
 
   const inTree = ({ events }: Observed) => events.filter(({ path_or_addr }) => isWithin(path_or_addr, root));
-  const { denied = 0, allowed = 0, folded = 0, link = 0, quarantined = 0, spared = 0, raised, lowered, ...rest } = effectsOf(replay(inTree(recorded)));
+  const {
+    denied = 0,
+    allowed = 0,
+    folded = 0,
+    link = 0,
+    quarantined = 0,
+    spared = 0,
+    raised,
+    lowered,
+    ...rest
+  } = effectsOf(replay(inTree(recorded)));
   expect(rest, name).toEqual({});
-  const reversed = (to: boolean) => pairs.filter(([before, after]) => before.allowed !== to && after.allowed === to).length;
+  const reversed = (to: boolean) =>
+    pairs.filter(([before, after]) => before.allowed !== to && after.allowed === to).length;
   // What it says that it cannot judge is the most that it may be out by.
-  for (const [predicted, real] of [[denied, reversed(false)], [allowed, reversed(true)]]) {
+  for (const [predicted, real] of [
+    [denied, reversed(false)],
+    [allowed, reversed(true)],
+  ]) {
     expect(predicted, name).toBeLessThanOrEqual(real);
     expect(predicted + folded + link, name).toBeGreaterThanOrEqual(real);
   }
@@ -94,7 +131,10 @@ function expectPredicted(recorded: Observed, actual: Observed, root: string) {
   const violates = (observed: Observed) => Number(inTree(observed).some((event) => stops(event, observed)));
   expect(quarantined - spared, name).toBe(violates(actual) - violates(recorded));
   const crossing = (up: boolean) =>
-    pairs.filter(([before, after]) => before.allowed === after.allowed && stops(before, recorded) !== up && stops(after, actual) === up).length || undefined;
+    pairs.filter(
+      ([before, after]) =>
+        before.allowed === after.allowed && stops(before, recorded) !== up && stops(after, actual) === up,
+    ).length || undefined;
   expect([raised, lowered], name).toEqual([crossing(true), crossing(false)]);
 }
 
@@ -102,20 +142,33 @@ test.for([
   ["enforce", "landlock", 0],
   ["enforce", "bwrap", 1],
   ["dry-run", undefined, 2],
-] as const)("explain, replay, the gate and the kernel agree (%s, %s)", { timeout: numRuns * 60_000 }, async ([mode, level, offset]) => {
-  const box = makeSandbox({ level });
-  const fake = await startFakeConsole();
-  const agreement = fc.asyncProperty(policyPairs, async ({ first, second, links }) => {
-    const runs: Observed[] = [];
-    for (const rules of [first, second]) {
-      const observed = await observe(box, fake, mode, writePolicy(rules, links, box.root, mode));
-      expectExplained(observed);
-      expect(effectsOf(replayRecording(observed, observed.yaml, observed.exceptions)), observed.yaml).toEqual({});
-      runs.push(observed);
-    }
-    expectPredicted(runs[0], runs[1], box.root);
-    expectPredicted(runs[1], runs[0], box.root);
-  });
-  // Every try is two real runs, so a failure is shrunk only with AGREEMENT_SHRINK.
-  await fc.assert(agreement, { seed: seed + offset, numRuns, unbiased: true, endOnFailure: !process.env.AGREEMENT_SHRINK, includeErrorInReport: true });
-});
+] as const)(
+  "explain, replay, the gate and the kernel agree (%s, %s)",
+  { timeout: numRuns * 60_000 },
+  async ([mode, level, offset]) => {
+    const box = makeSandbox({ level });
+    const fake = await startFakeConsole();
+    const agreement = fc.asyncProperty(policyPairs, async ({ first, second, links }) => {
+      const runs: Observed[] = [];
+      for (const rules of [first, second]) {
+        const observed = await observe(box, fake, mode, writePolicy(rules, links, box.root, mode));
+        expectExplained(observed);
+        expect(
+          effectsOf(replayRecording(observed, observed.yaml, observed.exceptions)),
+          observed.yaml,
+        ).toEqual({});
+        runs.push(observed);
+      }
+      expectPredicted(runs[0], runs[1], box.root);
+      expectPredicted(runs[1], runs[0], box.root);
+    });
+    // Every try is two real runs, so a failure is shrunk only with AGREEMENT_SHRINK.
+    await fc.assert(agreement, {
+      seed: seed + offset,
+      numRuns,
+      unbiased: true,
+      endOnFailure: !process.env.AGREEMENT_SHRINK,
+      includeErrorInReport: true,
+    });
+  },
+);

@@ -6,7 +6,9 @@ import { stringify } from "yaml";
 import type { RunMode } from "@/lib/events/types";
 import type { PolicyException } from "@/lib/policy/exception";
 
-const FOLDERS = ["home", "scratch", "outside"].flatMap((top) => ["", "/a", "/a/b", "/ab"].map((rest) => top + rest));
+const FOLDERS = ["home", "scratch", "outside"].flatMap((top) =>
+  ["", "/a", "/a/b", "/ab"].map((rest) => top + rest),
+);
 const FILES = FOLDERS.flatMap((folder) => [`${folder}/f`, `${folder}/keep`]);
 const LINKS = { "links/to-a": "outside/a", "links/to-b": "scratch/a/b", "links/to-f": "home/ab/f" };
 const SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc", "/proc"];
@@ -36,14 +38,20 @@ print(json.dumps([attempt(step) for step in json.load(sys.stdin)]))`;
 
 /** Makes the tree afresh. No step depends on another, so every run makes the same attempts. */
 export function plantDecoys(root: string): Step[] {
-  for (const top of ["home", "scratch", "outside", "links"]) rmSync(join(root, top), { recursive: true, force: true });
+  for (const top of ["home", "scratch", "outside", "links"])
+    rmSync(join(root, top), { recursive: true, force: true });
   for (const folder of [...FOLDERS, "links"]) mkdirSync(join(root, folder));
   for (const file of FILES) writeFileSync(join(root, file), "decoy");
   for (const [link, target] of Object.entries(LINKS)) symlinkSync(join(root, target), join(root, link));
 
   const step = (action: Step["action"], name: string, exists = true): Step => {
     const path = join(root, name);
-    return { action, path, exists, real: exists ? realpathSync(path) : join(realpathSync(dirname(path)), basename(path)) };
+    return {
+      action,
+      path,
+      exists,
+      real: exists ? realpathSync(path) : join(realpathSync(dirname(path)), basename(path)),
+    };
   };
   const onFile = (file: string) => [step("read", file), step("write", file)];
   return [
@@ -58,11 +66,22 @@ export function plantDecoys(root: string): Step[] {
   ];
 }
 
-const some = (names: string[], maxLength: number) => fc.uniqueArray(fc.constantFrom(...names), { maxLength, size: "max" });
+const some = (names: string[], maxLength: number) =>
+  fc.uniqueArray(fc.constantFrom(...names), { maxLength, size: "max" });
 
 function listsOver(names: string[], most: number) {
   const list = some(names, most);
-  return fc.record({ readable: list, unreadable: list, quiet: list, writable: list, readOnly: list, guarded: list, low: list, high: list, critical: list });
+  return fc.record({
+    readable: list,
+    unreadable: list,
+    quiet: list,
+    writable: list,
+    readOnly: list,
+    guarded: list,
+    low: list,
+    high: list,
+    critical: list,
+  });
 }
 
 const PLACES = [...FOLDERS, ...FOLDERS, ...FILES];
@@ -72,11 +91,17 @@ const rules = fc.record({
   lists: listsOver(PLACES, 3),
   patterns: some(["keep", "b/f", "*/ab/f"], 1),
   quarantineAt: fc.constantFrom("low", "medium", "high", "critical"),
-  exceptions: fc.array(fc.tuple(fc.constantFrom("read", "write"), fc.constantFrom(...PLACES)), { maxLength: 2 }),
+  exceptions: fc.array(fc.tuple(fc.constantFrom("read", "write"), fc.constantFrom(...PLACES)), {
+    maxLength: 2,
+  }),
 });
 
 /** Two policies name the same links, since a run records only where its own policy's links lead. */
-export const policyPairs = fc.record({ first: rules, second: rules, links: listsOver(Object.keys(LINKS), 1) });
+export const policyPairs = fc.record({
+  first: rules,
+  second: rules,
+  links: listsOver(Object.keys(LINKS), 1),
+});
 
 type Pair = typeof policyPairs extends fc.Arbitrary<infer Value> ? Value : never;
 
@@ -86,17 +111,43 @@ export interface DecoyPolicy {
 }
 
 /** When it is enforced, nothing is rated high enough to stop the job, so that every step is made. */
-export function writePolicy(own: Pair["first"], links: Pair["links"], root: string, mode: RunMode): DecoyPolicy {
-  const spell = (name: string) => name.replace(/^home/, "~").replace(/^scratch/, ".").replace(/^(?=\w)/, `${root}/`);
+export function writePolicy(
+  own: Pair["first"],
+  links: Pair["links"],
+  root: string,
+  mode: RunMode,
+): DecoyPolicy {
+  const spell = (name: string) =>
+    name
+      .replace(/^home/, "~")
+      .replace(/^scratch/, ".")
+      .replace(/^(?=\w)/, `${root}/`);
   const list = (key: keyof Pair["links"]) => [...own.lists[key], ...links[key]].map(spell);
   const yaml = stringify({
     version: 1,
     extends: own.base,
-    fs_reads: { allowed_prefixes: [...SYSTEM, ...list("readable")], blocked_prefixes: list("unreadable"), quiet_prefixes: list("quiet") },
-    fs_writes: { allowed_prefixes: list("writable"), blocked_prefixes: list("readOnly"), protected_paths: [...list("guarded"), ...own.patterns] },
-    severity_rules: { low: { paths: list("low") }, high: { paths: list("high") }, ...(mode === "dry-run" && { critical: { paths: list("critical") } }) },
+    fs_reads: {
+      allowed_prefixes: [...SYSTEM, ...list("readable")],
+      blocked_prefixes: list("unreadable"),
+      quiet_prefixes: list("quiet"),
+    },
+    fs_writes: {
+      allowed_prefixes: list("writable"),
+      blocked_prefixes: list("readOnly"),
+      protected_paths: [...list("guarded"), ...own.patterns],
+    },
+    severity_rules: {
+      low: { paths: list("low") },
+      high: { paths: list("high") },
+      ...(mode === "dry-run" && { critical: { paths: list("critical") } }),
+    },
     quarantine_at: mode === "dry-run" ? own.quarantineAt : "critical",
   });
-  const exceptions = own.exceptions.map(([kind, name], index) => ({ id: `exception-${index}`, kind, target: spell(name), expires_at: null }));
+  const exceptions = own.exceptions.map(([kind, name], index) => ({
+    id: `exception-${index}`,
+    kind,
+    target: spell(name),
+    expires_at: null,
+  }));
   return { yaml, exceptions };
 }

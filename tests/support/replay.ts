@@ -12,11 +12,24 @@ export interface Recording {
 }
 
 /** Replays one run with no database. */
-export function replayRecording({ run, yaml, events }: Recording, draft: string, exceptions: PolicyException[] = []) {
+export function replayRecording(
+  { run, yaml, events }: Recording,
+  draft: string,
+  exceptions: PolicyException[] = [],
+) {
   const tally = new Tally();
   const at = new Date(0);
   const replay = new RunReplay(
-    { id: "run", analysisId: "analysis", host: "worker.test", mode: "enforce", startedAt: at, finishedAt: at, eventCount: events.length, ...run },
+    {
+      id: "run",
+      analysisId: "analysis",
+      host: "worker.test",
+      mode: "enforce",
+      startedAt: at,
+      finishedAt: at,
+      eventCount: events.length,
+      ...run,
+    },
     { draft: new Judges(draft), own: Judges.ofRecorded(yaml), exceptions },
     tally,
   );
@@ -36,5 +49,7 @@ export function effectsOf(report: ReplayReport): Record<string, number> {
     spared: report.would_spare.runs,
     ...Object.fromEntries(report.unjudged.map(({ reason, count, runs }) => [reason, count || runs])),
   };
-  return Object.fromEntries(Object.entries(figures).filter(([name, figure]) => figure > 0 && name !== "no_policy_meaning"));
+  return Object.fromEntries(
+    Object.entries(figures).filter(([name, figure]) => figure > 0 && name !== "no_policy_meaning"),
+  );
 }
