@@ -5,7 +5,7 @@ import { TabLink } from "../ui/tab-link";
 const TABS = [
   { href: POLICIES_PATH, label: "Policies" },
   { href: EXCEPTIONS_PATH, label: "Exceptions" },
-  { href: ROLLOUT_PATH, label: "Would have been quarantined" },
+  { href: ROLLOUT_PATH, label: "Dry runs" },
 ];
 
 export function PolicySectionTabs({ current }: { current: string }): ReactNode {
