@@ -6,7 +6,7 @@ import { contextOfRun, detailField } from "@/lib/policy/recorded";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import type { Judge } from "./judge";
 import type { Judges } from "./judges";
-import { LiveProcesses } from "./live-processes";
+import { LiveProcesses } from "@/lib/policy/live-processes";
 import { rejudge, standingSeverity, type Comparison, type Ruling } from "./rejudge";
 import type { Cause, RunExample } from "./report";
 import { exampleOf, shownTarget } from "./shown";

@@ -1,6 +1,5 @@
-import type { ProcessCountAttempt } from "@/lib/policy/attempt";
-import { detailCount } from "@/lib/policy/recorded";
-import type { ReplayedEvent } from "./stored";
+import type { ProcessCountAttempt } from "./attempt";
+import { detailCount, type RecordedEvent } from "./recorded";
 
 /** A sender need not report exits. Beyond this, the oldest process is taken to have ended. */
 const MAX_LIVE = 65_536;
@@ -16,7 +15,7 @@ export class LiveProcesses {
   private readonly byPid = new Map<number, LiveProcess>();
 
   /** What the limits were asked about this process, in the gate's order. Nothing, when its parent is not given. */
-  spawned(event: ReplayedEvent): ProcessCountAttempt[] {
+  spawned(event: RecordedEvent & { pid?: number | null }): ProcessCountAttempt[] {
     const ppid = detailCount(event, "ppid");
     const { pid } = event;
     if (typeof pid !== "number" || ppid === undefined || ppid === pid) return [];
