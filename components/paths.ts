@@ -23,6 +23,7 @@ export const reviewsPath = (query: Query): string => withQuery(REVIEWS_PATH, que
 export const reviewPath = (id: string): string => `${REVIEWS_PATH}/${encodeURIComponent(id)}`;
 export const policyPath = (name: string): string => `${POLICIES_PATH}/${encodeURIComponent(name)}`;
 export const exceptionPath = (id: string): string => `${EXCEPTIONS_PATH}/${encodeURIComponent(id)}`;
+export const newPolicyPath = (name: string): string => withQuery(policyPath(name), { new: "1" });
 export const runPath = (id: string): string => `/senate/runs/${encodeURIComponent(id)}`;
 
 /** A browser resolves `.` and `..` away however they are encoded, so such ids get a `~` in front. */

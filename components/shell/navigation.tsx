@@ -2,23 +2,31 @@
 
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { ANALYSES_PATH, EVENTS_PATH, REVIEWS_PATH, RUNS_PATH, SETTINGS_PATH } from "../paths";
+import { ANALYSES_PATH, EVENTS_PATH, EXCEPTIONS_PATH, POLICIES_PATH, REVIEWS_PATH, ROLLOUT_PATH, RUNS_PATH, SETTINGS_PATH } from "../paths";
 import { TabLink } from "../ui/tab-link";
 
-const SECTIONS = [
+interface Section {
+  href: string;
+  label: string;
+  /** Other paths that belong to it. */
+  also?: string[];
+}
+
+const SECTIONS: Section[] = [
   { href: EVENTS_PATH, label: "Events" },
   { href: REVIEWS_PATH, label: "Reviews" },
   { href: RUNS_PATH, label: "Runs" },
   { href: ANALYSES_PATH, label: "Analyses" },
+  { href: POLICIES_PATH, label: "Policies", also: [EXCEPTIONS_PATH, ROLLOUT_PATH] },
 ];
-const ADMIN_SECTIONS = [...SECTIONS, { href: SETTINGS_PATH, label: "Settings" }];
+const ADMIN_SECTIONS: Section[] = [...SECTIONS, { href: SETTINGS_PATH, label: "Settings" }];
 
 export function Navigation({ isAdmin }: { isAdmin: boolean }): ReactNode {
   const pathname = usePathname();
   return (
-    <nav aria-label="Main" className="flex gap-2 overflow-x-auto max-md:order-last max-md:w-full sm:gap-4">
-      {(isAdmin ? ADMIN_SECTIONS : SECTIONS).map(({ href, label }) => (
-        <TabLink key={href} href={href} current={pathname.startsWith(href)}>
+    <nav aria-label="Main" className="flex overflow-x-auto max-lg:order-last max-lg:w-full max-sm:justify-between max-sm:text-[13px] sm:gap-4">
+      {(isAdmin ? ADMIN_SECTIONS : SECTIONS).map(({ href, label, also = [] }) => (
+        <TabLink key={href} href={href} current={[href, ...also].some((path) => pathname.startsWith(path))}>
           {label}
         </TabLink>
       ))}

@@ -8,6 +8,10 @@ export function Input({ className, ...props }: ComponentProps<"input">): ReactNo
   return <input className={clsx(CONTROL, "h-8 min-w-0", className)} {...props} />;
 }
 
+export function Select({ className, ...props }: ComponentProps<"select">): ReactNode {
+  return <select className={clsx(CONTROL, "h-8 min-w-0", className)} {...props} />;
+}
+
 export function Textarea({ className, ...props }: ComponentProps<"textarea">): ReactNode {
   return <textarea className={clsx(CONTROL, "block w-full py-1.5", className)} {...props} />;
 }

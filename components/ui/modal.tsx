@@ -1,5 +1,6 @@
 "use client";
 
+import { clsx } from "clsx";
 import { X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type ReactNode, useState } from "react";
@@ -7,12 +8,14 @@ import { Button } from "./button";
 
 interface Props {
   title: string;
+  /** For two columns of text. */
+  wide?: boolean;
   onClose(): void;
   children: ReactNode;
 }
 
-/** A small dialog in the middle of the page, open for as long as it is rendered. */
-export function Modal({ title, onClose, children }: Props): ReactNode {
+/** A dialog in the middle of the page, open for as long as it is rendered. */
+export function Modal({ title, wide, onClose, children }: Props): ReactNode {
   const [opener] = useState(() => globalThis.document?.activeElement);
   return (
     <Dialog.Root open onOpenChange={onClose}>
@@ -21,7 +24,7 @@ export function Modal({ title, onClose, children }: Props): ReactNode {
         <Dialog.Content
           aria-describedby={undefined}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
-          className="fixed inset-x-3 top-[12dvh] z-30 mx-auto flex max-h-[80dvh] max-w-md flex-col gap-4 overflow-y-auto rounded-lg border bg-surface p-5 shadow-xl outline-none"
+          className={clsx("fixed inset-x-3 z-30 mx-auto flex flex-col gap-4 overflow-y-auto rounded-lg border bg-surface p-5 shadow-xl outline-none", wide ? "top-[4dvh] max-h-[92dvh] max-w-5xl" : "top-[12dvh] max-h-[80dvh] max-w-md")}
         >
           <Dialog.Title className="pr-10 text-base font-semibold">{title}</Dialog.Title>
           {children}

@@ -1,6 +1,9 @@
 import { useRef, useState, useTransition } from "react";
 
-type Method = "POST" | "PATCH" | "DELETE";
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+/** A refusal has no status when the console was not reached. */
+export type Answer<Reply> = { reply: Reply } | { refusal: string; status?: number };
 
 export interface Poster {
   /** Ignored while another is under way. `then` runs in the same transition, so `busy` covers a navigation too. */
@@ -10,19 +13,22 @@ export interface Poster {
   refusal: string | undefined;
 }
 
-async function send<Reply>(
+/** One request to a route under `/api/senate`. It never throws. */
+export async function send<Reply>(
   method: Method,
   path: string,
-  body: unknown,
-): Promise<{ reply: Reply } | { refusal: string }> {
+  body?: unknown,
+  signal?: AbortSignal,
+): Promise<Answer<Reply>> {
   try {
     const response = await fetch(`/api/senate/${path}`, {
       method,
       headers: { "content-type": "application/json" },
       body: JSON.stringify(body),
+      signal,
     });
     const json = await response.json();
-    return response.ok ? { reply: json } : { refusal: String(json.detail ?? response.statusText) };
+    return response.ok ? { reply: json } : { refusal: String(json.detail ?? response.statusText), status: response.status };
   } catch {
     return { refusal: "The console did not answer. Reload the page to see whether the change was made." };
   }

@@ -65,8 +65,16 @@ export class Product {
     return this.runWith({}, analysisId, script, ...args);
   }
 
-  async runWith(env: Record<string, string>, analysisId: string, script: string, ...args: string[]) {
-    const argv = [CLI, "run", "--analysis-id", analysisId, "--", "sh", "-c", script, "sh", ...args];
+  runWith(env: Record<string, string>, analysisId: string, script: string, ...args: string[]) {
+    return this.collect(["--analysis-id", analysisId], env, script, args);
+  }
+
+  runUnder(policy: string, analysisId: string, script: string, ...args: string[]) {
+    return this.collect(["--analysis-id", analysisId, "--policy", policy], {}, script, args);
+  }
+
+  private async collect(options: string[], env: Record<string, string>, script: string, args: string[]) {
+    const argv = [CLI, "run", ...options, "--", "sh", "-c", script, "sh", ...args];
     const collector = spawn(process.execPath, argv, {
       cwd: this.scratch,
       env: { ...this.env, ...env },
@@ -91,9 +99,9 @@ export class Product {
     return result;
   }
 
-  async api(path: string, body?: unknown) {
+  async api(path: string, body?: unknown, method = body ? "POST" : "GET") {
     const reply = await fetch(`${this.url}/api/senate/${path}`, {
-      method: body ? "POST" : "GET",
+      method,
       headers: { authorization: `Bearer ${this.adminToken}`, "content-type": "application/json" },
       body: JSON.stringify(body),
     });

@@ -7,6 +7,7 @@ import { type EntryPoint, findActions, findPages, findRoutes } from "../support/
 /** Opening something to strangers, or to a token that sits on every worker, takes an edit here. */
 const PUBLIC = [
   "GET /api/health",
+  "GET /api/policy.schema.json",
   "GET /api/auth/oidc",
   "GET /api/auth/callback/oidc",
   "POST /api/auth/set-password",
@@ -25,6 +26,7 @@ const PUBLIC = [
 const FOR_COLLECTORS = [
   "GET /api/senate/analyses/[id]",
   "GET /api/senate/exceptions/active",
+  "GET /api/senate/policies/[id]",
   "POST /api/senate/sandbox-audit/events",
 ];
 

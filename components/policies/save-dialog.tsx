@@ -1,0 +1,74 @@
+"use client";
+
+import { type FormEvent, type ReactNode, useMemo } from "react";
+import type { PolicyVersion } from "@/lib/policies/policy";
+import { visible } from "@/lib/text/visible";
+import { Button } from "../ui/button";
+import { Field } from "../ui/field";
+import { Modal } from "../ui/modal";
+import { Notice } from "../ui/notice";
+import { usePost } from "../ui/use-post";
+import { ReplayAnswer, useReplay } from "./draft-replay";
+import type { Draft } from "./draft-store";
+import { checkDraft } from "./editor/check-draft";
+import { SideBySide } from "./editor/side-by-side";
+import { ProblemList } from "./problem-list";
+import { versionLabel } from "./version-label";
+
+interface Props {
+  name: string;
+  base: Draft["base"];
+  yaml: string;
+  /** The version that `yaml` is the text of, in a rollback. */
+  restores?: number;
+  onSaved(saved: PolicyVersion): void;
+  onRefused(): void;
+  onClose(): void;
+}
+
+/** The last look before a new version: its effect on stored runs, its warnings and its diff. */
+export function SaveDialog({ name, base, yaml, restores, onSaved, onRefused, onClose }: Props): ReactNode {
+  const replay = useReplay(name, yaml);
+  const problems = useMemo(() => checkDraft(yaml), [yaml]);
+  const { post, busy, refusal } = usePost(onRefused);
+  const replayed = replay !== undefined && "reply" in replay;
+
+  const save = (event: FormEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    const fields = { base_version: base.version, note: new FormData(event.currentTarget).get("note") };
+    if (restores === undefined) post(`policies/${name}`, { ...fields, yaml }, onSaved, "PUT");
+    else post(`policies/${name}/rollback`, { ...fields, version: restores }, onSaved);
+  };
+
+  return (
+    <Modal wide title={restores === undefined ? `Save ${name}` : `Roll ${name} back to version ${restores}`} onClose={() => busy || onClose()}>
+      <form onSubmit={save} className="flex flex-col gap-4">
+        <Field
+          label="Note"
+          name="note"
+          maxLength={1000}
+          autoComplete="off"
+          placeholder={restores === undefined ? "Why it changes" : `Rolled back to version ${restores}`}
+        />
+        <ReplayAnswer answer={replay} />
+        {problems.length > 0 && <ProblemList problems={problems} />}
+        <SideBySide
+          before={base.yaml}
+          beforeLabel={base.yaml ? `${versionLabel(base.version)}, in use` : "Nothing yet"}
+          after={yaml}
+          afterLabel={`${versionLabel(base.version + 1)}, new`}
+        />
+        <div className="sticky -bottom-5 z-[300] -mx-5 -mb-5 flex flex-col gap-3 border-t bg-surface px-5 py-3">
+          {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
+          <div className="flex flex-wrap items-center justify-end gap-2">
+            <p className="grow text-muted">Runs that start from now on get it.</p>
+            <Button onClick={onClose}>Cancel</Button>
+            <Button type="submit" variant={replayed ? "primary" : "secondary"} aria-busy={busy} className="aria-busy:opacity-50">
+              {replayed ? `Save version ${base.version + 1}` : "Save without a replay"}
+            </Button>
+          </div>
+        </div>
+      </form>
+    </Modal>
+  );
+}
