@@ -14,7 +14,10 @@ async function retypeLine(page: Page, holding: string, text: string) {
   await page.keyboard.insertText(text);
 }
 
-test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and rolls back", async ({ signedInAs, product }) => {
+test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and rolls back", async ({
+  signedInAs,
+  product,
+}) => {
   const first = "# Nightly reports\nversion:   1 # spaced\nquarantine_at: high\n\nfs_reads:\n  # to do\n";
   const put = (text: string, base_version: number, note: string) =>
     product.api("policies/reports", { yaml: asWindowsSavesIt(text), base_version, note }, "PUT");
@@ -31,14 +34,22 @@ test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and r
   await expect(saveButton(page)).toBeDisabled();
 
   await retypeLine(page, "to do", "blocked_prefixs: [~/finance]");
-  await expect(page.getByRole("list", { name: "Errors and warnings" })).toContainText(/Line 6.*Did you mean "blocked_prefixes"/);
+  await expect(page.getByRole("list", { name: "Errors and warnings" })).toContainText(
+    /Line 6.*Did you mean "blocked_prefixes"/,
+  );
   await expect(page.locator(".cm-line").nth(5).locator(".cm-lintRange-error")).toHaveText("blocked_prefixs");
   await expect(saveButton(page)).toBeDisabled();
   await expectUsable(page);
 
-  await retypeLine(page, "blocked_prefixs", "blocked_prefixes: [~/finance]\nseverity_rules: { high: { paths: ~/finance } }\n# end");
+  await retypeLine(
+    page,
+    "blocked_prefixs",
+    "blocked_prefixes: [~/finance]\nseverity_rules: { high: { paths: ~/finance } }\n# end",
+  );
   await page.getByLabel("Path or host").fill(ledger);
-  await expect(page.getByRole("region", { name: "Explain" })).toContainText("fs_reads.blocked_prefixes (line 6)");
+  await expect(page.getByRole("region", { name: "Explain" })).toContainText(
+    "fs_reads.blocked_prefixes (line 6)",
+  );
   await expect(page.locator(".cm-citedLine")).toHaveText([/blocked_prefixes/, /severity_rules/]);
 
   const asked: string[] = [];
@@ -49,7 +60,10 @@ test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and r
   await saveButton(page).click();
   const broken = page.getByRole("dialog").getByRole("list", { name: "Would have been quarantined" });
   await expect(broken).toContainText("~/finance/ledger.csv");
-  await expect(broken.getByRole("link", { name: "nightly-report" })).toHaveAttribute("href", new URL(run.link!).pathname);
+  await expect(broken.getByRole("link", { name: "nightly-report" })).toHaveAttribute(
+    "href",
+    new URL(run.link!).pathname,
+  );
   await expectUsable(page);
 
   await put(first.replace("Nightly", "Weekly"), 1, "Renamed");
@@ -64,14 +78,24 @@ test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and r
   await expect(page.getByText("Saved as version 3.")).toBeVisible();
   const merged = first
     .replace("Nightly", "Weekly")
-    .replace("# to do", "blocked_prefixes: [~/finance]\nseverity_rules: { high: { paths: ~/finance } }\n# end");
-  expect(await product.api("policies/reports")).toMatchObject({ yaml: asWindowsSavesIt(merged), author: "Test admin", note: "Keep jobs out of finance" });
+    .replace(
+      "# to do",
+      "blocked_prefixes: [~/finance]\nseverity_rules: { high: { paths: ~/finance } }\n# end",
+    );
+  expect(await product.api("policies/reports")).toMatchObject({
+    yaml: asWindowsSavesIt(merged),
+    author: "Test admin",
+    note: "Keep jobs out of finance",
+  });
 
   await page.getByRole("link", { name: "History" }).click();
   await expect(page.getByRole("table", { name: "Versions" })).toContainText("<b>First</b>");
   await page.getByLabel("From").selectOption("1");
   await press(page, "Compare");
-  await expect(page.getByRole("textbox", { name: "Version 1" }).locator(".cm-changedLine")).toHaveText([/Nightly/, /to do/]);
+  await expect(page.getByRole("textbox", { name: "Version 1" }).locator(".cm-changedLine")).toHaveText([
+    /Nightly/,
+    /to do/,
+  ]);
   await expectUsable(page);
   await press(page, "Roll back to version 1");
   await press(page, "Save version 4");
@@ -89,7 +113,11 @@ test("a suggestion becomes a policy, and a reader can only ask about it", async 
   await expect(editorOf(page)).toContainText("# Suggested");
 
   await editorOf(page).press("Control+End");
-  for (const [typed, offered] of [["netw", "network"], ["mod", "mode"], ["clo", "closed"]] as const) {
+  for (const [typed, offered] of [
+    ["netw", "network"],
+    ["mod", "mode"],
+    ["clo", "closed"],
+  ] as const) {
     await page.keyboard.type(typed);
     await page.getByRole("option", { name: offered, exact: true }).click();
   }
@@ -104,7 +132,9 @@ test("a suggestion becomes a policy, and a reader can only ask about it", async 
   await saveButton(page).click();
   await press(page, "Save version 1");
   await expect(page).toHaveURL(/policies\/learnt$/);
-  expect((await product.api("policies/learnt")).yaml).toBe("# Suggested\nversion: 1\nnetwork:\n  mode: closed");
+  expect((await product.api("policies/learnt")).yaml).toBe(
+    "# Suggested\nversion: 1\nnetwork:\n  mode: closed",
+  );
 
   const reader = await signedInAs("reader");
   await reader.goto(`${product.url}/senate/policies`);

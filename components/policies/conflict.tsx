@@ -27,7 +27,10 @@ export function Conflict({ base, theirs, onMerge }: Props): ReactNode {
       <Notice role="alert" tone="high" title={title} action={merge}>
         {theirs.note && (
           <p>
-            Their note: <q><bdi>{visible(theirs.note)}</bdi></q>
+            Their note:{" "}
+            <q>
+              <bdi>{visible(theirs.note)}</bdi>
+            </q>
           </p>
         )}
         Your draft is not saved, and is still in the editor. Merge this change into it, and save again.

@@ -42,7 +42,15 @@ function Replay({ name, yaml }: { name: string; yaml: string }): ReactNode {
   return <ReplayAnswer answer={useReplay(name, yaml)} />;
 }
 
-export function ReplayPanel({ name, yaml, invalid }: { name: string; yaml: string; invalid: boolean }): ReactNode {
+export function ReplayPanel({
+  name,
+  yaml,
+  invalid,
+}: {
+  name: string;
+  yaml: string;
+  invalid: boolean;
+}): ReactNode {
   const [asked, setAsked] = useState<{ yaml: string; times: number }>();
   const button = (
     <Button disabled={invalid} onClick={() => setAsked({ yaml, times: (asked?.times ?? 0) + 1 })}>
@@ -51,7 +59,9 @@ export function ReplayPanel({ name, yaml, invalid }: { name: string; yaml: strin
   );
   return (
     <Section title="Replay" aside={button}>
-      {asked && asked.yaml !== yaml && <Notice tone="medium" title="The text has changed since this replay." />}
+      {asked && asked.yaml !== yaml && (
+        <Notice tone="medium" title="The text has changed since this replay." />
+      )}
       {asked ? (
         <Replay key={asked.times} name={name} yaml={asked.yaml} />
       ) : (

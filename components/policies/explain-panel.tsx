@@ -4,7 +4,14 @@ import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { plainContext } from "@/lib/policy/context";
 import { PolicyError } from "@/lib/policy/error";
 import type { PolicyException } from "@/lib/policy/exception";
-import { explain, type Explanation, parseQuestion, PATH_ACTIONS, type PathAction, QuestionError } from "@/lib/policy/explain";
+import {
+  explain,
+  type Explanation,
+  parseQuestion,
+  PATH_ACTIONS,
+  type PathAction,
+  QuestionError,
+} from "@/lib/policy/explain";
 import { normalPath } from "@/lib/policy/recorded";
 import { Badge, SeverityBadge } from "../ui/badge";
 import { Field, Select } from "../ui/field";
@@ -34,7 +41,8 @@ function answer(
   folders: Folders,
   exceptions: PolicyException[],
 ): Explanation[] | string {
-  if (question.trim() === "") return "Type a path or a host to see its verdict, and the rule that decides it.";
+  if (question.trim() === "")
+    return "Type a path or a host to see its verdict, and the rule that decides it.";
   const [home, scratch] = [normalPath(folders.home), normalPath(folders.scratch)];
   if (!home || !scratch) return "HOME and the scratch folder must be absolute paths.";
   try {
@@ -107,7 +115,11 @@ export function ExplainPanel({ yaml, folders: usual, exceptions, onCite }: Props
         <details>
           <summary className="text-xs text-muted">What ~ and ./ stand for</summary>
           <div className="mt-2 grid gap-2">
-            <Field label="HOME" value={folders.home} onChange={({ target }) => setFolders({ ...folders, home: target.value })} />
+            <Field
+              label="HOME"
+              value={folders.home}
+              onChange={({ target }) => setFolders({ ...folders, home: target.value })}
+            />
             <Field
               label="Scratch folder"
               hint="The console sees no disk: a path is taken for a file that exists, and no link is followed."

@@ -62,7 +62,12 @@ export function NameButton({ label, primary, initial = "", refused, onNamed }: P
             />
             {fault === "invalid" && <Notice role="alert" tone="critical" title={POLICY_NAME_RULE} />}
             {fault === "taken" && (
-              <Notice role="alert" tone="medium" title="A policy has this name already." action={<Button onClick={proceed}>Edit that one</Button>} />
+              <Notice
+                role="alert"
+                tone="medium"
+                title="A policy has this name already."
+                action={<Button onClick={proceed}>Edit that one</Button>}
+              />
             )}
             <div className="flex justify-end gap-2">
               <Button onClick={() => setOpen(false)}>Cancel</Button>

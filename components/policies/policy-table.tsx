@@ -45,13 +45,17 @@ const COLUMNS: Column<ListedPolicy>[] = [
   },
   {
     title: "Runs in 7 days",
-    cell: ({ runs_last_week }) => <div className="whitespace-nowrap tabular-nums md:w-28">{formatCount(runs_last_week)}</div>,
+    cell: ({ runs_last_week }) => (
+      <div className="whitespace-nowrap tabular-nums md:w-28">{formatCount(runs_last_week)}</div>
+    ),
   },
   {
     title: "Last run",
     kind: "detail",
     cell: ({ last_run_at }) => (
-      <div className="w-28">{last_run_at ? <Ago iso={last_run_at} /> : <span className="text-muted">never</span>}</div>
+      <div className="w-28">
+        {last_run_at ? <Ago iso={last_run_at} /> : <span className="text-muted">never</span>}
+      </div>
     ),
   },
 ];

@@ -9,7 +9,13 @@ import { hasError, type Problem } from "./editor/check-draft";
 
 const MAX_SHOWN = 50;
 
-export function ProblemList({ problems, goTo }: { problems: Problem[]; goTo?(place: Place): void }): ReactNode {
+export function ProblemList({
+  problems,
+  goTo,
+}: {
+  problems: Problem[];
+  goTo?(place: Place): void;
+}): ReactNode {
   const invalid = hasError(problems);
   const tone = invalid ? "critical" : problems.length > 0 ? "medium" : "good";
   return (

@@ -41,7 +41,11 @@ export function SaveDialog({ name, base, yaml, restores, onSaved, onRefused, onC
   };
 
   return (
-    <Modal wide title={restores === undefined ? `Save ${name}` : `Roll ${name} back to version ${restores}`} onClose={() => busy || onClose()}>
+    <Modal
+      wide
+      title={restores === undefined ? `Save ${name}` : `Roll ${name} back to version ${restores}`}
+      onClose={() => busy || onClose()}
+    >
       <form onSubmit={save} className="flex flex-col gap-4">
         <Field
           label="Note"
@@ -63,7 +67,12 @@ export function SaveDialog({ name, base, yaml, restores, onSaved, onRefused, onC
           <div className="flex flex-wrap items-center justify-end gap-2">
             <p className="grow text-muted">Runs that start from now on get it.</p>
             <Button onClick={onClose}>Cancel</Button>
-            <Button type="submit" variant={replayed ? "primary" : "secondary"} aria-busy={busy} className="aria-busy:opacity-50">
+            <Button
+              type="submit"
+              variant={replayed ? "primary" : "secondary"}
+              aria-busy={busy}
+              className="aria-busy:opacity-50"
+            >
               {replayed ? `Save version ${base.version + 1}` : "Save without a replay"}
             </Button>
           </div>

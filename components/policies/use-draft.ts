@@ -24,7 +24,12 @@ export interface DraftState extends Draft {
 
 export const STARTER = `# Lists add to the preset's, and single values replace them.\n${presetYaml("default")}`;
 
-function firstDraft({ name, policy, canSave, takesSuggestion }: DraftOptions): Draft & Pick<DraftState, "source"> {
+function firstDraft({
+  name,
+  policy,
+  canSave,
+  takesSuggestion,
+}: DraftOptions): Draft & Pick<DraftState, "source"> {
   const base = { version: policy?.version ?? 0, yaml: policy?.yaml ?? "" };
   const suggestion = canSave && takesSuggestion ? readSuggestion() : undefined;
   if (suggestion !== undefined) return { base, text: plainText(suggestion), source: "suggested" };

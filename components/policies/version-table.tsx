@@ -23,7 +23,11 @@ export function VersionTable({ versions, current, canSave }: Props): ReactNode {
       title: "Version",
       cell: ({ version, note }) => (
         <>
-          <Link href={withQuery(policyPath(name), { view: "history", to: String(version) })} prefetch={false} className="link font-medium">
+          <Link
+            href={withQuery(policyPath(name), { view: "history", to: String(version) })}
+            prefetch={false}
+            className="link font-medium"
+          >
             {versionLabel(version)}
           </Link>
           {note && <bdi className="block">{visible(note)}</bdi>}
@@ -50,5 +54,13 @@ export function VersionTable({ versions, current, canSave }: Props): ReactNode {
       },
     },
   ];
-  return <Table label="Versions" columns={columns} rows={versions} keyOf={({ version }) => String(version)} empty="No older versions." />;
+  return (
+    <Table
+      label="Versions"
+      columns={columns}
+      rows={versions}
+      keyOf={({ version }) => String(version)}
+      empty="No older versions."
+    />
+  );
 }

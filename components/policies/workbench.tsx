@@ -79,7 +79,11 @@ function Editing(props: Props): ReactNode {
 
   function discard(): void {
     const saved = theirs ?? base;
-    continueFrom(saved, plainText(saved.yaml || STARTER), "Discarded. Undo in the editor brings your text back.");
+    continueFrom(
+      saved,
+      plainText(saved.yaml || STARTER),
+      "Discarded. Undo in the editor brings your text back.",
+    );
   }
 
   function finish(saved: PolicyVersion): void {
@@ -105,11 +109,13 @@ function Editing(props: Props): ReactNode {
             <h2 className="font-semibold">YAML</h2>
             {unsaved && <Badge tone="medium">Not saved</Badge>}
             <p className="grow text-xs text-muted">
-              {canSave ? <span className="max-sm:hidden">Ctrl+Space completes. Point at a key for help.</span> : "Only admins can edit it."}
+              {canSave ? (
+                <span className="max-sm:hidden">Ctrl+Space completes. Point at a key for help.</span>
+              ) : (
+                "Only admins can edit it."
+              )}
             </p>
-            {canSave && !policy && (
-              <NameButton label="Rename" initial={name} onNamed={handOver} />
-            )}
+            {canSave && !policy && <NameButton label="Rename" initial={name} onNamed={handOver} />}
             {unsaved && <Button onClick={discard}>Discard</Button>}
             {canSave && (
               <Button
@@ -139,7 +145,14 @@ function Editing(props: Props): ReactNode {
         </div>
       </div>
       {saving && (
-        <SaveDialog name={name} base={base} yaml={yaml} onSaved={finish} onRefused={() => void lookForConflict()} onClose={() => setSaving(false)} />
+        <SaveDialog
+          name={name}
+          base={base}
+          yaml={yaml}
+          onSaved={finish}
+          onRefused={() => void lookForConflict()}
+          onClose={() => setSaving(false)}
+        />
       )}
     </>
   );
@@ -149,6 +162,10 @@ const neverChanges = () => (): void => {};
 
 /** The server sends the text alone, since only the browser knows of a draft. */
 export function Workbench(props: Props): ReactNode {
-  const inBrowser = useSyncExternalStore(neverChanges, () => true, () => false);
+  const inBrowser = useSyncExternalStore(
+    neverChanges,
+    () => true,
+    () => false,
+  );
   return inBrowser ? <Editing {...props} /> : <CodeBlock>{plainText(props.policy?.yaml ?? "")}</CodeBlock>;
 }

@@ -2,7 +2,16 @@
 
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { ANALYSES_PATH, EVENTS_PATH, EXCEPTIONS_PATH, POLICIES_PATH, REVIEWS_PATH, ROLLOUT_PATH, RUNS_PATH, SETTINGS_PATH } from "../paths";
+import {
+  ANALYSES_PATH,
+  EVENTS_PATH,
+  EXCEPTIONS_PATH,
+  POLICIES_PATH,
+  REVIEWS_PATH,
+  ROLLOUT_PATH,
+  RUNS_PATH,
+  SETTINGS_PATH,
+} from "../paths";
 import { TabLink } from "../ui/tab-link";
 
 interface Section {
@@ -24,7 +33,10 @@ const ADMIN_SECTIONS: Section[] = [...SECTIONS, { href: SETTINGS_PATH, label: "S
 export function Navigation({ isAdmin }: { isAdmin: boolean }): ReactNode {
   const pathname = usePathname();
   return (
-    <nav aria-label="Main" className="flex overflow-x-auto max-lg:order-last max-lg:w-full max-sm:justify-between max-sm:text-[13px] sm:gap-4">
+    <nav
+      aria-label="Main"
+      className="flex overflow-x-auto max-lg:order-last max-lg:w-full max-sm:justify-between max-sm:text-[13px] sm:gap-4"
+    >
       {(isAdmin ? ADMIN_SECTIONS : SECTIONS).map(({ href, label, also = [] }) => (
         <TabLink key={href} href={href} current={[href, ...also].some((path) => pathname.startsWith(path))}>
           {label}

@@ -24,7 +24,10 @@ export function Modal({ title, wide, onClose, children }: Props): ReactNode {
         <Dialog.Content
           aria-describedby={undefined}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
-          className={clsx("fixed inset-x-3 z-30 mx-auto flex flex-col gap-4 overflow-y-auto rounded-lg border bg-surface p-5 shadow-xl outline-none", wide ? "top-[4dvh] max-h-[92dvh] max-w-5xl" : "top-[12dvh] max-h-[80dvh] max-w-md")}
+          className={clsx(
+            "fixed inset-x-3 z-30 mx-auto flex flex-col gap-4 overflow-y-auto rounded-lg border bg-surface p-5 shadow-xl outline-none",
+            wide ? "top-[4dvh] max-h-[92dvh] max-w-5xl" : "top-[12dvh] max-h-[80dvh] max-w-md",
+          )}
         >
           <Dialog.Title className="pr-10 text-base font-semibold">{title}</Dialog.Title>
           {children}

@@ -28,7 +28,9 @@ export async function send<Reply>(
       signal,
     });
     const json = await response.json();
-    return response.ok ? { reply: json } : { refusal: String(json.detail ?? response.statusText), status: response.status };
+    return response.ok
+      ? { reply: json }
+      : { refusal: String(json.detail ?? response.statusText), status: response.status };
   } catch {
     return { refusal: "The console did not answer. Reload the page to see whether the change was made." };
   }

@@ -12,7 +12,11 @@ import { knownKeys } from "./schema";
 const published = z.fromJSONSchema(JSON.parse(JSON.stringify(policyJsonSchema())));
 
 test("every key has a description, and every description a key", () => {
-  expect(Object.keys(KEY_DESCRIPTIONS).sort()).toEqual(knownKeys().map((path) => path.join(".")).sort());
+  expect(Object.keys(KEY_DESCRIPTIONS).sort()).toEqual(
+    knownKeys()
+      .map((path) => path.join("."))
+      .sort(),
+  );
   expect(JSON.stringify(policyJsonSchema()).match(/"description":/g)).toHaveLength(knownKeys().length + 1);
 });
 

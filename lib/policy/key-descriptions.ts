@@ -20,7 +20,8 @@ const ROLLOUT_KEYS = [
 /** By each key's dotted path. */
 export const KEY_DESCRIPTIONS: Record<string, string> = {
   version: "The version of the policy format. Always 1.",
-  extends: "The built-in preset to start from, or none. Lists add to it, and single values replace. Default: default.",
+  extends:
+    "The built-in preset to start from, or none. Lists add to it, and single values replace. Default: default.",
   fs_reads: "What the job may read.",
   "fs_reads.allowed_prefixes": `What may be read, beside whatever may be written. ${PATH}`,
   "fs_reads.blocked_prefixes": `Neither read nor written. Blocked beats allowed. ${PATH}`,
@@ -36,23 +37,29 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
   "network.allowed_domains":
     'Exact names. "*.example.org", in quotes, is every name below example.org, but not that name itself.',
   "network.blocked_domains": "Names that are denied, each with all its subdomains. Blocked beats allowed.",
-  "network.allowed_addresses": 'Addresses or CIDRs, with or without a port: 10.0.0.0/8, 127.0.0.1:5432, "[::1]:6379".',
+  "network.allowed_addresses":
+    'Addresses or CIDRs, with or without a port: 10.0.0.0/8, 127.0.0.1:5432, "[::1]:6379".',
   "network.blocked_addresses":
     "Addresses or CIDRs that are denied, with or without a port, also when an allowed name resolves there.",
-  "network.allowed_ports": "The ports of allowed domains, in allowlist mode. Adds to the preset's 80 and 443.",
+  "network.allowed_ports":
+    "The ports of allowed domains, in allowlist mode. Adds to the preset's 80 and 443.",
   "network.allowed_unix_sockets": 'Paths of host daemons\' sockets, or "@name" for abstract ones.',
   "network.allowed_listeners":
     "Addresses, with or without a port, on which the job may accept connections from other machines.",
   processes: "What the job may run.",
-  "processes.blocked_programs": "Names or paths. This goes by name, so a renamed copy is a different program.",
+  "processes.blocked_programs":
+    "Names or paths. This goes by name, so a renamed copy is a different program.",
   process_limits: "How far the job's tree of processes may grow.",
   "process_limits.max_depth":
     "Generations below the job's first process. Deeper ones are medium, and flagged but not blocked.",
-  "process_limits.max_fanout": "Live children of one process, without threads. One more is high, and its fork fails.",
+  "process_limits.max_fanout":
+    "Live children of one process, without threads. One more is high, and its fork fails.",
   environment: "The job's environment.",
-  "environment.home": "private (default) gives the job a HOME of its own. real keeps the real one, no more writable for that.",
+  "environment.home":
+    "private (default) gives the job a HOME of its own. real keeps the real one, no more writable for that.",
   records: "What a run sends to reviewers beside its events.",
-  "records.entry_script": "Whether to send the script that the command runs, redacted and up to 64 kB. Default: true.",
+  "records.entry_script":
+    "Whether to send the script that the command runs, redacted and up to 64 kB. Default: true.",
   severity_rules:
     "How bad a denied attempt is. These deny nothing themselves. The longest match wins, and any other denial is medium.",
   ...Object.fromEntries(SEVERITY_KEYS),

@@ -58,32 +58,46 @@ for (const { database, title, skip } of DATABASES) {
     test("wrong names and numbers are refused", async () => {
       for (const name of ["team.yaml", "a%00b", "a%2Fb", "x".repeat(65)]) {
         expectProblem(await put(name, numbered(1), 0), 422, /cannot be a policy's name/);
-        for (const path of ["", "/versions", "/versions/1"]) expectProblem(await get(name + path), 404, /no policy/);
+        for (const path of ["", "/versions", "/versions/1"])
+          expectProblem(await get(name + path), 404, /no policy/);
       }
-      for (const base of [-1, 1.5, 2 ** 40]) expectProblem(await put("ci", numbered(1), base), 422, /base_version/);
-      for (const version of ["9", "x", "99999999999"]) expectProblem(await get(`ci/versions/${version}`), 404, /no version/);
+      for (const base of [-1, 1.5, 2 ** 40])
+        expectProblem(await put("ci", numbered(1), base), 422, /base_version/);
+      for (const version of ["9", "x", "99999999999"])
+        expectProblem(await get(`ci/versions/${version}`), 404, /no version/);
       expectProblem(await put(newName(), numbered(1), 3), 409, /must be 0/);
     });
 
     test("of racing saves exactly one wins, and the others learn who", async () => {
       const name = newName();
       for (const base of [0, 1]) {
-        const replies = await Promise.all([1, 2, 3, 4, 5].map((mark) => put(name, numbered(base * 10 + mark), base)));
+        const replies = await Promise.all(
+          [1, 2, 3, 4, 5].map((mark) => put(name, numbered(base * 10 + mark), base)),
+        );
         const [winner, ...losers] = replies.toSorted((a, b) => a.status - b.status);
         expect((await get(name)).body).toEqual({ ...winner!.body, version: base + 1 });
-        for (const loser of losers) expectProblem(loser, 409, RegExp(`SANDBOX_AUDIT_ADMIN_TOKEN saved version ${base + 1}`));
+        for (const loser of losers)
+          expectProblem(loser, 409, RegExp(`SANDBOX_AUDIT_ADMIN_TOKEN saved version ${base + 1}`));
       }
     });
 
     test("a rollback adds a version, and a preset's history starts with the built-in one", async () => {
       const name = "coding-agent";
       const { body: builtIn } = await get(name);
-      expect(builtIn).toMatchObject({ version: 0, yaml: "version: 1\nextends: coding-agent\n", author: null });
+      expect(builtIn).toMatchObject({
+        version: 0,
+        yaml: "version: 1\nextends: coding-agent\n",
+        author: null,
+      });
       await put(name, numbered(1), 0);
       await put(name, numbered(2), 1);
       expectProblem(await rollBack(name, 1, 1), 409, /saved version 2/);
       expectProblem(await rollBack(name, 7, 2), 404, /no version/);
-      expect((await rollBack(name, 1, 2)).body).toMatchObject({ version: 3, yaml: numbered(1), note: "Rolled back to version 1" });
+      expect((await rollBack(name, 1, 2)).body).toMatchObject({
+        version: 3,
+        yaml: numbered(1),
+        note: "Rolled back to version 1",
+      });
       expect((await rollBack(name, 0, 3)).body).toMatchObject({ version: 4, hash: builtIn.hash });
       expect((await get(`${name}/versions/2`)).body.yaml).toBe(numbered(2));
 
@@ -98,12 +112,23 @@ for (const { database, title, skip } of DATABASES) {
       const { yaml, hash } = (await put(name, numbered(1), 0)).body;
       const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000).toISOString();
       const latest = daysAgo(1);
-      for (const [source, started_at] of [["console", latest], [undefined, daysAgo(2)], ["console", daysAgo(8)], ["file", daysAgo(0)]]) {
-        await app.api(EVENTS, { body: { run: newRun({ policy: { name, yaml, hash, source }, started_at }), events: [] } });
+      for (const [source, started_at] of [
+        ["console", latest],
+        [undefined, daysAgo(2)],
+        ["console", daysAgo(8)],
+        ["file", daysAgo(0)],
+      ]) {
+        await app.api(EVENTS, {
+          body: { run: newRun({ policy: { name, yaml, hash, source }, started_at }), events: [] },
+        });
       }
       const { policies } = (await app.api(POLICIES)).body;
-      expect(policies).toContainEqual(expect.objectContaining({ name, version: 1, preset: false, runs_last_week: 2, last_run_at: latest }));
-      expect(policies).toContainEqual(expect.objectContaining({ name: "default", version: 0, preset: true, last_run_at: null }));
+      expect(policies).toContainEqual(
+        expect.objectContaining({ name, version: 1, preset: false, runs_last_week: 2, last_run_at: latest }),
+      );
+      expect(policies).toContainEqual(
+        expect.objectContaining({ name: "default", version: 0, preset: true, last_run_at: null }),
+      );
     });
 
     test("the JSON Schema needs no sign-in", async () => {

@@ -4,7 +4,11 @@ import { policyJsonSchema } from "@/lib/policy/json-schema";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(
-    { summary: "Get the JSON Schema of a policy", access: "public", reply: z.record(z.string(), z.unknown()) },
+    {
+      summary: "Get the JSON Schema of a policy",
+      access: "public",
+      reply: z.record(z.string(), z.unknown()),
+    },
     async () => policyJsonSchema(),
   ),
 });

@@ -29,7 +29,10 @@ export default async function PoliciesPage({ searchParams }: QueryProps): Promis
 
   return (
     <>
-      <PageHeader title="Policies" actions={isAdmin && <NameButton primary label="New policy" initial={wanted} refused={refused} />}>
+      <PageHeader
+        title="Policies"
+        actions={isAdmin && <NameButton primary label="New policy" initial={wanted} refused={refused} />}
+      >
         What a job may do. A run fetches its policy as it starts, by <Code>--policy NAME</Code>.
       </PageHeader>
       <PolicySectionTabs current={POLICIES_PATH} />

@@ -11,7 +11,10 @@ const textOf = (...parts: string[]) => fc.string({ unit: fc.constantFrom(...part
 describe("line endings", () => {
   test("text that is not edited comes back byte for byte", () => {
     const stored = textOf("a", "\n", "\r\n", "\r", "\uFEFF");
-    fc.assert(fc.property(stored, (text) => inStyleOf(text, plainText(text)) === text), SEEDED);
+    fc.assert(
+      fc.property(stored, (text) => inStyleOf(text, plainText(text)) === text),
+      SEEDED,
+    );
   });
 
   test.each([

@@ -7,7 +7,8 @@ import { getNonce } from "get-nonce";
 
 // The page's own colour roles, so light and dark need nothing more.
 const color = (role: string): string => `var(--color-${role})`;
-const tint = (role: string, percent: number): string => `color-mix(in srgb, ${color(role)} ${percent}%, transparent)`;
+const tint = (role: string, percent: number): string =>
+  `color-mix(in srgb, ${color(role)} ${percent}%, transparent)`;
 const wavy = (role: string): Record<string, string> => ({
   backgroundImage: "none",
   textDecoration: `underline wavy ${color(role)}`,
@@ -24,7 +25,10 @@ const theme = EditorView.theme({
   ".cm-gutters": { backgroundColor: color("canvas"), color: color("muted"), borderColor: color("line") },
   ".cm-lineNumbers .cm-gutterElement": { padding: "0 6px 0 10px" },
   ".cm-specialChar": { color: color("critical") },
-  ".cm-line.cm-citedLine": { backgroundColor: tint("accent", 12), boxShadow: `inset 3px 0 ${color("accent")}` },
+  ".cm-line.cm-citedLine": {
+    backgroundColor: tint("accent", 12),
+    boxShadow: `inset 3px 0 ${color("accent")}`,
+  },
   "&.cm-focused .cm-matchingBracket": { backgroundColor: tint("accent", 18) },
 
   ".cm-lintRange-error": wavy("critical"),
@@ -36,11 +40,19 @@ const theme = EditorView.theme({
     borderRadius: "6px",
     boxShadow: "0 4px 12px #0002",
   },
-  ".cm-tooltip.cm-tooltip-autocomplete > ul": { fontFamily: "var(--font-mono)", maxHeight: "16em", borderRadius: "5px" },
+  ".cm-tooltip.cm-tooltip-autocomplete > ul": {
+    fontFamily: "var(--font-mono)",
+    maxHeight: "16em",
+    borderRadius: "5px",
+  },
   ".cm-tooltip.cm-tooltip-autocomplete > ul > li": { padding: "3px 10px" },
   ".cm-tooltip-autocomplete ul li[aria-selected]": { background: color("accent"), color: color("on-accent") },
   ".cm-panels": { backgroundColor: color("sunken"), color: color("ink"), borderColor: color("line") },
-  ".cm-textfield, .cm-button": { background: color("surface"), border: `1px solid ${color("edge")}`, fontSize: "12px" },
+  ".cm-textfield, .cm-button": {
+    background: color("surface"),
+    border: `1px solid ${color("edge")}`,
+    fontSize: "12px",
+  },
 
   "&.cm-merge-a .cm-changedLine": { backgroundColor: tint("critical", 7) },
   "&.cm-merge-b .cm-changedLine": { backgroundColor: tint("good", 7) },

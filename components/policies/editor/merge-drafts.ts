@@ -50,7 +50,12 @@ export function mergeDrafts(base: string, mine: string, theirs: string, theirLab
   const overlaps = overlapsOf([...editsOf(base, mine, "mine"), ...editsOf(base, theirs, "theirs")]);
   const settled = overlaps.map(({ from, to, edits }) => {
     const [own, other] = (["mine", "theirs"] as const).map((side) =>
-      applied(ended, from, to, edits.filter((edit) => edit.side === side)),
+      applied(
+        ended,
+        from,
+        to,
+        edits.filter((edit) => edit.side === side),
+      ),
     ) as [string, string];
     const untouched = ended.slice(from, to);
     if (own === untouched) return { from, to, text: other };

@@ -14,7 +14,10 @@ import { placeAfter } from "./cursor-place";
 const POLICY: KeyHelp = { name: "", description: "", holds: "keys", choices: [], keys: policyKeyHelp() };
 
 function helpAt(path: string[]): KeyHelp | undefined {
-  return path.reduce<KeyHelp | undefined>((parent, step) => parent?.keys.find(({ name }) => name === step), POLICY);
+  return path.reduce<KeyHelp | undefined>(
+    (parent, step) => parent?.keys.find(({ name }) => name === step),
+    POLICY,
+  );
 }
 
 /** Writes the key with what follows it, and goes on to offer its keys or values. */
@@ -64,4 +67,7 @@ function describeKey({ state }: EditorView, position: number): Tooltip | null {
 }
 
 /** Completion of keys and enumerated values, and each key's description on hover. */
-export const schemaHelp: Extension = [autocompletion({ override: [complete], icons: false }), hoverTooltip(describeKey)];
+export const schemaHelp: Extension = [
+  autocompletion({ override: [complete], icons: false }),
+  hoverTooltip(describeKey),
+];

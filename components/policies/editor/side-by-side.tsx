@@ -41,7 +41,9 @@ export function SideBySide({ before, beforeLabel, after, afterLabel }: Props): R
       </div>
       {looksSame && (
         <p className="border-b px-3 py-2 text-muted">
-          {before === after ? "The two are the same." : "They differ only in line endings or a byte order mark."}
+          {before === after
+            ? "The two are the same."
+            : "They differ only in line endings or a byte order mark."}
         </p>
       )}
       <div ref={parent} className="-outline-offset-2 outline-accent has-[.cm-focused]:outline-2" />

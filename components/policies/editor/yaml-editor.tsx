@@ -61,7 +61,12 @@ export function YamlEditor({ label, initial, onChange, problems, cited, ref }: P
   useEffect(() => {
     const view = editor.current;
     if (!view || !problems) return;
-    view.dispatch(setDiagnostics(view.state, problems.map((problem) => diagnosticOf(view.state.doc, problem))));
+    view.dispatch(
+      setDiagnostics(
+        view.state,
+        problems.map((problem) => diagnosticOf(view.state.doc, problem)),
+      ),
+    );
   }, [problems]);
 
   useEffect(() => {
@@ -83,7 +88,10 @@ export function YamlEditor({ label, initial, onChange, problems, cited, ref }: P
     },
     replace(insert) {
       const view = editor.current;
-      view?.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, annotations: isolateHistory.of("full") });
+      view?.dispatch({
+        changes: { from: 0, to: view.state.doc.length, insert },
+        annotations: isolateHistory.of("full"),
+      });
     },
   }));
 

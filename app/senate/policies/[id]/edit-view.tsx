@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { ExceptionList } from "@/components/exceptions/exception-list";
-import { EXCEPTIONS_PATH } from "@/components/paths";
+import { EXCEPTIONS_PATH, withQuery } from "@/components/paths";
 import { Workbench } from "@/components/policies/workbench";
 import { Panel, Section } from "@/components/ui/panel";
 import { hasRole } from "@/lib/auth/roles";
@@ -27,8 +27,8 @@ export async function EditView({ ctx, name, policy, isNew }: Props): Promise<Rea
     listExceptions(ctx, { policy: name, status: "approved", limit: EXCEPTIONS_SHOWN }),
   ]);
   const all = (
-    <Link href={EXCEPTIONS_PATH} prefetch={false} className="link">
-      All exceptions
+    <Link href={withQuery(EXCEPTIONS_PATH, { policy: name, status: "approved" })} prefetch={false} className="link">
+      Manage
     </Link>
   );
   return (

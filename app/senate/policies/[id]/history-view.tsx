@@ -34,9 +34,14 @@ export async function HistoryView({ ctx, policy, query }: Props): Promise<ReactN
     const to = await getVersion(ctx, name, String(query.to ?? policy.version));
     const isFirst = query.from === undefined && to.version === oldest;
     const from = isFirst ? undefined : await getVersion(ctx, name, String(query.from ?? to.version - 1));
-    return { from, to, ...(await listVersions(ctx, name, { limit: PAGE_SIZE, cursor: query.cursor?.toString() })) };
+    return {
+      from,
+      to,
+      ...(await listVersions(ctx, name, { limit: PAGE_SIZE, cursor: query.cursor?.toString() })),
+    };
   });
-  if (found instanceof AppError) return <BadFilter message={found.message} resetPath={withQuery(path, { view: "history" })} />;
+  if (found instanceof AppError)
+    return <BadFilter message={found.message} resetPath={withQuery(path, { view: "history" })} />;
 
   const { from, to, versions, next_cursor } = found;
   const options = Array.from({ length: policy.version - oldest + 1 }, (_, age) => (
@@ -48,7 +53,12 @@ export async function HistoryView({ ctx, policy, query }: Props): Promise<ReactN
     <>
       <Section title="Changes">
         {options.length > 1 && (
-          <Form key={`${from?.version} ${to.version}`} action={path} scroll={false} className="flex flex-wrap items-center gap-2">
+          <Form
+            key={`${from?.version} ${to.version}`}
+            action={path}
+            scroll={false}
+            className="flex flex-wrap items-center gap-2"
+          >
             <input type="hidden" name="view" value="history" />
             <Select name="from" aria-label="From" defaultValue={from?.version ?? oldest}>
               {options}
@@ -60,7 +70,12 @@ export async function HistoryView({ ctx, policy, query }: Props): Promise<ReactN
             <Button type="submit">Compare</Button>
           </Form>
         )}
-        <SideBySide before={from?.yaml ?? ""} beforeLabel={from ? versionLabel(from.version) : "Nothing yet"} after={to.yaml} afterLabel={versionLabel(to.version)} />
+        <SideBySide
+          before={from?.yaml ?? ""}
+          beforeLabel={from ? versionLabel(from.version) : "Nothing yet"}
+          after={to.yaml}
+          afterLabel={versionLabel(to.version)}
+        />
       </Section>
       <Section title="Versions">
         <VersionTable versions={versions} current={policy} canSave={hasRole(ctx.actor, "admin")} />

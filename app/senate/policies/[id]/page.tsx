@@ -23,7 +23,10 @@ const TABS = [
   { view: "presets", label: "What the presets hold" },
 ];
 
-export default async function PolicyPage({ params, searchParams }: QueryProps & { params: Promise<{ id: string }> }): Promise<ReactNode> {
+export default async function PolicyPage({
+  params,
+  searchParams,
+}: QueryProps & { params: Promise<{ id: string }> }): Promise<ReactNode> {
   const { id: name } = await params;
   const query = withoutBlanks(await searchParams);
   const ctx = await pageContext("reader", withQuery(policyPath(name), query));
@@ -45,9 +48,17 @@ export default async function PolicyPage({ params, searchParams }: QueryProps & 
         )}
         . Jobs ask for it with <Code>{`--policy ${name}`}</Code>.
       </PageHeader>
-      <nav aria-label="Views of the policy" className="-mt-2 flex gap-x-4 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+      <nav
+        aria-label="Views of the policy"
+        className="-mt-2 flex gap-x-4 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
+      >
         {tabs.map((tab) => (
-          <TabLink key={tab.label} href={withQuery(policyPath(name), { view: tab.view, new: policy ? undefined : "1" })} current={tab.view === view} scroll={false}>
+          <TabLink
+            key={tab.label}
+            href={withQuery(policyPath(name), { view: tab.view, new: policy ? undefined : "1" })}
+            current={tab.view === view}
+            scroll={false}
+          >
             {tab.label}
           </TabLink>
         ))}

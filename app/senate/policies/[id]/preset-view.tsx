@@ -12,7 +12,8 @@ export function PresetView({ name, query }: { name: string; query: Query }): Rea
     <>
       <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-2">
         <p className="text-muted">
-          What <Code>{`extends: ${shown}`}</Code> brings. It is built in: saving a policy under its name does not change it.
+          What <Code>{`extends: ${shown}`}</Code> brings. It is built in: saving a policy under its name does
+          not change it.
         </p>
         <nav aria-label="Presets" className="flex gap-2">
           {PRESET_NAMES.map((preset) => (
