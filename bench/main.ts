@@ -7,6 +7,7 @@ import type { Case, Settings } from "./cases/case";
 import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
 import { replay } from "./cases/replay";
+import { manyRules, startupWithManyRules } from "./cases/rules";
 import { startup, startupWithPolicy } from "./cases/startup";
 import { describeMachine, markdownTable, type Row } from "./report";
 import { Rig } from "./rig";
@@ -14,6 +15,8 @@ import { Rig } from "./rig";
 const CASES: Record<string, Case> = {
   startup,
   "startup-policy": startupWithPolicy,
+  "startup-rules": startupWithManyRules,
+  rules: manyRules,
   "calls-one": callsOnOnePath,
   "calls-tree": callsOnATree,
   analysis,

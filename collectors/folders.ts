@@ -6,6 +6,8 @@ export interface Folders {
   /** Holds `config.json`: the console's URL and a token for it. */
   config: string;
   spool: string;
+  /** The policies and exceptions that consoles last gave. */
+  policies: string;
   /** The console's embedded database and secrets. */
   data: string;
 }
@@ -24,7 +26,12 @@ export function listedDataFolders(configFolder: string): string[] {
 export function ownFolders(env: NodeJS.ProcessEnv = process.env): Folders {
   if (!env.SANDBOX_AUDIT_HOME) return xdgFolders(env);
   const home = resolve(env.SANDBOX_AUDIT_HOME);
-  return { config: join(home, "config"), spool: join(home, "spool"), data: join(home, "data") };
+  return {
+    config: join(home, "config"),
+    spool: join(home, "spool"),
+    policies: join(home, "policies"),
+    data: join(home, "data"),
+  };
 }
 
 export function xdgFolders(env: NodeJS.ProcessEnv = process.env): Folders {
@@ -33,6 +40,7 @@ export function xdgFolders(env: NodeJS.ProcessEnv = process.env): Folders {
   return {
     config: under(env.XDG_CONFIG_HOME, ".config"),
     spool: join(under(env.XDG_STATE_HOME, ".local/state"), "spool"),
+    policies: join(under(env.XDG_STATE_HOME, ".local/state"), "policies"),
     data: under(env.XDG_DATA_HOME, ".local/share"),
   };
 }

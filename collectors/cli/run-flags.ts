@@ -91,6 +91,7 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     policy: flags.policy,
     scratch: flags.scratch,
     mode: flags.dryRun ? "dry-run" : "enforce",
+    isModeChosen: Boolean(flags.dryRun || flags.enforce),
     failClosed: flags.failClosed ?? false,
     isolation: parseIsolation(flags.isolation),
     limits: parseLimits(flags),

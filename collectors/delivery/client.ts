@@ -4,7 +4,7 @@ import type { ConsoleConfig } from "./config";
 import { requestConsole, unexpectedReply } from "./request";
 
 /** A job is waiting to start. */
-const STATUS_TIMEOUT_MS = 3000;
+export const STATUS_TIMEOUT_MS = 3000;
 const INGEST_TIMEOUT_MS = 30_000;
 
 export function runUrl(config: ConsoleConfig, runId: string): string {

@@ -30,6 +30,8 @@ const FINISH_WAIT_MS = 4000;
 /** Fewer failures in a row than this are not worth a message. */
 const QUIET_FAILURES = 3;
 
+const BULKY_PARTS = { policy: undefined, exceptions: undefined, facts: undefined, entry_script: undefined };
+
 const now = (): number => process.uptime() * 1000;
 
 /** Carries one run's events to the console, through the spool. */
@@ -122,7 +124,7 @@ export class Delivery {
 
     // The console keeps what it was first sent, so heartbeats need not repeat the bulky parts.
     const { run } = this.options;
-    const current = this.status ? { ...run, policy: undefined, entry_script: undefined } : run;
+    const current = this.status ? { ...run, ...BULKY_PARTS } : run;
     const receipt = await sender.send(finalRun ?? current, batch);
     if (!receipt) {
       this.hurry = true;

@@ -1,18 +1,16 @@
 import { statSync } from "node:fs";
-import { DEVICE_FOLDER, type Zone } from "@/lib/policy/file-zones";
-import { isWithin } from "@/lib/policy/path-map";
+import { DEVICE_FOLDER } from "@/lib/policy/file-zones";
+import { isWithin, PathSet } from "@/lib/policy/path-map";
 import { builtFile, placeholderFile } from "../built-files";
 import type { Degradation } from "../events/referee";
 import { hasRawBytes } from "../kernel/byte-strings";
 import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
-import { realPath } from "../protection/second-names";
 import { findTrustedProgram } from "../protection/trusted-program";
 import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
 import type { Isolation, IsolationRequest, Level } from "./level";
+import { planMounts, type Layers } from "./mounts";
 
-/** Each mount costs start-up time. Any further protected paths are guarded as they are without mounts. */
-const MAX_READ_ONLY_MOUNTS = 300;
 const MAX_PLACEHOLDERS = 50;
 const SET_USER_ID = 0o4000;
 
@@ -26,24 +24,11 @@ const NO_LANDLOCK: Degradation = {
     "Without Landlock only mounts stand behind the gate, and a job that races it could get round them.",
 };
 
-/** Those that exist and are no links, outermost first. */
-function mountable(paths: readonly string[]): string[] {
-  return [...new Set(paths)]
-    .filter((path) => linkStatus(path) && realPath(path) === path && !hasRawBytes(path))
-    .sort();
-}
-
-function outermost(paths: string[]): string[] {
-  return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
-}
-
-const pathsOf = (zones: readonly Zone[]): string[] => zones.map(({ path }) => path);
-
 /**
  * Covers a blocked path, but leaves its names in place as empty files. `cp`, and most scripts, look before
  * they open: were the key not there, they would never make the attempt that a reviewer needs to see.
  */
-function maskFor(path: string): string[] {
+function maskFor(path: string, holes: PathSet): string[] {
   const empty = placeholderFile();
   if (!linkStatus(path)?.isDirectory()) return ["--ro-bind", empty, path];
   const entries = listFolder(path);
@@ -53,48 +38,44 @@ function maskFor(path: string): string[] {
   }
   const placeholders = entries
     .slice(0, MAX_PLACEHOLDERS)
-    .filter((entry) => !hasRawBytes(entry.path))
+    .filter((entry) => !hasRawBytes(entry.path) && !holes.covers(entry.path))
     .flatMap((entry) => (entry.type === "folder" ? ["--dir", entry.path] : ["--symlink", empty, entry.path]));
-  return ["--tmpfs", path, ...placeholders, "--remount-ro", path];
+  return ["--tmpfs", path, ...placeholders];
+}
+
+function layerArguments(layers: Layers): string[] {
+  const shown = [...layers].flatMap(([path, view]) => (view === "masked" ? [] : path));
+  const mounts = [...layers].flatMap(([path, view]) => {
+    if (view !== "masked") return [view === "writable" ? "--bind" : "--ro-bind-try", path, path];
+    return maskFor(path, new PathSet(shown.filter((hole) => isWithin(hole, path))));
+  });
+  // Last, because what an exception shows through a mask needs a place made for it there.
+  const masks = [...layers].filter(([path, view]) => view === "masked" && linkStatus(path)?.isDirectory());
+  return [...mounts, ...masks.flatMap(([path]) => ["--remount-ro", path])];
 }
 
 function applyBwrap(program: string, request: IsolationRequest): Isolation {
-  const { zones, machine } = request;
-  const chosen = (list: Zone[]): Zone[] =>
-    list.filter(({ rule }) => rule !== "stdio" && rule !== "common_device");
-  const isDevice = (path: string): boolean => isWithin(path, DEVICE_FOLDER);
-  const devices = outermost(mountable(pathsOf(chosen(zones.readable)).filter(isDevice)));
-  const writable = outermost(mountable(pathsOf(chosen(zones.writable)).filter((path) => !isDevice(path))));
-  const meetsWritable = (path: string): boolean =>
-    [...writable, ...devices].some((folder) => isWithin(path, folder) || isWithin(folder, path));
-
-  const readOnly = mountable([...request.protectedPaths, ...pathsOf([...zones.readOnly, ...zones.sealed])])
-    .filter(meetsWritable)
-    .slice(0, MAX_READ_ONLY_MOUNTS);
+  const { machine } = request;
   // The launcher has yet to start in there, so it must still find itself.
-  const needed = [process.execPath, builtFile("."), process.cwd()];
-  const masked = outermost(mountable(pathsOf([...zones.unreadable, ...zones.hidden]))).filter(
-    (path) => !isWithin(path, "/proc") && !needed.some((each) => isWithin(each, path)),
-  );
-
+  const plan = planMounts(request, [process.execPath, builtFile("."), process.cwd()]);
   const wrapper = [
     program,
     ...BASE,
-    ...writable.flatMap((path) => ["--bind", path, path]),
+    ...plan.writable.flatMap((path) => ["--bind", path, path]),
     ...PRIVATE_FOLDERS,
-    ...devices.flatMap((path) => ["--dev-bind", path, path]),
-    ...readOnly.flatMap((path) => ["--ro-bind-try", path, path]),
-    ...masked.flatMap(maskFor),
+    ...plan.devices.flatMap((path) => ["--dev-bind", path, path]),
+    ...layerArguments(plan.layers),
     ...["--chdir", process.cwd(), "--"],
   ];
   return {
     confines: true,
     wrapper,
-    landlock: machine.noLandlock ? undefined : landlockPlan(request),
+    landlock: machine.noLandlock ? undefined : landlockPlan(request, plan.widened),
     namespaces: true,
     degradations: [
       ...(machine.noLandlock ? [NO_LANDLOCK] : oldLandlockGaps(machine.landlockAbi)),
-      ...blockedInWritableGaps(request, masked),
+      ...blockedInWritableGaps(request, plan.isMasked),
+      ...plan.degradations,
     ],
   };
 }

@@ -1,33 +1,43 @@
-import type { Zone } from "@/lib/policy/file-zones";
-import { isWithin } from "@/lib/policy/path-map";
+import { PathSet } from "@/lib/policy/path-map";
 import type { Degradation } from "../events/referee";
 import { LANDLOCK_ABI } from "../kernel/landlock-abi";
 import type { LaunchPlan } from "../launcher/plan";
-import { linkStatus } from "../protection/origin";
-import { realPath } from "../protection/second-names";
+import { grantFolders, isReal, pathsOf } from "./exception-grants";
 import type { Isolation, IsolationRequest, Level } from "./level";
 
-const pathsOf = (...zones: Zone[][]): string[] => [...new Set(zones.flat().map(({ path }) => path))];
-
-export function landlockPlan({ machine, zones }: IsolationRequest): LaunchPlan["landlock"] {
+/** `widened` are the folders granted whole for the sake of excepted paths that do not exist yet. */
+export function landlockPlan(
+  { machine, zones, exceptions }: IsolationRequest,
+  widened: string[],
+): LaunchPlan["landlock"] {
+  const writable = new Set(zones.writable);
   const boundary = {
-    readable: pathsOf(zones.readable.filter((zone) => !zones.writable.includes(zone))),
+    readable: pathsOf(zones.readable.filter((zone) => !writable.has(zone))),
     writable: pathsOf(zones.writable),
     unreadable: pathsOf(zones.unreadable, zones.hidden),
     readOnly: pathsOf(zones.readOnly, zones.sealed),
+    excepted: {
+      readable: exceptions.readable,
+      writable: [...exceptions.writable, ...widened],
+      hidden: pathsOf(zones.hidden),
+    },
   };
   return { abi: machine.landlockAbi, boundary };
 }
 
-/** Landlock can only grant a writable folder whole. `masked` are the blocked paths that a mount covers. */
-export function blockedInWritableGaps({ zones }: IsolationRequest, masked: string[] = []): Degradation[] {
-  const isInside = (path: string, folder: string): boolean => path !== folder && isWithin(path, folder);
-  const [first, ...others] = pathsOf(zones.unreadable, zones.hidden).filter(
-    (path) =>
-      zones.writable.some((folder) => isInside(path, folder.path)) &&
-      !masked.some((mask) => isWithin(path, mask)) &&
-      linkStatus(path) &&
-      realPath(path) === path,
+/** Landlock can only grant a writable folder whole. */
+export function blockedInWritableGaps(
+  { zones, exceptions }: IsolationRequest,
+  isMasked: (path: string) => boolean = () => false,
+): Degradation[] {
+  const writable = new PathSet([...pathsOf(zones.writable), ...exceptions.writable]);
+  const excepted = new PathSet([...exceptions.readable, ...exceptions.writable]);
+  const blocked = [
+    ...pathsOf(zones.unreadable).filter((path) => !excepted.covers(path)),
+    ...pathsOf(zones.hidden),
+  ];
+  const [first, ...others] = [...new Set(blocked)].filter(
+    (path) => writable.encloses(path) && !isMasked(path) && isReal(path),
   );
   if (!first) return [];
   const paths = others.length > 0 ? `${first} and ${others.length} more lie` : `${first} lies`;
@@ -41,9 +51,36 @@ export function oldLandlockGaps(abi: number): Degradation[] {
   return [{ id: "landlock_moves", message }];
 }
 
+function widenForExceptions({
+  machine,
+  zones,
+  exceptions,
+}: IsolationRequest): ReturnType<typeof grantFolders> {
+  if (exceptions.awaited.length === 0) return { folders: [], degradations: [] };
+  const shut = new PathSet(pathsOf(zones.unreadable, zones.hidden, zones.readOnly, zones.sealed));
+  const open = new PathSet(pathsOf(zones.writable).filter((path) => !shut.covers(path)));
+  const secret = new PathSet(pathsOf(zones.unreadable, zones.hidden).filter(isReal));
+  return grantFolders(exceptions.awaited, {
+    hasGate: !machine.noTracing,
+    isOpen: (folder) => open.covers(folder),
+    isSafe: (folder) => !secret.covers(folder) && !secret.hasBelow(folder),
+  });
+}
+
 function applyLandlock(request: IsolationRequest): Isolation {
-  const degradations = [...oldLandlockGaps(request.machine.landlockAbi), ...blockedInWritableGaps(request)];
-  return { confines: true, wrapper: [], landlock: landlockPlan(request), namespaces: false, degradations };
+  const widened = widenForExceptions(request);
+  const degradations = [
+    ...oldLandlockGaps(request.machine.landlockAbi),
+    ...blockedInWritableGaps(request),
+    ...widened.degradations,
+  ];
+  return {
+    confines: true,
+    wrapper: [],
+    landlock: landlockPlan(request, widened.folders),
+    namespaces: false,
+    degradations,
+  };
 }
 
 export const LANDLOCK: Level = { probe: async (machine) => machine.noLandlock ?? applyLandlock };

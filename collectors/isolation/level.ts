@@ -1,6 +1,7 @@
 import type { FileZones } from "@/lib/policy/file-zones";
 import type { Degradation } from "../events/referee";
 import type { LaunchPlan } from "../launcher/plan";
+import type { ExceptionGrants } from "./exception-grants";
 
 /** What this machine offers. Each `no...` says why something is missing. */
 export interface Machine {
@@ -17,6 +18,7 @@ export interface Machine {
 export interface IsolationRequest {
   machine: Machine;
   zones: FileZones;
+  exceptions: ExceptionGrants;
   /** The protected paths that exist in writable folders. */
   protectedPaths: string[];
 }

@@ -1,4 +1,4 @@
-import { isWithin } from "@/lib/policy/path-map";
+import { PathSet } from "@/lib/policy/path-map";
 import type { Grant } from "../kernel/landlock";
 import type { FolderEntry } from "../protection/list-folder";
 import type { FileBoundary } from "./plan";
@@ -9,25 +9,27 @@ import type { FileBoundary } from "./plan";
  */
 export function planGrants(boundary: FileBoundary, list: (folder: string) => FolderEntry[]): Grant[] {
   const grants: Grant[] = [];
-  const isUnder = (path: string, folders: string[]): boolean =>
-    folders.some((folder) => isWithin(path, folder));
-
-  const grantReading = (path: string, blocked: string[]): void => {
-    if (isUnder(path, blocked)) return;
-    const blockedBelow = blocked.filter((each) => isWithin(each, path));
-    grants.push({ path, access: blockedBelow.length === 0 ? "read" : "list" });
-    if (blockedBelow.length === 0) return;
+  const grantReading = (path: string, blocked: PathSet): void => {
+    if (blocked.covers(path)) return;
+    const isWhole = !blocked.hasBelow(path);
+    grants.push({ path, access: isWhole ? "read" : "list" });
+    if (isWhole) return;
     // A link is never followed: what it leads to is granted, or not, where that really lies.
-    for (const entry of list(path)) if (entry.type !== "link") grantReading(entry.path, blockedBelow);
+    for (const entry of list(path)) if (entry.type !== "link") grantReading(entry.path, blocked);
+  };
+  const grantAround = (readable: string[], unreadable: string[]): void => {
+    const blocked = new PathSet(unreadable);
+    // Reading everything does not extend to devices, among which are the raw disks.
+    for (const path of new Set(readable))
+      grantReading(path, path === "/" ? new PathSet([...unreadable, "/dev"]) : blocked);
   };
 
-  for (const path of new Set(boundary.readable)) {
-    // Reading everything does not extend to devices, among which are the raw disks.
-    grantReading(path, path === "/" ? [...boundary.unreadable, "/dev"] : boundary.unreadable);
-  }
-  for (const path of new Set(boundary.writable)) {
-    if (!isUnder(path, [...boundary.unreadable, ...boundary.readOnly]))
-      grants.push({ path, access: "write" });
-  }
+  grantAround(boundary.readable, boundary.unreadable);
+  const unwritable = new PathSet([...boundary.unreadable, ...boundary.readOnly]);
+  for (const path of new Set(boundary.writable))
+    if (!unwritable.covers(path)) grants.push({ path, access: "write" });
+  const { readable = [], writable = [], hidden = [] } = boundary.excepted ?? {};
+  grantAround(readable, hidden);
+  for (const path of writable) grants.push({ path, access: "write" });
   return grants;
 }

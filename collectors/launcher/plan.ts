@@ -14,6 +14,8 @@ export interface FileBoundary {
   writable: string[];
   unreadable: string[];
   readOnly: string[];
+  /** Granted in spite of the two lists above. Reading still goes round what is `hidden`. */
+  excepted?: { readable: string[]; writable: string[]; hidden: string[] };
 }
 
 export interface LaunchPlan {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import type { FileZones } from "@/lib/policy/file-zones";
-import { isWithin } from "@/lib/policy/path-map";
+import { outermostPaths, PathSet } from "@/lib/policy/path-map";
 import { nestedGitFolder, ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { encodeBytes } from "../kernel/byte-strings";
 import { findProtected, type ProtectedSearch } from "./find-protected";
@@ -12,15 +12,19 @@ import { findSecondNames, realPath } from "./second-names";
 
 const MAX_HASHED_BYTES = 1 << 20;
 const MAX_ENTRIES_PER_PATH = 2000;
+const NOTHING = createHash("sha256").digest("hex");
 
-/** The contents and modes of a path and what is below it. A large file is known by its change time. */
-function fingerprint(root: string): string {
+/** The contents and modes of a path and what is below it, but for `excepted`. A large file is known by its change time. */
+function fingerprint(root: string, excepted: PathSet): string {
   const hash = createHash("sha256");
   const paths = [root];
   for (const [index, path] of paths.entries()) {
     if (index === MAX_ENTRIES_PER_PATH) break;
+    if (excepted.covers(path)) continue;
     const status = linkStatus(path);
-    hash.update(`${path}\0${status?.mode}\0`);
+    // The job may make the folders on the way to an excepted path.
+    const isOnTheWay = excepted.hasBelow(path) && (!status || status.isDirectory());
+    if (!isOnTheWay) hash.update(`${path}\0${status?.mode}\0`);
     try {
       if (status?.isDirectory())
         paths.push(
@@ -54,26 +58,29 @@ export class ProtectedFiles {
   private readonly roots: string[];
   private readonly patterns: ProtectedPatterns;
   private readonly before: Map<string, string>;
+  private readonly excepted: PathSet;
+  private readonly unchanging: ReadonlySet<string>;
 
   /** `unchanging` are further files that nobody, the collector included, writes during the run. */
   constructor(zones: FileZones, patterns: readonly string[], unchanging: readonly string[]) {
     const folders = zones.writable
       .filter(({ rule }) => rule === "scratch" || rule === "fs_writes.allowed_prefixes")
       .map(({ path }) => path);
-    this.roots = [...new Set(folders)].filter(
-      (path) => !folders.some((other) => other !== path && isWithin(path, other)),
-    );
+    this.roots = outermostPaths(folders);
+    this.excepted = new PathSet(zones.exceptedWrites.map(({ path }) => path));
+    this.unchanging = new Set(unchanging);
     this.patterns = new ProtectedPatterns(patterns);
     this.found = this.search();
 
-    const isWritable = (path: string): boolean =>
-      this.roots.some((root) => path !== root && isWithin(path, root));
+    const roots = new PathSet(this.roots);
+    const isWritable = (path: string): boolean => roots.encloses(path);
+    const found = new Set(this.found.paths);
     this.linkTargets = this.found.paths
       .flatMap((path) => [realPath(path), ...findSecondNames(realPath(path)).linkedFiles])
-      .filter((path) => isWritable(path) && !this.found.paths.includes(path));
+      .filter((path) => isWritable(path) && !found.has(path));
     const named = [...zones.readOnly.map(({ path }) => path), ...unchanging].filter(isWritable);
     const watched = [...this.found.paths, ...this.linkTargets, ...named];
-    this.before = new Map(watched.map((path) => [path, fingerprint(path)]));
+    this.before = new Map(watched.map((path) => [path, this.fingerprintOf(path)]));
     const old = this.found.repositories.flatMap((path) => [path, dirname(path)]);
     const oldInodes = [...old, ...this.roots].flatMap((path) => linkStatus(path)?.ino ?? []);
     this.origin = { startedAtMs: Date.now(), oldInodes };
@@ -82,7 +89,7 @@ export class ProtectedFiles {
   /** The protected paths that have been changed, removed or made since the run began. */
   changed(): string[] {
     const altered = [...this.before]
-      .filter(([path, hash]) => fingerprint(path) !== hash)
+      .filter(([path, hash]) => this.fingerprintOf(path) !== hash)
       .map(([path]) => path);
     // In a folder that the run made, they may be part of a fresh clone.
     const made = this.search().paths.filter(
@@ -90,9 +97,14 @@ export class ProtectedFiles {
         !this.before.has(path) &&
         !path.endsWith("/.git") &&
         (linkStatus(path)?.ctimeMs ?? 0) >= this.origin.startedAtMs &&
-        inodeIfNew(this.holderOf(path), this.origin) === undefined,
+        inodeIfNew(this.holderOf(path), this.origin) === undefined &&
+        this.fingerprintOf(path) !== NOTHING,
     );
     return [...altered, ...made];
+  }
+
+  private fingerprintOf(path: string): string {
+    return fingerprint(path, this.unchanging.has(path) ? new PathSet([]) : this.excepted);
   }
 
   /** The folder in which a protected path's pattern begins, or the repository's own folder. */

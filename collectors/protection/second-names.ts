@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from "node:fs";
+import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin } from "@/lib/policy/path-map";
 import { decodeBytes, encodeBytes } from "../kernel/byte-strings";
@@ -7,6 +7,8 @@ import { linkStatus } from "./origin";
 
 /** Key stores are small; a browser's profile is not, and its top is what matters. */
 const MAX_ENTRIES_PER_PATH = 200;
+/** The kernel's own limit. */
+const MAX_LINKS_FOLLOWED = 40;
 
 /** The real path, also of a file that does not exist yet. */
 export function realPath(path: string): string {
@@ -24,6 +26,25 @@ export function realPath(path: string): string {
 /** Whether a link inside a folder takes this path out of it. An earlier job may have planted that link. */
 export function isLedOutOf(folder: string, path: string): boolean {
   return isWithin(path, folder) && !isWithin(realPath(path), folder);
+}
+
+/** Where each link that is followed to reach this path really lies. Undefined when they go round in a circle. */
+export function linksOnTheWay(path: string): string[] | undefined {
+  const links: string[] = [];
+  const ahead = path.split("/");
+  let here = "/";
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const next = join(here, name);
+    if (!linkStatus(next)?.isSymbolicLink()) {
+      here = next;
+      continue;
+    }
+    if (links.push(next) > MAX_LINKS_FOLLOWED) return undefined;
+    const target = decodeBytes(readlinkSync(encodeBytes(next), "buffer"));
+    if (target.startsWith("/")) here = "/";
+    ahead.unshift(...target.split("/"));
+  }
+  return links;
 }
 
 export interface SecondNames {

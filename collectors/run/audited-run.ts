@@ -10,12 +10,14 @@ import type { JobEnd } from "../gate/settings";
 import type { GateThread } from "../gate/thread";
 import { SIGNAL } from "../kernel/constants";
 import { ResourceMeter } from "../proc/resource-meter";
+import { deriveAnalysisId } from "./analysis";
 import type { Job, JobListener } from "./job";
 import type { RunOptions } from "./options";
 import { prepareRun, type Prepared } from "./prepare";
 import { Reporting, reviewUrl } from "./reporting";
-import { unstartedResult, type RunResult } from "./result";
+import { policyInResult, unstartedResult, type RunResult } from "./result";
 import { startJob } from "./start-job";
+import { settleTerms } from "./terms";
 
 const SAMPLE_MS = 1000;
 const FIRST_SAMPLE_MS = 100;
@@ -47,7 +49,7 @@ export class AuditedRun {
   private interruption: Conclusion | undefined;
 
   constructor(
-    private readonly options: RunOptions,
+    private options: RunOptions,
     private readonly gate: GateThread,
     private readonly hooks: RunHooks,
   ) {}
@@ -63,7 +65,11 @@ export class AuditedRun {
   async execute(): Promise<RunResult> {
     try {
       const defer = (cleanUp: () => void): number => this.cleanUps.push(cleanUp);
-      const prepared = await prepareRun(this.id, this.options, { notice: this.hooks.notice, defer });
+      const { notice } = this.hooks;
+      const analysisId = this.options.analysisId ?? deriveAnalysisId(this.options.command);
+      const terms = await settleTerms(this.options, analysisId, notice);
+      this.options = { ...this.options, mode: terms.mode };
+      const prepared = await prepareRun(this.id, this.options, terms, { notice, defer });
       this.home = prepared.context.home;
       const refusal = this.refusal(prepared);
       return refusal ? this.refuse(prepared, refusal) : await this.runJob(prepared);
@@ -97,6 +103,7 @@ export class AuditedRun {
       ...unstartedResult(this.id, outcome, status, cause?.message ?? ""),
       analysis_id: prepared.analysisId,
       mode: this.options.mode,
+      ...policyInResult(prepared.policy),
       degradations: prepared.degradations,
       review_url: prepared.status === "active" ? null : reviewUrl(prepared),
     };
@@ -108,8 +115,7 @@ export class AuditedRun {
     const reporting = new Reporting(this.id, this.options, prepared, { notice: this.hooks.notice, onStatus });
     const { log, referee } = reporting;
     const { level, reason } = prepared.containment;
-    referee.note({ kind: "other", target: "isolation", detail: { level, message: reason } });
-    for (const degradation of prepared.degradations) referee.degrade(degradation);
+    reporting.begin(reason, prepared.degradations);
 
     const meter = new ResourceMeter();
     const end = await this.watchJob(prepared, reporting, meter);
@@ -128,6 +134,7 @@ export class AuditedRun {
       job_exit_code: statusOf(end) ?? null,
       cause,
       mode,
+      ...policyInResult(prepared.policy),
       isolation: level,
       isolation_reason: reason,
       denials: log.denials,

@@ -2,6 +2,7 @@ import { fileZones } from "@/lib/policy/file-zones";
 import type { Degradation } from "../events/referee";
 import type { GateSettings } from "../gate/settings";
 import { chooseLevel } from "../isolation/choose";
+import { exceptionGrants } from "../isolation/exception-grants";
 import type { Isolation, Machine } from "../isolation/level";
 import { UNCONFINED } from "../isolation/off";
 import { planLimits, type LimitPlan } from "../limits/plan";
@@ -49,16 +50,17 @@ async function forEnforcement(
   machine: Machine,
 ): Promise<Confined> {
   const named = fileZones(policy, context);
-  const { name, reason, apply } = await chooseLevel(
-    options.isolation,
-    machine,
-    named.writable.map(({ path }) => path),
-  );
+  const exceptions = exceptionGrants(named);
+  const { name, reason, apply } = await chooseLevel(options.isolation, machine, [
+    ...named.writable.map(({ path }) => path),
+    ...exceptions.writable,
+    ...exceptions.awaited.map(({ path }) => path),
+  ]);
   const protectedFiles = new ProtectedFiles(named, policy.fs_writes.protected_paths, file ? [file] : []);
 
   context.protectedTargets = protectedFiles.linkTargets;
   const zones = fileZones(policy, context);
-  const applied = apply({ machine, zones, protectedPaths: protectedFiles.found.paths });
+  const applied = apply({ machine, zones, exceptions, protectedPaths: protectedFiles.found.paths });
   if (applied.namespaces) context.stdio.push({ path: SANDBOX_TERMINAL, writable: true });
   const gaps = applied.confines
     ? [...tracingGaps(machine, true), ...fileGaps(zones, hardLinks, protectedFiles)]

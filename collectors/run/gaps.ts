@@ -1,5 +1,5 @@
 import type { FileZones } from "@/lib/policy/file-zones";
-import { isWithin } from "@/lib/policy/path-map";
+import { PathSet } from "@/lib/policy/path-map";
 import type { Degradation } from "../events/referee";
 import type { Machine } from "../isolation/level";
 import { MAX_FOLDERS_SEARCHED } from "../protection/find-protected";
@@ -37,10 +37,9 @@ export function fileGaps(
     gaps.push({ id: "protected_search", message });
   }
   // The kernel grants folders, not names, so one that is missing now stays out of reach.
-  const present = writable.filter(({ path }) => linkStatus(path));
+  const present = new PathSet(writable.map(({ path }) => path).filter(linkStatus));
   const missing = writable.filter(
-    ({ path, rule }) =>
-      rule === "fs_writes.allowed_prefixes" && !present.some((zone) => isWithin(path, zone.path)),
+    ({ path, rule }) => rule === "fs_writes.allowed_prefixes" && !present.covers(path),
   );
   if (missing.length > 0) {
     const names = [...new Set(missing.map(({ entry }) => entry))].join(", ");

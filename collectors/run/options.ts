@@ -7,10 +7,12 @@ export interface RunOptions {
   /** By default, derived from the folder and the command. */
   analysisId?: string;
   labels: Record<string, string>;
-  /** A file or a preset. */
+  /** A file, a preset, or a policy in the console. */
   policy?: string;
   scratch?: string;
   mode: RunMode;
+  /** False when no flag gave the mode, which the policy's `rollout` then decides. */
+  isModeChosen: boolean;
   failClosed: boolean;
   isolation: IsolationChoice;
   limits: Limits;

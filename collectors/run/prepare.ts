@@ -6,15 +6,16 @@ import type { Degradation } from "../events/referee";
 import { ownFolders } from "../folders";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
-import { askStatus, chooseConsole, deriveAnalysisId, type ConsoleLink } from "./analysis";
+import type { ConsoleLink } from "./analysis";
 import { planContainment, type Containment } from "./containment";
 import { inheritedEnvironment, minimalEnvironment, type Environment } from "./environment";
-import { loadPolicy, type LoadedPolicy } from "./load-policy";
+import type { LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
 import type { OutputCapture } from "./output-capture";
 import { PrivateFolder } from "./private-folder";
 import { RecordFile } from "./record-file";
 import { findScratch, realHome, survey } from "./run-context";
+import type { Terms } from "./terms";
 
 /** Everything that is settled before a job starts. */
 export interface Prepared {
@@ -49,10 +50,10 @@ function makeSpoolFolder(): void {
 export async function prepareRun(
   runId: string,
   options: RunOptions,
+  { analysisId, policy, link, status, degradations: consoleGaps }: Terms,
   hooks: PreparationHooks,
 ): Promise<Prepared> {
   const enforcing = options.mode === "enforce";
-  const policy = await loadPolicy(options.policy);
   const scratch = findScratch(options.scratch);
   if (!scratch && enforcing) {
     throw new UserError(
@@ -60,10 +61,6 @@ export async function prepareRun(
     );
   }
 
-  const analysisId = options.analysisId ?? deriveAnalysisId(options.command);
-  const consoleGaps: Degradation[] = [];
-  const link = await chooseConsole(options, hooks, consoleGaps);
-  const status = link && askStatus(link.config, analysisId, consoleGaps);
   const machine = await probeMachine();
 
   const auditLog =
@@ -97,7 +94,7 @@ export async function prepareRun(
   };
   return {
     analysisId,
-    status: (await status) ?? "active",
+    status: await status,
     console: link,
     policy,
     context: surroundings.context,

@@ -3,7 +3,7 @@ import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
 import { Evaluator } from "@/lib/policy/evaluator";
 import type { Delivery } from "../delivery/delivery";
 import { messageOf } from "../errors";
-import { Referee } from "../events/referee";
+import { Referee, type Degradation } from "../events/referee";
 import { RunLog } from "../events/run-log";
 import { sanitiseCommand, sanitiseText } from "../events/sanitise";
 import { ownFolders } from "../folders";
@@ -36,6 +36,7 @@ export class Reporting {
 
   constructor(runId: string, options: RunOptions, prepared: Reported, hooks: ReportingHooks) {
     const { policy, context, auditLog } = prepared;
+    const { home, scratch, ...facts } = context;
     this.log = new RunLog(policy.policy.quarantine_at, ({ message }) => hooks.notice(`Degraded: ${message}`));
     this.referee = new Referee(new Evaluator(policy.policy, context), options.mode, (event) =>
       this.log.record([event]),
@@ -50,8 +51,10 @@ export class Reporting {
       policy: policy.record,
       quarantine_at: policy.policy.quarantine_at,
       isolation: prepared.containment.level,
-      home: context.home,
-      scratch: context.scratch,
+      home,
+      scratch,
+      facts,
+      exceptions: [...policy.policy.exceptions],
       labels: Object.fromEntries(
         Object.entries(options.labels).map(([key, value]) => [key, sanitiseText(value)]),
       ),
@@ -84,6 +87,19 @@ export class Reporting {
       this.log.addSink((lines, urgent) => delivery.append(lines, urgent));
       this.delivery = delivery;
     }
+  }
+
+  /** Records the first event, which says enough of the run for its log to be understood alone. */
+  begin(reason: string, degradations: Degradation[]): void {
+    const { isolation: level, home, scratch, facts } = this.record;
+    const folders = {
+      home,
+      scratch,
+      private_folder: facts?.privateFolder,
+      temporary_folder: facts?.temporaryFolder,
+    };
+    this.referee.note({ kind: "other", target: "isolation", detail: { level, message: reason, ...folders } });
+    for (const degradation of degradations) this.referee.degrade(degradation);
   }
 
   /** Closes the run's record, and gives the number of events that the console does not have. */

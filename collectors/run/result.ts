@@ -1,5 +1,6 @@
 import type { AuditEvent, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
 import type { Degradation } from "../events/referee";
+import type { LoadedPolicy } from "./load-policy";
 
 /** What `--result` writes. */
 export interface RunResult {
@@ -13,6 +14,10 @@ export interface RunResult {
   /** Why the run was stopped, was refused or failed. */
   cause: { message: string; event?: AuditEvent } | null;
   mode: RunMode | null;
+  /** `version` is null for a file, and 0 for a preset as it is built in. */
+  policy: { name: string; source: string | null; version: number | null; hash: string } | null;
+  /** The ids of the exceptions that the run was under. */
+  exceptions: string[];
   isolation: string | null;
   /** Why it is that level. */
   isolation_reason: string | null;
@@ -32,6 +37,11 @@ export interface RunResult {
   review_url: string | null;
 }
 
+export function policyInResult({ record, policy }: LoadedPolicy): Pick<RunResult, "policy" | "exceptions"> {
+  const { name, source = null, version = null, hash } = record;
+  return { policy: { name, source, version, hash }, exceptions: policy.exceptions.map(({ id }) => id) };
+}
+
 /** The result of a run whose job never started. */
 export function unstartedResult(
   runId: string,
@@ -47,6 +57,8 @@ export function unstartedResult(
     job_exit_code: null,
     cause: { message },
     mode: null,
+    policy: null,
+    exceptions: [],
     isolation: null,
     isolation_reason: null,
     denials: { total: 0, by_severity: {} },

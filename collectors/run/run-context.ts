@@ -1,15 +1,17 @@
 import { statSync } from "node:fs";
 import { availableParallelism, homedir, networkInterfaces } from "node:os";
-import { resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { normalAddress } from "@/lib/policy/addresses";
 import { expandPath, type RunContext } from "@/lib/policy/context";
 import { namedPaths } from "@/lib/policy/named-paths";
+import { isWithin, PathSet } from "@/lib/policy/path-map";
+import { isAnchored } from "@/lib/policy/protected-paths";
 import type { Policy } from "@/lib/policy/resolve";
 import { configuredDataFolders } from "../delivery/config";
 import { UserError } from "../errors";
 import { listedDataFolders, ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
 import { readOpenFile } from "../proc/open-files";
-import { findSecondNames, isLedOutOf, realPath } from "../protection/second-names";
+import { findSecondNames, isLedOutOf, linksOnTheWay, realPath } from "../protection/second-names";
 
 export function realHome(): string {
   return realPath(resolve(homedir()));
@@ -25,9 +27,10 @@ export function findScratch(chosen: string | undefined): string | undefined {
 }
 
 function collectorFolders(): string[] {
-  const folders = [ownFolders(), xdgFolders()].flatMap(({ config, spool, data }) => [
+  const folders = [ownFolders(), xdgFolders()].flatMap(({ config, spool, policies, data }) => [
     config,
     spool,
+    policies,
     data,
     ...listedDataFolders(config),
   ]);
@@ -62,6 +65,33 @@ function consoleEndpoint(url: string): RunContext["console"] {
   return { host: hostname.replace(/[[\]]/g, ""), port: Number(port || (protocol === "https:" ? 443 : 80)) };
 }
 
+/**
+ * An exception beats blocks, so a link is followed for it only where no job can have made that link.
+ * `writable` are the folders that the policy lets jobs write in.
+ */
+function exceptionLinks(
+  { exceptions }: Policy,
+  context: RunContext,
+  writable: string[],
+): Record<string, string> {
+  const pathsFor = (kinds: string[]): string[] =>
+    exceptions
+      .filter(({ kind, target }) => kinds.includes(kind) && isAnchored(target))
+      .map(({ target }) => expandPath(target, context));
+  const linked = pathsFor(["read", "write", "program", "unix_socket"]).filter(
+    (path) => realPath(path) !== path,
+  );
+  if (linked.length === 0) return {};
+  const places = [...writable, ...pathsFor(["write"])];
+  const jobsOwn = new PathSet(
+    places.flatMap((path) => [realPath(path), join(realPath(dirname(path)), basename(path))]),
+  );
+  const trusted = linked.filter(
+    (path) => !isWithin(path, "/proc") && linksOnTheWay(path)?.every((link) => !jobsOwn.covers(link)),
+  );
+  return Object.fromEntries(trusted.map((path) => [path, realPath(path)]));
+}
+
 export interface Surroundings {
   context: RunContext;
   /** Blocked files that have a second name, by device and inode. */
@@ -94,8 +124,15 @@ export function survey(
     ...policy.fs_reads.allowed_prefixes,
     ...policy.network.allowed_unix_sockets,
   ]);
+  const jobsFolders = [context.scratch, ...writable];
+  // A folder that an exception opens is one more place where a job can plant a link.
+  const opened = expand(policy.exceptions.flatMap(({ kind, target }) => (kind === "write" ? target : [])));
+  let realFolders: (readonly [string, string])[] | undefined;
   const isPlanted = (path: string): boolean =>
-    [context.scratch, ...writable].some((folder) => folder !== path && isLedOutOf(realPath(folder), path));
+    (realFolders ??= [...jobsFolders, ...opened].map((folder) => [folder, realPath(folder)] as const)).some(
+      ([folder, real]) => folder !== path && isLedOutOf(real, path),
+    );
+  if (policy.exceptions.length > 0) context.exceptionLinks = exceptionLinks(policy, context, jobsFolders);
   for (const path of expand(namedPaths(policy))) {
     const real = realPath(path);
     if (real !== path && !(granted.has(path) && isPlanted(path))) context.aliases[path] = [real];

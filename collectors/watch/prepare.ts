@@ -1,17 +1,18 @@
-import type { AnalysisStatus } from "@/lib/events/types";
+import type { AnalysisStatus, RunMode } from "@/lib/events/types";
 import type { Degradation } from "../events/referee";
-import { askStatus, chooseConsole, deriveAnalysisId } from "../run/analysis";
-import { loadPolicy } from "../run/load-policy";
+import { deriveAnalysisId } from "../run/analysis";
 import type { RunOptions } from "../run/options";
 import type { PreparationHooks } from "../run/prepare";
 import { RecordFile } from "../run/record-file";
 import type { Reported } from "../run/reporting";
 import { findScratch, survey } from "../run/run-context";
+import { settleTerms } from "../run/terms";
 import { blindSpots } from "./blind-spots";
 import type { Target } from "./target";
 import { blockInOtherHomes, foldersOf } from "./watched-context";
 
 export interface PreparedWatch extends Reported {
+  mode: RunMode;
   status: AnalysisStatus;
   hardLinks: Record<string, string>;
   degradations: Degradation[];
@@ -24,16 +25,20 @@ export async function prepareWatch(
   hooks: PreparationHooks,
 ): Promise<PreparedWatch> {
   const folders = foldersOf(target.main.pid);
-  const loaded = await loadPolicy(options.policy);
+  const analysisId = options.analysisId ?? deriveAnalysisId(options.command, folders.current ?? "/");
+  const {
+    mode,
+    policy: loaded,
+    link,
+    status,
+    degradations,
+  } = await settleTerms(options, analysisId, hooks.notice);
   const policy = loaded.policy;
   const tooWide = ["/", folders.home, ...folders.otherHomes];
   const ownFolder = tooWide.includes(folders.current ?? "/") ? undefined : folders.current;
   const scratch = options.scratch === undefined ? ownFolder : findScratch(options.scratch);
   if (!scratch) hooks.notice("The job is judged as having no scratch folder. Name one with --scratch DIR.");
 
-  const degradations = blindSpots(policy);
-  const analysisId = options.analysisId ?? deriveAnalysisId(options.command, folders.current ?? "/");
-  const link = await chooseConsole(options, hooks, degradations);
   const open = (name: string | undefined, purpose: string): RecordFile | undefined => {
     const file = name === undefined ? undefined : new RecordFile(name, purpose, scratch);
     hooks.defer(() => file?.close());
@@ -54,13 +59,14 @@ export async function prepareWatch(
   blockInOtherHomes(policy, context, folders);
   return {
     analysisId,
-    status: link ? await askStatus(link.config, analysisId, degradations) : "active",
+    mode,
+    status: await status,
     console: link,
     policy: loaded,
     context,
     containment: { level: "sampled" },
     hardLinks,
-    degradations,
+    degradations: [...blindSpots(policy), ...degradations],
     auditLog,
     resultFile,
   };

@@ -32,7 +32,10 @@ async function watch(flags: WatchFlags, defer: (cleanUp: () => void) => void): P
   const command = argv[0] ? argv : [target.main.name || "unknown"];
   const options = { ...parseRunFlags(["watch"], flags), command, resultFile: flags.result };
   const prepared = await prepareWatch(options, target, { notice: tell, defer });
-  const run = new WatchedRun(options, target, prepared, { kernel: await loadKernel(), notice: tell });
+  const run = new WatchedRun({ ...options, mode: prepared.mode }, target, prepared, {
+    kernel: await loadKernel(),
+    notice: tell,
+  });
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
     process.on(name, () => run.interrupt(SIGNAL[name]));
   // Otherwise Node would open a debugger in the collector.

@@ -6,7 +6,7 @@ import { EXIT } from "../exit-status";
 import { ResourceMeter } from "../proc/resource-meter";
 import type { RunOptions } from "../run/options";
 import { Reporting, reviewUrl } from "../run/reporting";
-import { unstartedResult, type RunResult } from "../run/result";
+import { policyInResult, unstartedResult, type RunResult } from "../run/result";
 import type { PreparedWatch } from "./prepare";
 import type { Kernel } from "./process-control";
 import { readStdio, Sampler } from "./sampler";
@@ -62,7 +62,7 @@ export class WatchedRun {
     const { prepared, reporting } = this;
     const { log, referee } = reporting;
     const { mode } = this.options;
-    for (const degradation of prepared.degradations) referee.degrade(degradation);
+    reporting.begin("The job is sampled from outside, and nothing confines it.", prepared.degradations);
     this.meter.sample(this.target.scope().map(({ pid }) => pid));
     this.sampler.start();
     this.onStatus(prepared.status);
@@ -80,6 +80,7 @@ export class WatchedRun {
       analysis_id: prepared.analysisId,
       cause: conclusion.cause,
       mode,
+      ...policyInResult(prepared.policy),
       isolation: prepared.containment.level,
       denials: log.denials,
       worst_denial: log.worstDenial ?? null,

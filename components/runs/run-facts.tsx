@@ -11,6 +11,7 @@ import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
 import { LabelsFact } from "./labels";
 import { NewMark } from "./marks";
+import { ExceptionsFact, PolicyOrigin } from "./policy-facts";
 
 const HASH_LENGTH = 12;
 
@@ -44,12 +45,13 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
                 <Code limit={80}>{run.policy.name}</Code>
               </Link>{" "}
               <span className="text-muted">
-                version <Code>{run.policy.hash.slice(0, HASH_LENGTH)}</Code>
+                <PolicyOrigin policy={run.policy} /> <Code>{run.policy.hash.slice(0, HASH_LENGTH)}</Code>
               </span>{" "}
               {changed((of) => of.policy?.hash)}
             </>
           )}
         </Fact>
+        <ExceptionsFact exceptions={run.exceptions} />
         <Fact name="Isolation">
           <Code limit={40}>{run.isolation ?? "not reported"}</Code> {changed((of) => of.isolation)}{" "}
           {isolationReason && (

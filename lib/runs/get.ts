@@ -1,17 +1,29 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { analyses, events, policyTexts, rejectedEvents, runs } from "@/db/schema";
+import { analyses, events, policyTexts, rejectedEvents, runCaptures, runs } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
 import { uuidSchema } from "@/lib/events/fields";
 import { resourcesSchema } from "@/lib/events/resources";
 import { ANALYSIS_STATUSES } from "@/lib/events/types";
+import { POLICY_SOURCES } from "@/lib/policy/names";
+import { policyExceptionSchema } from "@/lib/policy/run-schemas";
 import { runSchema, toRun } from "./run";
 
 export const runDetailSchema = runSchema.extend({
   analysis_status: z.enum(ANALYSIS_STATUSES),
-  policy: z.object({ name: z.string(), hash: z.string(), yaml: z.string() }).nullable(),
+  policy: z
+    .object({
+      name: z.string(),
+      hash: z.string(),
+      yaml: z.string(),
+      source: z.enum(POLICY_SOURCES).nullable(),
+      version: z.int().nullable(),
+    })
+    .nullable(),
+  /** Those that the run was under, whether or not it used them. */
+  exceptions: z.array(policyExceptionSchema),
   resources: resourcesSchema.nullable(),
   /** Events that arrived but were invalid. */
   rejected_events: z.int(),
@@ -38,6 +50,7 @@ export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
           row: runs,
           analysisStatus: analyses.status,
           yaml: policyTexts.yaml,
+          exceptions: runCaptures.exceptions,
           rejectedCount,
           highestSeq,
         })
@@ -47,6 +60,10 @@ export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
           policyTexts,
           and(eq(policyTexts.analysisId, runs.analysisId), eq(policyTexts.digest, runs.policyDigest)),
         )
+        .leftJoin(
+          runCaptures,
+          and(eq(runCaptures.analysisId, runs.analysisId), eq(runCaptures.runId, runs.id)),
+        )
         .where(eq(runs.id, id))
     : [];
   if (!found) throw new AppError("not_found", "There is no such run.");
@@ -54,7 +71,13 @@ export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
   return {
     ...run,
     analysis_status: found.analysisStatus,
-    policy: run.policy && { ...run.policy, yaml: found.yaml ?? "" },
+    policy: run.policy && {
+      ...run.policy,
+      yaml: found.yaml ?? "",
+      source: found.row.policySource,
+      version: found.row.policyVersion,
+    },
+    exceptions: found.exceptions ?? [],
     resources: found.row.resources,
     rejected_events: found.rejectedCount,
     missing_events: found.highestSeq - run.event_count - found.rejectedCount,

@@ -65,7 +65,7 @@ test("with the console down a job runs degraded, unless --fail-closed", async ()
   expect(run).toMatchObject({
     status: 0,
     stdout: "ran\n",
-    result: { degradations: [{ id: "status_unknown" }] },
+    result: { degradations: [{ id: "status_unknown" }, { id: "policy_unknown" }] },
   });
   expect(run.result.undelivered_events).toBe(run.events.length);
   expect(await box.run("echo ran", { ...down, flags: ["--fail-closed"] })).toMatchObject({

@@ -8,7 +8,7 @@ export function answer(response: ServerResponse, status: number, body: unknown =
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
-/** The ingest route's contract on a loopback port, with a hook for making it misbehave. */
+/** What collectors ask of a console, on a loopback port, with a hook for making it misbehave. */
 export async function startFakeConsole() {
   const fake = {
     config: { url: "", token: "test-token" },
@@ -16,6 +16,8 @@ export async function startFakeConsole() {
     /** Every batch that was committed, repeats included. */
     batches: [] as any[],
     requests: 0,
+    /** What every run is under. Any name is served as a preset that was never saved. */
+    exceptions: [] as unknown[],
     seqsOf: (runId: string): number[] => {
       const own = fake.batches.filter(({ run }) => run.id === runId);
       return [...new Set<number>(own.flatMap(({ events }) => events.map(({ seq }) => seq)))];
@@ -40,6 +42,11 @@ export async function startFakeConsole() {
     if (body === undefined) return;
     fake.requests += 1;
     if (request.headers.authorization !== "Bearer test-token") return answer(response, 401);
+    const policy = /^\/api\/senate\/policies\/(.+)/.exec(request.url!)?.[1];
+    if (policy) return answer(response, 200, { version: 0, yaml: `version: 1\nextends: ${policy}\n` });
+    if (request.url!.startsWith("/api/senate/exceptions/active?")) {
+      return answer(response, 200, { exceptions: fake.exceptions });
+    }
     fake.handle({ batch: body && JSON.parse(body), bytes: body.length, path: request.url!, response });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -13,9 +13,12 @@ export function addRunCommand(program: Command): void {
     .passThroughOptions()
     .option("--analysis-id <id>", "what the run belongs to (default: derived from the folder and command)")
     .option("--label <key=value>", "shown to reviewers; repeatable", collect)
-    .option("--policy <file|name>", "a policy file or a preset (default: default)")
+    .option("--policy <file|name>", "a policy file, a policy in the console, or a preset (default: default)")
     .option("--scratch <dir>", "where the job may write (default: the current folder)")
-    .option("--enforce", "deny what the policy denies, and stop the job at a violation (default)")
+    .option(
+      "--enforce",
+      "deny what the policy denies, and stop the job at a violation (default, unless the policy's rollout says otherwise)",
+    )
     .option("--dry-run", "only record what the policy would do")
     .option("--fail-closed", "refuse to start if any protection is missing")
     .option("--isolation <level>", `${ISOLATION_CHOICES.join(", ")} (default: auto)`)
@@ -27,7 +30,7 @@ export function addRunCommand(program: Command): void {
     .option("--capture-output", "show reviewers the end of what the job printed")
     .option("--audit-log <file>", "write the events here as JSON Lines")
     .option("--result <file>", "write the outcome here as JSON")
-    .option("--offline", "use no console")
+    .option("--offline", "use no console, only the policies cached from it")
     .action(async (command: string[], flags: RunFlags) => {
       const gate = new GateThread();
       const { runJob } = await import("../run-job");

@@ -14,12 +14,13 @@ export function addWatchCommand(program: Command): void {
       "what the run belongs to (default: derived from the job's folder and command)",
     )
     .option("--label <key=value>", "shown to reviewers; repeatable", collect)
-    .option("--policy <file|name>", "a policy file or a preset (default: default)")
+    .option("--policy <file|name>", "a policy file, a policy in the console, or a preset (default: default)")
     .option("--scratch <dir>", "where the job may write (default: its current folder, unless / or HOME)")
+    .option("--enforce", "kill the job at a violation (default, unless the policy's rollout says otherwise)")
     .option("--dry-run", "only record, and never kill the job")
     .option("--audit-log <file>", "write the events here as JSON Lines")
     .option("--result <file>", "write the outcome here as JSON")
-    .option("--offline", "use no console")
+    .option("--offline", "use no console, only the policies cached from it")
     .action(async (flags: WatchFlags) => {
       const { watchJob } = await import("../../watch/watch-job");
       process.exit(await watchJob(flags));

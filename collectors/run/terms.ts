@@ -1,0 +1,90 @@
+import { hostname } from "node:os";
+import type { AnalysisStatus, RunMode } from "@/lib/events/types";
+import { isPolicyName, isPresetName } from "@/lib/policy/names";
+import { rolloutMode } from "@/lib/policy/rollout";
+import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
+import { messageOf } from "../errors";
+import type { Degradation } from "../events/referee";
+import { askStatus, chooseConsole, type ConsoleLink } from "./analysis";
+import type { ConsolePolicy } from "./console-policy";
+import { loadFile, loadPreset, loadVersion, NoSuchPolicy, type LoadedPolicy } from "./load-policy";
+import type { RunOptions } from "./options";
+
+type Notice = (line: string) => void;
+
+/** What a run is under, as its flags and the console settle it. */
+export interface Terms {
+  analysisId: string;
+  mode: RunMode;
+  policy: LoadedPolicy;
+  link: ConsoleLink | undefined;
+  /** Still under way, so that other preparation can go on beside it. */
+  status: Promise<AnalysisStatus>;
+  /** Complete once `status` has settled. */
+  degradations: Degradation[];
+}
+
+/** The console whose cache an offline run uses. */
+function configuredConsole(notice: Notice): ConsoleConfig | undefined {
+  try {
+    return readConsoleConfig();
+  } catch (error) {
+    notice(`No cached policy or exception is used. ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+async function loadNamed(name: string, source: ConsolePolicy | undefined): Promise<LoadedPolicy> {
+  if (source) return loadVersion(name, await source.policy());
+  if (isPresetName(name)) return loadPreset(name);
+  throw new NoSuchPolicy(name, `Policy ${name} is no preset, and there is no console to fetch it from.`);
+}
+
+function modeOf(options: RunOptions, { policy, record }: LoadedPolicy, notice: Notice): RunMode {
+  if (options.isModeChosen) return options.mode;
+  const { mode, rule, entry } = rolloutMode(policy.rollout, { host: hostname(), labels: options.labels });
+  if (mode === "dry-run") {
+    notice(
+      `This is a dry run, and nothing is enforced: policy ${record.name} has ${rule}: ${entry}. Pass --enforce to override that.`,
+    );
+  }
+  return mode;
+}
+
+/** Asks the console for the status, the policy and the exceptions at once, so a dead one costs one timeout. */
+export async function settleTerms(options: RunOptions, analysisId: string, notice: Notice): Promise<Terms> {
+  const choice = options.policy ?? "default";
+  const file = isPolicyName(choice) ? undefined : await loadFile(choice);
+  const name = file?.record.name ?? choice;
+  const degradations: Degradation[] = [];
+  const link = await chooseConsole(options, { notice }, degradations);
+  const status = link ? askStatus(link.config, analysisId, degradations) : Promise.resolve("active" as const);
+
+  const { offline } = options;
+  const config = offline ? configuredConsole(notice) : link?.config;
+  const source =
+    config &&
+    new (await import("./console-policy")).ConsolePolicy({
+      config,
+      offline,
+      name,
+      isFile: !!file,
+      analysisId,
+      notice,
+    });
+  try {
+    const [loaded, exceptions = []] = await Promise.all([
+      file ?? loadNamed(name, source),
+      source?.exceptions(),
+    ]);
+    degradations.push(...(source?.degradations ?? []));
+    const policy = { ...loaded, policy: { ...loaded.policy, exceptions } };
+    return { analysisId, mode: modeOf(options, loaded, notice), policy, link, status, degradations };
+  } catch (error) {
+    if (!(error instanceof NoSuchPolicy) || options.mode === "enforce") throw error;
+    // A dry run stands in front of production, so it starts the job whatever else is wrong.
+    const message = `${error.message} This dry run is judged by the built-in default instead.`;
+    degradations.push({ id: "policy_missing", message });
+    return { analysisId, mode: "dry-run", policy: loadPreset("default"), link, status, degradations };
+  }
+}
