@@ -24,7 +24,8 @@ interface Caution {
 }
 
 /** What an admin should weigh. An exception that has ended needs no warning. */
-function cautionsOf({ status, opens, narrowest, review_verdict }: Exception): Caution[] {
+function cautionsOf(exception: Exception): Caution[] {
+  const { status, opens, narrowest, review_verdict, analysis_status } = exception;
   if (status !== "proposed" && status !== "approved") return [];
   const cautions: Caution[] = [];
   if (review_verdict === "confirmed" || review_verdict === null) {
@@ -32,6 +33,12 @@ function cautionsOf({ status, opens, narrowest, review_verdict }: Exception): Ca
       tone: review_verdict ? "critical" : "medium",
       label: `Its task was since ${review_verdict ?? "reopened"}`,
       detail: "The release that it rested on is withdrawn. It holds until an admin revokes it.",
+    });
+  } else if (analysis_status === "rejected") {
+    cautions.push({
+      tone: "critical",
+      label: "Its analysis is rejected",
+      detail: "Another task of the analysis that it came from was confirmed as a real violation.",
     });
   }
   if (opens.length > 0) {

@@ -1,11 +1,21 @@
 import type { ReactNode } from "react";
-import type { Exception } from "@/lib/exceptions/exception";
+import type { Exception, ExceptionState } from "@/lib/exceptions/exception";
 import { Code } from "../ui/code";
 import { AllowanceText } from "./allowance-text";
 
+const MOODS: Record<ExceptionState, string> = {
+  proposed: "may",
+  approved: "may",
+  declined: "would have been able to",
+  revoked: "could",
+  expired: "could",
+};
+
 /** What an exception allows, for whom, and until when. */
 export function ExceptionSentence({ exception }: { exception: Exception }): ReactNode {
-  const { scope, analysis_id, policy, expires_at } = exception;
+  const { scope, analysis_id, policy, expires_at, decided_at } = exception;
+  const neverHeld = exception.status === "expired" && decided_at === null;
+  const mood = MOODS[neverHeld ? "declined" : exception.status];
   return (
     <span className="wrap-anywhere [&_code]:rounded-sm [&_code]:bg-ink/6 [&_code]:box-decoration-clone [&_code]:px-1 [&_code]:py-px">
       {scope === "policy" ? (
@@ -15,7 +25,7 @@ export function ExceptionSentence({ exception }: { exception: Exception }): Reac
           Runs of <Code limit={60}>{analysis_id}</Code>
         </>
       )}{" "}
-      under <Code limit={60}>{policy}</Code> may <AllowanceText allowance={exception} />,{" "}
+      under <Code limit={60}>{policy}</Code> {mood} <AllowanceText allowance={exception} />,{" "}
       {expires_at ? (
         <>
           until{" "}

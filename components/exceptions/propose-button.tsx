@@ -122,14 +122,22 @@ function ProposalDialog({ task, cause, narrowest, onClose }: Props & { onClose()
   );
 }
 
-export function ProposeButton({ hasKey, ...props }: Props & { hasKey: boolean }): ReactNode {
+interface ButtonProps extends Props {
+  /** An open dialog outlives the offer, or the rest of what is being typed would fall on the verdict keys. */
+  offered: boolean;
+  hasKey: boolean;
+}
+
+export function ProposeButton({ offered, hasKey, ...props }: ButtonProps): ReactNode {
   const [open, setOpen] = useState(false);
   useShortcuts({ e: hasKey ? () => setOpen(true) : undefined });
   return (
     <>
-      <Button aria-keyshortcuts={hasKey ? "e" : undefined} onClick={() => setOpen(true)}>
-        Propose an exception {hasKey && <KeyHint>e</KeyHint>}
-      </Button>
+      {offered && (
+        <Button aria-keyshortcuts={hasKey ? "e" : undefined} onClick={() => setOpen(true)}>
+          Propose an exception {hasKey && <KeyHint>e</KeyHint>}
+        </Button>
+      )}
       {open && <ProposalDialog {...props} onClose={() => setOpen(false)} />}
     </>
   );

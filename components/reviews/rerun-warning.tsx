@@ -11,14 +11,14 @@ import { exceptionPath, reviewPath } from "../paths";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";
 
-/** Beside the verdict's buttons: what a release would come to. */
+/** Above the verdict's buttons: what a release would come to. */
 export function RerunOutlook({ task }: { task: ReviewWithRerun }): ReactNode {
   if (task.status !== "open" || !task.rerun) return null;
   const { stopped_again, causes, has_more } = task.rerun;
   if (!stopped_again) {
     const passes = has_more ? "Of the attempts judged again, none" : "Nothing in this task";
     return (
-      <p className="mt-3 border-t pt-3 text-xs text-muted">
+      <p className="mb-3 border-b pb-3 text-xs text-muted">
         {task.cause
           ? `${passes} would stop a rerun under today's policy.`
           : "Quarantined by hand: a release is enough, and there is no rule to make an exception to."}
@@ -27,11 +27,11 @@ export function RerunOutlook({ task }: { task: ReviewWithRerun }): ReactNode {
   }
   const refusal = causes.find((cause) => cause.refusal)?.refusal;
   return (
-    <p className="mt-3 flex gap-2 border-t pt-3 text-xs wrap-anywhere text-muted">
+    <p className="mb-3 flex gap-2 border-b pb-3 text-xs wrap-anywhere text-muted">
       <TriangleAlert aria-hidden className="size-4 shrink-0 text-medium" />
       <span>
         <strong className="font-medium text-medium">If released, a rerun would be stopped again.</strong>{" "}
-        {refusal ? visible(refusal) : "After a release, a reviewer can propose an exception."}
+        {refusal ? visible(refusal) : "An exception can be proposed then."}
       </span>
     </p>
   );
@@ -55,12 +55,12 @@ function Cause({ task, cause, namesTask, canPropose, hasKey }: CauseProps): Reac
             <Link href={reviewPath(task.id)} prefetch={false} className="link">
               <Code limit={40}>{task.analysis_id}</Code>
             </Link>
-            :{" "}
+            {allowance ? " " : ": "}
           </>
         )}
         {allowance ? (
           <>
-            It needs to <AllowanceText allowance={allowance} />.
+            {namesTask ? "needs" : "It needs"} to <AllowanceText allowance={allowance} />.
           </>
         ) : (
           <>
@@ -68,20 +68,19 @@ function Cause({ task, cause, namesTask, canPropose, hasKey }: CauseProps): Reac
           </>
         )}
       </p>
-      {proposed_id ? (
+      {proposed_id && (
         <Link href={exceptionPath(proposed_id)} prefetch={false} className="link">
           An exception is waiting for an admin
         </Link>
-      ) : (
-        allowance &&
-        canPropose && (
-          <ProposeButton
-            task={{ id: task.id, analysis_id: task.analysis_id }}
-            cause={{ policy, home, scratch, scopes }}
-            narrowest={allowance}
-            hasKey={hasKey}
-          />
-        )
+      )}
+      {allowance && canPropose && (
+        <ProposeButton
+          task={{ id: task.id, analysis_id: task.analysis_id }}
+          cause={{ policy, home, scratch, scopes }}
+          narrowest={allowance}
+          offered={!proposed_id}
+          hasKey={hasKey}
+        />
       )}
     </li>
   );

@@ -15,6 +15,8 @@ export interface Assessment extends Allowance {
   opens: Opening[];
 }
 
+const OPENINGS_KEPT = 20;
+
 type Judged = Extract<Obstacle, { grounds: Grounds }>;
 
 function assess(allowance: Allowance, { attempt, severity, grounds }: Judged): Assessment {
@@ -25,7 +27,7 @@ function assess(allowance: Allowance, { attempt, severity, grounds }: Judged): A
   const broader = !least || isBroader(allowance, least, evaluator.context);
   const needed = least?.target ?? ("path" in attempt ? attempt.path : allowance.target);
 
-  const opens = ratedPathsOpened(allowance, evaluator);
+  const opens = ratedPathsOpened(allowance, evaluator).slice(0, OPENINGS_KEPT);
   if (opens.length === 0 && isAtLeast(severity, "high")) opens.push({ target: needed, severity });
   return { ...allowance, whose, causeSeverity: severity, narrowest: broader ? needed : null, opens };
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SEVERITIES } from "@/lib/events/types";
+import { ANALYSIS_STATUSES, SEVERITIES } from "@/lib/events/types";
 import { ALLOWANCE_KINDS } from "@/lib/policy/exception";
 import { isPolicyName } from "@/lib/policy/names";
 import { VERDICTS } from "@/lib/reviews/review";
@@ -20,13 +20,14 @@ export const exceptionSchema = allowanceSchema.extend({
   policy: z.string(),
   scope: z.enum(SCOPES),
   analysis_id: z.string(),
+  analysis_status: z.enum(ANALYSIS_STATUSES),
   review_id: z.guid(),
   /** The task's verdict now. Null once it is reopened. */
   review_verdict: z.enum(VERDICTS).nullable(),
   cause_severity: z.enum(SEVERITIES).nullable(),
   /** The target that would have been enough, where this one is broader. */
   narrowest: z.string().nullable(),
-  /** What it opens of the things rated high or critical. */
+  /** The first that it opens of the things rated high or critical. */
   opens: z.array(z.object({ target: z.string(), severity: z.enum(SEVERITIES) })),
   reason: z.string().nullable(),
   expires_at: z.iso.datetime().nullable(),

@@ -1,6 +1,6 @@
 import { and, desc, eq, sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
-import { exceptions, reviews } from "@/db/schema";
+import { analyses, exceptions, reviews } from "@/db/schema";
 import { recordAction } from "@/lib/actions/record";
 import type { Actor } from "@/lib/auth/roles";
 import { AppError } from "@/lib/errors";
@@ -19,8 +19,9 @@ export async function readExceptions(
   limit: number,
 ): Promise<Exception[]> {
   const rows = await db
-    .select({ row: exceptions, status: STATE, verdict: reviews.verdict })
+    .select({ row: exceptions, status: STATE, verdict: reviews.verdict, analysisStatus: analyses.status })
     .from(exceptions)
+    .innerJoin(analyses, eq(analyses.id, exceptions.analysisId))
     .leftJoin(
       reviews,
       and(eq(reviews.analysisId, exceptions.analysisId), eq(reviews.id, exceptions.reviewId)),
@@ -28,7 +29,7 @@ export async function readExceptions(
     .where(where)
     .orderBy(desc(exceptions.createdAt), desc(exceptions.id))
     .limit(limit);
-  return rows.map(({ row, status, verdict }) => ({
+  return rows.map(({ row, status, verdict, analysisStatus }) => ({
     id: row.id,
     status,
     kind: row.kind,
@@ -36,6 +37,7 @@ export async function readExceptions(
     policy: row.policyName,
     scope: row.scope,
     analysis_id: row.analysisId,
+    analysis_status: analysisStatus,
     review_id: row.reviewId,
     review_verdict: verdict,
     cause_severity: row.causeSeverity,

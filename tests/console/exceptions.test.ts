@@ -221,6 +221,13 @@ describe.skipIf(skipPostgres)(`exceptions on ${POSTGRES}`, () => {
     expect(await pageText(`exceptions?review_id=${task.id}`)).toMatch(/ActiveIts task was since confirmed/);
   });
 
+  test("a proposal is flagged once its rerun is confirmed in another task", async () => {
+    const task = await releasedTask();
+    const { body: waiting } = await propose(task);
+    await decide(await openTask({ analysis_id: task.analysis_id }), "confirmed");
+    expect(await pageText(`exceptions/${waiting.id}`)).toContain("Its analysis is rejected");
+  });
+
   test("tasks that are decided together each get their warning, on the next page too", async () => {
     const tasks = [await openTask(), await openTask()];
     const apart = await releasedTask();
@@ -231,7 +238,7 @@ describe.skipIf(skipPostgres)(`exceptions on ${POSTGRES}`, () => {
     expect(body.reviews.map(({ rerun }) => rerun.stopped_again)).toEqual([true, true]);
     const text = await pageText(`reviews/${apart.id}?decided=${tasks[0].id}`);
     expect(text).toContain("Reruns of 2 released tasks would be stopped again");
-    expect(text).toContain(`${tasks[1].analysis_id.slice(-8)}: It needs to read ${KEY}`);
+    expect(text).toContain(`${tasks[1].analysis_id.slice(-8)} needs to read ${KEY}`);
   });
 
   test("the list is paged and filtered, and admins see how many wait", async () => {

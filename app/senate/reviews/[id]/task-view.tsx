@@ -62,6 +62,7 @@ export async function TaskView({
           <PrecedentsAnswer precedents={evidence.precedents} hasCause={cause !== null} />
         </Panel>
         <Panel role="region" aria-label="Decision" className="p-4 lg:sticky lg:top-4 lg:row-span-2">
+          <RerunOutlook task={task} />
           {hasRole(ctx.actor, "reviewer") ? (
             <DecisionPanel
               task={task}
@@ -78,7 +79,6 @@ export async function TaskView({
           ) : (
             <VerdictSummary task={task} />
           )}
-          <RerunOutlook task={task} />
           <LatestComment entries={history} />
         </Panel>
         <div className="flex min-w-0 flex-col gap-5">
