@@ -18,6 +18,11 @@ const CAUSES: Record<string, string> = {
   EACCES: "is not readable by this user",
 };
 
+/** Continues a sentence that starts with the file. */
+export function whyUnreadable(error: unknown): string {
+  return CAUSES[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`;
+}
+
 /** Throws a `UserError` with one `file:line: cause` for each fault. */
 export function readPolicyFile(path: string): PolicyFile {
   const bytes = readBytes(path);
@@ -45,8 +50,7 @@ function readBytes(path: string): Uint8Array {
     }
     return bytes.subarray(0, length);
   } catch (error) {
-    const cause = CAUSES[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`;
-    throw new UserError(`The policy file ${path} ${cause}.`);
+    throw new UserError(`The policy file ${path} ${whyUnreadable(error)}.`);
   } finally {
     if (fd) closeSync(fd);
   }

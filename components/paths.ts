@@ -31,6 +31,8 @@ export function analysisPath(id: string): string {
   return `${ANALYSES_PATH}/${/^~*\.\.?$/.test(id) ? "~" : ""}${encodeURIComponent(id)}`;
 }
 
+export const suggestionPath = (analysisId: string): string => `${analysisPath(analysisId)}/suggestion`;
+
 /** The reverse of `analysisPath`, for a page's parameter, which Next.js leaves encoded. */
 export function analysisIdIn(segment: string): string {
   return decodeURIComponent(segment).replace(/^~(?=~*\.\.?$)/, "");

@@ -26,7 +26,7 @@ export function deriveAnalysisId(command: string[], folder = process.cwd()): str
 }
 
 export async function chooseConsole(
-  options: RunOptions,
+  options: Pick<RunOptions, "offline" | "mode">,
   hooks: { notice(line: string): void },
   gaps: Degradation[],
 ): Promise<ConsoleLink | undefined> {

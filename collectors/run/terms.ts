@@ -10,6 +10,7 @@ import type { ConsolePolicy } from "./console-policy";
 import { loadFile, loadPreset, loadVersion, NoSuchPolicy, type LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
 
+type TermOptions = Pick<RunOptions, "policy" | "offline" | "mode" | "isModeChosen" | "labels">;
 type Notice = (line: string) => void;
 
 /** What a run is under, as its flags and the console settle it. */
@@ -40,7 +41,7 @@ async function loadNamed(name: string, source: ConsolePolicy | undefined): Promi
   throw new NoSuchPolicy(name, `Policy ${name} is no preset, and there is no console to fetch it from.`);
 }
 
-function modeOf(options: RunOptions, { policy, record }: LoadedPolicy, notice: Notice): RunMode {
+function modeOf(options: TermOptions, { policy, record }: LoadedPolicy, notice: Notice): RunMode {
   if (options.isModeChosen) return options.mode;
   const { mode, rule, entry } = rolloutMode(policy.rollout, { host: hostname(), labels: options.labels });
   if (mode === "dry-run") {
@@ -52,7 +53,7 @@ function modeOf(options: RunOptions, { policy, record }: LoadedPolicy, notice: N
 }
 
 /** Asks the console for the status, the policy and the exceptions at once, so a dead one costs one timeout. */
-export async function settleTerms(options: RunOptions, analysisId: string, notice: Notice): Promise<Terms> {
+export async function settleTerms(options: TermOptions, analysisId: string, notice: Notice): Promise<Terms> {
   const choice = options.policy ?? "default";
   const file = isPolicyName(choice) ? undefined : await loadFile(choice);
   const name = file?.record.name ?? choice;

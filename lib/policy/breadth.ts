@@ -20,3 +20,8 @@ export function isEngineSocket(path: string): boolean {
 
 /** Where clouds hand out a machine's credentials. */
 export const METADATA_ADDRESSES = ["169.254.169.254", "169.254.170.2", "168.63.129.16", "fd00:ec2::254"];
+
+/** A disk or the machine's memory, which would give away every file. */
+export function isRawDevice(path: string): boolean {
+  return /^\/dev\/(?:[shv]d[a-z]|xvd|nvme|mmcblk|loop|dm-|md\d|mapper|disk|k?mem$|port$)/.test(path);
+}

@@ -14,7 +14,7 @@ export function decodePolicyBytes(bytes: Uint8Array): string {
 }
 
 /** Without a mark, UTF-16 shows in the zero byte of the first character, which in YAML is ASCII. */
-function encodingOf([first, second]: Uint8Array): string {
+export function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
   if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
   return "utf-8";

@@ -74,6 +74,18 @@ test("a path with no action is answered for reading and for writing", () => {
   ]);
 });
 
+test("an exception is named as what beats a block", () => {
+  const exception = { id: "e1", kind: "read", target: "~/finance/q1.csv", expires_at: null } as const;
+  expect(explain(POLICY, parseQuestion("~/finance/q1.csv"), CONTEXT, [exception])).toMatchObject([
+    {
+      allowed: true,
+      entry: "e1",
+      sentence: expect.stringContaining("approved exception for ~/finance/q1.csv"),
+    },
+    { allowed: false, origin: { line: 6 } },
+  ]);
+});
+
 test("a mode is cited on its line", () => {
   expect(ask("a.test", undefined, "version: 1\nnetwork:\n  mode: Closed")).toMatchObject([
     { rule: "network.mode", entry: "closed", origin: { line: 3, column: 9 } },

@@ -1,8 +1,10 @@
+import { spawnSync } from "node:child_process";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { networkRows } from "@/components/runs/network-rows";
 import { databaseOn } from "@/db/client";
 import { openPool } from "@/db/pool";
 import type { Context } from "@/lib/context";
+import { parsePolicy } from "@/lib/policy/parse";
 import { getRunFiles } from "@/lib/runs/files";
 import { getRunNetwork } from "@/lib/runs/network";
 import { getRunOverview } from "@/lib/runs/overview";
@@ -56,6 +58,33 @@ describe.skipIf(skipPostgres)(`a run's views on ${POSTGRES}`, () => {
     }
     return getRunOverview(ctx, run.id);
   }
+
+  test("a policy is suggested from all of a run's events, or from an analysis's runs", async () => {
+    const many = Array.from({ length: 2100 }, (_, n) => read(`/data/in/f${n}a`));
+    const { run } = await record("learnt", [...many, read("/home/u/last")], {
+      home: "/home/u",
+      scratch: "/job",
+    });
+    await record("learnt", [read("/srv/other")]);
+    const suggest = (token: string, ...args: string[]) =>
+      spawnSync(process.execPath, ["dist/cli.js", "policy", "suggest", ...args], {
+        env: { SANDBOX_AUDIT_URL: served.url, SANDBOX_AUDIT_TOKEN: token },
+        encoding: "utf8",
+      });
+    const readable = ({ stdout }: { stdout: string }) => parsePolicy(stdout).fs_reads?.allowed_prefixes;
+    const reader = await served.createToken("reader");
+    expect(readable(suggest(reader, "--run", run.id))).toEqual(["/data/in", "~/last"]);
+    expect(readable(suggest(reader, "--analysis-id", "learnt"))).toEqual([
+      "/data/in",
+      "/srv/other",
+      "~/last",
+    ]);
+    expect(suggest(await served.createToken("collector"), "--run", run.id)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("a reader's token"),
+    });
+    expectProblem(await served.api("/api/senate/analyses/unknown/suggestion"), 404, /No run/);
+  });
 
   test("only a whole, unharmed, successful run is clean, and the last such is the baseline", async () => {
     await record("baseline", []);

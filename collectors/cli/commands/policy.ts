@@ -1,16 +1,48 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import { UserError } from "../../errors";
 import { EXIT } from "../../exit-status";
 
+const ACTIONS = { read: "reading", write: "writing", list: "listing", exec: "running" };
+
 export function addPolicyCommands(program: Command): void {
-  program
-    .command("policy")
-    .description("Work with policy files")
+  const policy = program.command("policy").description("Check, explain and learn policies");
+  policy
     .command("check")
     .description("Validate a policy file; exit 2 with the line and cause of each fault")
     .argument("<file>", "the policy's YAML file")
     .option("--json", "print the policy as it was understood")
     .action(check);
+
+  const explain = policy
+    .command("explain")
+    .description("Say which rule decides a path or a host, and how a denial is rated")
+    .argument("<target...>", "a path, host, host:port, URL, address or unix:PATH")
+    .option("--policy <file|name>", "a file, a policy in the console, or a preset (default: default)")
+    .option("--scratch <dir>", "the job's scratch folder (default: the current folder)")
+    .option("--analysis-id <id>", "apply this analysis's exceptions too")
+    .option("--offline", "use no console");
+  for (const [action, doing] of Object.entries(ACTIONS)) {
+    const others = Object.keys(ACTIONS).filter((other) => other !== action);
+    explain.addOption(new Option(`--${action}`, `ask only about ${doing} a path`).conflicts(others));
+  }
+  explain.option("--json", "print the answers as JSON").action(async (targets, flags) => {
+    const { explainTargets } = await import("../../policy-tools/explain");
+    process.stdout.write(await explainTargets(targets, flags));
+  });
+
+  policy
+    .command("suggest")
+    .description("Print the least policy that lets observed runs pass")
+    .argument("[file...]", "logs that run --audit-log wrote; - is standard input")
+    .addOption(
+      new Option("--analysis-id <id>", "learn from this analysis's runs in the console").conflicts("run"),
+    )
+    .option("--run <id>", "learn from this run in the console")
+    .option("--json", "print the policy and what was left out as JSON")
+    .action(async (files, flags) => {
+      const { suggestPolicy } = await import("../../policy-tools/suggest");
+      process.stdout.write(await suggestPolicy(files, flags));
+    });
 }
 
 async function check(file: string, { json }: { json?: boolean }): Promise<void> {

@@ -12,6 +12,7 @@ import {
   eventsPath,
   reviewPath,
   reviewsPath,
+  suggestionPath,
   withQuery,
 } from "@/components/paths";
 import { QuarantineButton } from "@/components/reviews/quarantine-button";
@@ -58,6 +59,9 @@ export default async function AnalysisPage({
           <>
             <ButtonLink href={eventsPath(scope)} prefetch={false}>
               All events
+            </ButtonLink>
+            <ButtonLink href={suggestionPath(id)} prefetch={false}>
+              Suggest a policy
             </ButtonLink>
             {analysis.status === "active" && hasRole(ctx.actor, "reviewer") && (
               <QuarantineButton analysisId={id} />

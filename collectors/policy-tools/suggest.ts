@@ -1,0 +1,64 @@
+import { Learner, type ObservedEvent, type Suggestion } from "@/lib/policy/learn";
+import { contextOfRun } from "@/lib/policy/recorded";
+import { readConsoleConfig } from "../delivery/config";
+import { requestConsole, unexpectedReply } from "../delivery/request";
+import { UserError } from "../errors";
+import { tell } from "../output";
+import { readAuditLog } from "./audit-log";
+
+export interface SuggestFlags {
+  analysisId?: string;
+  run?: string;
+  json?: boolean;
+}
+
+const CONSOLE_TIMEOUT_MS = 120_000;
+
+/** What `policy suggest` prints. */
+export async function suggestPolicy(
+  files: string[],
+  { analysisId, run, json }: SuggestFlags,
+): Promise<string> {
+  const id = analysisId ?? run;
+  if ((id === undefined) === (files.length === 0)) {
+    throw new UserError("Give the files that run --audit-log wrote, or else --analysis-id ID or --run ID.");
+  }
+  const suggestion =
+    id === undefined
+      ? await learnFromFiles(files)
+      : await askConsole(
+          `/api/senate/${run === undefined ? "analyses" : "runs"}/${encodeURIComponent(id)}/suggestion`,
+        );
+  if (json) return `${JSON.stringify(suggestion, null, 2)}\n`;
+  if (suggestion.left_out.length > 0)
+    tell("The policy does not allow all that was tried. Its first lines list the rest.");
+  return suggestion.yaml;
+}
+
+async function learnFromFiles(files: string[]): Promise<Suggestion> {
+  const learner = new Learner();
+  for (const file of files) {
+    let observe: ((event: ObservedEvent) => void) | undefined;
+    for await (const { run, event } of readAuditLog(file)) {
+      if (run) observe = learner.startRun(contextOfRun(run));
+      observe?.(event);
+    }
+  }
+  return learner.suggest();
+}
+
+async function askConsole(path: string): Promise<Suggestion> {
+  const config = readConsoleConfig();
+  if (!config)
+    throw new UserError("No console is configured. Set SANDBOX_AUDIT_URL and SANDBOX_AUDIT_TOKEN.");
+  const reply = await requestConsole(config, { path, timeoutMs: CONSOLE_TIMEOUT_MS });
+  if (reply.status === 403) {
+    throw new UserError(
+      "A collector's token may not read runs. Set SANDBOX_AUDIT_TOKEN to a reader's token.",
+    );
+  }
+  const { yaml, left_out } = reply.json;
+  if (reply.status !== 200 || typeof yaml !== "string" || !Array.isArray(left_out))
+    throw unexpectedReply(config, reply);
+  return reply.json as unknown as Suggestion;
+}
