@@ -6,7 +6,7 @@ import { isPresetName } from "@/lib/policy/names";
 import { visible } from "@/lib/text/visible";
 import { formatCount, shortenMiddle } from "../format";
 import { policyPath } from "../paths";
-import { type Column, Table } from "../settings/table";
+import { type Column, Table } from "../ui/table";
 import { Ago } from "../ui/ago";
 import { SavedBy, versionLabel } from "./version-label";
 

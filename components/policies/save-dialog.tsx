@@ -62,10 +62,10 @@ export function SaveDialog({ name, base, yaml, restores, onSaved, onRefused, onC
           after={yaml}
           afterLabel={`${versionLabel(base.version + 1)}, new`}
         />
-        <div className="sticky -bottom-5 z-[300] -mx-5 -mb-5 flex flex-col gap-3 border-t bg-surface px-5 py-3">
+        <div className="sticky -bottom-5 z-10 -mx-5 -mb-5 flex flex-col gap-3 border-t bg-surface px-5 py-3">
           {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
           <div className="flex flex-wrap items-center justify-end gap-2">
-            <p className="grow text-muted">Runs that start from now on get it.</p>
+            <p className="grow text-muted max-sm:hidden">It holds for the runs that start from now on.</p>
             <Button onClick={onClose}>Cancel</Button>
             <Button
               type="submit"

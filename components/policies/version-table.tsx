@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { VersionSummary } from "@/lib/policies/policy";
 import { visible } from "@/lib/text/visible";
 import { policyPath, withQuery } from "../paths";
-import { type Column, Table } from "../settings/table";
+import { type Column, Table } from "../ui/table";
 import { Badge } from "../ui/badge";
 import { RollbackButton } from "./rollback-button";
 import { SavedBy, versionLabel } from "./version-label";
@@ -30,7 +30,7 @@ export function VersionTable({ versions, current, canSave }: Props): ReactNode {
           >
             {versionLabel(version)}
           </Link>
-          {note && <bdi className="block">{visible(note)}</bdi>}
+          {note && <bdi className="block min-w-28">{visible(note)}</bdi>}
         </>
       ),
     },

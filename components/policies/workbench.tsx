@@ -37,8 +37,13 @@ interface Props extends DraftOptions {
 const OPENING_NOTICES = {
   saved: undefined,
   restored: "This is the unsaved draft that you left here.",
-  suggested: "This draft is not saved yet. Read it before you save it.",
+  suggested: "This text is only a draft. Nothing changes until you save it.",
 };
+
+/** Saving and discarding take away the button that had the focus. */
+function takeStrayFocus(element: HTMLElement | null): void {
+  if (document.activeElement === document.body) element?.focus();
+}
 
 function Editing(props: Props): ReactNode {
   const { name, policy, canSave, canReplay, folders, exceptions, children } = props;
@@ -102,30 +107,31 @@ function Editing(props: Props): ReactNode {
   return (
     <>
       {theirs && <Conflict base={base} theirs={theirs} onMerge={() => merge(theirs)} />}
-      {notice && !theirs && <Notice role="status" tone={unsaved ? "low" : "good"} title={notice} />}
+      {notice && !theirs && (
+        <div key={notice} ref={takeStrayFocus} tabIndex={-1} className="outline-none">
+          <Notice role="status" tone={unsaved ? "low" : "good"} title={notice} />
+        </div>
+      )}
       <div className="grid items-start gap-x-6 gap-y-5 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
         <div className="flex min-w-0 flex-col gap-2">
           <div className="flex min-h-8 flex-wrap items-center gap-2">
             <h2 className="font-semibold">YAML</h2>
             {unsaved && <Badge tone="medium">Not saved</Badge>}
-            <p className="grow text-xs text-muted">
-              {canSave ? (
-                <span className="max-sm:hidden">Ctrl+Space completes. Point at a key for help.</span>
-              ) : (
-                "Only admins can edit it."
-              )}
-            </p>
-            {canSave && !policy && <NameButton label="Rename" initial={name} onNamed={handOver} />}
-            {unsaved && <Button onClick={discard}>Discard</Button>}
-            {canSave && (
-              <Button
-                variant="primary"
-                disabled={invalid || yaml === base.yaml || theirs !== undefined}
-                // The last keys may not have been checked yet.
-                onClick={() => setSaving(!hasError(checkDraft(yaml)))}
-              >
-                Review and save
-              </Button>
+            {canSave ? (
+              <div className="ml-auto flex gap-2">
+                {!policy && <NameButton label="Rename" initial={name} onNamed={handOver} />}
+                {unsaved && <Button onClick={discard}>Discard</Button>}
+                <Button
+                  variant="primary"
+                  disabled={invalid || yaml === base.yaml || theirs !== undefined}
+                  // The last keys may not have been checked yet.
+                  onClick={() => setSaving(!hasError(checkDraft(yaml)))}
+                >
+                  Review and save
+                </Button>
+              </div>
+            ) : (
+              <p className="ml-auto text-muted">Only admins can edit it.</p>
             )}
           </div>
           <YamlEditor
@@ -137,6 +143,11 @@ function Editing(props: Props): ReactNode {
             cited={cited}
           />
           <ProblemList problems={problems} goTo={(place) => editor.current?.goTo(place)} />
+          {canSave && (
+            <p className="text-xs text-muted max-sm:hidden">
+              Ctrl+Space completes, F8 goes to the next problem, and pointing at a key describes it.
+            </p>
+          )}
         </div>
         <div className="flex min-w-0 flex-col gap-5 lg:pt-3">
           <ExplainPanel yaml={checked} folders={folders} exceptions={exceptions} onCite={setCited} />

@@ -7,7 +7,7 @@ import { eventsPath } from "../paths";
 import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
-import { type Column, Table } from "./table";
+import { type Column, Table } from "../ui/table";
 
 const UNKNOWN = <span className="whitespace-nowrap text-muted">unknown</span>;
 

@@ -3,7 +3,7 @@ import { visible } from "@/lib/text/visible";
 import type { ListedToken } from "@/lib/tokens/list";
 import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
-import { type Column, Table } from "./table";
+import { type Column, Table } from "../ui/table";
 import { RevokeButton } from "./token-buttons";
 
 const COLUMNS: Column<ListedToken>[] = [

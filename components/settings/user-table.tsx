@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { visible } from "@/lib/text/visible";
 import type { User } from "@/lib/users/user";
 import { Badge } from "../ui/badge";
-import { type Column, Table } from "./table";
+import { type Column, Table } from "../ui/table";
 import { UserMenu } from "./user-menu";
 
 const STATUS_BADGES = {

@@ -34,7 +34,7 @@ export function SideBySide({ before, beforeLabel, after, afterLabel }: Props): R
   }, [before, beforeLabel, after, afterLabel, looksSame]);
 
   return (
-    <Panel className="shrink-0">
+    <Panel className="isolate shrink-0">
       <div aria-hidden className="grid grid-cols-2 border-b bg-sunken text-xs font-medium *:px-3 *:py-1.5">
         <span>{beforeLabel}</span>
         <span>{afterLabel}</span>

@@ -98,7 +98,7 @@ export function YamlEditor({ label, initial, onChange, problems, cited, ref }: P
   return (
     <div
       ref={parent}
-      className="min-h-80 min-w-0 overflow-hidden rounded-lg border bg-surface outline-accent has-[.cm-focused]:outline-2"
+      className="isolate min-h-80 min-w-0 overflow-hidden rounded-lg border bg-surface outline-accent has-[.cm-focused]:outline-2"
     />
   );
 }
