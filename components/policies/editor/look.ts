@@ -60,6 +60,8 @@ const theme = EditorView.theme({
   "&.cm-merge-b .cm-changedText": { background: tint("good", 16) },
   ".cm-changedLine span": { color: color("ink") },
   ".cm-collapsedLines": { background: color("sunken"), color: color("muted") },
+  // Few fonts have the library's ornament.
+  ".cm-collapsedLines:before, .cm-collapsedLines:after": { content: "none" },
 });
 
 const syntax = HighlightStyle.define([
