@@ -27,7 +27,11 @@ export async function EditView({ ctx, name, policy, isNew }: Props): Promise<Rea
     listExceptions(ctx, { policy: name, status: "approved", limit: EXCEPTIONS_SHOWN }),
   ]);
   const all = (
-    <Link href={withQuery(EXCEPTIONS_PATH, { policy: name, status: "approved" })} prefetch={false} className="link">
+    <Link
+      href={withQuery(EXCEPTIONS_PATH, { policy: name, status: "approved" })}
+      prefetch={false}
+      className="link"
+    >
       Manage
     </Link>
   );
