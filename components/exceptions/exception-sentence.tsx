@@ -26,7 +26,7 @@ export function ExceptionSentence({ exception }: { exception: Exception }): Reac
         </>
       )}{" "}
       under <Code limit={60}>{policy}</Code> {mood} <AllowanceText allowance={exception} />,{" "}
-      {expires_at ? (
+      {expires_at && exception.status !== "revoked" ? (
         <>
           until{" "}
           <time dateTime={expires_at} className="whitespace-nowrap">
