@@ -52,6 +52,14 @@ test("a named policy is fetched, recorded and cached, and each way of not gettin
   });
   expect([dry.status, degraded(dry)]).toEqual([0, ["policy_missing"]]);
 
+  const explained = await box.command(["policy", "explain", "--policy", "etl", "--write", box.outside], {
+    env,
+  });
+  expect(explained).toMatchObject({
+    stderr: "",
+    stdout: expect.stringMatching(/is allowed by .* \(line 2\)/),
+  });
+
   const cache = join(box.root, "collector/policies");
   const refused = { env: { ...env, SANDBOX_AUDIT_TOKEN: "revoked" } };
   const [prying, ...turnedAway] = await Promise.all([
@@ -135,4 +143,15 @@ test("a policy's rollout chooses the mode of a run that no flag gives one", asyn
     "123 enforce",
   ]);
   expect(runs[0].stderr).toMatch(/This is a dry run.*rollout\.dry_run\.hosts/);
+});
+
+test("explain obeys the console's exceptions", async () => {
+  const fake = await startFakeConsole();
+  const box = makeSandbox();
+  fake.exceptions.push({ id: "e1", kind: "read", target: box.key, expires_at: null });
+  const env = { SANDBOX_AUDIT_URL: fake.config.url, SANDBOX_AUDIT_TOKEN: fake.config.token };
+  const { stdout } = await box.command(["policy", "explain", "--analysis-id", "a", "--read", box.key], {
+    env,
+  });
+  expect(stdout).toContain("is allowed by an approved exception");
 });
