@@ -6,6 +6,7 @@ import { EXIT } from "../exit-status";
 import { SIGNAL } from "../kernel/constants";
 import { tell } from "../output";
 import { readCommandLine } from "../proc/command-line";
+import { NoSuchPolicy } from "../run/load-policy";
 import { unstartedResult } from "../run/result";
 import { prepareWatch } from "./prepare";
 import { loadKernel } from "./process-control";
@@ -58,8 +59,11 @@ export async function watchJob(flags: WatchFlags): Promise<number> {
   try {
     return await watch(flags, (cleanUp) => cleanUps.push(cleanUp));
   } catch (error) {
-    writeRefusal(flags.result, messageOf(error), EXIT.badUsage);
-    throw error;
+    const status = error instanceof NoSuchPolicy ? EXIT.collectorFailed : EXIT.badUsage;
+    writeRefusal(flags.result, messageOf(error), status);
+    if (status === EXIT.badUsage) throw error;
+    tell(messageOf(error));
+    return status;
   } finally {
     for (const cleanUp of cleanUps) cleanUp();
   }

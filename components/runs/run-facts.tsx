@@ -45,7 +45,7 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
                 <Code limit={80}>{run.policy.name}</Code>
               </Link>{" "}
               <span className="text-muted">
-                <PolicyOrigin policy={run.policy} /> <Code>{run.policy.hash.slice(0, HASH_LENGTH)}</Code>
+                · <PolicyOrigin policy={run.policy} /> <Code>{run.policy.hash.slice(0, HASH_LENGTH)}</Code>
               </span>{" "}
               {changed((of) => of.policy?.hash)}
             </>

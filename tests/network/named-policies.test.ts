@@ -155,3 +155,22 @@ test("explain obeys the console's exceptions", async () => {
   });
   expect(stdout).toContain("is allowed by an approved exception");
 });
+
+test("watch obeys a rollout too, and refuses a name that gives no policy", async () => {
+  const box = makeSandbox();
+  const job = box.startBare(["sleep", "60"]).child;
+  onTestFinished(() => void job.kill());
+  const watch = ["watch", "--offline", "--pid", String(job.pid)];
+  expect(await box.command([...watch, "--policy", "etl"])).toMatchObject({
+    status: 125,
+    stderr: expect.stringContaining("no console to fetch it from"),
+  });
+  const { output, closed } = box.startBare([
+    ...box.cli,
+    ...watch,
+    ...box.policy("rollout: { mode: dry-run }"),
+  ]);
+  await vi.waitFor(() => expect(output.stderr).toContain("Watching"), 30_000);
+  job.kill();
+  expect((await closed).stderr).toContain("Completed as a dry run");
+});
