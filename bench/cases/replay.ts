@@ -9,6 +9,8 @@ const EVENTS = 100_000;
 const GROWTH = 10;
 const EVENTS_A_SMALL_RUN = 100;
 const MEMORY_SLACK = 1.15;
+/** With room to spare, V8 lets garbage pile up, which would pass for growth. A million kept events would not fit. */
+const HEAP_MB = 96;
 const OWN = "version: 1\n";
 const DRAFT = `${OWN}fs_reads: {blocked_prefixes: [/data/0]}\nseverity_rules: {high: {paths: [/data/0]}}\n`;
 
@@ -57,7 +59,8 @@ export const replay: Case = async (_rig, settings): Promise<Row[]> => {
   const few = scaled(EVENTS / (2 * EVENTS_A_SMALL_RUN), settings) * 2 * EVENTS_A_SMALL_RUN;
   const many = few * GROWTH;
   const rounds = settings.rounds ?? 5;
-  const served = await startTestConsole({ database: "postgres" });
+  const env = { NODE_OPTIONS: `--max-old-space-size=${HEAP_MB}` };
+  const served = await startTestConsole({ database: "postgres", env });
   try {
     const url = served.databaseUrl ?? "";
     for (const events of [few, many]) await store(url, events);
