@@ -25,6 +25,7 @@ test("a readable root is granted around what is blocked, never through a link, a
     "list /home",
     "list /home/u",
     "read /home/u/job",
+    "read /etc/app",
     "write /home/u/job",
   ]);
 });

@@ -24,8 +24,10 @@ export function planGrants(boundary: FileBoundary, list: (folder: string) => Fol
       grantReading(path, path === "/" ? new PathSet([...unreadable, "/dev"]) : blocked);
   };
 
-  grantAround(boundary.readable, boundary.unreadable);
   const unwritable = new PathSet([...boundary.unreadable, ...boundary.readOnly]);
+  // What may be written may be read, and a block on writing alone does not take that away.
+  const frozen = boundary.writable.filter((path) => unwritable.covers(path));
+  grantAround([...boundary.readable, ...frozen], boundary.unreadable);
   for (const path of new Set(boundary.writable))
     if (!unwritable.covers(path)) grants.push({ path, access: "write" });
   const { readable = [], writable = [], hidden = [] } = boundary.excepted ?? {};
