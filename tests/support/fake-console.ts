@@ -18,6 +18,8 @@ export async function startFakeConsole() {
     requests: 0,
     /** What every run is under. Any name is served as a preset that was never saved. */
     exceptions: [] as unknown[],
+    /** If set, the text of every name instead. */
+    yaml: undefined as string | undefined,
     seqsOf: (runId: string): number[] => {
       const own = fake.batches.filter(({ run }) => run.id === runId);
       return [...new Set<number>(own.flatMap(({ events }) => events.map(({ seq }) => seq)))];
@@ -43,6 +45,7 @@ export async function startFakeConsole() {
     fake.requests += 1;
     if (request.headers.authorization !== "Bearer test-token") return answer(response, 401);
     const policy = /^\/api\/senate\/policies\/(.+)/.exec(request.url!)?.[1];
+    if (policy && fake.yaml) return answer(response, 200, { version: 1, yaml: fake.yaml });
     if (policy) return answer(response, 200, { version: 0, yaml: `version: 1\nextends: ${policy}\n` });
     if (request.url!.startsWith("/api/senate/exceptions/active?")) {
       return answer(response, 200, { exceptions: fake.exceptions });
