@@ -148,6 +148,7 @@ test("a policy's rollout chooses the mode of a run that no flag gives one", asyn
 test("explain obeys the console's exceptions", async () => {
   const fake = await startFakeConsole();
   const box = makeSandbox();
+  fake.handle = ({ response }) => answer(response, 200, { status: "active" });
   fake.exceptions.push({ id: "e1", kind: "read", target: box.key, expires_at: null });
   const env = { SANDBOX_AUDIT_URL: fake.config.url, SANDBOX_AUDIT_TOKEN: fake.config.token };
   const { stdout } = await box.command(["policy", "explain", "--analysis-id", "a", "--read", box.key], {
