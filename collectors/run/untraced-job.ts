@@ -132,6 +132,7 @@ class UntracedJob implements Job {
         kernel,
         stdio: readStdio(process.pid),
         startedAtMs,
+        mainPid: pid,
         onProcesses: (pids) => listener.processes(pids),
       });
     const failure = await launched;

@@ -21,6 +21,8 @@ export interface SamplerSettings {
   startedAtMs: number;
   /** Blocked files that have a second name, by device and inode. */
   hardLinks?: Record<string, string>;
+  /** The collector's own child, whose exit is left for `lastLook` to record with its status. */
+  mainPid?: number;
   /** After each reading of the process tree. */
   onProcesses(pids: number[]): void;
 }
@@ -90,13 +92,20 @@ export class Sampler {
 
   private sample(isFull: boolean, exitDetail?: (pid: number) => EventDetail): void {
     this.guarded(() => {
-      if (isFull) this.processes.update(this.settings.scope(), exitDetail);
+      if (isFull) this.updateProcesses(exitDetail);
       const holders = this.readDescriptors();
       if (isFull) this.sockets.update(holders);
     });
     if (this.referee.cause) void this.kill();
     else if (isFull) this.settings.onProcesses([...this.processes.members.keys()]);
     this.referee.flushDue();
+  }
+
+  private updateProcesses(exitDetail?: (pid: number) => EventDetail): void {
+    const { scope, mainPid } = this.settings;
+    const listing = scope();
+    const mainHasEnded = mainPid !== undefined && !listing.some(({ pid }) => pid === mainPid);
+    if (exitDetail || !mainHasEnded) this.processes.update(listing, exitDetail);
   }
 
   private readDescriptors(): Map<number, Member> {

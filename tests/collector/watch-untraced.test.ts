@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Referee } from "@/collectors/events/referee";
 import { SIGNAL } from "@/collectors/kernel/constants";
@@ -72,7 +73,10 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
   test("gets the signals that are passed on", async () => {
     const { job, events } = start(["sleep", "60"]);
     await expect.poll(() => events.length, PATIENCE).toBeGreaterThan(0);
+    await sleep(600);
     job.signal(SIGNAL.SIGTERM);
+    // Holds the event loop, so that a reading of processes falls between the job's death and the news of it.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
     expect(await job.ended).toEqual({ ending: { signal: SIGNAL.SIGTERM } });
     expect(events.at(-1)).toMatchObject({ kind: "process_exit", raw_detail: { signal: "SIGTERM" } });
   });
