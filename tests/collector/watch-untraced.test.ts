@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Referee } from "@/collectors/events/referee";
 import { SIGNAL } from "@/collectors/kernel/constants";
@@ -74,6 +74,7 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
     const { job, events } = start(["sleep", "60"]);
     await expect.poll(() => events.length, PATIENCE).toBeGreaterThan(0);
     await sleep(600);
+    await setImmediate();
     job.signal(SIGNAL.SIGTERM);
     // Holds the event loop, so that a reading of processes falls between the job's death and the news of it.
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
