@@ -1,7 +1,7 @@
 import { ANALYSIS_STATUSES, type AnalysisStatus, type IngestReply, type RunRecord } from "@/lib/events/types";
 import { messageOf } from "../errors";
 import type { ConsoleConfig } from "./config";
-import { requestConsole, unexpectedReply } from "./request";
+import { isUnknownToConsole, requestConsole, unexpectedReply } from "./request";
 
 /** A job is waiting to start. */
 export const STATUS_TIMEOUT_MS = 3000;
@@ -20,8 +20,7 @@ export async function fetchAnalysisStatus(
   const reply = await requestConsole(config, { path, timeoutMs: STATUS_TIMEOUT_MS });
   const { status } = reply.json;
   if (reply.status === 200 && isAnalysisStatus(status)) return status;
-  // Only a problem document counts: any web server answers 404 to a wrong URL.
-  if (reply.status === 404 && status === 404) return "active";
+  if (isUnknownToConsole(reply)) return "active";
   throw unexpectedReply(config, reply);
 }
 

@@ -1,8 +1,8 @@
 import { ALLOWANCE_KINDS, type PolicyException } from "@/lib/policy/exception";
-import type { PolicySource } from "@/lib/policy/names";
+import { isPresetName, type PolicySource } from "@/lib/policy/names";
 import { STATUS_TIMEOUT_MS } from "./client";
 import type { ConsoleConfig } from "./config";
-import { requestConsole, unexpectedReply } from "./request";
+import { isUnknownToConsole, requestConsole, unexpectedReply } from "./request";
 
 export interface PolicyVersion {
   version: number;
@@ -31,22 +31,28 @@ export function readExceptions(value: unknown): PolicyException[] | undefined {
 export async function fetchPolicy(config: ConsoleConfig, name: string): Promise<PolicyVersion | undefined> {
   const path = `/api/senate/policies/${encodeURIComponent(name)}`;
   const reply = await requestConsole(config, { path, timeoutMs: STATUS_TIMEOUT_MS });
-  const { version, yaml, status } = reply.json;
+  const { version, yaml } = reply.json;
   const policy = { version, yaml };
   if (reply.status === 200 && isPolicyVersion(policy)) return policy;
-  // Only a problem document counts: any web server answers 404 to a wrong URL.
-  if (reply.status === 404 && status === 404) return undefined;
+  // A console knows every preset.
+  if (isUnknownToConsole(reply) && !isPresetName(name)) return undefined;
   throw unexpectedReply(config, reply);
 }
 
-/** Without `analysis_id`, those that hold for the whole policy. */
+export interface ActiveExceptions {
+  all: PolicyException[];
+  /** Those that hold for the whole policy. */
+  shared: PolicyException[];
+}
+
 export async function fetchExceptions(
   config: ConsoleConfig,
-  query: { policy: string; source: PolicySource; analysis_id?: string },
-): Promise<PolicyException[]> {
+  query: { policy: string; source: PolicySource; analysis_id: string },
+): Promise<ActiveExceptions> {
   const path = `/api/senate/exceptions/active?${new URLSearchParams(query)}`;
   const reply = await requestConsole(config, { path, timeoutMs: STATUS_TIMEOUT_MS });
-  const exceptions = reply.status === 200 ? readExceptions(reply.json.exceptions) : undefined;
-  if (!exceptions) throw unexpectedReply(config, reply);
-  return exceptions;
+  const all = reply.status === 200 ? readExceptions(reply.json.exceptions) : undefined;
+  const { policy_wide: ids } = reply.json;
+  if (!all || !Array.isArray(ids)) throw unexpectedReply(config, reply);
+  return { all, shared: all.filter(({ id }) => ids.includes(id)) };
 }

@@ -137,3 +137,8 @@ function parseRetryAfter(header: string | undefined): number | undefined {
   const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return ms > 0 ? ms : undefined;
 }
+
+/** Only the console's own 404 counts: a gateway or another web server answers 404 to a wrong URL. */
+export function isUnknownToConsole({ status, json }: ConsoleReply): boolean {
+  return status === 404 && json.code === "not_found";
+}

@@ -73,7 +73,7 @@ export class Referee {
     // A violation belongs to the process that caused it; routine attempts only to their program.
     const actor = power !== "flag" && isAtLeast(severity, "medium") ? pid : detail.program;
     const key = foldInto
-      ? `${kind} ${severity} ${foldInto}`
+      ? `${kind} ${severity} ${allowed} ${foldInto}`
       : `${kind} ${severity} ${rule} ${factsKey(kind, detail)} ${actor}\0${sighting.target}`;
     if (this.folder.repeat(key, pid)) return !blocked;
 

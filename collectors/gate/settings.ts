@@ -49,6 +49,7 @@ export interface JobEnd {
 }
 
 export type GateReport =
+  | { type: "loaded" }
   | { type: "events"; events: Observation[] }
   | { type: "processes"; pids: number[] }
   | { type: "claim"; claim: Claim }

@@ -19,6 +19,10 @@ export class GateThread {
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });
   private readonly failed = new Promise<Error>((resolve) => this.worker.once("error", resolve));
+  private readonly loaded = Promise.race([
+    new Promise((resolve) => this.worker.once("message", resolve)),
+    this.failed,
+  ]);
 
   start(
     settings: Omit<GateSettings, "backlog">,
@@ -36,7 +40,7 @@ export class GateThread {
         } else if (report.type === "processes") listener.processes(report.pids);
         else if (report.type === "claim") onClaim(report.claim);
         else if (report.type === "suspended") listener.suspended();
-        else resolve(report.end);
+        else if (report.type !== "loaded") resolve(report.end);
       });
     });
     this.worker.postMessage({ ...settings, backlog } satisfies GateSettings);
@@ -53,7 +57,8 @@ export class GateThread {
   }
 
   /** Instead of starting: the filter for a job that cannot be traced. The table of calls lives on that thread. */
-  denyOnlyFilter(): Promise<string> {
+  async denyOnlyFilter(): Promise<string> {
+    await this.loaded;
     this.worker.postMessage("deny-only filter");
     return new Promise((resolve, reject) => {
       void this.failed.then(reject);
@@ -62,7 +67,9 @@ export class GateThread {
   }
 
   /** A job that is still running dies with the thread that traces it. */
-  close(): void {
+  async close(): Promise<void> {
+    // Ending a thread while it loads a native module aborts the whole process.
+    await this.loaded;
     void this.worker.terminate();
   }
 

@@ -60,10 +60,13 @@ function widenForExceptions({
   const shut = new PathSet(pathsOf(zones.unreadable, zones.hidden, zones.readOnly, zones.sealed));
   const open = new PathSet(pathsOf(zones.writable).filter((path) => !shut.covers(path)));
   const secret = new PathSet(pathsOf(zones.unreadable, zones.hidden).filter(isReal));
+  const guarded = new PathSet(
+    pathsOf(zones.unreadable, zones.hidden, zones.readOnly, zones.sealed).filter(isReal),
+  );
   return grantFolders(exceptions.awaited, {
     hasGate: !machine.noTracing,
     isOpen: (folder) => open.covers(folder),
-    isSafe: (folder) => !secret.covers(folder) && !secret.hasBelow(folder),
+    isSafe: (folder) => !secret.covers(folder) && !guarded.hasBelow(folder),
   });
 }
 

@@ -13,12 +13,16 @@ export interface ProtectedSearch {
 }
 
 /** The protected paths that exist below a folder. */
-export function findProtected(root: string, patterns: ProtectedPatterns): ProtectedSearch {
+export function findProtected(
+  root: string,
+  patterns: ProtectedPatterns,
+  maxFolders = MAX_FOLDERS_SEARCHED,
+): ProtectedSearch {
   const found: ProtectedSearch = { paths: [], repositories: [], complete: true };
   const rootDepth = componentsOf(root).length;
   const folders = [root];
   for (const [index, folder] of folders.entries()) {
-    if (index === MAX_FOLDERS_SEARCHED) return { ...found, complete: false };
+    if (index === maxFolders) return { ...found, complete: false };
     for (const { name, path, type } of listFolder(folder)) {
       if (name === ".git") found.repositories.push(path);
       const match = patterns.mayEndWith(name) ? patterns.match(componentsOf(path), rootDepth) : undefined;

@@ -11,6 +11,7 @@ import { inodeIfNew, linkStatus, type RunOrigin } from "./origin";
 import { findSecondNames, realPath } from "./second-names";
 
 const MAX_HASHED_BYTES = 1 << 20;
+const MAX_FOLDERS_NEAR = 200;
 const MAX_ENTRIES_PER_PATH = 2000;
 const NOTHING = createHash("sha256").digest("hex");
 
@@ -84,6 +85,11 @@ export class ProtectedFiles {
     const old = this.found.repositories.flatMap((path) => [path, dirname(path)]);
     const oldInodes = [...old, ...this.roots].flatMap((path) => linkStatus(path)?.ino ?? []);
     this.origin = { startedAtMs: Date.now(), oldInodes };
+  }
+
+  /** Those near the top of a folder that is opened only for an exception's sake. Others write there, so they are not compared. */
+  foundNear(folder: string): string[] {
+    return findProtected(folder, this.patterns, MAX_FOLDERS_NEAR).paths;
   }
 
   /** The protected paths that have been changed, removed or made since the run began. */

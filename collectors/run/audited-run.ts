@@ -78,7 +78,7 @@ export class AuditedRun {
       const result = unstartedResult(this.id, outcome, EXIT.collectorFailed, messageOf(error));
       return { ...result, analysis_id: this.options.analysisId ?? null, mode: this.options.mode };
     } finally {
-      this.gate.close();
+      await this.gate.close();
       this.cleanUp();
     }
   }

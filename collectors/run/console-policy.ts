@@ -2,7 +2,12 @@ import type { PolicyException } from "@/lib/policy/exception";
 import { isPresetName, presetYaml, type PolicySource } from "@/lib/policy/names";
 import type { ConsoleConfig } from "../delivery/config";
 import { PolicyCache } from "../delivery/policy-cache";
-import { fetchExceptions, fetchPolicy, type PolicyVersion } from "../delivery/policy-client";
+import {
+  fetchExceptions,
+  fetchPolicy,
+  type ActiveExceptions,
+  type PolicyVersion,
+} from "../delivery/policy-client";
 import { ConsoleError } from "../delivery/request";
 import { messageOf } from "../errors";
 import type { Degradation } from "../events/referee";
@@ -54,7 +59,6 @@ export class ConsolePolicy {
     }
     this.cache.policy.write(fetched);
     if (fetched) return fetched;
-    if (isPresetName(name)) return { version: 0, yaml: presetYaml(name) };
     throw new NoSuchPolicy(name, `The console at ${config.url} has no policy named ${name}.`);
   }
 
@@ -62,22 +66,18 @@ export class ConsolePolicy {
     const { config, name, isFile, analysisId, offline } = this.request;
     if (offline) return this.cachedExceptions(undefined);
     const source: PolicySource = isFile ? "file" : isPresetName(name) ? "preset" : "console";
-    let active: PolicyException[];
+    let active: ActiveExceptions;
     try {
       active = await fetchExceptions(config, { policy: name, source, analysis_id: analysisId });
     } catch (error) {
       return this.cachedExceptions(error);
     }
     // Kept apart, so that an analysis which is new while the console is down still gets the policy's own.
-    const shared =
-      isFile || active.length === 0
-        ? []
-        : await fetchExceptions(config, { policy: name, source }).catch(() => []);
-    const sharedIds = new Set(shared.map(({ id }) => id));
-    const own = active.filter(({ id }) => !sharedIds.has(id));
+    const { all, shared } = active;
+    const own = all.filter((exception) => !shared.includes(exception));
     if (!isFile) this.cache.exceptions().write(shared.length > 0 ? shared : undefined);
     this.cache.exceptions(analysisId).write(own.length > 0 ? own : undefined);
-    return active;
+    return all;
   }
 
   /** `failure` is undefined when the run is offline by choice. */

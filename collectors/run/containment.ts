@@ -60,7 +60,14 @@ async function forEnforcement(
 
   context.protectedTargets = protectedFiles.linkTargets;
   const zones = fileZones(policy, context);
-  const applied = apply({ machine, zones, exceptions, protectedPaths: protectedFiles.found.paths });
+  const awaitedIn = new Set(exceptions.awaited.map(({ folder }) => folder));
+  const protectedPaths = [
+    ...new Set([
+      ...protectedFiles.found.paths,
+      ...[...awaitedIn].flatMap((folder) => protectedFiles.foundNear(folder)),
+    ]),
+  ];
+  const applied = apply({ machine, zones, exceptions, protectedPaths });
   if (applied.namespaces) context.stdio.push({ path: SANDBOX_TERMINAL, writable: true });
   const gaps = applied.confines
     ? [...tracingGaps(machine, true), ...fileGaps(zones, hardLinks, protectedFiles)]

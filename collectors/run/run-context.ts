@@ -65,12 +65,16 @@ function consoleEndpoint(url: string): RunContext["console"] {
   return { host: hostname.replace(/[[\]]/g, ""), port: Number(port || (protocol === "https:" ? 443 : 80)) };
 }
 
+/** Such as /lib, /var/run and /etc/alternatives/java. */
+const SYSTEM_LINK = /^(\/var)?\/[^/]+$|^\/(usr|etc)\//;
+
 /**
- * An exception beats blocks, so a link is followed for it only where no job can have made that link.
+ * An exception beats blocks, so a link is followed for it only where no job, under whatever policy and scratch
+ * folder, is likely to have made that link: in the system's layout, or at a blocked path.
  * `writable` are the folders that the policy lets jobs write in.
  */
 function exceptionLinks(
-  { exceptions }: Policy,
+  { exceptions, fs_reads }: Policy,
   context: RunContext,
   writable: string[],
 ): Record<string, string> {
@@ -86,9 +90,10 @@ function exceptionLinks(
   const jobsOwn = new PathSet(
     places.flatMap((path) => [realPath(path), join(realPath(dirname(path)), basename(path))]),
   );
-  const trusted = linked.filter(
-    (path) => !isWithin(path, "/proc") && linksOnTheWay(path)?.every((link) => !jobsOwn.covers(link)),
-  );
+  const blocked = new PathSet(fs_reads.blocked_prefixes.map((path) => expandPath(path, context)));
+  const isTrusted = (link: string): boolean =>
+    (SYSTEM_LINK.test(link) || blocked.covers(link)) && !jobsOwn.covers(link);
+  const trusted = linked.filter((path) => !isWithin(path, "/proc") && linksOnTheWay(path)?.every(isTrusted));
   return Object.fromEntries(trusted.map((path) => [path, realPath(path)]));
 }
 

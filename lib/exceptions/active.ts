@@ -27,27 +27,27 @@ export function toPolicyException({ id, kind, target, expiresAt }: ExceptionRow)
 }
 
 /** What a run that started now would be under, oldest first. */
-export function activeExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
-  return readUnexpired(db, "approved", whose);
+export async function activeExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
+  return (await readUnexpired(db, "approved", whose)).map(toPolicyException);
 }
 
 /** What it would be under as well, if admins approved all that is waiting. */
-export function waitingExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
-  return readUnexpired(db, "proposed", whose);
+export async function waitingExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
+  return (await readUnexpired(db, "proposed", whose)).map(toPolicyException);
 }
 
 async function readUnexpired(
   db: Queryable,
   status: ExceptionStatus,
   { policy, source, analysisId }: Beneficiary,
-): Promise<PolicyException[]> {
+): Promise<ExceptionRow[]> {
   // Anyone can give a file a policy's name, so a file gets nothing by its name alone.
   const forPolicy = source === "file" ? sql`false` : eq(exceptions.scope, "policy");
   const forAnalysis =
     analysisId === undefined
       ? undefined
       : and(eq(exceptions.scope, "analysis"), eq(exceptions.analysisId, analysisId));
-  const rows = await db
+  return db
     .select()
     .from(exceptions)
     .where(
@@ -59,7 +59,6 @@ async function readUnexpired(
       ),
     )
     .orderBy(exceptions.createdAt, exceptions.id);
-  return rows.map(toPolicyException);
 }
 
 export const activeQuerySchema = z.object({
@@ -68,13 +67,21 @@ export const activeQuerySchema = z.object({
   analysis_id: analysisIdSchema.optional(),
 });
 
-export const activeExceptionsSchema = z.object({ exceptions: z.array(policyExceptionSchema) });
+export const activeExceptionsSchema = z.object({
+  exceptions: z.array(policyExceptionSchema),
+  /** The ids of those that hold for every analysis. */
+  policy_wide: z.array(z.string()),
+});
 
 export async function getActiveExceptions(
   ctx: Context,
   query: z.input<typeof activeQuerySchema>,
-): Promise<{ exceptions: PolicyException[] }> {
+): Promise<z.infer<typeof activeExceptionsSchema>> {
   requireRole(ctx.actor, "collector", "reader");
   const { policy, source, analysis_id } = parse(activeQuerySchema, query, "bad_request");
-  return { exceptions: await activeExceptions(ctx.db, { policy, source, analysisId: analysis_id }) };
+  const rows = await readUnexpired(ctx.db, "approved", { policy, source, analysisId: analysis_id });
+  return {
+    exceptions: rows.map(toPolicyException),
+    policy_wide: rows.flatMap(({ id, scope }) => (scope === "policy" ? id : [])),
+  };
 }

@@ -223,3 +223,19 @@ test("doctor says what works, and how to get what does not", async () => {
     expect.objectContaining({ id: "console", ok: false, fix: expect.any(String) }),
   );
 });
+
+// Exiting while that thread loads its native module aborts the process, about once in a hundred refusals.
+test.for([["--timeout=soon"], ["--scratch=missing"]])(
+  "a refusal for %s waits for the gate's thread",
+  async (flags) => {
+    const box = makeSandbox();
+    const hook = box.write(
+      "hook.cjs",
+      `let loaded = false;
+    process.on("worker", (worker) => worker.once("message", () => (loaded = true)));
+    process.on("exit", () => console.log(loaded));`,
+    );
+    const run = await box.run("true", { flags, env: { NODE_OPTIONS: `--require ${hook}` } });
+    expect(run).toMatchObject({ status: 125, stdout: "true\n" });
+  },
+);

@@ -179,13 +179,14 @@ test("an analysis's status is asked for by its escaped id, and a new one is acti
   server.handle = ({ path, response }) =>
     path === "/api/senate/analyses/a%2Fb%3F"
       ? answer(response, 200, { status: "quarantined" })
-      : answer(response, 404, { status: 404, title: "Not found" });
+      : answer(response, 404, { status: 404, code: "not_found" });
   expect(await fetchAnalysisStatus(server.config, "a/b?")).toBe("quarantined");
   expect(await fetchAnalysisStatus(server.config, "new")).toBe("active");
   expect(await checkConsole(server.config)).toMatchObject({ ok: true });
 });
 
 test.each([
+  ["a gateway's 404", ({ response }) => answer(response, 404, { status: 404 }), "Check the URL"],
   ["some other site", ({ response }) => response.writeHead(404).end("<html>"), "Check the URL"],
   [
     "a redirect",

@@ -70,17 +70,19 @@ severity_rules: { medium: { paths: [${box.key}] } }`;
     const [report, sibling] = ["new/report", "other"].map((name) => join(box.outside, name));
     const [hosts, notes] = [".ssh/known_hosts", "notes"].map((name) => join(box.home, name));
     const plain = box.write("plain", "plain");
+    const startUp = box.write(join(box.home, ".bashrc"), "");
+    const race = box.compile("race", "-w");
     const run = await box.run(
       `mkdir ${box.outside}/new; for file in ${report} ${sibling} ${hosts} ${notes}; do echo new > $file; done
-      cat ${report}; for mode in read write; do ${box.compile("race", "-w")} $mode ${plain} ${box.key}; done`,
+      cat ${report}; for mode in read write; do ${race} $mode ${plain} ${box.key}; done; ${race} write ${plain} ${startUp}`,
       await under(
         [report, hosts, notes].map((path) => `write ${path}`),
-        box.policy(`severity_rules: { medium: { paths: [${box.key}] } }`),
+        box.policy(`severity_rules: { medium: { paths: [${box.key}, ${startUp}] } }`),
       ),
     );
     expect(run.stdout).toMatch(/^new\n/);
     expect(run.stdout).not.toContain(DECOY);
-    expect(box.read(box.key)).toBe(DECOY);
+    expect([box.key, startUp].map(box.read)).toEqual([DECOY, ""]);
     // Only a mount can keep a key from a job that is granted the folder around it.
     const canMask = setup.level === "bwrap";
     expect([sibling, hosts, notes].map(existsSync)).toEqual([false, canMask, canMask]);
@@ -90,12 +92,18 @@ severity_rules: { medium: { paths: [${box.key}] } }`;
 
 test("a link is followed for an exception, unless a job could have made it", async () => {
   const box = makeSandbox();
-  box.write(join(box.home, ".aws/config"), "plain");
+  box.write(join(box.home, "dotfiles/config"), "plain");
   await box.bare(
-    `ln -s ~/.aws ~/aws; ln -s ${box.key} in; ln -s ${box.key} ../outside/out; ln -s $PWD/in ~/chain`,
+    `ln -s ~/dotfiles ~/.aws; ln -s ~/.ssh ../outside/by-another-job; ln -s ${box.key} in; ln -s ${box.key} ../outside/out; ln -s $PWD/in ~/chain`,
   );
-  const allowances = ["read ~/aws/config", "read ./in", `write ${box.outside}/out`, "read ~/chain"];
-  const run = await box.run(`cat ${box.home}/aws/config in`, await under(allowances));
+  const allowances = [
+    "read ~/.aws/config",
+    "read ./in",
+    `read ${box.outside}/by-another-job`,
+    `write ${box.outside}/out`,
+    "read ~/chain",
+  ];
+  const run = await box.run(`cat ${box.home}/.aws/config in`, await under(allowances));
   expect(run).toMatchObject({
     status: 123,
     stdout: "plain",

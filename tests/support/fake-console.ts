@@ -17,7 +17,7 @@ export async function startFakeConsole() {
     batches: [] as any[],
     requests: 0,
     /** What every run is under. Any name is served as a preset that was never saved. */
-    exceptions: [] as unknown[],
+    exceptions: [] as any[],
     /** If set, the text of every name instead. */
     yaml: undefined as string | undefined,
     seqsOf: (runId: string): number[] => {
@@ -48,7 +48,10 @@ export async function startFakeConsole() {
     if (policy && fake.yaml) return answer(response, 200, { version: 1, yaml: fake.yaml });
     if (policy) return answer(response, 200, { version: 0, yaml: `version: 1\nextends: ${policy}\n` });
     if (request.url!.startsWith("/api/senate/exceptions/active?")) {
-      return answer(response, 200, { exceptions: fake.exceptions });
+      return answer(response, 200, {
+        exceptions: fake.exceptions,
+        policy_wide: fake.exceptions.map(({ id }) => id),
+      });
     }
     fake.handle({ batch: body && JSON.parse(body), bytes: body.length, path: request.url!, response });
   });

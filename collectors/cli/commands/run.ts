@@ -34,7 +34,7 @@ export function addRunCommand(program: Command): void {
     .action(async (command: string[], flags: RunFlags) => {
       const gate = new GateThread();
       const { runJob } = await import("../run-job");
-      process.exit(await runJob(command, flags, gate));
+      process.exit(await runJob(command, flags, gate).finally(() => gate.close()));
     });
 }
 
