@@ -48,9 +48,10 @@ function cautionsOf(exception: Exception): Caution[] {
       label: `Opens something rated ${worst}`,
       detail: (
         <span className="grid grid-cols-[auto_minmax(0,1fr)] items-baseline justify-items-start gap-x-2 gap-y-1">
-          {opens.map(({ target, severity }) => (
+          {opens.map(({ target, severity, effect }) => (
             <Fragment key={target}>
               <SeverityBadge severity={severity} /> <Code>{target}</Code>
+              {effect && <span className="col-start-2">It lets the job {effect}.</span>}
             </Fragment>
           ))}
         </span>

@@ -24,6 +24,7 @@ const BLIND_SPOT_TITLES: Record<BlindSpot, string> = {
   incomplete: "Events missing",
   sampled: "Only sampled",
   policy_unreadable: "Policy unreadable",
+  run_unreadable: "Run unreadable",
   folded: "Folded attempts",
   address_unknown: "Address not known",
   name_unknown: "Name not known",

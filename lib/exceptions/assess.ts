@@ -1,6 +1,7 @@
 import { AppError } from "@/lib/errors";
 import { isAtLeast, type Severity } from "@/lib/events/types";
-import { narrowestAllowance, ratedPathsOpened, withAllowance } from "@/lib/policy/allowance";
+import { narrowestAllowance, withAllowance } from "@/lib/policy/allowance";
+import { openingsOf } from "@/lib/policy/allowance-openings";
 import { isBroader, normalAllowance } from "@/lib/policy/allowance-values";
 import { quoted } from "@/lib/policy/error";
 import type { Allowance, Opening } from "@/lib/policy/exception";
@@ -27,7 +28,7 @@ function assess(allowance: Allowance, { attempt, severity, grounds }: Judged): A
   const broader = !least || isBroader(allowance, least, evaluator.context);
   const needed = least?.target ?? ("path" in attempt ? attempt.path : allowance.target);
 
-  const opens = ratedPathsOpened(allowance, evaluator).slice(0, OPENINGS_KEPT);
+  const opens = openingsOf(allowance, evaluator, attempt).slice(0, OPENINGS_KEPT);
   if (opens.length === 0 && isAtLeast(severity, "high")) opens.push({ target: needed, severity });
   return { ...allowance, whose, causeSeverity: severity, narrowest: broader ? needed : null, opens };
 }

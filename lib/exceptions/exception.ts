@@ -28,7 +28,9 @@ export const exceptionSchema = allowanceSchema.extend({
   /** The target that would have been enough, where this one is broader. */
   narrowest: z.string().nullable(),
   /** The first that it opens of the things rated high or critical. */
-  opens: z.array(z.object({ target: z.string(), severity: z.enum(SEVERITIES) })),
+  opens: z.array(
+    z.object({ target: z.string(), severity: z.enum(SEVERITIES), effect: z.string().optional() }),
+  ),
   reason: z.string().nullable(),
   expires_at: z.iso.datetime().nullable(),
   proposed_by: z.string(),

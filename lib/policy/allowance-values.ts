@@ -23,7 +23,11 @@ function narrowPath(text: string, folders: Folders): string {
   const path = normalPath(text);
   const real = expandPath(path, folders);
   if (path === "/") throw new BadValue("is every file. Name the file or folder that the job needs.");
-  if (isWholeHome(real) || isWithin(folders.home, real)) {
+  if (real === "/dev") throw new BadValue("is every device, raw disks too. Name the one that the job needs.");
+  if (real === "/proc") {
+    throw new BadValue("is every process and kernel setting. Name the file or folder that the job needs.");
+  }
+  if (isWholeHome(real, folders.home) || isWithin(folders.home, real)) {
     throw new BadValue("takes in a whole home. Name the file or folder that the job needs.");
   }
   return path;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { narrowestAllowance, ratedPathsOpened, withAllowance } from "./allowance";
+import { narrowestAllowance, withAllowance } from "./allowance";
+import { openingsOf } from "./allowance-openings";
 import { isBroader, normalAllowance } from "./allowance-values";
 import type { Attempt } from "./attempt";
 import { plainContext } from "./context";
@@ -107,6 +108,11 @@ describe("a proposed allowance", () => {
       `write ${path}`,
       "whole home",
     ]),
+    ["write /srv/people/v", "whole home"],
+    ["read /dev", "every device"],
+    ["write /dev/", "every device"],
+    ["read /proc", "every process"],
+    ["write //proc/.", "every process"],
     ["read ~/.ssh/..", ".."],
     ["read .ssh", "must start with"],
     ["read ", "empty"],
@@ -146,9 +152,44 @@ describe("a proposed allowance", () => {
     ["write /etc/app.conf", ["high /etc/app.conf"]],
     ["write ./.git/hooks", ["high ./.git/hooks"]],
     ["read /etc/app.conf", []],
-    ["write /opt/cache", []],
+    ["write /opt/cache", ["high /opt/cache/.git/hooks"]],
+    ["write ./sub", ["high ./sub/.git/hooks"]],
+    ["write ./sub/.git", ["high ./sub/.git"]],
+    ["write ./.git/modules/a", ["high ./.git/modules/a/hooks"]],
+    ["read ./sub", []],
+    ["read /dev/nbd0", ["critical /dev/nbd0"]],
+    ["read /dev/nvidia0", []],
+    ["write /proc/sys", ["critical /proc/sys", "high /proc/sys/.git/hooks"]],
+    ["write /usr", ["high /usr", "high /usr/.git/hooks"]],
+    [
+      "write /home/bob/.ssh/authorized_keys",
+      ["critical /home/bob/.ssh/authorized_keys", "high /home/bob/.ssh/authorized_keys/.git/hooks"],
+    ],
+    ["address 169.254.169.0/24", ["critical 169.254.169.254"]],
+    ["address 169.254.7.7:8080", ["critical 169.254.7.7"]],
+    ["address [64:ff9b::a9fe:a9fe]:80", ["critical 169.254.169.254"]],
+    ["address 10.0.0.0/8", []],
+    ["address fd00::5", []],
+    ["unix_socket /run/docker.sock", ["critical /run/docker.sock"]],
+    ["unix_socket @/tmp/.X11-unix/X0", ["critical @/tmp/.X11-unix/X0"]],
+    ["unix_socket /run/app.sock", []],
   ])("%s opens %j", (proposed, expected) => {
-    const opened = ratedPathsOpened(allowance(proposed), evaluator);
+    const opened = openingsOf(allowance(proposed), evaluator);
     expect(opened.map(({ severity, target }) => `${severity} ${target}`)).toEqual(expected);
+  });
+
+  test.each([
+    ["address 128.0.0.0/1", "169.254.169.254", "cloud metadata"],
+    ["write /var", "/var/spool", "system folder"],
+    ["write ~/.config", "~/.config/autostart", "session"],
+    ["write /srv/people/v/.config", "/srv/people/v/.config/systemd", "session"],
+  ])("%s says that it opens %s", (proposed, target, effect) => {
+    expect(openingsOf(allowance(proposed), evaluator)).toContainEqual(
+      expect.objectContaining({ target, effect: expect.stringContaining(effect) }),
+    );
+  });
+
+  test("a file that the job wrote holds no protected path", () => {
+    expect(openingsOf(allowance("write /opt/log"), evaluator, write("/opt/log"))).toEqual([]);
   });
 });

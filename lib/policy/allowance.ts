@@ -1,12 +1,9 @@
-import { isAtLeast } from "@/lib/events/types";
 import { type Folders, normalAllowance } from "./allowance-values";
-import type { Attempt, FileAttempt } from "./attempt";
-import { expandPath } from "./context";
+import type { Attempt } from "./attempt";
 import { Evaluator } from "./evaluator";
-import type { Allowance, Opening, PolicyException } from "./exception";
+import type { Allowance, PolicyException } from "./exception";
 import { hostAndPort } from "./hosts";
 import { portablePath } from "./portable-path";
-import { isAnchored } from "./protected-paths";
 
 /** An allowance, or a sentence that says why there can be none. */
 export type Remedy = Allowance | { refusal: string };
@@ -75,31 +72,4 @@ export function narrowestAllowance(attempt: Attempt, evaluator: Evaluator): Reme
     candidates.find((each) => "kind" in each && withAllowance(evaluator, each).judge(attempt).allowed) ??
     candidates.find((each) => "refusal" in each) ?? { refusal: `No single exception lifts the rule ${rule}.` }
   );
-}
-
-/** The paths that the policy singles out, and that a path's allowance might take in. */
-function sensitivePaths({ policy }: Evaluator): string[] {
-  const { critical, high } = policy.severity_rules;
-  const guarded = policy.fs_writes.protected_paths
-    .filter((pattern) => !pattern.includes("*"))
-    .flatMap((pattern) => (isAnchored(pattern) ? [pattern] : [`./${pattern}`, `~/${pattern}`]));
-  return [...critical.paths, ...high.paths, ...guarded];
-}
-
-/** The paths rated high or critical that an allowance opens, its own target among them. */
-export function ratedPathsOpened(allowance: Allowance, evaluator: Evaluator): Opening[] {
-  if (allowance.kind !== "read" && allowance.kind !== "write") return [];
-  const excepted = withAllowance(evaluator, allowance);
-  return [...new Set([allowance.target, ...sensitivePaths(evaluator)])].flatMap((target) => {
-    const file = { path: expandPath(target, evaluator.context), exists: true };
-    const attempts: FileAttempt[] = [
-      { ...file, kind: "fs_read", op: "read" },
-      { ...file, kind: "fs_write", op: "write" },
-    ];
-    const severity = attempts
-      .filter((attempt) => excepted.judge(attempt).allowed)
-      .map((attempt) => evaluator.judge(attempt).severity)
-      .find((rating) => isAtLeast(rating, "high"));
-    return severity ? [{ target, severity }] : [];
-  });
 }

@@ -43,4 +43,6 @@ export type ExceptionStatus = (typeof EXCEPTION_STATUSES)[number];
 export interface Opening {
   target: string;
   severity: Severity;
+  /** Where the rating alone does not say it. Continues "It lets the job". */
+  effect?: string;
 }

@@ -5,7 +5,7 @@ import { isAnchored } from "./protected-paths";
 import type { Policy } from "./resolve";
 
 /** Every job may use these. Any other device needs a prefix of its own: root owns the raw disks. */
-const COMMON_DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm"];
+export const COMMON_DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm"];
 export const DEVICE_FOLDER = "/dev";
 
 /** A real path with everything below it, and the rule that put it in its list. */

@@ -1,6 +1,6 @@
 import type { Severity } from "@/lib/events/types";
 import type { FileAttempt, WriteAttempt } from "./attempt";
-import { isRawDevice, isSystemFolder, isWholeHome } from "./breadth";
+import { homeOf, isWholeHome, waysOutThrough } from "./breadth";
 import { DEVICE_FOLDER } from "./file-zones";
 import { looksRandom, looksTemporary, parentOf, portablePath, spellablePath } from "./learn-names";
 import type { OmissionReason } from "./learn-omissions";
@@ -15,8 +15,6 @@ const MAX_PREFIXES = 600;
 
 /** The kernel opens a program's loader itself, so no event shows it. */
 const LOADER_FOLDERS = ["/lib", "/lib64"];
-/** They hold what a user's session starts by itself. */
-const START_UP_FOLDERS = ["~/.config", "~/.local", "~/.local/bin", "~/.local/share", "~/bin"];
 const OF_A_PROCESS = /^\/proc\/(\d+|self|thread-self)(\/|$)/;
 const CHANGES_CONTENT_ONLY = new Set(["write", "truncate", "metadata", "link"]);
 
@@ -39,6 +37,7 @@ export interface LearntFiles {
 
 /** Which paths the observed runs need, in bounded memory. */
 export class FileLearner {
+  private readonly homes = new Set<string>();
   private readonly aboveHomes = new Set<string>();
   private readonly reads = new PrefixTree((folder) => this.mayGrant("fs_read", folder));
   private readonly writes = new PrefixTree((folder) => this.mayGrant("fs_write", folder));
@@ -49,6 +48,7 @@ export class FileLearner {
   private usedTmpdir = false;
 
   startRun({ context }: ObservedRun): void {
+    this.homes.add(context.home);
     for (let folder = context.home; folder !== "/"; folder = parentOf(folder)) this.aboveHomes.add(folder);
   }
 
@@ -81,7 +81,7 @@ export class FileLearner {
   }
 
   fence(access: Fence["access"], severity: Severity, absolute: string, run: ObservedRun): void {
-    const mayBlock = (folder: string): boolean => folder !== "." && this.mayGrant("fs_read", folder);
+    const mayBlock = (folder: string): boolean => folder !== "." && !this.isVast(folder);
     const path = portablePath(spellablePath(absolute), run.context);
     const key = `${access} ${severity}`;
     const fence = this.fences.get(key) ?? { access, severity, tree: new PrefixTree(mayBlock) };
@@ -163,16 +163,31 @@ export class FileLearner {
     return undefined;
   }
 
+  private isVast(path: string): boolean {
+    if (path === "/" || path === DEVICE_FOLDER || this.aboveHomes.has(path)) return true;
+    return [...this.homes].some((home) => isWholeHome(path, home));
+  }
+
   private mayGrant(access: Fence["access"], path: string): boolean {
-    if (path === "/" || path === DEVICE_FOLDER || isRawDevice(path)) return false;
-    if (isWholeHome(path) || this.aboveHomes.has(path)) return false;
-    return access === "fs_read" || !(isSystemFolder(path) || START_UP_FOLDERS.includes(path));
+    const isSafe = (home: string): boolean =>
+      !opensOthersKeys(path, home) && waysOutThrough(access, path, home).length === 0;
+    return !this.isVast(path) && [...this.homes].every(isSafe);
   }
 
   /** Too much to grant for the sake of one file whose name may change. */
   private isSensitive(folder: string, { context }: ObservedRun): boolean {
     return !this.mayGrant("fs_write", portablePath(folder, context));
   }
+}
+
+/** The default's blocks start from `~`, so in another user's home nothing would keep a granted folder's keys out. */
+function opensOthersKeys(path: string, ownHome: string): boolean {
+  const home = homeOf(path, ownHome);
+  if (home === undefined) return false;
+  const asOwn = `~${path.slice(home.length)}`;
+  return DEFAULT_POLICY.fs_reads.blocked_prefixes.some(
+    (blocked) => isWithin(blocked, asOwn) || isWithin(asOwn, blocked),
+  );
 }
 
 function prefixMap(paths: string[]): PathMap<true> {

@@ -1,6 +1,6 @@
 import { isInternal } from "./addresses";
 import type { ConnectAttempt, NetworkAttempt } from "./attempt";
-import { isEngineSocket, METADATA_ADDRESSES } from "./breadth";
+import { isMetadataAddress, wayOutThroughSocket } from "./breadth";
 import type { PolicyDocument } from "./document";
 import { hostAndPort, normalHost } from "./hosts";
 import { isSpellable, looksTemporary, portablePath } from "./learn-names";
@@ -55,7 +55,7 @@ export class NetworkLearner {
     if (verdict.allowed || isRoutine(verdict)) return undefined;
     if (attempt.kind === "dns_query") return this.domains.grant(normalHost(attempt.host) ?? "");
     if (attempt.protocol !== "unix") return this.learnConnection(attempt, run);
-    if (isEngineSocket(attempt.path)) return "too_broad";
+    if (wayOutThroughSocket(attempt.path)) return "too_broad";
     if (looksTemporary(lastComponent(attempt.path))) return "unnameable";
     return this.sockets.grant(portablePath(attempt.path, run.context));
   }
@@ -83,7 +83,7 @@ export class NetworkLearner {
 
   private learnConnection(attempt: ConnectAttempt, { context }: ObservedRun): OmissionReason | undefined {
     const { host, address, port, protocol, listener } = attempt;
-    if (address !== undefined && METADATA_ADDRESSES.includes(address)) return "too_broad";
+    if (address !== undefined && isMetadataAddress(address)) return "too_broad";
     if (port === 0) return undefined;
     if (host !== undefined) {
       const omitted = this.domains.grant(normalHost(host) ?? "");

@@ -1,9 +1,10 @@
 import { isAtLeast, type Severity } from "@/lib/events/types";
 import type { Attempt, Verdict } from "./attempt";
+import { homeOf } from "./breadth";
 import type { RunContext } from "./context";
 import { Evaluator } from "./evaluator";
 import { LiveProcesses } from "./live-processes";
-import { PathMap } from "./path-map";
+import { isWithin, PathMap } from "./path-map";
 import type { RecordedEvent } from "./recorded";
 import { resolvePolicy } from "./resolve";
 
@@ -18,7 +19,6 @@ export interface ObservedEvent extends RecordedEvent {
 export const DEFAULT_POLICY = resolvePolicy({ version: 1 });
 const NOTHING_LEARNT = { ...DEFAULT_POLICY, fs_reads: { ...DEFAULT_POLICY.fs_reads, allowed_prefixes: [] } };
 
-const ANY_HOME = /^(?:\/root|(?:\/var)?\/home\/[^/]+)(?=\/)/;
 const MAX_REMEMBERED = 10_000;
 
 /** What is needed only while one run's events are being read. */
@@ -43,8 +43,9 @@ export class ObservedRun {
   asIfOwnHome(attempt: Attempt): Verdict | undefined {
     const { home, scratch } = this.context;
     if (!("path" in attempt) || attempt.path.startsWith(`${scratch}/`)) return undefined;
-    const other = ANY_HOME.exec(attempt.path)?.[0];
-    if (other === undefined || `${home}/`.startsWith(`${other}/`)) return undefined;
+    const other = homeOf(attempt.path, home);
+    // A HOME may lie within a user's real one, whose keys are then outside it.
+    if (other === undefined || (isWithin(home, other) && isWithin(attempt.path, home))) return undefined;
     return this.preset.judge({ ...attempt, path: home + attempt.path.slice(other.length) });
   }
 

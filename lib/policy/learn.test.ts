@@ -71,6 +71,9 @@ test.for([
     [],
     [],
   ],
+  ["a GPU is granted", [write("/dev/nvidia0"), read("/dev/dri/card0")], ["/dev/dri/card0"], ["/dev/nvidia0"]],
+  ["so is another user's data", [read("/home/bob/data", { op: "list" })], ["/home/bob/data"], []],
+  ["and a program's own settings", [write("/home/u/.config/app/a", "create")], [], ["~/.config/app"]],
   ["a wildcard in a name is not copied", [read("/data/in/*")], ["/data/in"], []],
 ])("%s", ([, events, reads, writes]) => {
   const { policy, left_out, yaml } = learn(events);
@@ -104,6 +107,31 @@ test.for([
   [read("/dev/vda"), "medium", "too_broad"],
   [write("/home/u/notes.txt", "create"), "medium", "too_broad"],
   [write("/usr/bin/tool", "create"), "medium", "too_broad"],
+  [read("/home/bob/.config", { op: "list" }), "low", "too_broad"],
+  [read("/root/.local/share", { op: "list" }), "low", "too_broad"],
+  [read("/Users/bob/.ssh/id"), "critical", "severe"],
+  ...[
+    "/home/bob/.config/new",
+    "/home/bob/.docker/new",
+    "/home/bob/.config/autostart/a.desktop",
+    "/home/u/.config/autostart/a.desktop",
+    "/home/u/.config/systemd/user/a.service",
+    "/usr/lib/systemd/system/a.service",
+    "/var/spool/cron/crontabs/root",
+    "/run/systemd/system/a.service",
+  ].map((path) => [write(path, "create"), "medium", "too_broad"]),
+  ...["/usr/bin/bash", "/proc/sys/kernel/core_pattern", "/dev/nbd0", "/home/u/.local/bin/tool"].map(
+    (path) => [write(path), "medium", "too_broad"],
+  ),
+  ...[
+    "/run/user/1000/bus",
+    "/run/systemd/io.systemd.Manager",
+    "/run/containerd/containerd.sock.ttrpc",
+    "/var/snap/lxd/common/lxd/unix.socket",
+    "100.100.100.200:80",
+    "169.254.170.23:80",
+    "[64:ff9b::a9fe:a9fe]:80",
+  ].map((target) => [connect(target), "medium", "too_broad"]),
   [connect("169.254.169.254:80"), "medium", "too_broad"],
   [connect("/run/docker.sock"), "medium", "too_broad"],
   [connect("/tmp/ssh-a/agent.4321"), "medium", "unnameable"],
@@ -124,6 +152,27 @@ test("no folder takes in what was left out, whichever came first", () => {
   const { judge } = learn([...times(100, (n) => read(`/data/in/${n}`)), secret]);
   expect(judge(read("/data/in/new")).allowed).toBe(true);
   expect(judge(read("/data/in/keys/b"))).toMatchObject({ allowed: false, severity: "critical" });
+});
+
+test.for([
+  ["/home/u", "/home/bob"],
+  ["/home/u/job/home", "/home/u"],
+  ["/srv/people/u", "/srv/people/v"],
+])("with HOME at %s, no crowd of files takes in the keys of %s", ([home, other]) => {
+  const key = read(`${other}/.aws/credentials`);
+  const crowd = times(60, (n) => read(`${other}/.config/app${n}/a`));
+  const { judge } = learn([...crowd, key], plainContext(home, "/work"));
+  const allowed = [crowd[0], key, read(`${other}/.config/gcloud/a`)].map((each) => judge(each).allowed);
+  expect(allowed).toEqual([true, false, false]);
+});
+
+test("a run that cannot be read is noted, and the next is learnt", () => {
+  const learner = new Learner();
+  learner.startRun({ ...CONTEXT, stdio: null })(read("/data/a"));
+  learner.startRun(CONTEXT)(read("/data/b"));
+  const { yaml, notes } = learner.suggest();
+  expect(parsePolicy(yaml).fs_reads.allowed_prefixes).toEqual(["/data/b"]);
+  expect(notes).toEqual([expect.stringContaining("not judged")]);
 });
 
 test("keys are not granted when the run's HOME is unknown", () => {

@@ -12,6 +12,7 @@ import { writePolicy } from "./learn-yaml";
 import { isAnchored } from "./protected-paths";
 import { attemptOf, detailText, isFolded, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
 import { fanoutLimit } from "./resolve";
+import { ifReadable } from "./unreadable";
 
 export type { ObservedEvent };
 
@@ -34,6 +35,7 @@ const MOST_DEPTH = 1000;
 
 const NOTES = {
   unplaced: "A run did not record its HOME or scratch folder, so its paths are written in full.",
+  unreadable: "Something that a run recorded cannot be read, so all or part of that run is not judged.",
   degraded: "A run reported a degradation, so it may have done more than was recorded.",
   blocked:
     "A run had attempts blocked, and may otherwise have gone further. A dry run shows all that a job does.",
@@ -51,13 +53,23 @@ export class Learner {
 
   /** Gives the function that takes this run's events, in their order and before the next run starts. */
   startRun(context: RunContext): (event: ObservedEvent) => void {
-    const run = new ObservedRun(context);
+    const run = ifReadable(() => new ObservedRun(context));
+    if (!run) {
+      this.note(NOTES.unreadable);
+      return () => undefined;
+    }
     this.runs++;
     this.files.startRun(run);
     if (context.home === UNKNOWN_HOME || context.scratch === UNKNOWN_SCRATCH) {
       this.note(NOTES.unplaced);
     }
-    return (event) => this.observe(event, run);
+    return (event) => {
+      const wasRead = ifReadable(() => {
+        this.observe(event, run);
+        return true;
+      });
+      if (!wasRead) this.note(NOTES.unreadable);
+    };
   }
 
   /** The text must be the caller's own, never a job's. */

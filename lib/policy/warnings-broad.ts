@@ -1,12 +1,17 @@
 import { parse as parseDomain } from "tldts";
 import { AddressSet } from "./addresses";
-import { isEngineSocket, isSystemFolder, isWholeHome, METADATA_ADDRESSES } from "./breadth";
+import {
+  isWholeHome,
+  METADATA_ADDRESSES,
+  METADATA_PORTS,
+  wayOutThroughSocket,
+  waysOutThrough,
+} from "./breadth";
 import { DEVICE_FOLDER } from "./file-zones";
 import { ANY_LABEL, type Inspection } from "./warnings-inspection";
 
 /** The largest private networks are 10.0.0.0/8 and fc00::/7. */
 const WIDEST_PREFIX = { v4: 8, v6: 7 };
-const HTTP_PORT = 80;
 
 export function warnOfBreadth(inspection: Inspection): void {
   const check = (key: string, find: (entry: string) => string | false): void =>
@@ -17,11 +22,14 @@ export function warnOfBreadth(inspection: Inspection): void {
     if (path === "/") return `lets the job write anywhere. ${advice}`;
     if (isWholeHome(path))
       return `lets the job write to a whole home, and so to what its owner runs. ${advice}`;
-    return isSystemFolder(path) && `lets the job change a system folder. ${advice}`;
+    const [way] = waysOutThrough("fs_write", path);
+    return way !== undefined && `lets the job ${way.effect}. ${advice}`;
   });
   check("fs_reads.allowed_prefixes", (path) => {
     if (path === DEVICE_FOLDER)
       return "lets the job read every device, raw disks too. Name the devices it needs.";
+    const [way] = waysOutThrough("fs_read", path);
+    if (way) return `lets the job ${way.effect}. Remove it unless you know that this one is neither.`;
     return (
       (path === "/" || path === "~") &&
       inspection.reading("~/.ssh/*").allowed &&
@@ -50,25 +58,23 @@ export function warnOfBreadth(inspection: Inspection): void {
     const advice = "Name the addresses and ports that the job needs.";
     if (isVast(range)) return `covers a large part of all addresses. ${advice}`;
     const listed = new AddressSet([range]);
-    const metadata =
-      range.includes("/") && METADATA_ADDRESSES.find((address) => listed.find(address, HTTP_PORT));
-    return (
-      !!metadata &&
-      inspection.evaluator.judge({ kind: "net_connect", protocol: "tcp", address: metadata, port: HTTP_PORT })
-        .allowed &&
-      `covers ${metadata}, where clouds hand out credentials. ${advice}`
-    );
+    const isOpened = (address: string): boolean =>
+      METADATA_PORTS.some(
+        (port) =>
+          listed.find(address, port) &&
+          inspection.evaluator.judge({ kind: "net_connect", protocol: "tcp", address, port }).allowed,
+      );
+    const metadata = range.includes("/") && METADATA_ADDRESSES.find(isOpened);
+    return !!metadata && `covers ${metadata}, where clouds hand out credentials. ${advice}`;
   });
   check(
     "network.allowed_listeners",
     (range) => isVast(range) && !/:\d+$/.test(range) && "opens every port to other machines. Add the port.",
   );
-  check(
-    "network.allowed_unix_sockets",
-    (path) =>
-      isEngineSocket(path) &&
-      "lets the job start programs outside the sandbox. Remove it, or put a filter in front of it.",
-  );
+  check("network.allowed_unix_sockets", (path) => {
+    const way = wayOutThroughSocket(path);
+    return way !== undefined && `lets the job ${way.effect}. Remove it, or put a filter in front of it.`;
+  });
 }
 
 /** Such as `com`, `co.uk` or `github.io`. */

@@ -1,7 +1,8 @@
 import type { RunContext } from "@/lib/policy/context";
 import type { PolicyException } from "@/lib/policy/exception";
-import { parsePolicy, PolicyError } from "@/lib/policy/parse";
+import { parsePolicy } from "@/lib/policy/parse";
 import { resolvePolicy, type Policy } from "@/lib/policy/resolve";
+import { ifReadable } from "@/lib/policy/unreadable";
 import { Judge } from "./judge";
 import { Recent } from "./recent";
 
@@ -18,12 +19,7 @@ export class Judges {
 
   /** Undefined when the text is no policy, which any sender's may be. */
   static ofRecorded(yaml: string): Judges | undefined {
-    try {
-      return new Judges(yaml);
-    } catch (error) {
-      if (error instanceof PolicyError) return undefined;
-      throw error;
-    }
+    return ifReadable(() => new Judges(yaml));
   }
 
   for(context: RunContext, exceptions: readonly PolicyException[]): Judge {

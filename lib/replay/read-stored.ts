@@ -9,7 +9,8 @@ export const EVENTS_A_QUERY = 2000;
 const MAX_FACTS_LENGTH = 2 ** 18;
 
 /** No verdict rests on a command line or a message. Of a detail that is still large, only the small fields are read. */
-const BOUNDED_DETAIL = sql`case when length((raw_detail - 'argv' - 'message')::text) > 20000
+const BOUNDED_DETAIL = sql`case when jsonb_typeof(raw_detail) <> 'object' then null
+  when length((raw_detail - 'argv' - 'message')::text) > 20000
   then (select jsonb_object_agg(key, value) from (
     select * from jsonb_each(raw_detail) where length(key) + length(value::text) < 300 limit 64) as small)
   else raw_detail - 'argv' - 'message' end`;

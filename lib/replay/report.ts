@@ -12,6 +12,8 @@ export const BLIND_SPOTS = {
   incomplete: "Some of the run's events never arrived.",
   sampled: "The run was only sampled, so short-lived attempts are missing.",
   policy_unreadable: "The policy that the run recorded cannot be read, so the run is left out.",
+  run_unreadable:
+    "Something that the run recorded, such as an exception, cannot be read. The run is not judged from there on.",
   folded:
     "Attempts under a quiet prefix were counted without their paths, and the policy now treats some paths there differently from others.",
   address_unknown:

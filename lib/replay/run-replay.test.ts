@@ -239,3 +239,21 @@ test("the totals stay exact when the detail is cut", () => {
   expect(report.changes[0].targets).toHaveLength(5);
   expect(report.changes[0].targets[0]).toMatchObject({ target: "~/data/7", count: 6 });
 });
+
+const excepting = (kind: string, target: string) => ({
+  exceptions: [{ id: "a", kind, target, expires_at: null }],
+});
+
+test.for<[string, object, ReplayedEvent]>([
+  ["an address that is none", excepting("address", "junk"), read("/data/x")],
+  ["an empty listener", excepting("listener", ""), KEY],
+  ["a range with no length", excepting("address", "10.0.0.0/x"), KEY],
+  ["facts of another shape", { facts: { ...facts, stdio: null } }, KEY],
+  ["facts that fail only on use", { facts: { ...facts, localAddresses: null } }, connect("8.8.8.8:53")],
+])("a run with %s is not judged", ([, run, event]) => {
+  const report = replayRecording(
+    { run: { ...COLLECTED, ...run }, yaml: policy(), events: [event] },
+    policy(ALLOWS_ALL),
+  );
+  expect([report.runs, effectsOf(report)]).toEqual([0, { run_unreadable: 1 }]);
+});

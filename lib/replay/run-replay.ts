@@ -3,6 +3,8 @@ import type { ProcessCountAttempt, Verdict } from "@/lib/policy/attempt";
 import type { RunContext } from "@/lib/policy/context";
 import type { PolicyException } from "@/lib/policy/exception";
 import { contextOfRun, detailField } from "@/lib/policy/recorded";
+import { ifReadable } from "@/lib/policy/unreadable";
+import { normalAddressRule } from "@/lib/policy/values";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import type { Judge } from "./judge";
 import type { Judges } from "./judges";
@@ -31,8 +33,44 @@ function ratingOf(verdict: Verdict, { kind }: ReplayedEvent): Pick<Verdict, "rul
   return { rule: `severity_rules.${verdict.severity}.${list}`, entry: verdict.ratedBy };
 }
 
-/** Takes one run's events in order, and tells the tally what the draft changes. */
+/** Throws now, since the run's own evaluator is built only if an event needs it. */
+function checkExceptions({ exceptions }: ReplayedRun): void {
+  for (const { kind, target } of exceptions ?? []) {
+    if (kind === "address" || kind === "listener") normalAddressRule(target);
+  }
+}
+
+/** Takes one run's events in order, and tells the tally what the draft changes, or that the run cannot be read. */
 export class RunReplay {
+  private judged: JudgedRun | undefined;
+
+  constructor(
+    private readonly run: ReplayedRun,
+    trial: Trial,
+    private readonly tally: Tally,
+  ) {
+    this.judged = ifReadable(() => {
+      checkExceptions(run);
+      return new JudgedRun(run, trial, tally);
+    });
+  }
+
+  take(event: ReplayedEvent): void {
+    const { judged } = this;
+    if (!judged) return;
+    this.judged = ifReadable(() => {
+      judged.take(event);
+      return judged;
+    });
+  }
+
+  finish(): void {
+    if (this.judged) this.judged.finish();
+    else this.tally.unjudged("run_unreadable", exampleOf(this.run));
+  }
+}
+
+class JudgedRun {
   private readonly comparison: Comparison;
   private readonly example: RunExample;
   private readonly processes = new LiveProcesses();

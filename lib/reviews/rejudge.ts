@@ -9,9 +9,10 @@ import { GUARD_REFUSAL } from "@/lib/policy/allowance";
 import type { Attempt } from "@/lib/policy/attempt";
 import type { PolicyDocument } from "@/lib/policy/document";
 import { Evaluator } from "@/lib/policy/evaluator";
-import { parsePolicy, PolicyError } from "@/lib/policy/parse";
+import { parsePolicy } from "@/lib/policy/parse";
 import { attemptOf, contextOfRun } from "@/lib/policy/recorded";
 import { resolvePolicy } from "@/lib/policy/resolve";
+import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/unreadable";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import { inRuns, readCoveredRuns, type CoveredRun } from "./covered-runs";
 import { readDistinct } from "./distinct-events";
@@ -34,13 +35,11 @@ const MAX_JUDGED = 200;
 export type ParsedPolicies = Map<string, PolicyDocument | undefined>;
 
 function parseOnce(yaml: string, parsed: ParsedPolicies): PolicyDocument | undefined {
-  if (parsed.has(yaml)) return parsed.get(yaml);
-  try {
-    parsed.set(yaml, parsePolicy(yaml));
-  } catch (error) {
-    if (!(error instanceof PolicyError)) throw error;
-    parsed.set(yaml, undefined);
-  }
+  if (!parsed.has(yaml))
+    parsed.set(
+      yaml,
+      ifReadable(() => parsePolicy(yaml)),
+    );
   return parsed.get(yaml);
 }
 
@@ -72,7 +71,7 @@ async function readGrounds(
   const whose = { policy: policyName, source: run.policySource, analysisId };
   const policy = resolvePolicy(document, await activeExceptions(db, whose));
   const context = contextOfRun({ home, scratch, facts: capture?.facts });
-  return { whose, evaluator: new Evaluator(policy, context) };
+  return ifReadable(() => ({ whose, evaluator: new Evaluator(policy, context) })) ?? UNREADABLE_RUN;
 }
 
 function obstacleOf(event: StoredEvent, run: CoveredRun, grounds: Grounds | string): Obstacle | undefined {
@@ -113,7 +112,9 @@ export async function findObstacles(
       const own = found.slice(0, MAX_JUDGED).filter((event) => event.run_id === run.id);
       if (own.length === 0) continue;
       const grounds = await readGrounds(db, run, parsed);
-      obstacles.push(...own.flatMap((event) => obstacleOf(event, run, grounds) ?? []));
+      const under = (basis: Grounds | string): Obstacle[] =>
+        own.flatMap((event) => obstacleOf(event, run, basis) ?? []);
+      obstacles.push(...(ifReadable(() => under(grounds)) ?? under(UNREADABLE_RUN)));
     }
   }
   obstacles.sort(

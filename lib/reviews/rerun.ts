@@ -6,6 +6,7 @@ import { waitingExceptions } from "@/lib/exceptions/active";
 import { allowanceSchema, SCOPES, scopesFor } from "@/lib/exceptions/exception";
 import { narrowestAllowance, withExceptions } from "@/lib/policy/allowance";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
+import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/unreadable";
 import { causeKeyOf } from "./cause-key";
 import { findObstacles, type Obstacle, type ParsedPolicies } from "./rejudge";
 import { reviewSchema, type Review } from "./review";
@@ -55,7 +56,8 @@ async function toCause(db: Queryable, obstacle: Obstacle): Promise<RerunCause> {
   if ("unjudged" in obstacle) return refused(obstacle.unjudged);
 
   const { evaluator, whose } = obstacle.grounds;
-  const allowance = narrowestAllowance(obstacle.attempt, evaluator);
+  const allowance = ifReadable(() => narrowestAllowance(obstacle.attempt, evaluator));
+  if (!allowance) return refused(UNREADABLE_RUN);
   if ("refusal" in allowance) return refused(allowance.refusal);
   const waiting = await waitingExceptions(db, whose);
   const hoped = waiting.length > 0 ? withExceptions(evaluator, waiting).judge(obstacle.attempt) : undefined;

@@ -81,6 +81,33 @@ for (const { database, title, skip } of DATABASES) {
       });
     });
 
+    test("junk in a run is accepted, and breaks no replay, rerun warning or suggestion", async () => {
+      const exceptions = [{ id: "a", kind: "address", target: "junk", expires_at: null }];
+      const odd = ["", ".", "~", "constructor", "/", "::", '"', "/a".repeat(5000)];
+      const facts = {
+        cores: 2 ** 50,
+        ...{ hidden: odd, sealed: odd, localAddresses: odd, privateFolder: '"/audit-abcdef' },
+        stdio: odd.map((path) => ({ path, writable: true })),
+        aliases: Object.fromEntries(odd.map((path) => [path, odd])),
+      };
+      const details = [7, "text", [1], ["x".repeat(30_000)], { address: "1::2::3", program: {}, ppid: -1 }];
+      const steps = [keyOf("/home/u"), ...details.map((raw_detail) => ({ ...DENIED_HOST, raw_detail }))];
+      const runs = [
+        await record("junk", steps, { exceptions }),
+        await record("junk", steps, { facts, home: "~", scratch: "/" }),
+        await record("junk", steps, { policy: { yaml: "[".repeat(50_000) } }),
+      ];
+      expect(await reportOf("junk", PLAIN)).toMatchObject({
+        runs: 2,
+        unjudged: expect.arrayContaining([expect.objectContaining({ reason: "run_unreadable", runs: 1 })]),
+      });
+      for (const { id } of runs) {
+        const { review_id } = (await served.api(`/api/senate/runs/${id}`)).body;
+        expect((await served.api(`/api/senate/reviews/${review_id}`)).body.rerun).toBeTruthy();
+        expect((await served.api(`/api/senate/runs/${id}/suggestion`)).status).toBe(200);
+      }
+    });
+
     test("a bad draft is refused with its line, and an unknown name has no runs", async () => {
       expectProblem(await replay("etl", `${PLAIN}fs_raeds: {}`), 422, /line 2.*fs_reads/s);
       expectProblem(await replay("etl", 7), 422, /yaml/);
