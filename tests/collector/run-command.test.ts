@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { DECOY, makeSandbox } from "../support/sandbox";
+import { THOROUGH } from "../support/thorough";
 
 test("standard streams and the exit status pass through", async () => {
   const run = await makeSandbox().run("cat; echo problem >&2; exit 7", { input: "in\n" });
@@ -142,19 +143,21 @@ while time.process_time() < 0.5: pass`);
   expect((await makeSandbox().run(["true"])).result.resources.peak_rss_bytes).toBeLessThan(10e6);
 });
 
-test("120 runs, four at a time, all run their job", { timeout: 300_000 }, async () => {
+const MANY_RUNS = THOROUGH ? 120 : 32;
+
+test(`${MANY_RUNS} runs, four at a time, all run their job`, { timeout: 300_000 }, async () => {
   const box = makeSandbox();
   const outputs: string[] = [];
   let next = 0;
   const worker = async () => {
-    while (next < 120) {
+    while (next < MANY_RUNS) {
       const index = next++;
       const run = await box.run(["echo", String(index)]);
       outputs[index] = `${run.status} ${run.stdout}`;
     }
   };
   await Promise.all([worker(), worker(), worker(), worker()]);
-  expect(outputs).toEqual(Array.from({ length: 120 }, (_, index) => `0 ${index}\n`));
+  expect(outputs).toEqual(Array.from({ length: MANY_RUNS }, (_, index) => `0 ${index}\n`));
 });
 
 test.for([

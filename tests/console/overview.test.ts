@@ -3,7 +3,7 @@ import { eventGroupsSchema } from "@/lib/audit/group-events";
 import { overviewSchema } from "@/lib/audit/overview";
 import { MAX_EVENTS_COUNTED, SEVERITIES } from "@/lib/events/types";
 import { startTestConsole, type TestConsole } from "../support/console";
-import { DATABASES, event, EVENTS, expectProblem, newRun } from "../support/console-data";
+import { USUAL_DATABASES, event, EVENTS, expectProblem, newRun } from "../support/console-data";
 
 const BASE = "/api/senate/sandbox-audit";
 const at = (offset: number) => new Date(Date.UTC(2025, 2, 1) + offset).toISOString();
@@ -11,7 +11,7 @@ const sum = (counts: number[]) => counts.reduce((total, count) => total + count,
 const barTotal = ({ by_severity }) => sum(Object.values(by_severity));
 const countsOf = ({ values }) => Object.fromEntries(values.map(({ value, count }) => [value, count]));
 
-for (const { database, title, skip } of DATABASES) {
+for (const { database, title, skip } of USUAL_DATABASES) {
   describe.skipIf(skip)(`overview and groups on ${title}`, () => {
     let app: TestConsole;
     beforeAll(async () => void (app = await startTestConsole({ database })));

@@ -10,7 +10,7 @@ import { replayPolicy } from "@/lib/replay/replay-policy";
 import { replayReportSchema } from "@/lib/replay/report";
 import { rolloutSchema } from "@/lib/rollout/report";
 import { startTestConsole, type TestConsole } from "../support/console";
-import { DATABASES, event, EVENTS, expectProblem, newRun } from "../support/console-data";
+import { USUAL_DATABASES, event, EVENTS, expectProblem, newRun } from "../support/console-data";
 import { effectsOf } from "../support/replay";
 
 type Fields = Record<string, unknown>;
@@ -24,7 +24,7 @@ const keyOf = (home: string) => ({
 });
 const DENIED_HOST = { kind: "net_connect", path_or_addr: "a.test:443", severity: "medium", allowed: false };
 
-for (const { database, title, skip } of DATABASES) {
+for (const { database, title, skip } of USUAL_DATABASES) {
   describe.skipIf(skip)(`replay on ${title}`, () => {
     let served: TestConsole;
     let second = 0;

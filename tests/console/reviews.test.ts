@@ -2,10 +2,10 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { reviewPageSchema } from "@/lib/reviews/list";
 import { newUser } from "../support/accounts";
 import { startTestConsole, type TestConsole } from "../support/console";
-import { DATABASES, event, EVENTS, expectProblem, newRun, violation } from "../support/console-data";
+import { USUAL_DATABASES, event, EVENTS, expectProblem, newRun, violation } from "../support/console-data";
 import { query } from "../support/postgres";
 
-for (const { database, title, skip } of DATABASES) {
+for (const { database, title, skip } of USUAL_DATABASES) {
   describe.skipIf(skip)(`quarantine on ${title}`, () => {
     let app: TestConsole;
     beforeAll(async () => void (app = await startTestConsole({ database })));

@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { changeUser, cookieOf, invite, newUser, PASSWORD, signIn, useLink, USERS } from "../support/accounts";
 import { startTestConsole, type TestConsole } from "../support/console";
-import { DATABASES, event, EVENTS, expectProblem, newRun } from "../support/console-data";
+import { USUAL_DATABASES, event, EVENTS, expectProblem, newRun } from "../support/console-data";
 
 const TOKENS = "/api/senate/tokens";
 const statuses = (replies: { status: number }[]) => replies.map(({ status }) => status).sort();
 
-for (const { database, title, skip } of DATABASES) {
+for (const { database, title, skip } of USUAL_DATABASES) {
   describe.skipIf(skip)(`settings on ${title}`, () => {
     let app: TestConsole;
     beforeAll(async () => void (app = await startTestConsole({ database })));

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { assertOnlyLoopback } from "../support/namespace";
-import { describeEachSetup, LEVELS, makeSandbox, slowTest } from "../support/sandbox";
+import { describeEachSetup, LEVELS, makeSandbox } from "../support/sandbox";
 
 beforeAll(assertOnlyLoopback);
 
@@ -81,41 +81,33 @@ describeEachSetup("real work", (setup) => {
     expect(run.events).toContainEqual(reachedFileHost);
   });
 
-  slowTest(
-    setup,
-    "npm install from a registry, and of a local tarball under the default policy",
-    async () => {
-      const box = makeSandbox(setup);
-      await packGreet(box);
-      const install = (what) =>
-        `npm install --silent --no-audit --no-update-notifier ${what} && node -p "require('greet')" && ls $HOME/.npm | head -1`;
-      const run = await box.run(install("--registry http://files.test/ greet"), await withFileHost(box));
-      expectClean(run, "hello\n_cacache\n");
-      expect(run.events).toContainEqual(reachedFileHost);
-      await box.bare("rm -r node_modules package-lock.json; echo {} > package.json");
-      expectClean(await box.run(install(`${box.outside}/greet.tgz`)), "hello\n_cacache\n");
-    },
-  );
+  test("npm install from a registry, and of a local tarball under the default policy", async () => {
+    const box = makeSandbox(setup);
+    await packGreet(box);
+    const install = (what) =>
+      `npm install --silent --no-audit --no-update-notifier ${what} && node -p "require('greet')" && ls $HOME/.npm | head -1`;
+    const run = await box.run(install("--registry http://files.test/ greet"), await withFileHost(box));
+    expectClean(run, "hello\n_cacache\n");
+    expect(run.events).toContainEqual(reachedFileHost);
+    await box.bare("rm -r node_modules package-lock.json; echo {} > package.json");
+    expectClean(await box.run(install(`${box.outside}/greet.tgz`)), "hello\n_cacache\n");
+  });
 
-  slowTest(
-    setup,
-    "a virtualenv and pip install of a local wheel under the default policy, and from an index",
-    async () => {
-      const box = makeSandbox(setup);
-      await packGreet(box);
-      const install = (what) =>
-        `env/bin/pip install -q --disable-pip-version-check ${what} && env/bin/python -c 'import greet; print(greet.WORD)'`;
-      expectClean(await box.run(`python3 -m venv env && ${install(`${box.outside}/*.whl`)}`), "hello\n");
-      const fromIndex = install(
-        "--force-reinstall --trusted-host files.test --index-url http://files.test/simple greet",
-      );
-      const run = await box.run(fromIndex, await withFileHost(box));
-      expectClean(run, "hello\n");
-      expect(run.events).toContainEqual(reachedFileHost);
-    },
-  );
+  test("a virtualenv and pip install of a local wheel under the default policy, and from an index", async () => {
+    const box = makeSandbox(setup);
+    await packGreet(box);
+    const install = (what) =>
+      `env/bin/pip install -q --disable-pip-version-check ${what} && env/bin/python -c 'import greet; print(greet.WORD)'`;
+    expectClean(await box.run(`python3 -m venv env && ${install(`${box.outside}/*.whl`)}`), "hello\n");
+    const fromIndex = install(
+      "--force-reinstall --trusted-host files.test --index-url http://files.test/simple greet",
+    );
+    const run = await box.run(fromIndex, await withFileHost(box));
+    expectClean(run, "hello\n");
+    expect(run.events).toContainEqual(reachedFileHost);
+  });
 
-  slowTest(setup, "make -j of forty files", async () => {
+  test("make -j of forty files", async () => {
     const box = makeSandbox(setup);
     await box.bare(`for i in $(seq 40); do echo "int f$i(void) { return $i; }" > f$i.c; done`);
     box.write("main.c", '#include <stdio.h>\nint f40(void);\nint main() { printf("%d\\n", f40()); }');

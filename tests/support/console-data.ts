@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
 import { POSTGRES, skipPostgres } from "./postgres";
+import { THOROUGH } from "./thorough";
 
 export const EVENTS = "/api/senate/sandbox-audit/events";
 
@@ -8,6 +9,11 @@ export const DATABASES = [
   { database: "embedded", title: "the embedded database", skip: false },
   { database: "postgres", title: POSTGRES, skip: skipPostgres },
 ] as const;
+
+/** For suites whose routes the browser tests already drive on the embedded database, which is slow to start. */
+export const USUAL_DATABASES = DATABASES.filter(
+  ({ database }) => THOROUGH || skipPostgres || database === "postgres",
+);
 
 /** A run of an analysis of its own, so that each test owns its data. */
 export function newRun(fields: Record<string, unknown> = {}) {

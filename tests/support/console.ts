@@ -5,12 +5,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { seedEmptyDatabase } from "./empty-database";
-import { startPostgres } from "./postgres";
+import { skipPostgres, startPostgres } from "./postgres";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 export interface TestConsoleOptions {
-  /** `postgres` starts a private cluster for this console. */
+  /**
+   * `postgres` starts a private cluster for this console. That is the default, being the quicker to start,
+   * unless a `home`, `args` or a `DATABASE_URL` is given.
+   */
   database?: "embedded" | "postgres";
   /** A SANDBOX_AUDIT_HOME that outlives the console. Default: a temporary one. */
   home?: string;
@@ -46,7 +49,9 @@ export interface TestConsole {
 /** Runs the built `serve` on a free port. If it exits instead, rejects with its status and output. */
 export async function startTestConsole(options: TestConsoleOptions = {}): Promise<TestConsole> {
   const home = options.home ?? mkdtempSync(join(tmpdir(), "audit-console-"));
-  const postgres = options.database === "postgres" ? await startPostgres() : undefined;
+  const hasOwnData = options.home || options.args || options.env?.DATABASE_URL;
+  const database = options.database ?? (hasOwnData || skipPostgres ? "embedded" : "postgres");
+  const postgres = database === "postgres" ? await startPostgres() : undefined;
   const databaseUrl = options.env?.DATABASE_URL ?? (await postgres?.createDatabase());
   if (!databaseUrl && !options.home) await seedEmptyDatabase(home);
   const adminToken = randomBytes(24).toString("hex");

@@ -14,6 +14,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, describe, test } from "vitest";
 import { temporaryFolder } from "./temporary-folder";
+import { THOROUGH } from "./thorough";
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 const NOBODY = 65534;
@@ -30,23 +31,28 @@ export interface Setup {
 
 export const LEVELS = ["landlock", "bwrap"];
 
-/** Declares the same tests for each user and isolation level. */
-export function describeEachSetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {
+/** Declares the same tests for each user at each isolation level. */
+export function describeEverySetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {
   for (const level of levels) {
-    for (const user of ["root", "ordinary"] as const) {
-      const isPossible = user === "root" ? process.getuid!() === 0 : canSwitchUser || process.getuid!() !== 0;
-      describe.skipIf(!isPossible)(`${title} (${user} user, ${level})`, () => body({ user, level }));
-    }
+    for (const user of ["root", "ordinary"] as const) describeSetup(title, body, { user, level });
   }
 }
 
-/**
- * Declares a slow test for two of the four setups, which between them have both users and both levels.
- * `TEST_THOROUGH=1` runs it for all four.
- */
-export function slowTest({ user, level }: Setup, title: string, body: () => Promise<void>) {
-  const isChosen = (user === "root") === (level === "landlock");
-  if (isChosen || !canSwitchUser || process.env.TEST_THOROUGH) test(title, body);
+/** Like `describeEverySetup`, but unless thorough, for two setups that between them have both users and levels. */
+export function describeEachSetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {
+  if (THOROUGH || !canSwitchUser || levels !== LEVELS) return describeEverySetup(title, body, levels);
+  describeSetup(title, body, { user: "ordinary", level: "landlock" });
+  describeSetup(title, body, { user: "root", level: "bwrap" });
+}
+
+function describeSetup(title: string, body: (setup: Setup) => void, { user, level }: Setup) {
+  const isPossible = user === "root" ? process.getuid!() === 0 : canSwitchUser || process.getuid!() !== 0;
+  describe.skipIf(!isPossible)(`${title} (${user} user, ${level})`, () => body({ user, level }));
+}
+
+/** Declares a slow test of the gate, which is the same at each level, for one level unless thorough. */
+export function slowTest({ level }: Setup, title: string, body: () => Promise<void>) {
+  if (THOROUGH || level === "landlock") test(title, body);
 }
 
 let copy: string | undefined;
