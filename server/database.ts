@@ -3,6 +3,7 @@ import { startEmbedded, type OpenDatabase } from "@/db/embedded/start";
 import { rootCause } from "@/db/failures";
 import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
+import { log } from "@/lib/log";
 import { INSTALLED } from "./installation";
 
 const MIN_POSTGRES_MAJOR = 14;
@@ -24,7 +25,8 @@ export async function openDatabase(
     throw failure("open", error);
   });
   try {
-    await applyMigrations(database.pool, INSTALLED.migrations);
+    const warning = await applyMigrations(database.pool, INSTALLED.migrations);
+    if (warning) log.warn({}, warning);
     return database;
   } catch (error) {
     await database.close();

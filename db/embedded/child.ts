@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
+import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
 import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
 import { lockFolder } from "./folder-lock";
 
@@ -34,7 +35,7 @@ async function openDatabase(folder: string): Promise<PGlite> {
     await (await PGlite.create(draft)).close();
     renameSync(draft, folder);
   }
-  return PGlite.create(folder);
+  return PGlite.create(folder, { extensions: { pg_trgm } });
 }
 
 async function serve(dataDir: string): Promise<void> {

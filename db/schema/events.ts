@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { sql, type SQL, type SQLWrapper } from "drizzle-orm";
 import {
   bigint,
   bigserial,
@@ -14,6 +14,9 @@ import {
 } from "drizzle-orm/pg-core";
 import type { EventDetail, EventKind, RunMode, Severity } from "@/lib/events/types";
 import { createdAt, INSTANT, jsonb } from "./columns";
+
+/** Indexed in place of text that may be too long for an index. Texts can share one, so compare them as well. */
+export const hashOf = (text: SQLWrapper | string): SQL => sql`hashtextextended(${text}, 0)`;
 
 /** Append-only. It has no foreign key, which would cost a lookup a row: ingest writes the run first. */
 export const events = pgTable(
@@ -44,6 +47,10 @@ export const events = pgTable(
     index("event_by_analysis").on(table.analysisId, table.ts, table.id),
     index("event_by_run").on(table.runId, table.ts, table.id),
     index("event_by_host").on(table.host, table.ts, table.id),
+    index("event_by_target").on(hashOf(table.pathOrAddr), table.ts, table.id),
+    index("event_by_rule")
+      .on(hashOf(table.rule), table.ts, table.id)
+      .where(sql`rule is not null`),
     // The common values are left out: `event_by_time` finds a page of those at once.
     index("event_by_kind")
       .on(table.kind, table.ts, table.id)
@@ -65,6 +72,24 @@ export const events = pgTable(
       .on(table.analysisId, table.runId, table.seq)
       .where(sql`not allowed and not blocked`),
   ],
+);
+
+/** Half of a SHA-256. A job that could make two targets collide here would hide one from search. */
+export const digestOf = (text: SQLWrapper): SQL =>
+  sql`encode(substr(sha256(convert_to(${text}, 'UTF8')), 1, 16), 'hex')::uuid`;
+
+/**
+ * Each distinct `path_or_addr` of an analysis, for search. Its trigram index is in
+ * `db/search-index.ts`, because that needs an extension which a database may lack.
+ */
+export const targets = pgTable(
+  "event_target",
+  {
+    digest: uuid("digest").notNull(),
+    analysisId: text("analysis_id").notNull(),
+    target: text("target").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.analysisId, table.digest] })],
 );
 
 /** One row for each ingest that stored events. The feed is these in order of `position`. */

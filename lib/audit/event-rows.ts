@@ -1,5 +1,16 @@
-import { and, arrayContains, eq, gte, ilike, inArray, lt, sql, type SQL } from "drizzle-orm";
-import { events, type rollups, runs } from "@/db/schema";
+import {
+  and,
+  arrayContains,
+  eq,
+  gte,
+  inArray,
+  isNotNull,
+  lt,
+  sql,
+  type SQL,
+  type SQLWrapper,
+} from "drizzle-orm";
+import { events, hashOf, type rollups, runs } from "@/db/schema";
 import type { EventFilters } from "@/lib/events/filters";
 import type { StoredEvent } from "@/lib/events/stored";
 
@@ -45,9 +56,9 @@ export function matchingDetail({ run_id, label, q, target, rule }: EventFilters)
   return and(
     run_id ? eq(events.runId, run_id) : undefined,
     label?.length ? inRunsLabelled(label) : undefined,
-    q ? ilike(events.pathOrAddr, `%${q.replace(/[\\%_]/g, "\\$&")}%`) : undefined,
-    target ? eq(events.pathOrAddr, target) : undefined,
-    rule ? eq(events.rule, rule) : undefined,
+    q ? containing(events.pathOrAddr, q) : undefined,
+    target ? equalByHash(events.pathOrAddr, target) : undefined,
+    rule ? and(isNotNull(events.rule), equalByHash(events.rule, rule)) : undefined,
   );
 }
 
@@ -71,6 +82,16 @@ export function runsLabelled(labels: string[]): SQL | undefined {
 }
 
 function inRunsLabelled(labels: string[]): SQL {
-  return sql`(${events.analysisId}, ${events.runId}) in
-    (select ${runs.analysisId}, ${runs.id} from ${runs} where ${runsLabelled(labels)})`;
+  return sql`exists (select from ${runs}
+    where ${runs.analysisId} = ${events.analysisId} and ${runs.id} = ${events.runId} and ${runsLabelled(labels)})`;
+}
+
+/** The same as `ilike`, in the form that the trigram index serves. */
+export function containing(text: SQLWrapper, part: string): SQL {
+  return sql`lower(${text}) like lower(${`%${part.replace(/[\\%_]/g, "\\$&")}%`})`;
+}
+
+/** The `case` keeps the planner from taking hash and text for two conditions, and expecting no rows. */
+export function equalByHash(column: SQLWrapper, text: SQLWrapper | string): SQL {
+  return sql`${hashOf(column)} = ${hashOf(text)} and case when ${column} = ${text} then true else false end`;
 }

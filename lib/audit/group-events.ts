@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { sql, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
@@ -44,9 +44,11 @@ export async function groupEvents(
   const wanted = SEVERITIES.filter(
     (severity) => !filters.severity?.length || filters.severity.includes(severity),
   );
-  const parts = wanted.map(
-    (severity) => sql`select * from ${fromNewestEvents({ ...filters, severity: [severity] }).rows}`,
-  );
+  const parts: SQL[] = [];
+  for (const severity of wanted) {
+    const source = await fromNewestEvents(ctx.db, { ...filters, severity: [severity] });
+    parts.push(sql`select * from ${source.rows}`);
+  }
   const severities = sql`${sql.param(SEVERITIES)}::text[]`;
   const worst = sql`max(array_position(${severities}, severity))`;
 

@@ -84,7 +84,7 @@ async function countBars(
   const inRange = { ...filters, since: iso(since), until: new Date(until).toISOString() };
   // A bucket must lie within one bar.
   const widths = ROLLUP_WIDTHS_SECONDS.filter((seconds) => width % (seconds * SECOND) === 0);
-  const source = table === "events" ? fromNewestEvents(inRange) : fromRollups(inRange, widths);
+  const source = table === "events" ? await fromNewestEvents(db, inRange) : fromRollups(inRange, widths);
 
   const { rows } = await db.execute<{ index: number; severity: Severity; count: number; read: number }>(sql`
     select floor(${inMilliseconds(sql`ts`)} / ${width}) as index, severity,

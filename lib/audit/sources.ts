@@ -1,9 +1,11 @@
 import { and, eq, gte, lt, sql, type SQL } from "drizzle-orm";
+import type { Queryable } from "@/db/client";
 import { events, rollups } from "@/db/schema";
 import { END_OF_TIME } from "@/lib/events/fields";
 import type { EventFilters } from "@/lib/events/filters";
 import { MAX_EVENTS_COUNTED } from "@/lib/events/types";
-import { matchingDetail, matchingEvents, matchingShared } from "./event-rows";
+import { matchingDetail, matchingShared } from "./event-rows";
+import { newestEvents } from "./newest";
 import { ROLLUP_WIDTHS_SECONDS, type Span, tile } from "./spans";
 
 /** A subquery to count from, with `ts`, `severity`, `kind`, `blocked`, `host`, `mode` and `count`. */
@@ -27,14 +29,14 @@ export function fromRollups(filters: EventFilters, widths = ROLLUP_WIDTHS_SECOND
 }
 
 /** The newest matching events, with `path_or_addr`, `rule`, `analysis_id` and `run_id` as well. */
-export function fromNewestEvents(filters: EventFilters): Source {
+export async function fromNewestEvents(db: Queryable, filters: EventFilters): Promise<Source> {
+  const limit = MAX_EVENTS_COUNTED;
   return {
     rows: sql`(
       select ts, severity, kind, blocked, host, mode, count, path_or_addr, rule, analysis_id, run_id
-      from ${events} where ${matchingEvents(filters) ?? sql`true`}
-      order by ts desc, id desc limit ${MAX_EVENTS_COUNTED}
+      from (${await newestEvents(db, { filters, limit })}) as newest
     ) as source`,
-    limit: MAX_EVENTS_COUNTED,
+    limit,
   };
 }
 

@@ -24,7 +24,7 @@ export interface Tally {
 }
 
 export async function tally(db: Queryable, filters: EventFilters): Promise<Tally> {
-  const source = rollupsCanAnswer(filters) ? fromRollups(filters) : fromNewestEvents(filters);
+  const source = rollupsCanAnswer(filters) ? fromRollups(filters) : await fromNewestEvents(db, filters);
   const { rows } = await db.execute<Cell & { read: number; first: number; last: number }>(sql`
     select severity, kind, blocked, host, mode, sum(count)::float8 as count, count(*)::float8 as read,
       ${inMilliseconds(sql`min(ts)`)} as first, ${inMilliseconds(sql`max(ts)`)} as last

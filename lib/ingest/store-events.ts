@@ -1,7 +1,9 @@
 import { sql, type Param } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
+import { digestOf } from "@/db/schema";
 import { ROLLUP_WIDTHS_SECONDS } from "@/lib/audit/spans";
 import { SEVERITIES } from "@/lib/events/types";
+import { eventsOf } from "@/lib/runs/event-sql";
 import type { RunRow } from "@/lib/runs/run";
 import type { IncomingEvent } from "./batch";
 import { detailJson } from "./detail";
@@ -13,12 +15,14 @@ export interface Stored {
 }
 
 /**
- * Stores the events that are new. Rollups, the feed and the run's count are all fed from the rows
- * really inserted, so a re-sent batch changes none of them.
+ * Stores the events that are new. Rollups, search, the feed and the run's count are all fed from
+ * the rows really inserted, so a re-sent batch changes none of them. The caller holds the analysis's lock.
  */
 export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEvent[]): Promise<Stored> {
   if (events.length === 0) return { accepted: 0 };
   const column = (pick: (event: IncomingEvent) => unknown): Param => sql.param(events.map(pick));
+  // Guarding each row against a conflict makes the insert much slower, and few batches need it.
+  const onConflict = (await mayRepeat(tx, run, events)) ? sql`on conflict do nothing` : sql.empty();
 
   const { rows } = await tx.execute<{
     accepted: number;
@@ -43,8 +47,13 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
         ${column((event) => event.rule)}::text[],
         ${column((event) => detailJson(event.raw_detail))}::jsonb[]
       ) as sent
+      ${onConflict}
+      returning seq, ts, kind, severity, blocked, count, path_or_addr
+    ),
+    made_searchable as (
+      insert into event_target (analysis_id, digest, target)
+      select ${run.analysisId}, ${digestOf(sql`path_or_addr`)}, path_or_addr from inserted group by path_or_addr
       on conflict do nothing
-      returning seq, ts, kind, severity, blocked, count
     ),
     by_minute as (
       select date_bin('1 minute', ts, 'epoch') as minute, kind, severity, blocked,
@@ -79,4 +88,14 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
   const [row] = rows;
   if (!row) return { accepted: 0 };
   return { accepted: row.accepted, worst: { seq: Number(row.seq), severity: row.severity } };
+}
+
+async function mayRepeat(tx: Queryable, run: RunRow, events: IncomingEvent[]): Promise<boolean> {
+  const seqs = events.map(({ seq }) => seq);
+  if (new Set(seqs).size < seqs.length) return true;
+  const { rows } = await tx.execute(sql`
+    select from ${eventsOf({ id: run.id, analysis_id: run.analysisId })}
+      and seq between ${Math.min(...seqs)} and ${Math.max(...seqs)}
+    order by seq limit 1`);
+  return rows.length > 0;
 }
