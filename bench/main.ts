@@ -1,4 +1,4 @@
-import { Argument, Command, InvalidArgumentError } from "commander";
+import { Argument, Command } from "commander";
 import { messageOf } from "@/collectors/errors";
 import { EXIT } from "@/collectors/exit-status";
 import { analysis } from "./cases/analysis";
@@ -9,6 +9,7 @@ import { flood } from "./cases/flood";
 import { replay } from "./cases/replay";
 import { manyRules, startupWithManyRules } from "./cases/rules";
 import { startup, startupWithPolicy } from "./cases/startup";
+import { positive } from "./options";
 import { describeMachine, markdownTable, type Row } from "./report";
 import { Rig } from "./rig";
 
@@ -25,11 +26,6 @@ const CASES: Record<string, Case> = {
   "download-connect": downloadInTunnel,
   replay,
 };
-
-function positive(text: string): number {
-  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError("It must be a number above 0.");
-}
 
 const separator = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
 const collectorFlags = process.argv.slice(separator + 1);

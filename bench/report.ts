@@ -44,6 +44,10 @@ export function markdownTable(rows: Row[]): string {
     target,
     met ? "yes" : "**no**",
   ]);
+  return tableOf(header, body);
+}
+
+export function tableOf(header: string[], body: string[][]): string {
   return [header, header.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 

@@ -10,10 +10,18 @@ import pg from "pg";
 export interface TestPostgres {
   /** The URL of a new, empty database. */
   createDatabase(): Promise<string>;
+  urlOf(database: string): string;
   /** Shuts the server down and keeps its data. */
   halt(): Promise<void>;
   resume(): Promise<void>;
   stop(): Promise<void>;
+}
+
+interface ClusterOptions {
+  /** A folder that outlives the server. A cluster that is already there is started again. */
+  keepIn?: string;
+  /** For the server. By default it does not fsync. */
+  flags?: string[];
 }
 
 const DEBIAN_ROOT = "/usr/lib/postgresql";
@@ -55,10 +63,10 @@ export async function query(url: string, text: string, values?: unknown[]) {
 }
 
 /** A private cluster that listens only on a Unix socket in its own temporary folder. */
-export async function startPostgres(): Promise<TestPostgres> {
+export async function startPostgres({ keepIn, flags = ["-F"] }: ClusterOptions = {}): Promise<TestPostgres> {
   if (!binaries)
     throw new Error("Postgres is not installed: no initdb on PATH or under /usr/lib/postgresql.");
-  const folder = mkdtempSync(join(tmpdir(), "audit-pg-"));
+  const folder = keepIn ?? mkdtempSync(join(tmpdir(), "audit-pg-"));
   const owner = clusterOwner();
   if (owner) chownSync(folder, owner.uid, owner.gid);
   const options = { ...owner, cwd: folder };
@@ -75,11 +83,11 @@ export async function startPostgres(): Promise<TestPostgres> {
     "--no-locale",
     "--no-sync",
   ];
-  execFileSync(join(binaries, "initdb"), initArguments, { ...options, stdio: "pipe" });
+  if (!existsSync(data)) execFileSync(join(binaries, "initdb"), initArguments, { ...options, stdio: "pipe" });
   const urlOf = (database: string) => `postgres://postgres@${encodeURIComponent(folder)}:5432/${database}`;
 
   async function launch() {
-    const serverArguments = ["-D", data, "-k", folder, "-p", "5432", "-h", "", "-F"];
+    const serverArguments = ["-D", data, "-k", folder, "-p", "5432", "-h", "", ...flags];
     const server = spawn(join(binaries!, "postgres"), serverArguments, { ...options, stdio: "ignore" });
     const exited = once(server, "exit");
     while (!(await query(urlOf("postgres"), "select").catch(() => undefined))) {
@@ -99,13 +107,14 @@ export async function startPostgres(): Promise<TestPostgres> {
       await query(urlOf("postgres"), `create database ${name}`);
       return urlOf(name);
     },
+    urlOf,
     halt: () => halt(),
     async resume() {
       halt = await launch();
     },
     async stop() {
       await halt();
-      rmSync(folder, { recursive: true, force: true });
+      if (!keepIn) rmSync(folder, { recursive: true, force: true });
     },
   };
 }
