@@ -23,7 +23,7 @@ test("an analysis's runs become a draft policy, without the key that one read", 
   expect(readFileSync(await download.path(), "utf8")).toBe(yaml);
 
   await admin.getByRole("button", { name: "Open as a new policy" }).click();
-  await admin.getByRole("dialog").getByLabel("Name").fill("learnt");
+  await admin.getByRole("dialog").getByLabel("Name").fill("learnt-from-an-analysis");
   await admin.keyboard.press("Enter");
   await expect(admin.locator(".cm-content")).toContainText("# Suggested from one run.");
 });
