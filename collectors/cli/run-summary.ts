@@ -1,5 +1,6 @@
 import { describeEvent } from "@/lib/events/describe";
 import { isAtLeast, type RunOutcome } from "@/lib/events/types";
+import { counted } from "../counted";
 import type { RunResult } from "../run/result";
 
 const HEADINGS: Record<RunOutcome, string> = {
@@ -9,8 +10,6 @@ const HEADINGS: Record<RunOutcome, string> = {
   refused: "Refused",
   failed: "Failed",
 };
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function headline(result: RunResult): string {
   const { outcome, exit_code, denials, degradations, mode, analysis_id } = result;

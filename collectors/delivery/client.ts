@@ -1,7 +1,7 @@
 import { ANALYSIS_STATUSES, type AnalysisStatus, type IngestReply, type RunRecord } from "@/lib/events/types";
 import { messageOf } from "../errors";
 import type { ConsoleConfig } from "./config";
-import { isUnknownToConsole, requestConsole, unexpectedReply } from "./request";
+import { isUnknownToConsole, requestConsole, unexpectedReply, type ConsoleRequest } from "./request";
 
 /** A job is waiting to start. */
 export const STATUS_TIMEOUT_MS = 3000;
@@ -46,10 +46,10 @@ export function ingestBody(run: RunRecord, parts: Buffer[]): Buffer[] {
 export async function postBatch(
   config: ConsoleConfig,
   body: Buffer[],
-  signal?: AbortSignal,
+  options: Pick<ConsoleRequest, "signal" | "encoding">,
 ): Promise<Pick<IngestReply, "rejected" | "analysis_status">> {
   const path = "/api/senate/sandbox-audit/events";
-  const reply = await requestConsole(config, { path, body, signal, timeoutMs: INGEST_TIMEOUT_MS });
+  const reply = await requestConsole(config, { path, body, ...options, timeoutMs: INGEST_TIMEOUT_MS });
   const { rejected, analysis_status } = reply.json;
   if (reply.status !== 200 || !isAnalysisStatus(analysis_status) || !Array.isArray(rejected)) {
     throw unexpectedReply(config, reply);

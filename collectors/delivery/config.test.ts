@@ -36,6 +36,18 @@ test("the environment comes first, then the user's file, then the system's", () 
   expect(readConsoleConfig(...machine())).toBeUndefined();
 });
 
+test("the spool's cap comes from the environment or a file, wherever the console's URL came from", () => {
+  const remote = { SANDBOX_AUDIT_URL: "http://env.test", SANDBOX_AUDIT_TOKEN: "token" };
+  const capOf = (spool_max, variables = {}) =>
+    readConsoleConfig(...machine(USER, { spool_max }, { ...remote, ...variables }))?.spoolMaxBytes;
+  expect(capOf("1.5 GiB")).toBe(1.5 * 2 ** 30);
+  expect(capOf(2_000_000)).toBe(2_000_000);
+  expect(capOf("1G", { SANDBOX_AUDIT_SPOOL_MAX: "64m" })).toBe(64 * 2 ** 20);
+  for (const wrong of ["lots", 500, "-1G", 0, true, ["1G"]]) {
+    expect(() => capOf(wrong)).toThrow(/"spool_max" in .* must be a size of 1M or more/);
+  }
+});
+
 test("a stored token goes only to the URL that it was stored with", () => {
   const withUrl = (url) => () => readConsoleConfig(...machine(USER, SYSTEM, { SANDBOX_AUDIT_URL: url }));
   expect(withUrl("https://SYSTEM.test:443/")()?.token).toBe("system-token");

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { codeOf, messageOf, UserError } from "../errors";
 import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
+import { formatSize, parseSize } from "../sizes";
+import { readAuthority, type Authority } from "./authority";
 
 export interface ConsoleConfig {
   /** With no trailing slash. */
@@ -9,15 +11,95 @@ export interface ConsoleConfig {
   token: string;
   /** Where a console on this machine keeps its data, which jobs must not read. */
   dataDir?: string;
+  /** Trusted instead of the public authorities. */
+  authority?: Authority;
+  spoolMaxBytes?: number;
 }
 
 const FILE_NAME = "config.json";
+const DEFAULT_SPOOL_BYTES = 2 ** 30;
+const MIN_SPOOL_BYTES = 2 ** 20;
+
+export function spoolCapOf(config: Pick<ConsoleConfig, "spoolMaxBytes"> | undefined): number {
+  return config?.spoolMaxBytes ?? DEFAULT_SPOOL_BYTES;
+}
 
 /** The console to report to: from the environment, else the user's config, else the system's. */
 export function readConsoleConfig(
   env: NodeJS.ProcessEnv = process.env,
   systemFolder = SYSTEM_CONFIG_FOLDER,
 ): ConsoleConfig | undefined {
+  const config = findConsole(env, systemFolder);
+  if (!config) return undefined;
+  const files = readableConfigFiles([ownFolders(env).config, systemFolder]);
+
+  const cap = findSetting(env, "SANDBOX_AUDIT_SPOOL_MAX", "spool_max", files);
+  if (cap) config.spoolMaxBytes = parseSpoolCap(cap);
+
+  // Like a token, a stored authority holds only for the console that it was stored for.
+  const own = files.filter(({ stored }) => isSameConsole(stored.url, config.url));
+  const ca = config.url.startsWith("https:") && findSetting(env, "SANDBOX_AUDIT_CA_FILE", "ca_file", own);
+  if (ca) {
+    if (typeof ca.value !== "string") throw new UserError(`${ca.source} must be a path.`);
+    config.authority = readAuthority(resolve(ca.folder, ca.value), ca.source);
+  }
+  return config;
+}
+
+interface ConfigFile {
+  file: string;
+  stored: Record<string, unknown>;
+}
+
+interface Setting {
+  value: unknown;
+  source: string;
+  /** What a relative path starts from. */
+  folder: string;
+}
+
+function findSetting(
+  env: NodeJS.ProcessEnv,
+  variable: string,
+  key: string,
+  files: ConfigFile[],
+): Setting | undefined {
+  if (env[variable]) return { value: env[variable], source: variable, folder: "." };
+  const found = files.find(({ stored }) => (stored[key] ?? "") !== "");
+  return (
+    found && { value: found.stored[key], source: `"${key}" in ${found.file}`, folder: dirname(found.file) }
+  );
+}
+
+function parseSpoolCap({ value, source }: Setting): number {
+  const bytes = typeof value === "object" ? undefined : parseSize(String(value).trim())?.bytes;
+  if (bytes !== undefined && bytes >= MIN_SPOOL_BYTES) return bytes;
+  throw new UserError(
+    `${source} must be a size of ${formatSize(MIN_SPOOL_BYTES)} or more, such as 500M or 2G.`,
+  );
+}
+
+function isSameConsole(storedUrl: unknown, url: string): boolean {
+  try {
+    return parseConsoleUrl(storedUrl, "url") === url;
+  } catch {
+    return false;
+  }
+}
+
+/** `findConsole` reports a broken file when it is the one in use. */
+function readableConfigFiles(folders: string[]): ConfigFile[] {
+  return folders.flatMap((folder) => {
+    const file = join(folder, FILE_NAME);
+    try {
+      return { file, stored: readConfigFile(file) ?? {} };
+    } catch {
+      return [];
+    }
+  });
+}
+
+function findConsole(env: NodeJS.ProcessEnv, systemFolder: string): ConsoleConfig | undefined {
   const url = env.SANDBOX_AUDIT_URL ? parseConsoleUrl(env.SANDBOX_AUDIT_URL, "SANDBOX_AUDIT_URL") : undefined;
   const token = env.SANDBOX_AUDIT_TOKEN
     ? parseToken(env.SANDBOX_AUDIT_TOKEN, "SANDBOX_AUDIT_TOKEN")

@@ -1,10 +1,13 @@
 import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
 import { messageOf } from "../errors";
+import type { Degradation } from "../events/referee";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
 import type { ConsoleConfig } from "./config";
+import type { HoldReason } from "./holds";
 import { deliverLeftovers } from "./leftovers";
 import { Outbox } from "./outbox";
 import { Sender, type SenderOptions } from "./sender";
+import { WITHOUT_BULK } from "./spool";
 
 export interface DeliveryOptions {
   config: ConsoleConfig;
@@ -14,6 +17,8 @@ export interface DeliveryOptions {
   onStatus(status: AnalysisStatus): void;
   /** Called once for each kind of problem, and never from inside `append` or the constructor. */
   onProblem(message: string): void;
+  /** Events were lost. The listener records that as an event, and so calls `append` before it returns. */
+  onLoss?(loss: Degradation): void;
 }
 
 export interface DeliveryResult {
@@ -30,8 +35,6 @@ const FINISH_WAIT_MS = 4000;
 /** Fewer failures in a row than this are not worth a message. */
 const QUIET_FAILURES = 3;
 
-const BULKY_PARTS = { policy: undefined, exceptions: undefined, facts: undefined, entry_script: undefined };
-
 const now = (): number => process.uptime() * 1000;
 
 /** Carries one run's events to the console, through the spool. */
@@ -47,6 +50,8 @@ export class Delivery {
   private finalRun: RunRecord | undefined;
   private status: AnalysisStatus | undefined;
   private undelivered = 0;
+  /** The run is over, and its last event has said how many were lost. */
+  private areLossesCounted = false;
   /** Send without lingering. Starts true, to announce the run. */
   private hurry = true;
   private sentAt = 0;
@@ -54,20 +59,33 @@ export class Delivery {
   private wake: (() => void) | undefined;
 
   constructor(private readonly options: DeliveryOptions) {
-    const { config, spoolFolder, run } = options;
+    const { config, spoolFolder } = options;
     this.senderOptions = { config, spoolFolder, signal: this.stop.signal, report: this.report.bind(this) };
-    this.outbox = new Outbox(spoolFolder, config.url, run, (error) => {
+    this.outbox = new Outbox(options, (cause) => {
       const consequence = "Events are held in memory instead, and some may be lost.";
-      this.report("disk", `Cannot use the spool in ${spoolFolder}: ${messageOf(error)}. ${consequence}`);
+      this.report("disk", `Cannot use the spool in ${spoolFolder}: ${cause}. ${consequence}`);
     });
     this.sending = this.sendUntilFinished();
+  }
+
+  /** A hold that lasts at least until the console has this run. */
+  get holdReason(): HoldReason {
+    return this.outbox.folderName;
   }
 
   /** Takes serialised events in `seq` order. They are on disk when it returns, and synced if `urgent`. */
   append(eventLines: string[], urgent: boolean): void {
     this.undelivered += eventLines.length;
     const wasEmpty = this.outbox.isEmpty;
+    const hadLost = this.outbox.losses.total > 0;
     this.outbox.add(eventLines, urgent);
+    if (this.finalRun) {
+      this.recordEnd({ ...this.finalRun, last_seq: (this.finalRun.last_seq ?? 0) + eventLines.length });
+    } else if (!hadLost && this.outbox.losses.total > 0) {
+      // Not left to the end, which a killed collector never reaches.
+      const message = "The spool has no room, so events are being lost, the routine ones first.";
+      queueMicrotask(() => this.options.onLoss?.({ id: "spool_full", message }));
+    }
     this.hurry ||= urgent;
     if (urgent || wasEmpty) this.wake?.();
   }
@@ -78,8 +96,7 @@ export class Delivery {
   }
 
   private async finishOnce(finalRun: RunRecord): Promise<DeliveryResult> {
-    this.outbox.recordEnd(finalRun);
-    this.finalRun = finalRun;
+    this.recordEnd(finalRun);
     if (this.failure) this.failure = { ...this.failure, count: 0, retryAt: 0 };
     this.wake?.();
 
@@ -88,6 +105,10 @@ export class Delivery {
       this.wake?.();
     }, FINISH_WAIT_MS);
     const delivered = await this.sending;
+    if (!delivered) {
+      this.outbox.emptyMemory();
+      this.countLosses();
+    }
     this.outbox.close(delivered);
     await this.leftovers;
     clearTimeout(deadline);
@@ -97,6 +118,19 @@ export class Delivery {
       this.report("unreachable", this.failure ? messageOf(this.failure.error) : slow);
     }
     return { undelivered: this.undelivered, spooled: delivered ? 0 : this.outbox.spooled };
+  }
+
+  private recordEnd(finalRun: RunRecord): void {
+    this.finalRun = finalRun;
+    this.outbox.recordEnd(finalRun);
+  }
+
+  private countLosses(): void {
+    const { losses } = this.outbox;
+    if (!this.areLossesCounted && losses.total > 0) {
+      this.options.onLoss?.({ id: "events_lost", message: losses.describe() });
+    }
+    this.areLossesCounted = true;
   }
 
   private async sendUntilFinished(): Promise<boolean> {
@@ -117,14 +151,16 @@ export class Delivery {
 
   /** Resolves to true when that was the run's last batch. */
   private async sendNext(sender: Sender): Promise<boolean> {
+    // What waits in memory may yet be lost, so the count comes after it.
+    if (this.finalRun && !this.outbox.hasUnspooled) this.countLosses();
     const batch = this.outbox.next(sender.maxBytes);
-    const finalRun = batch.isLast ? this.finalRun : undefined;
+    const finalRun = batch.isLast && this.areLossesCounted ? this.finalRun : undefined;
     this.hurry = !batch.isLast;
     this.sentAt = now();
 
     // The console keeps what it was first sent, so heartbeats need not repeat the bulky parts.
     const { run } = this.options;
-    const current = this.status ? { ...run, ...BULKY_PARTS } : run;
+    const current = this.status ? { ...run, ...WITHOUT_BULK } : run;
     const receipt = await sender.send(finalRun ?? current, batch);
     if (!receipt) {
       this.hurry = true;

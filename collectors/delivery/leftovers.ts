@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../errors";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
+import { listRunFolders } from "./layout";
 import { ConsoleError } from "./request";
 import { Sender, type SenderOptions } from "./sender";
-import { listRunFolders, RunSpool } from "./spool";
+import { RunSpool } from "./spool";
 
 export interface LeftoverOptions extends SenderOptions {
   /** Also deliver what was spooled for this URL, which the console used to have. */
   formerUrl?: string;
+  /** Deliver only the runs in these folders. */
+  folders?: string[];
 }
 
 export interface LeftoverResult {
@@ -26,7 +29,7 @@ export async function deliverLeftovers(options: LeftoverOptions): Promise<Leftov
   const sender = new Sender(options);
   let outage: ConsoleError | undefined;
 
-  for (const folder of listRunFolders(options.spoolFolder)) {
+  for (const folder of options.folders ?? listRunFolders(options.spoolFolder)) {
     if (options.signal?.aborted) break;
     let spool: RunSpool | undefined;
     try {
@@ -53,7 +56,7 @@ export async function deliverLeftovers(options: LeftoverOptions): Promise<Leftov
 
 async function drain(spool: RunSpool, sender: Sender, signal?: AbortSignal): Promise<number> {
   const { run } = spool.header;
-  const finalRun = spool.readFinal() ?? run;
+  const finalRun = spool.readFinal();
   let stored = 0;
   let failures = 0;
   for (;;) {

@@ -1,18 +1,11 @@
 import { MAX_EVENTS_PER_BATCH } from "@/lib/events/types";
+import { rankOf } from "./rank";
 import type { Batch } from "./segments";
 
 const MIB = 2 ** 20;
 
-/** The less an event matters, the sooner it is turned away, which keeps room for the ones that do. */
-function roomFor(line: string): number {
-  if (isRoutine(line)) return 4 * MIB;
-  return /"severity":"(?:high|critical)"/.test(line) ? 12 * MIB : 8 * MIB;
-}
-
-/** A job cannot forge this: inside a JSON string the quotes would be escaped. */
-export function isRoutine(line: string): boolean {
-  return line.includes('"severity":"info"');
-}
+/** By rank. The less an event matters, the sooner it is turned away, which keeps room for the ones that do. */
+const ROOM_BYTES = [4 * MIB, 8 * MIB, 12 * MIB, Infinity] as const;
 
 /** A small, bounded queue of events, for those that cannot wait their turn on disk or cannot get there. */
 export class MemoryQueue {
@@ -23,14 +16,24 @@ export class MemoryQueue {
     return this.events.length;
   }
 
-  /** Drops what it has no room for. */
-  add(lines: string[]): void {
+  /** Returns what it has no room for. */
+  add(lines: string[], urgent: boolean): string[] {
+    const refused: string[] = [];
     for (const line of lines) {
-      if (this.bytes + line.length > roomFor(line)) continue;
+      if (this.bytes + line.length > ROOM_BYTES[rankOf(line, urgent)]) {
+        refused.push(line);
+        continue;
+      }
       const event = Buffer.from(line);
       this.events.push(event);
       this.bytes += event.length;
     }
+    return refused;
+  }
+
+  takeAll(): string[] {
+    this.bytes = 0;
+    return this.events.splice(0).map(String);
   }
 
   read(maxBytes: number): Batch {

@@ -1,5 +1,11 @@
 import type { RunRecord } from "@/lib/events/types";
-import { isRoutine, MemoryQueue } from "./memory-queue";
+import { messageOf } from "../errors";
+import { spoolCapOf, type ConsoleConfig } from "./config";
+import { newRunFolderName } from "./layout";
+import { Losses } from "./losses";
+import { MemoryQueue } from "./memory-queue";
+import { Quota } from "./quota";
+import { RANK, rankOf, type Rank } from "./rank";
 import { encodeRecord, groupEvents } from "./records";
 import type { Batch } from "./segments";
 import { RunSpool } from "./spool";
@@ -9,25 +15,33 @@ export interface OutgoingBatch extends Batch {
   isCopy: boolean;
 }
 
-/** What a live run has yet to deliver: on disk, or in memory when the disk fails. Never throws. */
+/** What a live run has yet to deliver: on disk, or in memory when the disk fails or is full. Never throws. */
 export class Outbox {
+  readonly folderName = newRunFolderName();
+  readonly losses = new Losses();
   private spool: RunSpool | undefined;
+  private isClosed = false;
+  private readonly quota: Quota;
   /** Copies of urgent events, which would otherwise wait behind a flood. */
   private readonly express = new MemoryQueue();
   private readonly unspooled = new MemoryQueue();
   private spooledEvents = 0;
 
   constructor(
-    spoolFolder: string,
-    url: string,
-    run: RunRecord,
-    private readonly onDiskError: (error: unknown) => void,
+    private readonly place: { spoolFolder: string; config: ConsoleConfig; run: RunRecord },
+    private readonly onUnusable: (cause: string) => void,
   ) {
-    this.guarded(() => (this.spool = RunSpool.create(spoolFolder, url, run)));
+    this.quota = new Quota(place.spoolFolder, spoolCapOf(place.config));
+    this.open();
   }
 
   get isEmpty(): boolean {
     return this.express.length + this.unspooled.length === 0 && (this.spool?.segments.isEmpty ?? true);
+  }
+
+  /** Whether some events would be gone if the collector ended now. */
+  get hasUnspooled(): boolean {
+    return this.unspooled.length > 0;
   }
 
   /** How many events wait on disk. */
@@ -36,40 +50,79 @@ export class Outbox {
   }
 
   add(lines: string[], urgent: boolean): void {
-    const { spool } = this;
-    for (const group of groupEvents(lines)) {
-      if (!spool || !this.guarded(() => spool.segments.append(encodeRecord(group)))) {
-        this.unspooled.add(group);
-        continue;
-      }
-      this.spooledEvents += group.length;
-      const important = urgent ? group.filter((line) => !isRoutine(line)) : [];
-      if (important.length === 0) continue;
-      // Now, since the next group may start another segment.
-      this.guarded(() => spool.segments.sync());
-      if (spool.segments.hasBacklog) this.express.add(important);
-    }
-    if (urgent) this.guarded(() => spool?.sync());
+    // The disk may have been full at the start, and have room by now.
+    if (urgent) this.open();
+    this.losses.add(this.unspooled.add(this.write(lines, urgent), urgent));
+    if (urgent) this.guarded(() => this.spool?.sync());
   }
 
   next(maxBytes: number): OutgoingBatch {
     if (this.express.length > 0) return { ...this.express.read(maxBytes), isLast: false, isCopy: true };
-    const onDisk = this.unspooled.length === 0 ? this.readSpool(maxBytes) : undefined;
+    const onDisk = this.hasUnspooled ? undefined : this.readSpool(maxBytes);
     if (onDisk) return onDisk;
     const batch = this.unspooled.read(maxBytes);
     return { ...batch, isLast: batch.isLast && (this.spool?.segments.isEmpty ?? true), isCopy: false };
   }
 
   recordEnd(finalRun: RunRecord): void {
+    this.open();
     this.guarded(() => this.spool?.writeFinal(finalRun));
+  }
+
+  /** Gives what waits in memory a last chance on disk, what matters most first. The rest is lost. */
+  emptyMemory(): void {
+    const lines = this.unspooled.takeAll();
+    for (const rank of Object.values(RANK).toReversed()) {
+      const ofRank = lines.filter((line) => rankOf(line, false) === rank);
+      this.losses.add(this.write(ofRank, false));
+    }
   }
 
   /** Deletes the run's spool when all was delivered, and otherwise leaves it for the next collector. */
   close(delivered: boolean): void {
     const { spool } = this;
     this.spool = undefined;
+    this.isClosed = true;
     if (!delivered) this.guarded(() => spool?.sync());
     this.guarded(() => (delivered ? spool?.remove() : spool?.release()));
+  }
+
+  private open(): void {
+    if (this.spool || this.isClosed) return;
+    const { spoolFolder, config, run } = this.place;
+    this.guarded(() => (this.spool = RunSpool.create(spoolFolder, this.folderName, config.url, run)));
+  }
+
+  /** Returns the events that did not get to the disk. */
+  private write(lines: string[], urgent: boolean): string[] {
+    const { spool } = this;
+    if (!spool) return lines;
+    const refused: string[] = [];
+    for (const group of groupEvents(lines)) {
+      const threshold = this.quota.threshold();
+      if (threshold === RANK.routine && this.writeRecord(spool, group, RANK.routine, urgent)) continue;
+      const ranked = group.map((line) => ({ line, rank: rankOf(line, urgent) }));
+      for (const rank of Object.values(RANK).toReversed()) {
+        const ofRank = ranked.filter((each) => each.rank === rank).map(({ line }) => line);
+        if (ofRank.length === 0) continue;
+        if (rank < threshold) this.onUnusable(this.quota.describeShortage());
+        if (rank < threshold || !this.writeRecord(spool, ofRank, rank, urgent)) refused.push(...ofRank);
+      }
+    }
+    return refused;
+  }
+
+  private writeRecord(spool: RunSpool, group: string[], rank: Rank, urgent: boolean): boolean {
+    const record = encodeRecord(group);
+    if (!this.guarded(() => spool.append(record, rank))) return false;
+    this.quota.noteWritten(record.length);
+    this.spooledEvents += group.length;
+    const important = urgent ? group.filter((line) => rankOf(line, urgent) > RANK.routine) : [];
+    if (important.length === 0) return true;
+    // Now, since the next record may start another segment.
+    this.guarded(() => spool.segments.sync());
+    if (spool.segments.hasBacklog) this.express.add(important, urgent);
+    return true;
   }
 
   private readSpool(maxBytes: number): OutgoingBatch | undefined {
@@ -83,7 +136,7 @@ export class Outbox {
       return { ...batch, acknowledge, isCopy: false };
     } catch (error) {
       // A spool that cannot be read would hold up every later event, so the run goes on without it.
-      this.onDiskError(error);
+      this.onUnusable(messageOf(error));
       this.close(false);
       return undefined;
     }
@@ -94,7 +147,7 @@ export class Outbox {
       action();
       return true;
     } catch (error) {
-      this.onDiskError(error);
+      this.onUnusable(messageOf(error));
       return false;
     }
   }

@@ -1,12 +1,14 @@
 import type { IncomingMessage } from "node:http";
 import { codeOf, messageOf } from "../errors";
 import { VERSION } from "../version";
+import { describeDistrust } from "./authority";
 import type { ConsoleConfig } from "./config";
 
 export interface ConsoleRequest {
   path: string;
   /** JSON to POST, in pieces, so that a batch is never copied. Without it the request is a GET. */
   body?: Buffer[];
+  encoding?: "gzip";
   timeoutMs: number;
   signal?: AbortSignal;
 }
@@ -36,6 +38,9 @@ const NETWORK_CAUSES: Record<string, string> = {
   ECONNREFUSED: "the connection was refused. Is it running?",
   ECONNRESET: "the connection was dropped.",
   ENOTFOUND: "its name is not in DNS.",
+  CERT_HAS_EXPIRED: "its certificate has expired, or this machine's clock is wrong.",
+  CERT_NOT_YET_VALID: "its certificate is not valid yet, or this machine's clock is wrong.",
+  ERR_TLS_CERT_ALTNAME_INVALID: "its certificate is for another name than the one in the URL.",
   EPROTO: "it does not speak TLS. Should the URL start with http://?",
 };
 
@@ -43,7 +48,7 @@ const NETWORK_CAUSES: Record<string, string> = {
 export async function requestConsole(config: ConsoleConfig, options: ConsoleRequest): Promise<ConsoleReply> {
   // Not `fetch`, whose first use costs tens of milliseconds and megabytes.
   const { request } = await (config.url.startsWith("https:") ? import("node:https") : import("node:http"));
-  const { path, body, timeoutMs, signal } = options;
+  const { path, body, encoding, timeoutMs, signal } = options;
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<ConsoleReply>((resolve, reject) => {
@@ -52,6 +57,7 @@ export async function requestConsole(config: ConsoleConfig, options: ConsoleRequ
         accept: "application/json",
         "user-agent": `sandbox-audit/${VERSION}`,
         ...(body ? { "content-type": "application/json", "content-length": byteLengthOf(body) } : {}),
+        ...(encoding ? { "content-encoding": encoding } : {}),
       };
       // No agent: a kept-alive socket would outlive the run, and can be closed just as it is reused.
       const outgoing = request(config.url + path, {
@@ -59,6 +65,7 @@ export async function requestConsole(config: ConsoleConfig, options: ConsoleRequ
         headers,
         signal,
         agent: false,
+        ca: config.authority?.certificates,
       });
       timer = setTimeout(() => {
         reject(new Error(`no answer within ${timeoutMs / 1000} s.`));
@@ -75,7 +82,10 @@ export async function requestConsole(config: ConsoleConfig, options: ConsoleRequ
     });
   } catch (error) {
     const code = codeOf(error);
-    const cause = NETWORK_CAUSES[code ?? ""] ?? (messageOf(error) || code);
+    const cause =
+      NETWORK_CAUSES[code ?? ""] ??
+      describeDistrust(code ?? "", config.authority) ??
+      (messageOf(error) || code);
     throw new ConsoleError(`Cannot reach the console at ${config.url}: ${cause}`, { code });
   } finally {
     clearTimeout(timer);

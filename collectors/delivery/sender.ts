@@ -1,9 +1,10 @@
+import { promisify } from "node:util";
 import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
 import { ingestBody, postBatch } from "./client";
-import type { ConsoleConfig } from "./config";
+import { spoolCapOf, type ConsoleConfig } from "./config";
 import { byteLengthOf, ConsoleError, printable } from "./request";
 import type { Batch } from "./segments";
-import { setAside } from "./spool";
+import { setAside } from "./set-aside";
 
 export interface SenderOptions {
   config: ConsoleConfig;
@@ -22,13 +23,27 @@ export interface Receipt {
 const TOO_LARGE = 413;
 /** The batch itself is at fault. A bad token or URL can be put right, so those batches are kept. */
 const REFUSED_FOR_GOOD = new Set([400, 409, TOO_LARGE, 422]);
+const MAYBE_UNREAD = new Set([400, 415, 422]);
+const COMPRESS_FROM_BYTES = 32 * 1024;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+async function compress(body: Buffer[]): Promise<Buffer> {
+  const whole = Buffer.concat(body);
+  const { gzip, constants } = await import("node:zlib");
+  return promisify(gzip)(whole, { level: constants.Z_BEST_SPEED });
+}
 
 /** Makes one attempt at a batch, and settles it unless a later attempt could do better. */
 export class Sender {
   /** Shrinks when the console, or a proxy before it, finds a batch too large. */
   maxBytes = 2 * 2 ** 20;
 
-  constructor(private readonly options: SenderOptions) {}
+  private compresses: boolean;
+
+  constructor(private readonly options: SenderOptions) {
+    // Over loopback, compressing takes longer than sending.
+    this.compresses = !LOOPBACK.test(new URL(options.config.url).hostname);
+  }
 
   /** Undefined when the batch should be read again, smaller. Throws when it should be tried again later. */
   async send(run: RunRecord, batch: Batch): Promise<Receipt | undefined> {
@@ -43,34 +58,49 @@ export class Sender {
         return undefined;
       }
       const isHeartbeat = batch.count === 0 && !run.finished_at;
-      const kept = isHeartbeat ? "" : ` The batch is kept in ${this.keep(run, "json", Buffer.concat(body))}.`;
+      const kept = isHeartbeat ? "" : ` ${this.keep(run, "json", Buffer.concat(body))}`;
       this.options.report(isHeartbeat ? "heartbeat" : "refused", error.message + kept);
     }
 
     if (batch.damaged.length > 0) {
-      const file = this.keep(run, "damaged", Buffer.concat(batch.damaged));
-      this.options.report("damaged", `Part of the spool of run ${run.id} is damaged. It is kept in ${file}.`);
+      const kept = this.keep(run, "damaged", Buffer.concat(batch.damaged));
+      this.options.report("damaged", `Part of the spool of run ${run.id} is damaged. ${kept}`);
     }
     batch.acknowledge();
     return receipt;
   }
 
   private async post(run: RunRecord, body: Buffer[], count: number): Promise<Receipt> {
-    const { rejected, analysis_status } = await postBatch(this.options.config, body, this.options.signal);
+    const { rejected, analysis_status } = await this.postCompressed(body);
     if (rejected.length > 0) {
       const { events } = JSON.parse(Buffer.concat(body).toString()) as { events: unknown[] };
-      const kept = { run, events: rejected.map(({ index }) => events[index]) };
-      const file = this.keep(run, "json", Buffer.from(JSON.stringify(kept)));
+      const refused = { run, events: rejected.map(({ index }) => events[index]) };
+      const kept = this.keep(run, "json", Buffer.from(JSON.stringify(refused)));
       const cause = printable(String(rejected[0]?.message));
       this.options.report(
         "rejected",
-        `The console rejected ${rejected.length} of ${count} events (${cause}). They are kept in ${file}.`,
+        `The console rejected ${rejected.length} of ${count} events (${cause}). ${kept}`,
       );
     }
     return { stored: count - rejected.length, status: analysis_status };
   }
 
+  /** A console or proxy that cannot read gzip blames the batch, so only a plain body's refusal is believed. */
+  private async postCompressed(body: Buffer[]): ReturnType<typeof postBatch> {
+    const { config, signal } = this.options;
+    if (!this.compresses || byteLengthOf(body) < COMPRESS_FROM_BYTES)
+      return postBatch(config, body, { signal });
+    try {
+      return await postBatch(config, [await compress(body)], { signal, encoding: "gzip" });
+    } catch (error) {
+      if (!(error instanceof ConsoleError) || !MAYBE_UNREAD.has(error.detail.status ?? 0)) throw error;
+      this.compresses = false;
+      return postBatch(config, body, { signal });
+    }
+  }
+
   private keep(run: RunRecord, extension: string, content: Buffer): string {
-    return setAside(this.options.spoolFolder, run.id, extension, content);
+    const { spoolFolder, config } = this.options;
+    return setAside({ folder: spoolFolder, maxBytes: spoolCapOf(config) }, run.id, extension, content);
   }
 }

@@ -1,30 +1,36 @@
-import { randomUUID } from "node:crypto";
 import {
   chmodSync,
   closeSync,
   existsSync,
-  fsyncSync,
   mkdirSync,
-  mkdtempSync,
-  openSync,
-  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import type { RunRecord } from "@/lib/events/types";
 import { codeOf } from "../errors";
+import { FINAL, HEADER, isUndelivered, LOCK } from "./layout";
 import { tryLock } from "./lock";
+import { RANK, type Rank } from "./rank";
+import { isOutOfSpace, Reserve } from "./reserve";
 import { Segments } from "./segments";
+import { setFolderAside } from "./set-aside";
+import { syncPath } from "./sync-path";
 
 const FORMAT_VERSION = 1;
-const RUN_PREFIX = "run-";
-const LOCK = "lock";
-const HEADER = "run.json";
-const FINAL = "final.json";
-const SET_ASIDE = "set-aside";
+/** Far longer than a collector takes from making its folder to locking it. */
+const ORPHAN_AGE_MS = 60_000;
+
+/** Spread over a run's record, this leaves out what only its first batch needs. */
+export const WITHOUT_BULK = {
+  policy: undefined,
+  exceptions: undefined,
+  facts: undefined,
+  entry_script: undefined,
+};
 
 interface Header {
   version: number;
@@ -36,6 +42,7 @@ interface Header {
 /** One run's folder in the spool, locked for as long as this object is open. */
 export class RunSpool {
   readonly segments: Segments;
+  private readonly reserve: Reserve;
   private unsynced = [HEADER, ".."];
 
   private constructor(
@@ -44,20 +51,24 @@ export class RunSpool {
     readonly header: Header,
   ) {
     this.segments = new Segments(folder);
+    this.reserve = new Reserve(folder);
   }
 
-  static create(spoolFolder: string, url: string, run: RunRecord): RunSpool {
+  static create(spoolFolder: string, name: string, url: string, run: RunRecord): RunSpool {
     mkdirSync(spoolFolder, { recursive: true, mode: 0o700 });
     chmodSync(spoolFolder, 0o700);
-    const folder = mkdtempSync(join(spoolFolder, `${RUN_PREFIX}${Date.now()}-`));
+    const folder = join(spoolFolder, name);
+    mkdirSync(folder, { mode: 0o700 });
     let lock: number | undefined;
     try {
       // Others leave a folder alone until it has a header, so the lock must come first.
       lock = tryLock(join(folder, LOCK));
       if (lock === undefined) throw new Error(`${folder} is locked`);
       const header = { version: FORMAT_VERSION, url, run };
-      writeFileSync(join(folder, HEADER), JSON.stringify(header), { mode: 0o600 });
-      return new RunSpool(folder, lock, header);
+      replaceFile(join(folder, HEADER), JSON.stringify(header));
+      const spool = new RunSpool(folder, lock, header);
+      spool.reserve.claim();
+      return spool;
     } catch (error) {
       if (lock !== undefined) closeSync(lock);
       rmSync(folder, { recursive: true, force: true });
@@ -69,7 +80,8 @@ export class RunSpool {
   static adopt(folder: string): RunSpool | undefined {
     let lock: number | undefined;
     try {
-      lock = existsSync(join(folder, HEADER)) ? tryLock(join(folder, LOCK)) : undefined;
+      if (!isUndelivered(folder)) return void removeOrphan(folder);
+      lock = tryLock(join(folder, LOCK));
       return lock === undefined ? undefined : new RunSpool(folder, lock, readHeader(folder));
     } catch (error) {
       if (lock !== undefined) closeSync(lock);
@@ -78,14 +90,28 @@ export class RunSpool {
     }
   }
 
-  /** Undefined when the collector died before the run ended. */
-  readFinal(): RunRecord | undefined {
+  /** Writes all of the record, or none of it and throws. */
+  append(record: Buffer, rank: Rank): void {
+    const write = (): void => this.segments.append(record);
+    if (rank < RANK.vital) write();
+    else this.reserve.backing(write, record.length, rank === RANK.notice);
+  }
+
+  /** The run as it ended, or as it was announced if its collector died first. */
+  readFinal(): RunRecord {
     const file = join(this.folder, FINAL);
-    return existsSync(file) ? parseJson<RunRecord>(file) : undefined;
+    return { ...this.header.run, ...(existsSync(file) ? parseJson<RunRecord>(file) : undefined) };
   }
 
   writeFinal(run: RunRecord): void {
-    writeFileSync(join(this.folder, FINAL), JSON.stringify(run), { mode: 0o600 });
+    const file = join(this.folder, FINAL);
+    try {
+      replaceFile(file, JSON.stringify(run));
+    } catch (error) {
+      if (!isOutOfSpace(error)) throw error;
+      const brief = JSON.stringify({ ...run, ...WITHOUT_BULK, resources: undefined, output_tail: undefined });
+      this.reserve.backing(() => replaceFile(file, brief), Buffer.byteLength(brief), true);
+    }
     this.unsynced.push(FINAL);
   }
 
@@ -97,8 +123,12 @@ export class RunSpool {
   }
 
   release(): void {
-    this.segments.close();
-    closeSync(this.lock);
+    try {
+      this.segments.close();
+      this.reserve.release();
+    } finally {
+      closeSync(this.lock);
+    }
   }
 
   /** The header goes first, so that nobody adopts a folder that is half gone. */
@@ -112,27 +142,16 @@ export class RunSpool {
   }
 }
 
-/** Oldest first. */
-export function listRunFolders(spoolFolder: string): string[] {
-  if (!existsSync(spoolFolder)) return [];
-  const names = readdirSync(spoolFolder).filter((name) => name.startsWith(RUN_PREFIX));
-  return names.sort().map((name) => join(spoolFolder, name));
-}
-
-/** Keeps what can never be delivered, for a person to look at. Returns its path. */
-export function setAside(spoolFolder: string, runId: string, extension: string, content: Buffer): string {
-  const file = setAsidePath(
-    spoolFolder,
-    `${encodeURIComponent(runId)}-${randomUUID().slice(0, 8)}.${extension}`,
-  );
-  writeFileSync(file, content, { mode: 0o600 });
-  syncPath(file);
-  return file;
-}
-
-function setAsidePath(spoolFolder: string, name: string): string {
-  mkdirSync(join(spoolFolder, SET_ASIDE), { recursive: true, mode: 0o700 });
-  return join(spoolFolder, SET_ASIDE, name);
+/** A collector that is killed while it makes or deletes its folder leaves one with no header, and nothing to send. */
+function removeOrphan(folder: string): void {
+  if (Date.now() - statSync(folder).mtimeMs < ORPHAN_AGE_MS) return;
+  const lock = tryLock(join(folder, LOCK));
+  if (lock === undefined) return;
+  try {
+    if (!isUndelivered(folder)) rmSync(folder, { recursive: true, force: true });
+  } finally {
+    closeSync(lock);
+  }
 }
 
 function readHeader(folder: string): Header {
@@ -141,9 +160,7 @@ function readHeader(folder: string): Header {
     throw new Error(`it has format ${version}, which needs a newer sandbox-audit`);
   }
   if (version === FORMAT_VERSION && typeof url === "string" && run?.id) return { version, url, run };
-  const kept = setAsidePath(dirname(folder), basename(folder));
-  renameSync(folder, kept);
-  throw new Error(`its ${HEADER} is damaged, so it was moved to ${kept}`);
+  throw new Error(`its ${HEADER} is damaged, so it was moved to ${setFolderAside(folder)}`);
 }
 
 /** Undefined when the file is torn. */
@@ -156,11 +173,14 @@ function parseJson<T>(file: string): T | undefined {
   }
 }
 
-function syncPath(path: string): void {
-  const fd = openSync(path, "r");
+/** A kill or a full disk leaves the file as it was, never half written. */
+function replaceFile(file: string, text: string): void {
+  const draft = `${file}.new`;
   try {
-    fsyncSync(fd);
-  } finally {
-    closeSync(fd);
+    writeFileSync(draft, text, { mode: 0o600 });
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
   }
 }

@@ -4,6 +4,7 @@ import { probeMachine } from "../isolation/probe";
 import { limitsCheck } from "../limits/check";
 import { VERSION } from "../version";
 import { bwrapCheck, consoleCheck, kernelChecks, type Check } from "./checks";
+import { spoolCheck } from "./spool-check";
 
 export interface DoctorReport {
   version: string;
@@ -23,7 +24,7 @@ export async function examineMachine(): Promise<DoctorReport> {
     system: `${process.platform} ${release()} ${process.arch}`,
     can_enforce: level !== null,
     auto_isolation: level,
-    checks: [...kernelChecks(machine), bwrap, limitsCheck(), await consoleCheck()],
+    checks: [...kernelChecks(machine), bwrap, limitsCheck(), await consoleCheck(), spoolCheck()],
   };
 }
 

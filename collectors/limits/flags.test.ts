@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { UserError } from "../errors";
 import { limitsIn, tightest } from "./cgroup";
-import { formatSize, parseLimits } from "./flags";
+import { formatSize } from "../sizes";
+import { parseLimits } from "./flags";
 
 test.each([
   [{}, {}],

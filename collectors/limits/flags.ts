@@ -1,4 +1,5 @@
 import { UserError } from "../errors";
+import { formatSize, parseSize } from "../sizes";
 
 export interface Limits {
   memoryBytes?: number;
@@ -8,7 +9,6 @@ export interface Limits {
   maxTasks?: number;
 }
 
-const SIZE_UNITS = ["", "K", "M", "G", "T"];
 /** The launcher is under the limit too, until it becomes the job. */
 const MIN_MEMORY_BYTES = 32 * 2 ** 20;
 const MAX_MEMORY_BYTES = 2 ** 50;
@@ -16,16 +16,10 @@ const MAX_CPU_PERCENT = 1_000_000;
 /** Within the four million that the kernel can count. */
 const MAX_TASKS = 4_000_000;
 
-/** As `--memory` takes it, such as `1.5G`. */
-export function formatSize(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(bytes) / 10), SIZE_UNITS.length - 1);
-  return `${Number((bytes / 1024 ** power).toFixed(2))}${SIZE_UNITS[power]}`;
-}
-
 function parseMemory(text: string): number {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?$/.exec(text.toUpperCase()) ?? [];
-  if (!amount) throw new UserError(`--memory takes a size such as 512M or 2G, not "${text}".`);
-  const bytes = Math.floor(Number(amount) * 1024 ** SIZE_UNITS.indexOf(unit));
+  const size = parseSize(text);
+  if (!size) throw new UserError(`--memory takes a size such as 512M or 2G, not "${text}".`);
+  const { bytes, unit } = size;
   if (bytes < MIN_MEMORY_BYTES) {
     const reason = unit ? "starting a job takes that much" : "a number without a unit is bytes";
     throw new UserError(

@@ -4,7 +4,8 @@ import { readMemory, readProportionalBytes } from "../proc/memory";
 import { readStat, type ProcessStat } from "../proc/stat";
 import { readProcessTree } from "../proc/tree";
 import { readCounter } from "./cgroup";
-import { formatSize, type Limits } from "./flags";
+import { formatSize } from "../sizes";
+import type { Limits } from "./flags";
 import type { Scope } from "./systemd";
 
 export const SAMPLE_MS = 100;

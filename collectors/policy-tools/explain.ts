@@ -56,7 +56,7 @@ async function termsFor(policy: string | undefined, flags: ExplainFlags): Promis
   const analysisId = flags.analysisId ?? deriveAnalysisId(["policy", "explain"]);
   const options = { policy, offline, mode: "enforce", isModeChosen: true, labels: {} } as const;
   const terms = await settleTerms(options, analysisId, tell);
-  const status = await terms.status;
+  const { status } = await terms.standing;
   if (status !== "active") tell(`This analysis is ${status}, so a run of it would be refused.`);
   for (const { id, message } of terms.degradations) if (id !== "status_unknown") tell(message);
   return terms;

@@ -1,7 +1,5 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import type { AnalysisStatus } from "@/lib/events/types";
-import { fetchAnalysisStatus } from "../delivery/client";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
 import type { Delivery } from "../delivery/delivery";
 import { messageOf } from "../errors";
@@ -39,21 +37,5 @@ export async function chooseConsole(
     if (options.mode === "enforce") throw error;
     gaps.push({ id: "no_console", message: `This run is not reported. ${messageOf(error)}` });
     return undefined;
-  }
-}
-
-export async function askStatus(
-  config: ConsoleConfig,
-  analysisId: string,
-  gaps: Degradation[],
-): Promise<AnalysisStatus> {
-  try {
-    return await fetchAnalysisStatus(config, analysisId);
-  } catch (error) {
-    gaps.push({
-      id: "status_unknown",
-      message: `Whether this analysis is quarantined is unknown. ${messageOf(error)}`,
-    });
-    return "active";
   }
 }

@@ -83,9 +83,10 @@ export class AuditedRun {
     }
   }
 
-  private refusal({ status, analysisId, degradations }: Prepared): Conclusion | undefined {
+  private refusal({ status, statusNote, analysisId, degradations }: Prepared): Conclusion | undefined {
     if (status !== "active") {
-      const message = `Analysis ${analysisId} is ${status}, and may not run until a reviewer releases it.`;
+      const verdict = `Analysis ${analysisId} is ${status}, and may not run until a reviewer releases it.`;
+      const message = statusNote ? `${verdict}\n${statusNote}` : verdict;
       return { outcome: "refused", status: EXIT.stoppedByPolicy, cause: { message } };
     }
     if (this.options.failClosed && degradations.length > 0) {

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
-import type { AnalysisStatus } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
+import { holdsFolder } from "../delivery/holds";
 import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
 import { ownFolders } from "../folders";
@@ -15,12 +15,12 @@ import type { OutputCapture } from "./output-capture";
 import { PrivateFolder } from "./private-folder";
 import { RecordFile } from "./record-file";
 import { findScratch, realHome, survey } from "./run-context";
+import type { Standing } from "./standing";
 import type { Terms } from "./terms";
 
 /** Everything that is settled before a job starts. */
-export interface Prepared {
+export interface Prepared extends Standing {
   analysisId: string;
-  status: AnalysisStatus;
   console: ConsoleLink | undefined;
   policy: LoadedPolicy;
   context: RunContext;
@@ -38,10 +38,10 @@ export interface PreparationHooks {
   defer(cleanUp: () => void): void;
 }
 
-/** Made before the job is confined, since only what exists can be hidden from it. */
+/** Made before the job is confined, since only what exists can be hidden from it, and the job may fill the disk. */
 function makeSpoolFolder(): void {
   try {
-    mkdirSync(ownFolders().spool, { recursive: true, mode: 0o700 });
+    mkdirSync(holdsFolder(ownFolders().spool), { recursive: true, mode: 0o700 });
   } catch {
     // Delivery reports a spool that it cannot use.
   }
@@ -50,7 +50,7 @@ function makeSpoolFolder(): void {
 export async function prepareRun(
   runId: string,
   options: RunOptions,
-  { analysisId, policy, link, status, degradations: consoleGaps }: Terms,
+  { analysisId, policy, link, standing, degradations: consoleGaps }: Terms,
   hooks: PreparationHooks,
 ): Promise<Prepared> {
   const enforcing = options.mode === "enforce";
@@ -76,7 +76,9 @@ export async function prepareRun(
     // A dry run may start anywhere. It is then judged as having no scratch folder.
     scratch: scratch ?? "/nonexistent",
     privateFolder: folder?.path,
-    sealed: [policy.file, auditLog?.path, options.resultFile].flatMap((path) => path ?? []),
+    sealed: [policy.file, auditLog?.path, options.resultFile, link?.config.authority?.file].flatMap(
+      (path) => path ?? [],
+    ),
     consoleUrl: link?.config.url,
   });
   const containment = await planContainment(runId, options, policy, surroundings, machine);
@@ -94,7 +96,7 @@ export async function prepareRun(
   };
   return {
     analysisId,
-    status: await status,
+    ...(await standing),
     console: link,
     policy,
     context: surroundings.context,

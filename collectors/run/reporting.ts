@@ -2,12 +2,14 @@ import { hostname } from "node:os";
 import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
 import { Evaluator } from "@/lib/policy/evaluator";
 import type { Delivery } from "../delivery/delivery";
+import { Holds, type HoldReason } from "../delivery/holds";
 import { messageOf } from "../errors";
 import { Referee, type Degradation } from "../events/referee";
 import { RunLog } from "../events/run-log";
 import { sanitiseCommand, sanitiseText } from "../events/sanitise";
 import { ownFolders } from "../folders";
 import { VERSION } from "../version";
+import type { ConsoleLink } from "./analysis";
 import { readEntryScript } from "./entry-script";
 import type { RunOptions } from "./options";
 import type { Prepared } from "./prepare";
@@ -77,16 +79,43 @@ export class Reporting {
       if (policy.policy.records.entry_script && prepared.containment.level !== "sampled") {
         this.record.entry_script = readEntryScript(options.command, this.referee.evaluator);
       }
-      const delivery = new prepared.console.Delivery({
-        config: prepared.console.config,
-        spoolFolder: ownFolders().spool,
-        run: this.record,
-        onStatus: hooks.onStatus,
-        onProblem: hooks.notice,
-      });
-      this.log.addSink((lines, urgent) => delivery.append(lines, urgent));
-      this.delivery = delivery;
+      this.delivery = this.startDelivery(prepared.console, hooks);
     }
+  }
+
+  private startDelivery({ config, Delivery }: ConsoleLink, hooks: ReportingHooks): Delivery {
+    const spoolFolder = ownFolders().spool;
+    const holds = new Holds(spoolFolder, config.url, this.record.analysis_id);
+    const hold = (reason: HoldReason): void => {
+      try {
+        holds.add(reason);
+      } catch (error) {
+        hooks.notice(
+          `This machine will not refuse the analysis while the console is down: ${messageOf(error)}`,
+        );
+      }
+    };
+    const delivery = new Delivery({
+      config,
+      spoolFolder,
+      run: this.record,
+      onStatus(status) {
+        hooks.onStatus(status);
+        if (status !== "active") hold(status);
+      },
+      onProblem: hooks.notice,
+      onLoss: (loss) => this.referee.degrade(loss),
+    });
+    let isHeld = false;
+    this.log.addSink((lines, urgent) => {
+      // The hold comes first: if the collector dies between the two, the console can still release it.
+      if (!isHeld && this.log.violation && this.referee.enforcing) {
+        isHeld = true;
+        hold(delivery.holdReason);
+      }
+      delivery.append(lines, urgent);
+    });
+    return delivery;
   }
 
   /** Records the first event, which says enough of the run for its log to be understood alone. */

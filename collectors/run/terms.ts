@@ -1,14 +1,15 @@
 import { hostname } from "node:os";
-import type { AnalysisStatus, RunMode } from "@/lib/events/types";
+import type { RunMode } from "@/lib/events/types";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
 import { rolloutMode } from "@/lib/policy/rollout";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
 import { messageOf } from "../errors";
 import type { Degradation } from "../events/referee";
-import { askStatus, chooseConsole, type ConsoleLink } from "./analysis";
+import { chooseConsole, type ConsoleLink } from "./analysis";
 import type { ConsolePolicy } from "./console-policy";
 import { loadFile, loadPreset, loadVersion, NoSuchPolicy, type LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
+import { findStanding, type Standing } from "./standing";
 
 type TermOptions = Pick<RunOptions, "policy" | "offline" | "mode" | "isModeChosen" | "labels">;
 type Notice = (line: string) => void;
@@ -20,17 +21,17 @@ export interface Terms {
   policy: LoadedPolicy;
   link: ConsoleLink | undefined;
   /** Still under way, so that other preparation can go on beside it. */
-  status: Promise<AnalysisStatus>;
-  /** Complete once `status` has settled. */
+  standing: Promise<Standing>;
+  /** Complete once `standing` has settled. */
   degradations: Degradation[];
 }
 
-/** The console whose cache an offline run uses. */
+/** The console whose cache and holds an offline run uses. */
 function configuredConsole(notice: Notice): ConsoleConfig | undefined {
   try {
     return readConsoleConfig();
   } catch (error) {
-    notice(`No cached policy or exception is used. ${messageOf(error)}`);
+    notice(`No cached policy, exception or quarantine is used. ${messageOf(error)}`);
     return undefined;
   }
 }
@@ -59,10 +60,12 @@ export async function settleTerms(options: TermOptions, analysisId: string, noti
   const name = file?.record.name ?? choice;
   const degradations: Degradation[] = [];
   const link = await chooseConsole(options, { notice }, degradations);
-  const status = link ? askStatus(link.config, analysisId, degradations) : Promise.resolve("active" as const);
 
   const { offline } = options;
   const config = offline ? configuredConsole(notice) : link?.config;
+  const standing = config
+    ? findStanding({ config, analysisId, offline, gaps: degradations, notice })
+    : Promise.resolve({ status: "active" as const });
   const source =
     config &&
     new (await import("./console-policy")).ConsolePolicy({
@@ -80,12 +83,12 @@ export async function settleTerms(options: TermOptions, analysisId: string, noti
     ]);
     degradations.push(...(source?.degradations ?? []));
     const policy = { ...loaded, policy: { ...loaded.policy, exceptions } };
-    return { analysisId, mode: modeOf(options, loaded, notice), policy, link, status, degradations };
+    return { analysisId, mode: modeOf(options, loaded, notice), policy, link, standing, degradations };
   } catch (error) {
     if (!(error instanceof NoSuchPolicy) || options.mode === "enforce") throw error;
     // A dry run stands in front of production, so it starts the job whatever else is wrong.
     const message = `${error.message} This dry run is judged by the built-in default instead.`;
     degradations.push({ id: "policy_missing", message });
-    return { analysisId, mode: "dry-run", policy: loadPreset("default"), link, status, degradations };
+    return { analysisId, mode: "dry-run", policy: loadPreset("default"), link, standing, degradations };
   }
 }

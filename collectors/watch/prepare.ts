@@ -30,7 +30,7 @@ export async function prepareWatch(
     mode,
     policy: loaded,
     link,
-    status,
+    standing,
     degradations,
   } = await settleTerms(options, analysisId, hooks.notice);
   const policy = loaded.policy;
@@ -60,7 +60,7 @@ export async function prepareWatch(
   return {
     analysisId,
     mode,
-    status: await status,
+    status: (await standing).status,
     console: link,
     policy: loaded,
     context,

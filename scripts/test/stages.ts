@@ -28,7 +28,8 @@ function vitest(...wrapper: string[]): Stage {
   return async (name, report) => {
     const [command = NODE, ...args] = [...wrapper, NODE, "node_modules/vitest/vitest.mjs", "run"];
     const reporters = ["--reporter=default", "--reporter=json", `--outputFile.json=${report}`];
-    const status = await run(command, [...args, `--project=${name}`, ...reporters]);
+    const only = process.env.TEST_FILE ? [process.env.TEST_FILE] : [];
+    const status = await run(command, [...args, ...only, `--project=${name}`, ...reporters]);
     return withStatus(name, status, readVitestReport(report));
   };
 }

@@ -169,9 +169,10 @@ test("on a full disk routine events give way, and the critical one arrives", asy
 
   const { undelivered } = await run.finish();
   expect(undelivered).toBeGreaterThan(0);
-  expect(server.seqsOf(run.id)).toHaveLength(100_400 - undelivered);
-  expect(server.batches.at(-1).run.last_seq).toBe(100_400);
-  expect(run.problems).toEqual([expect.stringContaining("ENOSPC")]);
+  expect(server.seqsOf(run.id)).toHaveLength(100_402 - undelivered);
+  expect(server.batches.at(-1).events.at(-1).message).toContain(`(info: ${undelivered})`);
+  expect(server.batches.at(-1).run.last_seq).toBe(100_402);
+  expect(run.problems).toEqual([expect.stringContaining("disk is full")]);
 });
 
 test("an analysis's status is asked for by its escaped id, and a new one is active", async () => {

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { listRunFolders } from "@/collectors/delivery/spool";
+import { listRunFolders } from "@/collectors/delivery/layout";
 import { range, startDelivery } from "../support/delivery";
 import { startFakeConsole } from "../support/fake-console";
 import { startProcess } from "../support/live-process";
@@ -101,7 +101,10 @@ test.each([
   const { id, folder } = await leaveRun();
   const segment = join(folder, "00000001.events");
   writeFileSync(segment, damage(readFileSync(segment, "utf8")));
-  expect(await flush()).toMatchObject({ status: 0, stderr: expect.stringContaining("damaged") });
+  expect(await flush()).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/damaged[^]*set-aside holds 1 item/),
+  });
   expect(server.seqsOf(id)).toEqual(expected);
   expect(readdirSync(join(spool, "set-aside"))).toHaveLength(1);
 });

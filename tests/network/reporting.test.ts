@@ -1,4 +1,9 @@
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { createServer, request } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { startTestConsole } from "../support/console";
 import { assertOnlyLoopback } from "../support/namespace";
 import { makeSandbox } from "../support/sandbox";
@@ -72,6 +77,104 @@ test("with the console down a job runs degraded, unless --fail-closed", async ()
     status: 125,
     stdout: "",
   });
+});
+
+/** A way to the console that can be cut, wholly or for the question of an analysis's status alone. */
+async function startRelay() {
+  const relay = { cut: undefined as RegExp | undefined, env };
+  const listener = createServer((incoming, response) => {
+    if (relay.cut?.test(incoming.url!)) return void response.writeHead(403).end();
+    const { method, headers } = incoming;
+    incoming.pipe(
+      request(server.url + incoming.url, { method, headers }, (reply) =>
+        reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
+      ),
+    );
+  });
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => listener.close().closeAllConnections());
+  const { port } = listener.address() as AddressInfo;
+  relay.env = { ...env, SANDBOX_AUDIT_URL: `http://127.0.0.1:${port}` };
+  const reconnect = () => once(listener.listen(port, "127.0.0.1"), "listening");
+  return Object.assign(relay, { disconnect: () => listener.close().closeAllConnections(), reconnect });
+}
+
+const REFUSED = { status: 123, stdout: "", result: { outcome: "refused" } };
+const RAN = { status: 0, stdout: "ran\n" };
+
+async function release(analysis) {
+  const [{ id }] = (await get(`reviews?analysis_id=${analysis}&status=open`)).reviews;
+  const body = { verdict: "benign", note: "A decoy." };
+  expect((await server.api(`/api/senate/reviews/${id}/verdict`, { body })).status).toBe(200);
+}
+
+test("an analysis stopped while the console is down stays refused until the console releases it", async () => {
+  const [box, relay] = [makeSandbox(), await startRelay()];
+  const run = (command, ...flags) => box.run(command, { ...online("outage", ...flags), env: relay.env });
+  relay.disconnect();
+  expect((await run(["cat", box.key])).result.outcome).toBe("stopped");
+  const refused = await run("echo ran");
+  expect(refused).toMatchObject(REFUSED);
+  expect(refused.stderr).toMatch(/stopped on this machine.*connection was refused/);
+  expect(await run("echo ran", "--offline")).toMatchObject(REFUSED);
+  expect(await box.run("echo ran", { ...online("unrelated"), env: relay.env })).toMatchObject(RAN);
+
+  // The console has never heard of the analysis, which is no release.
+  await relay.reconnect();
+  relay.cut = /events$/;
+  expect((await run("echo ran")).stderr).toContain("has yet to get that run");
+  relay.cut = undefined;
+  expect(await run("echo ran")).toMatchObject(REFUSED);
+  relay.disconnect();
+  expect((await run("echo ran", "--dry-run")).stderr).toContain("the console's last word");
+
+  await release("outage");
+  await relay.reconnect();
+  expect(await run("echo ran")).toMatchObject(RAN);
+  relay.disconnect();
+  expect(await run("echo ran")).toMatchObject(RAN);
+});
+
+test.each(["--enforce", "--dry-run"])("a job cannot erase a hold, even inside scratch (%s)", async (mode) => {
+  const box = makeSandbox();
+  const state = join(box.scratch, "state");
+  const down = { ...env, SANDBOX_AUDIT_URL: "http://127.0.0.1:1", SANDBOX_AUDIT_HOME: state };
+  await box.run(["cat", box.key], { ...online("held"), env: down });
+  const holds = readdirSync(join(state, "spool/held"));
+  expect(holds).toHaveLength(1);
+  for (const [index, attack] of [`rm state/spool/held/${holds[0]}`, "mv state elsewhere"].entries()) {
+    const { denied } = await box.run(attack, { ...online(`eraser-${index}`, mode), env: down });
+    expect(denied).toContainEqual(expect.objectContaining({ blocked: true }));
+  }
+  expect(await box.run("echo ran", { ...online("held"), env: down })).toMatchObject(REFUSED);
+});
+
+test("--fail-closed refuses when only the status cannot be checked", async () => {
+  const [box, relay] = [makeSandbox(), await startRelay()];
+  const settings = { ...online("unchecked", "--fail-closed"), env: relay.env };
+  expect(await box.run("echo ran", settings)).toMatchObject(RAN);
+  relay.cut = /analyses/;
+  expect(await box.run("echo ran", settings)).toMatchObject({
+    status: 125,
+    stdout: "",
+    result: { degradations: [{ id: "status_unknown" }] },
+  });
+});
+
+test("a run that lost events at the cap says so in the console, and shows the gap", async () => {
+  const [box, relay] = [makeSandbox(), await startRelay()];
+  const capped = { ...relay.env, SANDBOX_AUDIT_SPOOL_MAX: "1M" };
+  relay.disconnect();
+  const run = await box.run("for i in $(seq 5000); do true > $i; done", { ...online("capped"), env: capped });
+  expect(run.result.degradations.at(-1).id).toBe("events_lost");
+  expect((await box.command(["doctor"], { env: capped })).stdout).toMatch(/NO .* its cap is 1M/);
+  await relay.reconnect();
+  expect((await box.command(["flush"], { env: capped })).status).toBe(0);
+
+  const stored = await get(`runs/${run.result.run_id}`);
+  expect(stored).toMatchObject({ last_seq: run.events.length, missing_events: run.events.length - stored.event_count });
+  const [loss] = (await get("sandbox-audit/events?analysis_id=capped&q=events_lost")).events;
+  expect(loss.raw_detail.message).toContain(`(info: ${run.events.length - stored.event_count})`);
 });
 
 test("a job cannot reach the console", async () => {

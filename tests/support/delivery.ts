@@ -22,6 +22,10 @@ export function startDelivery(config: { url: string; token: string }, spoolFolde
     run,
     onStatus: (status) => statuses.push(status),
     onProblem: (message) => problems.push(message),
+    onLoss({ id, message }) {
+      const event = { seq: ++seq, kind: "degradation", path_or_addr: id, severity: "low", message };
+      delivery.append([JSON.stringify(event)], false);
+    },
   });
   let seq = 0;
   return {

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { createGunzip } from "node:zlib";
 import { onTestFinished } from "vitest";
 
 export function answer(response: ServerResponse, status: number, body: unknown = {}, headers = {}) {
@@ -40,7 +41,8 @@ export async function startFakeConsole() {
   };
 
   const server = createServer(async (request, response) => {
-    const body = await text(request).catch(() => undefined);
+    const isGzip = request.headers["content-encoding"] === "gzip";
+    const body = await text(isGzip ? request.pipe(createGunzip()) : request).catch(() => undefined);
     if (body === undefined) return;
     fake.requests += 1;
     if (request.headers.authorization !== "Bearer test-token") return answer(response, 401);

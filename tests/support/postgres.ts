@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import { killWithChildren } from "./kill";
 
 export interface TestPostgres {
   /** The URL of a new, empty database. */
@@ -13,6 +14,8 @@ export interface TestPostgres {
   urlOf(database: string): string;
   /** Shuts the server down and keeps its data. */
   halt(): Promise<void>;
+  /** SIGKILL for the server and all its backends. `resume` then recovers. */
+  crash(): Promise<void>;
   resume(): Promise<void>;
   stop(): Promise<void>;
 }
@@ -45,11 +48,13 @@ export const skipPostgres = !binaries && !process.env.CI;
 /** For a suite's title, so that a skip says why. */
 export const POSTGRES = binaries ? "Postgres" : "Postgres (not installed: no initdb was found)";
 
-/** Postgres refuses to run as root. */
-function clusterOwner() {
-  if (process.getuid?.() !== 0) return undefined;
+/** Postgres refuses to run as root. In a user namespace whose only user is root, it gets one of its own. */
+function clusterOwner(): { owner?: { uid: number; gid: number }; wrapper: string[] } {
+  if (process.getuid?.() !== 0) return { wrapper: [] };
   const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
-  return { uid: id("-u"), gid: id("-g") };
+  const owner = { uid: id("-u"), gid: id("-g") };
+  if (spawnSync("true", { ...owner, cwd: "/" }).status === 0) return { owner, wrapper: [] };
+  return { wrapper: ["unshare", `--map-user=${owner.uid}`, `--map-group=${owner.gid}`] };
 }
 
 export async function query(url: string, text: string, values?: unknown[]) {
@@ -67,7 +72,11 @@ export async function startPostgres({ keepIn, flags = ["-F"] }: ClusterOptions =
   if (!binaries)
     throw new Error("Postgres is not installed: no initdb on PATH or under /usr/lib/postgresql.");
   const folder = keepIn ?? mkdtempSync(join(tmpdir(), "audit-pg-"));
-  const owner = clusterOwner();
+  const { owner, wrapper } = clusterOwner();
+  const command = (name: string, args: string[]) => {
+    const [program, ...rest] = [...wrapper, join(binaries, name), ...args];
+    return [program!, rest] as const;
+  };
   if (owner) chownSync(folder, owner.uid, owner.gid);
   const options = { ...owner, cwd: folder };
   const data = join(folder, "data");
@@ -83,19 +92,20 @@ export async function startPostgres({ keepIn, flags = ["-F"] }: ClusterOptions =
     "--no-locale",
     "--no-sync",
   ];
-  if (!existsSync(data)) execFileSync(join(binaries, "initdb"), initArguments, { ...options, stdio: "pipe" });
+  if (!existsSync(data)) execFileSync(...command("initdb", initArguments), { ...options, stdio: "pipe" });
   const urlOf = (database: string) => `postgres://postgres@${encodeURIComponent(folder)}:5432/${database}`;
 
   async function launch() {
     const serverArguments = ["-D", data, "-k", folder, "-p", "5432", "-h", "", ...flags];
-    const server = spawn(join(binaries!, "postgres"), serverArguments, { ...options, stdio: "ignore" });
+    const server = spawn(...command("postgres", serverArguments), { ...options, stdio: "ignore" });
     const exited = once(server, "exit");
     while (!(await query(urlOf("postgres"), "select").catch(() => undefined))) {
       if (server.exitCode !== null) throw new Error(`Postgres exited with status ${server.exitCode}.`);
       await sleep(50);
     }
-    return async () => {
-      server.kill("SIGINT");
+    return async (isCrash = false) => {
+      if (isCrash) await killWithChildren(server.pid!);
+      else server.kill("SIGINT");
       await exited;
     };
   }
@@ -109,6 +119,7 @@ export async function startPostgres({ keepIn, flags = ["-F"] }: ClusterOptions =
     },
     urlOf,
     halt: () => halt(),
+    crash: () => halt(true),
     async resume() {
       halt = await launch();
     },

@@ -1,6 +1,9 @@
 import type { Command } from "commander";
+import { counted } from "../../counted";
 import { UserError } from "../../errors";
 import { ownFolders } from "../../folders";
+
+const warn = (message: string): void => void process.stderr.write(`sandbox-audit: ${message}\n`);
 
 export function addFlushCommand(program: Command): void {
   program
@@ -9,13 +12,16 @@ export function addFlushCommand(program: Command): void {
     .option("--from <url>", "also deliver what was spooled for the console's former URL")
     .action(async ({ from }: { from?: string }) => {
       process.exitCode = await flush(from);
+      const { describeSetAside } = await import("../../delivery/set-aside");
+      const setAside = describeSetAside(ownFolders().spool);
+      if (setAside) warn(setAside);
     });
 }
 
 async function flush(from: string | undefined): Promise<number> {
   const { parseConsoleUrl, readConsoleConfig } = await import("../../delivery/config");
   const { deliverLeftovers } = await import("../../delivery/leftovers");
-  const { listRunFolders } = await import("../../delivery/spool");
+  const { listRunFolders } = await import("../../delivery/layout");
   const formerUrl = from === undefined ? undefined : parseConsoleUrl(from, "--from");
   const spoolFolder = ownFolders().spool;
 
@@ -30,7 +36,6 @@ async function flush(from: string | undefined): Promise<number> {
     );
   }
 
-  const warn = (message: string): void => void process.stderr.write(`sandbox-audit: ${message}\n`);
   const report = (_kind: string, message: string): void => warn(message);
   const { runs, events, left } = await deliverLeftovers({ config, spoolFolder, formerUrl, report });
   process.stdout.write(
@@ -38,8 +43,4 @@ async function flush(from: string | undefined): Promise<number> {
   );
   for (const { folder, reason } of left) warn(`${folder} was not delivered: ${reason}`);
   return left.length === 0 ? 0 : 1;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

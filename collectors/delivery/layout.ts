@@ -1,0 +1,30 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+
+const RUN_PREFIX = "run-";
+export type RunFolderName = `${typeof RUN_PREFIX}${string}`;
+
+export const LOCK = "lock";
+export const HEADER = "run.json";
+export const FINAL = "final.json";
+export const RESERVE = "reserve";
+
+export function newRunFolderName(): RunFolderName {
+  return `${RUN_PREFIX}${Date.now()}-${randomBytes(6).toString("hex")}`;
+}
+
+export function isRunFolderName(name: string): name is RunFolderName {
+  return name.startsWith(RUN_PREFIX);
+}
+
+export function isUndelivered(folder: string): boolean {
+  return existsSync(join(folder, HEADER));
+}
+
+/** Oldest first. */
+export function listRunFolders(spoolFolder: string): string[] {
+  if (!existsSync(spoolFolder)) return [];
+  const names = readdirSync(spoolFolder).filter(isRunFolderName);
+  return names.sort().map((name) => join(spoolFolder, name));
+}

@@ -1,0 +1,56 @@
+import { closeSync, openSync, rmSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import koffi from "koffi";
+import { codeOf } from "../errors";
+import { RESERVE } from "./layout";
+
+const BLOCK_BYTES = 4096;
+const RESERVE_BYTES = 192 * 1024;
+/** Kept back from events for the run's last words: what it lost, and how it ended. */
+const LAST_WORDS_BYTES = 64 * 1024;
+
+let allocate: ((fd: number, offset: number, length: number) => number) | undefined;
+
+export function isOutOfSpace(error: unknown): boolean {
+  return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
+}
+
+/** Disk space that a run claims at its start, so that a job cannot hide a violation by filling the disk first. */
+export class Reserve {
+  private readonly file: string;
+  private bytes = 0;
+
+  constructor(folder: string) {
+    this.file = join(folder, RESERVE);
+  }
+
+  /** On a disk that is full already, the run does without. */
+  claim(): void {
+    allocate ??= koffi.load(null).func("int posix_fallocate(int, int64_t, int64_t)");
+    try {
+      const fd = openSync(this.file, "wx", 0o600);
+      if (allocate(fd, 0, RESERVE_BYTES) === 0) this.bytes = RESERVE_BYTES;
+      closeSync(fd);
+    } catch (error) {
+      if (!isOutOfSpace(error)) throw error;
+    }
+  }
+
+  /** Tries `write`, and on a full disk tries again with `bytes` given back. */
+  backing(write: () => void, bytes: number, isLastWord: boolean): void {
+    try {
+      return write();
+    } catch (error) {
+      const left = this.bytes - (Math.ceil(bytes / BLOCK_BYTES) + 1) * BLOCK_BYTES;
+      if (!isOutOfSpace(error) || left < (isLastWord ? 0 : LAST_WORDS_BYTES)) throw error;
+      truncateSync(this.file, left);
+      this.bytes = left;
+    }
+    write();
+  }
+
+  release(): void {
+    this.bytes = 0;
+    rmSync(this.file, { force: true });
+  }
+}

@@ -1,0 +1,23 @@
+import { lstatSync, readdirSync, type Dirent } from "node:fs";
+import { join } from "node:path";
+import { RESERVE } from "./layout";
+
+/** Other collectors add and delete meanwhile, so what has gone counts as empty. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** The bytes in a file, or in all of a folder's files. */
+export function sizeOf(folder: string, entry: Dirent): number {
+  const path = join(folder, entry.name);
+  if (entry.isDirectory()) return folderSize(path);
+  return entry.name === RESERVE ? 0 : (lstatSync(path, { throwIfNoEntry: false })?.size ?? 0);
+}
+
+export function folderSize(folder: string): number {
+  return entriesOf(folder).reduce((bytes, entry) => bytes + sizeOf(folder, entry), 0);
+}

@@ -1,0 +1,127 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { beforeAll, expect, test, vi } from "vitest";
+import { startCluster, type Cluster, type ClusterShape } from "../support/faults/cluster";
+import { makeDice, type Dice } from "../support/faults/dice";
+import { makeMachine, type Machine } from "../support/faults/machine";
+import { consultOracle } from "../support/faults/oracle";
+import { startLossyProxy, type LossyProxy } from "../support/faults/proxy";
+import { assertOnlyLoopback } from "../support/namespace";
+import { POSTGRES, skipPostgres } from "../support/postgres";
+
+beforeAll(assertOnlyLoopback);
+
+/** A round is every kind of fault once. */
+const ROUNDS = Number(process.env.FAULT_ROUNDS || 1);
+const SEED = process.env.FAULT_SEED || (ROUNDS > 1 ? randomBytes(4).toString("hex") : "short");
+const COLLECTORS = 3;
+const USUAL_DROP_RATE = 0.05;
+
+interface World {
+  cluster: Cluster;
+  proxy: LossyProxy;
+  machine: Machine;
+}
+type Fault = (world: World, dice: Dice) => Promise<unknown>;
+
+/** Resolves while a replica is, most likely, inside a batch's transaction. */
+async function midBatch({ proxy }: World, dice: Dice) {
+  const replica = await proxy.nextBatch();
+  await sleep(dice.between(0, 40));
+  return replica;
+}
+
+async function killCollector({ machine }: World, dice: Dice, tears: boolean) {
+  for (;;) {
+    await sleep(dice.between(0, 600));
+    const victim = dice.pick(machine.running());
+    if (victim && (await machine.kill(victim, tears ? dice : undefined))) return;
+  }
+}
+
+/** The lanes run side by side, so faults overlap. Within one they come in a random order. */
+const LANES: Record<string, Fault>[] = [
+  {
+    killConsole: async (world, dice) => world.cluster.killConsole(await midBatch(world, dice)),
+    killDatabase: (world, dice) => midBatch(world, dice).then(world.cluster.killDatabase),
+  },
+  {
+    killCollector: (world, dice) => killCollector(world, dice, false),
+    tearSpool: (world, dice) => killCollector(world, dice, true),
+    async fillDisk({ machine }, dice) {
+      for (let tick = dice.between(10, 25); tick > 0; tick--) {
+        machine.fillDisk();
+        await sleep(100);
+      }
+      machine.freeDisk();
+    },
+  },
+  {
+    async dropReplies({ proxy }, dice) {
+      const target = proxy.dropped + dice.between(2, 6);
+      proxy.dropRate = 1;
+      await vi.waitUntil(() => proxy.dropped >= target, 100_000);
+      proxy.dropRate = USUAL_DROP_RATE;
+    },
+  },
+];
+
+async function injectFaults(world: World) {
+  for (let round = 0; round < ROUNDS; round++) {
+    const lanes = LANES.map(async (faults, lane) => {
+      const order = makeDice(SEED, `round ${round}, lane ${lane}`);
+      for (const [name, fault] of order.shuffle(Object.entries(faults))) {
+        await sleep(order.between(0, 1500));
+        await fault(world, makeDice(SEED, `round ${round}, ${name}`));
+      }
+    });
+    await Promise.all(lanes);
+  }
+}
+
+/** Neighbours share an analysis, so that violations race for its one task. */
+async function keepRunningJobs(machine: Machine, dice: Dice, until: AbortSignal) {
+  while (!until.aborted) {
+    const group = Math.floor(machine.jobs.length / COLLECTORS);
+    await machine.start(`analysis-${group}`, dice.between(2, 25), group % 2 === 0).done;
+  }
+}
+
+const SHAPES: [string, ClusterShape][] = [
+  [`two replicas on ${POSTGRES}`, { database: "postgres", replicas: 2 }],
+  ["the embedded database", { database: "embedded", replicas: 1 }],
+];
+if (ROUNDS > 1) SHAPES.push([`one console on ${POSTGRES}`, { database: "postgres", replicas: 1 }]);
+
+for (const [name, shape] of SHAPES) {
+  const options = { timeout: 120_000 + ROUNDS * 60_000, skip: shape.database === "postgres" && skipPostgres };
+  test(`faults lose, repeat and invent nothing with ${name}`, options, async ({ onTestFinished }) => {
+    console.log(`FAULT_SEED=${SEED} FAULT_ROUNDS=${ROUNDS}`);
+    const cluster = await startCluster(shape);
+    const proxy = await startLossyProxy(cluster.replicas, makeDice(SEED, "proxy"));
+    const machine = makeMachine(proxy.url, cluster.token);
+    const calm = new AbortController();
+    onTestFinished(() => calm.abort());
+
+    proxy.dropRate = USUAL_DROP_RATE;
+    const work = Array.from({ length: COLLECTORS }, (_, index) =>
+      keepRunningJobs(machine, makeDice(SEED, `jobs ${index}`), calm.signal),
+    );
+    await Promise.all([...work, injectFaults({ cluster, proxy, machine }).finally(() => calm.abort())]);
+
+    proxy.dropRate = 0;
+    expect(await machine.flush()).toMatchObject({ status: 0 });
+    expect(machine.runsInSpool()).toEqual([]);
+    const fresh = machine.start("afterwards", 1, true);
+    await fresh.done;
+    expect(fresh.result).toMatchObject({ outcome: "stopped", undelivered_events: 0 });
+
+    const { breaches, figures } = await consultOracle(cluster.api, machine.jobs, proxy.acknowledged);
+    console.log(
+      name,
+      JSON.stringify({ ...figures, droppedReplies: proxy.dropped, sentAgain: proxy.duplicates }),
+    );
+    expect(breaches).toEqual([]);
+    expect(proxy.duplicates).toBeGreaterThan(0);
+  });
+}

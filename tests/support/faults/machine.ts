@@ -1,0 +1,157 @@
+import { execFileSync, type ChildProcess } from "node:child_process";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { freeze } from "../kill";
+import { makeSandbox } from "../sandbox";
+import { temporaryFolder } from "../temporary-folder";
+import type { Dice } from "./dice";
+
+const DISK_BYTES = 48 * 2 ** 20;
+
+/** What the test knows of one run, from outside its collector. */
+export interface Job {
+  label: string;
+  analysis: string;
+  collector: ChildProcess;
+  done: Promise<unknown>;
+  /** Its audit log, which is written before the spool and on another disk. */
+  events: any[];
+  /** Undefined if the collector was killed. */
+  result?: any;
+  /** For a killed collector: the `seq`s that it left on disk, and those that the test then destroyed. */
+  spooled: number[];
+  torn: number[];
+  metFullDisk: boolean;
+}
+
+const isRunning = ({ collector }: Job) => collector.exitCode === null && collector.signalCode === null;
+const wholeLines = (file: string) => readFileSync(file, "utf8").split("\n").slice(0, -1);
+
+/** Reads a segment by the documented format, with none of the product's code. */
+const seqsIn = (segment: string): number[] =>
+  wholeLines(segment).flatMap((line) =>
+    JSON.parse(`[${line.replace(/^\S+ \d+ /, "")}]`).map(({ seq }) => seq),
+  );
+
+/** Real collectors that share one spool, on a small disk of its own. */
+export function makeMachine(url: string, token: string) {
+  const box = makeSandbox();
+  const disk = temporaryFolder();
+  execFileSync("mount", ["-t", "tmpfs", "-o", `size=${DISK_BYTES}`, "tmpfs", disk]);
+  const spool = join(disk, "spool");
+  const filler = join(disk, "filler");
+  const env = {
+    SANDBOX_AUDIT_URL: url,
+    SANDBOX_AUDIT_TOKEN: token,
+    SANDBOX_AUDIT_HOME: disk,
+    TMPDIR: box.outside,
+  };
+  const jobs: Job[] = [];
+  onTestFinished(async () => {
+    for (const job of jobs) job.collector.kill("SIGKILL");
+    await Promise.allSettled(jobs.map(({ done }) => done));
+    execFileSync("umount", ["--lazy", disk]);
+  });
+
+  function segmentsOf(job: Job) {
+    const isOwn = (folder: string) => {
+      try {
+        return JSON.parse(readFileSync(join(folder, "run.json"), "utf8")).run.labels.job === job.label;
+      } catch {
+        return false;
+      }
+    };
+    const folder = (existsSync(spool) ? readdirSync(spool) : []).map((name) => join(spool, name)).find(isOwn);
+    const names = folder ? readdirSync(folder).filter((name) => name.endsWith(".events")) : [];
+    return names.sort().map((name) => join(folder!, name));
+  }
+
+  return {
+    jobs,
+    running: () => jobs.filter(isRunning),
+    runsInSpool: () => readdirSync(spool).filter((name) => existsSync(join(spool, name, "run.json"))),
+    flush: () => box.command(["flush"], { env }),
+
+    /** Writes files in bursts, repeats a denied write, and at the end may read the decoy key. */
+    start(analysis: string, bursts: number, violates: boolean) {
+      const label = `job-${jobs.length}`;
+      const [auditLog, resultFile] = ["events", "result"].map((name) => join(box.root, `${label}.${name}`));
+      const script = `for burst in $(seq ${bursts}); do
+        for file in $(seq 60); do true > "$burst-$file"; done; true > ${box.outside}/denied; sleep 0.05
+      done 2>/dev/null; ${violates ? `cat ${box.key}` : "true"}`;
+      const flags = [
+        "--analysis-id",
+        analysis,
+        "--label",
+        `job=${label}`,
+        "--audit-log",
+        auditLog,
+        "--result",
+        resultFile,
+      ];
+      const { child, closed } = box.startBare([...box.cli, "run", ...flags, "--", "sh", "-c", script], {
+        env,
+      });
+      const done = closed.then(({ status }) => {
+        if (existsSync(auditLog)) job.events = wholeLines(auditLog).map((line) => JSON.parse(line));
+        if (status !== null) job.result = JSON.parse(readFileSync(resultFile, "utf8"));
+        else if (child.signalCode !== "SIGKILL") throw new Error(`${label} died of ${child.signalCode}`);
+      });
+      const metFullDisk = existsSync(filler);
+      const job: Job = {
+        label,
+        analysis,
+        collector: child,
+        done,
+        events: [],
+        spooled: [],
+        torn: [],
+        metFullDisk,
+      };
+      jobs.push(job);
+      return job;
+    },
+
+    /**
+     * Freezes the collector first, so that its spool can be read, and torn, before another takes it over.
+     * False when there was nothing to kill or to tear.
+     */
+    async kill(job: Job, tear?: Dice) {
+      if (!isRunning(job)) return false;
+      await freeze(job.collector.pid!);
+      if (!isRunning(job)) return false;
+      const segments = segmentsOf(job);
+      const written = segments.flatMap(seqsIn);
+      const last = segments.at(-1);
+      const size = last ? statSync(last).size : 0;
+      if (tear && size > 2) truncateSync(last!, size - tear.between(2, Math.min(size, 20_000)));
+      job.spooled = segments.flatMap(seqsIn);
+      job.torn = written.slice(job.spooled.length);
+      job.collector.kill("SIGKILL");
+      await job.done;
+      return tear ? job.torn.length > 0 : !job.result;
+    },
+
+    /** Takes whatever is free. Call it again for what collectors have freed since. */
+    fillDisk() {
+      for (const job of jobs) job.metFullDisk ||= isRunning(job);
+      try {
+        for (;;) writeFileSync(filler, Buffer.alloc(2 ** 20), { flag: "a" });
+      } catch (error: any) {
+        if (error.code !== "ENOSPC") throw error;
+      }
+    },
+    freeDisk: () => rmSync(filler),
+  };
+}
+
+export type Machine = ReturnType<typeof makeMachine>;
