@@ -18,6 +18,6 @@ export class Losses {
     const parts = SEVERITIES.filter((severity) => this.bySeverity.has(severity)).map(
       (severity) => `${severity}: ${this.bySeverity.get(severity)}`,
     );
-    return `${counted(this.total, "event")} of this run had no room in the spool and will never reach the console (${parts.join(", ")}).`;
+    return `${counted(this.total, "event")} of this run had no room in the spool, and were dropped with no acknowledgement from the console (${parts.join(", ")}).`;
   }
 }
