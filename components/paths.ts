@@ -6,6 +6,7 @@ export const POLICIES_PATH = "/senate/policies";
 export const EXCEPTIONS_PATH = "/senate/exceptions";
 export const ROLLOUT_PATH = "/senate/rollout";
 export const SETTINGS_PATH = "/senate/settings";
+export const API_PATH = "/senate/api";
 export const SIGN_IN_PATH = "/sign-in";
 
 export type Query = Record<string, string | string[] | undefined>;

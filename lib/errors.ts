@@ -7,8 +7,10 @@ export type ErrorCode =
   | "forbidden"
   | "not_found"
   | "method_not_allowed"
+  | "timeout"
   | "conflict"
   | "too_large"
+  | "unsupported"
   | "rate_limited"
   | "unavailable";
 

@@ -1,9 +1,13 @@
 import { z } from "zod";
+import { within } from "./deadline";
+import { AppError } from "./errors";
 import { runtime } from "./runtime";
+
+const TIMEOUT_MS = 10_000;
 
 export const healthSchema = z.object({ status: z.literal("ok") });
 
 export async function checkHealth(): Promise<z.infer<typeof healthSchema>> {
-  await runtime().pool.query("select 1");
-  return { status: "ok" };
+  if (await within(TIMEOUT_MS, runtime().pool.query("select 1"))) return { status: "ok" };
+  throw new AppError("unavailable", `The database is unavailable: no answer in ${TIMEOUT_MS / 1000} s.`);
 }

@@ -9,6 +9,7 @@ const SECRET_FIELD = /^(authorization|(set-)?cookies?|link|(.*[_-])?(token|passw
 const SECRET_IN_TEXT = /(\bBearer +|[?&](?:token|code|state)=|:\/\/[^\s/:@]*:(?=[^\s/@]*@))[^\s&@"]+/gi;
 const REDACTED = "[redacted]";
 const MAX_TEXT_LENGTH = 4000;
+const MAX_UNREAD_BYTES = 2 ** 23;
 
 function isWanted(level: Level): boolean {
   // Someone who watches a terminal wants to hear of trouble, not of every request.
@@ -51,11 +52,30 @@ export function terminalLine(json: string): string {
   return text.split("\n").map(visible).join("\n  ");
 }
 
+let droppedLines = 0;
+
+/** Starting a child that shares the pipe makes it blocking, and then a stalled reader would hang the console. */
+function unblockPipe(): void {
+  const { isTTY, _handle } = process.stderr as {
+    isTTY: boolean;
+    _handle?: { setBlocking?(on: boolean): void };
+  };
+  if (!isTTY) _handle?.setBlocking?.(false);
+}
+
 const writer =
   (level: Level) =>
   (fields: Fields, message: string): void => {
     if (!isWanted(level)) return;
-    const json = jsonLine(level, fields, message);
+    // A reader that has stalled must not fill the memory.
+    if (process.stderr.writableLength > MAX_UNREAD_BYTES) return void droppedLines++;
+    const json = jsonLine(
+      level,
+      droppedLines > 0 ? { ...fields, dropped_lines: droppedLines } : fields,
+      message,
+    );
+    droppedLines = 0;
+    unblockPipe();
     process.stderr.write(`${process.stderr.isTTY ? terminalLine(json) : json}\n`);
   };
 

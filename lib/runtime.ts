@@ -20,6 +20,8 @@ export interface Runtime {
   /** Admins whose tokens are not in the database, by the hash of the token. */
   fixedTokens: ReadonlyMap<string, Actor>;
   oidc: OidcSettings | undefined;
+  /** Requests a second for each token. 0 is no limit. */
+  rateLimit: number;
 }
 
 // The server and the app are separate bundles in one process, so a module variable would not be shared.

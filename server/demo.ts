@@ -45,6 +45,8 @@ const say = (line: string): void => void process.stdout.write(`${line}\n`);
 
 /** `serve`, with the sample jobs really run against it first. */
 export async function demo(options: ConsoleOptions): Promise<never> {
+  // A line for each request would bury the story, also when it goes to a file.
+  process.env.SANDBOX_AUDIT_LOG_LEVEL ||= "warn";
   const running = await startConsole(options);
   const stopped = serveUntilStopped(running);
   running.notices.forEach(say);
@@ -65,7 +67,7 @@ export async function demo(options: ConsoleOptions): Promise<never> {
 }
 
 /** Gives a line for each job that did not end as it should. */
-async function runSampleJobs({ url, dataDir }: RunningConsole): Promise<string[]> {
+async function runSampleJobs({ localUrl, dataDir }: RunningConsole): Promise<string[]> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "sandbox-audit-demo-")));
   const interrupted = new AbortController();
   const cleanUp = (): void => {
@@ -83,7 +85,7 @@ async function runSampleJobs({ url, dataDir }: RunningConsole): Promise<string[]
     ...process.env,
     HOME: home,
     SANDBOX_AUDIT_HOME: join(folder, "collector"),
-    SANDBOX_AUDIT_URL: url,
+    SANDBOX_AUDIT_URL: localUrl,
     SANDBOX_AUDIT_TOKEN: await localToken(database(), dataDir),
   };
 

@@ -1,6 +1,9 @@
 import { UserError } from "@/collectors/errors";
 import { type AddressRange, parseRange } from "@/lib/http/client-address";
+import { LIMITS } from "@/lib/http/limits";
+import { LOG_LEVELS } from "@/lib/log";
 import type { OidcSettings } from "@/lib/runtime";
+import type { TlsFiles } from "./certificate";
 
 export interface Environment {
   databaseUrl: string | undefined;
@@ -9,11 +12,16 @@ export interface Environment {
   sessionSecret: string | undefined;
   trustedProxies: AddressRange[];
   oidc: OidcSettings | undefined;
+  tls: TlsFiles | undefined;
+  metricsToken: string | undefined;
+  /** Requests a second for each token. 0 is no limit. */
+  rateLimit: number;
 }
 
 const MIN_SECRET_LENGTH = 32;
 
 export function readEnvironment(env: NodeJS.ProcessEnv): Environment {
+  checkLogLevel(env.SANDBOX_AUDIT_LOG_LEVEL);
   return {
     databaseUrl: readDatabaseUrl(env.DATABASE_URL),
     publicOrigin: readPublicOrigin(env.SANDBOX_AUDIT_PUBLIC_URL),
@@ -21,7 +29,34 @@ export function readEnvironment(env: NodeJS.ProcessEnv): Environment {
     sessionSecret: readSecret(env, "SANDBOX_AUDIT_SESSION_SECRET"),
     trustedProxies: readTrustedProxies(env.SANDBOX_AUDIT_TRUSTED_PROXIES),
     oidc: readOidc(env),
+    tls: readTls(env),
+    metricsToken: readSecret(env, "SANDBOX_AUDIT_METRICS_TOKEN"),
+    rateLimit: readRateLimit(env.SANDBOX_AUDIT_RATE_LIMIT),
   };
+}
+
+function checkLogLevel(level: string | undefined): void {
+  if (!level || LOG_LEVELS.some((known) => known === level)) return;
+  throw new UserError(`SANDBOX_AUDIT_LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}.`);
+}
+
+function readRateLimit(given: string | undefined): number {
+  if (!given) return LIMITS.tokenRequestsPerSecond;
+  if (/^\d{1,9}$/.test(given)) return Number(given);
+  throw new UserError(
+    "SANDBOX_AUDIT_RATE_LIMIT must be a whole number of requests a second, or 0 for no limit.",
+  );
+}
+
+function readTls(env: NodeJS.ProcessEnv): TlsFiles | undefined {
+  const { SANDBOX_AUDIT_TLS_CERT: certFile, SANDBOX_AUDIT_TLS_KEY: keyFile } = env;
+  if (!certFile && !keyFile) return undefined;
+  if (!certFile || !keyFile)
+    throw new UserError("TLS needs both SANDBOX_AUDIT_TLS_CERT and SANDBOX_AUDIT_TLS_KEY.");
+  if (/^http:/i.test(env.SANDBOX_AUDIT_PUBLIC_URL ?? "")) {
+    throw new UserError("With SANDBOX_AUDIT_TLS_CERT, SANDBOX_AUDIT_PUBLIC_URL must start with https://.");
+  }
+  return { certFile, keyFile };
 }
 
 function readDatabaseUrl(url: string | undefined): string | undefined {

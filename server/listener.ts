@@ -1,26 +1,40 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { isIPv6, type AddressInfo } from "node:net";
+import { isIPv6, type AddressInfo, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, UserError } from "@/collectors/errors";
 import { CLIENT_HEADER, clientAddress } from "@/lib/http/client-address";
 import { problem, problemFor } from "@/lib/http/problem";
-import { CROSS_SITE, isCrossSite } from "@/lib/http/same-origin";
+import { openRequests } from "@/lib/http/request-notes";
+import { log } from "@/lib/log";
+import { scrapeMetrics } from "@/lib/metrics/scrape";
+import { hashSecret } from "@/lib/tokens/secret";
+import { certificateWarnings, readCertificate } from "./certificate";
 import type { Environment } from "./environment";
 import type { RequestHandler } from "./next-app";
+import { observeRequest } from "./request-log";
+import { loadRouteNames } from "./route-names";
+import { screen } from "./screen";
 import { addSecurityHeaders } from "./security-headers";
+import { acceptTls, refusePlainHttp } from "./tls";
 
 export interface Listener {
   port: number;
-  /** Where this machine reaches it. */
+  /** Where a browser on this machine reaches it. */
   url: string;
+  /** Where this machine's programs reach it: always plain HTTP. */
+  localUrl: string;
+  notices: string[];
   /** Until this is called, every request gets a 503. */
   open(handler: RequestHandler): void;
+  /** Answers new requests with a 503 while those under way finish, then frees the port. */
   close(): Promise<void>;
 }
 
 // Longer than the idle time of common proxies and clients, so that they close first.
 const KEEP_ALIVE_MS = 75_000;
-const DRAIN_MS = 5000;
+export const DRAIN_MS = 20_000;
+const DISCARD_MS = 5000;
 
 const REASONS: Record<string, string> = {
   EADDRINUSE: "the port is in use. Stop what holds it, or choose another with --port",
@@ -29,29 +43,15 @@ const REASONS: Record<string, string> = {
   ENOTFOUND: "that name does not resolve. Check --host",
 };
 
-export async function listen(
-  host: string,
-  port: number,
-  { publicOrigin, trustedProxies }: Environment,
-): Promise<Listener> {
-  let app: RequestHandler | undefined;
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    addSecurityHeaders(request, response, publicOrigin?.startsWith("https:") ?? false);
-    const refusal = screen(request, publicOrigin);
-    if (refusal || !app)
-      return void send(response, refusal ?? problem("unavailable", "The console is starting."));
-    // Next refuses a server action whose Origin is not its host, and a proxy may have rewritten Host.
-    if (publicOrigin && request.headers.origin === publicOrigin) {
-      request.headers["x-forwarded-host"] = new URL(publicOrigin).host;
-    }
-    const forwardedFor = String(request.headers["x-forwarded-for"] ?? "");
-    // Next passes a misdirected action on to itself with the client's headers, so that peer vouches for nothing.
-    request.headers[CLIENT_HEADER] =
-      "x-action-forwarded" in request.headers
-        ? "forwarded"
-        : clientAddress(request.socket.remoteAddress ?? "", forwardedFor, trustedProxies);
-    app(request, response).catch((error: unknown) => send(response, problemFor(error)));
-  });
+export async function listen(host: string, port: number, environment: Environment): Promise<Listener> {
+  const { publicOrigin, tls, metricsToken } = environment;
+  const certificate = tls && readCertificate(tls);
+  const routeOf = loadRouteNames();
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  if (tls && certificate) acceptTls(server, tls, certificate);
+  // The server's own list leaves out those that have not finished a handshake.
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
 
   try {
     await once(server.listen(port, host), "listening");
@@ -62,41 +62,83 @@ export async function listen(
   }
   const bound = server.address() as AddressInfo;
   const reachable = bound.address === "0.0.0.0" || bound.address === "::" ? "127.0.0.1" : host;
+  const address = `${isIPv6(reachable) ? `[${reachable}]` : reachable}:${bound.port}`;
+  const url = `${tls ? "https" : "http"}://${address}`;
+  const origin = publicOrigin ?? url;
+
+  let app: RequestHandler | undefined;
+  let isClosing = false;
+  const closed = (): Response =>
+    problem("unavailable", `The console is ${isClosing ? "shutting down" : "starting"}.`);
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const isPlain = tls && !("encrypted" in request.socket);
+    const refusal = (isPlain ? refusePlainHttp(request, origin) : undefined) ?? screen(request, environment);
+    if (refusal || !app) return send(response, refusal ?? closed());
+    if (isScrape(request, metricsToken)) return send(response, await scrapeMetrics());
+    return app(request, response);
+  }
+
+  server.on("request", (request, response) => {
+    // Where Prometheus looks by default.
+    if (request.url === "/metrics") request.url = "/api/metrics";
+    identifyClient(request, environment);
+    observeRequest(request, response, routeOf(request.url ?? ""));
+    addSecurityHeaders(request, response, publicOrigin?.startsWith("https:") ?? false);
+    if (isClosing) response.setHeader("connection", "close");
+    response.once("finish", () => discardUnread(request));
+    answer(request, response).catch((error: unknown) => send(response, problemFor(error)));
+  });
 
   return {
     port: bound.port,
-    url: `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${bound.port}`,
+    url,
+    localUrl: `http://${address}`,
+    notices: certificate ? certificateWarnings(certificate, origin) : [],
     open: (handler) => void (app = handler),
     async close() {
-      const sweep = setInterval(() => server.closeIdleConnections(), 50);
-      const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-      await once(server.close(), "close");
-      clearInterval(sweep);
-      clearTimeout(deadline);
+      [app, isClosing] = [undefined, true];
+      await drain();
+      server.close();
+      for (const socket of sockets) socket.destroy();
+      await once(server, "close");
     },
   };
 }
 
-/** Refuses what Next would answer with a bare error before any route could. */
-function screen(
-  { method = "", url = "", headers }: IncomingMessage,
-  publicOrigin?: string,
-): Response | undefined {
-  if (!/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method)) {
-    return problem("method_not_allowed", `No route takes ${method}.`);
-  }
-  if (!url.startsWith("/")) return problem("bad_request", "The request's target must be a path.");
-  // A server action is a POST to a page. Routes check for themselves, since they let tokens through.
-  const mayBeAction = method === "POST" && (!url.startsWith("/api/") || "next-action" in headers);
-  if (mayBeAction && isCrossSite((name) => headers[name]?.toString(), publicOrigin)) {
-    return problem("forbidden", CROSS_SITE);
-  }
-  try {
-    decodeURIComponent(url.replace(/\?.*/s, ""));
-    return undefined;
-  } catch {
-    return problem("bad_request", "The path has a malformed percent escape.");
-  }
+function identifyClient(
+  { headers, socket }: IncomingMessage,
+  { publicOrigin, trustedProxies }: Environment,
+): void {
+  // Next refuses a server action whose Origin is not its host, and a proxy may have rewritten Host.
+  if (publicOrigin && headers.origin === publicOrigin)
+    headers["x-forwarded-host"] = new URL(publicOrigin).host;
+  // Next passes a misdirected action on to itself with the client's headers, so that peer vouches for nothing.
+  headers[CLIENT_HEADER] =
+    "x-action-forwarded" in headers
+      ? "forwarded"
+      : clientAddress(socket.remoteAddress ?? "", String(headers["x-forwarded-for"] ?? ""), trustedProxies);
+}
+
+/** The metrics token is checked here, so that it opens no route of the app and needs no database. */
+function isScrape({ method, url, headers }: IncomingMessage, token: string | undefined): boolean {
+  if (!token || method !== "GET" || url !== "/api/metrics") return false;
+  return hashSecret(headers.authorization?.replace(/^Bearer +/i, "") ?? "") === hashSecret(token);
+}
+
+/** A client that is still sending may not read its refusal until the rest has been taken from it. */
+function discardUnread(request: IncomingMessage): void {
+  if (request.complete) return;
+  request.removeAllListeners("readable").resume();
+  setTimeout(() => request.complete || request.socket.destroy(), DISCARD_MS).unref();
+}
+
+async function drain(): Promise<void> {
+  const begun = [...openRequests().keys()];
+  const unfinished = (): number => begun.filter((id) => openRequests().has(id)).length;
+  const deadline = Date.now() + DRAIN_MS;
+  while (unfinished() > 0 && Date.now() < deadline) await sleep(20);
+  if (unfinished() > 0) log.warn({ requests: unfinished() }, "cutting off requests that did not finish");
 }
 
 async function send(response: ServerResponse, reply: Response): Promise<void> {

@@ -19,11 +19,13 @@ export function requireBuiltApp(): void {
  * Loads Next's standalone output into this process. Its own server.js is not used, because that
  * changes the working folder, takes over signals, and cannot share our one embedded connection.
  */
-export async function loadNextApp(hostname: string, port: number): Promise<RequestHandler> {
+export async function loadNextApp(hostname: string, port: number, localUrl: string): Promise<RequestHandler> {
   const { config } = JSON.parse(readFileSync(MANIFEST, "utf8")) as { config: unknown };
   Object.assign(process.env, {
     NODE_ENV: "production",
     NEXT_TELEMETRY_DISABLED: "1",
+    // Where Next fetches the page that an action redirects to. It would not trust a private certificate.
+    __NEXT_PRIVATE_ORIGIN: localUrl,
     __NEXT_PRIVATE_STANDALONE_CONFIG: JSON.stringify(config),
   });
   const requireFromApp = createRequire(join(INSTALLED.app, "server.js"));

@@ -25,8 +25,10 @@ export interface ConsoleOptions {
 }
 
 export interface RunningConsole {
-  /** Where this machine reaches the console. */
+  /** Where a browser on this machine reaches the console. */
   url: string;
+  /** Where this machine's programs reach it. With TLS it differs, being plain HTTP. */
+  localUrl: string;
   /** The one-time link that creates the first admin, until there is one. */
   setupUrl: string | undefined;
   dataDir: string;
@@ -41,10 +43,12 @@ export interface RunningConsole {
 export async function startConsole(options: ConsoleOptions = {}): Promise<RunningConsole> {
   const { port = 3000, host = "127.0.0.1", env = process.env } = options;
   const environment = readEnvironment(env);
-  const { databaseUrl, publicOrigin, adminToken, sessionSecret, oidc } = environment;
+  const { databaseUrl, publicOrigin, adminToken, sessionSecret, oidc, rateLimit } = environment;
   const folders = ownFolders(env);
   const dataDir = resolve(options.dataDir ?? folders.data);
   requireBuiltApp();
+  // Losing the log's reader is no reason to stop taking events.
+  process.stderr.on("error", () => undefined);
 
   // The port comes first, because it is the commonest failure and the quickest to find.
   const listener = await listen(host, port, environment);
@@ -65,7 +69,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
 
     const db = databaseOn(database.pool);
     const origin = publicOrigin ?? listener.url;
-    door = databaseUrl ? undefined : openDoor(dataDir, listener.url);
+    door = databaseUrl ? undefined : openDoor(dataDir, listener.localUrl);
     const fixedTokens = new Map<string, Actor>();
     if (adminToken) fixedTokens.set(hashSecret(adminToken), ENVIRONMENT_ACTOR);
     if (door) fixedTokens.set(hashSecret(door.token), COMMAND_LINE_ACTOR);
@@ -75,22 +79,28 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
       sessionSecret: sessionSecret ?? (await storedSessionSecret(db)),
       fixedTokens,
       oidc,
+      rateLimit,
     });
     const setupToken = await issueSetupToken(db);
     const configNotice = await leaveCollectorConfig({
       db,
-      url: listener.url,
+      url: listener.localUrl,
       dataDir,
       configDir: folders.config,
     });
-    listener.open(await loadNextApp(host, listener.port));
+    listener.open(await loadNextApp(host, listener.port, listener.localUrl));
 
     const embeddedNotice = `The embedded database is in ${dataDir}. A power cut can damage it, so set DATABASE_URL for production.`;
     return {
       url: listener.url,
+      localUrl: listener.localUrl,
       setupUrl: setupToken && `${origin}/setup?token=${setupToken}`,
       dataDir,
-      notices: [...(databaseUrl ? [] : [embeddedNotice]), ...(configNotice ? [configNotice] : [])],
+      notices: [
+        ...(databaseUrl ? [] : [embeddedNotice]),
+        ...(configNotice ? [configNotice] : []),
+        ...listener.notices,
+      ],
       failed,
       stop,
     };

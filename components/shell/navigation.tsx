@@ -4,6 +4,7 @@ import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import {
   ANALYSES_PATH,
+  API_PATH,
   EVENTS_PATH,
   EXCEPTIONS_PATH,
   POLICIES_PATH,
@@ -27,6 +28,7 @@ const SECTIONS: Section[] = [
   { href: RUNS_PATH, label: "Runs" },
   { href: ANALYSES_PATH, label: "Analyses" },
   { href: POLICIES_PATH, label: "Policies", also: [EXCEPTIONS_PATH, ROLLOUT_PATH] },
+  { href: API_PATH, label: "API" },
 ];
 const ADMIN_SECTIONS: Section[] = [...SECTIONS, { href: SETTINGS_PATH, label: "Settings" }];
 

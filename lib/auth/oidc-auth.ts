@@ -5,7 +5,7 @@ import { and, eq } from "drizzle-orm";
 import { accounts } from "@/db/schema";
 import { AppError } from "@/lib/errors";
 import { database, type OidcSettings, runtime } from "@/lib/runtime";
-import { visible } from "@/lib/text/visible";
+import { log } from "@/lib/log";
 import { dropPasswordLink } from "@/lib/users/password-link";
 import { sessionOptions } from "./browser-auth";
 
@@ -69,7 +69,7 @@ function optionsFor({ issuer, clientId, clientSecret }: OidcSettings): BetterAut
     onAPIError: { errorURL: `${runtime().origin}/sign-in` },
     logger: {
       level: "error",
-      log: (_level, message) => console.error(`sandbox-audit: single sign-on: ${visible(String(message))}`),
+      log: (_level, message) => log.warn({ cause: String(message) }, "single sign-on failed"),
     },
   };
 }

@@ -3,6 +3,7 @@ import type { Database } from "@/db/client";
 import { users } from "@/db/schema";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
+import { noteRequest } from "@/lib/http/request-notes";
 import { database, runtime } from "@/lib/runtime";
 import { findTokenActor } from "@/lib/tokens/authenticate";
 import { browserAuth } from "./browser-auth";
@@ -15,6 +16,7 @@ export async function findContext(headers: Headers): Promise<Context | undefined
   const actor = token
     ? await findTokenActor(db, token, runtime().fixedTokens)
     : await findSessionActor(db, headers);
+  noteRequest(headers, { actor });
   return actor && { db, actor };
 }
 

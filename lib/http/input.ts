@@ -18,35 +18,3 @@ export function readQuery<Schema extends z.ZodObject>(request: Request, schema: 
   }
   return parse(schema, given, "bad_request");
 }
-
-export async function readJson(request: Request, maxBytes: number): Promise<unknown> {
-  const text = new TextDecoder().decode(await readBytes(request, maxBytes));
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new AppError(
-      "bad_request",
-      `The body is not JSON: ${error instanceof Error ? error.message : error}`,
-    );
-  }
-}
-
-async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
-  const tooLarge = (): AppError =>
-    new AppError("too_large", `The body is over the limit of ${maxBytes} bytes.`);
-  if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge();
-
-  const reader = request.body?.getReader();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  while (reader) {
-    const { value } = await reader.read().catch(() => {
-      throw new AppError("bad_request", "The body was cut short.");
-    });
-    if (!value) break;
-    size += value.length;
-    if (size > maxBytes) throw tooLarge();
-    chunks.push(value);
-  }
-  return Buffer.concat(chunks);
-}

@@ -1,7 +1,10 @@
 import { STATUS_CODES } from "node:http";
-import { isOutage, rootCause } from "@/db/failures";
+import { z } from "zod";
+import { isOutage } from "@/db/failures";
 import { AppError, type ErrorCode } from "@/lib/errors";
+import { log } from "@/lib/log";
 import { PolicyError } from "@/lib/policy/error";
+import { noteRequest } from "./request-notes";
 
 const STATUS: Record<ErrorCode | "internal", number> = {
   bad_request: 400,
@@ -9,13 +12,23 @@ const STATUS: Record<ErrorCode | "internal", number> = {
   forbidden: 403,
   not_found: 404,
   method_not_allowed: 405,
+  timeout: 408,
   conflict: 409,
   too_large: 413,
+  unsupported: 415,
   invalid: 422,
   rate_limited: 429,
   internal: 500,
   unavailable: 503,
 };
+
+export const problemSchema = z.looseObject({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  detail: z.string().describe("The cause, in words."),
+  code: z.enum(Object.keys(STATUS)),
+});
 
 /** An RFC 9457 problem document. */
 export function problem(
@@ -39,17 +52,19 @@ export function problem(
 }
 
 /** Only the words of an AppError or a PolicyError reach the client. Anything else goes to the log. */
-export function problemFor(error: unknown): Response {
+export function problemFor(error: unknown, request = new Headers()): Response {
   if (error instanceof AppError) {
+    noteRequest(request, { problem: error.code });
     const wait = error.retryAfterSeconds;
     return problem(error.code, error.message, wait ? { "retry-after": String(wait) } : undefined);
   }
   if (error instanceof PolicyError)
     return problem("invalid", error.message, undefined, { issues: error.issues });
+  const isLogged = noteRequest(request, { err: error });
   if (isOutage(error)) {
-    console.error(`sandbox-audit: the database is unavailable: ${rootCause(error)}`);
+    if (!isLogged) log.warn({ err: error }, "the database is unavailable");
     return problem("unavailable", "The database is unavailable. Try again shortly.");
   }
-  console.error("sandbox-audit: a request failed:", rootCause(error));
+  if (!isLogged) log.error({ err: error }, "a request failed");
   return problem("internal", "The console failed to answer. Its log has the cause.");
 }

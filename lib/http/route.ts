@@ -2,16 +2,19 @@ import type { z } from "zod";
 import { requestContext } from "@/lib/auth/request-context";
 import { requireRole, type Role } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
-import { parse } from "@/lib/errors";
+import { AppError, parse } from "@/lib/errors";
 import { runtime } from "@/lib/runtime";
-import { readJson, readQuery } from "./input";
+import { bodyChunks, readJson } from "./body";
+import { bodyBudget } from "./body-budget";
+import { CLIENT_HEADER } from "./client-address";
+import { readQuery } from "./input";
+import { LIMITS } from "./limits";
 import { problem, problemFor } from "./problem";
+import { limitRate } from "./rate-limit";
 import { refuseCrossSite } from "./same-origin";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"] as const;
 type Method = (typeof METHODS)[number];
-
-const DEFAULT_MAX_BODY_BYTES = 2 ** 20;
 
 /** The roles of which the caller must hold one, or `public` for no sign-in. */
 type Access = readonly Role[] | "public";
@@ -19,11 +22,27 @@ type Access = readonly Role[] | "public";
 /** All that is known of an operation without running it. */
 export interface Contract<Who = Access, Query = z.ZodObject, Body = z.ZodType, Reply = z.ZodType> {
   summary: string;
+  /** What the reference should say beyond the schemas. */
+  description?: string;
   access: Who;
   query?: Query;
   body?: Body;
+  /** For the reference, where `body` leaves some checks to the verb. */
+  documentedBody?: z.ZodType;
+  /** The media types of a body that is not JSON. The handler reads it from `upload`. */
+  bodyTypes?: readonly string[];
   maxBodyBytes?: number;
   reply: Reply;
+  /** The media types of a reply that is not JSON. The handler gives a `Response`. */
+  replyTypes?: readonly string[];
+  /** The handler gives a `Response` that sends the browser elsewhere. */
+  redirects?: true;
+  /** Outside the rate limit. */
+  unmetered?: true;
+}
+
+export function maxBodyBytesOf({ access, maxBodyBytes }: Contract): number {
+  return maxBodyBytes ?? (access === "public" ? LIMITS.publicBodyBytes : LIMITS.bodyBytes);
 }
 
 interface Call<Who, Query, Body> {
@@ -34,6 +53,8 @@ interface Call<Who, Query, Body> {
   params: PathParameters;
   query: z.output<Query>;
   body: z.output<Body>;
+  /** A body of one of `bodyTypes` in pieces: unzipped, and held to `maxBodyBytes`. */
+  upload: AsyncIterable<Uint8Array>;
   headers: Headers;
   request: Request;
 }
@@ -42,7 +63,7 @@ type PathParameters = { id?: string; [name: string]: unknown };
 type Handler = (request: Request, segment: { params: Promise<PathParameters> }) => Promise<Response>;
 export type Operation = Handler & { contract?: Contract };
 
-/** Authenticates, checks the role, parses, calls `handle`, and turns any failure into a problem document. */
+/** Authenticates, checks the rate and the role, parses, calls `handle`, and turns any failure into a problem document. */
 export function operation<
   const Who extends Access,
   Query extends z.ZodObject,
@@ -53,18 +74,20 @@ export function operation<
   handle: (call: Call<Who, Query, Body>) => Promise<z.output<Reply>>,
 ): Operation {
   const handler: Handler = async (request, segment) => {
+    const { headers, method } = request;
+    const share = bodyBudget().open();
     try {
-      const { headers, method } = request;
-      const ctx = await authorise(headers, contract.access);
+      const ctx = await authorise(headers, contract);
       if (method !== "GET" && method !== "HEAD" && ctx?.actor.kind !== "token") {
         refuseCrossSite(headers, runtime().origin);
       }
 
-      const maxBytes = contract.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
+      const maxBytes = maxBodyBytesOf(contract);
       const query = contract.query && readQuery(request, contract.query);
-      const body = contract.body && parse(contract.body, await readJson(request, maxBytes));
+      const body = contract.body && parse(contract.body, await readJson(request, maxBytes, share));
+      const upload: AsyncIterable<Uint8Array> = bodyChunks(request, maxBytes);
       const params = (await segment.params) ?? {};
-      const call = { ctx, id: params.id ?? "", params, query, body, headers, request } as Call<
+      const call = { ctx, id: params.id ?? "", params, query, body, upload, headers, request } as Call<
         Who,
         Query,
         Body
@@ -74,15 +97,24 @@ export function operation<
       if (reply === undefined) return new Response(null, { status: 204 });
       return Response.json(reply, { headers: { "cache-control": "no-store" } });
     } catch (error) {
-      return problemFor(error);
+      return problemFor(error, headers);
+    } finally {
+      share.release();
     }
   };
   return Object.assign(handler, { contract });
 }
 
-async function authorise(headers: Headers, access: Access): Promise<Context | undefined> {
-  if (access === "public") return undefined;
-  const ctx = await requestContext(headers);
+async function authorise(headers: Headers, { access, unmetered }: Contract): Promise<Context | undefined> {
+  const address = headers.get(CLIENT_HEADER) ?? "unknown";
+  const rate = unmetered ? 0 : runtime().rateLimit;
+  if (access === "public") return void limitRate(address, rate);
+  // Only failures count against an address, so a stranger cannot shut out the collectors that share it.
+  const ctx = await requestContext(headers).catch((error: unknown) => {
+    if (error instanceof AppError && error.code === "unauthenticated") limitRate(address, rate);
+    throw error;
+  });
+  limitRate(ctx.actor, rate);
   requireRole(ctx.actor, ...access);
   return ctx;
 }

@@ -35,6 +35,17 @@ const entryScriptSchema = z
 
 const outputTailSchema = z.string().overwrite((text) => storable(text.slice(-MAX_CAPTURE_LENGTH)));
 
+const ZONED_TIME = /^[+-]?\d{4,6}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
+
+/** A wild clock must not cost a run its events, so an impossible time becomes the time of arrival. */
+const runTimeSchema = z.preprocess(
+  (time: string) =>
+    typeof time === "string" && ZONED_TIME.test(time) && !instantSchema.safeParse(time).success
+      ? new Date().toISOString()
+      : time,
+  instantSchema,
+);
+
 export const seqSchema = z.int().min(1);
 
 export const incomingEventSchema = z.object({
@@ -58,7 +69,7 @@ const incomingRunSchema = z.object({
   command: z.array(clippedText),
   host: textSchema(255),
   mode: z.enum(RUN_MODES),
-  started_at: instantSchema,
+  started_at: runTimeSchema,
   policy: z
     .object({
       // It is indexed, and an index entry holds about 2,700 bytes.
@@ -77,7 +88,7 @@ const incomingRunSchema = z.object({
   scratch: clippedText.nullish(),
   labels: z.record(clippedText, clippedText).nullish(),
   collector_version: clippedText.nullish(),
-  finished_at: instantSchema.nullish(),
+  finished_at: runTimeSchema.nullish(),
   exit_code: z.int32().nullish(),
   last_seq: z.int().min(0).nullish(),
   outcome: z.enum(RUN_OUTCOMES).nullish(),

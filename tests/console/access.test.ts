@@ -7,6 +7,7 @@ import { type EntryPoint, findActions, findPages, findRoutes } from "../support/
 /** Opening something to strangers, or to a token that sits on every worker, takes an edit here. */
 const PUBLIC = [
   "GET /api/health",
+  "GET /api/openapi.json",
   "GET /api/policy.schema.json",
   "GET /api/auth/oidc",
   "GET /api/auth/callback/oidc",

@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { decode, encode } from "dns-packet";
 import { onTestFinished } from "vitest";
 import { assertOnlyLoopback } from "./namespace";
-import { temporaryFolder } from "./temporary-folder";
+import { selfSigned } from "./certificate";
 
 /** Not 127.0.0.1, which NO_PROXY keeps from the proxy. */
 export const SERVER = "127.0.0.2";
@@ -92,12 +92,9 @@ export async function webServer(host?: string) {
 }
 
 export async function secureWebServer() {
-  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(temporaryFolder(), name));
-  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=good.test";
-  const names = "subjectAltName=DNS:good.test,DNS:twin.test,DNS:bad.test,DNS:remote.test";
-  execFileSync("openssl", [...request.split(" "), "-addext", names, "-keyout", key, "-out", cert], {
-    stdio: "ignore",
-  });
+  const { keyFile: key, certFile: cert } = selfSigned(
+    "DNS:good.test,DNS:twin.test,DNS:bad.test,DNS:remote.test",
+  );
   const { requests, serve } = greeter();
   const certificate = readFileSync(cert, "utf8");
   const server = https.createServer({ key: readFileSync(key), cert: certificate }, serve);

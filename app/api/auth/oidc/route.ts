@@ -10,6 +10,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
       access: "public",
       query: z.object({ next: z.string().max(2000).optional() }),
       reply: z.instanceof(Response),
+      redirects: true,
     },
     ({ headers, query }) => startOidcSignIn(headers, returnPath(query.next)),
   ),

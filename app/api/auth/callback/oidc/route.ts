@@ -4,7 +4,12 @@ import { operation, route } from "@/lib/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(
-    { summary: "Take the OIDC provider's answer", access: "public", reply: z.instanceof(Response) },
+    {
+      summary: "Take the OIDC provider's answer",
+      access: "public",
+      reply: z.instanceof(Response),
+      redirects: true,
+    },
     ({ request }) => finishOidcSignIn(request),
   ),
 });

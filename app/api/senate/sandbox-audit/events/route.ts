@@ -1,8 +1,11 @@
+import { z } from "zod";
 import { eventPageSchema, listEvents } from "@/lib/audit/list-events";
 import { eventQuerySchema } from "@/lib/events/filters";
-import { batchSchema, ingestReplySchema, MAX_BATCH_BYTES } from "@/lib/ingest/batch";
+import { batchSchema, incomingEventSchema, ingestReplySchema, MAX_BATCH_BYTES } from "@/lib/ingest/batch";
 import { ingestBatch } from "@/lib/ingest/ingest";
+import { MAX_EVENTS_PER_BATCH } from "@/lib/events/types";
 import { operation, route } from "@/lib/http/route";
+import { countEvents } from "@/lib/metrics/count-events";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(
@@ -18,10 +21,13 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
     {
       summary: "Store a batch of events",
       access: ["collector"],
+      description:
+        "The reply follows the commit, and sending a batch again changes nothing. An invalid event is listed in `rejected`, and the rest are stored. An empty batch is a heartbeat.",
       body: batchSchema,
+      documentedBody: batchSchema.extend({ events: z.array(incomingEventSchema).max(MAX_EVENTS_PER_BATCH) }),
       maxBodyBytes: MAX_BATCH_BYTES,
       reply: ingestReplySchema,
     },
-    ({ ctx, body }) => ingestBatch(ctx, body),
+    async ({ ctx, body }) => countEvents(await ingestBatch(ctx, body)),
   ),
 });

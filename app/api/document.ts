@@ -1,0 +1,21 @@
+/// <reference types="next" />
+import type { Operation } from "@/lib/http/route";
+import { buildDocument } from "@/lib/openapi/build";
+import type { ApiDocument } from "@/lib/openapi/types";
+
+// The bundler lists the files, so a new route needs no entry anywhere.
+const ROUTE_FILES = import.meta.glob<Record<string, Operation>>("./**/route.ts");
+
+async function describeRoutes(): Promise<ApiDocument> {
+  const routes = Object.entries(ROUTE_FILES).map(async ([file, load]) => ({
+    pattern: `/api${file.slice(".".length, -"/route.ts".length)}`,
+    handlers: await load(),
+  }));
+  return buildDocument(await Promise.all(routes));
+}
+
+let described: Promise<ApiDocument> | undefined;
+
+export function apiDocument(): Promise<ApiDocument> {
+  return (described ??= describeRoutes());
+}

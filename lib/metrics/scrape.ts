@@ -1,0 +1,30 @@
+import { eq } from "drizzle-orm";
+import { reviews } from "@/db/schema";
+import { within } from "@/lib/deadline";
+import { bodyBudget } from "@/lib/http/body-budget";
+import { openRequests } from "@/lib/http/request-notes";
+import { database, runtime } from "@/lib/runtime";
+import { metrics } from "./registry";
+
+// Prometheus gives up after ten seconds by default.
+const DATABASE_TIMEOUT_MS = 5000;
+
+/** This replica's metrics as Prometheus text. It answers without the database too. */
+export async function scrapeMetrics(): Promise<Response> {
+  const { registry, databaseConnections, databaseUp, heldBodyBytes, openReviews, requestsInFlight } =
+    metrics();
+  const { totalCount, idleCount, waitingCount } = runtime().pool;
+  databaseConnections.set({ state: "busy" }, totalCount - idleCount);
+  databaseConnections.set({ state: "idle" }, idleCount);
+  databaseConnections.set({ state: "waiting" }, waitingCount);
+  requestsInFlight.set(openRequests().size);
+  heldBodyBytes.set(bodyBudget().heldBytes);
+
+  const counting = database().$count(reviews, eq(reviews.status, "open"));
+  const open = await within(DATABASE_TIMEOUT_MS, counting).catch(() => undefined);
+  databaseUp.set(open === undefined ? 0 : 1);
+  openReviews.set(open ?? NaN);
+  return new Response(await registry.metrics(), {
+    headers: { "content-type": registry.contentType, "cache-control": "no-store" },
+  });
+}
