@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 
@@ -9,10 +9,26 @@ export function bundleScript(file: string, cachedData?: Buffer): Script {
 }
 
 /**
+ * Bytecode is named after the Node that made it. V8 checks only its own version, which differently built Nodes
+ * share, and bytecode from another build can crash it.
+ */
+export function bytecodeFile(bundle: string): string {
+  return `${bundle}.${process.version}-${process.arch}-${statSync(process.execPath).size}.cache`;
+}
+
+function savedBytecode(bundle: string): Buffer | undefined {
+  try {
+    return readFileSync(bytecodeFile(bundle));
+  } catch {
+    return undefined;
+  }
+}
+
+/**
  * Runs a bundle from the bytecode that the build saved beside it, which takes a third off a run's start-up.
- * Another version of Node turns the bytecode down and compiles the source.
+ * Any other Node compiles the source.
  */
 export function loadBundle(name: string): void {
   const file = join(__dirname, "bundles", `${name}.js`);
-  bundleScript(file, readFileSync(`${file}.cache`)).runInThisContext()(require, __dirname);
+  bundleScript(file, savedBytecode(file)).runInThisContext()(require, __dirname);
 }

@@ -16,7 +16,7 @@ const ROOT_SOURCE = /^(?!next-env).*\.(ts|m?js)$|^(package|package-lock|tsconfig
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** @type {(message: string) => never} */
-function fail(message) {
+export function fail(message) {
   process.stderr.write(`sandbox-audit: ${message}\n`);
   process.exit(1);
 }
@@ -24,10 +24,10 @@ function fail(message) {
 /**
  * Runs a command in the checkout and gives its exit status. A signal is passed on to the
  * command, and ends this process too once the command has gone.
- * @type {(command: string, args: string[], env?: Record<string, string>) => Promise<number>}
+ * @type {(command: string, args: string[], env?: Record<string, string>, stdout?: 1 | 2) => Promise<number>}
  */
-export function run(command, args, env = {}) {
-  const child = spawn(command, args, { cwd: ROOT, stdio: "inherit", env: { ...process.env, ...env } });
+export function run(command, args, env = {}, stdout = 1) {
+  const child = spawn(command, args, { cwd: ROOT, stdio: [0, stdout, 2], env: { ...process.env, ...env } });
   let received;
   const forward = (signal) => {
     received = signal;
@@ -44,10 +44,13 @@ export function run(command, args, env = {}) {
   });
 }
 
-/** @type {(...args: string[]) => Promise<void>} */
+/**
+ * Its output goes to stderr, because callers of `npm pack` read the tarball's name from stdout.
+ * @type {(...args: string[]) => Promise<void>}
+ */
 async function npm(...args) {
   const { npm_execpath: script } = process.env;
-  const status = await (script ? run(process.execPath, [script, ...args]) : run("npm", args));
+  const status = await (script ? run(process.execPath, [script, ...args], {}, 2) : run("npm", args, {}, 2));
   if (status !== 0) fail(`\`npm ${args.join(" ")}\` failed with status ${status}; its output is above.`);
 }
 

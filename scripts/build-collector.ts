@@ -1,22 +1,15 @@
 import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { build, type BuildOptions } from "esbuild";
-import { bundleScript } from "@/collectors/load-bundle";
-
-const common: BuildOptions = {
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  external: ["koffi", "pg-native", "@electric-sql/*"],
-  logLevel: "warning",
-};
+import { build } from "esbuild";
+import { bundleScript, bytecodeFile } from "@/collectors/load-bundle";
+import { FOR_NODE } from "./build-options";
 
 for (const folder of ["dist/chunks", "dist/bundles"]) rmSync(folder, { recursive: true, force: true });
 
 // What Node is pointed at. It starts CommonJS faster than an ES module.
 await build({
-  ...common,
+  ...FOR_NODE,
   entryPoints: ["collectors/entries/*.ts"],
   outdir: "dist",
   format: "cjs",
@@ -28,7 +21,7 @@ chmodSync("dist/cli.js", 0o755);
 
 // What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.
 await build({
-  ...common,
+  ...FOR_NODE,
   entryPoints: {
     run: "collectors/cli/run-only.ts",
     gate: "collectors/gate/worker.ts",
@@ -41,17 +34,18 @@ await build({
   define: { DIST_FOLDER: "__dirname" },
 });
 for (const name of readdirSync("dist/bundles")) {
-  const file = resolve("dist/bundles", name);
+  // Relative, because bytecode keeps the name for its stack traces.
+  const file = join("dist/bundles", name);
   // Compiles every function now. The flag is put back because bytecode is only accepted under the same flags.
   setFlagsFromString("--no-lazy");
   const script = bundleScript(file);
   setFlagsFromString("--lazy");
-  writeFileSync(`${file}.cache`, script.createCachedData());
+  writeFileSync(bytecodeFile(file), script.createCachedData());
 }
 
 // Every other command. Splitting keeps what one imports lazily out of the others' start-up.
 await build({
-  ...common,
+  ...FOR_NODE,
   entryPoints: { main: "collectors/cli/main.ts", "embedded-database": "db/embedded/child.ts" },
   outdir: "dist",
   outExtension: { ".js": ".mjs" },

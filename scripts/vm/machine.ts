@@ -3,6 +3,7 @@ import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "@/collectors/errors";
+import { seedEmptyDatabase } from "@/tests/support/empty-database";
 import { ROOT } from "../bootstrap.js";
 import type { Image } from "./image";
 import { makeDisk, TOOL_PATH } from "./tools";
@@ -10,15 +11,20 @@ import { makeDisk, TOOL_PATH } from "./tools";
 const BOOT_PATIENCE_MS = 300_000;
 /** The agent writes it to the console. */
 const READY = "test agent ready";
-const SHIPPED = ["package.json", "dist", "examples", "node_modules/koffi", "node_modules/@koromix"];
+const SHIPPED = [
+  ...["package.json", "deploy", "dist", "drizzle", "examples"],
+  ...["koffi", "@koromix", "@electric-sql"].map((name) => `node_modules/${name}`),
+];
 
 /** What the guest finds in /opt. */
-function makePayload(work: string): string {
+async function makePayload(work: string): Promise<string> {
   const [folder, disk] = [join(work, "payload"), join(work, "payload.ext4")];
-  const filter = (path: string): boolean => !/\/(dist\/console|koffi\/(vendor|doc))$/.test(path);
+  const filter = (path: string): boolean => !/\/koffi\/(vendor|doc)$/.test(path);
   for (const part of SHIPPED) {
     cpSync(join(ROOT, part), join(folder, "sandbox-audit", part), { recursive: true, filter });
   }
+  // Making one takes minutes on an emulated CPU.
+  await seedEmptyDatabase(join(folder, "empty-console"));
   cpSync(process.execPath, join(folder, "node"));
   cpSync(join(ROOT, "scripts/vm/agent.py"), join(folder, "agent.py"));
   makeDisk(folder, disk);
@@ -40,7 +46,7 @@ export async function boot({ disk, kernel, initrd }: Image, work: string): Promi
       "-append",
       "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off",
     ],
-    ["-drive", drive(disk), "-drive", drive(makePayload(work)), "-serial", `file:${log}`],
+    ["-drive", drive(disk), "-drive", drive(await makePayload(work)), "-serial", `file:${log}`],
     ["-chardev", `socket,id=agent,path=${escaped(socket)},server=on,wait=off`],
     ["-device", "virtio-serial", "-device", "virtserialport,chardev=agent,name=agent"],
   ];

@@ -1,0 +1,16 @@
+// `import ... from "sandbox-audit"`. Whatever is exported here is kept working in every later release.
+export type {
+  AuditEvent,
+  EventDetail,
+  EventKind,
+  RunMode,
+  RunOutcome,
+  RunResources,
+  Severity,
+} from "@/lib/events/types";
+export type { PolicyDocument, PresetName } from "@/lib/policy/document";
+export { PolicyError, type PolicyIssue } from "@/lib/policy/error";
+export { QuestionError } from "@/lib/policy/explain-question";
+export type { RunResult } from "../run/result";
+export { parsePolicy, presetPolicy } from "./policy";
+export type { JudgeOptions, ParsedPolicy, PolicyAction, PolicyVerdict } from "./policy";

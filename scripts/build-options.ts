@@ -1,0 +1,10 @@
+import type { BuildOptions } from "esbuild";
+
+/** Everything is bundled except the packages that load a binary from their own folder. */
+export const FOR_NODE = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  external: ["koffi", "pg-native", "@electric-sql/*"],
+  logLevel: "warning",
+} satisfies BuildOptions;
