@@ -3,7 +3,7 @@ import { migrate } from "drizzle-orm/node-postgres/migrator";
 import type { Pool } from "pg";
 import { ensureSearchIndex } from "./search-index";
 
-const LOCK = "hashtext('sandbox-audit migrations')";
+export const LOCK = "hashtext('sandbox-audit migrations')";
 
 /** Replicas that start together take turns. Gives a warning if search is left without its index. */
 export async function applyMigrations(pool: Pool, migrationsFolder: string): Promise<string | undefined> {

@@ -152,3 +152,20 @@ test("markup that got into a page could run no script", async ({ browser, produc
   await expect(page).toHaveTitle(/Sign in/);
   await page.close();
 });
+
+test("an admin sees what retention would remove, and switches it on and off", async ({ admin: page }) => {
+  await page.getByRole("link", { name: "Settings" }).click();
+  const part = page.getByRole("region", { name: "Retention" });
+  await expect(part).toContainText("Every run is kept");
+  await press(page, "Change retention");
+  await page.getByLabel("Days to keep a run").fill("90");
+  await expect(page.getByText("No run would be removed today.")).toBeVisible();
+  await expectUsable(page);
+  await press(page, "Remove older runs");
+  await expect(part).toContainText("removed 90 days after");
+
+  await press(page, "Change retention");
+  await page.getByLabel("Days to keep a run").fill("");
+  await press(page, "Keep every run");
+  await expect(part).toContainText("Every run is kept");
+});

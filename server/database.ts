@@ -1,3 +1,5 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf, UserError } from "@/collectors/errors";
 import { startEmbedded, type OpenDatabase } from "@/db/embedded/start";
 import { rootCause } from "@/db/failures";
@@ -8,29 +10,58 @@ import { INSTALLED } from "./installation";
 
 const MIN_POSTGRES_MAJOR = 14;
 
-/** Opens Postgres when there is a URL, else the embedded database, and brings its schema up to date. */
+export function nameOf(url: string | undefined, dataDir: string): string {
+  return url ? "the database that DATABASE_URL names" : `the embedded database in ${dataDir}`;
+}
+
+const failure = (verb: string, name: string, error: unknown): UserError =>
+  new UserError(`Cannot ${verb} ${name}: ${messageOf(rootCause(error))}.`);
+
+/** Opens Postgres when there is a URL, else the embedded database. */
+export function openUnmigrated(
+  url: string | undefined,
+  dataDir: string,
+  onLost: (error: UserError) => void,
+): Promise<OpenDatabase> {
+  const name = nameOf(url, dataDir);
+  const opening = url
+    ? connect(url)
+    : startEmbedded(INSTALLED.embeddedDatabase, dataDir, (how) => onLost(failure("keep using", name, how)));
+  return opening.catch((error: unknown) => {
+    throw failure("open", name, error);
+  });
+}
+
+/** The same, and brings its schema up to date. */
 export async function openDatabase(
   url: string | undefined,
   dataDir: string,
   onLost: (error: UserError) => void,
 ): Promise<OpenDatabase> {
-  const name = url ? "the database that DATABASE_URL names" : `the embedded database in ${dataDir}`;
-  const failure = (verb: string, error: unknown): UserError =>
-    new UserError(`Cannot ${verb} ${name}: ${messageOf(rootCause(error))}.`);
-
-  const opening = url
-    ? connect(url)
-    : startEmbedded(INSTALLED.embeddedDatabase, dataDir, (how) => onLost(failure("keep using", how)));
-  const database = await opening.catch((error: unknown) => {
-    throw failure("open", error);
-  });
+  const database = await openUnmigrated(url, dataDir, onLost);
   try {
     const warning = await applyMigrations(database.pool, INSTALLED.migrations);
     if (warning) log.warn({}, warning);
     return database;
   } catch (error) {
     await database.close();
-    throw failure("migrate", error);
+    throw failure("migrate", nameOf(url, dataDir), error);
+  }
+}
+
+/** For a command that must not create an embedded database by looking for one. */
+export function requireDatabase(url: string | undefined, dataDir: string): void {
+  if (url || existsSync(join(dataDir, "database"))) return;
+  throw new UserError(
+    `There is no database in ${dataDir}. Give the --data-dir or DATABASE_URL that serve has.`,
+  );
+}
+
+export function makeDataFolder(dataDir: string): void {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UserError(`Cannot use ${dataDir} as the data folder: ${messageOf(error)}.`);
   }
 }
 

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { UserError } from "@/collectors/errors";
 import { ownFolders } from "@/collectors/folders";
@@ -10,7 +9,7 @@ import { listUsers, userListSchema } from "@/lib/users/list";
 import { type PasswordLink, passwordLinkSchema } from "@/lib/users/password-link";
 import type { User } from "@/lib/users/user";
 import { lastUrl } from "./collector-config";
-import { openDatabase } from "./database";
+import { openDatabase, requireDatabase } from "./database";
 import { readEnvironment } from "./environment";
 import { type Door, findDoor } from "./running-console";
 
@@ -59,11 +58,7 @@ async function throughDatabase(
   origin: string,
   email: string,
 ): Promise<PasswordLink> {
-  if (!databaseUrl && !existsSync(join(dataDir, "database"))) {
-    throw new UserError(
-      `There is no database in ${dataDir}. Give the --data-dir or DATABASE_URL that serve has.`,
-    );
-  }
+  requireDatabase(databaseUrl, dataDir);
   // A database that is lost fails the query that is waiting on it, which is report enough.
   const database = await openDatabase(databaseUrl, dataDir, () => undefined);
   try {

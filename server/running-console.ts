@@ -5,17 +5,21 @@ import { newSecret } from "@/lib/tokens/secret";
 import { writePrivately } from "./private-file";
 
 const FILE = "running.json";
-const doorSchema = z.object({ url: z.string(), token: z.string() });
+const doorSchema = z.object({ url: z.string(), token: z.string(), backupSocket: z.string().optional() });
 export type Door = z.infer<typeof doorSchema>;
 
 /**
  * The embedded database admits one process, so while a console holds it, commands go through the API.
  * The token dies with the console, and whoever can read it can read the database beside it too.
  */
-export function openDoor(dataDir: string, url: string): { token: string; close(): void } {
+export function openDoor(
+  dataDir: string,
+  url: string,
+  backupSocket: string,
+): { token: string; close(): void } {
   const file = join(dataDir, FILE);
   const token = newSecret();
-  writePrivately(file, JSON.stringify({ url, token } satisfies Door));
+  writePrivately(file, JSON.stringify({ url, token, backupSocket } satisfies Door));
   return { token, close: () => rmSync(file, { force: true }) };
 }
 

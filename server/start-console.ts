@@ -1,16 +1,18 @@
-import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "@/collectors/errors";
+import type { UserError } from "@/collectors/errors";
 import { ownFolders } from "@/collectors/folders";
 import { databaseOn } from "@/db/client";
 import type { OpenDatabase } from "@/db/embedded/start";
 import { type Actor, COMMAND_LINE_ACTOR, ENVIRONMENT_ACTOR } from "@/lib/auth/roles";
 import { storedSessionSecret } from "@/lib/auth/session-secret";
 import { issueSetupToken } from "@/lib/auth/setup-link";
+import { JOBS } from "@/lib/background/jobs";
+import { type BackgroundWork, startBackgroundWork } from "@/lib/background/runner";
 import { provideRuntime } from "@/lib/runtime";
 import { hashSecret } from "@/lib/tokens/secret";
+import { type BackupSocket, offerBackups } from "./backup-socket";
 import { leaveCollectorConfig } from "./collector-config";
-import { openDatabase } from "./database";
+import { makeDataFolder, openDatabase } from "./database";
 import { readEnvironment } from "./environment";
 import { listen } from "./listener";
 import { loadNextApp, requireBuiltApp } from "./next-app";
@@ -54,9 +56,11 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
   const listener = await listen(host, port, environment);
   let database: OpenDatabase | undefined;
   let door: ReturnType<typeof openDoor> | undefined;
+  let backups: BackupSocket | undefined;
+  let background: BackgroundWork | undefined;
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> =>
-    (stopping ??= listener.close().then(() => {
+    (stopping ??= Promise.all([backups?.close(), background?.stop(), listener.close()]).then(() => {
       door?.close();
       return database?.close();
     }));
@@ -69,7 +73,8 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
 
     const db = databaseOn(database.pool);
     const origin = publicOrigin ?? listener.url;
-    door = databaseUrl ? undefined : openDoor(dataDir, listener.localUrl);
+    backups = databaseUrl ? undefined : await offerBackups(database.pool);
+    door = backups && openDoor(dataDir, listener.localUrl, backups.path);
     const fixedTokens = new Map<string, Actor>();
     if (adminToken) fixedTokens.set(hashSecret(adminToken), ENVIRONMENT_ACTOR);
     if (door) fixedTokens.set(hashSecret(door.token), COMMAND_LINE_ACTOR);
@@ -89,6 +94,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
       configDir: folders.config,
     });
     listener.open(await loadNextApp(host, listener.port, listener.localUrl));
+    background = startBackgroundWork(db, JOBS);
 
     const embeddedNotice = `The embedded database is in ${dataDir}. A power cut can damage it, so set DATABASE_URL for production.`;
     return {
@@ -107,13 +113,5 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
   } catch (error) {
     await stop();
     throw error;
-  }
-}
-
-function makeDataFolder(dataDir: string): void {
-  try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new UserError(`Cannot use ${dataDir} as the data folder: ${messageOf(error)}.`);
   }
 }

@@ -1,3 +1,4 @@
+import { addBackupCommands } from "./commands/backup";
 import { addConsoleCommands } from "./commands/console";
 import { addDemoCommand } from "./commands/demo";
 import { addDoctorCommand } from "./commands/doctor";
@@ -13,6 +14,7 @@ runProgram([
   addDoctorCommand,
   addConsoleCommands,
   addDemoCommand,
+  addBackupCommands,
   addFlushCommand,
   addPolicyCommands,
 ]);

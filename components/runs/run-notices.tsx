@@ -69,8 +69,8 @@ export function RunNotices({
         </Notice>
       )}
       {run.health.silent && (
-        <Notice tone="medium" title="The collector has stopped reporting">
-          It was last heard at <Time iso={run.updated_at} />. What the job did since is not here: run{" "}
+        <Notice tone="medium" title="The collector has stopped reporting, so this run is incomplete">
+          It was last heard at <Time iso={run.last_heard_at} />. What the job did since is not here: run{" "}
           <Code>sandbox-audit flush</Code> on its host.
         </Notice>
       )}

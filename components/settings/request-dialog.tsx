@@ -10,7 +10,7 @@ import { Notice } from "../ui/notice";
 
 interface Props<Reply> {
   title: string;
-  method?: "POST" | "PATCH" | "DELETE";
+  method?: "POST" | "PUT" | "PATCH" | "DELETE";
   /** Under `/api/senate`. */
   path: string;
   /** Default: the form's fields. */

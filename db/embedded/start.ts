@@ -9,6 +9,8 @@ export interface OpenDatabase {
 }
 
 const UPKEEP_INTERVAL_MS = 60_000;
+/** Under retention the table stops growing, and only a vacuum lets new events reuse the space. */
+const MAX_EVENTS_BETWEEN_UPKEEPS = 500_000;
 
 /** `onLost` is called if the database's process ends before `close`. */
 export async function startEmbedded(
@@ -62,7 +64,8 @@ function scheduleUpkeep(pool: Pool): NodeJS.Timeout {
       "select last_value from sandbox_audit_event_id_seq",
     );
     const events = Number(rows[0]?.last_value);
-    if (events < eventsAtLastUpkeep * 1.2 + 1000) return;
+    if (events < eventsAtLastUpkeep + Math.min(eventsAtLastUpkeep * 0.2 + 1000, MAX_EVENTS_BETWEEN_UPKEEPS))
+      return;
     await pool.query("vacuum analyze");
     eventsAtLastUpkeep = events;
   };

@@ -11,6 +11,7 @@ import type {
 import type { RunFacts } from "@/lib/policy/context";
 import type { PolicyException } from "@/lib/policy/exception";
 import type { PolicySource } from "@/lib/policy/names";
+import type { IncompleteReason } from "@/lib/runs/run";
 import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
 
 /** Every write to an analysis's runs, events or reviews locks its row here first. */
@@ -62,6 +63,12 @@ export const runs = pgTable(
     eventCount: bigint("event_count", { mode: "number" }).notNull().default(0),
     /** The task that covers this run's violation. Once it is set, the run never quarantines again. */
     reviewId: uuid("review_id"),
+    /** Why its record is not whole. Only `settleCompleteness` writes this and the next two. */
+    incomplete: text("incomplete").$type<IncompleteReason>(),
+    /** When `incomplete` last changed. */
+    markedAt: timestamp("marked_at", INSTANT),
+    /** When a gap was first seen in a run that was still going. */
+    gapSeenAt: timestamp("gap_seen_at", INSTANT),
     createdAt,
     /** The last batch or heartbeat. Not indexed, which keeps that frequent write cheap. */
     updatedAt,
@@ -73,6 +80,7 @@ export const runs = pgTable(
     index("run_by_analysis").on(table.analysisId, table.startedAt, table.id),
     index("run_by_policy").on(table.policyName, table.startedAt, table.id),
     index("run_by_host").on(table.host, table.createdAt),
+    index("run_by_arrival").on(table.createdAt),
     index("run_dry")
       .on(table.startedAt, table.id)
       .where(sql`mode = 'dry-run'`),
@@ -110,6 +118,18 @@ export const runCaptures = pgTable(
     facts: jsonb("facts").$type<RunFacts>(),
     /** Those that the run was under. */
     exceptions: jsonb("exceptions").$type<PolicyException[]>(),
+  },
+  (table) => [primaryKey({ columns: [table.analysisId, table.runId] })],
+);
+
+/** A run that retention has removed, for as long as some of its events are still to be deleted. */
+export const runRemovals = pgTable(
+  "run_removal",
+  {
+    analysisId: text("analysis_id")
+      .notNull()
+      .references(() => analyses.id),
+    runId: uuid("run_id").notNull(),
   },
   (table) => [primaryKey({ columns: [table.analysisId, table.runId] })],
 );

@@ -20,6 +20,7 @@ export type ActionName =
   | "exception.approved"
   | "exception.declined"
   | "exception.revoked"
+  | "retention.changed"
   | "token.created"
   | "token.revoked"
   | "user.created"

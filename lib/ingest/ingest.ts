@@ -6,6 +6,8 @@ import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { describeIssues, parse } from "@/lib/errors";
 import { isAtLeast, type AnalysisStatus, type IngestReply } from "@/lib/events/types";
+import { refuseWhileRemoving } from "@/lib/retention/removals";
+import { settleAfterBatch } from "@/lib/runs/completeness";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
 import { quarantine } from "./quarantine";
@@ -28,6 +30,7 @@ export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestRep
   return ctx.db.transaction(async (tx) => {
     let status = await lockAnalysis(tx, analysisId);
     const { row: run, isNew } = await saveRun(tx, ctx.actor, batch.run);
+    if (isNew) await refuseWhileRemoving(tx, run);
     if (isNew)
       await tx
         .update(analyses)
@@ -39,6 +42,7 @@ export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestRep
       seq ? { analysisId, runId: run.id, seq, message } : [],
     );
     if (places.length > 0) await tx.insert(rejectedEvents).values(places).onConflictDoNothing();
+    await settleAfterBatch(tx, run);
 
     const isViolation = ({ severity }: Pick<IncomingEvent, "severity">): boolean =>
       run.mode === "enforce" && isAtLeast(severity, run.quarantineAt ?? DEFAULT_QUARANTINE_AT);

@@ -1,7 +1,8 @@
 import { and, eq, sql } from "drizzle-orm";
 import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
-import { analyses, reviews } from "@/db/schema";
+import { reviews } from "@/db/schema";
+import { lockAnalysis } from "@/lib/analyses/lock";
 import { AppError } from "@/lib/errors";
 import { uuidSchema } from "@/lib/events/fields";
 import type { ReviewRow } from "./review";
@@ -17,7 +18,7 @@ export async function readReview(db: Queryable, id: string): Promise<ReviewRow> 
 /** Takes the lock of the task's analysis, as ingest does, and gives the task as it is under that lock. */
 export async function lockReview(tx: Queryable, id: string): Promise<ReviewRow> {
   const { analysisId } = await readReview(tx, id);
-  await tx.select({ id: analyses.id }).from(analyses).where(eq(analyses.id, analysisId)).for("no key update");
+  await lockAnalysis(tx, analysisId);
   return readReview(tx, id);
 }
 

@@ -1,6 +1,6 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import { z } from "zod";
-import { analyses, events, policyTexts, rejectedEvents, runCaptures, runs } from "@/db/schema";
+import { analyses, policyTexts, runCaptures, runs } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
@@ -9,6 +9,7 @@ import { resourcesSchema } from "@/lib/events/resources";
 import { ANALYSIS_STATUSES } from "@/lib/events/types";
 import { POLICY_SOURCES } from "@/lib/policy/names";
 import { policyExceptionSchema } from "@/lib/policy/run-schemas";
+import { missingCount, rejectedCount } from "./gaps";
 import { runSchema, toRun } from "./run";
 
 export const runDetailSchema = runSchema.extend({
@@ -32,16 +33,6 @@ export const runDetailSchema = runSchema.extend({
 });
 export type RunDetail = z.infer<typeof runDetailSchema>;
 
-const inRun = sql`analysis_id = ${runs.analysisId} and run_id = ${runs.id}`;
-
-// A rejected event may since have been corrected and sent again.
-const rejectedCount = sql`(select count(*) from ${rejectedEvents} as rejected where ${inRun}
-  and not exists (select from ${events} where ${inRun} and seq = rejected.seq))`.mapWith(Number);
-
-const highestSeq = sql`greatest(${runs.lastSeq}, 0,
-  (select max(seq) from ${events} where ${inRun}),
-  (select max(seq) from ${rejectedEvents} where ${inRun}))`.mapWith(Number);
-
 export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
   requireRole(ctx.actor, "reader");
   const [found] = uuidSchema.safeParse(id).success
@@ -52,7 +43,7 @@ export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
           yaml: policyTexts.yaml,
           exceptions: runCaptures.exceptions,
           rejectedCount,
-          highestSeq,
+          missingCount,
         })
         .from(runs)
         .innerJoin(analyses, eq(analyses.id, runs.analysisId))
@@ -80,6 +71,6 @@ export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
     exceptions: found.exceptions ?? [],
     resources: found.row.resources,
     rejected_events: found.rejectedCount,
-    missing_events: found.highestSeq - run.event_count - found.rejectedCount,
+    missing_events: found.missingCount,
   };
 }

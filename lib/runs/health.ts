@@ -1,11 +1,9 @@
 import { sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
+import { PATIENCE_MS } from "./completeness";
 import { NOT_A_FILE, RATED, violationSeverities } from "./event-sql";
 import type { Run } from "./run";
-
-/** A collector reports every two seconds. */
-const SILENT_AFTER_MS = 60_000;
 
 /** What keeps a run from being clean, whatever its outcome. */
 export interface Health {
@@ -13,7 +11,7 @@ export interface Health {
   worst: Severity | null;
   degraded: boolean;
   sampled: boolean;
-  /** Events are missing or were refused. */
+  /** It is marked incomplete, or events were refused. */
   incomplete: boolean;
   /** It has not finished, and its collector has stopped reporting. */
   silent: boolean;
@@ -58,8 +56,10 @@ export async function checkRuns<Given extends Run>(
       degraded,
       sampled: run.isolation === "sampled",
       // A running job's count was read before `highest`, so a difference need not be a gap.
-      incomplete: run.status === "finished" && Math.max(highest, run.last_seq ?? 0) > run.event_count,
-      silent: run.status === "running" && Date.now() - Date.parse(run.updated_at) > SILENT_AFTER_MS,
+      incomplete:
+        run.incomplete ||
+        (run.status === "finished" && Math.max(highest, run.last_seq ?? 0) > run.event_count),
+      silent: run.status === "running" && Date.now() - Date.parse(run.last_heard_at) > PATIENCE_MS,
     };
     const succeeded =
       run.status === "finished" && (run.outcome ?? "completed") === "completed" && !run.exit_code;

@@ -17,7 +17,7 @@ import { cutPage, olderThan } from "@/lib/paging";
 import { checkRuns, type CheckedRun } from "./health";
 import { RUN_STATUSES, runSchema, toRun } from "./run";
 
-const statusOrOutcome = z.enum([...RUN_STATUSES, ...RUN_OUTCOMES]);
+const statusOrOutcome = z.enum([...RUN_STATUSES, ...RUN_OUTCOMES, "incomplete"]);
 
 export const runQuerySchema = z.object({
   analysis_id: analysisIdSchema.optional(),
@@ -50,7 +50,7 @@ export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunP
         analysis_id ? eq(runs.analysisId, analysis_id) : undefined,
         host ? eq(runs.host, host) : undefined,
         or(...status.map(hasStatus)),
-        updated_since ? gte(runs.updatedAt, new Date(updated_since)) : undefined,
+        updated_since ? changedSince(new Date(updated_since)) : undefined,
         olderThan(cursor, runs.startedAt, runs.id, uuidSchema),
       ),
     )
@@ -68,8 +68,13 @@ export async function listCheckedRuns(
   return { ...page, runs: await checkRuns(ctx.db, page.runs) };
 }
 
+function changedSince(time: Date): SQL | undefined {
+  return or(gte(runs.updatedAt, time), gte(runs.markedAt, time));
+}
+
 function hasStatus(status: z.infer<typeof statusOrOutcome>): SQL {
   if (status === "running") return isNull(runs.finishedAt);
   if (status === "finished") return isNotNull(runs.finishedAt);
+  if (status === "incomplete") return isNotNull(runs.incomplete);
   return eq(runs.outcome, status);
 }

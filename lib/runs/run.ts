@@ -3,6 +3,9 @@ import type { runs } from "@/db/schema";
 import { RUN_MODES, RUN_OUTCOMES, SEVERITIES, type Severity } from "@/lib/events/types";
 
 export const RUN_STATUSES = ["running", "finished"] as const;
+/** `gap`: places in `seq` are empty. `silent`: it has not finished, and its collector has stopped reporting. */
+export const INCOMPLETE_REASONS = ["gap", "silent"] as const;
+export type IncompleteReason = (typeof INCOMPLETE_REASONS)[number];
 export const DEFAULT_QUARANTINE_AT: Severity = "high";
 
 export const runSchema = z.object({
@@ -27,6 +30,10 @@ export const runSchema = z.object({
   event_count: z.int(),
   /** The task that covers this run's violation. */
   review_id: z.guid().nullable(),
+  incomplete: z.boolean(),
+  incomplete_reason: z.enum(INCOMPLETE_REASONS).nullable(),
+  /** The last batch or heartbeat. */
+  last_heard_at: z.iso.datetime(),
   updated_at: z.iso.datetime(),
 });
 export type Run = z.infer<typeof runSchema>;
@@ -54,6 +61,9 @@ export function toRun(row: RunRow): Run {
     last_seq: row.lastSeq,
     event_count: row.eventCount,
     review_id: row.reviewId,
-    updated_at: row.updatedAt.toISOString(),
+    incomplete: row.incomplete !== null,
+    incomplete_reason: row.incomplete,
+    last_heard_at: row.updatedAt.toISOString(),
+    updated_at: (row.markedAt && row.markedAt > row.updatedAt ? row.markedAt : row.updatedAt).toISOString(),
   };
 }

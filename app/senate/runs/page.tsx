@@ -13,6 +13,7 @@ export const metadata: Metadata = { title: "Runs" };
 const STATUSES = [
   { value: "running", label: "Running" },
   ...Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, label })),
+  { value: "incomplete", label: "Incomplete" },
 ];
 
 export default async function RunsPage({ searchParams }: QueryProps): Promise<ReactNode> {

@@ -5,6 +5,8 @@ import { SETTINGS_PATH } from "@/components/paths";
 import { CollectorTable } from "@/components/settings/collector-table";
 import { InviteButton } from "@/components/settings/invite-button";
 import { Part } from "@/components/settings/part";
+import { RetentionButton } from "@/components/settings/retention-button";
+import { RetentionFacts } from "@/components/settings/retention-facts";
 import { SignInFacts } from "@/components/settings/sign-in-facts";
 import { NewTokenButton } from "@/components/settings/token-buttons";
 import { TokenTable } from "@/components/settings/token-table";
@@ -13,6 +15,7 @@ import { PageHeader } from "@/components/ui/page-header";
 import { describeSignIn } from "@/lib/auth/describe-sign-in";
 import type { Context } from "@/lib/context";
 import { listCollectors } from "@/lib/hosts/list";
+import { getRetention } from "@/lib/settings/retention";
 import { listTokens } from "@/lib/tokens/list";
 import { listUsers } from "@/lib/users/list";
 
@@ -32,9 +35,10 @@ async function Collectors({ ctx }: { ctx: Context }): Promise<ReactNode> {
 
 export default async function SettingsPage(): Promise<ReactNode> {
   const ctx = await pageContext("admin", SETTINGS_PATH);
+  const retention = await getRetention(ctx);
   return (
     <>
-      <PageHeader title="Settings">Who and what may use this console.</PageHeader>
+      <PageHeader title="Settings">Who and what may use this console, and how long it keeps runs.</PageHeader>
       <div>
         <Part title="Users" lead="People join only by invitation." action={<InviteButton />}>
           <Users ctx={ctx} />
@@ -47,6 +51,9 @@ export default async function SettingsPage(): Promise<ReactNode> {
           lead="The hosts that have sent runs. A collector is in contact only while it has a run to report."
         >
           <Collectors ctx={ctx} />
+        </Part>
+        <Part title="Retention" lead="How long runs are kept." action={<RetentionButton {...retention} />}>
+          <RetentionFacts {...retention} />
         </Part>
         <Part title="Sign-in" lead="Set by the console's environment.">
           <SignInFacts {...describeSignIn(ctx)} />

@@ -33,7 +33,7 @@ function parsePort(text: string): number {
 }
 
 // An unset shell variable must not come to mean every address, or the current folder.
-function notEmpty(text: string): string {
+export function notEmpty(text: string): string {
   if (text.trim() !== "") return text;
   throw new InvalidArgumentError("It must not be empty.");
 }

@@ -59,7 +59,7 @@ async function Processes({ ctx, run, baseline }: Props): Promise<ReactNode> {
   const rows = processRows(tree, frame.start);
   const lengthMs = rows.reduce(
     (longest, row) => Math.max(longest, "pid" in row ? (row.end ?? row.start) : 1),
-    Date.parse(run.finished_at ?? run.updated_at) - frame.start,
+    Date.parse(run.finished_at ?? run.last_heard_at) - frame.start,
   );
   return (
     <>

@@ -1,0 +1,8 @@
+import { removeExpiredRuns } from "@/lib/retention/remove-expired";
+import { markIncompleteRuns } from "@/lib/runs/completeness";
+import type { Job } from "./runner";
+
+export const JOBS: readonly Job[] = [
+  { name: "mark incomplete runs", everyMs: 10_000, run: markIncompleteRuns },
+  { name: "remove expired runs", everyMs: 60_000, run: removeExpiredRuns },
+];

@@ -1,0 +1,53 @@
+import { resolve } from "node:path";
+import { codeOf, messageOf, UserError } from "@/collectors/errors";
+import { ownFolders } from "@/collectors/folders";
+import { tell } from "@/collectors/output";
+import { rootCause } from "@/db/failures";
+import { readMigrations } from "@/lib/backup/migrations";
+import { readBackup, verifyBackup, type Piece } from "@/lib/backup/read";
+import { migrationsOf, restoreDatabase } from "@/lib/backup/restore";
+import { makeDataFolder, nameOf, openUnmigrated } from "./database";
+import { readEnvironment } from "./environment";
+import { INSTALLED } from "./installation";
+import { clearProgress, showPercentage, showProgress } from "./progress";
+
+export async function restore(file: string, options: { dataDir?: string }): Promise<void> {
+  const { databaseUrl } = readEnvironment(process.env);
+  const dataDir = resolve(options.dataDir ?? ownFolders().data);
+  const name = nameOf(databaseUrl, dataDir);
+  try {
+    // The file is checked first, so that a bad one does not even create an embedded database.
+    const header = await verifyBackup(file, showPercentage("Checking"));
+    const migrations = readMigrations(INSTALLED.migrations);
+    migrationsOf(header, migrations);
+
+    if (!databaseUrl) makeDataFolder(dataDir);
+    const database = await openUnmigrated(databaseUrl, dataDir, () => undefined);
+    const { rows, foreignTables } = await restoreDatabase(
+      database.pool,
+      migrations,
+      header,
+      piecesOf(file),
+    ).finally(() => database.close());
+    clearProgress();
+    for (const table of foreignTables) tell(`The table ${table} is not the console's, and was left out.`);
+    process.stdout.write(
+      `Restored ${rows.toLocaleString("en")} rows, as of ${header.created_at}, into ${name}.\n`,
+    );
+  } catch (error) {
+    clearProgress();
+    if (error instanceof UserError) throw error;
+    const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(rootCause(error));
+    const advice =
+      codeOf(error) === "conflict"
+        ? ` Restore into a new ${databaseUrl ? "database" : "--data-dir"}, before its first \`serve\`.`
+        : "";
+    throw new UserError(`Cannot restore ${file} into ${name}: ${cause}. Nothing was changed.${advice}`);
+  }
+}
+
+async function* piecesOf(file: string): AsyncGenerator<Piece> {
+  yield* readBackup(file, showPercentage("Restoring"));
+  clearProgress();
+  showProgress("Building indexes");
+}
