@@ -21,6 +21,8 @@ async function importedFiles(): Promise<string[]> {
       ...["collectors/library/index.ts", "db/embedded/child.ts"],
     ],
     external: [...FOR_NODE.external, "next", "*.css"],
+    // As Next does. A package's CommonJS build may import other packages than its modules do.
+    mainFields: ["module", "main"],
     format: "esm",
     splitting: true,
     outdir: "unused",

@@ -16,7 +16,7 @@ import { observeRequest } from "./request-log";
 import { loadRouteNames } from "./route-names";
 import { screen } from "./screen";
 import { addSecurityHeaders } from "./security-headers";
-import { acceptTls, refusePlainHttp } from "./tls";
+import { acceptTls, isFromThisMachine, refusePlainHttp } from "./tls";
 
 export interface Listener {
   port: number;
@@ -107,17 +107,17 @@ export async function listen(host: string, port: number, environment: Environmen
 }
 
 function identifyClient(
-  { headers, socket }: IncomingMessage,
+  { headers, socket, url = "" }: IncomingMessage,
   { publicOrigin, trustedProxies }: Environment,
 ): void {
   // Next refuses a server action whose Origin is not its host, and a proxy may have rewritten Host.
   if (publicOrigin && headers.origin === publicOrigin)
     headers["x-forwarded-host"] = new URL(publicOrigin).host;
   // Next passes a misdirected action on to itself with the client's headers, so that peer vouches for nothing.
-  headers[CLIENT_HEADER] =
-    "x-action-forwarded" in headers
-      ? "forwarded"
-      : clientAddress(socket.remoteAddress ?? "", String(headers["x-forwarded-for"] ?? ""), trustedProxies);
+  const isPassedOn = "x-action-forwarded" in headers && isFromThisMachine(socket) && !url.startsWith("/api/");
+  headers[CLIENT_HEADER] = isPassedOn
+    ? "forwarded"
+    : clientAddress(socket.remoteAddress ?? "", String(headers["x-forwarded-for"] ?? ""), trustedProxies);
 }
 
 /** The metrics token is checked here, so that it opens no route of the app and needs no database. */

@@ -36,8 +36,8 @@ test.each([
   ["127.0.0.1", "127.0.0.2", undefined],
   ["::1", "::1", undefined],
   ["192.0.2.1", "192.0.2.1", undefined],
-  ["192.0.2.2", "192.0.2.1", 400],
-  ["", undefined, 400],
+  ["192.0.2.2", "192.0.2.1", 403],
+  ["", undefined, 403],
 ])("plain HTTP from %j to %s gets %s", (remoteAddress, localAddress, status) => {
   const request: any = { socket: { remoteAddress, localAddress }, method: "POST", url: "/api", headers: {} };
   expect(refusePlainHttp(request, "https://audit.test")?.status).toBe(status);

@@ -52,15 +52,18 @@ export function acceptTls(server: Server, files: TlsFiles, { cert, key }: Certif
   }
 }
 
+export function isFromThisMachine({ remoteAddress = "", localAddress }: Socket): boolean {
+  return remoteAddress === localAddress || /^(::ffff:)?127\.0\.0\.1$/.test(remoteAddress);
+}
+
 /** What a console with TLS says to plain HTTP. Undefined for this machine's own programs, whose traffic never leaves it. */
 export function refusePlainHttp(
   { socket, method, url = "", headers }: IncomingMessage,
   origin: string,
 ): Response | undefined {
-  const { remoteAddress = "", localAddress } = socket;
-  const isLocal = remoteAddress === localAddress || /^(::ffff:)?127\.0\.0\.1$/.test(remoteAddress);
-  if (!isLocal)
-    return problem("bad_request", "This console speaks TLS. Use a URL that starts with https://.");
+  // Not a 400, which tells a collector that its batch can never be delivered.
+  if (!isFromThisMachine(socket))
+    return problem("forbidden", "This console speaks TLS. Use a URL that starts with https://.");
   // A local collector prints plain links, and a session's cookie needs TLS.
   const isBrowsing = method === "GET" && url.startsWith("/") && headers.accept?.includes("text/html");
   if (!isBrowsing) return undefined;

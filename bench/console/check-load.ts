@@ -13,7 +13,7 @@ const TABLES = `select 'analysis' as name union select table_name::text from inf
 const contentsOf = (table: string): string => `
   select md5(string_agg(row, ',' order by row)) as digest
   from (select (to_jsonb(t) - '{created_at,updated_at,sender_id}'::text[])::text as row from ${table} as t
-    where to_jsonb(t)->'analysis_id' is distinct from 'null') as rows`;
+    where to_jsonb(t)->'analysis_id' is distinct from '""') as rows`;
 
 const INDEXES = `select md5(string_agg(indexdef, ',' order by indexdef)) as digest from pg_indexes where schemaname = 'public'`;
 

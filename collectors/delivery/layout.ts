@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
@@ -10,9 +9,14 @@ export const HEADER = "run.json";
 export const FINAL = "final.json";
 export const RESERVE = "reserve";
 
-export function newRunFolderName(): RunFolderName {
-  return `${RUN_PREFIX}${Date.now()}-${randomBytes(6).toString("hex")}`;
+const MARK_LENGTH = 12;
+
+/** It ends as the run's id does, so a hold, which names the folder, can be matched with files that name the id. */
+export function newRunFolderName(runId: string): RunFolderName {
+  return `${RUN_PREFIX}${Date.now()}-${runMarkOf(runId)}`;
 }
+
+export const runMarkOf = (idOrFolderName: string): string => idOrFolderName.slice(-MARK_LENGTH);
 
 export function isRunFolderName(name: string): name is RunFolderName {
   return name.startsWith(RUN_PREFIX);

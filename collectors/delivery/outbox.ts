@@ -1,7 +1,7 @@
 import type { RunRecord } from "@/lib/events/types";
 import { messageOf } from "../errors";
 import { spoolCapOf, type ConsoleConfig } from "./config";
-import { newRunFolderName } from "./layout";
+import { newRunFolderName, type RunFolderName } from "./layout";
 import { Losses } from "./losses";
 import { MemoryQueue } from "./memory-queue";
 import { Quota } from "./quota";
@@ -17,7 +17,7 @@ export interface OutgoingBatch extends Batch {
 
 /** What a live run has yet to deliver: on disk, or in memory when the disk fails or is full. Never throws. */
 export class Outbox {
-  readonly folderName = newRunFolderName();
+  readonly folderName: RunFolderName;
   readonly losses = new Losses();
   private spool: RunSpool | undefined;
   private isClosed = false;
@@ -26,11 +26,14 @@ export class Outbox {
   private readonly express = new MemoryQueue();
   private readonly unspooled = new MemoryQueue();
   private spooledEvents = 0;
+  private hasEnded = false;
+  private isDisksTurn = false;
 
   constructor(
     private readonly place: { spoolFolder: string; config: ConsoleConfig; run: RunRecord },
     private readonly onUnusable: (cause: string) => void,
   ) {
+    this.folderName = newRunFolderName(place.run.id);
     this.quota = new Quota(place.spoolFolder, spoolCapOf(place.config));
     this.open();
   }
@@ -58,13 +61,16 @@ export class Outbox {
 
   next(maxBytes: number): OutgoingBatch {
     if (this.express.length > 0) return { ...this.express.read(maxBytes), isLast: false, isCopy: true };
-    const onDisk = this.hasUnspooled ? undefined : this.readSpool(maxBytes);
-    if (onDisk) return onDisk;
+    // A busy job keeps memory filled, so the two take turns. At the end memory goes first, being all but lost.
+    this.isDisksTurn = !this.isDisksTurn && !this.hasEnded && this.spool?.segments.isEmpty === false;
+    const onDisk = this.isDisksTurn || !this.hasUnspooled ? this.readSpool(maxBytes) : undefined;
+    if (onDisk) return { ...onDisk, isLast: onDisk.isLast && !this.hasUnspooled };
     const batch = this.unspooled.read(maxBytes);
     return { ...batch, isLast: batch.isLast && (this.spool?.segments.isEmpty ?? true), isCopy: false };
   }
 
   recordEnd(finalRun: RunRecord): void {
+    this.hasEnded = true;
     this.open();
     this.guarded(() => this.spool?.writeFinal(finalRun));
   }

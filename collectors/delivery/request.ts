@@ -26,7 +26,8 @@ export class ConsoleError extends Error {
 
   constructor(
     message: string,
-    readonly detail: { status?: number; code?: string; retryAfterMs?: number } = {},
+    /** `isOwnWord`: the reply was a console's problem document, and not a proxy's or another server's page. */
+    readonly detail: { status?: number; code?: string; retryAfterMs?: number; isOwnWord?: boolean } = {},
   ) {
     super(message);
   }
@@ -98,8 +99,9 @@ export function byteLengthOf(body: Buffer[]): number {
 
 /** Explains a reply that is not the one hoped for. */
 export function unexpectedReply(config: ConsoleConfig, reply: ConsoleReply): ConsoleError {
-  const { status, retryAfterMs } = reply;
-  return new ConsoleError(`The console at ${config.url} ${describe(reply)}`, { status, retryAfterMs });
+  const { status, retryAfterMs, json } = reply;
+  const detail = { status, retryAfterMs, isOwnWord: typeof json.code === "string" && json.status === status };
+  return new ConsoleError(`The console at ${config.url} ${describe(reply)}`, detail);
 }
 
 function describe({ status, json, location }: ConsoleReply): string {

@@ -21,11 +21,15 @@ export interface Receipt {
 }
 
 const TOO_LARGE = 413;
-/** The batch itself is at fault. A bad token or URL can be put right, so those batches are kept. */
-const REFUSED_FOR_GOOD = new Set([400, 409, TOO_LARGE, 422]);
+const BATCH_AT_FAULT = new Set([400, 409, 422]);
 const MAYBE_UNREAD = new Set([400, 415, 422]);
 const COMPRESS_FROM_BYTES = 32 * 1024;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** A bad token, URL or proxy can be put right, so those batches are kept. */
+function isRefusedForGood({ detail: { status = 0, isOwnWord = false } }: ConsoleError): boolean {
+  return status === TOO_LARGE || (isOwnWord && BATCH_AT_FAULT.has(status));
+}
 
 async function compress(body: Buffer[]): Promise<Buffer> {
   const whole = Buffer.concat(body);
@@ -52,19 +56,22 @@ export class Sender {
     try {
       receipt = await this.post(run, body, batch.count);
     } catch (error) {
-      if (!(error instanceof ConsoleError) || !REFUSED_FOR_GOOD.has(error.detail.status ?? 0)) throw error;
+      if (!(error instanceof ConsoleError) || !isRefusedForGood(error)) throw error;
       if (error.detail.status === TOO_LARGE && batch.parts.length > 1) {
         this.maxBytes = Math.min(this.maxBytes, byteLengthOf(body)) / 2;
         return undefined;
       }
-      const isHeartbeat = batch.count === 0 && !run.finished_at;
-      const kept = isHeartbeat ? "" : ` ${this.keep(run, "json", Buffer.concat(body))}`;
-      this.options.report(isHeartbeat ? "heartbeat" : "refused", error.message + kept);
+      if (batch.count === 0 && !run.finished_at) this.options.report("heartbeat", error.message);
+      else this.keep(run, "refused", error.message, Buffer.concat(body));
     }
 
     if (batch.damaged.length > 0) {
-      const kept = this.keep(run, "damaged", Buffer.concat(batch.damaged));
-      this.options.report("damaged", `Part of the spool of run ${run.id} is damaged. ${kept}`);
+      this.keep(
+        run,
+        "damaged",
+        `Part of the spool of run ${run.id} is damaged.`,
+        Buffer.concat(batch.damaged),
+      );
     }
     batch.acknowledge();
     return receipt;
@@ -75,12 +82,9 @@ export class Sender {
     if (rejected.length > 0) {
       const { events } = JSON.parse(Buffer.concat(body).toString()) as { events: unknown[] };
       const refused = { run, events: rejected.map(({ index }) => events[index]) };
-      const kept = this.keep(run, "json", Buffer.from(JSON.stringify(refused)));
       const cause = printable(String(rejected[0]?.message));
-      this.options.report(
-        "rejected",
-        `The console rejected ${rejected.length} of ${count} events (${cause}). ${kept}`,
-      );
+      const message = `The console rejected ${rejected.length} of ${count} events (${cause}).`;
+      this.keep(run, "rejected", message, Buffer.from(JSON.stringify(refused)));
     }
     return { stored: count - rejected.length, status: analysis_status };
   }
@@ -99,8 +103,16 @@ export class Sender {
     }
   }
 
-  private keep(run: RunRecord, extension: string, content: Buffer): string {
-    const { spoolFolder, config } = this.options;
-    return setAside({ folder: spoolFolder, maxBytes: spoolCapOf(config) }, run.id, extension, content);
+  private keep(
+    run: RunRecord,
+    kind: "refused" | "rejected" | "damaged",
+    message: string,
+    content: Buffer,
+  ): void {
+    const { spoolFolder, config, report } = this.options;
+    const spool = { folder: spoolFolder, maxBytes: spoolCapOf(config) };
+    const { outcome, sentence } = setAside(spool, run.id, kind === "damaged" ? kind : "json", content);
+    // A kind is reported once, and "a copy is kept" must not stand for a later batch that cost one.
+    report(`${kind}, ${outcome}`, `${message} ${sentence}`);
   }
 }

@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { counted } from "../counted";
 import { messageOf } from "../errors";
 import { formatSize } from "../sizes";
+import { runMarkOf, type RunFolderName } from "./layout";
 import { syncPath } from "./sync-path";
 import { entriesOf, sizeOf } from "./usage";
 
@@ -20,17 +21,19 @@ export function setAside(
   runId: string,
   extension: string,
   content: Buffer,
-): string {
+): { outcome: "kept" | "displaced others" | "lost"; sentence: string } {
   const name = `${encodeURIComponent(runId)}-${randomUUID().slice(0, 8)}.${extension}`;
   const file = join(spool.folder, FOLDER, name);
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     const deleted = makeRoom(spool.folder, SHARE * spool.maxBytes - content.length);
     writeWhole(file, content);
-    const cost = deleted > 0 ? ` To make room, ${counted(deleted, "older item")} there had to go.` : "";
-    return `A copy is kept in ${file}.${cost}`;
+    const sentence = `A copy is kept in ${file}.`;
+    if (deleted === 0) return { outcome: "kept", sentence };
+    const cost = `To make room, ${counted(deleted, "older item")} there had to go.`;
+    return { outcome: "displaced others", sentence: `${sentence} ${cost}` };
   } catch (error) {
-    return `No copy could be kept: ${messageOf(error)}.`;
+    return { outcome: "lost", sentence: `No copy could be kept: ${messageOf(error)}.` };
   }
 }
 
@@ -40,6 +43,13 @@ export function setFolderAside(folder: string): string {
   mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
   renameSync(folder, kept);
   return kept;
+}
+
+/** What has been set aside of the run that had this folder. */
+export function setAsideOf(spoolFolder: string, name: RunFolderName): string[] {
+  const folder = join(spoolFolder, FOLDER);
+  const own = entriesOf(folder).filter((entry) => entry.name.includes(runMarkOf(name)));
+  return own.map((entry) => join(folder, entry.name));
 }
 
 /** Undefined when nothing is set aside. */

@@ -47,13 +47,23 @@ export async function findStanding(request: StandingRequest): Promise<Standing> 
     return held(reasons, messageOf(error));
   }
 
+  // What was set aside may be the violation itself, unless the console has been heard to quarantine.
+  const wasNeverQuarantined = status === "active" && reasons.every(isRunFolderName);
+  const doubted = wasNeverQuarantined ? await partlySetAside(reasons) : new Map<HoldReason, string[]>();
+
   try {
     if (status !== "active" && !reasons.includes(status)) holds.add(status);
-    for (const reason of reasons) if (reason !== status && !unheard.includes(reason)) holds.remove(reason);
+    const standing = [status, ...unheard, ...doubted.keys()];
+    for (const reason of reasons) if (!standing.includes(reason)) holds.remove(reason);
   } catch (error) {
     request.notice(`Cannot record this analysis's status on this machine: ${messageOf(error)}`);
   }
   if (status !== "active") return { status };
+  if (doubted.size > 0) {
+    const files = [...doubted.values()].flat().join(", ");
+    const advice = `Part of that run never reached the console. To lift this, see to and then delete ${files}`;
+    return held([...doubted.keys()], advice);
+  }
   return held(
     unheard,
     "The console has yet to get that run. `sandbox-audit flush` sends it, or says why not.",
@@ -84,4 +94,14 @@ async function deliverStops(
     notice(`Cannot deliver earlier runs from the spool: ${messageOf(error)}`),
   );
   return stops.filter((name) => isUndelivered(join(spoolFolder, name)));
+}
+
+/** The stopped runs of which something is in `set-aside/`, with those files. */
+async function partlySetAside(reasons: HoldReason[]): Promise<Map<HoldReason, string[]>> {
+  const found = new Map<HoldReason, string[]>();
+  for (const stop of reasons.filter(isRunFolderName)) {
+    const files = (await import("../delivery/set-aside")).setAsideOf(ownFolders().spool, stop);
+    if (files.length > 0) found.set(stop, files);
+  }
+  return found;
 }

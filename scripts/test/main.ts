@@ -16,8 +16,8 @@ process.on("exit", () => rmSync(reports, { recursive: true, force: true }));
 
 const { passed, failed, skipped } = tallyOf();
 
-async function runInTurn(stages: [string, Stage][]): Promise<void> {
-  for (const [name, stage] of stages) {
+async function takeInTurn(queue: Iterable<[string, Stage]>): Promise<void> {
+  for (const [name, stage] of queue) {
     const began = Date.now();
     console.log(`\n== ${name} ==`);
     const tally = await stage(name, join(reports, `${name}.json`));
@@ -28,13 +28,9 @@ async function runInTurn(stages: [string, Stage][]): Promise<void> {
   }
 }
 
-// Both halves spend much of their time waiting for other processes, so they run side by side.
-const stages = [...STAGES].filter(([name]) => chosen.length === 0 || chosen.includes(name));
-const needsKernel = ([name]: [string, Stage]): boolean => name === "collector" || name === "network";
-await Promise.all([
-  runInTurn(stages.filter(needsKernel)),
-  runInTurn(stages.filter((each) => !needsKernel(each))),
-]);
+// A stage spends much of its time waiting for other processes, so two run at a time.
+const queue = [...STAGES].filter(([name]) => chosen.length === 0 || chosen.includes(name)).values();
+await Promise.all([takeInTurn(queue), takeInTurn(queue)]);
 
 const underCi = !["", "0", "false"].includes(process.env.CI ?? "");
 if (underCi) failed.push(...skipped.splice(0).map((name) => `${name} (skipped, which CI does not allow)`));

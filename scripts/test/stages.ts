@@ -58,13 +58,14 @@ const playwright: Stage = async (name, report) => {
   return withStatus(name, status, readPlaywrightReport(report));
 };
 
+/** Longest first, so that no core waits at the end. */
 export const STAGES = new Map<string, Stage>([
-  ["lint", check("node_modules/eslint/bin/eslint.js", ".")],
-  ["format", check("node_modules/prettier/bin/prettier.cjs", "--check", ".")],
-  ["types", check("node_modules/typescript/bin/tsc")],
-  ["unit", vitest()],
+  ["e2e", onLinux(playwright)],
+  ["network", onLinux(vitestInOwnNetwork)],
   ["console", vitest()],
   ["collector", onLinux(vitest())],
-  ["network", onLinux(vitestInOwnNetwork)],
-  ["e2e", onLinux(playwright)],
+  ["lint", check("node_modules/eslint/bin/eslint.js", ".")],
+  ["unit", vitest()],
+  ["types", check("node_modules/typescript/bin/tsc")],
+  ["format", check("node_modules/prettier/bin/prettier.cjs", "--check", ".")],
 ]);

@@ -161,15 +161,19 @@ for _ in range(100): threading.Thread(target=barrier.wait).start()`,
     const box = makeSandbox(setup);
     box.write(
       "job.py",
-      `import signal, sys, time
-signal.signal(signal.SIGINT, lambda *_: print("caught", "interrupt", flush=True))
-print("job", "ready", flush=True)
-for line in sys.stdin: print("got", line.strip().upper(), flush=True)
-sys.exit(5)`,
+      // A handler may not re-enter print, and is put off when its signal comes just before a blocking read.
+      `import os, select, signal, sys
+signal.signal(signal.SIGINT, lambda *_: os.write(1, b"caught interrupt\\n"))
+os.write(1, b"job ready\\n")
+while True:
+    if not select.select([0], [], [], 0.1)[0]: continue
+    line = os.read(0, 100)
+    if not line: sys.exit(5)
+    os.write(1, b"got " + line.upper())`,
     );
     const level = setup.level ? `--isolation ${setup.level}` : "";
     const driver = `import os, pty, signal, sys, time
-signal.alarm(90)
+signal.signal(signal.SIGALRM, lambda *_: (print(seen), sys.exit(1))); signal.alarm(90)
 pid, terminal = pty.fork()
 if pid == 0: os.execvp("bash", ["bash", "--norc", "-i"])
 seen = b""

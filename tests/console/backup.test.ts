@@ -27,7 +27,7 @@ describe.skipIf(skipPostgres)(`backups, from the embedded database to ${POSTGRES
   let postgres: TestPostgres;
   let file: string;
   beforeAll(async () => {
-    [served, postgres] = await Promise.all([startTestConsole(), startPostgres()]);
+    [served, postgres] = await Promise.all([startTestConsole({ database: "embedded" }), startPostgres()]);
     file = join(served.home, "all.backup");
     const awkward = AWKWARD.map((text, n) =>
       event(n + 2, { path_or_addr: text, count: Number.MAX_SAFE_INTEGER, raw_detail: { text, n: 1e-7 } }),

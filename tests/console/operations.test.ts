@@ -182,7 +182,8 @@ describe.skipIf(skipPostgres)(`a console with TLS on ${POSTGRES}`, () => {
   test("each request is logged with its caller, and no secret is", async () => {
     const link = new URL(app.setupUrl!);
     await send(link.pathname + link.search, undefined, { cookie: "session=hunter2" });
-    const id = (await send("/api/senate/runs/7?x=1")).headers["x-request-id"];
+    const hiding = { "x-action-forwarded": "1" };
+    const id = (await send("/api/senate/runs/7?x=1", undefined, hiding)).headers["x-request-id"];
     await expect
       .poll(() => logged().find((line) => line.request_id === id), PATIENT)
       .toMatchObject({
@@ -190,6 +191,7 @@ describe.skipIf(skipPostgres)(`a console with TLS on ${POSTGRES}`, () => {
         path: "/api/senate/runs/7",
         route: "/api/senate/runs/{id}",
         status: 404,
+        client: "127.0.0.1",
         actor: "token:environment",
         problem: "not_found",
       });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { checkConsole, fetchAnalysisStatus } from "@/collectors/delivery/client";
 import { range, startDelivery } from "../support/delivery";
-import { answer, startFakeConsole } from "../support/fake-console";
+import { answer, refuse, startFakeConsole } from "../support/fake-console";
 import { assertOnlyLoopback } from "../support/namespace";
 import { temporaryFolder } from "../support/temporary-folder";
 
@@ -105,9 +105,7 @@ test("an urgent event overtakes a backlog", async () => {
 test("a refused batch is set aside and blocks no other", async () => {
   const { server, setAside, start } = await setUp();
   server.handle = (call) =>
-    call.batch.events[0]?.seq === 1
-      ? answer(call.response, 422, { detail: "No\u001b[0m." })
-      : server.accept(call);
+    call.batch.events[0]?.seq === 1 ? refuse(call.response, "No\u001b[0m.") : server.accept(call);
   const run = start();
   run.emit(3);
   await until(() => run.problems.length > 0);
@@ -116,6 +114,18 @@ test("a refused batch is set aside and blocks no other", async () => {
   expect(server.seqsOf(run.id)).toEqual([4, 5]);
   expect(run.problems).toEqual([expect.stringContaining("422: No [0m.")]);
   expect(setAside()).toMatchObject([{ events: [{ seq: 1 }, { seq: 2 }, { seq: 3 }] }]);
+});
+
+test("a 400 that is not the console's own sets nothing aside", async () => {
+  const { server, spool, start } = await setUp();
+  server.handle = ({ response }) => response.writeHead(400).end("<h1>Plain HTTP sent to an HTTPS port</h1>");
+  const first = start();
+  first.emit(3);
+  expect(await first.finish()).toEqual({ undelivered: 3, spooled: 3 });
+  server.handle = server.accept;
+  await start().finish();
+  expect(server.seqsOf(first.id)).toEqual([1, 2, 3]);
+  expect(readdirSync(spool)).toEqual([]);
 });
 
 test("rejected events are reported and kept", async () => {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { startTestConsole } from "../support/console";
 import { assertOnlyLoopback } from "../support/namespace";
 import { makeSandbox } from "../support/sandbox";
+import { temporaryFolder } from "../support/temporary-folder";
 
 let server;
 let env;
@@ -135,6 +136,23 @@ test("an analysis stopped while the console is down stays refused until the cons
   expect(await run("echo ran")).toMatchObject(RAN);
 });
 
+test("a stop that was set aside on its way is not taken for released", async () => {
+  const [box, relay] = [makeSandbox(), await startRelay()];
+  const home = temporaryFolder();
+  const run = (command) =>
+    box.run(command, { ...online("torn"), env: { ...relay.env, SANDBOX_AUDIT_HOME: home } });
+  relay.disconnect();
+  await run(["cat", box.key]);
+  const segment = readdirSync(home, { recursive: true }).find((name) => String(name).endsWith(".events"));
+  writeFileSync(join(home, String(segment)), "torn\n");
+  await relay.reconnect();
+
+  const refused = await run("echo ran");
+  expect(refused).toMatchObject(REFUSED);
+  rmSync(/then delete (\S+)/.exec(refused.stderr)![1]);
+  expect(await run("echo ran")).toMatchObject(RAN);
+});
+
 test.each(["--enforce", "--dry-run"])("a job cannot erase a hold, even inside scratch (%s)", async (mode) => {
   const box = makeSandbox();
   const state = join(box.scratch, "state");
@@ -172,7 +190,10 @@ test("a run that lost events at the cap says so in the console, and shows the ga
   expect((await box.command(["flush"], { env: capped })).status).toBe(0);
 
   const stored = await get(`runs/${run.result.run_id}`);
-  expect(stored).toMatchObject({ last_seq: run.events.length, missing_events: run.events.length - stored.event_count });
+  expect(stored).toMatchObject({
+    last_seq: run.events.length,
+    missing_events: run.events.length - stored.event_count,
+  });
   const [loss] = (await get("sandbox-audit/events?analysis_id=capped&q=events_lost")).events;
   expect(loss.raw_detail.message).toContain(`(info: ${run.events.length - stored.event_count})`);
 });

@@ -3,10 +3,11 @@ import { readdirSync, readFileSync, utimesSync, mkdirSync, writeFileSync } from 
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { deliverLeftovers } from "@/collectors/delivery/leftovers";
+import { Outbox } from "@/collectors/delivery/outbox";
 import { describeSetAside, setAside } from "@/collectors/delivery/set-aside";
 import { folderSize } from "@/collectors/delivery/usage";
 import { range, startDelivery } from "../support/delivery";
-import { answer, startFakeConsole } from "../support/fake-console";
+import { refuse, startFakeConsole } from "../support/fake-console";
 import { assertOnlyLoopback } from "../support/namespace";
 import { temporaryFolder } from "../support/temporary-folder";
 
@@ -110,8 +111,7 @@ test("a job that fills the disk while the console is down hides neither its viol
 test("a refused batch blocks no other when there is no room to set it aside", async () => {
   const { disk, fill } = smallDisk();
   const { server, start } = await setUp(disk);
-  server.handle = (call) =>
-    call.batch.events[0]?.seq === 1 ? answer(call.response, 422) : server.accept(call);
+  server.handle = (call) => (call.batch.events[0]?.seq === 1 ? refuse(call.response) : server.accept(call));
   const run = start();
   run.emit(3);
   fill();
@@ -124,12 +124,43 @@ test("a refused batch blocks no other when there is no room to set it aside", as
   expect(server.seqsOf(run.id)).toEqual([4, 5]);
 });
 
+test("a refusal that displaces an earlier copy is reported too", async () => {
+  const { server, start } = await setUp();
+  server.handle = (call) => (call.batch.events.length > 0 ? refuse(call.response) : server.accept(call));
+  const run = start();
+  run.emit(2000);
+  await vi.waitFor(() => expect(run.problems).toHaveLength(1), 60_000);
+  run.emit(2000);
+  await run.finish();
+  expect(run.problems).toEqual([
+    expect.stringMatching(/A copy is kept in \S+$/),
+    expect.stringContaining("1 older item"),
+  ]);
+});
+
+test("events that keep arriving in memory do not hold up those on disk", () => {
+  const spoolFolder = temporaryFolder();
+  writeFileSync(join(spoolFolder, "others"), Buffer.alloc(1.7 * MIB, 1));
+  const config = { url: "http://console.test", token: "", spoolMaxBytes: 2 * MIB };
+  const outbox = new Outbox({ spoolFolder, config, run: { id: "run" } as any }, () => {});
+  onTestFinished(() => outbox.close(true));
+  outbox.add(['{"severity":"high"}'], true);
+  const sent = range(1, 2).map(() => {
+    outbox.add(['{"severity":"info"}'], false);
+    expect(outbox.hasUnspooled).toBe(true);
+    const batch = outbox.next(MIB);
+    batch.acknowledge();
+    return batch.parts.join();
+  });
+  expect(sent).toContain('{"severity":"high"}');
+});
+
 test("set-aside keeps the newest that fit in a tenth of the cap, and says what it holds", () => {
   const spool = { folder: temporaryFolder(), maxBytes: 10 * MIB };
   const folder = join(spool.folder, "set-aside");
   expect(describeSetAside(spool.folder)).toBeUndefined();
   const notes = range(1, 4).map((age) => {
-    const note = setAside(spool, `run${age}`, "json", Buffer.alloc(0.4 * MIB, age));
+    const note = setAside(spool, `run${age}`, "json", Buffer.alloc(0.4 * MIB, age)).sentence;
     utimesSync(/kept in (\S+)\./.exec(note)![1], age, age);
     return note;
   });

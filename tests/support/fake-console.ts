@@ -9,6 +9,11 @@ export function answer(response: ServerResponse, status: number, body: unknown =
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
+/** As a console refuses a batch for good. */
+export function refuse(response: ServerResponse, detail = "No.") {
+  answer(response, 422, { status: 422, code: "invalid", detail });
+}
+
 /** What collectors ask of a console, on a loopback port, with a hook for making it misbehave. */
 export async function startFakeConsole() {
   const fake = {

@@ -52,7 +52,8 @@ function* judgeJob(job: Job, run, stored: any[], acknowledged: Set<number>) {
   if (absent(job.spooled).length > 0) yield `on disk but not stored: ${list(absent(job.spooled))}`;
 
   const missing = absent(job.events.map(({ seq }) => seq));
-  if (missing.length > 0 && run?.finished_at && run.missing_events === 0) yield `it looks complete, but lacks ${list(missing)}`;
+  if (missing.length > 0 && run?.finished_at && run.missing_events === 0)
+    yield `it looks complete, but lacks ${list(missing)}`;
   if (job.metFullDisk) {
     // On a disk with no room even for the notice of a loss, that notice is missing too.
     const unexplained = missing.filter((seq) => job.events[seq - 1].path_or_addr !== "events_lost");
