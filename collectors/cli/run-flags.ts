@@ -22,6 +22,9 @@ export interface RunFlags {
   timeout?: string;
   env?: string[];
   captureOutput?: boolean;
+  runtimeHooks?: boolean;
+  violations?: boolean;
+  profile?: string;
   auditLog?: string;
   result?: string;
   offline?: boolean;
@@ -98,6 +101,8 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     timeoutMs: flags.timeout === undefined ? undefined : parseDuration("--timeout", flags.timeout),
     environment: parseEnvironment(flags.env),
     captureOutput: flags.captureOutput ?? false,
+    runtimeHooks: flags.runtimeHooks ?? false,
+    profile: flags.profile,
     auditLog: flags.auditLog,
     offline: flags.offline ?? false,
   };

@@ -21,6 +21,9 @@ export interface RunOptions {
   environment: Record<string, string>;
   /** Keep the end of the job's output for reviewers. The job then writes to pipes, not to a terminal. */
   captureOutput: boolean;
+  /** Have Node and Python report what their code asks of them. */
+  runtimeHooks?: boolean;
+  profile?: string;
   auditLog?: string;
   /** A file that the job must leave alone, because the caller will write the result there. */
   resultFile?: string;

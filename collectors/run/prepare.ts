@@ -30,6 +30,7 @@ export interface Prepared extends Standing {
   capture: OutputCapture | undefined;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
+  profile?: RecordFile;
 }
 
 export interface PreparationHooks {
@@ -63,11 +64,15 @@ export async function prepareRun(
 
   const machine = await probeMachine();
 
-  const auditLog =
-    options.auditLog === undefined
-      ? undefined
-      : new RecordFile(options.auditLog, "audit log", options.scratch);
-  hooks.defer(() => auditLog?.close());
+  const openRecord = (name: string | undefined, purpose: string): RecordFile | undefined => {
+    if (name === undefined) return undefined;
+    const file = new RecordFile(name, purpose, options.scratch);
+    hooks.defer(() => file.close());
+    return file;
+  };
+  const auditLog = openRecord(options.auditLog, "audit log");
+  const profile = openRecord(options.profile, "profile");
+  const records = [auditLog?.path, profile?.path, options.resultFile];
   const folder = enforcing ? new PrivateFolder(realHome()) : undefined;
   hooks.defer(() => folder?.remove());
   if (link) makeSpoolFolder();
@@ -76,9 +81,7 @@ export async function prepareRun(
     // A dry run may start anywhere. It is then judged as having no scratch folder.
     scratch: scratch ?? "/nonexistent",
     privateFolder: folder?.path,
-    sealed: [policy.file, auditLog?.path, options.resultFile, link?.config.authority?.file].flatMap(
-      (path) => path ?? [],
-    ),
+    sealed: [policy.file, ...records, link?.config.authority?.file].flatMap((path) => path ?? []),
     consoleUrl: link?.config.url,
   });
   const containment = await planContainment(runId, options, policy, surroundings, machine);
@@ -106,5 +109,6 @@ export async function prepareRun(
     capture: options.captureOutput ? new (await import("./output-capture")).OutputCapture() : undefined,
     degradations: [...containment.degradations, ...consoleGaps],
     auditLog,
+    profile,
   };
 }
