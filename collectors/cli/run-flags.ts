@@ -75,7 +75,7 @@ function parseEnvironment(texts: string[] = []): Record<string, string> {
 }
 
 /** Node has replaced any bytes that are not UTF-8, and the job must get them as they were. */
-function exactCommand(command: string[]): string[] {
+export function exactCommand(command: string[]): string[] {
   if (process.platform !== "linux" || !command.some((argument) => argument.includes("\ufffd")))
     return command;
   return decodeBytes(readFileSync("/proc/self/cmdline"))
@@ -88,7 +88,7 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     throw new UserError("There is no command to run. Put it after --, as in: run -- python job.py");
   if (flags.enforce && flags.dryRun) throw new UserError("--enforce and --dry-run cannot be used together.");
   return {
-    command: exactCommand(command),
+    command,
     analysisId: parseAnalysisId(flags.analysisId),
     labels: parseLabels(flags.label),
     policy: flags.policy,

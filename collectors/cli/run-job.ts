@@ -1,14 +1,18 @@
 import { randomUUID } from "node:crypto";
+import { ViolationsBlock } from "@/lib/events/violations";
 import { messageOf } from "../errors";
+import { followEvents } from "../events/run-log";
 import { EXIT } from "../exit-status";
 import type { GateThread } from "../gate/thread";
-import { tell } from "../output";
-import { AuditedRun } from "../run/audited-run";
+import { tell, writeAll } from "../output";
+import { AuditedRun, type RunHooks } from "../run/audited-run";
 import { RecordFile } from "../run/record-file";
 import { unstartedResult, type RunResult } from "../run/result";
 import { JobControl } from "./job-control";
-import { parseRunFlags, type RunFlags } from "./run-flags";
+import { exactCommand, parseRunFlags, type RunFlags } from "./run-flags";
 import { summaryLines } from "./run-summary";
+
+const STDERR = 2;
 
 export const asJson = (result: RunResult): string => `${JSON.stringify(result, null, 2)}\n`;
 
@@ -25,8 +29,18 @@ export function writeRefusal(
   openResultFile(resultName)?.replace(asJson(unstartedResult(randomUUID(), "refused", status, message)));
 }
 
-/** Gives the status to exit with. */
-export async function runJob(command: string[], flags: RunFlags, gate: GateThread): Promise<number> {
+export interface Ending {
+  result: RunResult;
+  violationsBlock: string;
+}
+
+/** `start` is called at once, with a way to signal the job, and says who hears of the run. */
+export async function runJob(
+  command: string[],
+  flags: RunFlags,
+  gate: GateThread,
+  start: (signal: (number: number) => void) => RunHooks & { began?(runId: string): void },
+): Promise<Ending> {
   let options;
   try {
     options = parseRunFlags(command, flags);
@@ -35,17 +49,34 @@ export async function runJob(command: string[], flags: RunFlags, gate: GateThrea
     throw error;
   }
   const resultFile = openResultFile(flags.result, flags.scratch);
-  const control = new JobControl((signal) => run.signal(signal));
-  const hooks = { notice: tell, suspended: () => control.followSuspension() };
+  const hooks = start((signal) => run.signal(signal));
   const run = new AuditedRun({ ...options, resultFile: resultFile?.path }, gate, hooks);
+  hooks.began?.(run.id);
   if (resultFile?.path) {
     // This stands if the collector is killed.
     const message = "The run is still going, or its collector was killed.";
     resultFile.replace(asJson(unstartedResult(run.id, "failed", EXIT.collectorFailed, message)));
   }
+  const block = new ViolationsBlock();
+  followEvents((event) => block.add(event));
 
   const result = await run.execute();
-  summaryLines(result, run.home).forEach(tell);
+  if (result.cause?.event) block.addCause(result.cause.event);
+  summaryLines(result, run.home).forEach((line) => hooks.notice(line));
   resultFile?.replace(asJson(result));
+  return { result, violationsBlock: block.toString() };
+}
+
+/** Gives the status to exit with. */
+export async function runFromShell(command: string[], flags: RunFlags, gate: GateThread): Promise<number> {
+  const { result, violationsBlock } = await runJob(exactCommand(command), flags, gate, (signal) => {
+    const control = new JobControl(signal);
+    return { notice: tell, suspended: () => control.followSuspension() };
+  });
+  try {
+    if (flags.violations) writeAll(STDERR, violationsBlock);
+  } catch {
+    // A closed stderr must not change the job's status.
+  }
   return result.exit_code;
 }

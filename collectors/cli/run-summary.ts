@@ -1,5 +1,6 @@
 import { describeEvent } from "@/lib/events/describe";
 import { isAtLeast, type RunOutcome } from "@/lib/events/types";
+import { withoutTags } from "@/lib/events/violations";
 import { counted } from "../counted";
 import type { RunResult } from "../run/result";
 
@@ -45,5 +46,5 @@ export function summaryLines(result: RunResult, home: string | undefined): strin
       `The console lacks ${counted(undelivered_events, "event")}. The next run, or \`sandbox-audit flush\`, sends what the spool holds.`,
     );
   }
-  return [...lines, ...(run_url ? [`Run: ${run_url}`] : []), ...review];
+  return [...lines, ...(run_url ? [`Run: ${run_url}`] : []), ...review].map(withoutTags);
 }

@@ -6,6 +6,14 @@ import { sanitise } from "./sanitise";
 /** Takes events as lines of JSON, in order. `urgent` ones should be made safe at once. */
 export type EventSink = (lines: string[], urgent: boolean) => void;
 
+type Follower = (event: AuditEvent, line: string) => void;
+const followers: Follower[] = [];
+
+/** A collector has one run in its life. This hears each event of it, from the first. */
+export function followEvents(follower: Follower): void {
+  followers.push(follower);
+}
+
 /** The one stream of a run's events: it numbers them, hands them to the sinks, and keeps the totals. */
 export class RunLog {
   lastSeq = 0;
@@ -33,7 +41,9 @@ export class RunLog {
       if (event.kind === "degradation") this.noteDegradation(event);
       if (!event.allowed) this.noteDenial(event);
       urgent ||= isAtLeast(event.severity, "high") || event === this.violation;
-      return JSON.stringify(event);
+      const line = JSON.stringify(event);
+      for (const follower of followers) follower(event, line);
+      return line;
     });
     for (const sink of this.sinks) sink(lines, urgent);
   }

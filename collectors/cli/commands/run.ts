@@ -36,8 +36,8 @@ export function addRunCommand(program: Command): void {
     .option("--offline", "use no console, only the policies cached from it")
     .action(async (command: string[], flags: RunFlags) => {
       const gate = new GateThread();
-      const { runJob } = await import("../run-job");
-      process.exit(await runJob(command, flags, gate).finally(() => gate.close()));
+      const { runFromShell } = await import("../run-job");
+      process.exit(await runFromShell(command, flags, gate).finally(() => gate.close()));
     });
 }
 
