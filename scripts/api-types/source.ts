@@ -1,0 +1,75 @@
+import { format, resolveConfig } from "prettier";
+import { z } from "zod";
+import { storedEventSchema } from "@/lib/events/stored";
+import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
+import { exceptionSchema } from "@/lib/exceptions/exception";
+import { problemSchema } from "@/lib/http/problem";
+import { suggestionSchema } from "@/lib/learning/suggestion";
+import { jsonSchemaOf } from "@/lib/openapi/json-schema";
+import type { ApiDocument, ApiOperation, Content, JsonSchema } from "@/lib/openapi/types";
+import { policyVersionSchema } from "@/lib/policies/policy";
+import { replayReportSchema } from "@/lib/replay/report";
+import { reviewSchema } from "@/lib/reviews/review";
+import { runSchema } from "@/lib/runs/run";
+import { typeOf, type Names } from "./type-of";
+
+export const API_TYPES_FILE = "collectors/library/client/routes.generated.ts";
+
+const HEAD = `// Written by \`npm run generate:api\` from the routes' schemas.
+import type { EventKind, Severity } from "@/lib/events/types";`;
+const IMPORTED = { EventKind: z.enum(EVENT_KINDS), Severity: z.enum(SEVERITIES) };
+/** Each comes after those that it contains. */
+const SHARED = {
+  Problem: problemSchema,
+  StoredEvent: storedEventSchema,
+  Run: runSchema,
+  Review: reviewSchema,
+  Exception: exceptionSchema,
+  PolicyVersion: policyVersionSchema,
+  ReplayReport: replayReportSchema,
+  Suggestion: suggestionSchema,
+};
+
+function routeType(route: string, operation: ApiOperation, document: ApiDocument, names: Names): string {
+  const jsonType = (content: Content | undefined): string | undefined => {
+    const schema =
+      document.components.schemas[content?.["application/json"]?.schema?.$ref?.split("/").pop() ?? ""];
+    return schema && typeOf(schema, names);
+  };
+  const parameters = (name: string, place: "path" | "query"): string => {
+    const given = operation.parameters.filter((parameter) => parameter.in === place);
+    if (given.length === 0) return "";
+    const required = given.filter((parameter) => parameter.required).map((parameter) => parameter.name);
+    const inPath: JsonSchema = { anyOf: [{ type: "string" }, { type: "number" }] };
+    const properties = Object.fromEntries(
+      given.map((each) => [each.name, place === "path" ? inPath : each.schema]),
+    );
+    return `${name}${required.length > 0 ? "" : "?"}: ${typeOf({ type: "object", properties, required }, names)};`;
+  };
+  const body = jsonType(operation.requestBody?.content);
+  if (operation.requestBody && !body) throw new Error(`The client cannot yet send the body of ${route}.`);
+  const input = parameters("params", "path") + parameters("query", "query") + (body ? `body: ${body};` : "");
+  const success = operation.responses[200];
+  const reply = success ? "content" in success && jsonType(success.content) : "undefined";
+  return `/** ${operation.summary}. */
+    "${route}": { input: ${input ? `{ ${input} }` : "unknown"}; ${reply ? `reply: ${reply};` : ""} };`;
+}
+
+/** The client's types, which must stand alone: the package's users have no zod. */
+export async function apiTypesSource(document: ApiDocument): Promise<string> {
+  const names: Names = new Map();
+  const shared = Object.entries({ ...IMPORTED, ...SHARED }).map(([name, schema]) => {
+    const text = typeOf(jsonSchemaOf(schema, "output"), names);
+    names.set(text, name);
+    return name in IMPORTED ? "" : `export interface ${name} ${text}`;
+  });
+  // Signing in is for browsers.
+  const paths = Object.entries(document.paths).filter(([path]) => !path.startsWith("/api/auth/"));
+  const routes = paths.flatMap(([path, operations]) =>
+    Object.entries(operations).map(([method, operation]) =>
+      routeType(`${method.toUpperCase()} ${path}`, operation, document, names),
+    ),
+  );
+  const source = [HEAD, ...shared, `export interface ApiRoutes {\n${routes.join("\n")}\n}`].join("\n\n");
+  return format(source, { ...(await resolveConfig(API_TYPES_FILE)), filepath: API_TYPES_FILE });
+}
