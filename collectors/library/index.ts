@@ -14,3 +14,13 @@ export { QuestionError } from "@/lib/policy/explain-question";
 export type { RunResult } from "../run/result";
 export { parsePolicy, presetPolicy } from "./policy";
 export type { JudgeOptions, ParsedPolicy, PolicyAction, PolicyVerdict } from "./policy";
+
+export { formatViolations } from "@/lib/events/violations";
+export { auditedRun, type AuditedRun, type AuditedRunResult } from "./audited-run";
+export type { AuditedRunOptions } from "./run-options";
+export type { EventSink, SinkReport } from "./sink-feeder";
+export { ViolationStore, type Violation } from "./violation-store";
+
+export { ApiError } from "./client/api-error";
+export { ConsoleClient, type ClientOptions } from "./client/client";
+export type { ApiRoutes, Problem, Review, Run, StoredEvent } from "./client/routes.generated";

@@ -171,6 +171,27 @@ test("the library's example runs, by import and by require, and loads no other p
   expect(run(process.execPath, "-e", script).stdout).toBe(`true ${installed.root}/dist/library.js\n`);
 });
 
+test("the agent loop's stand-in corrects itself from the violations block", async () => {
+  const { cwd, run } = newUser();
+  await dependOnPackage(cwd);
+  cpSync(join(installed.root, "examples/agent-loop.mjs"), join(cwd, "example.mjs"));
+  const example = run(process.execPath, "example.mjs");
+  const denied = /> (\S+\/shared\/report.txt)/.exec(example.stdout)?.[1];
+  expect(example).toMatchObject({ status: 0, stderr: "" });
+  expect(example.stdout.split("\n").slice(1)).toEqual([
+    expect.stringContaining("Permission denied"),
+    expect.stringMatching(/^exit [12]$/),
+    "<sandbox_violations>",
+    `deny file-write* ${denied}`,
+    "</sandbox_violations>",
+    expect.stringMatching(/^scripted model: .* > report.txt/),
+    "3 files checked",
+    "exit 0",
+    "scripted model: The report is in report.txt.",
+    "",
+  ]);
+});
+
 test("the library's types check in a project that has only Node's", async () => {
   const { cwd, run } = newUser();
   await dependOnPackage(cwd);
@@ -183,7 +204,28 @@ test("the library's types check in a project that has only Node's", async () => 
     // @ts-expect-error There is no such action.
     parsePolicy("").judge("eat", "/data");
     // @ts-expect-error There is no such kind.
-    export const kind: AuditEvent["kind"] = "fs_eat";`;
+    export const kind: AuditEvent["kind"] = "fs_eat";
+
+    import { ApiError, auditedRun, ConsoleClient, formatViolations, type Review } from "sandbox-audit";
+    export async function host(client: ConsoleClient) {
+      const run = auditedRun(["ls"], { stdin: process.stdin, stdout: process.stdout, sinks: [({ seq }) => seq] });
+      for await (const event of run) event satisfies AuditEvent;
+      (await run.result).violations_block.concat(formatViolations(run.violations.drain()));
+      // @ts-expect-error There is no such level.
+      auditedRun(["ls"], { isolation: "tight" });
+
+      for await (const review of client.list("GET /api/senate/reviews")) review satisfies Review;
+      for await (const { events } of client.feed({ query: { severity: ["high"] } })) events satisfies AuditEvent[];
+      const params = { id: "a" };
+      (await client.request("GET /api/senate/analyses/{id}", { params })).status satisfies string;
+      // @ts-expect-error It needs its id.
+      await client.request("GET /api/senate/analyses/{id}");
+      // @ts-expect-error There is no such verdict.
+      await client.request("POST /api/senate/reviews/{id}/verdict", { params, body: { verdict: "fine" } });
+      // @ts-expect-error It has no pages.
+      client.list("GET /api/senate/tokens");
+    }
+    export const isStale = (error: unknown) => error instanceof ApiError && error.code === "conflict";`;
   for (const name of ["uses.mts", "uses.cts"]) writeFileSync(join(cwd, name), source);
   const flags = "--noEmit --strict --module node16 --lib es2022 --types node --skipDefaultLibCheck".split(
     " ",
