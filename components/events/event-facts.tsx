@@ -15,8 +15,14 @@ export function EventFacts({ event: { raw_detail, pid, rule } }: { event: Stored
   // Any sender may have filled in the detail, so its declared types are not to be trusted.
   const argv: unknown = raw_detail?.argv ?? [raw_detail?.program];
   const words = Array.isArray(argv) ? argv.filter((word) => typeof word === "string") : [];
+  const { self_reported, file, line } = raw_detail ?? {};
+  const source = typeof file === "string" && file + (typeof line === "number" ? `:${line}` : "");
   return (
     <>
+      <Fact name="Origin">
+        {self_reported === true && "Self-reported by hooks inside the job, which can evade or forge them"}
+      </Fact>
+      <Fact name="Source">{self_reported === true && source && <Code>{source}</Code>}</Fact>
       <Fact name="Process">
         {(words.length > 0 || pid !== undefined) && (
           <>

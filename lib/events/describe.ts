@@ -17,6 +17,7 @@ interface Facts {
   event: Describable;
   actor: SentencePart;
   target: SentencePart;
+  home?: string | null;
   string(key: string): string | undefined;
   number(key: string): number | undefined;
   flag(key: string): boolean;
@@ -45,15 +46,34 @@ const WRITE_VERBS = new Map([
   ["truncate", "truncate"],
 ]);
 
+const CAPABILITY_VERBS = new Map([
+  ["http", "request"],
+  ["native_code", "load the native code"],
+  ["dynamic_code", "make code from a string with"],
+]);
+
 function verdictOf({ allowed, blocked }: Describable): string {
   if (blocked) return "Blocked.";
   return allowed ? "Allowed." : "Against policy, but not blocked.";
 }
 
 // The collector sees calls and not their results, so even an allowed one is only an attempt.
-function attempt({ event, actor, target }: Facts, verb: string): SentencePart[] {
+function attempt({ event, actor, target }: Facts, verb: string, place: SentencePart[] = []): SentencePart[] {
   const times = event.count && event.count > 1 ? ` ${figure(event.count)} times` : "";
-  return [actor, text(` tried to ${verb} `), target, text(`${times}. ${verdictOf(event)}`)];
+  return [actor, text(` tried to ${verb} `), target, ...place, text(`${times}. ${verdictOf(event)}`)];
+}
+
+/** The label leads, so that no length of the job's own text can push it out of sight. */
+function capabilityUse(facts: Facts): SentencePart[] {
+  const [runtime, file, line] = [facts.string("runtime"), facts.string("file"), facts.number("line")];
+  const verb = CAPABILITY_VERBS.get(facts.string("capability") ?? "") ?? "use the capability";
+  const source = file && withTilde(file, facts.home) + (line === undefined ? "" : `:${line}`);
+  const sentence = attempt(
+    runtime ? { ...facts, actor: code(runtime) } : facts,
+    verb,
+    source ? [text(" at "), code(source)] : [],
+  );
+  return facts.flag("self_reported") ? [text("Self-reported: "), ...sentence] : sentence;
 }
 
 function overLimit(facts: Facts, what: string): SentencePart[] {
@@ -110,7 +130,7 @@ const SENTENCES: Record<EventKind, (facts: Facts) => SentencePart[]> = {
     return overLimit(facts, `had ${children === undefined ? "too many" : figure(children)} children at once`);
   },
   syscall: (facts) => attempt(facts, "make the system call"),
-  capability: (facts) => attempt(facts, "use the capability"),
+  capability: capabilityUse,
   resource_limit: (facts) => notice(facts, "The job reached a limit"),
   degradation: (facts) => notice(facts, "Protection was reduced"),
   finding: (facts) => notice(facts, "A check reported"),
@@ -131,6 +151,7 @@ function factsOf(event: Describable, home?: string | null): Facts {
     event,
     actor: program ? code(baseName(program)) : text("The job"),
     target: event.path_or_addr ? code(withTilde(event.path_or_addr, home)) : text("an unknown target"),
+    home,
     string,
     number: (key) => {
       const value = field(key);

@@ -55,6 +55,7 @@ function candidatesFor(attempt: Attempt, folders: Folders): Allowance[] {
     case "process_depth":
       return [{ kind: "depth", target: String(attempt.value) }];
     case "syscall":
+    case "capability":
       return [];
   }
 }

@@ -1,4 +1,5 @@
 import type { Severity } from "@/lib/events/types";
+import type { Capability } from "./capabilities";
 
 interface FileFacts {
   /** Absolute, with no link or `..` left in it. */
@@ -84,7 +85,14 @@ export interface SyscallAttempt {
   intent: "forbidden" | "probe" | "collector";
 }
 
-export type Attempt = FileAttempt | NetworkAttempt | ExecAttempt | ProcessCountAttempt | SyscallAttempt;
+/** Known only from the job's own report. */
+export interface CapabilityAttempt {
+  kind: "capability";
+  capability: Capability;
+}
+
+export type Attempt =
+  FileAttempt | NetworkAttempt | ExecAttempt | ProcessCountAttempt | SyscallAttempt | CapabilityAttempt;
 
 export interface Verdict {
   allowed: boolean;

@@ -1,4 +1,5 @@
 import type { RunMode, Severity } from "@/lib/events/types";
+import type { Capability, CapabilitySetting } from "./capabilities";
 
 export const PRESET_NAMES = ["default", "coding-agent", "ci"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
@@ -44,6 +45,8 @@ export interface PolicyDocument {
   };
   processes?: { blocked_programs?: string[] };
   process_limits?: { max_depth?: number; max_fanout?: number };
+  /** Only the hooks inside Node and Python hold a job to these. */
+  capabilities?: Partial<Record<Capability, CapabilitySetting>>;
   environment?: { home?: "private" | "real" };
   /** What a run sends to reviewers beside its events. */
   records?: { entry_script?: boolean };

@@ -1,5 +1,6 @@
 import { isAtLeast, type Severity } from "@/lib/events/types";
 import { allow, deny, type Attempt, type ExecAttempt, type Verdict } from "./attempt";
+import type { Capability } from "./capabilities";
 import { realPathsOf, type RunContext } from "./context";
 import { EXCEPTION_RULE } from "./exception";
 import { ExceptionRules } from "./exception-rules";
@@ -59,6 +60,8 @@ export class Evaluator {
       case "syscall":
         if (attempt.intent === "collector") return { ...deny("medium", "collector.process"), guard: true };
         return deny(attempt.intent === "probe" ? this.noteSeverity : "medium", "forbidden_calls");
+      case "capability":
+        return this.judgeCapability(attempt.capability);
     }
   }
 
@@ -85,6 +88,13 @@ export class Evaluator {
       return excepted ?? deny("medium", "processes.blocked_programs", entry);
     }
     return allow(read.rule, read.entry);
+  }
+
+  /** Any code in the job can forge a report, so a denial is always rated below `quarantine_at`. */
+  private judgeCapability(capability: Capability): Verdict {
+    const rule = `capabilities.${capability}`;
+    if (this.policy.capabilities[capability] === "allow") return allow(rule);
+    return deny(this.quarantines("medium") ? this.noteSeverity : "medium", rule);
   }
 
   private judgeCount(kind: "depth" | "fanout", value: number, most: number, severity: Severity): Verdict {

@@ -54,6 +54,14 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
     "Generations below the job's first process. Deeper ones are medium, and flagged but not blocked.",
   "process_limits.max_fanout":
     "Live children of one process, without threads. One more is high, and its fork fails.",
+  capabilities:
+    "What Node and Python code may ask of its runtime, under --runtime-hooks. A job can evade the hooks, and a denial never quarantines.",
+  "capabilities.http":
+    "Requests through fetch, http, https, http2, urllib and http.client. The network section still decides where they may go. Default: allow.",
+  "capabilities.native_code":
+    "Loading Node addons, Python extension modules from outside the standard library, and libraries through ctypes. Default: allow.",
+  "capabilities.dynamic_code":
+    "Making code from a string: eval, Function and vm in Node; exec, eval and compile in Python. Default: allow.",
   environment: "The job's environment.",
   "environment.home":
     "private (default) gives the job a HOME of its own. real keeps the real one, no more writable for that.",

@@ -273,3 +273,15 @@ test("whatever a job names its files, each attempt is allowed or listed, and no 
   });
   fc.assert(property, { numRuns: 100, seed: 1 });
 });
+
+test("what a job reports of itself grants nothing, and stays allowed", () => {
+  const detail = { self_reported: true, capability: "http" };
+  const forged = seen("capability", "https://evil.test/", detail, denied("medium", "capabilities.http"));
+  const { document, judge, left_out } = learn([
+    forged,
+    seen("capability", "/etc/x.so", { capability: "native_code" }),
+  ]);
+  expect(document).toEqual(learn([]).document);
+  expect(judge(forged).allowed).toBe(true);
+  expect(left_out).toEqual([]);
+});

@@ -165,6 +165,7 @@ export class Learner {
         this.peaks[attempt.kind] = Math.max(this.peaks[attempt.kind], attempt.value);
         return undefined;
       case "syscall":
+      case "capability":
         return undefined;
     }
   }

@@ -2,6 +2,7 @@ import ipaddr from "ipaddr.js";
 import type { EventKind } from "@/lib/events/types";
 import { isStandIn, normalAddress } from "./addresses";
 import type { Attempt, ConnectAttempt, FileAttempt, LookupAttempt, WriteOp } from "./attempt";
+import { CAPABILITIES } from "./capabilities";
 import { plainContext, type RunContext, type RunFacts } from "./context";
 import { OWN_NAME_RULE } from "./network-rules";
 
@@ -115,6 +116,10 @@ export function attemptOf(event: RecordedEvent): Attempt | undefined {
     case "syscall": {
       const intent = detailChoice(event, "intent", INTENTS);
       return intent && { kind, intent };
+    }
+    case "capability": {
+      const capability = detailChoice(event, "capability", CAPABILITIES);
+      return capability && { kind, capability };
     }
     default:
       return undefined;

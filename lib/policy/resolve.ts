@@ -13,6 +13,7 @@ export interface Policy {
   processes: Filled<"processes">;
   /** With no `max_depth` there is no limit; with no `max_fanout` it follows the number of cores. */
   process_limits: NonNullable<PolicyDocument["process_limits"]>;
+  capabilities: Filled<"capabilities">;
   environment: Filled<"environment">;
   records: Filled<"records">;
   severity_rules: Record<DenialSeverity, { paths: string[]; domains: string[] }>;
@@ -37,6 +38,8 @@ const NOTHING_ALLOWED: Policy = {
   },
   processes: { blocked_programs: [] },
   process_limits: {},
+  // The gate already judges the effects of these, so `extends: none` does not deny them.
+  capabilities: { http: "allow", native_code: "allow", dynamic_code: "allow" },
   environment: { home: "private" },
   records: { entry_script: true },
   severity_rules: {

@@ -1,6 +1,7 @@
 // zod/mini, because `run` loads this at start-up and a bundler can drop what is unused.
 import * as z from "zod/mini";
 import { RUN_MODES } from "@/lib/events/types";
+import { CAPABILITY_SETTINGS } from "./capabilities";
 import { NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "./document";
 import { quoted } from "./error";
 import { DENIAL_SEVERITIES } from "./resolve";
@@ -88,6 +89,7 @@ const paths = list(value(z.string(), normalPath));
 const domains = list(value(z.string(), normalDomain));
 const addresses = list(value(z.string(), normalAddressRule));
 const limit = integer(1, 1_000_000);
+const capability = choice(CAPABILITY_SETTINGS);
 const severityRule = section({ paths, domains });
 const rolloutGroup = section({
   hosts: list(value(z.string(), normalHostPattern)),
@@ -117,6 +119,7 @@ export const policySchema = z.strictObject({
     }),
     processes: section({ blocked_programs: list(value(z.string(), normalProgram)) }),
     process_limits: section({ max_depth: limit, max_fanout: limit }),
+    capabilities: section({ http: capability, native_code: capability, dynamic_code: capability }),
     environment: section({ home: choice(["private", "real"]) }),
     records: section({ entry_script: truth }),
     severity_rules: section({

@@ -83,7 +83,7 @@ function settle(
 }
 
 function isObscured(event: ReplayedEvent, { kind }: Attempt): boolean {
-  if (kind === "process_depth" || kind === "process_fanout" || kind === "syscall") return false;
+  if (["process_depth", "process_fanout", "syscall", "capability"].includes(kind)) return false;
   const target = event.path_or_addr;
   return target.includes(REDACTED) || target.endsWith("…");
 }

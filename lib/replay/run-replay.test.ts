@@ -53,7 +53,27 @@ interface Case {
   effects: Record<string, number>;
 }
 
+const request = (url: string) => seen("capability", url, { self_reported: true, capability: "http" });
+const NO_HTTP = "capabilities: {http: deny}";
+
 const CASES: Record<string, Case> = {
+  "a capability newly denied, whatever its target": {
+    events: [request("http://a.test/[redacted]"), seen("capability", "eval", { capability: "dynamic_code" })],
+    draft: NO_HTTP,
+    effects: { denied: 3 },
+  },
+  "a capability newly allowed": {
+    events: [denied(request("http://a.test/"))],
+    own: NO_HTTP,
+    draft: "",
+    effects: { allowed: 3 },
+  },
+  "a denied capability quarantines under no threshold": {
+    events: [denied(request("http://a.test/[redacted]"))],
+    own: NO_HTTP,
+    draft: `${NO_HTTP}\nquarantine_at: low`,
+    effects: {},
+  },
   "a new block": {
     events: [read("/data/x"), read("/database")],
     draft: blocks("/data"),
