@@ -25,7 +25,14 @@ function layer(files, message, ...forbidden) {
 }
 
 export default defineConfig(
-  globalIgnores(["dist/", ".next/", "next-env.d.ts", "test-results/", "playwright-report/"]),
+  globalIgnores([
+    "dist/",
+    ".next/",
+    "next-env.d.ts",
+    "test-results/",
+    "playwright-report/",
+    "tests/programs/",
+  ]),
   js.configs.recommended,
   tseslint.configs.strict,
   { files: ["**/*.tsx"], extends: [reactHooks.configs.flat.recommended] },

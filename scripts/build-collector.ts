@@ -1,11 +1,13 @@
-import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
+import { NODE_HOOK, PYTHON_FOLDER } from "@/collectors/hooks/protocol";
 import { bundleScript, bytecodeFile } from "@/collectors/load-bundle";
 import { FOR_NODE } from "./build-options";
 
-for (const folder of ["dist/chunks", "dist/bundles"]) rmSync(folder, { recursive: true, force: true });
+for (const folder of ["dist/chunks", "dist/bundles", "dist/hooks"])
+  rmSync(folder, { recursive: true, force: true });
 
 // What Node is pointed at. It starts CommonJS faster than an ES module.
 await build({
@@ -18,6 +20,21 @@ await build({
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 writeFileSync("dist/empty", "");
 chmodSync("dist/cli.js", 0o755);
+
+// What --runtime-hooks loads into a job, whose Node may be older than ours.
+await build({
+  ...FOR_NODE,
+  entryPoints: ["collectors/hooks/node/main.ts"],
+  outfile: join("dist/hooks", NODE_HOOK),
+  format: "cjs",
+  target: "node16",
+});
+// Ends Node's search for one, which would otherwise be recorded as the job's.
+writeFileSync("dist/hooks/package.json", "{}\n");
+cpSync("collectors/hooks/python", join("dist/hooks", PYTHON_FOLDER), {
+  recursive: true,
+  filter: (path) => !path.endsWith("__pycache__"),
+});
 
 // What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.
 await build({

@@ -31,12 +31,13 @@ export class Folder {
 
   constructor(private readonly emit: (event: Observation) => void) {}
 
-  /** Counts one more, if this key has been seen. */
-  repeat(key: string, pid: number | undefined): boolean {
+  /** Counts more, if this key has been seen. */
+  repeat(key: string, pid: number | undefined, times = 1): boolean {
     const entry = this.entries.get(key);
     if (!entry) return false;
-    if (entry.repeats++ === 0) this.wait(entry, pid);
+    if (entry.repeats === 0) this.wait(entry, pid);
     else if (entry.pid !== pid) entry.pid = undefined;
+    entry.repeats += times;
     return true;
   }
 

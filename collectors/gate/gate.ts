@@ -33,6 +33,7 @@ export class Gate {
   readonly names = new Names();
   readonly services: GateSettings["services"];
   readonly maxTasks: number | undefined;
+  readonly runtimeHooks: GateSettings["runtimeHooks"];
 
   constructor(
     settings: GateSettings,
@@ -40,6 +41,7 @@ export class Gate {
   ) {
     this.services = settings.services;
     this.maxTasks = settings.maxTasks;
+    this.runtimeHooks = settings.runtimeHooks;
     this.evaluator = new Evaluator(settings.policy, settings.context);
     this.referee = new Referee(this.evaluator, settings.mode, outlet.emit);
     this.confinement = settings.confinement;

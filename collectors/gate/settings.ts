@@ -1,6 +1,7 @@
 import type { Observation, RunMode } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
+import type { HookSetup } from "../hooks/protocol";
 import type { Ending, Usage } from "../kernel/wait";
 import type { LaunchFailure, LaunchPlan } from "../launcher/plan";
 import type { Starter } from "../launcher/start";
@@ -28,6 +29,7 @@ export interface GateSettings {
   /** The ports of the run's proxy and resolver. A dry run has neither. */
   services?: { proxy: number; resolverUdp: number; resolverTcp: number };
   maxTasks?: number;
+  runtimeHooks?: HookSetup;
   starter: Starter;
   launch: LaunchPlan;
   /** Holds the number of event batches that the main thread has not yet taken. */

@@ -6,6 +6,7 @@ interface Architecture {
   auditArch: number;
   /** Indexes into the general registers as ptrace gives them. */
   resultRegister: number;
+  stackRegister: number;
   /** Absent where the call's number has a register set of its own. */
   numberRegister?: number;
   /** The bits of a pointer's upper half that are address and not tag. */
@@ -19,6 +20,7 @@ const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
     column: 0,
     auditArch: 0xc000003e,
     resultRegister: 10,
+    stackRegister: 19,
     numberRegister: 15,
     pointerHighMask: 0xffffffff,
     openDirectory: 0o200000,
@@ -28,6 +30,7 @@ const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
     column: 1,
     auditArch: 0xc00000b7,
     resultRegister: 0,
+    stackRegister: 31,
     pointerHighMask: 0x00ffffff,
     openDirectory: 0o40000,
     openNoFollow: 0o100000,

@@ -157,6 +157,28 @@ export class Tracee {
     return this.transferAll("process_vm_writev", bytes, address);
   }
 
+  /** Undefined for a 32-bit program, whose registers are laid out differently. */
+  stackPointer(): number | undefined {
+    const registers = this.readRegisters();
+    const offset = ARCH.stackRegister * 8;
+    return registers && registers.length > offset ? pointerIn(registers, offset) : undefined;
+  }
+
+  setStackPointer(address: number): boolean {
+    const registers = this.readRegisters();
+    if (!registers) return false;
+    registers.writeBigUInt64LE(BigInt(address), ARCH.stackRegister * 8);
+    const range = words(addressOf(registers), registers.length);
+    return syscall("ptrace", PTRACE.SET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range) === 0;
+  }
+
+  private readRegisters(): Buffer | undefined {
+    const registers = Buffer.alloc(512);
+    const range = words(addressOf(registers), registers.length);
+    if (syscall("ptrace", PTRACE.GET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range) < 0) return undefined;
+    return registers.subarray(0, range.readUInt32LE(8));
+  }
+
   private transferAll(
     call: "process_vm_readv" | "process_vm_writev",
     bytes: Buffer,

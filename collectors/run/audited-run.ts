@@ -119,7 +119,9 @@ export class AuditedRun {
     reporting.begin(reason, prepared.degradations);
 
     const meter = new ResourceMeter();
+    const takeLastReports = prepared.runtimeHooks?.listen(referee, (event) => log.record([event]));
     const end = await this.watchJob(prepared, reporting, meter);
+    takeLastReports?.();
     if (!log.violation && !this.interruption) await prepared.network?.drain();
     prepared.network?.close();
     const outputTail = await prepared.capture?.finish();

@@ -4,6 +4,8 @@ import { holdsFolder } from "../delivery/holds";
 import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
 import { ownFolders } from "../folders";
+import { unhookedGaps } from "../hooks/gaps";
+import type { RuntimeHooks } from "../hooks/runtime-hooks";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
 import type { ConsoleLink } from "./analysis";
@@ -28,6 +30,7 @@ export interface Prepared extends Standing {
   containment: Containment;
   network: NetworkService | undefined;
   capture: OutputCapture | undefined;
+  runtimeHooks?: RuntimeHooks;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
   profile?: RecordFile;
@@ -46,6 +49,17 @@ function makeSpoolFolder(): void {
   } catch {
     // Delivery reports a spool that it cannot use.
   }
+}
+
+async function openRuntimeHooks(
+  { runtimeHooks: isAsked }: RunOptions,
+  { policy }: LoadedPolicy,
+  context: RunContext,
+  { defer }: PreparationHooks,
+): Promise<{ runtimeHooks?: RuntimeHooks; hookGaps: Degradation[] }> {
+  if (!isAsked) return { hookGaps: unhookedGaps(policy) };
+  const opened = (await import("../hooks/runtime-hooks")).RuntimeHooks.open(policy, context, defer);
+  return "setup" in opened ? { runtimeHooks: opened, hookGaps: [] } : { hookGaps: [opened] };
 }
 
 export async function prepareRun(
@@ -97,6 +111,8 @@ export async function prepareRun(
     ...network?.environment,
     ...options.environment,
   };
+  const { runtimeHooks, hookGaps } = await openRuntimeHooks(options, policy, surroundings.context, hooks);
+  runtimeHooks?.addTo(environment);
   return {
     analysisId,
     ...(await standing),
@@ -107,7 +123,8 @@ export async function prepareRun(
     containment,
     network,
     capture: options.captureOutput ? new (await import("./output-capture")).OutputCapture() : undefined,
-    degradations: [...containment.degradations, ...consoleGaps],
+    runtimeHooks,
+    degradations: [...containment.degradations, ...hookGaps, ...consoleGaps],
     auditLog,
     profile,
   };

@@ -22,7 +22,7 @@ function inheritedOpenFileLimit(): number {
 /** Starts the job in the order systemd-run, bubblewrap, Landlock, seccomp, exec, with as many of them as apply. */
 export async function startJob(
   { command, mode }: RunOptions,
-  { containment, environment, network, capture }: Prepared,
+  { containment, environment, network, capture, runtimeHooks }: Prepared,
   thread: GateThread,
   referee: Referee,
   listener: JobListener,
@@ -45,7 +45,13 @@ export async function startJob(
 
   if (gate) {
     network?.serve({ referee, onNames: (host, addresses) => thread.learn(host, addresses) });
-    const settings = { ...gate, starter, launch, services: network?.ports };
+    const settings = {
+      ...gate,
+      starter,
+      launch,
+      services: network?.ports,
+      runtimeHooks: runtimeHooks?.setup,
+    };
     return thread.start(settings, listener, (claim) => network?.claim(claim));
   }
   const { startUntracedJob } = await import("./untraced-job");

@@ -1,5 +1,6 @@
 import type { AnalysisStatus, RunMode } from "@/lib/events/types";
 import type { Degradation } from "../events/referee";
+import { unhookedGaps } from "../hooks/gaps";
 import { deriveAnalysisId } from "../run/analysis";
 import type { RunOptions } from "../run/options";
 import type { PreparationHooks } from "../run/prepare";
@@ -66,7 +67,7 @@ export async function prepareWatch(
     context,
     containment: { level: "sampled" },
     hardLinks,
-    degradations: [...blindSpots(policy), ...degradations],
+    degradations: [...blindSpots(policy), ...unhookedGaps(policy), ...degradations],
     auditLog,
     resultFile,
   };

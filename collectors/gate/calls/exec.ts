@@ -20,6 +20,7 @@ import {
 import { exists } from "../paths/resolver";
 import type { Thread } from "../processes";
 import { fail, proceedThen, type Reply } from "../reply";
+import { keepHooked } from "../runtime-hooks";
 
 const MAX_DENIED_ARGUMENTS = 64;
 const INTERPRETER = /^(python|pypy|node|ruby|perl|php|java|julia|go|rustc|cargo)[\d.]*$/;
@@ -84,6 +85,7 @@ function finishExec(call: Call, attempt: ExecAttempt, judged: Verdict): void {
   }
   if (INTERPRETER.test(lastComponent(process.program)))
     quietenLibraries(call, [attempt.requested, process.argv[0]]);
+  if (gate.runtimeHooks) keepHooked(call, gate.runtimeHooks);
 }
 
 /** An interpreter reads hundreds of files in its installation, and in the virtual environment it was called from. */

@@ -5,6 +5,7 @@ import { ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { isNotable } from "../../events/referee";
 import { findProtected } from "../../protection/find-protected";
 import type { Call } from "../call";
+import { answerForHooks } from "../runtime-hooks";
 import type { GateSettings } from "../settings";
 import type { Target } from "./arguments";
 import { NewRepositories } from "./new-repositories";
@@ -81,6 +82,9 @@ export class FileAccess {
   }
 
   private decide(call: Call, attempt: FileAttempt, target: Target, detail: EventDetail): boolean {
+    const { runtimeHooks } = this.settings;
+    const answer = runtimeHooks && answerForHooks(runtimeHooks, attempt);
+    if (answer !== undefined) return answer;
     if (target.foreign || this.shared?.isOthers(attempt.path)) detail.foreign = attempt.foreign = true;
     const verdict = this.judge(call, attempt);
     detail.op = attempt.op;
