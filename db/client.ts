@@ -2,7 +2,7 @@ import { drizzle, type NodePgDatabase, type NodePgQueryResultHKT } from "drizzle
 import type { PgDatabase } from "drizzle-orm/pg-core";
 import type { Pool } from "pg";
 
-export type Database = NodePgDatabase;
+export type Database = NodePgDatabase & { $client: Pool };
 
 /**
  * A database or a transaction on it. Inside a transaction use only the transaction: the embedded

@@ -2,8 +2,8 @@ import type { ClientBase } from "pg";
 
 const INDEX = "event_target_by_trigram";
 
-// Every search reads the whole list of entries that wait to be merged, so it is kept short.
-const PENDING_LIST_KB = 1024;
+// Every search reads the whole list of entries that wait to be merged, but a short one slows ingest by a tenth.
+const PENDING_LIST_KB = 4096;
 
 // Not permitted; not installed (which Postgres 14 reports as a missing file).
 const UNAVAILABLE = ["42501", "0A000", "58P01"];

@@ -61,13 +61,14 @@ export const events = pgTable(
     index("event_blocked")
       .on(table.ts, table.id)
       .where(sql`blocked`),
-    // A run's page and its line in a list find these without reading the run's file events.
+    // A run's page and its line in a list find these without reading the run's file events. Naming `run_id`
+    // keeps them from any query that is not about a run, for which the planner would read all of an analysis.
     index("event_of_run_by_kind")
       .on(table.analysisId, table.runId, table.kind, table.seq)
-      .where(sql`kind not in ('fs_read', 'fs_write')`),
+      .where(sql`run_id is not null and kind not in ('fs_read', 'fs_write')`),
     index("event_of_run_by_severity")
       .on(table.analysisId, table.runId, table.severity, table.seq)
-      .where(sql`severity <> 'info' and kind <> 'degradation'`),
+      .where(sql`run_id is not null and severity <> 'info' and kind <> 'degradation'`),
     index("event_of_run_unblocked")
       .on(table.analysisId, table.runId, table.seq)
       .where(sql`not allowed and not blocked`),

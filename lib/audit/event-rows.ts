@@ -81,9 +81,11 @@ export function runsLabelled(labels: string[]): SQL | undefined {
   return and(...conditions);
 }
 
+/** The `offset` keeps it a test of each event. As a join, every event of the labelled runs would be sorted. */
 function inRunsLabelled(labels: string[]): SQL {
   return sql`exists (select from ${runs}
-    where ${runs.analysisId} = ${events.analysisId} and ${runs.id} = ${events.runId} and ${runsLabelled(labels)})`;
+    where ${runs.analysisId} = ${events.analysisId} and ${runs.id} = ${events.runId} and ${runsLabelled(labels)}
+    offset 0)`;
 }
 
 /** The same as `ilike`, in the form that the trigram index serves. */

@@ -6,6 +6,7 @@ const EVERY_UNSTORABLE = new RegExp(UNSTORABLE, "gu");
 
 /** Replaces what Postgres cannot store with a visible stand-in. */
 export function storable(text: string): string {
+  if (text.isWellFormed() && !text.includes("\0")) return text;
   return text.replace(EVERY_UNSTORABLE, (found) => (found === "\0" ? "\u2400" : "\ufffd"));
 }
 
@@ -24,12 +25,17 @@ export const uuidSchema = z.guid("expected a UUID").toLowerCase();
 
 export const END_OF_TIME = Date.UTC(9999, 0, 1);
 
+/** As a collector writes it. Making a date of every event's time would slow ingest by a tenth. */
+const PLAIN_TIME = /^2\d{3}-.{14}\.\d{3}Z$/;
+
 function isInRange(time: string): boolean {
+  if (PLAIN_TIME.test(time)) return true;
   const milliseconds = Date.parse(time);
   return milliseconds >= 0 && milliseconds < END_OF_TIME;
 }
 
-const inUtc = (time: string): string => (isInRange(time) ? new Date(time).toISOString() : time);
+const inUtc = (time: string): string =>
+  !PLAIN_TIME.test(time) && isInRange(time) ? new Date(time).toISOString() : time;
 const TIME_FORMAT = "expected a time with a zone, such as 2027-01-05T10:00:00Z";
 const TIME_RANGE = "expected a year from 1970 to 9998";
 

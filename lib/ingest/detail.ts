@@ -8,7 +8,7 @@ const MAX_KEPT_FIELDS = 32;
 export function detailJson(detail: unknown): string | null {
   if (detail === undefined || detail === null) return null;
   const fields = typeof detail === "object" && !Array.isArray(detail) ? detail : { value: detail };
-  const cleaned = cleanFields(fields, 1);
+  const cleaned = isClean(fields, 0) ? fields : cleanFields(fields, 1);
   const json = JSON.stringify(cleaned);
   if (json.length <= MAX_JSON_LENGTH) return json;
 
@@ -16,6 +16,17 @@ export function detailJson(detail: unknown): string | null {
     .filter((field) => JSON.stringify(field).length < MAX_JSON_LENGTH / MAX_KEPT_FIELDS)
     .slice(0, MAX_KEPT_FIELDS - 1);
   return JSON.stringify({ ...Object.fromEntries(small), truncated: true });
+}
+
+/** Nearly every detail is, and finding that out is far cheaper than a copy. */
+function isClean(value: unknown, depth: number): boolean {
+  if (typeof value === "string") return storable(value) === value;
+  if (typeof value !== "object" || value === null) return true;
+  if (depth >= MAX_DEPTH) return false;
+  for (const key in value) {
+    if (storable(key) !== key || !isClean(Reflect.get(value, key), depth + 1)) return false;
+  }
+  return true;
 }
 
 function cleanFields(fields: object, depth: number): Record<string, unknown> {

@@ -13,6 +13,7 @@ import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingE
 import { quarantine } from "./quarantine";
 import { saveRun } from "./save-run";
 import { storeEvents } from "./store-events";
+import { transactInTurn } from "./turns";
 
 interface Rejection {
   index: number;
@@ -27,7 +28,7 @@ export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestRep
   const { valid, rejected } = sift(batch.events);
   const analysisId = batch.run.analysis_id;
 
-  return ctx.db.transaction(async (tx) => {
+  return transactInTurn(ctx.db, async (tx) => {
     let status = await lockAnalysis(tx, analysisId);
     const { row: run, isNew } = await saveRun(tx, ctx.actor, batch.run);
     if (isNew) await refuseWhileRemoving(tx, run);
@@ -58,13 +59,14 @@ export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestRep
   });
 }
 
+const compiledEventSchema = z.compile(incomingEventSchema);
 const numbered = z.object({ seq: seqSchema });
 
 function sift(events: unknown[]): { valid: IncomingEvent[]; rejected: Rejection[] } {
   const valid: IncomingEvent[] = [];
   const rejected: Rejection[] = [];
   events.forEach((event, index) => {
-    const result = incomingEventSchema.safeParse(event);
+    const result = compiledEventSchema.safeParse(event);
     if (result.success) valid.push(result.data);
     else
       rejected.push({

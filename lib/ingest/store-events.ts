@@ -1,4 +1,4 @@
-import { sql, type Param } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { digestOf } from "@/db/schema";
 import { ROLLUP_WIDTHS_SECONDS } from "@/lib/audit/spans";
@@ -20,7 +20,11 @@ export interface Stored {
  */
 export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEvent[]): Promise<Stored> {
   if (events.length === 0) return { accepted: 0 };
-  const column = (pick: (event: IncomingEvent) => unknown): Param => sql.param(events.map(pick));
+  // The driver would escape every element of an array. Plain values need none, and JSON's is much quicker.
+  const plain = (pick: (event: IncomingEvent) => string | number | boolean): string =>
+    `{${events.map(pick).join()}}`;
+  const texts = (pick: (event: IncomingEvent) => unknown): string => JSON.stringify(events.map(pick));
+  const details = `[${events.map((event) => detailJson(event.raw_detail) ?? "null").join()}]`;
   // Guarding each row against a conflict makes the insert much slower, and few batches need it.
   const onConflict = (await mayRepeat(tx, run, events)) ? sql`on conflict do nothing` : sql.empty();
 
@@ -33,20 +37,21 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
     inserted as (
       insert into sandbox_audit_event (analysis_id, run_id, host, mode, batch_id,
         seq, ts, kind, path_or_addr, severity, allowed, blocked, count, pid, rule, raw_detail)
-      select ${run.analysisId}, ${run.id}::uuid, ${run.host}, ${run.mode}, (select id from batch), sent.*
-      from unnest(
-        ${column((event) => event.seq)}::bigint[],
-        ${column((event) => event.ts)}::timestamptz[],
-        ${column((event) => event.kind)}::text[],
-        ${column((event) => event.path_or_addr)}::text[],
-        ${column((event) => event.severity)}::text[],
-        ${column((event) => event.allowed)}::boolean[],
-        ${column((event) => event.blocked)}::boolean[],
-        ${column((event) => event.count ?? 1)}::bigint[],
-        ${column((event) => event.pid)}::integer[],
-        ${column((event) => event.rule)}::text[],
-        ${column((event) => detailJson(event.raw_detail))}::jsonb[]
-      ) as sent
+      select ${run.analysisId}, ${run.id}::uuid, ${run.host}, ${run.mode}, (select id from batch),
+        seq, ts, kind, target, severity, allowed, blocked, count, pid, rule, nullif(detail, 'null')
+      from rows from (
+        unnest(${plain((event) => event.seq)}::bigint[]),
+        unnest(${plain((event) => event.ts)}::timestamptz[]),
+        unnest(${plain((event) => event.kind)}::text[]),
+        json_array_elements_text(${texts((event) => event.path_or_addr)}::json),
+        unnest(${plain((event) => event.severity)}::text[]),
+        unnest(${plain((event) => event.allowed)}::boolean[]),
+        unnest(${plain((event) => event.blocked)}::boolean[]),
+        unnest(${plain((event) => event.count ?? 1)}::bigint[]),
+        unnest(${plain((event) => event.pid ?? "null")}::integer[]),
+        json_array_elements_text(${texts((event) => event.rule)}::json),
+        jsonb_array_elements(${details}::jsonb)
+      ) as sent (seq, ts, kind, target, severity, allowed, blocked, count, pid, rule, detail)
       ${onConflict}
       returning seq, ts, kind, severity, blocked, count, path_or_addr
     ),
