@@ -6,7 +6,7 @@ import tseslint from "typescript-eslint";
 const TESTS = ["**/*.test.ts", "**/*.test.tsx", "tests/**", "e2e/**"];
 
 /** The parts of lib/ that do no I/O, so the collector and the browser can both load them. */
-const PURE = ["policy", "events", "text"];
+const PURE = ["policy", "events", "evidence", "text"];
 const IMPURE_LIB = `^@/lib/(?!(${PURE.join("|")})/)`;
 
 const folders = (...names) => `^@/(${names.join("|")})(/|$)`;

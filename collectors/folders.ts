@@ -17,6 +17,9 @@ export const SYSTEM_CONFIG_FOLDER = "/etc/sandbox-audit";
 /** In a config folder: the data folders of this user's consoles, each ended by a NUL. */
 export const DATA_FOLDER_LIST = "data-folders";
 
+/** In a config folder: the public keys of this user's console, for `evidence verify`. */
+export const SEAL_PUBLIC_KEYS = "seal.pub";
+
 export function listedDataFolders(configFolder: string): string[] {
   const file = join(configFolder, DATA_FOLDER_LIST);
   return existsSync(file) ? readFileSync(file, "utf8").split("\0").filter(isAbsolute) : [];

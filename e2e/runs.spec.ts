@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { alertOn, expectUsable, test } from "./support/fixtures";
@@ -41,6 +42,10 @@ test("a run shows who did what, and what is new since the last clean run", async
     /^medium.* tried to create ~\/decoy\. Blocked\. While it ran sh -c/,
     /^criticalhead tried to read ~\/\.ssh\/id_ed25519\. Blocked\.$/,
   ]);
+  await expect(page.getByRole("status").filter({ hasText: /^Holds since/ })).toBeVisible();
+  const download = page.waitForEvent("download");
+  await page.getByRole("link", { name: "Download evidence" }).click();
+  expect(readFileSync(await (await download).path(), "utf8")).toMatch(/^\{"format":"sandbox-audit bundle"/);
   await expectUsable(page);
 
   // The tree opens on the worst violation.

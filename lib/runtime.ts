@@ -2,6 +2,7 @@ import type { Pool } from "pg";
 import { databaseOn, type Database } from "@/db/client";
 import type { Actor } from "./auth/roles";
 import { AppError } from "./errors";
+import type { SealKeys } from "./seals/keys";
 
 export interface OidcSettings {
   /** What the sign-in button calls the provider. */
@@ -22,6 +23,7 @@ export interface Runtime {
   oidc: OidcSettings | undefined;
   /** Requests a second for each token. 0 is no limit. */
   rateLimit: number;
+  sealKeys: SealKeys;
 }
 
 // The server and the app are separate bundles in one process, so a module variable would not be shared.

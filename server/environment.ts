@@ -14,6 +14,7 @@ export interface Environment {
   oidc: OidcSettings | undefined;
   tls: TlsFiles | undefined;
   metricsToken: string | undefined;
+  sealKeyFile: string | undefined;
   /** Requests a second for each token. 0 is no limit. */
   rateLimit: number;
 }
@@ -31,6 +32,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): Environment {
     oidc: readOidc(env),
     tls: readTls(env),
     metricsToken: readSecret(env, "SANDBOX_AUDIT_METRICS_TOKEN"),
+    sealKeyFile: env.SANDBOX_AUDIT_SEAL_KEY || undefined,
     rateLimit: readRateLimit(env.SANDBOX_AUDIT_RATE_LIMIT),
   };
 }

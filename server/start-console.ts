@@ -17,6 +17,7 @@ import { readEnvironment } from "./environment";
 import { listen } from "./listener";
 import { loadNextApp, requireBuiltApp } from "./next-app";
 import { openDoor } from "./running-console";
+import { loadSealKeys } from "./seal-keys";
 
 export interface ConsoleOptions {
   /** 0 lets the system choose. */
@@ -78,6 +79,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
     const fixedTokens = new Map<string, Actor>();
     if (adminToken) fixedTokens.set(hashSecret(adminToken), ENVIRONMENT_ACTOR);
     if (door) fixedTokens.set(hashSecret(door.token), COMMAND_LINE_ACTOR);
+    const sealing = loadSealKeys(environment.sealKeyFile, folders.config);
     provideRuntime({
       pool: database.pool,
       origin,
@@ -85,6 +87,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
       fixedTokens,
       oidc,
       rateLimit,
+      sealKeys: sealing.keys,
     });
     const setupToken = await issueSetupToken(db);
     const configNotice = await leaveCollectorConfig({
@@ -104,7 +107,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
       dataDir,
       notices: [
         ...(databaseUrl ? [] : [embeddedNotice]),
-        ...(configNotice ? [configNotice] : []),
+        ...[configNotice, sealing.notice].flatMap((notice) => notice ?? []),
         ...listener.notices,
       ],
       failed,

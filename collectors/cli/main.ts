@@ -2,6 +2,7 @@ import { addBackupCommands } from "./commands/backup";
 import { addConsoleCommands } from "./commands/console";
 import { addDemoCommand } from "./commands/demo";
 import { addDoctorCommand } from "./commands/doctor";
+import { addEvidenceCommands } from "./commands/evidence";
 import { addFlushCommand } from "./commands/flush";
 import { addPolicyCommands } from "./commands/policy";
 import { addRunCommand } from "./commands/run";
@@ -17,4 +18,5 @@ runProgram([
   addBackupCommands,
   addFlushCommand,
   addPolicyCommands,
+  addEvidenceCommands,
 ]);

@@ -1,12 +1,9 @@
-import { createReadStream } from "node:fs";
 import * as z from "zod/mini";
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
 import { plainContext } from "@/lib/policy/context";
-import { encodingOf } from "@/lib/policy/decode";
 import type { ObservedEvent } from "@/lib/policy/learn";
 import { detailText, type RecordedRun } from "@/lib/policy/recorded";
 import { UserError } from "../errors";
-import { whyUnreadable } from "../policy-file";
 
 export interface LoggedEvent {
   /** Set when this event is the first of a run. */
@@ -32,10 +29,10 @@ const eventSchema = z.object({
 });
 
 /** The events of one log, or of several joined end to end. Throws `file:line: cause` at the first bad line. */
-export async function* readAuditLog(file: string): AsyncGenerator<LoggedEvent> {
+export async function* readAuditLog(file: string, lines: AsyncIterable<string>): AsyncGenerator<LoggedEvent> {
   let number = 0;
   let isFirst = true;
-  for await (const line of linesOf(file)) {
+  for await (const line of lines) {
     number++;
     // `trim` also takes off the byte order mark of a log that was joined on.
     if (line.trim() === "") continue;
@@ -81,36 +78,4 @@ function runOf(first: ObservedEvent): RecordedRun {
       temporaryFolder: detailText(first, "temporary_folder"),
     },
   };
-}
-
-/** Marks bytes that are not text with a NUL, since a job may really have a U+FFFD in a file's name. */
-function decoderFor(encoding: string): (chunk: Buffer) => string {
-  const [strict, lenient] = [new TextDecoder(encoding, { fatal: true }), new TextDecoder(encoding)];
-  return (chunk) => {
-    const text = lenient.decode(chunk, { stream: true });
-    try {
-      return strict.decode(chunk, { stream: true });
-    } catch {
-      return text.replaceAll("\uFFFD", "\0");
-    }
-  };
-}
-
-/** UTF-8 or UTF-16, with any line ends. A line that outgrows the limit is given up at that point. */
-async function* linesOf(file: string): AsyncGenerator<string> {
-  const stream = file === "-" || file === "/dev/stdin" ? process.stdin : createReadStream(file);
-  let decode: ((chunk: Buffer) => string) | undefined;
-  let rest = "";
-  try {
-    for await (const chunk of stream as AsyncIterable<Buffer>) {
-      decode ??= decoderFor(encodingOf(chunk));
-      const lines = (rest + decode(chunk)).split(/\r\n|\r(?!$)|\n/);
-      rest = lines.pop() ?? "";
-      yield* lines;
-      if (rest.length > MAX_LINE_LENGTH) break;
-    }
-  } catch (error) {
-    throw new UserError(`The audit log ${file} ${whyUnreadable(error)}.`);
-  }
-  yield rest;
 }

@@ -1,13 +1,11 @@
 import { explain, PATH_ACTIONS, type Explanation, type PathAction } from "@/lib/policy/explain";
 import { WrittenPolicy } from "@/lib/policy/written-policy";
-import { readConsoleConfig } from "../delivery/config";
 import { messageOf, UserError } from "../errors";
 import { tell } from "../output";
 import { readPolicyFile } from "../policy-file";
-import { deriveAnalysisId } from "../run/analysis";
 import { findScratch, survey } from "../run/run-context";
-import { settleTerms, type Terms } from "../run/terms";
 import { localQuestion } from "./local-question";
+import { termsFor } from "./terms-for";
 
 export interface ExplainFlags extends Partial<Record<PathAction, boolean>> {
   policy?: string;
@@ -47,19 +45,6 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
   });
   if (flags.json) return `${JSON.stringify({ policy: loaded.record.name, answers }, null, 2)}\n`;
   return answers.map(({ sentence }) => `${sentence}\n`).join("");
-}
-
-async function termsFor(policy: string | undefined, flags: ExplainFlags): Promise<Terms> {
-  // With no console configured a run says so, which here would only be noise.
-  const offline = flags.offline === true || !readConsoleConfig();
-  // No run has the derived id, so it brings in the policy's own exceptions alone.
-  const analysisId = flags.analysisId ?? deriveAnalysisId(["policy", "explain"]);
-  const options = { policy, offline, mode: "enforce", isModeChosen: true, labels: {} } as const;
-  const terms = await settleTerms(options, analysisId, tell);
-  const { status } = await terms.standing;
-  if (status !== "active") tell(`This analysis is ${status}, so a run of it would be refused.`);
-  for (const { id, message } of terms.degradations) if (id !== "status_unknown") tell(message);
-  return terms;
 }
 
 /** A YAML file that is no valid policy could be a target or a policy with a typo, and a guess would mislead. */

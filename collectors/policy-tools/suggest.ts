@@ -1,8 +1,11 @@
+import { contextOfProfile, judgeableEvents } from "@/lib/evidence/profile-events";
+import { describeBlindness } from "@/lib/evidence/words";
 import { Learner, type ObservedEvent, type Suggestion } from "@/lib/policy/learn";
 import { contextOfRun } from "@/lib/policy/recorded";
 import { readConsoleConfig } from "../delivery/config";
 import { requestConsole, unexpectedReply } from "../delivery/request";
 import { UserError } from "../errors";
+import { openEvidence, profileOf } from "../evidence/read";
 import { tell } from "../output";
 import { readAuditLog } from "./audit-log";
 
@@ -21,7 +24,9 @@ export async function suggestPolicy(
 ): Promise<string> {
   const id = analysisId ?? run;
   if ((id === undefined) === (files.length === 0)) {
-    throw new UserError("Give the files that run --audit-log wrote, or else --analysis-id ID or --run ID.");
+    throw new UserError(
+      "Give the files that run --profile or --audit-log wrote, or else --analysis-id ID or --run ID.",
+    );
   }
   const suggestion =
     id === undefined
@@ -38,8 +43,15 @@ export async function suggestPolicy(
 async function learnFromFiles(files: string[]): Promise<Suggestion> {
   const learner = new Learner();
   for (const file of files) {
+    const evidence = await openEvidence(file);
+    if (evidence.format !== "other") {
+      const profile = await profileOf(file, evidence);
+      if (describeBlindness(profile)) learner.note("A run was not fully observed.");
+      judgeableEvents(profile).forEach(learner.startRun(contextOfProfile(profile)));
+      continue;
+    }
     let observe: ((event: ObservedEvent) => void) | undefined;
-    for await (const { run, event } of readAuditLog(file)) {
+    for await (const { run, event } of readAuditLog(file, evidence.lines)) {
       if (run) observe = learner.startRun(contextOfRun(run));
       observe?.(event);
     }

@@ -3,6 +3,7 @@ import type { RunContext } from "@/lib/policy/context";
 import { holdsFolder } from "../delivery/holds";
 import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
+import type { ProfileFile } from "../evidence/profile-file";
 import { ownFolders } from "../folders";
 import { unhookedGaps } from "../hooks/gaps";
 import type { RuntimeHooks } from "../hooks/runtime-hooks";
@@ -33,7 +34,7 @@ export interface Prepared extends Standing {
   runtimeHooks?: RuntimeHooks;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
-  profile?: RecordFile;
+  profile?: ProfileFile;
 }
 
 export interface PreparationHooks {
@@ -126,6 +127,8 @@ export async function prepareRun(
     runtimeHooks,
     degradations: [...containment.degradations, ...hookGaps, ...consoleGaps],
     auditLog,
-    profile,
+    profile:
+      profile &&
+      new (await import("../evidence/profile-file")).ProfileFile(profile, runId, analysisId, options),
   };
 }

@@ -23,12 +23,12 @@ export interface ReportingHooks {
 /** As much of a prepared run as its reports need. */
 export interface Reported extends Pick<
   Prepared,
-  "analysisId" | "console" | "policy" | "context" | "auditLog"
+  "analysisId" | "console" | "policy" | "context" | "auditLog" | "profile"
 > {
   containment: { level: string };
 }
 
-/** Where a run's events go: its log, the audit file and the console. */
+/** Where a run's events go: its log, the audit file, the profile and the console. */
 export class Reporting {
   readonly log: RunLog;
   /** For what the main thread observes. The gate has its own, over the same policy. */
@@ -36,7 +36,12 @@ export class Reporting {
   private readonly record: RunRecord;
   private readonly delivery: Delivery | undefined;
 
-  constructor(runId: string, options: RunOptions, prepared: Reported, hooks: ReportingHooks) {
+  constructor(
+    runId: string,
+    options: RunOptions,
+    private readonly prepared: Reported,
+    private readonly hooks: ReportingHooks,
+  ) {
     const { policy, context, auditLog } = prepared;
     const { home, scratch, ...facts } = context;
     this.log = new RunLog(policy.policy.quarantine_at, ({ message }) => hooks.notice(`Degraded: ${message}`));
@@ -74,6 +79,7 @@ export class Reporting {
         }
       });
     }
+    if (prepared.profile) this.log.addSink(prepared.profile.follow(this.record));
     if (prepared.console) {
       // A watched job was launched by something else, from a script that may since have changed.
       if (policy.policy.records.entry_script && prepared.containment.level !== "sampled") {
@@ -140,6 +146,12 @@ export class Reporting {
       resources: resources ?? undefined,
       output_tail: outputTail,
     });
+    try {
+      // After delivery, which can still record a loss.
+      this.prepared.profile?.write({ ...this.record, ...ending });
+    } catch (error) {
+      this.hooks.notice(`The profile could not be written: ${messageOf(error)}`);
+    }
     return delivered?.undelivered ?? 0;
   }
 }

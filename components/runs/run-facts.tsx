@@ -12,6 +12,7 @@ import { Time } from "../ui/time";
 import { LabelsFact } from "./labels";
 import { NewMark } from "./marks";
 import { ExceptionsFact, PolicyOrigin } from "./policy-facts";
+import { SealFact } from "./seal-fact";
 
 const HASH_LENGTH = 12;
 
@@ -71,6 +72,7 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
           <Code limit={80}>{run.host}</Code>
         </Fact>
         <Fact name="Scratch">{run.scratch && <Code limit={48}>{run.scratch}</Code>}</Fact>
+        {run.status === "finished" && <SealFact runId={run.id} eventCount={run.event_count} />}
         <Fact name="New since">
           {baseline ? (
             <Link href={runPath(baseline.id)} prefetch={false} className="link">

@@ -7,3 +7,4 @@ export * from "./analyses";
 export * from "./events";
 export * from "./policies";
 export * from "./reviews";
+export * from "./seals";

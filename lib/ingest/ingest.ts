@@ -9,9 +9,11 @@ import { isAtLeast, type AnalysisStatus, type IngestReply } from "@/lib/events/t
 import { refuseWhileRemoving } from "@/lib/retention/removals";
 import { settleAfterBatch } from "@/lib/runs/completeness";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
+import type { SealKeys } from "@/lib/seals/keys";
+import { sealAfterBatch } from "@/lib/seals/seal-run";
 import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
 import { quarantine } from "./quarantine";
-import { saveRun } from "./save-run";
+import { hasFinished, saveRun } from "./save-run";
 import { storeEvents } from "./store-events";
 import { transactInTurn } from "./turns";
 
@@ -21,8 +23,8 @@ interface Rejection {
   seq: number | undefined;
 }
 
-/** One transaction: the run, its events and rollups, and any quarantine. Sending a batch again changes nothing. */
-export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestReply> {
+/** One transaction: the run, its events and rollups, any quarantine, and its seal. Sending a batch again changes nothing. */
+export async function ingestBatch(ctx: Context, input: Batch, sealKeys?: SealKeys): Promise<IngestReply> {
   requireRole(ctx.actor, "collector");
   const batch = parse(batchSchema, input);
   const { valid, rejected } = sift(batch.events);
@@ -30,6 +32,7 @@ export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestRep
 
   return transactInTurn(ctx.db, async (tx) => {
     let status = await lockAnalysis(tx, analysisId);
+    const endsRun = Boolean(batch.run.finished_at) && !(await hasFinished(tx, batch.run));
     const { row: run, isNew } = await saveRun(tx, ctx.actor, batch.run);
     if (isNew) await refuseWhileRemoving(tx, run);
     if (isNew)
@@ -38,12 +41,13 @@ export async function ingestBatch(ctx: Context, input: Batch): Promise<IngestRep
         .set({ updatedAt: sql`clock_timestamp()` })
         .where(eq(analyses.id, analysisId));
 
-    const { accepted, worst } = await storeEvents(tx, run, valid);
+    const { accepted, batchId, worst } = await storeEvents(tx, run, valid);
     const places = rejected.flatMap(({ seq, message }) =>
       seq ? { analysisId, runId: run.id, seq, message } : [],
     );
     if (places.length > 0) await tx.insert(rejectedEvents).values(places).onConflictDoNothing();
     await settleAfterBatch(tx, run);
+    if (sealKeys) await sealAfterBatch(tx, { run, endsRun, accepted, batchId }, sealKeys);
 
     const isViolation = ({ severity }: Pick<IncomingEvent, "severity">): boolean =>
       run.mode === "enforce" && isAtLeast(severity, run.quarantineAt ?? DEFAULT_QUARANTINE_AT);

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { and, eq, getTableColumns, ne, sql, type SQL } from "drizzle-orm";
+import { and, eq, getTableColumns, isNotNull, ne, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { apiTokens, policyTexts, runCaptures, runs } from "@/db/schema";
@@ -40,6 +40,11 @@ const ON_LATER_BATCH = {
   ...Object.fromEntries(WRITE_ONCE.map((field) => [field, keepFirst(runs[field])])),
   updatedAt: sql`clock_timestamp()`,
 };
+
+export async function hasFinished(tx: Queryable, { analysis_id, id }: IncomingRun): Promise<boolean> {
+  const finished = and(eq(runs.analysisId, analysis_id), eq(runs.id, id), isNotNull(runs.finishedAt));
+  return (await tx.$count(runs, finished)) > 0;
+}
 
 /** Creates or completes a run. The caller holds the analysis's lock. */
 export async function saveRun(

@@ -10,6 +10,7 @@ import { detailJson } from "./detail";
 
 export interface Stored {
   accepted: number;
+  batchId?: number;
   /** The earliest of the most severe events that were new. */
   worst?: { seq: number; severity: IncomingEvent["severity"] };
 }
@@ -30,6 +31,7 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
 
   const { rows } = await tx.execute<{
     accepted: number;
+    batch_id: string;
     seq: string;
     severity: IncomingEvent["severity"];
   }>(sql`
@@ -85,14 +87,18 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
       update run set event_count = event_count + totals.stored
       from totals where analysis_id = ${run.analysisId} and id = ${run.id}
     )
-    select totals.stored as accepted, by_minute.first_seq as seq, severity
+    select totals.stored as accepted, (select id from batch) as batch_id, by_minute.first_seq as seq, severity
     from by_minute, totals
     order by array_position(${sql.param(SEVERITIES)}::text[], severity) desc, seq
     limit 1`);
 
   const [row] = rows;
   if (!row) return { accepted: 0 };
-  return { accepted: row.accepted, worst: { seq: Number(row.seq), severity: row.severity } };
+  return {
+    accepted: row.accepted,
+    batchId: Number(row.batch_id),
+    worst: { seq: Number(row.seq), severity: row.severity },
+  };
 }
 
 async function mayRepeat(tx: Queryable, run: RunRow, events: IncomingEvent[]): Promise<boolean> {

@@ -21,7 +21,7 @@ export const OWN_NAME_RULE = "own_name";
 export const WEB_PORTS = [80, 443];
 
 /** libc and common libraries knock on these by themselves and carry on without an answer. */
-const PROBED_SOCKETS =
+export const PROBED_SOCKETS =
   /^\/(run\/(nscd|systemd\/(userdb|resolve|journal)|avahi-daemon)\/|dev\/log$|var\/lib\/sss\/)/;
 
 function domainMap(reach: "name" | "name and subdomains", domains: string[]): DomainMap<string> {

@@ -3,8 +3,8 @@ import type { PolicyException } from "@/lib/policy/exception";
 import { parsePolicy } from "@/lib/policy/parse";
 import { resolvePolicy, type Policy } from "@/lib/policy/resolve";
 import { ifReadable } from "@/lib/policy/unreadable";
-import { Judge } from "./judge";
-import { Recent } from "./recent";
+import { Judge } from "@/lib/policy/judge";
+import { Recent } from "@/lib/policy/recent";
 
 const JUDGES_KEPT = 32;
 

@@ -12,7 +12,7 @@ import {
   UNKNOWN_SCRATCH,
 } from "@/lib/policy/recorded";
 import { REDACTED } from "@/lib/text/redact";
-import type { Judge } from "./judge";
+import type { Judge } from "@/lib/policy/judge";
 import type { BlindSpot } from "./report";
 import type { ReplayedEvent } from "./stored";
 

@@ -11,7 +11,7 @@ import {
   type Slice,
   type StoredRun,
 } from "./read-stored";
-import { Recent } from "./recent";
+import { Recent } from "@/lib/policy/recent";
 import type { ReplayReport } from "./report";
 import { RunReplay, type Trial } from "./run-replay";
 import { exampleOf } from "./shown";

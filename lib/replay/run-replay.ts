@@ -6,7 +6,7 @@ import { contextOfRun, detailField } from "@/lib/policy/recorded";
 import { ifReadable } from "@/lib/policy/unreadable";
 import { normalAddressRule } from "@/lib/policy/values";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
-import type { Judge } from "./judge";
+import type { Judge } from "@/lib/policy/judge";
 import type { Judges } from "./judges";
 import { LiveProcesses } from "@/lib/policy/live-processes";
 import { rejudge, standingSeverity, type Comparison, type Ruling } from "./rejudge";

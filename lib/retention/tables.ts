@@ -9,6 +9,7 @@ export const RUN_TABLES: PgTable[] = [
   schema.rejectedEvents,
   schema.batches,
   schema.runRemovals,
+  schema.seals,
 ];
 
 /** Their rows go with the last run of their analysis, by `analysis_id`. */

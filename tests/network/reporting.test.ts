@@ -58,6 +58,20 @@ test("a violation opens one task, stops the analysis's other job, and refuses la
   }
 });
 
+test("the console's bundle of a run holds the profile that its collector wrote", async () => {
+  const box = makeSandbox();
+  const { result } = await box.run(
+    `mktemp; ls >list; cat ${box.key}`,
+    online("sealed", "--profile", "p.json"),
+  );
+  const headers = { authorization: `Bearer ${server.adminToken}` };
+  const bundle = await (
+    await fetch(`${server.url}/api/senate/runs/${result.run_id}/bundle`, { headers })
+  ).text();
+  expect(JSON.parse(bundle.trim().split("\n").at(-1)!).profile).toEqual(JSON.parse(box.read("p.json")));
+  expect(await box.command(["evidence", "verify", "-"], { input: bundle })).toMatchObject({ status: 0 });
+});
+
 test("a dry run quarantines nothing", async () => {
   const box = makeSandbox();
   expect((await box.run(["cat", box.key], online("dry", "--dry-run"))).status).toBe(0);

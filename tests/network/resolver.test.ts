@@ -1,6 +1,7 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { hostname } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decode, encode, streamDecode, streamEncode } from "dns-packet";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -246,3 +247,59 @@ except ssl.SSLError as error: print(error.reason)`;
     ]);
   });
 });
+
+// Here, because only this file may start the name server.
+const FETCHING_JOBS = {
+  Python: (url: string, data: string) => [
+    "python3",
+    "-c",
+    `import multiprocessing, tempfile, urllib.request
+with multiprocessing.Pool(2) as pool, tempfile.TemporaryFile() as draft:
+    draft.write(urllib.request.urlopen("${url}").read()); draft.seek(0)
+    open("${data}/out/page", "wb").write(draft.read())
+print(open("${data}/out/page").read())`,
+  ],
+  "curl and git": (url: string, data: string) =>
+    `set -e; cd "$(mktemp -d -p .)"; git init -q; curl -fsS ${url} | tee page; cp ${data}/in .; git add .
+    git -c user.name=T -c user.email=t@a.test commit -qm one`,
+  Node: (url: string, data: string) => [
+    "node",
+    "-e",
+    `fetch("${url}").then((reply) => reply.text()).then((text) => {
+      fs.writeFileSync("${data}/out/page", text); console.log(text) })`,
+  ],
+};
+
+test.for(Object.entries(FETCHING_JOBS))(
+  "the policy suggested from a profile of %s lets it pass, and denies a new host",
+  async ([, jobFor]) => {
+    await nameServer(["web", "new"].map((name) => ({ name: `${name}.zone.test`, type: "A", data: SERVER })));
+    const box = makeSandbox();
+    const server = await webServer();
+    for (const name of ["in", "out/.keep"]) box.write(join(box.outside, name), "1");
+    const job = jobFor(`http://web.zone.test:${server.port}/`, box.outside);
+    const profile = join(box.root, "dry.json");
+    const dry = await box.run(job, { flags: ["--dry-run", "--profile", profile] });
+    expect(dry.stdout).toContain("hello");
+
+    const policy = box.write(
+      join(box.root, "learnt.yaml"),
+      (await box.command(["policy", "suggest", profile])).stdout,
+    );
+    const flags = ["--policy", policy];
+    const [lint, same, straying] = await Promise.all([
+      box.command(["evidence", "lint", profile, ...flags]),
+      box.run(job, { flags }),
+      box.run(jobFor(`http://new.zone.test:${server.port}/`, box.outside), { flags }),
+    ]);
+    expect(lint).toMatchObject({ status: 0, stdout: expect.stringMatching(/^No finding/) });
+    expect(same).toMatchObject({ status: 0, stdout: dry.stdout, denied: [] });
+    expect(straying.denied).toContainEqual(
+      expect.objectContaining({ path_or_addr: expect.stringMatching(/^new\.zone\.test/), blocked: true }),
+    );
+    expect(server.requests.map(({ headers }) => headers.host?.split(":")[0])).toEqual([
+      "web.zone.test",
+      "web.zone.test",
+    ]);
+  },
+);

@@ -33,7 +33,7 @@ export function addPolicyCommands(program: Command): void {
   policy
     .command("suggest")
     .description("Print the least policy that lets observed runs pass")
-    .argument("[file...]", "logs that run --audit-log wrote; - is standard input")
+    .argument("[file...]", "what run --profile or --audit-log wrote, or bundles; - is standard input")
     .addOption(
       new Option("--analysis-id <id>", "learn from this analysis's runs in the console").conflicts("run"),
     )

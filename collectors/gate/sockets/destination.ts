@@ -1,4 +1,5 @@
 import type { UnixConnectAttempt } from "@/lib/policy/attempt";
+import { PROBED_SOCKETS } from "@/lib/policy/network-rules";
 import { AT, ERRNO, FAMILY } from "../../kernel/constants";
 import { close, ownDescriptorPath, statusOf } from "../../kernel/files";
 import { parseSocketAddress, unixAddress } from "../../kernel/socket-address";
@@ -48,7 +49,10 @@ function judgeSocketFile(
   if (pinned >= 0) socket.defer(() => close(pinned));
   const status = pinned < 0 ? pinned : statusOf(pinned);
   if (typeof status === "number" || status.type !== "socket") {
-    judgeUnix(call, reached.path, "none", op);
+    // Where the daemon is not installed, libc's knock is one more search for a missing file.
+    if (status === -ERRNO.ENOENT && PROBED_SOCKETS.test(reached.path))
+      call.gate.files.mayRead(call, reached, "read");
+    else judgeUnix(call, reached.path, "none", op);
     return typeof status === "number" ? status : -ERRNO.ECONNREFUSED;
   }
   const listener = listeners.ownFiles.has(status.identity) ? "job" : "other";

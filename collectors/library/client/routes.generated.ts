@@ -754,6 +754,8 @@ export interface ApiRoutes {
       missing_events: number;
     };
   };
+  /** Download a sealed run's evidence. */
+  "GET /api/senate/runs/{id}/bundle": { input: { params: { id: string | number } } };
   /** Get a run's entry script and output. */
   "GET /api/senate/runs/{id}/capture": {
     input: { params: { id: string | number } };
@@ -769,6 +771,17 @@ export interface ApiRoutes {
       query?: { from?: number; to?: number; pid?: number; target_of?: number };
     };
     reply: { events: StoredEvent[]; next_from: number | null };
+  };
+  /** Check a run against its seal. */
+  "GET /api/senate/runs/{id}/seal": {
+    input: { params: { id: string | number } };
+    reply: {
+      status: "intact" | "broken" | "unknown_key" | "pending" | "unsealed";
+      message: string;
+      key_id: string | null;
+      sealed_at: string | null;
+      events: number | null;
+    };
   };
   /** Suggest the least policy for a run. */
   "GET /api/senate/runs/{id}/suggestion": { input: { params: { id: string | number } }; reply: Suggestion };
@@ -994,6 +1007,11 @@ export interface ApiRoutes {
       blocked_count: number;
       quarantined_analyses: number;
     };
+  };
+  /** List the public keys that seals are checked with. */
+  "GET /api/senate/seal-keys": {
+    input: unknown;
+    reply: { keys: { key_id: string; public_key: string; signs: boolean }[] };
   };
   /** Get how long runs are kept. */
   "GET /api/senate/settings/retention": { input: unknown; reply: { days: number | null } };

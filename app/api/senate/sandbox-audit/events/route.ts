@@ -6,6 +6,7 @@ import { ingestBatch } from "@/lib/ingest/ingest";
 import { MAX_EVENTS_PER_BATCH } from "@/lib/events/types";
 import { operation, route } from "@/lib/http/route";
 import { countEvents } from "@/lib/metrics/count-events";
+import { runtime } from "@/lib/runtime";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(
@@ -28,6 +29,6 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
       maxBodyBytes: MAX_BATCH_BYTES,
       reply: ingestReplySchema,
     },
-    async ({ ctx, body }) => countEvents(await ingestBatch(ctx, body)),
+    async ({ ctx, body }) => countEvents(await ingestBatch(ctx, body, runtime().sealKeys)),
   ),
 });

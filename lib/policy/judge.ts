@@ -1,11 +1,11 @@
-import type { Attempt, Verdict } from "@/lib/policy/attempt";
-import { expandPath, type RunContext } from "@/lib/policy/context";
-import { Evaluator } from "@/lib/policy/evaluator";
-import { DEVICE_FOLDER, fileZones } from "@/lib/policy/file-zones";
-import { namedPaths } from "@/lib/policy/named-paths";
-import { componentsOf, isWithin, PathMap } from "@/lib/policy/path-map";
-import { UNKNOWN_HOME, UNKNOWN_SCRATCH } from "@/lib/policy/recorded";
-import type { Policy } from "@/lib/policy/resolve";
+import type { Attempt, Verdict } from "./attempt";
+import { expandPath, type RunContext } from "./context";
+import { Evaluator } from "./evaluator";
+import { DEVICE_FOLDER, fileZones } from "./file-zones";
+import { namedPaths } from "./named-paths";
+import { componentsOf, isWithin, PathMap } from "./path-map";
+import { UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
+import type { Policy } from "./resolve";
 import { Recent } from "./recent";
 
 const PREFIXES_REMEMBERED = 256;

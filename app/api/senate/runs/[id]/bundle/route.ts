@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { download } from "@/lib/http/download";
+import { operation, route } from "@/lib/http/route";
+import { runtime } from "@/lib/runtime";
+import { exportBundle } from "@/lib/seals/bundle";
+
+const JSON_LINES = "application/jsonl";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    {
+      summary: "Download a sealed run's evidence",
+      description:
+        "Its record, policy, events, profile, verdicts and seal, for `sandbox-audit evidence verify`. 409 until the run is sealed.",
+      access: ["reader"],
+      reply: z.instanceof(Response),
+      replyTypes: [JSON_LINES],
+    },
+    async ({ ctx, id }) =>
+      download(await exportBundle(ctx, id, runtime().sealKeys), `run-${id}.bundle.jsonl`, JSON_LINES),
+  ),
+});

@@ -1,0 +1,90 @@
+import { describeEvent } from "@/lib/events/describe";
+import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
+import type { Attempt, Verdict } from "@/lib/policy/attempt";
+import { Judge } from "@/lib/policy/judge";
+import { looksRandom } from "@/lib/policy/learn-names";
+import { PathSet } from "@/lib/policy/path-map";
+import { attemptOf, detailField, detailText } from "@/lib/policy/recorded";
+import type { Policy } from "@/lib/policy/resolve";
+import type { Profile, ProfiledEvent } from "./profile";
+import { contextOfProfile, judgeableEvents } from "./profile-events";
+import type { SarifResult } from "./sarif";
+import { StableNames } from "./stable-names";
+import { describeBlindness } from "./words";
+
+export interface LintFinding {
+  /** `error` would quarantine. A `note` leaves the profile clean. */
+  level: SarifResult["level"];
+  severity: Severity;
+  rule: string;
+  /** The value under that key of the policy which matched. */
+  entry?: string;
+  target: string;
+  message: string;
+}
+
+export const COVERAGE_RULE = "coverage";
+
+/** What a policy makes of a profiled run, the worst first. */
+export function lintProfile(profile: Profile, policy: Policy): LintFinding[] {
+  const judge = new Judge(policy, contextOfProfile(profile));
+  const names = new StableNames(profile.events, profile.run);
+  const findings = new Map<string, LintFinding>();
+  const temporaries = followersOfTmpdir(profile);
+  for (const event of judgeableEvents(profile)) {
+    if (temporaries.covers(event.path_or_addr)) continue;
+    const verdict = verdictOn(event, judge);
+    if (verdict.allowed) continue;
+    const { severity, rule, entry } = verdict;
+    const target = names.stable(event.path_or_addr);
+    const serious = judge.evaluator.quarantines(severity)
+      ? "error"
+      : isAtLeast(severity, "medium") && "warning";
+    const shown = { ...event, path_or_addr: names.portable(event.path_or_addr), count: 1, blocked: true };
+    const attempt = describeEvent(shown).replace(/ Blocked\.$/, "");
+    const message = `${attempt} Denied by ${rule}${entry === undefined ? "" : ` (${entry})`}, as ${severity}.`;
+    const key = `${event.kind} ${rule} ${severity} ${target}`;
+    if (!findings.has(key))
+      findings.set(key, { level: serious || "note", severity, rule, entry, target, message });
+  }
+
+  const message = describeBlindness(profile);
+  const blind = message
+    ? [{ level: "warning", severity: "medium", rule: COVERAGE_RULE, target: "", message } as const]
+    : [];
+  const rank = ({ severity }: LintFinding): number => SEVERITIES.indexOf(severity);
+  return [...blind, ...findings.values()].sort((a, b) => rank(b) - rank(a));
+}
+
+/** A dry run shares /tmp. What it names at random there goes to the private TMPDIR once it is enforced. */
+function followersOfTmpdir({ run, events }: Profile): PathSet {
+  const made = events.filter((event) => {
+    const name = /^\/tmp\/([^/]+)$/.exec(event.path_or_addr)?.[1];
+    const isNew = event.kind === "fs_write" && detailField(event, "exists") === false;
+    return isNew && name !== undefined && looksRandom(name, detailText(event, "program"));
+  });
+  return new PathSet(run.mode === "dry-run" ? made.map(({ path_or_addr }) => path_or_addr) : []);
+}
+
+function verdictOn(event: ProfiledEvent, judge: Judge): Verdict {
+  const attempt = attemptOf(event);
+  const { allowed, severity, rule = event.kind } = event;
+  // No policy has a say in these, and a profile does not list the collector's folders or the job's streams.
+  if (!attempt || rule === "stdio" || rule.startsWith("collector.")) return { allowed, severity, rule };
+  const via = detailText(event, "via");
+  const verdict = judge.judge(attempt, via === undefined || via === "redirect");
+  if (verdict.allowed)
+    return judge.judge(interpreterOf(event) ?? attempt, via === undefined || via === "redirect");
+  if (detailField(event, "folded") !== true || attempt.kind !== "fs_read") return verdict;
+  // The paths are gone, so a policy that allows a part of the folder may have allowed them all.
+  const mayPass = judge
+    .boundariesBelow(attempt.path)
+    .some((path) => judge.judge({ ...attempt, path }).allowed);
+  return mayPass ? { ...verdict, severity: "info" } : verdict;
+}
+
+/** A script's event stands for its interpreter too. */
+function interpreterOf(event: ProfiledEvent): Attempt | undefined {
+  const path = event.kind === "process_exec" && !event.blocked ? detailText(event, "program") : undefined;
+  return path?.startsWith("/") && !detailText(event, "error") ? { kind: "process_exec", path } : undefined;
+}

@@ -1,0 +1,102 @@
+import { isWithin, lastComponent } from "@/lib/policy/path-map";
+import { detailField, detailText } from "@/lib/policy/recorded";
+import type { ProfiledEvent, ProfiledRun } from "./profile";
+
+/** Stands for a name that the job made up for the moment, and for all that is below it. */
+export const TEMPORARY = "<tmp>";
+const NUMBER = "<n>";
+
+const IN_SHARED_TEMPORARY_FOLDER = /^\/(tmp|var\/tmp|dev\/shm)\/[^/]+$/;
+/** As `mktemp` and Python's `tempfile` name things, whatever letters they happen to draw. */
+const MADE_BY_MKTEMP = /^\.?tmp(\.[A-Za-z\d]{10}|[a-z\d_]{8}(\.\w+)?)$|^\(unnamed\)$/;
+/** A UUID, a hash, or enough digits for a pid or a time. */
+const VARYING =
+  /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{16,}|\d{4}-\d\d-\d\d([T_-][\d:.-]*\dZ?)?|\d{4,}/gi;
+const MAKES = new Set(["create", "mkdir", "symlink"]);
+
+interface History {
+  /** It was not there when the job first asked for it. */
+  isNew: boolean;
+  made: number;
+  removed: number;
+  wasWritten: boolean;
+}
+
+function historiesOf(events: readonly ProfiledEvent[]): Map<string, History> {
+  const histories = new Map<string, History>();
+  for (const event of events) {
+    if (event.kind !== "fs_read" && event.kind !== "fs_write") continue;
+    const exists = detailField(event, "exists") !== false;
+    const history = histories.get(event.path_or_addr) ?? {
+      isNew: !exists,
+      made: 0,
+      removed: 0,
+      wasWritten: false,
+    };
+    histories.set(event.path_or_addr, history);
+    if (event.kind === "fs_read") continue;
+    const op = detailText(event, "op") ?? "write";
+    const leaves = op === "remove" || (op === "rename" && detailText(event, "to") !== undefined);
+    history.wasWritten ||= !leaves && op !== "metadata" && op !== "link";
+    if (event.blocked) continue;
+    if (leaves && exists) history.removed += event.count;
+    else if (!leaves && !exists && (MAKES.has(op) || op === "rename")) history.made += event.count;
+  }
+  return histories;
+}
+
+/**
+ * Gives paths the names that another run of the same job would give them. Only what the job itself made is
+ * ever disguised, so reading one more file of the host always shows.
+ */
+export class StableNames {
+  private readonly histories: Map<string, History>;
+  /** Longest first, since any of them can lie inside another. */
+  private readonly folders: [path: string, name: string][];
+
+  constructor(events: readonly ProfiledEvent[], { home, scratch, private_folder: own }: ProfiledRun) {
+    this.histories = historiesOf(events);
+    const named = [
+      [scratch, "."],
+      [home, "~"],
+      [own, "$PRIVATE"],
+      [own && `${own}/home`, "$HOME"],
+      [own && `${own}/tmp`, "$TMPDIR"],
+    ] as const;
+    this.folders = named
+      .flatMap(([path, name]): [string, string][] => (path && path !== "/" ? [[path, name]] : []))
+      .sort(([a], [b]) => b.length - a.length);
+  }
+
+  /** With the run's own folders taken out, and every name kept. */
+  portable(path: string): string {
+    const [folder, name] = this.folderOf(path);
+    return name + path.slice(folder.length);
+  }
+
+  stable(path: string): string {
+    if (!path.startsWith("/")) return path.startsWith("@") ? path.replace(VARYING, NUMBER) : path;
+    if (/^\/(proc\/\d+|dev\/pts\/\d+)(\/|$)/.test(path)) return path.replace(/\/\d+(?=\/|$)/g, `/${NUMBER}`);
+    const [folder, start] = this.folderOf(path);
+    let [real, stable] = [folder, start];
+    for (const name of path.slice(folder.length).split("/").slice(1)) {
+      // Which objects a commit makes depends on its time.
+      if (stable.endsWith("/.git/objects") && /^[\da-f]{2}$/.test(name)) return `${stable}/${NUMBER}`;
+      real += `/${name}`;
+      const history = this.histories.get(real);
+      if (history && isTemporary(real, history)) return `${stable}/${TEMPORARY}`;
+      stable += `/${history?.wasWritten ? name.replace(VARYING, NUMBER) : name}`;
+    }
+    return stable;
+  }
+
+  private folderOf(path: string): [path: string, name: string] {
+    return this.folders.find(([folder]) => isWithin(path, folder)) ?? ["", ""];
+  }
+}
+
+function isTemporary(path: string, { isNew, made, removed, wasWritten }: History): boolean {
+  if (!isNew || !wasWritten) return false;
+  if (MADE_BY_MKTEMP.test(lastComponent(path))) return true;
+  return made > 0 && (removed >= made || IN_SHARED_TEMPORARY_FOLDER.test(path));
+}
