@@ -1,3 +1,5 @@
+export { formatCommand } from "@/lib/text/command";
+
 export function formatCount(count: number): string {
   return count.toLocaleString("en-US");
 }
@@ -15,13 +17,6 @@ export function formatDuration(milliseconds: number): string {
   const seconds = Math.round(milliseconds / 1000);
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
   return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
-}
-
-/** An argument list as it could be typed, so that `"a b"` and `a b` do not look alike. */
-export function formatCommand(argv: readonly string[]): string {
-  return argv
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
 }
 
 /** Keeps both ends, and more of the last, where a path has its file name. */

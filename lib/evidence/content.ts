@@ -22,6 +22,9 @@ export const sorted = (names: Iterable<string>): string[] => [...new Set(names)]
 function stableTarget(event: ProfiledEvent, names: StableNames, { host }: ProfiledRun): string {
   const { kind, path_or_addr: target } = event;
   if (event.rule === "stdio" && target !== "/dev/null") return "<stdio>";
+  // The code or URL may differ each time, and the gate lists the hosts and libraries.
+  if (kind === "capability")
+    return `${detailText(event, "capability") ?? target} ${detailText(event, "op") ?? ""}`.trim();
   if (kind === "dns_query" && target === host.toLowerCase()) return "<this host>";
   if (detailField(event, "folded") === true) return `${names.stable(target)}/**`;
   const isOwn = kind === "net_listen" || detailField(event, "listener") === "job";

@@ -1,5 +1,6 @@
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
 import { detailCount, detailField, detailText } from "@/lib/policy/recorded";
+import { formatCommand } from "@/lib/text/command";
 import { PROFILE_PARTS, type Profile, type ProfiledEvent } from "./profile";
 import { StableNames } from "./stable-names";
 import { COVERAGE_NAMES, describeBlindness, PART_NAMES } from "./words";
@@ -57,16 +58,16 @@ function verdictOf({ event: { allowed, blocked, severity } }: Row): Cell {
   return { verdict, severity };
 }
 
-/** Denials first, the worst on top. A denied path keeps its real name. */
+/** Denials first, the worst on top. A denied path keeps its real name, and git's own files are one row. */
 function rowsOf(events: ProfiledEvent[], names: StableNames): Row[] {
   const rows = new Map<string, Row>();
   for (const event of events) {
     const { kind, path_or_addr: path, allowed, blocked, severity } = event;
-    const target = allowed ? names.stable(path) : names.portable(path);
+    const target = allowed ? names.stable(path).replace(/(?<=\/\.git)\/.*/s, "/**") : names.portable(path);
     const key = JSON.stringify([target, allowed, blocked, severity]);
     const row = rows.get(key) ?? { target, event, actions: new Set(), count: 0, bytes: [0, 0] };
     rows.set(key, row);
-    row.actions.add(ACTIONS[kind] ?? (kind.startsWith("fs_") ? detailText(event, "op") : undefined) ?? kind);
+    row.actions.add(kind === "process_exec" ? "run" : (ACTIONS[kind] ?? detailText(event, "op") ?? kind));
     row.count += event.count;
     row.bytes[0] += detailCount(event, "bytes_sent") ?? 0;
     row.bytes[1] += detailCount(event, "bytes_received") ?? 0;
@@ -102,7 +103,10 @@ function sectionsOf({ events, run, content }: Profile): Section[] {
   };
   const isInternal = (event: ProfiledEvent): boolean =>
     event.allowed &&
-    (detailField(event, "listener") === "job" || event.rule === "loopback" || event.rule === "stdio");
+    (detailField(event, "listener") === "job" ||
+      event.rule === "loopback" ||
+      event.rule === "stdio" ||
+      event.path_or_addr === "/dev/null");
   take(isInternal);
   const network = take(({ kind }) => kind in ACTIONS);
   const guarded = take(({ allowed, rule = "" }) => !allowed && GUARDS_CONFIGURATION.test(rule));
@@ -178,7 +182,7 @@ export function reportOn(profile: Profile): Report {
   const denied = serious === 0 ? "Nothing beyond routine probes" : counted(serious, "distinct attempt");
   const verb = run.mode === "dry-run" ? "would have been" : serious > 1 ? "were" : "was";
   const facts: Report["facts"] = [
-    ["Job", code(run.command.join(" "))],
+    ["Job", code(formatCommand(run.command))],
     ["Analysis", code(run.analysis_id)],
     ["Policy", code(run.policy_name && `${run.policy_name} ${content.policy_hash?.slice(0, 12)}`)],
     ["Isolation", code(run.isolation)],
