@@ -10,16 +10,18 @@ export const BUNDLE_VERSION = 1;
 export const EXPORT_TYPE = "sandbox-audit export 1";
 
 const object = z.record(z.string(), z.unknown());
-const signedSchema = <Shape extends z.core.$ZodShape>(shape: Shape) =>
-  z.object({ statement: z.looseObject(shape), key_id: z.string(), signature: z.string() });
+const signature = { key_id: z.string(), signature: z.string() };
 
-export const sealSchema = signedSchema({
-  type: z.literal(SEAL_TYPE),
-  run_id: z.string(),
-  record: z.record(z.string(), z.string()),
-  events: z.int(),
-  chain: z.string(),
-  sealed_at: z.string(),
+export const sealSchema = z.object({
+  ...signature,
+  statement: z.looseObject({
+    type: z.literal(SEAL_TYPE),
+    run_id: z.string(),
+    record: z.record(z.string(), z.string()),
+    events: z.int(),
+    chain: z.string(),
+    sealed_at: z.string(),
+  }),
 });
 
 const headSchema = z.object({
@@ -29,7 +31,10 @@ const headSchema = z.object({
 });
 const tailSchema = z.object({
   profile: object,
-  export: signedSchema({ type: z.literal(EXPORT_TYPE), exported_at: z.string(), sha256: z.string() }),
+  export: z.object({
+    ...signature,
+    statement: z.looseObject({ type: z.literal(EXPORT_TYPE), exported_at: z.string(), sha256: z.string() }),
+  }),
 });
 export type BundleHead = z.infer<typeof headSchema>;
 
