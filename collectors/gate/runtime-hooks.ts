@@ -17,7 +17,8 @@ export function answerForHooks(
   { kind, op, path }: FileAttempt,
 ): boolean | undefined {
   if (kind === "fs_read") return isWithin(path, folder) || undefined;
-  if (isWithin(path, `${folder}/${PYTHON_FOLDER}/__pycache__`)) return false;
+  // Python does without its cached bytecode.
+  if (isWithin(path, `${folder}/${PYTHON_FOLDER}`) && /\/__pycache__|\.pyc$/.test(path)) return false;
   return (op === "write" && path === channel) || undefined;
 }
 

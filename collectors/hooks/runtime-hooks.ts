@@ -126,7 +126,7 @@ export class RuntimeHooks {
     }
     const fault = channel.fault ?? (this.badLines > 0 && "it holds a line that is no report");
     if (fault) {
-      const message = `Capability events may be missing from what the runtime hooks' channel gave, because ${fault}.`;
+      const message = `Capability events may be missing. The runtime hooks write them to a file, and ${fault}.`;
       referee.degrade({ id: "runtime_hooks_channel", message });
     }
     return lines !== undefined;

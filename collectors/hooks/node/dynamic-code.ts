@@ -16,7 +16,7 @@ const VM_FUNCTIONS = [
   "SourceTextModule",
 ];
 /** `eval(`, `(0, eval)(`, `eval?.(`, `eval.call(` and `globalThis["eval"](`, with any comment in between. */
-const CALLED = /^eval(?:["'`]\])?(?:[\s)]|\/\*[^]*?\*\/)*(?:\(|\?\.\(|\.(?:call|apply|bind)\b)/;
+const CALLED = /^eval(?:["'`]\])?(?:[\s)]|\/\*[^*]*\*\/)*(?:\(|\?\.\(|\.(?:call|apply|bind)\b)/;
 const LOOK_AHEAD = 200;
 
 type Use = (op: string, site?: CallSite) => void;

@@ -23,7 +23,8 @@ _refused, _, CHANNEL = os.environ["SANDBOX_AUDIT_HOOKS"].partition(":")
 REFUSED = _refused.split(",")
 LIBRARY = os.path.dirname(os.__file__) + "/"
 # Debian and some source builds keep the standard extension modules apart.
-STANDARD = (LIBRARY, *(path + "/" for path in sys.path if path.endswith("/lib-dynload")))
+EXTENSIONS = [path + "/" for path in sys.path if path.endswith("/lib-dynload")]
+STANDARD = (LIBRARY, *EXTENSIONS, os.path.dirname(__file__) + "/")
 INSTALLED = (LIBRARY + "site-packages/", LIBRARY + "dist-packages/")
 
 # Packages whose frames say nothing of who asked.
@@ -113,8 +114,9 @@ def on_compile(frame: FrameType, source: object, filename: object) -> None:
     if not caller:
         return
     # The event does not say which built-in raised it, so go by those that the calling code mentions.
-    names = [name for name in ("exec", "eval") if filename == "<string>" and name in frame.f_code.co_names]
-    op = "/".join(names) or "compile"
+    mentioned = [name for name in ("exec", "eval") if name in frame.f_code.co_names]
+    is_compile = filename != "<string>" or (not mentioned and "compile" in frame.f_code.co_names)
+    op = "compile" if is_compile else "/".join(mentioned) or "exec/eval"
     use("dynamic_code", op, op, caller)
 
 
@@ -208,3 +210,5 @@ def audit(
 atexit.register(flush)
 os.register_at_fork(after_in_child=tallies.clear)
 sys.addaudithook(audit)
+if sys.version_info < (3, 10):
+    import _sandbox_audit_old_http  # noqa: F401
