@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkBundle } from "@/lib/evidence/bundle";
 import { profileFault } from "@/lib/evidence/profile";
-import { keyIdOf, publicKeysIn } from "@/lib/evidence/signing";
+import { publicKeysIn } from "@/lib/evidence/signing";
 import { counted } from "../counted";
 import { codeOf, messageOf, UserError } from "../errors";
 import { ownFolders, SEAL_PUBLIC_KEYS } from "../folders";
@@ -48,18 +48,13 @@ export async function verifyEvidence(file: string, { key }: { key?: string }): P
 
   const ownFile = join(ownFolders().config, SEAL_PUBLIC_KEYS);
   const known = given ?? (existsSync(ownFile) ? readKeys(ownFile) : []);
-  const check = await checkBundle(
-    evidence.head,
-    evidence.rest,
-    (text) => given ?? [...known, ...offeredKeys(text)],
+  const check = await checkBundle(evidence.head, evidence.rest, (text) =>
+    known.length > 0 ? known : offeredKeys(text),
   );
   if (check.fault !== undefined) return failed(check.fault);
   const { statement, key_id } = check.head.seal;
-  const strangers = check.keyIds.filter((id) => !known.map(keyIdOf).includes(id));
-  if (strangers.length > 0) {
-    tell(
-      `Warning: the key ${strangers[0]} came with the bundle, so anyone could have made both. Pass --key FILE.`,
-    );
+  if (known.length === 0) {
+    tell(`Warning: the key ${key_id} came with the bundle, so anyone could have made both. Pass --key FILE.`);
   }
   return said(
     true,

@@ -44,8 +44,7 @@ export function exportDigest(head: object, tail: object): string {
 }
 
 export type BundleCheck =
-  | { fault: string }
-  | { fault?: undefined; head: BundleHead; keyIds: string[]; profile: Record<string, unknown> };
+  { fault: string } | { fault?: undefined; head: BundleHead; profile: Record<string, unknown> };
 
 function signatureFault(
   what: string,
@@ -54,7 +53,7 @@ function signatureFault(
 ): string | undefined {
   const outcome = checkSignature(given, keys);
   if (outcome === "unknown_key")
-    return `${what} is signed with the key ${given.key_id}, which is not among those given.`;
+    return `${what} is signed with the key ${given.key_id}, which is not trusted here. If it is the console's, pass it with --key.`;
   return outcome === "valid" ? undefined : `${what} does not match its signature.`;
 }
 
@@ -82,5 +81,5 @@ export async function checkBundle(
     sealFault(head.seal.statement, head.run, chain) ??
     signatureFault("The bundle", tail.export, keys) ??
     (isAsExported ? undefined : "Its profile or verdicts have been changed since it was exported.");
-  return fault ? { fault } : { head, keyIds: [head.seal.key_id, tail.export.key_id], profile: tail.profile };
+  return fault ? { fault } : { head, profile: tail.profile };
 }

@@ -35,8 +35,9 @@ function stableTarget(event: ProfiledEvent, names: StableNames, { host }: Profil
   return isAnyPort ? target.replace(/\d+$/, "<any>") : names.stable(target);
 }
 
-/** Looking for what is not there reads nothing, and search paths do a lot of it. */
+/** Looking for what is not there, or cannot be run, does nothing, and search paths do a lot of it. */
 function foundNothing(event: ProfiledEvent): boolean {
+  if (event.kind === "process_exec") return detailText(event, "error") !== undefined;
   const isMissing = detailField(event, "exists") === false;
   return isMissing && (event.kind === "fs_read" || detailText(event, "op") === "remove");
 }
@@ -60,8 +61,7 @@ export function listsOf(
     if (!list || blocked || foundNothing(event)) continue;
     lists.get(list)?.push(target);
     // A script's event stands for its interpreter too.
-    const interpreter =
-      kind === "process_exec" && !detailText(event, "error") && detailText(event, "program");
+    const interpreter = kind === "process_exec" && detailText(event, "program");
     if (interpreter) lists.get(list)?.push(names.stable(interpreter));
   }
   const degraded = events.filter(({ kind }) => kind === "degradation");

@@ -89,7 +89,7 @@ export class DistinctEvents {
     const { kind, path_or_addr: target, severity, allowed, blocked, rule } = event;
     const isOwnTemporary =
       allowed && this.temporaryFolder !== undefined && target.startsWith(`${this.temporaryFolder}/`);
-    const keys = isOwnTemporary ? ["op", "exists", "listener"] : KEPT_DETAIL;
+    const keys = isOwnTemporary && kind !== "process_exec" ? ["op", "exists", "listener"] : KEPT_DETAIL;
     const raw_detail: Record<string, unknown> = {};
     for (const key of WITH_MESSAGE.has(kind) ? [...keys, "message"] : keys) {
       const value = detailField(event, key);

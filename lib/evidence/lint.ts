@@ -1,6 +1,6 @@
 import { describeEvent } from "@/lib/events/describe";
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
-import type { Attempt, Verdict } from "@/lib/policy/attempt";
+import type { ExecAttempt, Verdict } from "@/lib/policy/attempt";
 import { Judge } from "@/lib/policy/judge";
 import { looksRandom } from "@/lib/policy/learn-names";
 import { PathSet } from "@/lib/policy/path-map";
@@ -32,8 +32,10 @@ export function lintProfile(profile: Profile, policy: Policy): LintFinding[] {
   const findings = new Map<string, LintFinding>();
   const temporaries = followersOfTmpdir(profile);
   for (const event of judgeableEvents(profile)) {
-    if (temporaries.covers(event.path_or_addr)) continue;
-    const verdict = verdictOn(event, judge);
+    const isTemporary = temporaries.covers(event.path_or_addr);
+    const interpreter = interpreterOf(event);
+    if (isTemporary && (!interpreter || temporaries.covers(interpreter.path))) continue;
+    const verdict = isTemporary && interpreter ? judge.judge(interpreter) : verdictOn(event, judge);
     if (verdict.allowed) continue;
     const { severity, rule, entry } = verdict;
     const target = names.stable(event.path_or_addr);
@@ -84,7 +86,7 @@ function verdictOn(event: ProfiledEvent, judge: Judge): Verdict {
 }
 
 /** A script's event stands for its interpreter too. */
-function interpreterOf(event: ProfiledEvent): Attempt | undefined {
+function interpreterOf(event: ProfiledEvent): ExecAttempt | undefined {
   const path = event.kind === "process_exec" && !event.blocked ? detailText(event, "program") : undefined;
   return path?.startsWith("/") && !detailText(event, "error") ? { kind: "process_exec", path } : undefined;
 }

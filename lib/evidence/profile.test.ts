@@ -31,6 +31,7 @@ const seen = (kind, path_or_addr, raw_detail = {}, more = {}) => ({
 });
 const read = (path, exists = true) => seen("fs_read", path, { op: "read", exists });
 const create = (path) => seen("fs_write", path, { op: "create", exists: false });
+const mkdir = (path) => seen("fs_write", path, { op: "mkdir", exists: false });
 const remove = (path) => seen("fs_write", path, { op: "remove", exists: true });
 const denied = (event, severity = "medium", rule = "a.rule") => ({
   ...event,
@@ -61,6 +62,25 @@ describe("stable names", () => {
       "what mktemp leaves, and all in it",
       [create("/data/tmp.abcdefghij"), create("/data/tmp.abcdefghij/a")],
       ["/data/<tmp>"],
+    ],
+    [
+      "a folder that could not be removed",
+      [mkdir("/data/p"), create("/data/p/a"), remove("/data/p")],
+      ["/data/p", "/data/p/a"],
+    ],
+    [
+      "a second try",
+      [create("/data/job-a1b2c3d"), create("/data/job-a1b2c3d"), remove("/data/job-a1b2c3d")],
+      ["/data/<tmp>"],
+    ],
+    [
+      "a folder that is renamed into place",
+      [
+        mkdir("/data/s"),
+        create("/data/s/a"),
+        seen("fs_write", "/data/s", { op: "rename", exists: true, to: "/data/out" }),
+      ],
+      ["/data/<tmp>", "/data/out/a"],
     ],
     ["a new entry of /tmp", [create("/tmp/left")], ["/tmp/<tmp>"]],
     [
@@ -94,6 +114,12 @@ describe("stable names", () => {
     ];
     const { files_read } = profileOf([...paths.map((path) => read(path)), ...others]).content;
     expect(files_read).toEqual([paths[0], "/proc/<n>/status", paths[1], "/usr/**"]);
+  });
+
+  test("a temporary script's interpreter is a program, and a file that could not be run is none", () => {
+    const script = seen("process_exec", "/tmp/audit-abc/tmp/x", { program: "/usr/bin/perl" });
+    const { programs } = profileOf([script, seen("process_exec", "/data/text", { error: "EACCES" })]).content;
+    expect(programs).toEqual(["$TMPDIR/<tmp>", "/usr/bin/perl"]);
   });
 
   test("order, counts, ports and the place of scratch do not change the id", () => {

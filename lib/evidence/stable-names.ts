@@ -1,5 +1,5 @@
 import { isWithin, lastComponent } from "@/lib/policy/path-map";
-import { detailField, detailText } from "@/lib/policy/recorded";
+import { FileHistories, type History } from "./file-histories";
 import type { ProfiledEvent, ProfiledRun } from "./profile";
 
 /** Stands for a name that the job made up for the moment, and for all that is below it. */
@@ -12,50 +12,18 @@ const MADE_BY_MKTEMP = /^\.?tmp(\.[A-Za-z\d]{10}|[a-z\d_]{8}(\.\w+)?)$|^\(unname
 /** A UUID, a hash, or enough digits for a pid or a time. */
 const VARYING =
   /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{16,}|\d{4}-\d\d-\d\d([T_-][\d:.-]*\dZ?)?|\d{4,}/gi;
-const MAKES = new Set(["create", "mkdir", "symlink"]);
-
-interface History {
-  /** It was not there when the job first asked for it. */
-  isNew: boolean;
-  made: number;
-  removed: number;
-  wasWritten: boolean;
-}
-
-function historiesOf(events: readonly ProfiledEvent[]): Map<string, History> {
-  const histories = new Map<string, History>();
-  for (const event of events) {
-    if (event.kind !== "fs_read" && event.kind !== "fs_write") continue;
-    const exists = detailField(event, "exists") !== false;
-    const history = histories.get(event.path_or_addr) ?? {
-      isNew: !exists,
-      made: 0,
-      removed: 0,
-      wasWritten: false,
-    };
-    histories.set(event.path_or_addr, history);
-    if (event.kind === "fs_read") continue;
-    const op = detailText(event, "op") ?? "write";
-    const leaves = op === "remove" || (op === "rename" && detailText(event, "to") !== undefined);
-    history.wasWritten ||= !leaves && op !== "metadata" && op !== "link";
-    if (event.blocked) continue;
-    if (leaves && exists) history.removed += event.count;
-    else if (!leaves && !exists && (MAKES.has(op) || op === "rename")) history.made += event.count;
-  }
-  return histories;
-}
 
 /**
  * Gives paths the names that another run of the same job would give them. Only what the job itself made is
  * ever disguised, so reading one more file of the host always shows.
  */
 export class StableNames {
-  private readonly histories: Map<string, History>;
+  private readonly histories: FileHistories;
   /** Longest first, since any of them can lie inside another. */
   private readonly folders: [path: string, name: string][];
 
   constructor(events: readonly ProfiledEvent[], { home, scratch, private_folder: own }: ProfiledRun) {
-    this.histories = historiesOf(events);
+    this.histories = new FileHistories(events);
     const named = [
       [scratch, "."],
       [home, "~"],
@@ -74,7 +42,8 @@ export class StableNames {
     return name + path.slice(folder.length);
   }
 
-  stable(path: string): string {
+  stable(given: string): string {
+    const path = this.histories.finalPath(given);
     if (!path.startsWith("/")) return path.startsWith("@") ? path.replace(VARYING, NUMBER) : path;
     if (/^\/(proc\/\d+|dev\/pts\/\d+)(\/|$)/.test(path)) return path.replace(/\/\d+(?=\/|$)/g, `/${NUMBER}`);
     const [folder, start] = this.folderOf(path);
@@ -95,8 +64,8 @@ export class StableNames {
   }
 }
 
-function isTemporary(path: string, { isNew, made, removed, wasWritten }: History): boolean {
-  if (!isNew || !wasWritten) return false;
+function isTemporary(path: string, history: History): boolean {
+  if (!history.isNew || !history.wasWritten) return false;
   if (MADE_BY_MKTEMP.test(lastComponent(path))) return true;
-  return made > 0 && (removed >= made || IN_SHARED_TEMPORARY_FOLDER.test(path));
+  return history.isGone || (history.made > 0 && IN_SHARED_TEMPORARY_FOLDER.test(path));
 }

@@ -40,12 +40,16 @@ export async function exportBundle(
   async function* pieces(key: KeyObject): AsyncGenerator<string> {
     yield line(head);
     const builder = new ProfileBuilder(head.run);
+    // From what is sealed alone, so that no other row can make a run look whole.
+    let [stored, lastSeq] = [0, head.run.last_seq ?? 0];
     for await (const page of readEvents(ctx.db, run)) {
       for (const event of page) builder.add(event);
+      stored += page.length;
+      lastSeq = Math.max(lastSeq, page.at(-1)?.seq ?? 0);
       yield page.map(line).join("");
     }
     const tail = {
-      profile: builder.build(head.run, run.incomplete === null),
+      profile: builder.build(head.run, stored === lastSeq),
       verdicts: await readVerdicts(ctx.db, run),
     };
     const statement = {

@@ -75,7 +75,7 @@ describe.skipIf(skipPostgres)(`seals, on ${POSTGRES}`, () => {
       { status: 0, stdout: expect.stringContaining("4 events"), stderr: "" },
       { status: 0, stderr: "" },
       { status: 0, stderr: expect.stringContaining("came with the bundle") },
-      { status: 1, stdout: expect.stringContaining("not among those given") },
+      { status: 1, stdout: expect.stringContaining("not trusted here") },
     ]);
   });
 
