@@ -22,6 +22,9 @@ export interface RunFlags {
   timeout?: string;
   env?: string[];
   captureOutput?: boolean;
+  verify?: boolean;
+  inspectOutput?: boolean;
+  snapshot?: boolean;
   runtimeHooks?: boolean;
   violations?: boolean;
   profile?: string;
@@ -101,6 +104,9 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     timeoutMs: flags.timeout === undefined ? undefined : parseDuration("--timeout", flags.timeout),
     environment: parseEnvironment(flags.env),
     captureOutput: flags.captureOutput ?? false,
+    verify: flags.verify,
+    inspectOutput: flags.inspectOutput,
+    snapshot: flags.snapshot,
     runtimeHooks: flags.runtimeHooks ?? false,
     profile: flags.profile,
     auditLog: flags.auditLog,

@@ -25,6 +25,9 @@ export interface FlagOptions {
   env?: Record<string, string | undefined>;
   /** Shows reviewers the end of the job's output. */
   captureOutput?: boolean;
+  verify?: boolean;
+  inspectOutput?: boolean;
+  snapshot?: boolean;
   runtimeHooks?: boolean;
   profile?: string;
   auditLog?: string;

@@ -21,6 +21,11 @@ export interface RunOptions {
   environment: Record<string, string>;
   /** Keep the end of the job's output for reviewers. The job then writes to pipes, not to a terminal. */
   captureOutput: boolean;
+  /** Scan the job's script first. */
+  verify?: boolean;
+  inspectOutput?: boolean;
+  /** Snapshot the scratch folder first. */
+  snapshot?: boolean;
   /** Have Node and Python report what their code asks of them. */
   runtimeHooks?: boolean;
   profile?: string;
