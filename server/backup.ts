@@ -14,7 +14,7 @@ import { AppError } from "@/lib/errors";
 import { requestBackup } from "./backup-socket";
 import { openUnmigrated, requireDatabase } from "./database";
 import { readEnvironment } from "./environment";
-import { clearProgress, showPercentage, showProgress } from "./progress";
+import { clearProgress, showPercentage, showProgress } from "@/collectors/progress";
 import { findDoor } from "./running-console";
 
 /** The file appears, or replaces an earlier backup, only once it has been synced and read back whole. */

@@ -9,7 +9,7 @@ import { migrationsOf, restoreDatabase } from "@/lib/backup/restore";
 import { makeDataFolder, nameOf, openUnmigrated } from "./database";
 import { readEnvironment } from "./environment";
 import { INSTALLED } from "./installation";
-import { clearProgress, showPercentage, showProgress } from "./progress";
+import { clearProgress, showPercentage, showProgress } from "@/collectors/progress";
 
 export async function restore(file: string, options: { dataDir?: string }): Promise<void> {
   const { databaseUrl } = readEnvironment(process.env);
