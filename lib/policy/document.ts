@@ -50,6 +50,13 @@ export interface PolicyDocument {
   environment?: { home?: "private" | "real" };
   /** What a run sends to reviewers beside its events. */
   records?: { entry_script?: boolean };
+  /** What `scan` and `run --verify` add to their built-in rules. Patterns are in RE2's syntax. */
+  scan?: {
+    blocked_modules?: string[];
+    blocked_functions?: string[];
+    blocked_patterns?: string[];
+    allowed_paths?: string[];
+  };
   severity_rules?: Partial<Record<DenialSeverity, { paths?: string[]; domains?: string[] }>>;
   quarantine_at?: DenialSeverity;
   /** The mode of runs that pass neither `--enforce` nor `--dry-run`. */

@@ -68,6 +68,14 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
   records: "What a run sends to reviewers beside its events.",
   "records.entry_script":
     "Whether to send the script that the command runs, redacted and up to 64 kB. Default: true.",
+  scan: "What scan and run --verify add to their built-in rules.",
+  "scan.blocked_modules":
+    "Python modules and Go packages that may not be imported, each with all below it: ctypes, net/http.",
+  "scan.blocked_functions":
+    "Functions and shell commands that may not be used, by their full names: os.getenv, net/http.Get, nc.",
+  "scan.blocked_patterns":
+    "Regular expressions in RE2's syntax, in single quotes, that no line may match outside its comments.",
+  "scan.allowed_paths": `Where code may delete files and write to devices, beside scratch. This grants a job nothing. ${PATH}`,
   severity_rules:
     "How bad a denied attempt is. These deny nothing themselves. The longest match wins, and any other denial is medium.",
   ...Object.fromEntries(SEVERITY_KEYS),

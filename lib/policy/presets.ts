@@ -119,6 +119,7 @@ const DEFAULT: PolicyDocument = {
   network: { mode: "allowlist", blocked_domains: PASTE_AND_TUNNEL_SITES, allowed_ports: [80, 443] },
   processes: { blocked_programs: ["sudo", "su", "doas", "pkexec"] },
   process_limits: { max_depth: 4 },
+  scan: { blocked_modules: ["ctypes", "cffi", "pty"] },
   severity_rules: {
     critical: { paths: CREDENTIALS, domains: PASTE_AND_TUNNEL_SITES },
     high: { paths: ["/etc"] },

@@ -16,6 +16,7 @@ export interface Policy {
   capabilities: Filled<"capabilities">;
   environment: Filled<"environment">;
   records: Filled<"records">;
+  scan: Filled<"scan">;
   severity_rules: Record<DenialSeverity, { paths: string[]; domains: string[] }>;
   quarantine_at: DenialSeverity;
   rollout: { mode: RunMode; enforce: Required<RolloutGroup>; dry_run: Required<RolloutGroup> };
@@ -42,6 +43,7 @@ const NOTHING_ALLOWED: Policy = {
   capabilities: { http: "allow", native_code: "allow", dynamic_code: "allow" },
   environment: { home: "private" },
   records: { entry_script: true },
+  scan: { blocked_modules: [], blocked_functions: [], blocked_patterns: [], allowed_paths: [] },
   severity_rules: {
     low: { paths: [], domains: [] },
     medium: { paths: [], domains: [] },

@@ -5,6 +5,7 @@ import { CAPABILITY_SETTINGS } from "./capabilities";
 import { NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "./document";
 import { quoted } from "./error";
 import { DENIAL_SEVERITIES } from "./resolve";
+import { normalCodeName, normalPattern } from "./scan-values";
 import { likelyWord } from "./spelling";
 import {
   BadValue,
@@ -88,6 +89,7 @@ const truth = value(z.boolean(), (text) => {
 const paths = list(value(z.string(), normalPath));
 const domains = list(value(z.string(), normalDomain));
 const addresses = list(value(z.string(), normalAddressRule));
+const codeNames = list(value(z.string(), normalCodeName));
 const limit = integer(1, 1_000_000);
 const capability = choice(CAPABILITY_SETTINGS);
 const severityRule = section({ paths, domains });
@@ -122,6 +124,12 @@ export const policySchema = z.strictObject({
     capabilities: section({ http: capability, native_code: capability, dynamic_code: capability }),
     environment: section({ home: choice(["private", "real"]) }),
     records: section({ entry_script: truth }),
+    scan: section({
+      blocked_modules: codeNames,
+      blocked_functions: codeNames,
+      blocked_patterns: list(value(z.string(), normalPattern)),
+      allowed_paths: paths,
+    }),
     severity_rules: section({
       low: severityRule,
       medium: severityRule,
