@@ -1,12 +1,13 @@
 import { chmodSync, cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
 import { NODE_HOOK, PYTHON_FOLDER } from "@/collectors/hooks/protocol";
 import { bundleScript, bytecodeFile } from "@/collectors/load-bundle";
-import { FOR_NODE } from "./build-options";
+import { WASM_FILES } from "@/collectors/scan/parsers";
+import { DEFERRED, FOR_NODE } from "./build-options";
 
-for (const folder of ["dist/chunks", "dist/bundles", "dist/hooks"])
+for (const folder of ["dist/chunks", "dist/bundles", "dist/hooks", "dist/scan"])
   rmSync(folder, { recursive: true, force: true });
 
 // What Node is pointed at. It starts CommonJS faster than an ES module.
@@ -36,9 +37,22 @@ cpSync("collectors/hooks/python", join("dist/hooks", PYTHON_FOLDER), {
   filter: (path) => !path.endsWith("__pycache__"),
 });
 
+// What a scan loads. Of the grammars' packages, which also hold native code, only the WebAssembly is taken.
+await build({
+  ...FOR_NODE,
+  entryPoints: ["collectors/scan/scanner.ts"],
+  outdir: "dist/scan",
+  format: "cjs",
+  // Its ES module needs import.meta.
+  alias: { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
+});
+for (const file of Object.values(WASM_FILES))
+  cpSync(join("node_modules", file), join("dist/scan", basename(file)));
+
 // What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.
 await build({
   ...FOR_NODE,
+  ...DEFERRED,
   entryPoints: {
     run: "collectors/cli/run-only.ts",
     gate: "collectors/gate/worker.ts",

@@ -1,13 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { generateDtsBundle } from "dts-bundle-generator";
 import { build } from "esbuild";
-import { FOR_NODE } from "./build-options";
+import { DEFERRED, FOR_NODE } from "./build-options";
 
 const ENTRY = "collectors/library/index.ts";
 
 // One CommonJS file serves `import` and `require` alike, so a process never holds two copies of a class.
 await build({
   ...FOR_NODE,
+  ...DEFERRED,
   entryPoints: [ENTRY],
   outfile: "dist/library.js",
   format: "cjs",

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
+import { WASM_FILES } from "@/collectors/scan/parsers";
 import { FOR_NODE } from "./build-options";
 
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
@@ -18,7 +19,7 @@ async function importedFiles(): Promise<string[]> {
     entryPoints: [
       ...["app/**/*.ts", "app/**/*.tsx", "instrumentation-client.ts"],
       ...["collectors/cli/main.ts", "collectors/gate/worker.ts", "collectors/launcher/main.ts"],
-      ...["collectors/library/index.ts", "db/embedded/child.ts"],
+      ...["collectors/library/index.ts", "collectors/scan/scanner.ts", "db/embedded/child.ts"],
     ],
     external: [...FOR_NODE.external, "next", "*.css"],
     // As Next does. A package's CommonJS build may import other packages than its modules do.
@@ -34,7 +35,8 @@ async function importedFiles(): Promise<string[]> {
 }
 
 async function shippedPackages(): Promise<string[]> {
-  const files = [...(await importedFiles()), ...filesUnder("dist/console")];
+  const grammars = Object.values(WASM_FILES).map((file) => join("node_modules", file));
+  const files = [...(await importedFiles()), ...grammars, ...filesUnder("dist/console")];
   const installed = files.flatMap((file) => PACKAGE_FOLDER.exec(file)?.[0] ?? []);
   const vendored = filesUnder(VENDORED)
     .filter((file) => file.endsWith("/LICENSE"))

@@ -8,3 +8,6 @@ export const FOR_NODE = {
   external: ["koffi", "pg-native", "@electric-sql/*"],
   logLevel: "warning",
 } satisfies BuildOptions;
+
+/** For the bundles whose size is start-up time. */
+export const DEFERRED = { alias: { re2js: "./collectors/scan/deferred-re2.ts" } } satisfies BuildOptions;

@@ -6,6 +6,7 @@ import { addEvidenceCommands } from "./commands/evidence";
 import { addFlushCommand } from "./commands/flush";
 import { addPolicyCommands } from "./commands/policy";
 import { addRunCommand } from "./commands/run";
+import { addScanCommand } from "./commands/scan";
 import { addWatchCommand } from "./commands/watch";
 import { runProgram } from "./program";
 
@@ -18,5 +19,6 @@ runProgram([
   addBackupCommands,
   addFlushCommand,
   addPolicyCommands,
+  addScanCommand,
   addEvidenceCommands,
 ]);

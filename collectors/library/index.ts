@@ -14,6 +14,8 @@ export { QuestionError } from "@/lib/policy/explain-question";
 export type { RunResult } from "../run/result";
 export { parsePolicy, presetPolicy } from "./policy";
 export type { JudgeOptions, ParsedPolicy, PolicyAction, PolicyVerdict } from "./policy";
+export type { ScanFinding, ScanFindingType, ScanLanguage } from "../scan/finding";
+export { scanCode, type ScanOptions } from "./scan";
 
 export { formatViolations } from "@/lib/events/violations";
 export { auditedRun, type AuditedRun, type AuditedRunResult } from "./audited-run";

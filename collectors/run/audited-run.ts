@@ -117,10 +117,12 @@ export class AuditedRun {
     const { log, referee } = reporting;
     const { level, reason } = prepared.containment;
     reporting.begin(reason, prepared.degradations);
+    const unsafe = prepared.verified?.report(log, this.hooks.notice);
+    if (unsafe) this.interruption = { outcome: "refused", status: EXIT.stoppedByPolicy, cause: unsafe };
 
     const meter = new ResourceMeter();
     const takeLastReports = prepared.runtimeHooks?.listen(referee, (event) => log.record([event]));
-    const end = await this.watchJob(prepared, reporting, meter);
+    const end: JobEnd = unsafe ? {} : await this.watchJob(prepared, reporting, meter);
     takeLastReports?.();
     if (!log.violation && !this.interruption) await prepared.network?.drain();
     prepared.network?.close();

@@ -9,6 +9,7 @@ import { unhookedGaps } from "../hooks/gaps";
 import type { RuntimeHooks } from "../hooks/runtime-hooks";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
+import type { Verified } from "../scan/verify-run";
 import type { ConsoleLink } from "./analysis";
 import { planContainment, type Containment } from "./containment";
 import { inheritedEnvironment, minimalEnvironment, type Environment } from "./environment";
@@ -32,6 +33,7 @@ export interface Prepared extends Standing {
   network: NetworkService | undefined;
   capture: OutputCapture | undefined;
   runtimeHooks?: RuntimeHooks;
+  verified?: Verified;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
   profile?: ProfileFile;
@@ -114,6 +116,9 @@ export async function prepareRun(
   };
   const { runtimeHooks, hookGaps } = await openRuntimeHooks(options, policy, surroundings.context, hooks);
   runtimeHooks?.addTo(environment);
+  const verified = options.verify
+    ? await (await import("../scan/verify-run")).verifyRun(options, policy.policy, surroundings.context)
+    : undefined;
   return {
     analysisId,
     ...(await standing),
@@ -125,7 +130,8 @@ export async function prepareRun(
     network,
     capture: options.captureOutput ? new (await import("./output-capture")).OutputCapture() : undefined,
     runtimeHooks,
-    degradations: [...containment.degradations, ...hookGaps, ...consoleGaps],
+    verified,
+    degradations: [...containment.degradations, ...hookGaps, ...(verified?.gaps ?? []), ...consoleGaps],
     auditLog,
     profile:
       profile &&

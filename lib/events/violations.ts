@@ -18,6 +18,7 @@ const WORDING: Partial<Record<EventKind, { verb?: string; reason?: string }>> = 
   process_fanout: { verb: "process-fork", reason: "too many children at once" },
   // Its target is the call's name, which serves as the verb.
   syscall: {},
+  finding: { verb: "code", reason: "found by --verify" },
   capability: { verb: "capability", reason: "self-reported" },
 };
 

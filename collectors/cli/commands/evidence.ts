@@ -3,7 +3,7 @@ import type { Answer } from "../../evidence/answer";
 
 const PROFILE = "a profile that run --profile wrote, or a bundle from the console";
 
-async function give({ text, passes }: Answer, output?: string): Promise<void> {
+export async function give({ text, passes }: Answer, output?: string): Promise<void> {
   if (output === undefined) process.stdout.write(text);
   else new (await import("../../run/record-file")).RecordFile(output, "output file").replace(text);
   process.exitCode = passes ? 0 : 1;
