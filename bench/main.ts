@@ -6,6 +6,7 @@ import { callsOnATree, callsOnOnePath } from "./cases/calls";
 import type { Case, Settings } from "./cases/case";
 import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
+import { inspect } from "./cases/inspect";
 import { replay } from "./cases/replay";
 import { manyRules, startupWithManyRules } from "./cases/rules";
 import { startup, startupWithPolicy } from "./cases/startup";
@@ -25,6 +26,7 @@ const CASES: Record<string, Case> = {
   download,
   "download-connect": downloadInTunnel,
   replay,
+  inspect,
 };
 
 const separator = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;

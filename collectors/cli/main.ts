@@ -4,6 +4,7 @@ import { addDemoCommand } from "./commands/demo";
 import { addDoctorCommand } from "./commands/doctor";
 import { addEvidenceCommands } from "./commands/evidence";
 import { addFlushCommand } from "./commands/flush";
+import { addInspectCommand } from "./commands/inspect";
 import { addPolicyCommands } from "./commands/policy";
 import { addRunCommand } from "./commands/run";
 import { addScanCommand } from "./commands/scan";
@@ -21,4 +22,5 @@ runProgram([
   addPolicyCommands,
   addScanCommand,
   addEvidenceCommands,
+  addInspectCommand,
 ]);

@@ -23,6 +23,9 @@ export type { AuditedRunOptions } from "./run-options";
 export type { EventSink, SinkReport } from "./sink-feeder";
 export { ViolationStore, type Violation } from "./violation-store";
 
+export type { TextFinding } from "../inspect/finding";
+export { inspectText, type InspectOptions } from "./inspect";
+
 export { ApiError } from "./client/api-error";
 export { ConsoleClient, type ClientOptions } from "./client/client";
 export type { ApiRoutes, Problem, Review, Run, StoredEvent } from "./client/routes.generated";

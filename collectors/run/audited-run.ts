@@ -121,6 +121,7 @@ export class AuditedRun {
     if (unsafe) this.interruption = { outcome: "refused", status: EXIT.stoppedByPolicy, cause: unsafe };
 
     const meter = new ResourceMeter();
+    prepared.inspection?.reportTo(reporting);
     const takeLastReports = prepared.runtimeHooks?.listen(referee, (event) => log.record([event]));
     const end: JobEnd = unsafe ? {} : await this.watchJob(prepared, reporting, meter);
     takeLastReports?.();

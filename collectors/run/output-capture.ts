@@ -2,10 +2,14 @@ import { closeSync, fstatSync } from "node:fs";
 import { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { setTimeout as pause } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
+import type { Policy } from "@/lib/policy/resolve";
 import { sanitiseText } from "../events/sanitise";
+import { OutputInspection } from "../inspect/output-inspection";
 import { makePipe } from "../kernel/spawn";
 import { writeAllLater } from "../output";
+import type { RunOptions } from "./options";
+import type { Prepared, PreparationHooks } from "./prepare";
 
 const TAIL_LENGTH = 16 * 1024;
 /** Kept beyond the tail, so that a secret which straddles its start is still recognised. */
@@ -18,7 +22,12 @@ function isSameFile(a: number, b: number): boolean {
   return first.dev === second.dev && first.ino === second.ino;
 }
 
-/** Passes the job's stdout and stderr on through pipes, and keeps the end of what it printed. */
+interface CaptureUses {
+  keepsTail: boolean;
+  inspection?: OutputInspection;
+}
+
+/** Passes the job's stdout and stderr on through pipes, to keep the end of what it printed or to inspect it. */
 export class OutputCapture {
   /** What the job gets as its descriptors 0 to 2. */
   readonly stdio: [number, number, number];
@@ -27,32 +36,42 @@ export class OutputCapture {
   private writesUnderWay = 0;
   private chunks = 0;
 
-  constructor() {
-    const stdout = this.relay(1);
+  constructor(
+    private readonly uses: CaptureUses,
+    private readonly notice: (line: string) => void,
+  ) {
     // One pipe keeps the order of the two where they end up together.
-    this.stdio = [0, stdout, isSameFile(1, 2) ? stdout : this.relay(2)];
+    const isJoined = isSameFile(1, 2);
+    const stdout = this.relay(1, isJoined ? "output" : "stdout");
+    this.stdio = [0, stdout, isJoined ? stdout : this.relay(2, "stderr")];
   }
 
   /** Once the job has ended: waits until its output has been passed on, and gives the redacted tail. */
-  async finish(): Promise<string> {
+  async finish(): Promise<string | undefined> {
     for (const writer of new Set(this.stdio.slice(1))) closeSync(writer);
     const drained = Promise.all(this.copies).then(() => true);
-    for (let seen = -1; seen !== this.chunks || this.writesUnderWay > 0;) {
+    let hasEnded = false;
+    for (let seen = -1; !hasEnded && (seen !== this.chunks || this.writesUnderWay > 0);) {
       seen = this.chunks;
-      if (await Promise.race([drained, pause(QUIET_MS, false)])) break;
+      // After a stall, timers fire before pipes are read.
+      hasEnded = await Promise.race([drained, pause(QUIET_MS).then(() => nextTurn(false))]);
     }
-    return sanitiseText(this.tail.toString()).slice(-TAIL_LENGTH);
+    for (const line of (await this.uses.inspection?.finish(hasEnded)) ?? []) this.notice(line);
+    return this.uses.keepsTail ? sanitiseText(this.tail.toString()).slice(-TAIL_LENGTH) : undefined;
   }
 
-  private relay(destination: number): number {
+  private relay(destination: number, stream: string): number {
     const { reader, writer } = makePipe();
     const sink = new Writable({
       write: (chunk: Buffer, _, done) => {
-        this.tail = Buffer.concat([this.tail, chunk]).subarray(-TAIL_LENGTH - OVERLAP_BYTES);
-        this.chunks++;
+        const { keepsTail, inspection } = this.uses;
+        if (keepsTail) this.tail = Buffer.concat([this.tail, chunk]).subarray(-TAIL_LENGTH - OVERLAP_BYTES);
         this.writesUnderWay++;
-        writeAllLater(destination, chunk)
-          .finally(() => this.writesUnderWay--)
+        Promise.all([writeAllLater(destination, chunk), inspection?.take(stream, chunk)])
+          .finally(() => {
+            this.writesUnderWay--;
+            this.chunks++;
+          })
           .then(() => done(), done);
       },
     });
@@ -60,4 +79,14 @@ export class OutputCapture {
     this.copies.push(pipeline(new Socket({ fd: reader, writable: false }), sink).catch(() => undefined));
     return writer;
   }
+}
+
+export async function openCapture(
+  { captureOutput, inspectOutput }: RunOptions,
+  policy: Policy,
+  { notice, defer }: PreparationHooks,
+): Promise<Pick<Prepared, "capture" | "inspection">> {
+  const inspection = inspectOutput ? await OutputInspection.open(policy) : undefined;
+  defer(() => inspection?.close());
+  return { inspection, capture: new OutputCapture({ keepsTail: captureOutput, inspection }, notice) };
 }

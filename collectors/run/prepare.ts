@@ -7,6 +7,7 @@ import type { ProfileFile } from "../evidence/profile-file";
 import { ownFolders } from "../folders";
 import { unhookedGaps } from "../hooks/gaps";
 import type { RuntimeHooks } from "../hooks/runtime-hooks";
+import type { OutputInspection } from "../inspect/output-inspection";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
 import type { Verified } from "../scan/verify-run";
@@ -31,7 +32,8 @@ export interface Prepared extends Standing {
   environment: Environment;
   containment: Containment;
   network: NetworkService | undefined;
-  capture: OutputCapture | undefined;
+  capture?: OutputCapture;
+  inspection?: OutputInspection;
   runtimeHooks?: RuntimeHooks;
   verified?: Verified;
   degradations: Degradation[];
@@ -128,7 +130,8 @@ export async function prepareRun(
     environment,
     containment,
     network,
-    capture: options.captureOutput ? new (await import("./output-capture")).OutputCapture() : undefined,
+    ...((options.captureOutput || options.inspectOutput) &&
+      (await (await import("./output-capture")).openCapture(options, policy.policy, hooks))),
     runtimeHooks,
     verified,
     degradations: [...containment.degradations, ...hookGaps, ...(verified?.gaps ?? []), ...consoleGaps],

@@ -73,7 +73,7 @@ export class Product {
     return this.collect(["--analysis-id", analysisId, "--policy", policy], {}, script, args);
   }
 
-  private async collect(options: string[], env: Record<string, string>, script: string, args: string[]) {
+  async collect(options: string[], env: Record<string, string>, script: string, args: string[]) {
     const argv = [CLI, "run", ...options, "--", "sh", "-c", script, "sh", ...args];
     const collector = spawn(process.execPath, argv, {
       cwd: this.scratch,

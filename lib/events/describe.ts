@@ -92,6 +92,17 @@ function notice(facts: Facts, lead: string): SentencePart[] {
   return [text(/[.!?]$/.test(message) ? message : `${message}.`)];
 }
 
+function finding(facts: Facts): SentencePart[] {
+  const [excerpt, line] = [facts.string("excerpt"), facts.number("line")];
+  const sentence = notice(facts, "A check reported");
+  if (!excerpt) return sentence;
+  const place = withTilde(facts.string("file") ?? facts.event.path_or_addr, facts.home);
+  const source = place
+    ? [text(" In "), code(line === undefined ? place : `${place}:${line}`), text(":")]
+    : [];
+  return [...sentence, ...source, text(" "), code(excerpt)];
+}
+
 function ending(facts: Facts): string {
   if (facts.flag("left_running")) return "was still running when the job finished, and was ended";
   const signal = facts.string("signal") ?? facts.number("signal");
@@ -133,7 +144,7 @@ const SENTENCES: Record<EventKind, (facts: Facts) => SentencePart[]> = {
   capability: capabilityUse,
   resource_limit: (facts) => notice(facts, "The job reached a limit"),
   degradation: (facts) => notice(facts, "Protection was reduced"),
-  finding: (facts) => notice(facts, "A check reported"),
+  finding,
   other: (facts) => notice(facts, "The sender reported"),
 };
 

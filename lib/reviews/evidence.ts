@@ -6,6 +6,7 @@ import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import type { StoredEvent } from "@/lib/events/stored";
 import { isAtLeast, SEVERITIES } from "@/lib/events/types";
+import { readCheckFindings, type CheckFindings } from "@/lib/runs/findings";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import { causeKeyOf } from "./cause-key";
 import { inRuns, readCoveredRuns, type CoveredRun } from "./covered-runs";
@@ -34,6 +35,7 @@ export interface Evidence {
   exposure: Exposure;
   unblocked: Sample;
   degradations: Sample;
+  checkFindings: CheckFindings;
   /** What the job did before the cause, oldest first. Without a cause, the last that it did. */
   leadUp: StoredEvent[];
   precedents: Precedents;
@@ -117,14 +119,19 @@ export async function getEvidence(ctx: Context, id: string): Promise<Evidence> {
   const { db } = ctx;
   const task = await readReview(db, id);
   const runs = await readCoveredRuns(db, [task.id]);
-  const [otherViolations, findings, unblocked, degradations, leadUp, precedents] = await Promise.all([
-    readOtherViolations(db, task, runs),
-    readFindings(db, runs),
-    readSample(db, runs, UNBLOCKED),
-    readSample(db, runs, DEGRADATION),
-    readLeadUp(db, task),
-    readPrecedents(db, task),
-  ]);
+  const [otherViolations, findings, unblocked, degradations, leadUp, precedents, checkFindings] =
+    await Promise.all([
+      readOtherViolations(db, task, runs),
+      readFindings(db, runs),
+      readSample(db, runs, UNBLOCKED),
+      readSample(db, runs, DEGRADATION),
+      readLeadUp(db, task),
+      readPrecedents(db, task),
+      readCheckFindings(
+        db,
+        runs.map((run) => ({ id: run.id, analysis_id: run.analysisId })),
+      ),
+    ]);
   const runIds = runs.map((run) => run.id);
   return {
     runIds,
@@ -132,6 +139,7 @@ export async function getEvidence(ctx: Context, id: string): Promise<Evidence> {
     exposure: exposureOf(findings),
     unblocked,
     degradations,
+    checkFindings,
     leadUp,
     precedents,
   };

@@ -8,7 +8,17 @@ const ARGUMENT_LIMIT = 120;
 const MAX_ARGUMENTS = 12;
 
 /** What a sentence or the process tree takes from `raw_detail`. Any sender may have filled that in. */
-const TEXT_FIELDS = ["program", "op", "message", "signal", "error", "capability", "runtime", "file"];
+const TEXT_FIELDS = [
+  "program",
+  "op",
+  "message",
+  "signal",
+  "error",
+  "capability",
+  "runtime",
+  "file",
+  "excerpt",
+];
 const NUMBER_FIELDS = ["ppid", "exit_code", "depth", "children", "limit", "line"];
 const FLAG_FIELDS = ["folded", "left_running", "self_reported"];
 

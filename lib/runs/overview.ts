@@ -4,6 +4,7 @@ import type { Context } from "@/lib/context";
 import type { BriefEvent } from "@/lib/events/brief";
 import { readBriefEvents } from "./brief-events";
 import { eventsOf, NOT_A_FILE, violationsOf } from "./event-sql";
+import { readCheckFindings, type CheckFindings } from "./findings";
 import { getRun, type RunDetail } from "./get";
 import { checkRuns, type CheckedRun } from "./health";
 import { toRun, type Run } from "./run";
@@ -19,6 +20,7 @@ export interface RunOverview {
   /** The run's own worst violation. A task can cover several runs, so its cause may be another's. */
   cause: BriefEvent | undefined;
   degradations: { id: string; message: string | null }[];
+  findings: CheckFindings;
   isolationReason: string | undefined;
   /** The analysis's last clean run before this one. */
   baseline: Run | undefined;
@@ -29,7 +31,7 @@ export async function getRunOverview(ctx: Context, id: string): Promise<RunOverv
   const notes = sql`select left(path_or_addr, ${MAX_MESSAGE_LENGTH}) as id,
     left(raw_detail ->> 'message', ${MAX_MESSAGE_LENGTH}) as message from ${eventsOf(detail)} and ${NOT_A_FILE}`;
   type Note = RunOverview["degradations"][number];
-  const [[run], [cause], degradations, isolation, baseline] = await Promise.all([
+  const [[run], [cause], degradations, isolation, baseline, findings] = await Promise.all([
     checkRuns(ctx.db, [detail]),
     readBriefEvents(ctx.db, violationsOf(detail, 1)),
     ctx.db.execute<Note>(sql`${notes} and kind = 'degradation' order by seq limit ${MAX_DEGRADATIONS}`),
@@ -37,10 +39,11 @@ export async function getRunOverview(ctx: Context, id: string): Promise<RunOverv
       sql`${notes} and kind = 'other' and seq <= ${ISOLATION_WITHIN_SEQ} and path_or_addr = 'isolation' limit 1`,
     ),
     lastCleanRun(ctx, detail),
+    readCheckFindings(ctx.db, [detail]),
   ]);
   if (!run) throw new Error("A run was lost while its health was checked.");
   const isolationReason = isolation.rows[0]?.message ?? undefined;
-  return { run, cause, degradations: degradations.rows, isolationReason, baseline };
+  return { run, cause, degradations: degradations.rows, findings, isolationReason, baseline };
 }
 
 async function lastCleanRun({ db }: Context, run: Run): Promise<Run | undefined> {

@@ -22,16 +22,16 @@ const TOKEN_SHAPES = [
   /AGE-SECRET-KEY-1[0-9A-Z]{50,}/,
 ].map(({ source }) => source);
 
-const TOKEN = new RegExp(`(?<![A-Za-z0-9])(?:${TOKEN_SHAPES.join("|")})`, "g");
-const JSON_WEB_TOKEN = /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/g;
+export const TOKEN = new RegExp(`(?<![A-Za-z0-9])(?:${TOKEN_SHAPES.join("|")})`, "g");
+export const JSON_WEB_TOKEN = /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/g;
 const PRIVATE_KEY =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----[^]*?(?:-----END [A-Z ]{0,40}-----|$)/g;
-const WEBHOOK = /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g;
+export const WEBHOOK = /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g;
 /** One slash, too: a shell that tries a URL as a glob makes a path of it. */
 const URL_AUTHORITY = /:\/\/?[^\s/?#"'`]+/g;
 const CREDENTIAL_HEADER =
   /\b((?:authorization\\?["']?:[ \t]{0,8}\\?["']?(?:(?:basic|bearer|token|digest|negotiate) )?)|cookie: ?)[^\r\n"'\\]+/gi;
-const BEARER = /\b(Bearer )[\w.~+/=-]{16,}/g;
+export const BEARER = /\b(Bearer )[\w.~+/=-]{16,}/g;
 
 /** A name and what joins it to a value: `NAME=`, `"name": `, `Name: ` or `--name `. */
 const NAME = /(?<![\w.-])([\w.-]+)(\\?["']?[ \t]{0,8}(?:=>|=(?!=)|:(?!\/\/))[ \t]{0,8}|[ \t]{1,8})/g;
@@ -96,6 +96,16 @@ function redactUserInfo(authority: string): string {
 function redactNamedValues(text: string): string {
   let result = "";
   let copied = 0;
+  for (const { start, end } of namedValues(text)) {
+    result += text.slice(copied, start) + REDACTED;
+    copied = end;
+  }
+  return result + text.slice(copied);
+}
+
+/** Where the values are whose names say that they are secret. */
+export function namedValues(text: string): { start: number; end: number }[] {
+  const values = [];
   NAME.lastIndex = 0;
   for (let match = NAME.exec(text); match; match = NAME.exec(text)) {
     const [, name = "", joint = ""] = match;
@@ -107,11 +117,9 @@ function redactNamedValues(text: string): string {
     const secret = text.slice(value.start, value.end);
     if (joint.trim() === "" && secret.startsWith("-")) continue;
     NAME.lastIndex = value.end;
-    if (isReference(secret)) continue;
-    result += text.slice(copied, value.start) + REDACTED;
-    copied = value.end;
+    if (!isReference(secret)) values.push(value);
   }
-  return result + text.slice(copied);
+  return values;
 }
 
 function introducesSecret(before: string, name: string, joint: string): boolean {

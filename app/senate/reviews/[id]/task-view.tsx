@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
+import { CheckFindingList } from "@/components/events/check-findings";
 import { ExceptionList } from "@/components/exceptions/exception-list";
+import { eventsPath } from "@/components/paths";
 import { CulpritAnswer } from "@/components/reviews/culprit-answer";
 import { DecisionPanel } from "@/components/reviews/decision-panel";
 import { ExposureAnswer } from "@/components/reviews/exposure-answer";
@@ -82,6 +84,11 @@ export async function TaskView({
           <LatestComment entries={history} />
         </Panel>
         <div className="flex min-w-0 flex-col gap-5">
+          <CheckFindingList
+            findings={evidence.checkFindings}
+            home={run.home}
+            allPath={eventsPath({ analysis_id: run.analysis_id, kind: "finding" })}
+          />
           {exceptions.length > 0 && (
             <Section title="Exceptions">
               <ExceptionList exceptions={exceptions} linksTask={false} />

@@ -3,6 +3,7 @@ import { notFound } from "next/navigation";
 import { type ReactNode, Suspense } from "react";
 import { z } from "zod";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
+import { CheckFindingList } from "@/components/events/check-findings";
 import { formatCount } from "@/components/format";
 import { eventsPath, runPath, withQuery } from "@/components/paths";
 import { AwaitedRun } from "@/components/runs/awaited-run";
@@ -79,6 +80,11 @@ export default async function RunPage({
       </PageHeader>
       <RunNotices {...overview} review={review} />
       <RunFacts {...overview} />
+      <CheckFindingList
+        findings={overview.findings}
+        home={run.home}
+        allPath={eventsPath({ analysis_id: run.analysis_id, run_id: run.id, kind: "finding" })}
+      />
       <nav
         aria-label="Views of the run"
         className="-mt-2 flex overflow-x-auto max-sm:justify-between max-sm:text-[13px] shadow-[inset_0_-1px_var(--color-line)] sm:gap-x-4"

@@ -1,0 +1,2 @@
+// A bundle of its own, so that a run which inspects nothing never reads the rules.
+import "../inspect/worker";

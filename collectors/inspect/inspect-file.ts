@@ -1,0 +1,70 @@
+import { createReadStream, fstatSync, statSync } from "node:fs";
+import { counted } from "../counted";
+import { UserError } from "../errors";
+import { asJson, said, type Answer } from "../evidence/answer";
+import { whyUnreadable } from "../policy-file";
+import { termsFor } from "../policy-tools/terms-for";
+import { clearProgress, showProgress } from "../progress";
+import { formatSize } from "../sizes";
+import { hostJudge } from "./host-judge";
+import { Inspector } from "./inspector";
+
+export interface InspectFlags {
+  json?: boolean;
+  policy?: string;
+  offline?: boolean;
+}
+
+const STDIN = 0;
+const QUICK_MS = 500;
+/** How gzip, zip, xz, zstd and bzip2 begin, in hex. */
+const COMPRESSED = /^(?:1f8b08|504b0304|fd377a585a00|28b52ffd|425a683.314159)/;
+
+async function* chunksOf(file: string): AsyncGenerator<Buffer> {
+  const isStdin = file === "-" || file === "/dev/stdin";
+  const startedAt = performance.now();
+  let read = 0;
+  try {
+    const status = isStdin ? fstatSync(STDIN) : statSync(file);
+    // Node gives a folder on standard input as an empty stream.
+    const stream =
+      isStdin && !status.isDirectory() ? process.stdin : createReadStream(isStdin ? "/dev/stdin" : file);
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      yield chunk;
+      read += chunk.length;
+      if (performance.now() - startedAt < QUICK_MS) continue;
+      showProgress(
+        `Inspecting: ${status.size > 0 ? `${Math.floor((read * 100) / status.size)}%` : formatSize(read)}`,
+      );
+    }
+  } catch (error) {
+    throw new UserError(`${isStdin ? "Standard input" : `The file ${file}`} ${whyUnreadable(error)}.`);
+  } finally {
+    clearProgress();
+  }
+}
+
+export async function inspectFile(file: string, { json, policy, offline }: InspectFlags): Promise<Answer> {
+  const name = file === "-" ? "stdin" : file;
+  const terms = await termsFor(policy, { offline });
+  const inspector = new Inspector(hostJudge(terms.policy.policy));
+  let head = "";
+  for await (const chunk of chunksOf(file)) {
+    if (head.length < 16 && COMPRESSED.test((head += chunk.toString("hex", 0, 8)))) {
+      throw new UserError(`${name} is compressed. Unpack it first, as in: zcat FILE | sandbox-audit inspect`);
+    }
+    inspector.write(chunk);
+  }
+
+  const findings = inspector.end();
+  const passes = findings.length === 0;
+  if (json) return asJson(passes, { findings });
+  return said(
+    passes,
+    ...findings.flatMap(({ line, type, message, count, excerpt }) => [
+      `${name}:${line}: ${type}: ${message}${count > 1 ? ` (${counted(count, "time")})` : ""}`,
+      `    ${excerpt}`,
+    ]),
+    `${passes ? "No finding" : counted(findings.length, "finding")} in ${name}.`,
+  );
+}
