@@ -24,16 +24,18 @@ function masked(text: string, secrets: Span[], from: number, to: number): string
   }
   result += text.slice(copied, Math.max(copied, to));
   for (const { start, end } of secrets) result = result.replaceAll(text.slice(start, end), REDACTED);
-  return redactExcerpt(result);
+  // Joined first, or an option would be parted from its program or its value.
+  return redactExcerpt(result.replace(/(?:\\?\s|\\{3}n)+/g, " "));
 }
 
 /** The line round a hit. It is redacted first and cut afterwards. */
 export function excerptOf(text: string, secrets: Span[], hit: Span): string {
-  const from = Math.max(text.slice(0, hit.start).lastIndexOf("\n") + 1, hit.start - CONTEXT);
+  const earliest = Math.max(0, hit.start - CONTEXT);
+  const from = earliest + text.slice(earliest, hit.start).replaceAll("\\\n", "  ").lastIndexOf("\n") + 1;
   const lineEnd = text.indexOf("\n", hit.end - 1);
   const to = Math.min(lineEnd === -1 ? text.length : lineEnd, hit.start + CONTEXT);
   const line = masked(text, secrets, from, to);
   const start = Math.max(0, sharedLength(line, masked(text, secrets, from, hit.start)) - SHOWN_BEFORE);
-  const shown = line.slice(start, start + LENGTH).replace(/(?:\s|\\\n)+/g, " ");
+  const shown = line.slice(start, start + LENGTH);
   return `${start > 0 ? "…" : ""}${visible(shown.trim())}${start + LENGTH < line.length ? "…" : ""}`;
 }

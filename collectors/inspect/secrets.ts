@@ -14,9 +14,10 @@ const MADE_UP = /example|your|xxx|\*\*\*|\.\.\.|1234|abc|secret|passw|token|chan
 const CODE = /[\s(){}<>[\]$\\]|^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[,;]?$|:\/\//;
 /** A number, a name in snake case, a mechanism such as `CRAM-MD5`, or a cookie that holds a setting. */
 const ORDINARY =
-  /^0x[\da-f]{1,16},?$|^[a-z]+\d*(?:_[a-z]+\d*){2,},?$|^[A-Z]+-[A-Z]+\d+$|^[\w-]+=[\w.-]{1,15};?$/;
+  /^0x[\da-f]{1,16},?$|^[a-z]+\d*(?:_[a-z]+\d*){2,},?$|^[A-Z]+-[A-Z]+\d+$|^[\w-]+=(?!=*$)(?!.*\w{16})/;
 /** A status badge's token is meant to be published. */
 const BADGE = /\.svg\?token=$/;
+const LONGEST_NAME = 40;
 const SHORTEST_VALUE = 8;
 
 /** A name such as `token` is as often followed by a type, a variable or a placeholder. */
@@ -57,8 +58,11 @@ function* candidates(text: string): Generator<Span & { rule: string }> {
     }
   }
   for (const value of namedValues(text)) {
-    if (BADGE.test(text.slice(Math.max(0, value.start - 16), value.start))) continue;
-    if (looksReal(text.slice(value.start, value.end))) yield { ...value, rule: "named_value" };
+    const before = text.slice(Math.max(0, value.start - LONGEST_NAME), value.start);
+    const written = text.slice(value.start, value.end);
+    // As in `self.token2 = token2`.
+    if (BADGE.test(before) || before.replace(/ ?= ?$/, "").endsWith(written)) continue;
+    if (looksReal(written)) yield { ...value, rule: "named_value" };
   }
 }
 

@@ -14,11 +14,17 @@ const SOURCES = new Map([
   ["inspect", "Printed on"],
 ]);
 
+const numbered = (what: string, value: string | null): string =>
+  /^\d{1,15}$/.test(value ?? "") ? `, ${what} ${value}` : "";
+
 function List({ findings, home }: { findings: CheckFinding[]; home: string | null }): ReactNode {
   return (
     <ul className="divide-y">
       {findings.map(
-        ({ severity, count, target, detail: { source, type, message, excerpt, file, line } }, index) => (
+        (
+          { severity, count, target, detail: { source, type, message, excerpt, file, cell, line } },
+          index,
+        ) => (
           <li key={index} className="flex flex-col gap-1.5 px-4 py-3">
             <div className="flex flex-wrap items-baseline justify-between gap-x-4 gap-y-1">
               <p className="min-w-0 wrap-anywhere">
@@ -27,7 +33,8 @@ function List({ findings, home }: { findings: CheckFinding[]; home: string | nul
               </p>
               <p className="min-w-0 text-xs text-muted">
                 {SOURCES.get(source ?? "")} <Code limit={60}>{withTilde(file ?? target, home)}</Code>
-                {/^\d{1,15}$/.test(line ?? "") && `, line ${line}`}
+                {numbered("cell", cell)}
+                {numbered("line", line)}
                 {count > 1 && `, ${formatCount(count)} times`}
               </p>
             </div>

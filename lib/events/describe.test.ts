@@ -24,8 +24,8 @@ test.each([
   ["process_depth", "/bin/sh", FLAGGED, { depth: 5, limit: 4 }, "`sh` was nested 5 levels deep, over the limit of 4. Against policy, but not blocked."],
   ["syscall", "mount", BLOCKED, cat, "`cat` tried to make the system call `mount`. Blocked."],
   ["degradation", "landlock", ALLOWED, { message: "Landlock is missing" }, "Landlock is missing."],
-  ["finding", "stdout", ALLOWED, { message: "A private key", excerpt: "key: [redacted]\x1b", line: 3 }, "A private key. In `stdout:3`: `key: [redacted]\\x1b`"],
-  ["finding", "shell", BLOCKED, { message: "Runs a shell.", excerpt: "system(x)", file: "/home/u/a.py" }, "Runs a shell. In `~/a.py`: `system(x)`"],
+  ["finding", "stdout", ALLOWED, { message: "A private key", excerpt: "key: [redacted]\x1b", line: 3 }, "A private key. In `stdout`, line 3: `key: [redacted]\\x1b`"],
+  ["finding", "shell", BLOCKED, { message: "Runs a shell.", excerpt: "system(x)", file: "/home/u/a.ipynb", cell: 2, line: 1 }, "Runs a shell. In `~/a.ipynb`, cell 2, line 1: `system(x)`"],
   ["resource_limit", "timeout", BLOCKED, null, "The job reached a limit: `timeout`."],
 ])("%s of %s", (kind, path_or_addr, verdict, raw_detail, sentence) => {
   expect(describeEvent({ kind, path_or_addr, ...verdict, raw_detail }, "/home/u")).toBe(sentence);

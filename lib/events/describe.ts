@@ -93,14 +93,13 @@ function notice(facts: Facts, lead: string): SentencePart[] {
 }
 
 function finding(facts: Facts): SentencePart[] {
-  const [excerpt, line] = [facts.string("excerpt"), facts.number("line")];
+  const [excerpt, cell, line] = [facts.string("excerpt"), facts.number("cell"), facts.number("line")];
   const sentence = notice(facts, "A check reported");
   if (!excerpt) return sentence;
   const place = withTilde(facts.string("file") ?? facts.event.path_or_addr, facts.home);
-  const source = place
-    ? [text(" In "), code(line === undefined ? place : `${place}:${line}`), text(":")]
-    : [];
-  return [...sentence, ...source, text(" "), code(excerpt)];
+  const within = (cell === undefined ? "" : `, cell ${cell}`) + (line === undefined ? "" : `, line ${line}`);
+  const source = place ? [text(" In "), code(place), text(`${within}: `)] : [text(" ")];
+  return [...sentence, ...source, code(excerpt)];
 }
 
 function ending(facts: Facts): string {

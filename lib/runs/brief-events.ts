@@ -19,7 +19,7 @@ const TEXT_FIELDS = [
   "file",
   "excerpt",
 ];
-const NUMBER_FIELDS = ["ppid", "exit_code", "depth", "children", "limit", "line"];
+const NUMBER_FIELDS = ["ppid", "exit_code", "depth", "children", "limit", "cell", "line"];
 const FLAG_FIELDS = ["folded", "left_running", "self_reported"];
 
 function field(name: string, type: string, value: (key: SQL) => SQL): SQL {

@@ -13,7 +13,7 @@ export interface CheckFinding {
   count: number;
   target: string;
   /** Any sender may have filled these in. */
-  detail: Record<"source" | "type" | "message" | "excerpt" | "file" | "line", string | null>;
+  detail: Record<"source" | "type" | "message" | "excerpt" | "file" | "cell" | "line", string | null>;
 }
 
 export interface CheckFindings {
@@ -22,7 +22,7 @@ export interface CheckFindings {
 }
 
 const DETAIL = sql.join(
-  ["source", "type", "message", "excerpt", "file", "line"].map(
+  ["source", "type", "message", "excerpt", "file", "cell", "line"].map(
     (key) => sql`${key}::text, ${clipped(sql`(raw_detail ->> ${key}::text)`, MAX_TEXT_LENGTH)}`,
   ),
   sql`, `,
