@@ -117,7 +117,7 @@ export async function bootstrap() {
   if (process.env.npm_lifecycle_event) stopWithParent();
   if (!isInstalled()) {
     process.stderr.write("Installing dependencies...\n");
-    await npm("ci", "--include=dev", "--no-audit", "--no-fund");
+    await npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
   }
   if (!isBuilt()) {
     process.stderr.write("Building...\n");

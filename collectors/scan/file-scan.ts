@@ -26,6 +26,13 @@ const spanOf = (text: string, row = 0): Span => ({
   endPosition: { row: row + text.split("\n").length - 1 },
 });
 
+/** A node's own text may be that of a repaired script. */
+function asWritten(span: Span | Node, code: string): Span {
+  if (!("startIndex" in span)) return span;
+  const { startIndex, endIndex, startPosition, endPosition } = span;
+  return { text: code.slice(startIndex, endIndex), startPosition, endPosition };
+}
+
 function firstFault(root: Node): Node {
   let node = root;
   for (let inner; (inner = node.children.find((child) => child.hasError || child.isMissing));) node = inner;
@@ -41,6 +48,7 @@ export class FileScan {
   private readonly counts = { error: 0, warning: 0 };
   private readonly deadline: number;
   private excerpts = new Excerpts("");
+  private variables = new Map<string, string>();
   private cell: number | undefined;
 
   constructor(
@@ -116,12 +124,15 @@ export class FileScan {
     const code = fillUnknown(value, grammar === "bash" ? "${unknown}" : "unknown");
     const tree = this.bestTree(grammar, code);
     this.hasParsed = true;
+    const inherited = this.variables;
+    this.variables = new Map(inherited);
     try {
       const unit: Unit = {
         root: tree.rootNode,
         folder,
+        variables: this.variables,
         nodes: (types) => this.inTime(tree.rootNode.descendantsOfType(types)),
-        at: (span) => this.site([span, ...holders], unit.folder),
+        at: (span) => this.site([asWritten(span, code), ...holders], unit.folder),
       };
       // Code with unknown parts has been reported as such, and need not parse without them.
       if (unit.root.hasError && (holders.length === 0 || isKnown(value))) {
@@ -134,6 +145,7 @@ export class FileScan {
       const timeLeft = Math.max(1, Math.ceil(this.deadline - performance.now()) + 1);
       checkPatterns(unit, code, this.rules.policy.blocked_patterns, timeLeft);
     } finally {
+      this.variables = inherited;
       tree.delete();
     }
   }

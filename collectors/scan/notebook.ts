@@ -15,7 +15,7 @@ const TEXT_MAGIC = /^(?:writefile|file|html|HTML|markdown|latex|svg|sql)$/;
 const ESCAPE = /^(\s*)((?:[\w.]+(?:, *[\w.]+)* *= *)?)(!(?!=)!?|%{1,2}(?=[a-zA-Z]))(.*)$/;
 const HELP = /^\s*(?:\?\??[\w.*%]+|[\w.*%]+\?\??)\s*$/;
 /** Strings and comments, in which a `!` or a bracket means nothing. */
-const INERT = /"""[^]*?"""|'''[^]*?'''|"(?:[^"\\\n]|\\[^])*"|'(?:[^'\\\n]|\\[^])*'|#.*/g;
+const INERT = /"""[^]*?"""|'''[^]*?'''|"(?:[^"\\\n]|\\[^])*"?|'(?:[^'\\\n]|\\[^])*'?|#.*/g;
 
 function grammarOf(name: string): Grammar | undefined {
   if (PYTHON.test(name)) return "python";

@@ -32,11 +32,12 @@ export function checkDeletion(site: Site, what: string, written: string, isRecur
     // After `cd "$(dirname "$0")"`, a named entry is taken to be the job's own.
     const isNamedEntry = isKnown(written) && !/^[.*/]*$|^\.\./.test(written);
     if (isRecursive && !isNamedEntry)
-      site.warn(type, `${what} deletes a tree whose path is only known at run time.`);
+      site.warn(type, `${what} deletes recursively, at a path that is only known at run time.`);
   } else if (isAllowed(site, path)) return;
   else if (SHARED_TEMPORARY.test(path)) {
-    if (isRecursive) site.warn(type, `${what} deletes a tree in a temporary folder that others share.`);
-  } else if (isRecursive) site.error(type, `${what} deletes a tree outside scratch and the allowed paths.`);
+    if (isRecursive) site.warn(type, `${what} deletes recursively in a temporary folder that others share.`);
+  } else if (isRecursive)
+    site.error(type, `${what} deletes recursively outside scratch and the allowed paths.`);
   else site.warn(type, `${what} destroys a file outside scratch and the allowed paths.`);
 }
 

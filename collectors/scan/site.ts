@@ -43,6 +43,8 @@ export interface Unit {
   root: Node;
   /** A `cd` changes it. */
   folder: string;
+  /** The shell's. Nested code starts with those of what holds it. */
+  variables: Map<string, string>;
   /** In the order that they are written. Throws once the file's time has run out. */
   nodes(types: string[]): Iterable<Node>;
   at(span: Span): Site;

@@ -73,7 +73,7 @@ export async function verifyRun(
         ? [{ id: "not_verified", message: `--verify did NOT scan ${listed(gaps, "; ")}.` }]
         : [],
     report(log, notice) {
-      log.record(events.slice(0, MAX_EVENTS));
+      if (events.length > 0) log.record(events.slice(0, MAX_EVENTS));
       for (const { path_or_addr: place, raw_detail: detail = {} } of events.slice(0, MAX_NOTICES)) {
         const quote = detail.excerpt ? ` \`${String(detail.excerpt)}\`` : "";
         notice(withoutTags(`${sanitiseText(place)}: ${String(detail.level)}: ${detail.message}${quote}`));

@@ -5,7 +5,7 @@ import { checkCode, checkSource, PYTHON, SHELL } from "../commands/interpreters"
 import { innermostCommand } from "../commands/wrappers";
 import { checkWrite, locate } from "../paths";
 import { enclosing, field, parts, type Site, type Unit } from "../site";
-import { DOWNLOADED, isKnown, UNKNOWN } from "../values";
+import { DOWNLOADED, isKnown, OUTPUT, UNKNOWN } from "../values";
 import { checkFunctionDefinition, checkLoop } from "./fork-bombs";
 import { withInput } from "./plumbing";
 import { Words } from "./words";
@@ -71,7 +71,7 @@ class BashScan {
     const { words, unit } = this;
     const argv = words.argvOf(node);
     const stdin = words.inputOf(node);
-    const site = unit.at(stdin ? withInput(node) : node);
+    const site = unit.at(stdin && "text" in stdin && stdin.text !== OUTPUT ? withInput(node) : node);
     checkCommand(site, argv, stdin);
 
     const [name = "", ...args] = innermostCommand(argv);

@@ -21,14 +21,13 @@ const EXPANSIONS = wordSet("simple_expansion expansion command_substitution arit
 
 /** What a script's words stand for, given the assignments so far. */
 export class Words {
-  private readonly variables = new Map<string, string>();
   private readonly outputs = new Map<number, string>();
 
   constructor(private readonly unit: Unit) {}
 
   assign(name: string, value: string): void {
     // An empty value is nearly always a placeholder that other code fills.
-    this.variables.set(name, bounded(value) || UNKNOWN);
+    this.unit.variables.set(name, bounded(value) || UNKNOWN);
   }
 
   valueOf(node: Node | undefined): string {
@@ -116,7 +115,8 @@ export class Words {
   private variable(expansion: Node): string {
     const [, name, rest] = /^\$\{?(\w+)(.*?)\}?$/s.exec(expansion.text) ?? [];
     if (name === undefined) return UNKNOWN;
-    const value = this.variables.get(name) ?? (name === "PWD" ? this.unit.folder : environmentValue(name));
+    const value =
+      this.unit.variables.get(name) ?? (name === "PWD" ? this.unit.folder : environmentValue(name));
     // A default or a check leaves a value as it is. Any other operator changes it.
     return /^(?:$|:?[-=?]|\[[@*]\]$)/.test(rest ?? "") ? value : UNKNOWN;
   }

@@ -1,6 +1,6 @@
 import { checkDeletion, checkDiskTool, checkWrite } from "../paths";
 import { byName, type Site } from "../site";
-import { UNKNOWN } from "../values";
+import { isKnown, UNKNOWN } from "../values";
 
 type Rule = (site: Site, name: string, args: string[]) => void;
 
@@ -45,6 +45,10 @@ const chmod: Rule = (site, name, args) => {
 };
 
 const netcat: Rule = (site, name, args) => {
+  // socat also joins files, terminals and programs.
+  const isNetwork = (word: string): boolean =>
+    !isKnown(word) || /^(?:tcp|udp|sctp|ip|openssl|ssl|socks|proxy)/i.test(word);
+  if (name === "socat" && !args.some((word) => isNetwork(word.replace(/[:,].*/s, "")))) return;
   const handsOver = name === "socat" ? /^(?:exec|system):/i : /^(?:-[a-z]*[ec]|--(?:sh-)?exec)$/;
   if (args.some((word) => handsOver.test(word)))
     site.error("raw_socket", `${name} hands a socket to a program.`);

@@ -7,6 +7,8 @@ export interface Meaning {
   names: string[];
   text: string;
   items?: string[];
+  /** A dictionary's. */
+  entries?: Map<string, string>;
 }
 
 interface Scope {
@@ -101,6 +103,8 @@ export class Names {
       case "list":
       case "tuple":
         return { ...NOTHING, items: parts(node).map((item) => this.of(item).text) };
+      case "dictionary":
+        return this.dictionary(parts(node), "key");
       case "true":
       case "false":
       case "none":
@@ -143,10 +147,21 @@ export class Names {
     return this.member({ ...NOTHING, names: owners.map((name) => name.replace(/\.__dict__$/, "")) }, key);
   }
 
+  private dictionary(pairs: Node[], keyField: "key" | "name"): Meaning {
+    const keyOf = (key: Node | undefined): string =>
+      keyField === "name" ? (key?.text ?? "") : this.of(key).text;
+    const entries = pairs.map(
+      (pair) => [keyOf(field(pair, keyField)), this.of(field(pair, "value")).text] as const,
+    );
+    return { ...NOTHING, entries: new Map(entries) };
+  }
+
   private string(node: Node): string {
     const isRaw = /r/i.test(node.firstChild?.text ?? "");
     const pieces = parts(node).map((part) => {
-      if (part.type === "interpolation") return this.of(field(part, "expression")).text;
+      const isFormatted = parts(part).length > 1;
+      if (part.type === "interpolation")
+        return isFormatted ? UNKNOWN : this.of(field(part, "expression")).text;
       if (part.type !== "string_content") return "";
       return isRaw ? part.text : unescape(part.text);
     });
@@ -177,6 +192,7 @@ export class Names {
       const name = text(0);
       return { names: [name, name.replace(/\..*/, "")].map(canonical), text: UNKNOWN };
     }
+    if (is("builtins.dict")) return this.dictionary(args, "name");
     if (is("builtins.getattr")) return this.member(this.of(args[0]), text(1));
     if (names.some((name) => PATH_MAKERS.has(name)))
       return path(joinPaths(args.map((_, at) => text(at))) || ".");

@@ -72,7 +72,14 @@ function callOf(name: string, node: Node, args: Node[], names: Names): Call {
         (each) => each.type === "keyword_argument" && keywords.includes(each.firstChild?.text ?? ""),
       );
       const value = field(named, "value") ?? positional[position];
-      return value && { ...names.of(value), source: value.text };
+      if (value) return { ...names.of(value), source: value.text };
+      const spread = args
+        .filter(({ type }) => type === "dictionary_splat")
+        .map((each) => names.of(parts(each)[0]));
+      const [text] = spread.flatMap(({ entries }) =>
+        keywords.flatMap((keyword) => entries?.get(keyword) ?? []),
+      );
+      return text === undefined ? undefined : { names: [], text, source: text };
     },
   };
 }
@@ -80,7 +87,8 @@ function callOf(name: string, node: Node, args: Node[], names: Names): Call {
 function checkCall(unit: Unit, node: Node, names: Names): void {
   const site = unit.at(node);
   const args = parts(field(node, "arguments"));
-  const called = names.of(field(node, "function")).names;
+  const written = names.of(field(node, "function")).names;
+  const called = written.includes("functools.partial") ? names.of(args.shift()).names : written;
   checkFunction(site, policyNames(called));
   for (const name of called) RULES.get(name)?.(site, callOf(name, node, args, names));
   if (called.includes("os.chdir")) unit.folder = locate(site, names.of(args[0]).text);
