@@ -1,6 +1,8 @@
 import { existsSync, linkSync } from "node:fs";
-import { join } from "node:path";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { answer, startFakeConsole } from "../support/fake-console";
 import { DECOY, makeSandbox } from "../support/sandbox";
 
 // Every script that goes to `run` is harmless, should it be started.
@@ -58,8 +60,12 @@ test("an error refuses the run, wherever the command reaches it, and a dry run o
   write("job.py", "import helper\n");
   write("helper.py", UNSAFE);
   write("go.sh", "touch ran; env A=1 python3 job.py\n", 0o755);
+  const fake = await startFakeConsole();
+  fake.handle = (call) => (call.batch ? fake.accept(call) : answer(call.response, 200, { status: "active" }));
+  const { config, batches } = fake;
+  const env = { SANDBOX_AUDIT_URL: config.url, SANDBOX_AUDIT_TOKEN: config.token };
   const refused = await Promise.all([
-    run(["./go.sh"], VERIFY),
+    run(["./go.sh"], { ...VERIFY, online: true, env }),
     run("python3 - <<E\neval('1')\nE\ntouch ran", VERIFY),
     run("touch ran", {
       flags: ["--verify", ...policy("quarantine_at: medium\nscan: { blocked_patterns: ['ra+n'] }")],
@@ -76,6 +82,8 @@ test("an error refuses the run, wherever the command reaches it, and a dry run o
   expect(findingsOf(events)).toMatchObject([
     { severity: "medium", allowed: false, blocked: true, raw_detail },
   ]);
+  expect(batches.flatMap((batch) => batch.events)).toEqual(events);
+  expect(batches.at(-1).run).toMatchObject({ outcome: "refused", exit_code: 123 });
   expect(stderr).toContain("<sandbox_violations>\ndeny code helper.py:3 (found by --verify)\n");
   expect(stderr + JSON.stringify([events, result])).not.toContain("hunter2");
 
@@ -106,4 +114,15 @@ test("what cannot be scanned is a degradation, and a file that the job may not r
   expect(blocked.stderr).toContain("which the job may not read");
   expect(findingsOf(linked.events)).toMatchObject([{ blocked: true, raw_detail: { excerpt: "" } }]);
   expect(JSON.stringify([blocked, linked])).not.toContain(DECOY);
+});
+
+test("the library scans under a policy, and names bad arguments", async () => {
+  const { scanCode, parsePolicy } = createRequire(import.meta.url)(resolve("dist/library.js"));
+  const policy = parsePolicy("version: 1\nscan: { blocked_patterns: [prod-db] }");
+  expect(await scanCode("connect('prod-db')", { language: "python" })).toEqual([]);
+  expect(await scanCode("connect('prod-db')", { language: "python", policy })).toMatchObject([
+    { type: "blocked_pattern", level: "error", line: 1, excerpt: "connect('prod-db')" },
+  ]);
+  await expect(scanCode("", { language: "ruby" })).rejects.toThrow("language must be one of");
+  await expect(scanCode("", { language: "go", policy: "ci" })).rejects.toThrow("parsePolicy");
 });

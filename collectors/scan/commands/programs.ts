@@ -1,6 +1,6 @@
 import { checkDeletion, checkDiskTool, checkWrite } from "../paths";
 import { byName, type Site } from "../site";
-import { isKnown, UNKNOWN } from "../values";
+import { knownStart, UNKNOWN } from "../values";
 
 type Rule = (site: Site, name: string, args: string[]) => void;
 
@@ -47,7 +47,7 @@ const chmod: Rule = (site, name, args) => {
 const netcat: Rule = (site, name, args) => {
   // socat also joins files, terminals and programs.
   const isNetwork = (word: string): boolean =>
-    !isKnown(word) || /^(?:tcp|udp|sctp|ip|openssl|ssl|socks|proxy)/i.test(word);
+    knownStart(word) === "" || /^(?:tcp|udp|sctp|ip|openssl|ssl|socks|proxy)/i.test(word);
   if (name === "socat" && !args.some((word) => isNetwork(word.replace(/[:,].*/s, "")))) return;
   const handsOver = name === "socat" ? /^(?:exec|system):/i : /^(?:-[a-z]*[ec]|--(?:sh-)?exec)$/;
   if (args.some((word) => handsOver.test(word)))

@@ -173,7 +173,7 @@ export class Names {
     const operator = field(node, "operator")?.type;
     if (operator === "/") return path(joinPaths([left.text, right.text]));
     if (operator === "%")
-      return textual(left.text.replace(/%(?:\(\w+\))?[sdr]/g, right.items ? UNKNOWN : right.text));
+      return textual(left.text.replace(/%(?:\(\w+\))?[-#+.\d]*[a-z]/g, right.items ? UNKNOWN : right.text));
     if (operator !== "+") return NOTHING;
     if (!left.items) return textual(left.text + right.text);
     return { ...NOTHING, items: [...left.items, ...(right.items ?? [UNKNOWN])].slice(0, 1000) };
