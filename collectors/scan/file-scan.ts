@@ -11,6 +11,7 @@ import type { Parse } from "./parsers";
 import { checkPatterns } from "./patterns";
 import { Names } from "./python/names";
 import { scanPython } from "./python/scan-python";
+import { withPlainLines } from "./source-file";
 import type { Grammar, Reference, Rules, Site, Span, Unit } from "./site";
 import { fillUnknown, isKnown } from "./values";
 
@@ -66,10 +67,11 @@ export class FileScan {
   }
 
   file(written: string, language: ScanLanguage): this {
-    const bare = written.replace(/^\uFEFF/, "");
-    // To a shell, a carriage return alone ends no line and no comment.
-    const text = bare.replace(language === "python" ? /\r\n?/g : /\r\n/g, "\n");
+    const text = withPlainLines(written.replace(/^\uFEFF/, ""), language);
     this.excerpts = new Excerpts(text);
+    if (language !== "notebook" && text.includes("\r") && !text.includes("\n")) {
+      this.add([spanOf("")], "syntax_error", "error", "The lines end in carriage returns alone.");
+    }
     return this.guard(() =>
       language === "notebook" ? this.notebook(text) : this.code(language, text, [], this.folder),
     );

@@ -121,7 +121,7 @@ table("bash", {
     "while true; do work & wait; done",
     "exec 3<>lock",
     "for i do echo $i; done",
-    "socat readline exec:bc",
+    "socat readline$opts exec:bc",
   ],
   [DELETE]: [
     "rm -r -f /",
@@ -158,7 +158,7 @@ table("bash", {
   ],
   [`${DOWNLOAD} ${PRIVILEGE}`]: ["curl a.test | sudo -E bash -"],
   [`?${DOWNLOAD}`]: ["curl -o i.sh https://a.test; sh i.sh"],
-  dynamic_code: ['eval "$1"', "echo eAo= | base64 -d | sh"],
+  dynamic_code: ['eval "$1"', 'eval "$a $b"', "echo eAo= | base64 -d | sh"],
   "?dynamic_code": ['eval "$(conda shell.bash hook)"'],
   [PRIVILEGE]: ["sudo ls", "chmod u+s x", "chmod 4755 x"],
   device_write: [
@@ -284,6 +284,8 @@ test("a file is read as its interpreter would, or not at all", () => {
   expect(languageOf("a.sh", "#!/usr/bin/env -S python3 -u\n")).toBe("python");
   expect(decodeSource(Buffer.from("\ufeffeval(x)", "utf16le"))).toEqual({ text: "eval(x)" });
   expect(decodeSource(Buffer.from("#!python\n# coding: utf-7\n#+AAo-eval(x)"))).toHaveProperty("fault");
+  expect(kinds(scan("bash", "echo \\\r\nsudo id\r\n"))).toBe(PRIVILEGE);
+  expect(kinds(scan("bash", "#!/bin/sh\rsudo id\r"))).toBe("syntax_error");
   expect(kinds(scan("python", "# a\reval(x)"))).toBe("dynamic_code");
 });
 

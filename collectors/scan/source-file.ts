@@ -66,3 +66,9 @@ export function decodeSource(bytes: Buffer): { text: string } | { fault: string 
 export function notScanned(fault: string): ScanFinding {
   return { type: "not_scanned", level: "error", line: 1, excerpt: "", reason: `The file ${fault}.` };
 }
+
+export function withPlainLines(text: string, language: ScanLanguage): string {
+  if (language === "python") return text.replace(/\r\n?/g, "\n");
+  // In a shell, a backslash before CR LF escapes the CR, and so joins no lines.
+  return (language === "bash" ? text.replaceAll("\\\r\n", "\\_\n") : text).replaceAll("\r\n", "\n");
+}

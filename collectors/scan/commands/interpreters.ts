@@ -50,7 +50,7 @@ export function checkCode(site: Site, what: string, code: string, grammar?: Gram
     site.error("download_to_shell", `${what} runs a download that nobody has seen.`);
   else if (code.includes(DECODED)) site.error("dynamic_code", `${what} runs text that was encoded.`);
   else if (!grammar) return;
-  else if (code.trim() === UNKNOWN)
+  else if (code.includes(UNKNOWN) && code.replaceAll(UNKNOWN, "").trim() === "")
     site.error("dynamic_code", `${what} runs code that is only known at run time.`);
   else if (!isKnown(code)) site.warn("dynamic_code", `${what} runs code that is put together at run time.`);
   if (grammar) site.scan(grammar, code);
