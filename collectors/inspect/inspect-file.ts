@@ -1,4 +1,5 @@
-import { createReadStream, fstatSync, statSync } from "node:fs";
+import { fstatSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { counted } from "../counted";
 import { UserError } from "../errors";
 import { asJson, said, type Answer } from "../evidence/answer";
@@ -16,9 +17,24 @@ export interface InspectFlags {
 }
 
 const STDIN = 0;
+const CHUNK_BYTES = 65_536;
 const QUICK_MS = 500;
 /** How gzip, zip, xz, zstd and bzip2 begin, in hex. */
 const COMPRESSED = /^(?:1f8b08|504b0304|fd377a585a00|28b52ffd|425a683.314159)/;
+
+/** Each chunk overwrites the last. A stream's spent buffers would pile up until a full garbage collection. */
+async function* readInPlace(file: string): AsyncGenerator<Buffer> {
+  const [handle, buffer] = [await open(file), Buffer.alloc(CHUNK_BYTES)];
+  try {
+    for (;;) {
+      const { bytesRead } = await handle.read(buffer, 0, CHUNK_BYTES, null);
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await handle.close();
+  }
+}
 
 async function* chunksOf(file: string): AsyncGenerator<Buffer> {
   const isStdin = file === "-" || file === "/dev/stdin";
@@ -28,7 +44,7 @@ async function* chunksOf(file: string): AsyncGenerator<Buffer> {
     const status = isStdin ? fstatSync(STDIN) : statSync(file);
     // Node gives a folder on standard input as an empty stream.
     const stream =
-      isStdin && !status.isDirectory() ? process.stdin : createReadStream(isStdin ? "/dev/stdin" : file);
+      isStdin && !status.isDirectory() ? process.stdin : readInPlace(isStdin ? "/dev/stdin" : file);
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       yield chunk;
       read += chunk.length;
