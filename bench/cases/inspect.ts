@@ -12,7 +12,7 @@ const GROWTH = 10;
 const TIME_SLACK = 1.1;
 const MEMORY_SLACK = 1.15;
 /** Left alone, V8 gives garbage more room the longer it runs, which would pass for growth. */
-const SMALL_YOUNG_HEAP = "--max-semi-space-size=2";
+const SMALL_HEAP = ["--max-semi-space-size=2", "--max-old-space-size=48"];
 const POLL_MS = 10;
 const STRETCH = 40_000;
 
@@ -55,7 +55,17 @@ async function measure(rig: Rig, unit: Buffer, bytes: number, rounds: number): P
   for (let left = bytes; left > 0; left -= unit.length) appendFileSync(file, unit.subarray(0, left));
   // Status 1 only says that there are findings.
   const script = '"$@" & echo $! >pid; wait $!; [ $? -le 1 ]';
-  const command = ["sh", "-c", script, "sh", process.execPath, SMALL_YOUNG_HEAP, inCheckout("dist/cli.js"), "inspect", file];
+  const command = [
+    "sh",
+    "-c",
+    script,
+    "sh",
+    process.execPath,
+    ...SMALL_HEAP,
+    inCheckout("dist/cli.js"),
+    "inspect",
+    file,
+  ];
   const [times, peaks] = [[] as number[], [] as number[]];
   for (let round = 0; round < rounds; round++) {
     let peak = 0;
