@@ -10,6 +10,8 @@ export interface Folders {
   policies: string;
   /** The console's embedded database and secrets. */
   data: string;
+  /** Snapshots of jobs' folders, and the list of running jobs. */
+  workspaces: string;
 }
 
 export const SYSTEM_CONFIG_FOLDER = "/etc/sandbox-audit";
@@ -34,6 +36,7 @@ export function ownFolders(env: NodeJS.ProcessEnv = process.env): Folders {
     spool: join(home, "spool"),
     policies: join(home, "policies"),
     data: join(home, "data"),
+    workspaces: join(home, "workspaces"),
   };
 }
 
@@ -45,5 +48,6 @@ export function xdgFolders(env: NodeJS.ProcessEnv = process.env): Folders {
     spool: join(under(env.XDG_STATE_HOME, ".local/state"), "spool"),
     policies: join(under(env.XDG_STATE_HOME, ".local/state"), "policies"),
     data: under(env.XDG_DATA_HOME, ".local/share"),
+    workspaces: join(under(env.XDG_STATE_HOME, ".local/state"), "workspaces"),
   };
 }

@@ -9,6 +9,7 @@ import { addPolicyCommands } from "./commands/policy";
 import { addRunCommand } from "./commands/run";
 import { addScanCommand } from "./commands/scan";
 import { addWatchCommand } from "./commands/watch";
+import { addWorkspaceCommands } from "./commands/workspace";
 import { runProgram } from "./program";
 
 runProgram([
@@ -23,4 +24,5 @@ runProgram([
   addScanCommand,
   addEvidenceCommands,
   addInspectCommand,
+  addWorkspaceCommands,
 ]);

@@ -28,6 +28,12 @@ function headline(result: RunResult): string {
   return `${HEADINGS[outcome]}${mode === "dry-run" ? " as a dry run" : ""}: ${facts.join(", ")}.`;
 }
 
+function changesLine({ before, after, added, modified, deleted }: NonNullable<RunResult["changes"]>): string {
+  if (after && added + modified + deleted === 0) return `Changes: none since snapshot ${before}.`;
+  const counts = after ? `${added} added, ${modified} modified, ${deleted} deleted` : "unknown";
+  return `Changes: ${counts}. To undo them: sandbox-audit workspace restore ${before}`;
+}
+
 /** The few lines that end a run: its outcome, the cause, and where to look. */
 export function summaryLines(result: RunResult, home: string | undefined): string[] {
   const { cause, worst_denial: worst, review_url, run_url, undelivered_events } = result;
@@ -40,6 +46,7 @@ export function summaryLines(result: RunResult, home: string | undefined): strin
     const lead = result.would_quarantine ? "Would have been quarantined" : "Worst denial";
     lines.push(`${lead}: ${describeEvent(worst, home)}`);
   }
+  if (result.changes) lines.push(changesLine(result.changes));
   lines.push(...result.hints.map((hint) => `Hint: ${hint}`));
   if (undelivered_events > 0) {
     lines.push(

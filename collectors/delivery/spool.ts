@@ -109,7 +109,8 @@ export class RunSpool {
       replaceFile(file, JSON.stringify(run));
     } catch (error) {
       if (!isOutOfSpace(error)) throw error;
-      const brief = JSON.stringify({ ...run, ...WITHOUT_BULK, resources: undefined, output_tail: undefined });
+      const changes = run.changes && { ...run.changes, files: [] };
+      const brief = JSON.stringify({ ...run, ...WITHOUT_BULK, resources: undefined, output_tail: undefined, changes });
       this.reserve.backing(() => replaceFile(file, brief), Buffer.byteLength(brief), true);
     }
     this.unsynced.push(FINAL);

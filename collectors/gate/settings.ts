@@ -38,6 +38,7 @@ export interface GateSettings {
 
 export type GateRequest =
   | { type: "stop" }
+  | { type: "pause"; isPaused: boolean }
   | { type: "names"; host: string; addresses: string[] }
   /** Pass on a signal that the collector got, unless the job got it too, as it does from a terminal. */
   | { type: "signal"; signal: number; receivedAt: number };
@@ -56,4 +57,5 @@ export type GateReport =
   | { type: "processes"; pids: number[] }
   | { type: "claim"; claim: Claim }
   | { type: "suspended" }
+  | { type: "pause" }
   | { type: "ended"; end: JobEnd };

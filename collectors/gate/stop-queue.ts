@@ -1,5 +1,5 @@
 import { ERRNO } from "../kernel/constants";
-import { Waiter, type Ending, type Stop, type Usage } from "../kernel/wait";
+import { TRACE_EVENT, Waiter, type Ending, type Stop, type Usage } from "../kernel/wait";
 import { readProcText } from "../proc/read";
 
 /** Being woken costs more than judging a call, so a job that makes calls in quick succession is polled. */
@@ -16,6 +16,8 @@ export class StopQueue {
   private mayPoll = false;
   /** Nothing is left to wait for. */
   isFinished = false;
+  /** Stops are kept until this is over, so each thread stays where it is. */
+  isHeld = false;
 
   constructor(
     private readonly onEnd: (tid: number, ending: Ending, usage: Usage) => void,
@@ -31,6 +33,7 @@ export class StopQueue {
 
   /** Undefined when a thread ended instead, or a signal interrupted the wait. */
   take(hasManyThreads: boolean): [tid: number, stop: Stop] | undefined {
+    if (this.isHeld) return this.takeDying();
     if (this.stops.size === 0) {
       const tid = this.wait();
       this.isFinished = tid < 0 && tid !== -ERRNO.EINTR;
@@ -42,6 +45,17 @@ export class StopQueue {
       return entry;
     }
     return undefined;
+  }
+
+  /** A thread that has been killed is still let go. */
+  private takeDying(): [tid: number, stop: Stop] | undefined {
+    const tid = this.waiter.next(true);
+    this.isFinished = tid < 0 && tid !== -ERRNO.EINTR;
+    if (tid > 0) this.file(tid);
+    const stop = this.stops.get(tid);
+    if (stop?.event !== TRACE_EVENT.EXIT) return undefined;
+    this.stops.delete(tid);
+    return [tid, stop];
   }
 
   private wait(): number {

@@ -109,9 +109,15 @@ export class Supervisor {
     for (let got; (got = receiveMessageOnPort(this.port));) {
       const request = got.message as GateRequest;
       if (request.type === "stop") this.tracer.killAll();
+      else if (request.type === "pause") this.setPaused(request.isPaused);
       else if (request.type === "names") this.gate.names.learn(request.host, request.addresses);
       else this.signalAskedAt.set(request.signal, request.receivedAt);
     }
+  }
+
+  private setPaused(isPaused: boolean): void {
+    this.tracer.setPaused(isPaused);
+    this.report({ type: "pause" });
   }
 
   /** Goes by when the collector got the signal: after Ctrl-Z, this thread hears of it only once it is resumed. */

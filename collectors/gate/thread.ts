@@ -30,6 +30,7 @@ export class GateThread {
     onClaim: (claim: Claim) => void,
   ): Job {
     const backlog = new Int32Array(new SharedArrayBuffer(4));
+    let onPauseObeyed: (() => void) | undefined;
     const ended = new Promise<JobEnd>((resolve, reject) => {
       void this.failed.then(reject);
       this.worker.on("message", (report: GateReport) => {
@@ -40,6 +41,7 @@ export class GateThread {
         } else if (report.type === "processes") listener.processes(report.pids);
         else if (report.type === "claim") onClaim(report.claim);
         else if (report.type === "suspended") listener.suspended();
+        else if (report.type === "pause") onPauseObeyed?.();
         else if (report.type !== "loaded") resolve(report.end);
       });
     });
@@ -47,6 +49,11 @@ export class GateThread {
     return {
       ended,
       stop: () => this.send({ type: "stop" }),
+      setPaused: (isPaused) =>
+        new Promise((resolve) => {
+          onPauseObeyed = resolve;
+          this.send({ type: "pause", isPaused });
+        }),
       signal: (signal) => this.send({ type: "signal", signal, receivedAt: Date.now() }),
     };
   }

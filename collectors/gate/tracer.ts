@@ -39,7 +39,7 @@ export class Tracer {
   }
 
   get hasWaitingCalls(): boolean {
-    return this.waiting.size > 0;
+    return this.waiting.size > 0 && !this.stops.isHeld;
   }
 
   /** Handles the next change, or returns when a signal interrupts the wait. False once nothing is left. */
@@ -56,10 +56,18 @@ export class Tracer {
   /** Whatever is stopped in a call dies there, so that call never happens. */
   killAll(): void {
     this.isKilling = true;
+    this.stops.isHeld = false;
     if (!this.lifecycle.ending) this.lifecycle.wasCutShort = true;
     const { threads } = this.gate.table;
     const held = [...this.unclaimed].filter(([, { ended }]) => !ended).map(([tid]) => tid);
     for (const tid of [...threads.keys(), ...held]) syscall("tkill", tid, SIGNAL.SIGKILL);
+  }
+
+  /** No signal ends a ptrace stop, so a paused job cannot continue itself, and sees no SIGSTOP or SIGCONT. */
+  setPaused(isPaused: boolean): void {
+    this.stops.isHeld = isPaused && !this.isKilling;
+    if (this.stops.isHeld) for (const thread of this.gate.table.threads.values()) thread.interrupt();
+    for (const orphan of this.unclaimed.values()) orphan.since = performance.now();
   }
 
   retryWaitingCalls(): void {
@@ -73,6 +81,7 @@ export class Tracer {
 
   /** The chores that need doing only now and then. */
   tend(): void {
+    if (this.stops.isHeld) return;
     this.stops.reviewLoad();
     for (const [thread, callNumber] of this.waiting) {
       if (!thread.hasSignalWaiting()) continue;

@@ -67,6 +67,11 @@ export class Tracee {
     syscall("ptrace", PTRACE.TO_SYSCALL, this.tid, 0, signal);
   }
 
+  /** Has it stop as soon as it can. */
+  interrupt(): void {
+    syscall("ptrace", PTRACE.INTERRUPT, this.tid);
+  }
+
   /** Leaves it stopped, as job control asked, until SIGCONT. */
   stayStopped(): void {
     syscall("ptrace", PTRACE.LISTEN, this.tid);

@@ -26,6 +26,10 @@ export { ViolationStore, type Violation } from "./violation-store";
 export type { TextFinding } from "../inspect/finding";
 export { inspectText, type InspectOptions } from "./inspect";
 
+export type { FileChange } from "@/lib/events/types";
+export type { Snapshot } from "../workspace/types";
+export { Workspace } from "../workspace/workspace";
+
 export { ApiError } from "./client/api-error";
 export { ConsoleClient, type ClientOptions } from "./client/client";
 export type { ApiRoutes, Problem, Review, Run, StoredEvent } from "./client/routes.generated";

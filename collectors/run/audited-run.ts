@@ -10,6 +10,7 @@ import type { JobEnd } from "../gate/settings";
 import type { GateThread } from "../gate/thread";
 import { SIGNAL } from "../kernel/constants";
 import { ResourceMeter } from "../proc/resource-meter";
+import { servePauses } from "../workspace/pausing";
 import { deriveAnalysisId } from "./analysis";
 import type { Job, JobListener } from "./job";
 import type { RunOptions } from "./options";
@@ -44,6 +45,7 @@ export class AuditedRun {
   home: string | undefined;
   private readonly cleanUps: (() => void)[] = [];
   private job: Job | undefined;
+  private snapshots: Prepared["snapshots"];
   private pids: number[] = [];
   /** Set when the collector ends the job for a reason other than a violation. */
   private interruption: Conclusion | undefined;
@@ -56,6 +58,7 @@ export class AuditedRun {
 
   /** Passes a signal on to the job. Before the job has started, it calls the run off. */
   signal(signal: number): void {
+    this.snapshots?.interrupt(signal);
     if (this.job) return this.job.signal(signal);
     const cause = { message: "The run was interrupted before the job began." };
     this.interruption ??= { outcome: "failed", status: EXIT.signalBase + signal, cause };
@@ -71,6 +74,8 @@ export class AuditedRun {
       this.options = { ...this.options, mode: terms.mode };
       const prepared = await prepareRun(this.id, this.options, terms, { notice, defer });
       this.home = prepared.context.home;
+      this.snapshots = prepared.snapshots;
+      if (!this.refusal(prepared)) await this.snapshots?.begin(prepared);
       const refusal = this.refusal(prepared);
       return refusal ? this.refuse(prepared, refusal) : await this.runJob(prepared);
     } catch (error) {
@@ -132,6 +137,7 @@ export class AuditedRun {
     referee.flushAll();
 
     const { outcome, status, cause } = this.conclude(end, reporting);
+    const changes = await this.snapshots?.finish(referee, { kept: outcome === "stopped", isSent: !!prepared.console });
     const result: RunResult = {
       run_id: this.id,
       analysis_id: prepared.analysisId,
@@ -149,11 +155,13 @@ export class AuditedRun {
       degradations: log.degradations,
       hints: [...log.hints],
       resources: meter.finish(end.usage),
+      ...(changes && { changes: changes.summary }),
       undelivered_events: 0,
       run_url: prepared.console ? runUrl(prepared.console.config, this.id) : null,
       review_url: outcome === "stopped" ? reviewUrl(prepared) : null,
     };
-    return { ...result, undelivered_events: await reporting.finish(result, outputTail) };
+    const captured = { output_tail: outputTail, changes: changes && { ...changes.summary, files: changes.files } };
+    return { ...result, undelivered_events: await reporting.finish(result, captured) };
   }
 
   private async watchJob(prepared: Prepared, reporting: Reporting, meter: ResourceMeter): Promise<JobEnd> {
@@ -171,6 +179,7 @@ export class AuditedRun {
     const job = await startJob(this.options, prepared, this.gate, referee, listener);
     this.job = job;
     if (this.interruption) job.stop();
+    servePauses(prepared.post, job, { pids: () => this.pids, referee, notice: this.hooks.notice });
     // The gate stops the job for what it sees itself. This is for the proxy and the resolver.
     log.addSink(() => referee.cause && job.stop());
     const limits = prepared.containment.limits.monitor({

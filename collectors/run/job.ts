@@ -8,6 +8,8 @@ export interface Job {
   stop(): void;
   /** Passes a signal on to its main process. */
   signal(signal: number): void;
+  /** Freezes every process of it, or lets them go on. Resolves once each has been told. */
+  setPaused(isPaused: boolean): Promise<void>;
 }
 
 export interface JobListener {

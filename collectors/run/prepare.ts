@@ -11,6 +11,8 @@ import type { OutputInspection } from "../inspect/output-inspection";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
 import type { Verified } from "../scan/verify-run";
+import { JobPost } from "../workspace/job-post";
+import type { RunSnapshots } from "../workspace/run-snapshots";
 import type { ConsoleLink } from "./analysis";
 import { planContainment, type Containment } from "./containment";
 import { inheritedEnvironment, minimalEnvironment, type Environment } from "./environment";
@@ -36,6 +38,8 @@ export interface Prepared extends Standing {
   inspection?: OutputInspection;
   runtimeHooks?: RuntimeHooks;
   verified?: Verified;
+  snapshots?: RunSnapshots;
+  post: JobPost;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
   profile?: ProfileFile;
@@ -95,6 +99,9 @@ export async function prepareRun(
   const folder = enforcing ? new PrivateFolder(realHome()) : undefined;
   hooks.defer(() => folder?.remove());
   if (link) makeSpoolFolder();
+  const snapshots = options.snapshot
+    ? new (await import("../workspace/run-snapshots")).RunSnapshots(runId, scratch, hooks.notice)
+    : undefined;
 
   const surroundings = survey(policy.policy, {
     // A dry run may start anywhere. It is then judged as having no scratch folder.
@@ -121,6 +128,9 @@ export async function prepareRun(
   const verified = options.verify
     ? await (await import("../scan/verify-run")).verifyRun(options, policy.policy, surroundings.context)
     : undefined;
+  const listed = { run_id: runId, analysis_id: analysisId, folder: scratch ?? process.cwd() };
+  const post = new JobPost({ ...listed, paused: false, traced: containment.gate !== undefined });
+  hooks.defer(() => post.close());
   return {
     analysisId,
     ...(await standing),
@@ -134,6 +144,8 @@ export async function prepareRun(
       (await (await import("./output-capture")).openCapture(options, policy.policy, hooks))),
     runtimeHooks,
     verified,
+    snapshots,
+    post,
     degradations: [...containment.degradations, ...hookGaps, ...(verified?.gaps ?? []), ...consoleGaps],
     auditLog,
     profile:

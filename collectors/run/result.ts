@@ -1,4 +1,4 @@
-import type { AuditEvent, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
+import type { AuditEvent, RunChanges, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
 import type { Degradation } from "../events/referee";
 import type { LoadedPolicy } from "./load-policy";
 
@@ -31,6 +31,8 @@ export interface RunResult {
   /** One-line fixes for what commonly trips a job. */
   hints: string[];
   resources: RunResources | null;
+  /** With `--snapshot`. */
+  changes?: Omit<RunChanges, "files">;
   /** Events that the console does not have yet. */
   undelivered_events: number;
   run_url: string | null;

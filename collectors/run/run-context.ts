@@ -7,9 +7,8 @@ import { namedPaths } from "@/lib/policy/named-paths";
 import { isWithin, PathSet } from "@/lib/policy/path-map";
 import { isAnchored } from "@/lib/policy/protected-paths";
 import type { Policy } from "@/lib/policy/resolve";
-import { configuredDataFolders } from "../delivery/config";
 import { UserError } from "../errors";
-import { listedDataFolders, ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
+import { collectorFolders } from "../hidden-folders";
 import { readOpenFile } from "../proc/open-files";
 import { findSecondNames, isLedOutOf, linksOnTheWay, realPath } from "../protection/second-names";
 
@@ -24,17 +23,6 @@ export function findScratch(chosen: string | undefined): string | undefined {
   if (!status) throw new UserError(`The scratch folder ${chosen} does not exist.`);
   if (!status.isDirectory()) throw new UserError(`The scratch folder ${chosen} is not a folder.`);
   return chosen === undefined && (scratch === "/" || scratch === realHome()) ? undefined : scratch;
-}
-
-function collectorFolders(): string[] {
-  const folders = [ownFolders(), xdgFolders()].flatMap(({ config, spool, policies, data }) => [
-    config,
-    spool,
-    policies,
-    data,
-    ...listedDataFolders(config),
-  ]);
-  return [...new Set([...folders, SYSTEM_CONFIG_FOLDER, ...configuredDataFolders()].map(realPath))];
 }
 
 function ownStdio(): RunContext["stdio"] {

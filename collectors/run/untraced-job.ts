@@ -11,6 +11,7 @@ import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan } from "../lau
 import type { Starter } from "../launcher/start";
 import { readStat } from "../proc/stat";
 import { loadKernel } from "../watch/process-control";
+import { SignalPause } from "../watch/signal-pause";
 import { readStdio, Sampler } from "../watch/sampler";
 import { descendantsOf } from "../watch/scope";
 import type { Environment } from "./environment";
@@ -75,6 +76,7 @@ class UntracedJob implements Job {
   private sampler: Sampler | undefined;
   private readonly earlySignals: number[] = [];
   private isSuspended = false;
+  private pause: SignalPause | undefined;
 
   constructor(
     private readonly how: UntracedStart,
@@ -93,6 +95,11 @@ class UntracedJob implements Job {
     if (!this.child?.pid) return void this.earlySignals.push(signal);
     if (signal === SIGNAL.SIGCONT) this.isSuspended = false;
     if (!FROM_KEYBOARD.includes(signal) || !sharesKeyboard(this.child.pid)) this.child.kill(signal);
+  }
+
+  async setPaused(isPaused: boolean): Promise<void> {
+    if (!this.pause) throw new Error("the job's processes cannot be seen");
+    await (isPaused ? this.pause.begin() : this.pause.end());
   }
 
   private async run(): Promise<JobEnd> {
@@ -125,10 +132,12 @@ class UntracedJob implements Job {
     // Read before Node can have waited for it. Without /proc the job runs unobserved.
     const root = readStat(pid);
     if (!root) listener.processes([pid]);
+    const scope = root && descendantsOf(root, adopter);
+    this.pause = scope && new SignalPause(scope, kernel);
     this.sampler =
-      root &&
+      scope &&
       new Sampler(referee, {
-        scope: descendantsOf(root, adopter),
+        scope,
         kernel,
         stdio: readStdio(process.pid),
         startedAtMs,
@@ -141,6 +150,7 @@ class UntracedJob implements Job {
     const end = await exited;
     clearInterval(timer);
     await this.finish(pid, end);
+    this.pause?.end();
     return failure ? { failure } : end;
   }
 
@@ -155,6 +165,7 @@ class UntracedJob implements Job {
   }
 
   private checkSuspension(pid: number): void {
+    if (this.pause?.isOn) return;
     const wasSuspended = this.isSuspended;
     this.isSuspended = readStat(pid)?.state === "T";
     if (this.isSuspended && !wasSuspended && !this.sampler?.hasKilled) this.listener.suspended();

@@ -3,6 +3,7 @@ import { bigint, index, integer, pgTable, primaryKey, text, timestamp, uuid } fr
 import type {
   AnalysisStatus,
   EntryScript,
+  RunChanges,
   RunMode,
   RunOutcome,
   RunResources,
@@ -115,6 +116,7 @@ export const runCaptures = pgTable(
     runId: uuid("run_id").notNull(),
     entryScript: jsonb("entry_script").$type<EntryScript>(),
     outputTail: text("output_tail"),
+    changes: jsonb("changes").$type<RunChanges>(),
     facts: jsonb("facts").$type<RunFacts>(),
     /** Those that the run was under. */
     exceptions: jsonb("exceptions").$type<PolicyException[]>(),

@@ -118,6 +118,38 @@ export interface EntryScript {
   truncated: boolean;
 }
 
+export const CHANGE_KINDS = ["added", "modified", "deleted"] as const;
+/** `special` is a socket or a device; `unknown`, what a snapshot had to leave out. */
+export const CHANGED_TYPES = ["file", "folder", "link", "fifo", "special", "unknown"] as const;
+
+/** How much of a run's changes its record holds. Lengths are in characters. */
+export const MAX_CHANGES = { files: 500, textLength: 500, diffLength: 16_384, allDiffsLength: 262_144 } as const;
+
+export interface FileChange {
+  /** Relative to the folder. */
+  path: string;
+  change: (typeof CHANGE_KINDS)[number];
+  type: (typeof CHANGED_TYPES)[number];
+  size?: number;
+  /** For people: a new mode, where a link leads, or why there is no diff. */
+  note?: string;
+  /** The hunks of a unified diff. */
+  diff?: string;
+}
+
+/** What a job changed in its scratch folder. */
+export interface RunChanges {
+  /** Snapshots on the run's host. `after` is null if it could not be taken, and the counts then mean nothing. */
+  before: string;
+  after: string | null;
+  /** `workspace cleanup` spares them. */
+  kept: boolean;
+  added: number;
+  modified: number;
+  deleted: number;
+  files: FileChange[];
+}
+
 /** The `run` of an ingest batch. */
 export interface RunRecord {
   id: string;
@@ -145,6 +177,7 @@ export interface RunRecord {
   resources?: RunResources;
   /** The end of what the job printed, redacted, when the run captured it. */
   output_tail?: string;
+  changes?: RunChanges;
 }
 
 export interface IngestReply {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { runChangesSchema } from "@/lib/events/changes";
 import { analysisIdSchema, instantSchema, storable, textSchema, uuidSchema } from "@/lib/events/fields";
 import { resourcesSchema } from "@/lib/events/resources";
 import {
@@ -95,6 +96,7 @@ const incomingRunSchema = z.object({
   resources: resourcesSchema.nullish(),
   entry_script: entryScriptSchema.nullish(),
   output_tail: outputTailSchema.nullish(),
+  changes: runChangesSchema.nullish(),
 });
 export type IncomingRun = z.output<typeof incomingRunSchema>;
 

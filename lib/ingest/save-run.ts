@@ -107,6 +107,7 @@ async function saveCapture(tx: Queryable, run: IncomingRun): Promise<void> {
   const parts = {
     entryScript: run.entry_script ?? undefined,
     outputTail: run.output_tail ?? undefined,
+    changes: run.changes ?? undefined,
     facts: run.facts ?? undefined,
     exceptions: run.exceptions ?? undefined,
   };

@@ -1,4 +1,4 @@
-/** A run as its seal sees it. A change to either shape needs a new `SEAL_TYPE`, or stored seals would break. */
+/** A run as its seal sees it. Any change but a new optional field needs a new `SEAL_TYPE`, or stored seals would break. */
 import { and, eq, gt, ne } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, policyTexts, runCaptures } from "@/db/schema";
@@ -42,6 +42,7 @@ export async function readRecord(db: Queryable, run: RunRow): Promise<RunRecord>
     facts: capture?.facts ?? undefined,
     entry_script: capture?.entryScript ?? undefined,
     output_tail: capture?.outputTail ?? undefined,
+    changes: capture?.changes ?? undefined,
   };
 }
 

@@ -764,6 +764,28 @@ export interface ApiRoutes {
       output_tail: string | null;
     };
   };
+  /** Get what a run changed in its scratch folder. */
+  "GET /api/senate/runs/{id}/changes": {
+    input: { params: { id: string | number } };
+    reply: {
+      changes: {
+        before: string;
+        after: string | null;
+        kept: boolean;
+        added: number;
+        modified: number;
+        deleted: number;
+        files: {
+          path: string;
+          change: "added" | "modified" | "deleted";
+          type: "file" | "folder" | "link" | "fifo" | "special" | "unknown";
+          size?: number;
+          note?: string;
+          diff?: string;
+        }[];
+      } | null;
+    };
+  };
   /** List a run's events in order. */
   "GET /api/senate/runs/{id}/events": {
     input: {
@@ -878,6 +900,22 @@ export interface ApiRoutes {
           } | null;
           entry_script?: { path: string; text: string; truncated?: boolean } | null;
           output_tail?: string | null;
+          changes?: {
+            before: string;
+            after: string | null;
+            kept: boolean;
+            added: number;
+            modified: number;
+            deleted: number;
+            files: {
+              path: string;
+              change: "added" | "modified" | "deleted";
+              type: "file" | "folder" | "link" | "fifo" | "special" | "unknown";
+              size?: number;
+              note?: string;
+              diff?: string;
+            }[];
+          } | null;
         };
         events: {
           seq: number;

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { formatCount } from "@/components/format";
 import { eventsPath } from "@/components/paths";
 import { ActivityLanes } from "@/components/runs/activity-lanes";
+import { ChangeView } from "@/components/runs/change-view";
 import { FileView } from "@/components/runs/file-view";
 import { frameOf } from "@/components/runs/frame";
 import { NetworkView } from "@/components/runs/network-view";
@@ -18,6 +19,7 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
 import type { Context } from "@/lib/context";
+import { getRunChanges } from "@/lib/runs/changes";
 import { MAX_EVENTS_READ, violationSeverities } from "@/lib/runs/event-sql";
 import { type FileQuery, getRunFiles } from "@/lib/runs/files";
 import { getRunNetwork } from "@/lib/runs/network";
@@ -109,6 +111,10 @@ async function Files({ ctx, run, baseline, query }: Props): Promise<ReactNode> {
   );
 }
 
+async function Changes({ ctx, run }: Props): Promise<ReactNode> {
+  return <ChangeView run={run} changes={(await getRunChanges(ctx, run.id)).changes} />;
+}
+
 async function Network({ ctx, run, baseline }: Props): Promise<ReactNode> {
   const { uses, cut } = await getRunNetwork(ctx, run, baseline);
   return (
@@ -171,7 +177,7 @@ function Policy({ run: { policy, quarantine_at } }: Props): ReactNode {
   );
 }
 
-export const VIEW_NAMES = ["processes", "timeline", "files", "network", "resources", "policy"] as const;
+export const VIEW_NAMES = ["processes", "timeline", "files", "changes", "network", "resources", "policy"] as const;
 
 export const VIEWS: Record<
   (typeof VIEW_NAMES)[number],
@@ -180,6 +186,7 @@ export const VIEWS: Record<
   processes: { label: "Processes", View: Processes },
   timeline: { label: "Timeline", View: Timeline },
   files: { label: "Files", View: Files },
+  changes: { label: "Changes", View: Changes },
   network: { label: "Network", View: Network },
   resources: { label: "Resources", View: Resources },
   policy: { label: "Policy", View: Policy },

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../errors";
+import type { Referee } from "../events/referee";
+import { listProcNumbers, readProcText } from "../proc/read";
+import type { Job } from "../run/job";
+import type { JobPost } from "./job-post";
+
+const POLL_MS = 5;
+/** A parent in `vfork`, or a thread that waits for a disk, stops only when that is over, and runs nothing till then. */
+const MOST_POLLS = 400;
+
+function isAwake(pid: number): boolean {
+  return listProcNumbers(`${pid}/task`).some((tid) =>
+    /\) [RSD] [^)]*$/.test(readProcText(`${pid}/task/${tid}/stat`) ?? ""),
+  );
+}
+
+/** Lets `workspace pause` and `resume` reach a job until it ends. */
+export function servePauses(
+  post: JobPost,
+  job: Job,
+  { pids, referee, notice }: { pids(): number[]; referee: Referee; notice(line: string): void },
+): void {
+  let hasEnded = false;
+  let hasFailed = false;
+  post.serve({
+    async setPaused(isPaused) {
+      await job.setPaused(isPaused);
+      for (let poll = 0; isPaused && poll < MOST_POLLS && pids().some(isAwake); poll++) await sleep(POLL_MS);
+      if (hasEnded) return;
+      const message = isPaused ? "The job was paused." : "The job was resumed.";
+      referee.note({ kind: "other", target: isPaused ? "paused" : "resumed", detail: { message } });
+      notice(isPaused ? `${message} \`sandbox-audit workspace resume\` continues it.` : message);
+    },
+    onProblem(error) {
+      if (!hasFailed) notice(`\`workspace pause\` may not work for this run: ${messageOf(error)}`);
+      hasFailed = true;
+    },
+  });
+  const end = (): void => {
+    hasEnded = true;
+    post.stopServing();
+  };
+  job.ended.then(end, end);
+}

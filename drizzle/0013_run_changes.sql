@@ -1,0 +1,1 @@
+ALTER TABLE "run_capture" ADD COLUMN "changes" jsonb;
