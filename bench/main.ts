@@ -9,6 +9,7 @@ import { flood } from "./cases/flood";
 import { inspect } from "./cases/inspect";
 import { replay } from "./cases/replay";
 import { manyRules, startupWithManyRules } from "./cases/rules";
+import { snapshot } from "./cases/snapshot";
 import { startup, startupWithPolicy } from "./cases/startup";
 import { positive } from "./options";
 import { describeMachine, markdownTable, type Row } from "./report";
@@ -26,6 +27,7 @@ const CASES: Record<string, Case> = {
   download,
   "download-connect": downloadInTunnel,
   replay,
+  snapshot,
   inspect,
 };
 

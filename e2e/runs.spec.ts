@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { alertOn, expectUsable, test } from "./support/fixtures";
@@ -209,4 +209,23 @@ test("a run of 5,000 processes and 100,000 events is whole, in a small page", as
   await page.getByLabel("Part of a path").fill("data-9-99-s");
   await page.keyboard.press("Enter");
   await expect(rows(page)).toHaveText([/data-9-99-s/]);
+});
+
+test("a quarantined run shows what it changed, and how to get its final state", async ({ page, product }) => {
+  const scratch = join(product.scratch, "changing");
+  mkdirSync(scratch);
+  writeFileSync(join(scratch, "train.py"), 'import model\n\nrate = 0.1\nAPI_TOKEN = "decoy-value"\nmodel.fit(rate)\n');
+  writeFileSync(join(scratch, "notes.txt"), "Keep the rate low.\n");
+  const script = `cd changing; sed -i s/0.1/0.9/ train.py; chmod +x train.py; rm notes.txt; mkdir out
+    printf '\\0' >out/weights.bin; echo '<b>done</b>' >out/log; ln -s out/log latest; cat "$1"`;
+  const flags = ["--analysis-id", "changing", "--snapshot", "--scratch", scratch];
+  const { link } = await product.collect(flags, {}, script, [product.decoyKey]);
+
+  await page.goto(link!);
+  await openView(page, "Changes");
+  await expect(page.getByText("added 4, modified 1 and deleted 1")).toBeVisible();
+  const changes = page.getByRole("list", { name: "Changes" });
+  await expect(changes).toContainText(/<b>done<\/b>.*-rate = 0\.1\+rate = 0\.9 API_TOKEN = "\[redacted\]"/s);
+  await expect(page.getByText(/^sandbox-audit workspace export [0-9a-f]{12} /)).toBeVisible();
+  await expectUsable(page);
 });

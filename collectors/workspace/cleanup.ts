@@ -42,7 +42,7 @@ export function cleanUp(store: Store, options: CleanupOptions, pace: Pace): Prom
   return store.locked({ shared: false }, pace, async () => {
     const running = new Set<string | null>((await runningJobs()).map(({ run_id }) => run_id));
     const isSpared = (each: Snapshot): boolean => running.has(each.run_id) || (each.quarantined && !quarantined);
-    const isOld = ({ created_at }: Snapshot): boolean => Date.parse(created_at) <= cutOff;
+    const isOld = ({ created_at }: Snapshot): boolean => Date.parse(created_at) < cutOff;
     const all = store.snapshots();
     const removed = all.filter((each) => isOld(each) && !isSpared(each));
     const stay = all.filter((each) => !isOld(each) || isSpared(each));

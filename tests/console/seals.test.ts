@@ -79,6 +79,20 @@ describe.skipIf(skipPostgres)(`seals, on ${POSTGRES}`, () => {
     ]);
   });
 
+  test("a run's changes are cut to size, and sealed with it", async () => {
+    const file = { path: "a\0", change: "added", type: "file", diff: "+".repeat(20_000) };
+    const changes = { before: "abcd", after: null, kept: false, added: 600, modified: 0, deleted: 0 };
+    const run = newRun({ ...FINISHED, last_seq: 1, changes: { ...changes, files: Array(600).fill(file) } });
+    expect((await post({ ...run, changes: { ...changes, files: [], before: "; id" } }, [])).status).toBe(422);
+    await post(run, [event(1)]);
+    const { files } = (await app.api(`/api/senate/runs/${run.id}/changes`)).body.changes;
+    expect([files.length, files[0].path, files[0].diff.length]).toEqual([500, "a␀", 16_384]);
+    expect(files.filter(({ diff }) => diff)).toHaveLength(16);
+    expect(await statusOf(run)).toMatchObject({ status: "intact" });
+    await change(run, `update run_capture set changes = changes || '{"added": 0}' where run_id = RUN`);
+    expect(JSON.stringify(await statusOf(run))).toContain("in: changes");
+  });
+
   const ofEvent = (seq) => `run_id = RUN and seq = ${seq}`;
   test.each([
     [

@@ -58,3 +58,29 @@ test("a job whose output is captured still gets SIGPIPE", async () => {
   const run = await makeSandbox().run(["yes"], { under, flags: ["--capture-output"] });
   expect(run).toMatchObject({ stdout: "y\n", result: { exit_code: 141 } });
 });
+
+test("--snapshot sends redacted, bounded diffs, and none of what the job may not read", async () => {
+  const box = makeSandbox();
+  const key = (middle) => `-----BEGIN PRIVATE KEY-----\n${"a\n".repeat(9)}${middle}\n${"a\n".repeat(9)}`;
+  box.write("config", "name=old\nAPI_TOKEN=decoy-value\n");
+  box.write("pem", key("decoy-value"));
+  box.write("private/note", "blocked words\n");
+  await box.bare(`ln ${box.key} second-name`);
+  const script = `sed -i s/old/new/ config; sed -i s/decoy/other/ pem; cp private/note copy; rm private/note second-name
+    seq 9000 >long; printf '\\0' >binary; truncate -s 5G holes; mkdir many; cd many; touch $(seq 600)`;
+  const flags = ["--snapshot", "--dry-run", "--profile", "profile.json"];
+  const { record, sent } = await reported(box, script, [...flags, ...box.policy("fs_reads: { blocked_prefixes: [./private] }")]);
+
+  expect(record.changes).toMatchObject({ added: 605, modified: 2, deleted: 2, kept: false });
+  expect(record.changes.files).toHaveLength(500);
+  const files = Object.fromEntries(record.changes.files.map((file) => [file.path, file]));
+  expect(files).toMatchObject({
+    config: { diff: "@@ -1,2 +1,2 @@\n-name=old\n+name=new\n API_TOKEN=[redacted]\n" },
+    pem: { note: "Only redacted text has changed." },
+    copy: { note: expect.stringContaining("policy blocks") },
+    long: { note: "Only the start of the diff is shown." },
+    binary: { note: "Not shown: binary or large." },
+    holes: { type: "unknown" },
+  });
+  for (const secret of [DECOY, "decoy-value", "blocked words"]) expect(sent).not.toContain(secret);
+});
