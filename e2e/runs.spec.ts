@@ -214,7 +214,10 @@ test("a run of 5,000 processes and 100,000 events is whole, in a small page", as
 test("a quarantined run shows what it changed, and how to get its final state", async ({ page, product }) => {
   const scratch = join(product.scratch, "changing");
   mkdirSync(scratch);
-  writeFileSync(join(scratch, "train.py"), 'import model\n\nrate = 0.1\nAPI_TOKEN = "decoy-value"\nmodel.fit(rate)\n');
+  writeFileSync(
+    join(scratch, "train.py"),
+    'import model\n\nrate = 0.1\nAPI_TOKEN = "decoy-value"\nmodel.fit(rate)\n',
+  );
   writeFileSync(join(scratch, "notes.txt"), "Keep the rate low.\n");
   const script = `cd changing; sed -i s/0.1/0.9/ train.py; chmod +x train.py; rm notes.txt; mkdir out
     printf '\\0' >out/weights.bin; echo '<b>done</b>' >out/log; ln -s out/log latest; cat "$1"`;

@@ -110,7 +110,13 @@ export class RunSpool {
     } catch (error) {
       if (!isOutOfSpace(error)) throw error;
       const changes = run.changes && { ...run.changes, files: [] };
-      const brief = JSON.stringify({ ...run, ...WITHOUT_BULK, resources: undefined, output_tail: undefined, changes });
+      const brief = JSON.stringify({
+        ...run,
+        ...WITHOUT_BULK,
+        resources: undefined,
+        output_tail: undefined,
+        changes,
+      });
       this.reserve.backing(() => replaceFile(file, brief), Buffer.byteLength(brief), true);
     }
     this.unsynced.push(FINAL);

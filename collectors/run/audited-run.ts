@@ -137,7 +137,10 @@ export class AuditedRun {
     referee.flushAll();
 
     const { outcome, status, cause } = this.conclude(end, reporting);
-    const changes = await this.snapshots?.finish(referee, { kept: outcome === "stopped", isSent: !!prepared.console });
+    const changes = await this.snapshots?.finish(referee, {
+      kept: outcome === "stopped",
+      isSent: !!prepared.console,
+    });
     const result: RunResult = {
       run_id: this.id,
       analysis_id: prepared.analysisId,
@@ -160,7 +163,10 @@ export class AuditedRun {
       run_url: prepared.console ? runUrl(prepared.console.config, this.id) : null,
       review_url: outcome === "stopped" ? reviewUrl(prepared) : null,
     };
-    const captured = { output_tail: outputTail, changes: changes && { ...changes.summary, files: changes.files } };
+    const captured = {
+      output_tail: outputTail,
+      changes: changes && { ...changes.summary, files: changes.files },
+    };
     return { ...result, undelivered_events: await reporting.finish(result, captured) };
   }
 

@@ -138,7 +138,10 @@ export class Reporting {
   }
 
   /** Closes the run's record, and gives the number of events that the console does not have. */
-  async finish({ outcome, exit_code, resources }: RunResult, captured?: Pick<RunRecord, "output_tail" | "changes">): Promise<number> {
+  async finish(
+    { outcome, exit_code, resources }: RunResult,
+    captured?: Pick<RunRecord, "output_tail" | "changes">,
+  ): Promise<number> {
     const ending = { finished_at: new Date().toISOString(), exit_code, outcome, last_seq: this.log.lastSeq };
     const delivered = await this.delivery?.finish({
       ...this.record,

@@ -34,13 +34,15 @@ export class SignalPause {
   end(): void {
     clearInterval(this.timer);
     this.timer = undefined;
-    for (const each of [...this.stopped.values()].toReversed()) signalProcess(each, SIGNAL.SIGCONT, this.kernel);
+    for (const each of [...this.stopped.values()].toReversed())
+      signalProcess(each, SIGNAL.SIGCONT, this.kernel);
     this.stopped.clear();
   }
 
   private stopAwake(): number {
     const awake = this.scope().filter(({ state }) => state !== "T");
-    for (const each of awake) if (signalProcess(each, SIGNAL.SIGSTOP, this.kernel)) this.stopped.set(each.pid, each);
+    for (const each of awake)
+      if (signalProcess(each, SIGNAL.SIGSTOP, this.kernel)) this.stopped.set(each.pid, each);
     return awake.length;
   }
 }

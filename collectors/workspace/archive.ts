@@ -61,7 +61,9 @@ export function exportSnapshot(store: Store, snapshot: Snapshot, file: string, p
       fs.renameSync(draft, file);
     } catch (error) {
       fs.rmSync(draft, { force: true });
-      throw codeOf(error)?.startsWith("E") ? new UserError(`Cannot write ${file}: ${causeOf(error)}.`) : error;
+      throw codeOf(error)?.startsWith("E")
+        ? new UserError(`Cannot write ${file}: ${causeOf(error)}.`)
+        : error;
     }
   });
 }
@@ -82,11 +84,18 @@ async function readListing(reader: ByteReader): Promise<{ listing: Listing; labe
   return { listing, label: typeof head.label === "string" ? head.label.slice(0, MAX_LABEL_LENGTH) : null };
 }
 
-async function readContents(reader: ByteReader, listing: Listing, store: Store, staging: Staging, pace: Pace): Promise<void> {
+async function readContents(
+  reader: ByteReader,
+  listing: Listing,
+  store: Store,
+  staging: Staging,
+  pace: Pace,
+): Promise<void> {
   const files = distinctFiles(listing);
   const total = files.reduce((sum, { size }) => sum + size, 0);
   const { bavail, bsize } = fs.statfsSync(store.root);
-  if (total > bavail * bsize) throw new UserError(`it holds ${formatSize(total)}B, more than ${store.root} has room for`);
+  if (total > bavail * bsize)
+    throw new UserError(`it holds ${formatSize(total)}B, more than ${store.root} has room for`);
   for (const { path, hash, size } of files) {
     const content = await staging.add(reader.bytes(size));
     if (content.hash !== hash || content.size !== size) throw new UserError(`its copy of ${path} is damaged`);
@@ -101,7 +110,12 @@ function whyNotImported(error: unknown): string {
 }
 
 /** The file has no say in which folder the snapshot is of, nor in its id. */
-export function importSnapshot(store: Store, file: string, folder: string | null, pace: Pace): Promise<Snapshot> {
+export function importSnapshot(
+  store: Store,
+  file: string,
+  folder: string | null,
+  pace: Pace,
+): Promise<Snapshot> {
   if (folder !== null) checkPlace(folder);
   return store.locked({ shared: true }, pace, async () => {
     const staging = new Staging(store, pace);

@@ -25,14 +25,17 @@ export function checkPlace(folder: string): void {
 export function checkFolder(folder: string): void {
   checkPlace(folder);
   const status = statSync(folder, { throwIfNoEntry: false });
-  if (!status?.isDirectory()) throw new UserError(`${folder} ${status ? "is not a folder" : "does not exist"}.`);
+  if (!status?.isDirectory())
+    throw new UserError(`${folder} ${status ? "is not a folder" : "does not exist"}.`);
 }
 
 function mountPoints(): string[] {
   return decodeBytes(readFileSync("/proc/self/mountinfo"))
     .split("\n")
     .flatMap((line) => line.split(" ")[MOUNT_POINT_FIELD] ?? [])
-    .map((path) => path.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))));
+    .map((path) =>
+      path.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))),
+    );
 }
 
 /** What lies in a folder without being part of it, by relative path. It is neither saved nor restored. */

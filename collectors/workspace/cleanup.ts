@@ -31,7 +31,8 @@ function removeRecords(store: Store, removed: Snapshot[], stay: Snapshot[]): voi
     if (!trees.has(readIndex(file)?.tree ?? "")) rmSync(file);
   }
   for (const part of ["snapshots", "folders"] as const) syncPath(store.path(part));
-  for (const name of readdirSync(store.path("staging"))) rmSync(store.path("staging", name), { recursive: true, force: true });
+  for (const name of readdirSync(store.path("staging")))
+    rmSync(store.path("staging", name), { recursive: true, force: true });
 }
 
 export function cleanUp(store: Store, options: CleanupOptions, pace: Pace): Promise<Cleaned> {
@@ -41,7 +42,8 @@ export function cleanUp(store: Store, options: CleanupOptions, pace: Pace): Prom
   const cutOff = Date.now() - olderThanMs;
   return store.locked({ shared: false }, pace, async () => {
     const running = new Set<string | null>((await runningJobs()).map(({ run_id }) => run_id));
-    const isSpared = (each: Snapshot): boolean => running.has(each.run_id) || (each.quarantined && !quarantined);
+    const isSpared = (each: Snapshot): boolean =>
+      running.has(each.run_id) || (each.quarantined && !quarantined);
     const isOld = ({ created_at }: Snapshot): boolean => Date.parse(created_at) < cutOff;
     const all = store.snapshots();
     const removed = all.filter((each) => isOld(each) && !isSpared(each));

@@ -24,24 +24,33 @@ interface Flags {
   label?: string;
 }
 
-const paced = <T>(work: (pace: Pace) => Promise<T>): Promise<T> => withProgress((options) => work(new Pace(options)));
+const paced = <T>(work: (pace: Pace) => Promise<T>): Promise<T> =>
+  withProgress((options) => work(new Pace(options)));
 
 function report(lead: string, problems: PathProblem[]): void {
-  for (const { path, message } of problems.slice(0, MAX_PROBLEMS_SHOWN)) tell(`${lead} ${shown(path)}: ${message}.`);
-  if (problems.length > MAX_PROBLEMS_SHOWN) tell(`${lead} ${counted(problems.length - MAX_PROBLEMS_SHOWN, "other path")}.`);
+  for (const { path, message } of problems.slice(0, MAX_PROBLEMS_SHOWN))
+    tell(`${lead} ${shown(path)}: ${message}.`);
+  if (problems.length > MAX_PROBLEMS_SHOWN)
+    tell(`${lead} ${counted(problems.length - MAX_PROBLEMS_SHOWN, "other path")}.`);
   if (problems.length > 0) process.exitCode = 1;
 }
 
 /** The id alone goes to stdout, for `id=$(...)`. */
 function announce(verb: string, snapshot: Snapshot, { json }: Flags): void {
   if (json) return printJson(snapshot);
-  tell(`${verb} ${sizeOf(snapshot)}${snapshot.folder === null ? "" : ` as a snapshot of ${snapshot.folder}`}.`);
+  tell(
+    `${verb} ${sizeOf(snapshot)}${snapshot.folder === null ? "" : ` as a snapshot of ${snapshot.folder}`}.`,
+  );
   print([snapshot.id]);
 }
 
 export async function create(given: string, flags: Flags & { from?: string }): Promise<void> {
   const store = Store.open();
-  const request = { folder: realFolder(given), label: flags.label, from: flags.from === undefined ? undefined : store.find(flags.from) };
+  const request = {
+    folder: realFolder(given),
+    label: flags.label,
+    from: flags.from === undefined ? undefined : store.find(flags.from),
+  };
   const { snapshot, problems } = await paced((pace) => createWorkspace(store, request, pace));
   report("Could not unpack", problems);
   if (snapshot.left_out > 0) report("The snapshot lacks", gapsOf(store.listing(snapshot)));
@@ -57,16 +66,28 @@ export async function snapshot(given: string | undefined, flags: Flags): Promise
   announce("Saved", taken.snapshot, flags);
 }
 
-export async function list(given: string | undefined, { all = false, json }: Flags & { all?: boolean }): Promise<void> {
+export async function list(
+  given: string | undefined,
+  { all = false, json }: Flags & { all?: boolean },
+): Promise<void> {
   const folder = realFolder(given ?? ".");
   const isListed = (each: Snapshot | RunningJob): boolean => all || each.folder === folder;
-  const [snapshots, jobs] = [Store.open().snapshots().filter(isListed), (await runningJobs()).filter(isListed)];
+  const [snapshots, jobs] = [
+    Store.open().snapshots().filter(isListed),
+    (await runningJobs()).filter(isListed),
+  ];
   if (json) return printJson({ snapshots, jobs });
-  const none = all ? "There are no snapshots." : `${folder} has no snapshots. --all lists those of other folders.`;
+  const none = all
+    ? "There are no snapshots."
+    : `${folder} has no snapshots. --all lists those of other folders.`;
   print([...(snapshots.length > 0 ? snapshotLines(snapshots, all) : [none]), ...jobs.map(jobLine)]);
 }
 
-export async function diff(first = ".", second: string | undefined, { json, patch }: Flags & { patch?: boolean }): Promise<void> {
+export async function diff(
+  first = ".",
+  second: string | undefined,
+  { json, patch }: Flags & { patch?: boolean },
+): Promise<void> {
   const { diffSnapshots, latestSnapshot } = await import("./diff");
   const store = Store.open();
   const isFolder = !/^[0-9a-f]{12}$/.test(first) && existsSync(first);
@@ -95,15 +116,25 @@ export async function restore(id: string, { json }: Flags): Promise<void> {
 
 export async function pause(paused: boolean, given = "."): Promise<void> {
   const folder = realFolder(given);
-  const matches = (job: RunningJob): boolean => job.folder === folder || job.run_id === given || job.analysis_id === given;
-  const jobs = await setPaused(matches, paused, existsSync(given) ? `in ${folder}` : `as the run or analysis ${given}`);
+  const matches = (job: RunningJob): boolean =>
+    job.folder === folder || job.run_id === given || job.analysis_id === given;
+  const jobs = await setPaused(
+    matches,
+    paused,
+    existsSync(given) ? `in ${folder}` : `as the run or analysis ${given}`,
+  );
   print(jobs.map(jobLine));
   for (const { run_id, traced } of jobs) {
-    if (paused && !traced) tell(`Run ${run_id} has no gate, so it is stopped by signals, and could have arranged to be continued.`);
+    if (paused && !traced)
+      tell(
+        `Run ${run_id} has no gate, so it is stopped by signals, and could have arranged to be continued.`,
+      );
   }
 }
 
-export async function cleanup(flags: Flags & { olderThan: string; quarantined?: boolean; dryRun?: boolean }): Promise<void> {
+export async function cleanup(
+  flags: Flags & { olderThan: string; quarantined?: boolean; dryRun?: boolean },
+): Promise<void> {
   const olderThanMs = flags.olderThan === "0" ? 0 : parseDuration("--older-than", flags.olderThan, Infinity);
   const cleaned = await paced((pace) => cleanUp(Store.open(), { ...flags, olderThanMs }, pace));
   if (flags.json) return printJson(cleaned);
@@ -111,7 +142,9 @@ export async function cleanup(flags: Flags & { olderThan: string; quarantined?: 
   print([
     ...(flags.dryRun && removed.length > 0 ? snapshotLines(removed, true) : []),
     `${flags.dryRun ? "Would remove" : "Removed"} ${counted(removed.length, "snapshot")}, freeing ${formatSize(freed_bytes)}B.`,
-    ...(spared.length > 0 ? [`Spared ${counted(spared.length, "snapshot")} of runs that are quarantined or still going.`] : []),
+    ...(spared.length > 0
+      ? [`Spared ${counted(spared.length, "snapshot")} of runs that are quarantined or still going.`]
+      : []),
   ]);
 }
 

@@ -19,13 +19,26 @@ export function latestSnapshot(store: Store, folder: string): Snapshot {
 }
 
 /** With `texts`, small files are copied there. Nothing joins the store. */
-function presentListing(store: Store, { id, folder }: Snapshot, pace: Pace, texts?: Staging): Promise<Listing> {
-  if (folder === null) throw new UserError(`Snapshot ${id} is of no folder. Name another to compare it with.`);
+function presentListing(
+  store: Store,
+  { id, folder }: Snapshot,
+  pace: Pace,
+  texts?: Staging,
+): Promise<Listing> {
+  if (folder === null)
+    throw new UserError(`Snapshot ${id} is of no folder. Name another to compare it with.`);
   checkFolder(folder);
   const take: ScanSettings["take"] = (descriptor, size) =>
-    texts && size <= MAX_TEXT_BYTES ? texts.addFile(descriptor, size) : pour(chunksOf(descriptor, size), pace);
+    texts && size <= MAX_TEXT_BYTES
+      ? texts.addFile(descriptor, size)
+      : pour(chunksOf(descriptor, size), pace);
   pace.begin("Comparing");
-  return scanFolder(folder, { foreign: foreignPaths(folder), index: new FileIndex(store, folder, {}), pace, take });
+  return scanFolder(folder, {
+    foreign: foreignPaths(folder),
+    index: new FileIndex(store, folder, {}),
+    pace,
+    take,
+  });
 }
 
 /** Without `to`, compares a snapshot with its folder as that is now. */
@@ -38,11 +51,15 @@ export function diffSnapshots(
     const texts = new Staging(store, pace);
     try {
       const before = store.listing(from);
-      const after = to ? store.listing(to) : await presentListing(store, from, pace, patch ? texts : undefined);
+      const after = to
+        ? store.listing(to)
+        : await presentListing(store, from, pace, patch ? texts : undefined);
       const changes: FileChange[] = [];
       for (const difference of compare(before, after)) {
         const sides = patch && hasNewText(difference) ? [difference.before, difference.after] : [];
-        const [old, now] = sides.map((entry) => textOf(entry, (hash) => texts.read(hash) ?? store.readWhole(hash)));
+        const [old, now] = sides.map((entry) =>
+          textOf(entry, (hash) => texts.read(hash) ?? store.readWhole(hash)),
+        );
         const diff = old !== undefined && now !== undefined && diffText(old, now);
         changes.push({ ...describeDifference(difference), ...(diff && { diff }) });
         if (pace.add(0)) await pace.rest();

@@ -35,7 +35,8 @@ export type SavedEntry =
 export type Entry = SavedEntry | LeftOut;
 export type Listing = Map<string, Entry>;
 
-export const childOf = (folder: string, name: string): string => (folder === ROOT ? name : `${folder}/${name}`);
+export const childOf = (folder: string, name: string): string =>
+  folder === ROOT ? name : `${folder}/${name}`;
 
 /** Not the folder's own business, so never a change to it nor a gap in its snapshot. */
 export const isForeign = (entry: Entry | undefined): boolean =>
@@ -78,7 +79,8 @@ function entryOf(given: Record<string, unknown>): Entry | undefined {
   if (!isCount(mode) || mode > PERMISSION_BITS || !isOwner) return undefined;
   const present = { mode, owner: owner as Present["owner"] };
   if (type === "folder" || type === "fifo" || type === "special") return { path, type, ...present };
-  if (type === "link") return isBytes(target, MAX_TARGET_BYTES) ? { path, type, ...present, target } : undefined;
+  if (type === "link")
+    return isBytes(target, MAX_TARGET_BYTES) ? { path, type, ...present, target } : undefined;
   const isTime = typeof mtime_ms === "number" && Math.abs(mtime_ms) <= MAX_TIME_MS;
   if (type !== "file" || !isCount(size) || !isTime || !isHash(hash)) return undefined;
   return { path, type, ...present, size, mtime_ms, hash };

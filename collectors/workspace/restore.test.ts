@@ -20,7 +20,18 @@ const content = fc.oneof(
   { weight: 1, arbitrary: fc.constantFrom(2 ** 16, 2 ** 20 + 1).map((size) => new Uint8Array(size)) },
 );
 const step = fc.record({
-  kind: fc.constantFrom("file", "file", "folder", "link", "escape", "hard", "fifo", "remove", "chmod", "forge"),
+  kind: fc.constantFrom(
+    "file",
+    "file",
+    "folder",
+    "link",
+    "escape",
+    "hard",
+    "fifo",
+    "remove",
+    "chmod",
+    "forge",
+  ),
   path,
   other: path,
   rights,
@@ -43,7 +54,10 @@ function apply(root, decoys, { kind, path, other, rights, content }) {
   if (kind === "chmod") return void ((isOwnFile || status?.isDirectory()) && fs.chmodSync(full, rights));
   if (kind === "forge") {
     if (!isOwnFile) return;
-    fs.writeFileSync(full, fs.readFileSync(full).map((byte) => byte + 1));
+    fs.writeFileSync(
+      full,
+      fs.readFileSync(full).map((byte) => byte + 1),
+    );
     return fs.utimesSync(full, status!.atime, status!.mtime);
   }
   fs.rmSync(full, { recursive: true, force: true });

@@ -56,19 +56,29 @@ export function restoreSnapshot(
 ): Promise<Restored> {
   const { id } = snapshot;
   if (folder === null)
-    throw new UserError(`Snapshot ${id} is of no folder. Use \`sandbox-audit workspace create DIR --from ${id}\`.`);
+    throw new UserError(
+      `Snapshot ${id} is of no folder. Use \`sandbox-audit workspace create DIR --from ${id}\`.`,
+    );
   const restore = async (): Promise<Restored> => {
     const wanted = store.listing(store.find(id));
     await checkNoJob(folder);
     makeFolder(folder);
     const statuses = new Map<string, Stats>();
     const onStatus = (path: string, status: Stats): unknown => statuses.set(path, status);
-    const request = { folder, reason: "before-restore", label: `Before restoring ${id}`, rereads: true } as const;
+    const request = {
+      folder,
+      reason: "before-restore",
+      label: `Before restoring ${id}`,
+      rereads: true,
+    } as const;
     const { snapshot: undo, listing: present } = await saveFolder(store, { ...request, onStatus }, pace);
     await checkContents(store, id, filesToWrite(present, wanted), pace);
     onSaved?.(undo);
     const foreign = foreignPaths(folder);
-    return { undo, problems: await rewriteFolder(folder, { store, present, statuses, wanted, foreign, pace }) };
+    return {
+      undo,
+      problems: await rewriteFolder(folder, { store, present, statuses, wanted, foreign, pace }),
+    };
   };
   return store.locked({ shared: true }, pace, () => store.locked({ shared: false, folder }, pace, restore));
 }

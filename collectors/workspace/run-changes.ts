@@ -16,8 +16,13 @@ function clipped(text: string): string {
 }
 
 /** Each side is redacted whole: a hunk might hold the middle of a key, which nothing would recognise. */
-function textChange(difference: Difference, room: number, { read, isSecret }: Disclosure): Pick<FileChange, "diff" | "note"> {
-  if (isSecret(difference)) return { note: "Not shown: the policy blocks reading it, or it has a second name." };
+function textChange(
+  difference: Difference,
+  room: number,
+  { read, isSecret }: Disclosure,
+): Pick<FileChange, "diff" | "note"> {
+  if (isSecret(difference))
+    return { note: "Not shown: the policy blocks reading it, or it has a second name." };
   const [before, after] = [textOf(difference.before, read), textOf(difference.after, read)];
   if (before === undefined || after === undefined) return { note: "Not shown: binary or large." };
   if (before === after) return {};
@@ -31,7 +36,11 @@ function textChange(difference: Difference, room: number, { read, isSecret }: Di
 }
 
 /** The changes as they may leave this machine. Those nearest the top come first, so that `node_modules` hides little. */
-export async function changesToSend(all: Difference[], disclosure: Disclosure, pace: Pace): Promise<FileChange[]> {
+export async function changesToSend(
+  all: Difference[],
+  disclosure: Disclosure,
+  pace: Pace,
+): Promise<FileChange[]> {
   const chosen = all
     .map((difference) => ({ difference, depth: depthOf(difference) }))
     .sort((a, b) => a.depth - b.depth)
@@ -43,7 +52,12 @@ export async function changesToSend(all: Difference[], disclosure: Disclosure, p
     const text = hasNewText(difference) ? textChange(difference, room, disclosure) : {};
     room -= text.diff?.length ?? 0;
     const note = clipped([change.note && sanitiseText(change.note), text.note].filter(Boolean).join(" "));
-    files.push({ ...change, path: clipped(sanitiseText(change.path)), diff: text.diff, note: note || undefined });
+    files.push({
+      ...change,
+      path: clipped(sanitiseText(change.path)),
+      diff: text.diff,
+      note: note || undefined,
+    });
     if (pace.add(0)) await pace.rest();
   }
   return files.sort((a, b) => (a.path < b.path ? -1 : 1));

@@ -40,7 +40,8 @@ export class RunSnapshots {
 
   /** Gives up the snapshot that is being taken, if one is. The last is given up only when asked to quit. */
   interrupt(signal: number): void {
-    if (signal !== SIGNAL.SIGINT && signal !== SIGNAL.SIGTERM && signal !== SIGNAL.SIGQUIT && this.before) return;
+    if (signal !== SIGNAL.SIGINT && signal !== SIGNAL.SIGTERM && signal !== SIGNAL.SIGQUIT && this.before)
+      return;
     this.stopper.abort(new UserError("The snapshot was interrupted."));
   }
 
@@ -50,7 +51,9 @@ export class RunSnapshots {
     const records = context.sealed.filter((path) => path !== policy.file);
     this.request.alsoOwn = [...records, context.privateFolder ?? []].flat();
     try {
-      this.before = await this.paced((pace) => takeSnapshot(this.store, { ...this.request, reason: "before-run" }, pace));
+      this.before = await this.paced((pace) =>
+        takeSnapshot(this.store, { ...this.request, reason: "before-run" }, pace),
+      );
     } catch (error) {
       // The same signal calls the run off.
       if (this.stopper.signal.aborted) return;
@@ -62,7 +65,10 @@ export class RunSnapshots {
   }
 
   /** Never rejects: the run's result matters more. Texts are compared only for a console to show. */
-  async finish(referee: Referee, { kept, isSent }: { kept: boolean; isSent: boolean }): Promise<{ summary: Omit<RunChanges, "files">; files: FileChange[] } | undefined> {
+  async finish(
+    referee: Referee,
+    { kept, isSent }: { kept: boolean; isSent: boolean },
+  ): Promise<{ summary: Omit<RunChanges, "files">; files: FileChange[] } | undefined> {
     const { store, before } = this;
     if (!before) return undefined;
     const summary = { before: before.snapshot.id, after: null, kept, added: 0, modified: 0, deleted: 0 };
@@ -70,11 +76,15 @@ export class RunSnapshots {
     const request = { ...this.request, quarantined: kept, maxHoleBytes: MAX_HOLE_BYTES };
     try {
       await this.paced(async (pace) => {
-        if (kept) await store.locked({ shared: true }, pace, async () => store.record({ ...before.snapshot, quarantined: true }));
+        if (kept)
+          await store.locked({ shared: true }, pace, async () =>
+            store.record({ ...before.snapshot, quarantined: true }),
+          );
         const after = await takeSnapshot(store, { ...request, reason: "after-run" }, pace);
         const differences = compare(before.listing, after.listing);
         Object.assign(summary, { after: after.snapshot.id }, countChanges(differences));
-        if (isSent) files = await changesToSend(differences, this.disclosure(referee.evaluator, [before, after]), pace);
+        if (isSent)
+          files = await changesToSend(differences, this.disclosure(referee.evaluator, [before, after]), pace);
       });
     } catch (error) {
       const message = `What the job changed in its folder was not recorded. ${messageOf(error)}`;
@@ -91,7 +101,8 @@ export class RunSnapshots {
   /** It goes by content, so that a blocked file is not shown under another name either. */
   private disclosure(evaluator: Evaluator, sides: Taken[]): Disclosure {
     const mayRead = (name: string): boolean =>
-      evaluator.judge({ kind: "fs_read", op: "read", path: `${this.request.folder}/${name}`, exists: true }).allowed;
+      evaluator.judge({ kind: "fs_read", op: "read", path: `${this.request.folder}/${name}`, exists: true })
+        .allowed;
     const secrets = new Set<string>();
     for (const entry of sides.flatMap(({ listing }) => [...listing.values()])) {
       if (entry.type === "file" && entry.size > 0 && (this.linked.has(entry.path) || !mayRead(entry.path)))

@@ -52,7 +52,8 @@ class Scan {
         } catch (error) {
           const code = codeOf(error) ?? "";
           const isOfStore = (error as NodeJS.ErrnoException).path?.startsWith("/proc/") === false;
-          if (isOfStore || this.listing.has(child) || !(UNREADABLE.has(code) || code === "ENOENT")) throw error;
+          if (isOfStore || this.listing.has(child) || !(UNREADABLE.has(code) || code === "ENOENT"))
+            throw error;
           if (code !== "ENOENT") this.leaveOut(child, "unreadable");
         }
         if (pace.add(1)) await pace.rest();

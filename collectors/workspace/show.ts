@@ -16,12 +16,20 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
-export const sizeOf = ({ files, bytes }: Snapshot): string => `${counted(files, "file")}, ${formatSize(bytes)}B`;
+export const sizeOf = ({ files, bytes }: Snapshot): string =>
+  `${counted(files, "file")}, ${formatSize(bytes)}B`;
 
 function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(shown));
-  const widths = cells[0]?.map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-  return cells.map((row) => row.map((cell, column) => cell.padEnd(widths?.[column] ?? 0)).join("  ").trimEnd());
+  const widths = cells[0]?.map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths?.[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
 }
 
 export function snapshotLines(snapshots: Snapshot[], withFolder: boolean): string[] {
@@ -31,7 +39,9 @@ export function snapshotLines(snapshots: Snapshot[], withFolder: boolean): strin
     each.reason,
     sizeOf(each),
     ...(withFolder ? [each.folder ?? "none"] : []),
-    [each.quarantined && "quarantined", each.run_id && `run ${each.run_id}`, each.label].filter(Boolean).join(", "),
+    [each.quarantined && "quarantined", each.run_id && `run ${each.run_id}`, each.label]
+      .filter(Boolean)
+      .join(", "),
   ]);
   return table([["ID", "TAKEN", "REASON", "HOLDS", ...(withFolder ? ["FOLDER"] : []), "NOTE"], ...rows]);
 }
@@ -41,5 +51,8 @@ export const jobLine = ({ run_id, folder, paused }: RunningJob): string =>
 
 export function changeLines({ path, change, type, note, diff }: FileChange): string[] {
   const name = `${shown(path)}${type === "folder" ? "/" : ""}`;
-  return [`${change.padEnd(8)}  ${name}${note ? `  (${shown(note)})` : ""}`, ...(diff?.split("\n").slice(0, -1) ?? [])];
+  return [
+    `${change.padEnd(8)}  ${name}${note ? `  (${shown(note)})` : ""}`,
+    ...(diff?.split("\n").slice(0, -1) ?? []),
+  ];
 }

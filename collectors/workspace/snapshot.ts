@@ -52,6 +52,8 @@ export function takeSnapshot(store: Store, request: SnapshotRequest, pace: Pace)
 
 export function gapsOf(listing: Listing): PathProblem[] {
   return [...listing.values()].flatMap((entry) =>
-    entry.type === "left-out" && !isForeign(entry) ? { path: entry.path, message: WHY_LEFT_OUT[entry.why] } : [],
+    entry.type === "left-out" && !isForeign(entry)
+      ? { path: entry.path, message: WHY_LEFT_OUT[entry.why] }
+      : [],
   );
 }

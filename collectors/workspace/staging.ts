@@ -36,7 +36,8 @@ export class Staging {
 
   /** Read first without copying, since the store often has it already. */
   async addFile(descriptor: number, size: number): Promise<Content> {
-    const small = size <= CHUNK_BYTES ? Array.from(chunksOf(descriptor, size), (part) => Buffer.from(part)) : undefined;
+    const small =
+      size <= CHUNK_BYTES ? Array.from(chunksOf(descriptor, size), (part) => Buffer.from(part)) : undefined;
     const content = await pour(small ?? chunksOf(descriptor, size), this.pace);
     if (this.files.has(content.hash) || this.store.has(content)) return content;
     return this.add(small ?? chunksOf(descriptor, size));
@@ -60,7 +61,17 @@ export class Staging {
     }
     const { folder, reason, label = null, run_id = null, quarantined = false } = origin;
     const created_at = new Date().toISOString();
-    return this.store.record({ id: newId(), folder, created_at, reason, label, run_id, quarantined, tree, ...totals });
+    return this.store.record({
+      id: newId(),
+      folder,
+      created_at,
+      reason,
+      label,
+      run_id,
+      quarantined,
+      tree,
+      ...totals,
+    });
   }
 
   discard(): void {

@@ -27,15 +27,32 @@ function setUp(home = "collector") {
   };
   write("job/a", "one\n");
   write("decoys/a", "decoy");
-  return { at, write, read: (path) => fs.readFileSync(at(path), "utf8"), workspace: new Workspace(at("job")) };
+  return {
+    at,
+    write,
+    read: (path) => fs.readFileSync(at(path), "utf8"),
+    workspace: new Workspace(at("job")),
+  };
 }
 
 const hashOf = (text) => createHash("sha256").update(text).digest("hex");
 const folder = (path) => ({ path, type: "folder", mode: 0o755 });
-const file = (path, more = {}) => ({ path, type: "file", mode: 0o644, size: 1, mtime_ms: 0, hash: hashOf("x"), ...more });
+const file = (path, more = {}) => ({
+  path,
+  type: "file",
+  mode: 0o644,
+  size: 1,
+  mtime_ms: 0,
+  hash: hashOf("x"),
+  ...more,
+});
 const link = (path, target) => ({ path, type: "link", mode: 0o777, target });
 function archive(entries, content = "x", head = {}) {
-  const lines = [{ format: "sandbox-audit snapshot", version: 1, entries: entries.length + 1, ...head }, folder("."), ...entries];
+  const lines = [
+    { format: "sandbox-audit snapshot", version: 1, entries: entries.length + 1, ...head },
+    folder("."),
+    ...entries,
+  ];
   return gzipSync(lines.map((line) => `${JSON.stringify(line)}\n`).join("") + content);
 }
 
@@ -55,14 +72,17 @@ test("a change that keeps a file's size and mtime is seen", async () => {
 test.each([
   [5000.5, 5010],
   [5000, 6900],
-])("a file changed at %d and read at %d could change again unseen, so it is not indexed", (ctimeMs, seenAtMs) => {
-  const { at } = setUp();
-  const open = () => new FileIndex(Store.open(), at("job"), {});
-  const [index, status] = [open(), { ino: 1, size: 1, mtimeMs: 1, ctimeMs } as fs.Stats];
-  index.learn(status, seenAtMs, "hash");
-  index.save("tree");
-  expect(open().hashOf(status)).toBeUndefined();
-});
+])(
+  "a file changed at %d and read at %d could change again unseen, so it is not indexed",
+  (ctimeMs, seenAtMs) => {
+    const { at } = setUp();
+    const open = () => new FileIndex(Store.open(), at("job"), {});
+    const [index, status] = [open(), { ino: 1, size: 1, mtimeMs: 1, ctimeMs } as fs.Stats];
+    index.learn(status, seenAtMs, "hash");
+    index.save("tree");
+    expect(open().hashOf(status)).toBeUndefined();
+  },
+);
 
 test("the collector's folders inside a workspace are private, and neither saved nor restored", async () => {
   const { at, write, read, workspace } = setUp("job/deep/collector");
@@ -76,10 +96,17 @@ test("the collector's folders inside a workspace are private, and neither saved 
   expect((await workspace.restore(snapshot.id)).problems).toEqual([]);
 
   const planted = ["deep", "deep/collector", "deep/collector/policies"].map(folder);
-  for (const entries of [[...planted, file("deep/collector/policies/p")], [link("deep", at("decoys")), file("f")], [file("f")]]) {
+  for (const entries of [
+    [...planted, file("deep/collector/policies/p")],
+    [link("deep", at("decoys")), file("f")],
+    [file("f")],
+  ]) {
     write("hostile", archive(entries));
     await workspace.restore((await workspace.import(at("hostile"))).id);
-    expect(["config/token", "spool/new"].map((path) => read(`job/deep/collector/${path}`))).toEqual(["second", "event"]);
+    expect(["config/token", "spool/new"].map((path) => read(`job/deep/collector/${path}`))).toEqual([
+      "second",
+      "event",
+    ]);
     expect(fs.existsSync(at("job/deep/collector/policies"))).toBe(false);
   }
 });
@@ -118,7 +145,9 @@ test("a socket is listed, and a restore says that it cannot make one", async () 
   const { id } = await workspace.snapshot();
   await once(server.close(), "close");
   expect(await workspace.diff()).toEqual([{ path: "socket", change: "deleted", type: "special" }]);
-  expect((await workspace.restore(id)).problems).toEqual([{ path: "socket", message: expect.stringMatching(/socket/) }]);
+  expect((await workspace.restore(id)).problems).toEqual([
+    { path: "socket", message: expect.stringMatching(/socket/) },
+  ]);
 });
 
 test("a damaged store changes nothing, and a later format is refused", async () => {
@@ -165,7 +194,10 @@ test("an export gives the same tree in another store, but never an owner or a se
   await copy.create({ from: id });
   expect(readTree(at("copy"))).toEqual(readTree(at("job")));
 
-  write("hostile", archive([file("a", { mode: 0o6755, owner: [12345, 12345] })], "x", { folder: at("decoys") }));
+  write(
+    "hostile",
+    archive([file("a", { mode: 0o6755, owner: [12345, 12345] })], "x", { folder: at("decoys") }),
+  );
   await copy.restore((await copy.import(at("hostile"))).id);
   expect(fs.statSync(at("copy/a"))).toMatchObject({ mode: 0o100755, uid: process.getuid!() });
 });
@@ -181,7 +213,9 @@ test("cleanup goes by age, and waits for a snapshot that relies on old objects",
   expect((await Workspace.cleanup({ olderThanMs: 0, dryRun: true })).removed).toEqual([old]);
 
   let cleaning;
-  const fresh = await workspace.snapshot({ onProgress: () => (cleaning ??= Workspace.cleanup({ olderThanMs: 0 })) });
+  const fresh = await workspace.snapshot({
+    onProgress: () => (cleaning ??= Workspace.cleanup({ olderThanMs: 0 })),
+  });
   expect((await cleaning).removed).toEqual([old]);
   expect(Store.open().readWhole(hashOf("only in the first"))).toBeUndefined();
   fs.rmSync(at("job/a"));

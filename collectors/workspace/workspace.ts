@@ -9,7 +9,15 @@ import { Pace } from "./pace";
 import { createWorkspace, restoreSnapshot } from "./restore";
 import { takeSnapshot } from "./snapshot";
 import { Store } from "./store";
-import type { Cleaned, CleanupOptions, PathProblem, Restored, RunningJob, Snapshot, WorkOptions } from "./types";
+import type {
+  Cleaned,
+  CleanupOptions,
+  PathProblem,
+  Restored,
+  RunningJob,
+  Snapshot,
+  WorkOptions,
+} from "./types";
 
 /** A job's folder and its snapshots, which it shares with `sandbox-audit workspace` and `run --snapshot`. */
 export class Workspace {
@@ -47,9 +55,12 @@ export class Workspace {
   }
 
   /** By default from the latest snapshot to the folder as it is. `patch` adds diffs of small texts, not redacted. */
-  async diff(options: { from?: string; to?: string; patch?: boolean } & WorkOptions = {}): Promise<FileChange[]> {
+  async diff(
+    options: { from?: string; to?: string; patch?: boolean } & WorkOptions = {},
+  ): Promise<FileChange[]> {
     const store = Store.open();
-    const from = options.from === undefined ? latestSnapshot(store, this.folder) : this.own(store, options.from);
+    const from =
+      options.from === undefined ? latestSnapshot(store, this.folder) : this.own(store, options.from);
     const to = options.to === undefined ? undefined : store.find(options.to);
     return diffSnapshots(store, { from, to, patch: options.patch }, new Pace(options));
   }

@@ -9,7 +9,12 @@ import { Code } from "../ui/code";
 import type { Tone } from "../ui/tone";
 
 const TONES: Record<FileChange["change"], Tone> = { added: "good", modified: "low", deleted: "critical" };
-const LINE_LOOKS: Record<string, string> = { "+": "bg-good/15", "-": "bg-critical/15", "@": "text-muted", "\\": "text-muted" };
+const LINE_LOOKS: Record<string, string> = {
+  "+": "bg-good/15",
+  "-": "bg-critical/15",
+  "@": "text-muted",
+  "\\": "text-muted",
+};
 const ROW = "flex items-start gap-2 px-3 py-2";
 
 /** Neighbouring lines of one kind share an element, so that a long diff stays light. */
@@ -20,7 +25,10 @@ function Diff({ text }: { text: string }): ReactNode {
     blocks.at(-1)?.lines.push(line.split("\t").map(visible).join("\t"));
   }
   return (
-    <pre dir="ltr" className="border-t bg-sunken py-2 text-left text-xs leading-5 wrap-anywhere whitespace-pre-wrap [tab-size:4]">
+    <pre
+      dir="ltr"
+      className="border-t bg-sunken py-2 text-left text-xs leading-5 wrap-anywhere whitespace-pre-wrap [tab-size:4]"
+    >
       {blocks.map(({ mark, lines }, index) => (
         <span key={index} className={clsx("block px-3", LINE_LOOKS[mark])}>
           {lines.join("\n")}

@@ -23,7 +23,8 @@ function Snapshots({ run, changes: { before, after, kept } }: { run: Run; change
       <p>
         {after && kept ? (
           <>
-            <span className="font-medium">The final state is kept for review</span> as snapshot <Code>{after}</Code>.
+            <span className="font-medium">The final state is kept for review</span> as snapshot{" "}
+            <Code>{after}</Code>.
           </>
         ) : (
           "The snapshots stay until they are cleaned up."

@@ -5,7 +5,8 @@ import { CHANGE_KINDS, CHANGED_TYPES, MAX_CHANGES, type FileChange } from "./typ
 /** It is shown in a command that a reviewer will copy. */
 const snapshotId = z.string().regex(/^[0-9a-f]{4,64}$/, "expected a snapshot's id");
 const count = z.int().min(0);
-const clipped = (length: number): z.ZodString => z.string().overwrite((text) => storable(text.slice(0, length)));
+const clipped = (length: number): z.ZodString =>
+  z.string().overwrite((text) => storable(text.slice(0, length)));
 
 const fileChangeSchema = z.object({
   path: clipped(MAX_CHANGES.textLength),
@@ -23,7 +24,11 @@ function bounded(files: FileChange[]): FileChange[] {
     if (given === undefined) return file;
     const diff = storable(given.slice(0, Math.min(room, MAX_CHANGES.diffLength)));
     room -= diff.length;
-    return { ...file, ...(diff && { diff }), ...(diff.length < given.length && { note: "The diff was cut short." }) };
+    return {
+      ...file,
+      ...(diff && { diff }),
+      ...(diff.length < given.length && { note: "The diff was cut short." }),
+    };
   });
 }
 

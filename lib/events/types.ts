@@ -123,7 +123,12 @@ export const CHANGE_KINDS = ["added", "modified", "deleted"] as const;
 export const CHANGED_TYPES = ["file", "folder", "link", "fifo", "special", "unknown"] as const;
 
 /** How much of a run's changes its record holds. Lengths are in characters. */
-export const MAX_CHANGES = { files: 500, textLength: 500, diffLength: 16_384, allDiffsLength: 262_144 } as const;
+export const MAX_CHANGES = {
+  files: 500,
+  textLength: 500,
+  diffLength: 16_384,
+  allDiffsLength: 262_144,
+} as const;
 
 export interface FileChange {
   /** Relative to the folder. */

@@ -16,7 +16,10 @@ export async function getRunChanges(ctx: Context, id: string): Promise<z.infer<t
     ? await ctx.db
         .select({ changes: runCaptures.changes })
         .from(runs)
-        .leftJoin(runCaptures, and(eq(runCaptures.analysisId, runs.analysisId), eq(runCaptures.runId, runs.id)))
+        .leftJoin(
+          runCaptures,
+          and(eq(runCaptures.analysisId, runs.analysisId), eq(runCaptures.runId, runs.id)),
+        )
         .where(eq(runs.id, id))
     : [];
   if (!found) throw new AppError("not_found", "There is no such run.");

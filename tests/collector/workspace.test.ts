@@ -7,7 +7,10 @@ import { THOROUGH } from "../support/thorough";
 import { readTree } from "../support/trees";
 
 const PATIENTLY = { timeout: 60_000, interval: 20 };
-const workspaceOf = (box) => (...args) => box.command(["workspace", ...args]);
+const workspaceOf =
+  (box) =>
+  (...args) =>
+    box.command(["workspace", ...args]);
 
 /** Counts in a thread, in an orphan and in a stream of new processes, while a timer keeps sending SIGCONT. */
 const RESTLESS_JOB = `
@@ -43,7 +46,10 @@ async function expectPausable(box, flags, beforeResuming = async () => {}) {
     await Promise.all([sleep(300), beforeResuming()]);
     expect(sizes()).toEqual(frozen);
     expect((await workspace("resume")).status).toBe(0);
-    await vi.waitFor(() => sizes().forEach((size, at) => expect(size).toBeGreaterThan(frozen[at])), PATIENTLY);
+    await vi.waitFor(
+      () => sizes().forEach((size, at) => expect(size).toBeGreaterThan(frozen[at])),
+      PATIENTLY,
+    );
     box.write("stop", "");
     const { status, events } = await job.finished;
     expect(status).toBe(0);
@@ -71,7 +77,9 @@ describeEachSetup("workspaces", (setup) => {
 
     expect((await workspace("restore", result.changes.before)).status).toBe(0);
     expect([readTree(box.scratch), fs.readdirSync(box.outside)]).toEqual([before, []]);
-    expect((await workspace("cleanup", "--older-than", "0")).stdout).toMatch(/^Removed 1 snapshot.*\nSpared 2/);
+    expect((await workspace("cleanup", "--older-than", "0")).stdout).toMatch(
+      /^Removed 1 snapshot.*\nSpared 2/,
+    );
     const diff = await workspace("diff", "--patch", result.changes.before, result.changes.after);
     expect(diff.status).toBe(1);
     expect(diff.stdout).toContain("added     shut/c\n@@ -0,0 +1,1 @@\n+hid\\x1b[2Jden\n");
@@ -96,9 +104,14 @@ test("a restore is refused under a running job, but not under a paused one", asy
   const box = makeSandbox();
   const workspace = workspaceOf(box);
   const id = (await workspace("snapshot")).stdout.trim();
-  const job = box.start("sleep 100", { flags: ["--analysis-id", "slow", ...(THOROUGH ? ["--timeout", "20s"] : [])] });
+  const job = box.start("sleep 100", {
+    flags: ["--analysis-id", "slow", ...(THOROUGH ? ["--timeout", "20s"] : [])],
+  });
   try {
-    await vi.waitFor(async () => expect((await workspace("restore", id)).stderr).toContain("Pause it"), PATIENTLY);
+    await vi.waitFor(
+      async () => expect((await workspace("restore", id)).stderr).toContain("Pause it"),
+      PATIENTLY,
+    );
     expect((await workspace("pause", "slow")).status).toBe(0);
     expect((await workspace("restore", id)).status).toBe(0);
     if (THOROUGH) expect((await job.finished).status).toBe(124);

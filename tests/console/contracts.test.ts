@@ -106,6 +106,7 @@ async function recordsFor(path: string) {
     password: PASSWORD,
     yaml: YAML,
     assignee_id: null,
+    ...(path === EVENTS && { before: "abcd", after: "abcd" }),
   };
   return { id: (path.includes("{") && (await makers[section]?.())) || "1", known };
 }

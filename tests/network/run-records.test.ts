@@ -69,7 +69,10 @@ test("--snapshot sends redacted, bounded diffs, and none of what the job may not
   const script = `sed -i s/old/new/ config; sed -i s/decoy/other/ pem; cp private/note copy; rm private/note second-name
     seq 9000 >long; printf '\\0' >binary; truncate -s 5G holes; mkdir many; cd many; touch $(seq 600)`;
   const flags = ["--snapshot", "--dry-run", "--profile", "profile.json"];
-  const { record, sent } = await reported(box, script, [...flags, ...box.policy("fs_reads: { blocked_prefixes: [./private] }")]);
+  const { record, sent } = await reported(box, script, [
+    ...flags,
+    ...box.policy("fs_reads: { blocked_prefixes: [./private] }"),
+  ]);
 
   expect(record.changes).toMatchObject({ added: 605, modified: 2, deleted: 2, kept: false });
   expect(record.changes.files).toHaveLength(500);

@@ -9,7 +9,9 @@ const FOLDER = "(default: the current folder)";
 const JOB = `a run's id, an analysis's id, or a scratch folder ${FOLDER}`;
 
 export function addWorkspaceCommands(program: Command): void {
-  const workspace = program.command("workspace").description("Snapshot, compare and restore a job's folder; pause its job");
+  const workspace = program
+    .command("workspace")
+    .description("Snapshot, compare and restore a job's folder; pause its job");
   workspace
     .command("create")
     .description("Make a folder if need be, and take its first snapshot")

@@ -87,7 +87,7 @@ export default async function RunPage({
       />
       <nav
         aria-label="Views of the run"
-        className="-mt-2 flex overflow-x-auto max-sm:justify-between max-sm:text-[13px] shadow-[inset_0_-1px_var(--color-line)] sm:gap-x-4"
+        className="-mt-2 flex overflow-x-auto max-sm:flex-wrap max-sm:gap-x-2 max-sm:text-[13px] shadow-[inset_0_-1px_var(--color-line)] sm:gap-x-4"
       >
         {VIEW_NAMES.map((name) => (
           <TabLink

@@ -177,7 +177,15 @@ function Policy({ run: { policy, quarantine_at } }: Props): ReactNode {
   );
 }
 
-export const VIEW_NAMES = ["processes", "timeline", "files", "changes", "network", "resources", "policy"] as const;
+export const VIEW_NAMES = [
+  "processes",
+  "timeline",
+  "files",
+  "changes",
+  "network",
+  "resources",
+  "policy",
+] as const;
 
 export const VIEWS: Record<
   (typeof VIEW_NAMES)[number],

@@ -3,7 +3,11 @@ import { changesReplySchema, getRunChanges } from "@/lib/runs/changes";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(
-    { summary: "Get what a run changed in its scratch folder", access: ["reader"], reply: changesReplySchema },
+    {
+      summary: "Get what a run changed in its scratch folder",
+      access: ["reader"],
+      reply: changesReplySchema,
+    },
     ({ ctx, id }) => getRunChanges(ctx, id),
   ),
 });
