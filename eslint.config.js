@@ -25,14 +25,7 @@ function layer(files, message, ...forbidden) {
 }
 
 export default defineConfig(
-  globalIgnores([
-    "dist/",
-    ".next/",
-    "next-env.d.ts",
-    "test-results/",
-    "playwright-report/",
-    "tests/programs/",
-  ]),
+  globalIgnores(["dist/", ".next/", "next-env.d.ts", "test-results/", "playwright-report/"]),
   js.configs.recommended,
   tseslint.configs.strict,
   { files: ["**/*.tsx"], extends: [reactHooks.configs.flat.recommended] },
@@ -48,6 +41,15 @@ export default defineConfig(
     rules: {
       "@typescript-eslint/no-explicit-any": "off",
       "@typescript-eslint/no-non-null-assertion": "off",
+    },
+  },
+  {
+    // Jobs that the tests run, written as users write theirs.
+    files: ["tests/programs/**"],
+    rules: {
+      "no-undef": "off",
+      "@typescript-eslint/no-require-imports": "off",
+      "@typescript-eslint/no-unused-vars": "off",
     },
   },
   layer(["app/**"], "Routes and pages call a verb in lib/.", folders("db", "collectors", "server"), DATABASE),

@@ -7,6 +7,7 @@ import type { Case, Settings } from "./cases/case";
 import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
 import { inspect } from "./cases/inspect";
+import { levels } from "./cases/levels";
 import { replay } from "./cases/replay";
 import { manyRules, startupWithManyRules } from "./cases/rules";
 import { snapshot } from "./cases/snapshot";
@@ -22,6 +23,7 @@ const CASES: Record<string, Case> = {
   rules: manyRules,
   "calls-one": callsOnOnePath,
   "calls-tree": callsOnATree,
+  levels,
   analysis,
   flood,
   download,

@@ -6,6 +6,10 @@ export interface Folders {
   /** Holds `config.json`: the console's URL and a token for it. */
   config: string;
   spool: string;
+  /** What containers are made from: masks, bundles, and the choice of image. */
+  environments: string;
+  /** The private HOME of each kept container. */
+  homes: string;
   /** The policies and exceptions that consoles last gave. */
   policies: string;
   /** The console's embedded database and secrets. */
@@ -34,6 +38,8 @@ export function ownFolders(env: NodeJS.ProcessEnv = process.env): Folders {
   return {
     config: join(home, "config"),
     spool: join(home, "spool"),
+    environments: join(home, "environments"),
+    homes: join(home, "homes"),
     policies: join(home, "policies"),
     data: join(home, "data"),
     workspaces: join(home, "workspaces"),
@@ -46,6 +52,8 @@ export function xdgFolders(env: NodeJS.ProcessEnv = process.env): Folders {
   return {
     config: under(env.XDG_CONFIG_HOME, ".config"),
     spool: join(under(env.XDG_STATE_HOME, ".local/state"), "spool"),
+    environments: join(under(env.XDG_STATE_HOME, ".local/state"), "environments"),
+    homes: join(under(env.XDG_STATE_HOME, ".local/state"), "homes"),
     policies: join(under(env.XDG_STATE_HOME, ".local/state"), "policies"),
     data: under(env.XDG_DATA_HOME, ".local/share"),
     workspaces: join(under(env.XDG_STATE_HOME, ".local/state"), "workspaces"),

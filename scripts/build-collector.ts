@@ -56,6 +56,7 @@ await build({
   entryPoints: {
     run: "collectors/cli/run-only.ts",
     gate: "collectors/gate/worker.ts",
+    inside: "collectors/enclosure/inside/main.ts",
     launcher: "collectors/launcher/main.ts",
   },
   outdir: "dist/bundles",

@@ -2,6 +2,7 @@ import { addBackupCommands } from "./commands/backup";
 import { addConsoleCommands } from "./commands/console";
 import { addDemoCommand } from "./commands/demo";
 import { addDoctorCommand } from "./commands/doctor";
+import { addEnvCommands } from "./commands/env";
 import { addEvidenceCommands } from "./commands/evidence";
 import { addFlushCommand } from "./commands/flush";
 import { addInspectCommand } from "./commands/inspect";
@@ -14,6 +15,7 @@ import { runProgram } from "./program";
 
 runProgram([
   addRunCommand,
+  addEnvCommands,
   addWatchCommand,
   addDoctorCommand,
   addConsoleCommands,

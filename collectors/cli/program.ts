@@ -14,7 +14,7 @@ export function runProgram(commands: ((program: Command) => void)[]): void {
     .exitOverride();
   for (const addTo of commands) addTo(program);
 
-  const isRun = process.argv[2] === "run";
+  const isRun = process.argv[2] === "run" || process.argv.slice(2, 4).join(" ") === "env exec";
   program.parseAsync().catch(async (error: unknown) => {
     if (!(error instanceof CommanderError)) messageOf(error).split("\n").forEach(tell);
     else if (error.exitCode === 0) process.exit(0);

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { UserError } from "../errors";
-import { ISOLATION_CHOICES, type IsolationChoice } from "../isolation/names";
 import { decodeBytes } from "../kernel/byte-strings";
 import { parseLimits } from "../limits/flags";
 import { COLLECTOR_SECRETS } from "../run/environment";
 import type { RunOptions } from "../run/options";
 import { parseDuration, splitAssignment } from "./flag-values";
+import { parseIsolation } from "./isolation-flags";
 
 export interface RunFlags {
   analysisId?: string;
@@ -16,6 +16,9 @@ export interface RunFlags {
   dryRun?: boolean;
   failClosed?: boolean;
   isolation?: string;
+  image?: string;
+  dockerfile?: string;
+  keepContainer?: boolean;
   memory?: string;
   cpu?: string;
   maxTasks?: string;
@@ -56,13 +59,6 @@ export function parseLabels(texts: string[] = []): Record<string, string> {
   return Object.fromEntries(labels);
 }
 
-function parseIsolation(text = "auto"): IsolationChoice {
-  const choice = ISOLATION_CHOICES.find((name) => name === text);
-  if (!choice)
-    throw new UserError(`--isolation takes one of ${ISOLATION_CHOICES.join(", ")}, not "${text}".`);
-  return choice;
-}
-
 /** A bare name passes on the collector's own value, if it has one. */
 function parseEnvironment(texts: string[] = []): Record<string, string> {
   const variables = texts.flatMap((text) => {
@@ -99,7 +95,7 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     mode: flags.dryRun ? "dry-run" : "enforce",
     isModeChosen: Boolean(flags.dryRun || flags.enforce),
     failClosed: flags.failClosed ?? false,
-    isolation: parseIsolation(flags.isolation),
+    ...parseIsolation(flags),
     limits: parseLimits(flags),
     timeoutMs: flags.timeout === undefined ? undefined : parseDuration("--timeout", flags.timeout),
     environment: parseEnvironment(flags.env),

@@ -1,5 +1,6 @@
 import { release } from "node:os";
 import { visible } from "@/lib/text/visible";
+import { enclosureChecks } from "../enclosure/checks";
 import { probeMachine } from "../isolation/probe";
 import { limitsCheck } from "../limits/check";
 import { VERSION } from "../version";
@@ -24,7 +25,14 @@ export async function examineMachine(): Promise<DoctorReport> {
     system: `${process.platform} ${release()} ${process.arch}`,
     can_enforce: level !== null,
     auto_isolation: level,
-    checks: [...kernelChecks(machine), bwrap, limitsCheck(), await consoleCheck(), spoolCheck()],
+    checks: [
+      ...kernelChecks(machine),
+      bwrap,
+      ...(await enclosureChecks()),
+      limitsCheck(),
+      await consoleCheck(),
+      spoolCheck(),
+    ],
   };
 }
 

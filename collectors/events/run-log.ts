@@ -35,6 +35,7 @@ export class RunLog {
   }
 
   record(observations: readonly Observation[]): void {
+    if (observations.length === 0) return;
     let urgent = false;
     const lines = observations.map((observation) => {
       const event: AuditEvent = { seq: ++this.lastSeq, ...sanitise(observation) };

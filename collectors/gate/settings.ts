@@ -1,4 +1,4 @@
-import type { Observation, RunMode } from "@/lib/events/types";
+import type { Observation, RunMode, RunResources } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
 import type { HookSetup } from "../hooks/protocol";
@@ -16,6 +16,10 @@ export interface Confinement {
   landlockAbi: number;
   /** `pidfd_getfd` works, so the gate can make socket calls on the job's behalf. */
   borrowsSockets: boolean;
+  /** In a container or gVisor. `/dev` is the job's own, and even an allowed address is reached through the proxy. */
+  isEnclosed?: boolean;
+  /** It leaves a signal that came during a stop pending until the thread is next interrupted, and mistakes a flag. */
+  isGvisor?: boolean;
 }
 
 export interface GateSettings {
@@ -49,6 +53,8 @@ export interface JobEnd {
   /** Why the job could not be started. */
   failure?: LaunchFailure;
   usage?: Usage & { peakProcesses: number };
+  /** From a job whose processes the collector cannot sample itself. */
+  resources?: RunResources;
 }
 
 export type GateReport =

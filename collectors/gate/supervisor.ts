@@ -51,7 +51,8 @@ export class Supervisor {
 
   run(): void {
     const { starter, launch, mode } = this.settings;
-    const launcher = startLauncher(starter, { ...launch, filter: tracingFilter().toString("base64") });
+    const filter = tracingFilter(this.settings.confinement.isGvisor).toString("base64");
+    const launcher = startLauncher(starter, { ...launch, filter });
     const seized = this.gate.table.addThread(launcher.pid, undefined).seize();
     if (seized < 0) this.tracer.killAll();
     else launcher.release();

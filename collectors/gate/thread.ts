@@ -35,9 +35,10 @@ export class GateThread {
       void this.failed.then(reject);
       this.worker.on("message", (report: GateReport) => {
         if (report.type === "events") {
-          listener.events(report.events);
-          Atomics.sub(backlog, 0, 1);
-          Atomics.notify(backlog, 0);
+          void Promise.resolve(listener.events(report.events)).then(() => {
+            Atomics.sub(backlog, 0, 1);
+            Atomics.notify(backlog, 0);
+          });
         } else if (report.type === "processes") listener.processes(report.pids);
         else if (report.type === "claim") onClaim(report.claim);
         else if (report.type === "suspended") listener.suspended();

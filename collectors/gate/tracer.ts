@@ -1,6 +1,7 @@
 import { messageOf } from "../errors";
 import { CLONE, ERRNO, SIGNAL } from "../kernel/constants";
 import { syscall } from "../kernel/libc";
+import { forgetMemoryFile } from "../kernel/memory-file";
 import { Tracee } from "../kernel/tracee";
 import { TRACE_EVENT, type Ending, type Stop, type Usage } from "../kernel/wait";
 import { fieldOf, readProcText } from "../proc/read";
@@ -28,6 +29,8 @@ export class Tracer {
   /** New threads that stopped or ended before their creator's fork event said whose they are. */
   private readonly unclaimed = new Map<number, { since: number; ended: boolean }>();
   private readonly waiting = new Map<Thread, number>();
+  /** Those that may have missed a signal since the last chores. */
+  private readonly lateStoppers = new Set<Thread>();
   private isKilling = false;
 
   constructor(
@@ -83,6 +86,8 @@ export class Tracer {
   tend(): void {
     if (this.stops.isHeld) return;
     this.stops.reviewLoad();
+    for (const thread of this.lateStoppers) thread.interrupt();
+    this.lateStoppers.clear();
     for (const [thread, callNumber] of this.waiting) {
       if (!thread.hasSignalWaiting()) continue;
       const result = thread.waiting?.progress();
@@ -114,6 +119,7 @@ export class Tracer {
   }
 
   private onStop(thread: Thread, { event, signal: stopSignal, isSyscall }: Stop): void {
+    if (this.gate.confinement.isGvisor && event !== TRACE_EVENT.STOP) this.lateStoppers.add(thread);
     if (event === TRACE_EVENT.SECCOMP) return this.onCall(thread);
     if (event === 0 && !isSyscall) return this.onSignal(thread, stopSignal);
     if (event === TRACE_EVENT.STOP && STOP_SIGNALS.includes(stopSignal)) {
@@ -129,7 +135,7 @@ export class Tracer {
   }
 
   private onCall(thread: Thread): void {
-    if (!thread.loadCall() || !thread.isFiltered) return;
+    if (!thread.loadCall("filter") || !thread.isFiltered) return;
     const process = thread.process ?? this.lifecycle.begin(thread);
     let reply: Reply;
     try {
@@ -161,7 +167,7 @@ export class Tracer {
 
   private onStep(thread: Thread): void {
     const { afterCall, stepper } = thread;
-    if (!thread.loadCall()) return;
+    if (!thread.loadCall("step")) return;
     if (!thread.isReturning) return stepper?.entering();
     thread.afterCall = undefined;
     afterCall?.(thread.callResult);
@@ -191,6 +197,7 @@ export class Tracer {
   }
 
   private onExec(leader: Thread): void {
+    forgetMemoryFile();
     // A thread that execs takes its leader's id, and its old id never reports an exit.
     const caller = this.gate.table.threads.get(leader.eventMessage()) ?? leader;
     const { afterExec } = caller;
@@ -207,6 +214,7 @@ export class Tracer {
   }
 
   private onEnd(tid: number, ending: Ending, usage: Usage): void {
+    forgetMemoryFile();
     const thread = this.gate.table.threads.get(tid);
     if (!thread) return void this.unclaimed.set(tid, { since: performance.now(), ended: true });
     this.abandonCall(thread);

@@ -7,6 +7,7 @@ import { ENTRY_TRAPS } from "./calls/entries";
 import { EXEC_TRAPS } from "./calls/exec";
 import { ABSENT_CALLS, FORBIDDEN_TRAPS } from "./calls/forbidden";
 import { FORK_TRAPS } from "./calls/fork";
+import { GVISOR_TRAPS } from "./calls/gvisor";
 import { IPC_TRAPS } from "./calls/ipc";
 import { METADATA_TRAPS } from "./calls/metadata";
 import { OPEN_TRAPS } from "./calls/open";
@@ -31,11 +32,17 @@ const TRAPS = Object.entries({
   ...FORBIDDEN_TRAPS,
 }) as [SyscallName, Trap][];
 
-const BY_NUMBER = new Map(TRAPS.map(([name, trap]) => [syscallNumber(name), { name, trap }]));
+const UNDER_GVISOR = [...TRAPS, ...(Object.entries(GVISOR_TRAPS) as typeof TRAPS)];
+
+const BY_NUMBER = new Map(UNDER_GVISOR.map(([name, trap]) => [syscallNumber(name), { name, trap }]));
 const ABSENT: FilterRule[] = ABSENT_CALLS.map((name) => ({ name, action: ERRNO.ENOSYS }));
 
-export function tracingFilter(): Buffer {
-  const rules = TRAPS.map(([name, { when }]): FilterRule => ({ name, when, action: "trace" }));
+export function tracingFilter(isGvisor = false): Buffer {
+  const rules = (isGvisor ? UNDER_GVISOR : TRAPS).map(([name, { when }]): FilterRule => ({
+    name,
+    when,
+    action: "trace",
+  }));
   return compileFilter([...rules, ...ABSENT], "trace");
 }
 
@@ -58,7 +65,7 @@ export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Rep
   if (!thread.isNativeCall) return handleOtherAbi(new Call(gate, "32-bit call", thread, process));
   const found = BY_NUMBER.get(thread.callNumber);
   // The job's own filter asked for a tracer, and it has none.
-  if (!found) return fail(ERRNO.ENOSYS);
+  if (!found || (found.name in GVISOR_TRAPS && !gate.confinement.isGvisor)) return fail(ERRNO.ENOSYS);
   const call = new Call(gate, found.name, thread, process);
   return call.complete(found.trap.handle(call));
 }

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, cpSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { chmodSync, cpSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Observation } from "@/lib/events/types";
+import type { Observation, RunMode } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/evaluator";
 import type { Policy } from "@/lib/policy/resolve";
@@ -31,12 +31,18 @@ function copyCode(parent: string): string {
 }
 
 /** The private folder is the one place that every policy and isolation level lets the job use. */
-function placeForEnforcement(privateFolder: string, policy: Policy, context: RunContext): [string, Channel] {
-  const parent = join(privateFolder, "hooks");
+function placeForEnforcement(
+  privateFolder: string,
+  policy: Policy,
+  context: RunContext,
+  defer: Defer,
+): [string, Channel] {
+  // A kept container's private folder is shared by its runs.
+  const parent = mkdtempSync(join(privateFolder, "hooks-"));
+  defer(() => rmSync(parent, { recursive: true, force: true }));
   const path = join(parent, "reports");
   const verdict = new Evaluator(policy, context).judge({ kind: "fs_write", op: "write", path, exists: true });
   if (!verdict.allowed) throw new Error(`${verdict.rule} keeps the job out of its private folder`);
-  mkdirSync(parent);
   return [copyCode(parent), new Channel(path)];
 }
 
@@ -70,14 +76,13 @@ export class RuntimeHooks {
     private readonly channel: Channel,
   ) {}
 
-  /** A run with no private folder is a dry run. */
-  static open(policy: Policy, context: RunContext, defer: Defer): RuntimeHooks | Degradation {
+  static open(policy: Policy, context: RunContext, mode: RunMode, defer: Defer): RuntimeHooks | Degradation {
     try {
       const { privateFolder } = context;
       const [folder, channel] = privateFolder
-        ? placeForEnforcement(privateFolder, policy, context)
+        ? placeForEnforcement(privateFolder, policy, context, defer)
         : placeForDryRun(context, defer);
-      const refused = privateFolder ? deniedCapabilities(policy) : [];
+      const refused = mode === "enforce" ? deniedCapabilities(policy) : [];
       const hooks = new RuntimeHooks({ folder, channel: channel.path, refused }, channel);
       defer(() => {
         clearInterval(hooks.timer);

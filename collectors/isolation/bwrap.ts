@@ -3,15 +3,12 @@ import { DEVICE_FOLDER } from "@/lib/policy/file-zones";
 import { isWithin, PathSet } from "@/lib/policy/path-map";
 import { builtFile, placeholderFile } from "../built-files";
 import type { Degradation } from "../events/referee";
-import { hasRawBytes } from "../kernel/byte-strings";
-import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
 import { findTrustedProgram } from "../protection/trusted-program";
 import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
 import type { Isolation, IsolationRequest, Level } from "./level";
-import { planMounts, type Layers } from "./mounts";
+import { placeholdersOf, planMounts, type Layers } from "./mounts";
 
-const MAX_PLACEHOLDERS = 50;
 const SET_USER_ID = 0o4000;
 
 /** The job sees the host's folders where the host has them, so the gate's paths and the job's agree. */
@@ -24,22 +21,12 @@ const NO_LANDLOCK: Degradation = {
     "Without Landlock only mounts stand behind the gate, and a job that races it could get round them.",
 };
 
-/**
- * Covers a blocked path, but leaves its names in place as empty files. `cp`, and most scripts, look before
- * they open: were the key not there, they would never make the attempt that a reviewer needs to see.
- */
 function maskFor(path: string, holes: PathSet): string[] {
   const empty = placeholderFile();
   if (!linkStatus(path)?.isDirectory()) return ["--ro-bind", empty, path];
-  const entries = listFolder(path);
-  for (const entry of entries) {
-    if (entry.type === "folder" && entries.length < MAX_PLACEHOLDERS)
-      entries.push(...listFolder(entry.path).slice(0, MAX_PLACEHOLDERS));
-  }
-  const placeholders = entries
-    .slice(0, MAX_PLACEHOLDERS)
-    .filter((entry) => !hasRawBytes(entry.path) && !holes.covers(entry.path))
-    .flatMap((entry) => (entry.type === "folder" ? ["--dir", entry.path] : ["--symlink", empty, entry.path]));
+  const placeholders = placeholdersOf(path, holes).flatMap((entry) =>
+    entry.type === "folder" ? ["--dir", entry.path] : ["--symlink", empty, entry.path],
+  );
   return ["--tmpfs", path, ...placeholders];
 }
 

@@ -2,7 +2,7 @@ import { UserError } from "../errors";
 import { BWRAP } from "./bwrap";
 import { LANDLOCK } from "./landlock";
 import type { Isolation, IsolationRequest, Level, Machine } from "./level";
-import type { IsolationChoice, LevelName } from "./names";
+import type { LevelName } from "./names";
 import { OFF } from "./off";
 
 export const LEVELS: Record<LevelName, Level> = { off: OFF, landlock: LANDLOCK, bwrap: BWRAP };
@@ -17,7 +17,7 @@ export interface ChosenLevel {
 
 /** A level that was asked for by name is never lowered. */
 export async function chooseLevel(
-  choice: IsolationChoice,
+  choice: LevelName | "auto",
   machine: Machine,
   writable: string[],
 ): Promise<ChosenLevel> {

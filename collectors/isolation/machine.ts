@@ -10,10 +10,10 @@ import type { Machine } from "./level";
 const WAIT_FOR_ANY_KIND = 0x40000000;
 
 /** Tries each thing on a child that lives for a millisecond, since only trying shows what a container allows. */
-export function probeKernel(): Machine {
+export function probeKernel(node = [process.execPath]): Machine {
   const idle = makePipe();
   // With its input held open, Node waits for a script.
-  const pid = spawn([process.execPath], [], [idle.reader]);
+  const pid = spawn(node, [], [idle.reader]);
   const child = new Tracee(pid);
   const borrowed = borrowDescriptor(pid, pid, 0);
   const seized = child.seize();

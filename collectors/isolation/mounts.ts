@@ -9,6 +9,7 @@ import type { IsolationRequest } from "./level";
 
 /** Each mount costs start-up time. Any further paths of a kind are guarded as they are without mounts. */
 const MAX_MOUNTS_OF_A_KIND = 300;
+const MAX_PLACEHOLDERS = 50;
 
 export type View = "writable" | "read-only" | "masked";
 
@@ -33,6 +34,19 @@ function mountable(paths: readonly string[]): string[] {
 
 function chosen(zones: Zone[]): string[] {
   return pathsOf(zones.filter(({ rule }) => rule !== "stdio" && rule !== "common_device"));
+}
+
+/**
+ * The names that a mask over a blocked folder leaves in place, empty. `cp`, and most scripts, look before
+ * they open: were the key not there, they would never make the attempt that a reviewer needs to see.
+ */
+export function placeholdersOf(folder: string, holes: PathSet): ReturnType<typeof listFolder> {
+  const entries = listFolder(folder);
+  for (const entry of entries) {
+    if (entry.type === "folder" && entries.length < MAX_PLACEHOLDERS)
+      entries.push(...listFolder(entry.path).slice(0, MAX_PLACEHOLDERS));
+  }
+  return entries.slice(0, MAX_PLACEHOLDERS).filter(({ path }) => !hasRawBytes(path) && !holes.covers(path));
 }
 
 /** What the job sees at each path, as mounts are laid over each other. */

@@ -9,6 +9,8 @@ interface Architecture {
   stackRegister: number;
   /** Absent where the call's number has a register set of its own. */
   numberRegister?: number;
+  /** Where a stopped call's number and then its six arguments are. */
+  callRegisters: number[];
   /** The bits of a pointer's upper half that are address and not tag. */
   pointerHighMask: number;
   openDirectory: number;
@@ -22,6 +24,7 @@ const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
     resultRegister: 10,
     stackRegister: 19,
     numberRegister: 15,
+    callRegisters: [15, 14, 13, 12, 7, 9, 8],
     pointerHighMask: 0xffffffff,
     openDirectory: 0o200000,
     openNoFollow: 0o400000,
@@ -31,6 +34,7 @@ const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
     auditArch: 0xc00000b7,
     resultRegister: 0,
     stackRegister: 31,
+    callRegisters: [8, 0, 1, 2, 3, 4, 5],
     pointerHighMask: 0x00ffffff,
     openDirectory: 0o40000,
     openNoFollow: 0o100000,

@@ -138,6 +138,7 @@ export const SYSCALL_NUMBERS = {
   shutdown: [48, 210],
   socket: [41, 198],
   socketpair: [53, 199],
+  newfstatat: [262, 79],
   statx: [332, 291],
   swapoff: [168, 225],
   swapon: [167, 224],

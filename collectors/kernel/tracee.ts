@@ -2,6 +2,7 @@ import { ARCH } from "./architecture";
 import { decodeBytes } from "./byte-strings";
 import { ERRNO, PAGE_SIZE, PATH_MAX } from "./constants";
 import { addressOf, syscall, words } from "./libc";
+import { readByFile, writeByWords } from "./memory-file";
 import { X32_BIT } from "./seccomp";
 
 const PTRACE = {
@@ -19,7 +20,7 @@ const PTRACE = {
 const SEIZE_OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x80 | 0x100000;
 const REGISTER_SET = { GENERAL: 1, SYSCALL_NUMBER: 0x404 } as const;
 const SYSCALL_INFO = { size: 88, op: 0, arch: 4, number: 24, result: 24, arguments: 32 } as const;
-const OP = { RETURN: 2, FILTERED: 3 } as const;
+const OP = { ENTRY: 1, RETURN: 2, FILTERED: 3 } as const;
 const NO_SYSCALL = -1;
 /** Most paths fit, and copying less is quicker. */
 const FIRST_READ = 256;
@@ -32,6 +33,10 @@ const text = Buffer.alloc(PATH_MAX);
 const textAddress = Number(addressOf(text));
 const localRange = Buffer.alloc(16);
 const remoteRange = Buffer.alloc(16);
+
+// gVisor lacks these. Each is found out at its first use.
+let hasCallInfo = true;
+let hasMemoryCalls = true;
 
 function setRange(range: Buffer, address: number, length: number): void {
   range.writeUInt32LE(address % HALF, 0);
@@ -51,6 +56,9 @@ export function pointerIn(struct: Buffer, offset: number): number {
 
 /** One traced thread. The getters describe the call that `loadCall` last found it stopped in. */
 export class Tracee {
+  /** Only without `GET_SYSCALL_INFO`: whether its next stop in a call is the return. */
+  private isInCall = false;
+
   constructor(readonly tid: number) {}
 
   /** Zero, or minus the errno. */
@@ -85,8 +93,13 @@ export class Tracee {
   }
 
   /** False when the thread has been killed meanwhile. */
-  loadCall(): boolean {
-    return syscall("ptrace", PTRACE.GET_SYSCALL_INFO, this.tid, info.length, info) > 0;
+  loadCall(stoppedBy: "filter" | "step"): boolean {
+    if (hasCallInfo) {
+      const size = syscall("ptrace", PTRACE.GET_SYSCALL_INFO, this.tid, info.length, info);
+      if (size !== -ERRNO.EIO) return size > 0;
+      hasCallInfo = false;
+    }
+    return this.loadCallFromRegisters(stoppedBy);
   }
 
   get isNativeCall(): boolean {
@@ -125,6 +138,7 @@ export class Tracee {
 
   /** Skips the call, which then returns `result`. */
   answerCall(result: number): void {
+    this.isInCall = true;
     this.setCall(NO_SYSCALL, result);
   }
 
@@ -132,7 +146,7 @@ export class Tracee {
   interruptCall(callNumber: number): void {
     this.setCall(callNumber, -ERRNO.ERESTARTSYS);
     // Sends it through signal delivery, where calls are restarted, even if another thread took the signal.
-    syscall("ptrace", PTRACE.INTERRUPT, this.tid);
+    this.interrupt();
   }
 
   /** A path or name, or minus the errno. */
@@ -140,7 +154,7 @@ export class Tracee {
     for (let length = 0; length < PATH_MAX;) {
       const toPageEnd = PAGE_SIZE - ((address + length) % PAGE_SIZE);
       const wanted = Math.min(toPageEnd, length === 0 ? FIRST_READ : PATH_MAX - length);
-      const got = this.transfer("process_vm_readv", textAddress + length, address + length, wanted);
+      const got = this.transfer("process_vm_readv", text, length, address + length, wanted);
       if (got <= 0) return got || -ERRNO.EFAULT;
       const end = text.indexOf(0, length);
       length += got;
@@ -170,11 +184,35 @@ export class Tracee {
   }
 
   setStackPointer(address: number): boolean {
+    return this.setRegister(ARCH.stackRegister, BigInt(address));
+  }
+
+  setArgument(index: number, value: number): boolean {
+    const register = ARCH.callRegisters[index + 1];
+    return register !== undefined && this.setRegister(register, BigInt(value >>> 0));
+  }
+
+  private setRegister(register: number, value: bigint): boolean {
     const registers = this.readRegisters();
     if (!registers) return false;
-    registers.writeBigUInt64LE(BigInt(address), ARCH.stackRegister * 8);
+    registers.writeBigUInt64LE(value, register * 8);
     const range = words(addressOf(registers), registers.length);
     return syscall("ptrace", PTRACE.SET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range) === 0;
+  }
+
+  /** In gVisor a call stops for the filter, then at its entry unless it was skipped, then at its return. */
+  private loadCallFromRegisters(stoppedBy: "filter" | "step"): boolean {
+    const registers = this.readRegisters();
+    if (!registers) return false;
+    const op = stoppedBy === "filter" ? OP.FILTERED : this.isInCall ? OP.RETURN : OP.ENTRY;
+    this.isInCall = op === OP.ENTRY;
+    info[SYSCALL_INFO.op] = op;
+    info.writeUInt32LE(ARCH.auditArch, SYSCALL_INFO.arch);
+    const wanted = op === OP.RETURN ? [ARCH.resultRegister] : ARCH.callRegisters;
+    wanted.forEach((register, index) =>
+      registers.copy(info, SYSCALL_INFO.number + index * 8, register * 8, register * 8 + 8),
+    );
+    return true;
   }
 
   private readRegisters(): Buffer | undefined {
@@ -190,18 +228,25 @@ export class Tracee {
     address: number,
   ): boolean {
     if (bytes.length === 0) return true;
-    return this.transfer(call, Number(addressOf(bytes)), address, bytes.length) === bytes.length;
+    return this.transfer(call, bytes, 0, address, bytes.length) === bytes.length;
   }
 
   private transfer(
     call: "process_vm_readv" | "process_vm_writev",
-    local: number,
+    local: Buffer,
+    offset: number,
     remote: number,
     length: number,
   ): number {
-    setRange(localRange, local, length);
-    setRange(remoteRange, remote, length);
-    return syscall(call, this.tid, localRange, 1, remoteRange, 1, 0);
+    if (hasMemoryCalls) {
+      setRange(localRange, (local === text ? textAddress : Number(addressOf(local))) + offset, length);
+      setRange(remoteRange, remote, length);
+      const copied = syscall(call, this.tid, localRange, 1, remoteRange, 1, 0);
+      if (copied !== -ERRNO.ENOSYS) return copied;
+      hasMemoryCalls = false;
+    }
+    const copy = call === "process_vm_readv" ? readByFile : writeByWords;
+    return copy(this.tid, local.subarray(offset, offset + length), remote);
   }
 
   private setCall(callNumber: number, result: number): void {

@@ -74,7 +74,8 @@ function confine({ landlock, unprivileged, filter }: LaunchPlan): void {
   const both = Buffer.alloc(header.length + program.length, header);
   both.writeBigUInt64LE(addressOf(both) + BigInt(header.length), 8);
   program.copy(both, header.length);
-  must("seccomp", SET_FILTER, KEEP_SPECULATION, both);
+  // gVisor does not know the flag.
+  if (syscall("seccomp", SET_FILTER, KEEP_SPECULATION, both) < 0) must("seccomp", SET_FILTER, 0, both);
 }
 
 function launch(): never {

@@ -29,6 +29,8 @@ export { inspectText, type InspectOptions } from "./inspect";
 export type { FileChange } from "@/lib/events/types";
 export type { Snapshot } from "../workspace/types";
 export { Workspace } from "../workspace/workspace";
+export type { EnvironmentStatus } from "../enclosure/environment-status";
+export { ContainerEnvironment } from "./environment";
 
 export { ApiError } from "./client/api-error";
 export { ConsoleClient, type ClientOptions } from "./client/client";

@@ -15,6 +15,9 @@ export interface FlagOptions {
   dryRun?: boolean;
   failClosed?: boolean;
   isolation?: IsolationChoice;
+  image?: string;
+  dockerfile?: string;
+  keepContainer?: boolean;
   /** Bytes, or such as `2G`. */
   memory?: string | number;
   /** Such as `150%`. */

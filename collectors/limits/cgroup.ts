@@ -31,6 +31,8 @@ export function limitsIn(read: (file: string) => string): Limits {
   };
 }
 
+export const cgroupLimits = (cgroup: string): Limits => limitsIn((file) => readCgroupFile(cgroup, file));
+
 export function tightest(first: Limits, second: Limits): Limits {
   const limits: Limits = {};
   for (const name of LIMIT_NAMES) {
@@ -45,8 +47,7 @@ export function inheritedLimits(): Limits {
   let limits: Limits = {};
   let cgroup = /^0::(\/.*)$/m.exec(readProcText("self/cgroup") ?? "")?.[1] ?? "/";
   for (; cgroup !== "/"; cgroup = dirname(cgroup)) {
-    const own = limitsIn((file) => readCgroupFile(cgroup, file));
-    limits = tightest(limits, own);
+    limits = tightest(limits, cgroupLimits(cgroup));
   }
   return limits;
 }

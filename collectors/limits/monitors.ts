@@ -108,3 +108,13 @@ export function samplingMonitor(limits: Limits, hasGate: boolean, job: Monitored
     },
   };
 }
+
+export function startMonitors(monitors: Monitor[]): { finish(): void } {
+  const timers = monitors.map((monitor) => setInterval(() => monitor.sample(), SAMPLE_MS));
+  return {
+    finish() {
+      timers.forEach(clearInterval);
+      for (const monitor of monitors) monitor.finish?.();
+    },
+  };
+}

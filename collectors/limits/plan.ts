@@ -3,7 +3,7 @@ import type { Ending } from "../kernel/wait";
 import { fieldOf, readProcText } from "../proc/read";
 import { inheritedLimits, LIMIT_NAMES, tightest } from "./cgroup";
 import type { Limits } from "./flags";
-import { SAMPLE_MS, samplingMonitor, scopeMonitor, type Monitor, type MonitoredJob } from "./monitors";
+import { SAMPLE_MS, samplingMonitor, scopeMonitor, startMonitors, type MonitoredJob } from "./monitors";
 import { Manager, NoManager, type Scope } from "./systemd";
 
 export { limitsCheck } from "./check";
@@ -65,9 +65,9 @@ function askSystemd(limits: Limits, runId: string, hasGate: boolean): Enforcemen
   }
 }
 
-function describeGaps(
+export function describeGaps(
   limits: Limits,
-  { held, allowsSwap, obstacle }: Enforcement,
+  { held, allowsSwap, obstacle }: Pick<Enforcement, "held" | "obstacle"> & Partial<Enforcement>,
   hasGate: boolean,
 ): Degradation[] {
   const sampled = `checked every ${SAMPLE_MS} ms, so the job can briefly exceed it`;
@@ -88,16 +88,6 @@ function describeGaps(
     gaps.push({ id: "task_limit", message: `--max-tasks is ${how}: ${obstacle}.` });
   }
   return gaps;
-}
-
-function startMonitors(monitors: Monitor[]): ReturnType<LimitPlan["monitor"]> {
-  const timers = monitors.map((monitor) => setInterval(() => monitor.sample(), SAMPLE_MS));
-  return {
-    finish() {
-      timers.forEach(clearInterval);
-      for (const monitor of monitors) monitor.finish?.();
-    },
-  };
 }
 
 /** Settles, before the job starts, who will enforce each limit. */

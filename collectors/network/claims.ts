@@ -1,3 +1,5 @@
+import { LOOPBACK } from "./service-ports";
+
 /** The gate's word that a source port is the job's. */
 export interface Claim {
   protocol: "tcp" | "udp";
@@ -46,6 +48,16 @@ export class Claims {
     if (!held || held.expiresAt < performance.now()) return this.wait(key);
     if (source.protocol === "udp") this.hold(held.claim);
     return held.claim;
+  }
+
+  /** Any process could take the job's port number on another loopback address, so only one counts. */
+  async takeFor(
+    protocol: Claim["protocol"],
+    service: Claim["service"],
+    address: string | undefined,
+    sourcePort: number | undefined,
+  ): Promise<Claim | undefined> {
+    return address === LOOPBACK && sourcePort ? this.take({ protocol, service, sourcePort }) : undefined;
   }
 
   private hold(claim: Claim): void {

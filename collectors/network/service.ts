@@ -1,6 +1,5 @@
-import { createSocket, type RemoteInfo, type Socket as DatagramSocket } from "node:dgram";
-import { once } from "node:events";
-import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import type { RemoteInfo } from "node:dgram";
+import type { Socket } from "node:net";
 import { hostname } from "node:os";
 import { setTimeout as pause } from "node:timers/promises";
 import { messageOf } from "../errors";
@@ -8,9 +7,8 @@ import type { Referee } from "../events/referee";
 import { Claims, type Claim } from "./claims";
 import type { Proxy } from "./proxy/proxy";
 import type { Resolver } from "./resolver/resolver";
+import { LOOPBACK, MAX_CONNECTIONS, ServicePorts } from "./service-ports";
 
-const LOOPBACK = "127.0.0.1";
-const MAX_CONNECTIONS = 1024;
 const FLUSH_INTERVAL_MS = 250;
 const DRAIN = { stepMs: 25, stalledMs: 2000, longestMs: 60_000 };
 
@@ -20,7 +18,7 @@ export interface NetworkHooks {
   onNames(host: string, addresses: string[]): void;
 }
 
-function proxyVariables(port: number): Record<string, string> {
+export function proxyVariables(port: number): Record<string, string> {
   const url = `http://${LOOPBACK}:${port}`;
   // The job's own servers are reached directly, where the gate can tell whose they are.
   const direct = `localhost,127.0.0.1,::1,0.0.0.0,${hostname()}`;
@@ -32,7 +30,7 @@ function proxyVariables(port: number): Record<string, string> {
 
 /** One run's proxy and resolver. Most jobs use neither, so each is loaded when it is first needed. */
 export class NetworkService {
-  readonly ports: { proxy: number; resolverUdp: number; resolverTcp: number };
+  readonly ports: ServicePorts["ports"];
   /** For the job. */
   readonly environment: Record<string, string>;
   private readonly claims = new Claims();
@@ -46,36 +44,17 @@ export class NetworkService {
   private closed = false;
 
   static async open(): Promise<NetworkService> {
-    const listen = (): Server =>
-      createServer({ pauseOnConnect: true, allowHalfOpen: true, noDelay: true })
-        .listen({ host: LOOPBACK, port: 0, backlog: MAX_CONNECTIONS })
-        .unref();
-    const listeners = [listen(), listen(), createSocket("udp4").bind(0, LOOPBACK).unref()] as const;
-    try {
-      await Promise.all(listeners.map((listener) => once(listener, "listening")));
-    } catch (error) {
-      for (const listener of listeners) listener.close();
-      throw error;
-    }
-    return new NetworkService(...listeners);
+    return new NetworkService(await ServicePorts.open());
   }
 
-  private constructor(
-    private readonly proxyServer: Server,
-    private readonly resolverServer: Server,
-    private readonly datagrams: DatagramSocket,
-  ) {
-    this.ports = {
-      proxy: (proxyServer.address() as AddressInfo).port,
-      resolverUdp: datagrams.address().port,
-      resolverTcp: (resolverServer.address() as AddressInfo).port,
-    };
+  private constructor(private readonly listeners: ServicePorts) {
+    this.ports = listeners.ports;
     this.environment = proxyVariables(this.ports.proxy);
     const failed = (error: unknown): void => this.reportFailure(error);
-    proxyServer.on("connection", (socket) => this.accept(socket, "proxy").catch(failed));
-    resolverServer.on("connection", (socket) => this.accept(socket, "resolver").catch(failed));
-    datagrams.on("message", (query, sender) => this.receive(query, sender).catch(failed));
-    for (const listener of [proxyServer, resolverServer, datagrams]) listener.on("error", failed);
+    listeners.proxy.on("connection", (socket) => this.accept(socket, "proxy").catch(failed));
+    listeners.resolver.on("connection", (socket) => this.accept(socket, "resolver").catch(failed));
+    listeners.datagrams.on("message", (query, sender) => this.receive(query, sender).catch(failed));
+    for (const listener of listeners.all) listener.on("error", failed);
   }
 
   /** Call it before the job starts. */
@@ -116,7 +95,7 @@ export class NetworkService {
     this.proxy?.close();
     this.resolver?.close();
     for (const socket of this.sockets) socket.destroy();
-    for (const listener of [this.proxyServer, this.resolverServer, this.datagrams]) listener.close();
+    for (const listener of this.listeners.all) listener.close();
     this.hooks?.referee.flushAll();
   }
 
@@ -124,7 +103,7 @@ export class NetworkService {
     this.sockets.add(socket);
     this.acceptedCount++;
     socket.on("error", () => socket.destroy()).once("close", () => this.sockets.delete(socket));
-    const claim = await this.claimOf("tcp", service, socket.remoteAddress, socket.remotePort);
+    const claim = await this.claims.takeFor("tcp", service, socket.remoteAddress, socket.remotePort);
     const { hooks } = this;
     if (!claim || !hooks || socket.destroyed) return void socket.destroy();
     if (this.claimedSockets >= MAX_CONNECTIONS) {
@@ -140,22 +119,11 @@ export class NetworkService {
   }
 
   private async receive(query: Buffer, { address, port }: RemoteInfo): Promise<void> {
-    const claim = await this.claimOf("udp", "resolver", address, port);
+    const claim = await this.claims.takeFor("udp", "resolver", address, port);
     if (!claim || !this.hooks) return;
     const resolver = await this.loadResolver(this.hooks);
     const reply = await resolver?.answer(query, claim);
-    if (reply && !this.closed) this.datagrams.send(reply, port, address, () => undefined);
-  }
-
-  /** Any process could take the job's port number on another loopback address, so only one counts. */
-  private async claimOf(
-    protocol: Claim["protocol"],
-    service: Claim["service"],
-    address: string | undefined,
-    sourcePort: number | undefined,
-  ): Promise<Claim | undefined> {
-    if (address !== LOOPBACK || !sourcePort) return undefined;
-    return this.claims.take({ protocol, service, sourcePort });
+    if (reply && !this.closed) this.listeners.datagrams.send(reply, port, address, () => undefined);
   }
 
   private async loadProxy({ referee }: NetworkHooks): Promise<Proxy | undefined> {

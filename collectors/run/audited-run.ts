@@ -43,7 +43,8 @@ export class AuditedRun {
   readonly id = randomUUID();
   /** What `~` stands for, once that is known. */
   home: string | undefined;
-  private readonly cleanUps: (() => void)[] = [];
+  private readonly cleanUps: (() => unknown)[] = [];
+  private readonly calledOff = new AbortController();
   private job: Job | undefined;
   private snapshots: Prepared["snapshots"];
   private pids: number[] = [];
@@ -62,29 +63,36 @@ export class AuditedRun {
     if (this.job) return this.job.signal(signal);
     const cause = { message: "The run was interrupted before the job began." };
     this.interruption ??= { outcome: "failed", status: EXIT.signalBase + signal, cause };
+    this.calledOff.abort();
   }
 
   /** Never rejects: a failure is a result too. */
   async execute(): Promise<RunResult> {
     try {
-      const defer = (cleanUp: () => void): number => this.cleanUps.push(cleanUp);
+      const defer = (cleanUp: () => unknown): number => this.cleanUps.push(cleanUp);
       const { notice } = this.hooks;
       const analysisId = this.options.analysisId ?? deriveAnalysisId(this.options.command);
       const terms = await settleTerms(this.options, analysisId, notice);
       this.options = { ...this.options, mode: terms.mode };
-      const prepared = await prepareRun(this.id, this.options, terms, { notice, defer });
+      const prepared = await prepareRun(this.id, this.options, terms, {
+        notice,
+        defer,
+        signal: this.calledOff.signal,
+      });
       this.home = prepared.context.home;
       this.snapshots = prepared.snapshots;
       if (!this.refusal(prepared)) await this.snapshots?.begin(prepared);
       const refusal = this.refusal(prepared);
       return refusal ? this.refuse(prepared, refusal) : await this.runJob(prepared);
     } catch (error) {
-      const outcome = error instanceof UserError ? "refused" : "failed";
-      const result = unstartedResult(this.id, outcome, EXIT.collectorFailed, messageOf(error));
+      const calledOff = this.calledOff.signal.aborted ? this.interruption : undefined;
+      const outcome = calledOff?.outcome ?? (error instanceof UserError ? "refused" : "failed");
+      const message = calledOff?.cause?.message ?? messageOf(error);
+      const result = unstartedResult(this.id, outcome, calledOff?.status ?? EXIT.collectorFailed, message);
       return { ...result, analysis_id: this.options.analysisId ?? null, mode: this.options.mode };
     } finally {
       await this.gate.close();
-      this.cleanUp();
+      await this.cleanUp();
     }
   }
 
@@ -152,12 +160,13 @@ export class AuditedRun {
       ...policyInResult(prepared.policy),
       isolation: level,
       isolation_reason: reason,
+      image: prepared.containment.enclosure?.image ?? null,
       denials: log.denials,
       worst_denial: log.worstDenial ?? null,
       would_quarantine: mode === "dry-run" && log.violation !== undefined,
       degradations: log.degradations,
       hints: [...log.hints],
-      resources: meter.finish(end.usage),
+      resources: end.resources ?? meter.finish(end.usage),
       ...(changes && { changes: changes.summary }),
       undelivered_events: 0,
       run_url: prepared.console ? runUrl(prepared.console.config, this.id) : null,
@@ -246,10 +255,10 @@ export class AuditedRun {
     return { outcome: "failed", status: failed, cause: { message } };
   }
 
-  private cleanUp(): void {
+  private async cleanUp(): Promise<void> {
     for (const cleanUp of this.cleanUps.toReversed()) {
       try {
-        cleanUp();
+        await cleanUp();
       } catch (error) {
         this.hooks.notice(`Could not clean up after the run: ${messageOf(error)}`);
       }

@@ -1,9 +1,11 @@
 import { fileZones } from "@/lib/policy/file-zones";
+import type { Enclosure } from "../enclosure/enclosure";
 import type { Degradation } from "../events/referee";
 import type { GateSettings } from "../gate/settings";
 import { chooseLevel } from "../isolation/choose";
 import { exceptionGrants } from "../isolation/exception-grants";
-import type { Isolation, Machine } from "../isolation/level";
+import type { Isolation, IsolationRequest, Machine } from "../isolation/level";
+import { isEnclosed, type LevelName } from "../isolation/names";
 import { UNCONFINED } from "../isolation/off";
 import { planLimits, type LimitPlan } from "../limits/plan";
 import { ProtectedFiles } from "../protection/protected-files";
@@ -11,6 +13,7 @@ import { blindSpots } from "../watch/blind-spots";
 import { fileGaps, tracingGaps } from "./gaps";
 import type { LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
+import type { PreparationHooks } from "./prepare";
 import type { Surroundings } from "./run-context";
 
 /** Where bubblewrap puts the job's terminal. */
@@ -31,6 +34,8 @@ export interface Containment extends Confined {
   /** Undefined where the job is not traced. */
   gate: Omit<GateSettings, "backlog" | "starter" | "launch" | "services"> | undefined;
   degradations: Degradation[];
+  /** Set where the gate runs inside a container or gVisor, and not here. */
+  enclosure?: Enclosure;
 }
 
 function forDryRun({ isolation: choice }: RunOptions, machine: Machine): Confined {
@@ -43,19 +48,14 @@ function forDryRun({ isolation: choice }: RunOptions, machine: Machine): Confine
   return { level: machine.noTracing ? "off" : "none", reason: "A dry run confines nothing.", isolation };
 }
 
-async function forEnforcement(
-  options: RunOptions,
+/** What a level has to keep apart. It also notes in `context` what protected links lead to. */
+export function surveyProtection(
   { policy, file }: LoadedPolicy,
   { context, hardLinks }: Surroundings,
   machine: Machine,
-): Promise<Confined> {
+): { request: IsolationRequest; protectedFiles: ProtectedFiles; gaps: Degradation[] } {
   const named = fileZones(policy, context);
   const exceptions = exceptionGrants(named);
-  const { name, reason, apply } = await chooseLevel(options.isolation, machine, [
-    ...named.writable.map(({ path }) => path),
-    ...exceptions.writable,
-    ...exceptions.awaited.map(({ path }) => path),
-  ]);
   const protectedFiles = new ProtectedFiles(named, policy.fs_writes.protected_paths, file ? [file] : []);
 
   context.protectedTargets = protectedFiles.linkTargets;
@@ -67,17 +67,30 @@ async function forEnforcement(
       ...[...awaitedIn].flatMap((folder) => protectedFiles.foundNear(folder)),
     ]),
   ];
-  const applied = apply({ machine, zones, exceptions, protectedPaths });
-  if (applied.namespaces) context.stdio.push({ path: SANDBOX_TERMINAL, writable: true });
-  const gaps = applied.confines
-    ? [...tracingGaps(machine, true), ...fileGaps(zones, hardLinks, protectedFiles)]
-    : [];
-  return {
-    level: name,
-    reason,
-    protectedFiles,
-    isolation: { ...applied, degradations: [...applied.degradations, ...gaps] },
-  };
+  const gaps = fileGaps(zones, hardLinks, protectedFiles);
+  return { request: { machine, zones, exceptions, protectedPaths }, protectedFiles, gaps };
+}
+
+/** Where a job may have left a program of its own. */
+export function writableIn({ zones, exceptions }: IsolationRequest): string[] {
+  return [...zones.writable, ...exceptions.awaited].map(({ path }) => path).concat(exceptions.writable);
+}
+
+async function forEnforcement(
+  choice: LevelName | "auto",
+  loaded: LoadedPolicy,
+  surroundings: Surroundings,
+  machine: Machine,
+): Promise<Confined> {
+  const { request, protectedFiles, gaps } = surveyProtection(loaded, surroundings, machine);
+  const { name, reason, apply } = await chooseLevel(choice, machine, writableIn(request));
+  const applied = apply(request);
+  if (applied.namespaces) surroundings.context.stdio.push({ path: SANDBOX_TERMINAL, writable: true });
+  const degradations = [
+    ...applied.degradations,
+    ...(applied.confines ? [...tracingGaps(machine, true), ...gaps] : []),
+  ];
+  return { level: name, reason, protectedFiles, isolation: { ...applied, degradations } };
 }
 
 export async function planContainment(
@@ -86,11 +99,16 @@ export async function planContainment(
   loaded: LoadedPolicy,
   surroundings: Surroundings,
   machine: Machine,
+  hooks: PreparationHooks,
 ): Promise<Containment> {
-  const { mode } = options;
+  const { mode, isolation: choice } = options;
+  if (isEnclosed(choice)) {
+    const { planEnclosure } = await import("../enclosure/plan");
+    return planEnclosure({ runId, level: choice, options, loaded, surroundings, machine, hooks });
+  }
   const confined =
     mode === "enforce"
-      ? await forEnforcement(options, loaded, surroundings, machine)
+      ? await forEnforcement(choice, loaded, surroundings, machine)
       : forDryRun(options, machine);
   const { isolation, protectedFiles } = confined;
   const hasGate = isolation.confines && !machine.noTracing;

@@ -13,7 +13,8 @@ export interface Job {
 }
 
 export interface JobListener {
-  events(events: Observation[]): void;
+  /** The job is held back while too many of these are unsettled. */
+  events(events: Observation[]): void | Promise<void>;
   /** Its live processes have changed. */
   processes(pids: number[]): void;
   /** Job control has stopped its main process. */

@@ -15,6 +15,11 @@ export interface RunOptions {
   isModeChosen: boolean;
   failClosed: boolean;
   isolation: IsolationChoice;
+  image?: string;
+  /** Its real path. */
+  dockerfile?: string;
+  /** Run in the project's long-lived container, and not in a new one. */
+  keepContainer?: boolean;
   limits: Limits;
   timeoutMs?: number;
   /** Added to the job's environment. */

@@ -17,7 +17,7 @@ const OVERLAP_BYTES = 8192;
 /** A process that a dry run left behind may hold the pipes open for ever. */
 const QUIET_MS = 200;
 
-function isSameFile(a: number, b: number): boolean {
+export function isSameFile(a: number, b: number): boolean {
   const [first, second] = [fstatSync(a), fstatSync(b)];
   return first.dev === second.dev && first.ino === second.ino;
 }

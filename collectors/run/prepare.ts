@@ -8,6 +8,7 @@ import { ownFolders } from "../folders";
 import { unhookedGaps } from "../hooks/gaps";
 import type { RuntimeHooks } from "../hooks/runtime-hooks";
 import type { OutputInspection } from "../inspect/output-inspection";
+import { isEnclosed } from "../isolation/names";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
 import type { Verified } from "../scan/verify-run";
@@ -48,7 +49,9 @@ export interface Prepared extends Standing {
 export interface PreparationHooks {
   notice(line: string): void;
   /** Registers something to undo when the run is over, however it ends. */
-  defer(cleanUp: () => void): void;
+  defer(cleanUp: () => unknown): void;
+  /** Fires when the run is called off. */
+  signal?: AbortSignal;
 }
 
 /** Made before the job is confined, since only what exists can be hidden from it, and the job may fill the disk. */
@@ -61,13 +64,13 @@ function makeSpoolFolder(): void {
 }
 
 async function openRuntimeHooks(
-  { runtimeHooks: isAsked }: RunOptions,
+  { runtimeHooks: isAsked, mode }: RunOptions,
   { policy }: LoadedPolicy,
   context: RunContext,
   { defer }: PreparationHooks,
 ): Promise<{ runtimeHooks?: RuntimeHooks; hookGaps: Degradation[] }> {
   if (!isAsked) return { hookGaps: unhookedGaps(policy) };
-  const opened = (await import("../hooks/runtime-hooks")).RuntimeHooks.open(policy, context, defer);
+  const opened = (await import("../hooks/runtime-hooks")).RuntimeHooks.open(policy, context, mode, defer);
   return "setup" in opened ? { runtimeHooks: opened, hookGaps: [] } : { hookGaps: [opened] };
 }
 
@@ -77,9 +80,10 @@ export async function prepareRun(
   { analysisId, policy, link, standing, degradations: consoleGaps }: Terms,
   hooks: PreparationHooks,
 ): Promise<Prepared> {
-  const enforcing = options.mode === "enforce";
+  // A container holds even a dry run, since the job cannot do without its image.
+  const isConfined = options.mode === "enforce" || isEnclosed(options.isolation);
   const scratch = findScratch(options.scratch);
-  if (!scratch && enforcing) {
+  if (!scratch && isConfined) {
     throw new UserError(
       `The job would be free to write anywhere in ${process.cwd()}. Run it from a folder of its own, or pass --scratch DIR.`,
     );
@@ -96,8 +100,9 @@ export async function prepareRun(
   const auditLog = openRecord(options.auditLog, "audit log");
   const profile = openRecord(options.profile, "profile");
   const records = [auditLog?.path, profile?.path, options.resultFile];
-  const folder = enforcing ? new PrivateFolder(realHome()) : undefined;
-  hooks.defer(() => folder?.remove());
+  const kept = options.keepContainer ? (await import("../enclosure/project")).keptPrivateFolder() : undefined;
+  const folder = isConfined ? new PrivateFolder(realHome(), kept) : undefined;
+  if (!kept) hooks.defer(() => folder?.remove());
   if (link) makeSpoolFolder();
   const snapshots = options.snapshot
     ? new (await import("../workspace/run-snapshots")).RunSnapshots(runId, scratch, hooks.notice)
@@ -107,20 +112,23 @@ export async function prepareRun(
     // A dry run may start anywhere. It is then judged as having no scratch folder.
     scratch: scratch ?? "/nonexistent",
     privateFolder: folder?.path,
-    sealed: [policy.file, ...records, link?.config.authority?.file].flatMap((path) => path ?? []),
+    sealed: [policy.file, options.dockerfile, ...records, link?.config.authority?.file].flatMap(
+      (path) => path ?? [],
+    ),
     consoleUrl: link?.config.url,
   });
-  const containment = await planContainment(runId, options, policy, surroundings, machine);
-  if (!enforcing && options.isolation !== "auto" && options.isolation !== "off") {
+  const containment = await planContainment(runId, options, policy, surroundings, machine, hooks);
+  const { enclosure } = containment;
+  if (!isConfined && options.isolation !== "auto" && options.isolation !== "off") {
     hooks.notice(`A dry run confines nothing, so --isolation ${options.isolation} is not applied.`);
   }
   // Only the gate can vouch for the job's connections.
-  const network = enforcing && containment.gate ? await NetworkService.open() : undefined;
+  const network = isConfined && (containment.gate || enclosure) ? await NetworkService.open() : undefined;
   hooks.defer(() => network?.close());
   const keepsHome = policy.policy.environment.home === "real";
+  const usual = folder ? minimalEnvironment(folder, realHome(), keepsHome) : inheritedEnvironment();
   const environment = {
-    ...(folder ? minimalEnvironment(folder, realHome(), keepsHome) : inheritedEnvironment()),
-    ...network?.environment,
+    ...(enclosure?.environmentFrom(usual) ?? { ...usual, ...network?.environment }),
     ...options.environment,
   };
   const { runtimeHooks, hookGaps } = await openRuntimeHooks(options, policy, surroundings.context, hooks);
@@ -129,7 +137,7 @@ export async function prepareRun(
     ? await (await import("../scan/verify-run")).verifyRun(options, policy.policy, surroundings.context)
     : undefined;
   const listed = { run_id: runId, analysis_id: analysisId, folder: scratch ?? process.cwd() };
-  const post = new JobPost({ ...listed, paused: false, traced: containment.gate !== undefined });
+  const post = new JobPost({ ...listed, paused: false, traced: (containment.gate ?? enclosure) !== undefined });
   hooks.defer(() => post.close());
   return {
     analysisId,

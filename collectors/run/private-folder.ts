@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
@@ -20,15 +21,20 @@ export class PrivateFolder {
   readonly home: string;
   readonly temporary: string;
 
-  constructor(realHome: string) {
+  /** `kept` is the place of one that outlives the run. */
+  constructor(realHome: string, kept?: string) {
+    const isNew = !kept || !existsSync(kept);
     try {
       // A short name, because the path of a Unix socket in it must fit in 108 bytes.
-      this.path = realPath(mkdtempSync(join(tmpdir(), "audit-")));
+      if (kept) mkdirSync(kept, { recursive: true, mode: 0o700 });
+      this.path = realPath(kept ?? mkdtempSync(join(tmpdir(), "audit-")));
     } catch (error) {
-      throw new UserError(`Cannot make the job's private folder in ${tmpdir()}: ${messageOf(error)}`);
+      throw new UserError(`Cannot make the job's private folder in ${kept ?? tmpdir()}: ${messageOf(error)}`);
     }
     this.home = join(this.path, "home");
     this.temporary = join(this.path, "tmp");
+    // An earlier job may have left links in a kept one, so nothing is written there again.
+    if (!isNew) return;
     mkdirSync(this.home);
     mkdirSync(this.temporary);
     const identity = gitIdentity(realHome);
@@ -41,7 +47,7 @@ export class PrivateFolder {
 }
 
 /** Unlike `rmSync`, it also removes what is read-only, as Go's module cache is. */
-function removeTree(folder: string): void {
+export function removeTree(folder: string): void {
   chmodSync(encodeBytes(folder), 0o700);
   for (const { path, type } of listFolder(folder)) {
     if (type === "folder") removeTree(path);

@@ -21,6 +21,8 @@ export interface RunResult {
   isolation: string | null;
   /** Why it is that level. */
   isolation_reason: string | null;
+  /** What the job ran in. `digest` is the image's id: the hash of its configuration, which names its layers. */
+  image: { name: string; digest: string } | null;
   /** Attempts that the policy denied, as sums of `count`. */
   denials: { total: number; by_severity: Partial<Record<Severity, number>> };
   /** The first of the most severe. */
@@ -63,6 +65,7 @@ export function unstartedResult(
     exceptions: [],
     isolation: null,
     isolation_reason: null,
+    image: null,
     denials: { total: 0, by_severity: {} },
     worst_denial: null,
     would_quarantine: false,

@@ -10,6 +10,7 @@ import type { Policy } from "@/lib/policy/resolve";
 import { UserError } from "../errors";
 import { collectorFolders } from "../hidden-folders";
 import { readOpenFile } from "../proc/open-files";
+import { listFolder } from "../protection/list-folder";
 import { findSecondNames, isLedOutOf, linksOnTheWay, realPath } from "../protection/second-names";
 
 export function realHome(): string {
@@ -23,6 +24,12 @@ export function findScratch(chosen: string | undefined): string | undefined {
   if (!status) throw new UserError(`The scratch folder ${chosen} does not exist.`);
   if (!status.isDirectory()) throw new UserError(`The scratch folder ${chosen} is not a folder.`);
   return chosen === undefined && (scratch === "/" || scratch === realHome()) ? undefined : scratch;
+}
+
+/** A kept container's HOME lies among the others', in a folder that is hidden whole from any other job. */
+function allBut(own: string | undefined, folder: string): string[] {
+  if (own === undefined || dirname(own) !== folder) return [folder];
+  return listFolder(folder).flatMap(({ path }) => (path === own ? [] : path));
 }
 
 function ownStdio(): RunContext["stdio"] {
@@ -104,7 +111,7 @@ export function survey(
     ...folders,
     home: given.home ?? realHome(),
     cores: availableParallelism(),
-    hidden: collectorFolders(),
+    hidden: collectorFolders().flatMap((folder) => allBut(folders.privateFolder, folder)),
     stdio: ownStdio(),
     aliases: {},
     localAddresses: localAddresses(),

@@ -27,7 +27,12 @@ export async function startJob(
   referee: Referee,
   listener: JobListener,
 ): Promise<Job> {
-  const { isolation, limits, gate } = containment;
+  const { isolation, limits, gate, enclosure } = containment;
+  if (enclosure && network) {
+    network.serve({ referee, onNames: (host, addresses) => enclosure.learn(host, addresses) });
+    const job = { argv: command, environment: asAssignments(environment), runtimeHooks: runtimeHooks?.setup };
+    return enclosure.start(job, capture?.stdio ?? [0, 1, 2], network, listener);
+  }
   const wrapper = [...limits.wrapper, ...isolation.wrapper];
   const launcher = [process.execPath, "--v8-pool-size=1", builtFile("launcher.js")];
   const starter: Starter = {

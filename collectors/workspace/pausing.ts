@@ -15,6 +15,12 @@ function isAwake(pid: number): boolean {
   );
 }
 
+/** Waits until the processes have stopped, and not only been told to. */
+export async function setPausedWholly(job: Job, isPaused: boolean, pids: () => number[]): Promise<void> {
+  await job.setPaused(isPaused);
+  for (let poll = 0; isPaused && poll < MOST_POLLS && pids().some(isAwake); poll++) await sleep(POLL_MS);
+}
+
 /** Lets `workspace pause` and `resume` reach a job until it ends. */
 export function servePauses(
   post: JobPost,
@@ -25,8 +31,7 @@ export function servePauses(
   let hasFailed = false;
   post.serve({
     async setPaused(isPaused) {
-      await job.setPaused(isPaused);
-      for (let poll = 0; isPaused && poll < MOST_POLLS && pids().some(isAwake); poll++) await sleep(POLL_MS);
+      await setPausedWholly(job, isPaused, pids);
       if (hasEnded) return;
       const message = isPaused ? "The job was paused." : "The job was resumed.";
       referee.note({ kind: "other", target: isPaused ? "paused" : "resumed", detail: { message } });

@@ -8,7 +8,7 @@ import tempfile
 import time
 
 PORT = "/dev/virtio-ports/agent"
-PATIENCE_SECONDS = 150
+PATIENCE_SECONDS = 400
 SET_UP = """
 ln -s /opt/node /usr/local/bin/node
 ln -s /opt/sandbox-audit/dist/cli.js /usr/local/bin/sandbox-audit

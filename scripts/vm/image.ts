@@ -19,6 +19,7 @@ const SUITE = "bookworm";
 const PACKAGES = [
   ...["systemd-sysv", "dbus", "dbus-user-session", "libpam-systemd", "udev", "linux-image-cloud-amd64"],
   ...["libstdc++6", "libatomic1", "bubblewrap", "python3", "procps"],
+  ...["podman", "crun", "netavark", "uidmap", "fuse-overlayfs", "busybox-static", "runsc"],
 ];
 
 /** Whatever changes from run to run is on the second disk, so that the image can be kept. */

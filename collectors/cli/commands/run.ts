@@ -5,9 +5,12 @@ import { collect } from "../flag-values";
 import type { RunFlags } from "../run-flags";
 
 export function addRunCommand(program: Command): void {
-  program
-    .command("run")
-    .description("Run a job under audit")
+  makeRunCommand(program.command("run").description("Run a job under audit"));
+}
+
+/** `defaults` stand for flags that are not given. */
+export function makeRunCommand(base: Command, defaults: RunFlags = {}): void {
+  base
     .usage("[options] -- COMMAND...")
     .argument("[command...]")
     .passThroughOptions()
@@ -22,6 +25,9 @@ export function addRunCommand(program: Command): void {
     .option("--dry-run", "only record what the policy would do")
     .option("--fail-closed", "refuse to start if any protection is missing")
     .option("--isolation <level>", `${ISOLATION_CHOICES.join(", ")} (default: auto)`)
+    .option("--image <name>", "run in this container image")
+    .option("--dockerfile <file>", "run in the image that this builds, with its folder as the context")
+    .option("--keep-container", "run in this folder's long-lived container, as `env exec` does")
     .option("--memory <size>", "limit memory, such as 2G")
     .option("--cpu <share>", "limit CPU, such as 150% for one and a half cores")
     .option("--max-tasks <n>", "limit processes and threads together")
@@ -40,7 +46,7 @@ export function addRunCommand(program: Command): void {
     .action(async (command: string[], flags: RunFlags) => {
       const gate = new GateThread();
       const { runFromShell } = await import("../run-job");
-      process.exit(await runFromShell(command, flags, gate).finally(() => gate.close()));
+      process.exit(await runFromShell(command, { ...defaults, ...flags }, gate).finally(() => gate.close()));
     });
 }
 

@@ -73,18 +73,24 @@ function setOwner(argument: number): Change {
   };
 }
 
+function stamp(pinned: number, times: Buffer | null): number {
+  const result = syscall("utimensat", pinned, EMPTY, times, AT.EMPTY_PATH);
+  // gVisor does not take the flag here.
+  return result === -ERRNO.EINVAL ? syscall("utimensat", AT.CWD, pathOf(pinned), times, 0) : result;
+}
+
 /** `nanosecondsPerUnit` is the worth of each time's second field; without it the times are whole seconds. */
 function setTimes(argument: number, nanosecondsPerUnit?: bigint): Change {
   return ({ thread }, pinned) => {
     const address = thread.pointer(argument);
-    if (address === 0) return syscall("utimensat", pinned, EMPTY, null, AT.EMPTY_PATH);
+    if (address === 0) return stamp(pinned, null);
     const given = thread.readBytes(address, nanosecondsPerUnit ? 32 : 16);
     if (!given) return -ERRNO.EFAULT;
     const field = (index: number): bigint => given.readBigInt64LE(index * 8);
     const times = nanosecondsPerUnit
       ? words(field(0), field(1) * nanosecondsPerUnit, field(2), field(3) * nanosecondsPerUnit)
       : words(field(0), 0, field(1), 0);
-    return syscall("utimensat", pinned, EMPTY, times, AT.EMPTY_PATH);
+    return stamp(pinned, times);
   };
 }
 

@@ -21,7 +21,10 @@ export class FileAccess {
 
   constructor(private readonly settings: GateSettings) {
     const stdio = settings.context.stdio.map(({ path }) => path);
-    this.shared = settings.confinement.namespaces ? undefined : new SharedEntries(stdio);
+    this.shared =
+      settings.confinement.namespaces || settings.confinement.isEnclosed
+        ? undefined
+        : new SharedEntries(stdio);
     this.patterns = new ProtectedPatterns(settings.policy.fs_writes.protected_paths);
     this.newRepositories = new NewRepositories(settings.origin, this.patterns);
   }

@@ -25,6 +25,8 @@ export function judgeDestination(
   if (socket.family === FAMILY.NETLINK) return bytes;
   const assumed = op === "send" && socket.family === FAMILY.INET ? FAMILY.INET : FAMILY.UNSPECIFIED;
   const address = parseSocketAddress(bytes, assumed);
+  if (socket.family === FAMILY.UNSPECIFIED && bytes.length >= 2 && bytes.readUInt16LE() === FAMILY.NETLINK)
+    return bytes;
   if (address.family === "internet") return judgeInternet(call, socket, bytes, address, op);
   if (address.family === "unix" && socket.family === FAMILY.UNIX) {
     if (!address.abstract) return judgeSocketFile(call, socket, bytes, address.path, op);

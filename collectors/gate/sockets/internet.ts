@@ -120,6 +120,14 @@ export function judgeInternet(
     });
   }
 
+  if (services && gate.confinement.isEnclosed && protocol === "tcp" && listener !== "job") {
+    // In a dry run, a job that polls for its own server must not be sent to the host's.
+    const passes =
+      verdict.allowed || (gate.referee.lets(verdict) && (listener !== "none" || attempt.host !== undefined));
+    const destination = { hosts: attempt.host ? [attempt.host] : [], address, port };
+    if (passes) return divert(call, socket, services.proxy, { service: "proxy", destination });
+  }
+
   const detail = { op, protocol, listener, host: attempt.host, address: attempt.address };
   if (!call.record(attempt, verdict, hostAndPort(attempt.host ?? address, port), detail)) {
     // A job that polls for a server it has just started expects the usual answer.

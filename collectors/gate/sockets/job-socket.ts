@@ -1,7 +1,9 @@
 import { cString } from "../../kernel/byte-strings";
 import { ERRNO, FAMILY, SOCKET_TYPE } from "../../kernel/constants";
+import { readLink } from "../../kernel/files";
 import { syscall } from "../../kernel/libc";
 import { borrowDescriptor, Socket } from "../../kernel/socket";
+import { readSockets, readUnixSockets } from "../../proc/sockets";
 import type { Call } from "../call";
 import { fail, type Reply } from "../reply";
 
@@ -21,13 +23,27 @@ export interface JobSocket {
 
 const PROTOCOL_NAME = cString("system.sockprotoname");
 
-function describeFromOutside(
-  call: Call,
-  descriptor: number,
-): Pick<JobSocket, "family" | "isDatagram"> | number {
+type SocketKind = Pick<JobSocket, "family" | "isDatagram">;
+
+/** gVisor does not name a socket's protocol, but its tables list every socket, bound or not. */
+function describeFromTables(link: string): SocketKind | number {
+  const inode = Number(/^socket:\[(\d+)\]$/.exec(String(readLink(link)))?.[1]);
+  if (Number.isNaN(inode)) return -ERRNO.ENOTSOCK;
+  for (const protocol of ["tcp", "udp"] as const) {
+    const address = readSockets(protocol).find((socket) => socket.inode === inode)?.local.address;
+    if (address)
+      return { family: address.includes(":") ? FAMILY.INET6 : FAMILY.INET, isDatagram: protocol === "udp" };
+  }
+  const unix = readUnixSockets().find((socket) => socket.inode === inode);
+  // What is in no table is judged by each address that it names.
+  return { family: unix ? FAMILY.UNIX : FAMILY.UNSPECIFIED, isDatagram: unix?.type !== "stream" };
+}
+
+function describeFromOutside(call: Call, descriptor: number): SocketKind | number {
   const name = Buffer.alloc(32);
-  const link = cString(`/proc/${call.thread.tid}/fd/${descriptor}`);
-  const length = syscall("getxattr", link, PROTOCOL_NAME, name, name.length);
+  const link = `/proc/${call.thread.tid}/fd/${descriptor}`;
+  const length = syscall("getxattr", cString(link), PROTOCOL_NAME, name, name.length);
+  if (length === -ERRNO.EOPNOTSUPP) return describeFromTables(link);
   if (length === -ERRNO.ENOENT) return -ERRNO.EBADF;
   if (length < 0) return length === -ERRNO.EACCES ? length : -ERRNO.ENOTSOCK;
   const protocol = name.toString("latin1", 0, length - 1);

@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { UserError } from "../errors";
+import { findTrustedProgram } from "../protection/trusted-program";
+import { asAssignments } from "../run/environment";
+import { runTool } from "./tool";
+import type { Venue } from "./enclosure";
+import type { Mount } from "./mounts";
+import { hostRuntime, INSIDE_ENVIRONMENT } from "./runtime";
+
+const OWN_MOUNTS = [
+  { destination: "/proc", type: "proc", source: "proc" },
+  { destination: "/dev", type: "tmpfs", source: "tmpfs" },
+  { destination: "/sys", type: "sysfs", source: "sysfs" },
+];
+
+export function findRunsc(writable: readonly string[]): string {
+  const runsc = findTrustedProgram("runsc", writable);
+  if (runsc) return runsc;
+  throw new UserError("--isolation gvisor needs runsc, which is not installed. See `sandbox-audit doctor`.");
+}
+
+/** gVisor directly over the host's files. Its bundle and its state go in `folder`. */
+export function runscVenue(
+  runsc: string,
+  mounts: Required<Mount>[],
+  folder: string,
+  command?: string[],
+): Venue {
+  const { node, script } = hostRuntime();
+  const none = { bounding: [], effective: [], inheritable: [], permitted: [] };
+  // gVisor would cover a /tmp that no mount names with an empty one, and inputs are often there.
+  const temporary = mounts.some(({ target }) => target === "/tmp")
+    ? []
+    : [{ source: "/tmp", target: "/tmp", writable: false }];
+  const specification = {
+    ociVersion: "1.0.0",
+    hostname: hostname(),
+    root: { path: "/", readonly: true },
+    process: {
+      args: command ?? [...node, script],
+      env: asAssignments(INSIDE_ENVIRONMENT),
+      cwd: "/",
+      user: { uid: 0, gid: 0 },
+      capabilities: none,
+      noNewPrivileges: true,
+    },
+    mounts: [
+      ...OWN_MOUNTS,
+      ...[...temporary, ...mounts].map(({ source, target, writable }) => {
+        return { source, destination: target, type: "bind", options: ["rbind", writable ? "rw" : "ro"] };
+      }),
+    ],
+    linux: { namespaces: ["pid", "network", "ipc", "uts", "mount"].map((type) => ({ type })) },
+  };
+  writeFileSync(join(folder, "config.json"), JSON.stringify(specification));
+  // runsc makes a socket of this name, which every run on the machine can see.
+  const name = randomUUID();
+  const rootless = process.getuid?.() === 0 ? [] : ["--rootless"];
+  const base = [runsc, "--root", join(folder, "state"), "--network=none", "--ignore-cgroups", ...rootless];
+  return {
+    argv: [...base, "run", "--bundle", folder, name],
+    environment: {},
+    node,
+    destroy: () => runTool([...base, "delete", "--force", name]),
+  };
+}

@@ -1,0 +1,41 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { ERRNO } from "./constants";
+import { syscall } from "./libc";
+
+const POKE_DATA = 5;
+const WORD = 8;
+
+/** Stops come in runs from one thread, so one open file spares most opens. */
+let open: { tid: number; descriptor: number } | undefined;
+
+/** An exec gives a thread other memory, and an exit frees its id. */
+export function forgetMemoryFile(): void {
+  if (open) closeSync(open.descriptor);
+  open = undefined;
+}
+
+/** For a kernel without `process_vm_readv`, as gVisor can be. Gives a length, or minus the errno. */
+export function readByFile(tid: number, into: Buffer, address: number): number {
+  try {
+    if (open?.tid !== tid) {
+      forgetMemoryFile();
+      open = { tid, descriptor: openSync(`/proc/${tid}/mem`, "r") };
+    }
+    return readSync(open.descriptor, into, 0, into.length, address);
+  } catch {
+    return open ? -ERRNO.EFAULT : -ERRNO.EACCES;
+  }
+}
+
+/** gVisor's memory file cannot be written, and ptrace writes only whole words. */
+export function writeByWords(tid: number, bytes: Buffer, address: number): number {
+  const start = address - (address % WORD);
+  const span = Buffer.alloc(Math.ceil((address + bytes.length - start) / WORD) * WORD);
+  if (readByFile(tid, span, start) !== span.length) return -ERRNO.EFAULT;
+  bytes.copy(span, address - start);
+  for (let at = 0; at < span.length; at += WORD) {
+    const result = syscall("ptrace", POKE_DATA, tid, start + at, span.readBigUInt64LE(at));
+    if (result < 0) return result;
+  }
+  return bytes.length;
+}
