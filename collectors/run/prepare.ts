@@ -137,7 +137,11 @@ export async function prepareRun(
     ? await (await import("../scan/verify-run")).verifyRun(options, policy.policy, surroundings.context)
     : undefined;
   const listed = { run_id: runId, analysis_id: analysisId, folder: scratch ?? process.cwd() };
-  const post = new JobPost({ ...listed, paused: false, traced: (containment.gate ?? enclosure) !== undefined });
+  const post = new JobPost({
+    ...listed,
+    paused: false,
+    traced: (containment.gate ?? enclosure) !== undefined,
+  });
   hooks.defer(() => post.close());
   return {
     analysisId,

@@ -141,7 +141,9 @@ export class InsideRun {
       settings.mode,
       (event) => void this.send({ type: "events", events: [event] }),
     );
-    const monitors = startMonitors(monitorsFor(given.limits, { referee, pids: () => this.pids, stop: job.stop }));
+    const monitors = startMonitors(
+      monitorsFor(given.limits, { referee, pids: () => this.pids, stop: job.stop }),
+    );
     const meter = new ResourceMeter();
     const sampler = setInterval(() => meter.sample(this.pids), SAMPLE_MS);
     const end = await job.ended;
