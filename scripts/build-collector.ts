@@ -1,7 +1,8 @@
 import { chmodSync, cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { build } from "esbuild";
+import { build, type BuildOptions } from "esbuild";
+import { OPTIONAL_PARTS } from "@/collectors/cli/optional-parts";
 import { NODE_HOOK, PYTHON_FOLDER } from "@/collectors/hooks/protocol";
 import { bundleScript, bytecodeFile } from "@/collectors/load-bundle";
 import { WASM_FILES } from "@/collectors/scan/parsers";
@@ -50,20 +51,37 @@ for (const file of Object.values(WASM_FILES))
   cpSync(join("node_modules", file), join("dist/scan", basename(file)));
 
 // What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.
-await build({
+const EVERY_RUN = {
   ...FOR_NODE,
   ...DEFERRED,
-  entryPoints: {
-    run: "collectors/cli/run-only.ts",
-    gate: "collectors/gate/worker.ts",
-    inside: "collectors/enclosure/inside/main.ts",
-    launcher: "collectors/launcher/main.ts",
-  },
   outdir: "dist/bundles",
   format: "cjs",
   minifyWhitespace: true,
   supported: { "dynamic-import": false },
   define: { DIST_FOLDER: "__dirname" },
+} satisfies BuildOptions;
+await build({
+  ...EVERY_RUN,
+  entryPoints: {
+    "full-run": "collectors/cli/run-only.ts",
+    gate: "collectors/gate/worker.ts",
+    inside: "collectors/enclosure/inside/main.ts",
+    launcher: "collectors/launcher/main.ts",
+  },
+});
+await build({
+  ...EVERY_RUN,
+  entryPoints: { run: "collectors/cli/run-only.ts" },
+  plugins: [
+    {
+      name: "without-optional-parts",
+      setup: (bundler) =>
+        bundler.onResolve(
+          { filter: new RegExp(`/(${Object.keys(OPTIONAL_PARTS).join("|")})$`) },
+          ({ kind }) => (kind === "dynamic-import" ? { external: true } : undefined),
+        ),
+    },
+  ],
 });
 for (const name of readdirSync("dist/bundles")) {
   // Relative, because bytecode keeps the name for its stack traces.

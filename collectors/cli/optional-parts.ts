@@ -1,0 +1,16 @@
+/** Modules that the bundle for a plain `run` leaves out to start sooner, with the flags that can need each. */
+export const OPTIONAL_PARTS: Record<string, string[]> = {
+  "enclosure/plan": ["--isolation", "--image", "--dockerfile", "--keep-container"],
+  "enclosure/project": ["--keep-container"],
+  "evidence/profile-file": ["--profile"],
+  "hooks/runtime-hooks": ["--runtime-hooks"],
+  "output-capture": ["--capture-output", "--inspect-output"],
+  "scan/verify-run": ["--verify"],
+  "workspace/run-snapshots": ["--snapshot"],
+};
+
+/** It looks at the job's own arguments too, which at worst costs a few milliseconds. */
+export function needsOptionalParts(argv: string[]): boolean {
+  const flags = Object.values(OPTIONAL_PARTS).flat();
+  return argv.some((argument) => flags.some((flag) => argument.startsWith(flag)));
+}
