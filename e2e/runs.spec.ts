@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { alertOn, expectUsable, test } from "./support/fixtures";
@@ -43,9 +43,11 @@ test("a run shows who did what, and what is new since the last clean run", async
     /^criticalhead tried to read ~\/\.ssh\/id_ed25519\. Blocked\.$/,
   ]);
   await expect(page.getByRole("status").filter({ hasText: /^Holds since/ })).toBeVisible();
-  const download = page.waitForEvent("download");
-  await page.getByRole("link", { name: "Download evidence" }).click();
-  expect(readFileSync(await (await download).path(), "utf8")).toMatch(/^\{"format":"sandbox-audit bundle"/);
+  // The browser's downloads leave out the header that signs this page in, so the page fetches the link.
+  const bundle = await page
+    .getByRole("link", { name: "Download evidence" })
+    .evaluate(async (link: HTMLAnchorElement) => (await fetch(link.href)).text());
+  expect(bundle).toMatch(/^\{"format":"sandbox-audit bundle"/);
   await expectUsable(page);
 
   // The tree opens on the worst violation.

@@ -104,7 +104,7 @@ export async function startTestConsole(options: TestConsoleOptions = {}): Promis
       body: typeof body === "string" ? body : JSON.stringify(body),
       redirect: "manual",
     });
-    const isJson = response.headers.get("content-type")?.includes("json");
+    const isJson = /json(;|$)/.test(response.headers.get("content-type") ?? "");
     return {
       status: response.status,
       headers: response.headers,
