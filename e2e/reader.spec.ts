@@ -127,6 +127,8 @@ test("the live tail holds still for a reader, and misses nothing after an outage
   await write("first");
   await expect(rows).toHaveText([/tail-first/]);
 
+  // The histogram comes with the first event, and moves the table down.
+  await expect(page.getByRole("slider", { name: "Attempts over time" })).toBeVisible();
   await rows.hover();
   const place = await rows.boundingBox();
   await write("held");

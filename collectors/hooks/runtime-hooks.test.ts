@@ -24,7 +24,7 @@ function open(yaml = "") {
   vi.stubGlobal("DIST_FOLDER", dist);
   const policy = resolvePolicy(parsePolicy(`version: 1\n${yaml}`));
   const context = { ...plainContext("/home/u", "/work"), privateFolder };
-  const hooks = RuntimeHooks.open(policy, context, (cleanUp) => onTestFinished(cleanUp));
+  const hooks = RuntimeHooks.open(policy, context, "enforce", (cleanUp) => onTestFinished(cleanUp));
   return { hooks, evaluator: new Evaluator(policy, context) };
 }
 

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../tests/support/temporary-folder";
+import { readLines } from "../text-lines";
 import { readAuditLog } from "./audit-log";
 
 const VERDICT = { severity: "info", allowed: true, blocked: false };
@@ -16,7 +17,8 @@ async function read(content) {
   const file = join(temporaryFolder(), "log.jsonl");
   writeFileSync(file, content);
   const found = [];
-  for await (const { run, event } of readAuditLog(file)) found.push(run?.home ?? event.path_or_addr);
+  for await (const { run, event } of readAuditLog(file, readLines(file, 2 ** 20)))
+    found.push(run?.home ?? event.path_or_addr);
   return found;
 }
 

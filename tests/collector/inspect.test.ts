@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
@@ -35,8 +35,9 @@ test("inspect reads a file or its input, obeys the policy, and names what it can
 
 test("a job's output is inspected to its end, arrives unchanged, and stops nothing", async () => {
   const box = makeSandbox();
-  // More than the inspection holds at once, and no text.
-  const printed = Buffer.concat([Buffer.from(`${TOKEN}\n`), randomBytes(3e6), Buffer.from(`\n${TOKEN}`)]);
+  // More than the inspection holds at once, and no text. Fixed, since noise can hold a tag character by chance.
+  const noise = createHash("shake128", { outputLength: 3e6 }).update("noise").digest();
+  const printed = Buffer.concat([Buffer.from(`${TOKEN}\n`), noise, Buffer.from(`\n${TOKEN}`)]);
   box.write("printed", printed);
   const copy = join(box.outside, "copy");
   const { status, events, result, stderr } = await box.run(
