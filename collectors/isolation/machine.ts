@@ -15,8 +15,9 @@ export function probeKernel(node = [process.execPath]): Machine {
   // With its input held open, Node waits for a script.
   const pid = spawn(node, [], [idle.reader]);
   const child = new Tracee(pid);
-  const borrowed = borrowDescriptor(pid, pid, 0);
+  // Seizing waits for the exec to end. Until then the child is as closed to others as this process may be.
   const seized = child.seize();
+  const borrowed = borrowDescriptor(pid, pid, 0);
   syscall("kill", pid, SIGNAL.SIGKILL);
   for (let waited = 0; waited !== -ERRNO.ECHILD;) {
     waited = syscall("wait4", pid, null, WAIT_FOR_ANY_KIND, null);
