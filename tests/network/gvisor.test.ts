@@ -79,6 +79,19 @@ print("to stderr", file=sys.stderr); sys.exit(7)`,
     expect(run.result.degradations.map(({ id }) => id)).toEqual(["no_landlock", "gvisor_sockets"]);
   });
 
+  test("a connect that has to wait is not interrupted", async () => {
+    const box = makeSandbox({ level: "gvisor" });
+    // Python would hide an EINTR, so the call is libc's own. It waits because the backlog is full.
+    const job = `import ctypes, socket, struct, threading
+server = socket.create_server(("127.0.0.1", 0), backlog=1)
+threading.Timer(0.3, lambda: [server.accept() for _ in range(4)]).start()
+to = struct.pack("=H", socket.AF_INET) + struct.pack("!H4B8x", server.getsockname()[1], 127, 0, 0, 1)
+libc, clients = ctypes.CDLL(None, use_errno=True), [socket.socket() for _ in range(4)]
+print([libc.connect(client.fileno(), to, len(to)) and ctypes.get_errno() for client in clients])`;
+    const run = await box.run(["python3", "-c", job], { flags: ["--timeout", "30s"] });
+    expect(run, run.stderr).toMatchObject({ status: 0, stdout: "[0, 0, 0, 0]\n" });
+  });
+
   test("a job in there can be paused and resumed", async () => {
     const box = makeSandbox({ level: "gvisor" });
     const job = box.start("echo ready; until [ -e done ]; do echo >>ticks; sleep 0.01; done");

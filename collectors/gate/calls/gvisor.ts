@@ -1,5 +1,6 @@
+import { ERRNO } from "../../kernel/constants";
 import type { SyscallName } from "../../kernel/syscall-numbers";
-import type { Trap } from "../call";
+import type { Call, Trap } from "../call";
 import { PROCEED } from "../reply";
 
 const AT_NO_AUTOMOUNT = 0x800;
@@ -12,6 +13,15 @@ function withoutAutomountFlag(argument: number): Trap {
       return PROCEED;
     },
   };
+}
+
+/** Linux restarts a `connect` that the gate's own interrupt has cut short. gVisor would fail it. */
+export function restartIfInterrupted(call: Call): void {
+  const { thread } = call;
+  const { callNumber } = thread;
+  call.onReturn((result) => {
+    if (result === -ERRNO.EINTR) thread.interruptCall(callNumber);
+  });
 }
 
 /** gVisor has no automounts and calls the flag invalid, which would fail `ls -l FILE` and `stat`. */

@@ -11,6 +11,7 @@ import { withSocket, type JobSocket } from "../sockets/job-socket";
 import { readAddress, type Range } from "../sockets/messages";
 import { proceedWithAddress } from "../sockets/rewrite";
 import { untilDone } from "../sockets/waiting";
+import { restartIfInterrupted } from "./gvisor";
 
 const NETLINK_PROTOCOLS: number[] = [PROTOCOL.NETLINK_ROUTE, PROTOCOL.NETLINK_SOCKET_DIAGNOSTICS];
 const STILL_CONNECTING: number[] = [-ERRNO.EINPROGRESS, -ERRNO.EALREADY, -ERRNO.EAGAIN, -ERRNO.EINTR];
@@ -46,6 +47,7 @@ function connect(call: Call, socket: JobSocket): Reply {
   const destination = judgeDestination(call, socket, given, "connect");
   if (typeof destination === "number") return answer(destination);
   const { borrowed } = socket;
+  if (call.gate.confinement.isGvisor) restartIfInterrupted(call);
   if (!borrowed) return proceedWithAddress(call, range, given, destination);
   if (!borrowed.isBlocking) return answer(borrowed.connectWithoutBlocking(destination));
   const step = (): number | undefined => {
