@@ -1,7 +1,7 @@
 // Measures the page of a large run in a real browser. It needs `npm run build` first.
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -10,6 +10,7 @@ import { Command } from "commander";
 import { MAX_EVENTS_PER_BATCH } from "@/lib/events/types";
 import { findChromium } from "@/scripts/test/chromium";
 import { startTestConsole } from "@/tests/support/console";
+import { megabytesOf } from "./memory";
 import { describeMachine } from "./report";
 import { median, quantile } from "./statistics";
 
@@ -105,9 +106,7 @@ async function measure(page: Page, address: string): Promise<string[]> {
 }
 
 function peakMegabytes(): number {
-  return Math.round(
-    Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${served.process.pid}/status`, "utf8"))?.[1]) / 1024,
-  );
+  return Math.round(megabytesOf(served.process.pid, "VmHWM"));
 }
 
 try {

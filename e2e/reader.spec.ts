@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, type Page } from "@playwright/test";
 import { alertOn, eventRows, expectUsable, test } from "./support/fixtures";
 import type { Product } from "./support/product";
@@ -50,6 +51,12 @@ test("a reader narrows all events down to one, and shares the address", async ({
   await page.getByRole("checkbox", { name: "Dry run 0" }).click();
   await expect(page.getByRole("heading", { name: "No events match" })).toBeVisible();
   await page.goBack();
+
+  await page.getByRole("button", { name: "Export" }).click();
+  const saving = page.waitForEvent("download");
+  await page.getByRole("menuitem", { name: "CSV" }).click();
+  const saved = readFileSync(await (await saving).path(), "utf8");
+  expect(saved).toMatch(/^\ufeffts,.*\r\n.*"critical".*id_ed25519.*\r\n$/);
 
   await page.getByRole("button", { name: "Columns" }).click();
   await page.getByRole("menuitemcheckbox", { name: "Rule" }).click();

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_EVENTS_PER_BATCH } from "@/lib/events/types";
+import { megabytesOf } from "../memory";
 import { call, EVENTS } from "./http";
 import type { Case } from "./site";
 import { makeRuns } from "./workload";
@@ -8,9 +8,6 @@ import { makeRuns } from "./workload";
 const CLIENTS = 8;
 const PADDING_BYTES = 12_000;
 const RETRY_MS = 1000;
-
-const peakMegabytes = (pid?: number): number =>
-  Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1000;
 
 /** The most memory that clients can make a console hold: batches near the size limit, all at once. */
 export const bodies: Case = (site) =>
@@ -22,7 +19,7 @@ export const bodies: Case = (site) =>
       ({ run, events }) =>
         Buffer.from(JSON.stringify({ run, events: events.map((event) => ({ ...event, raw_detail })) })),
     );
-    const before = peakMegabytes(app.process.pid);
+    const before = megabytesOf(app.process.pid, "VmHWM");
 
     let refusals = 0;
     const deliver = (body: Buffer): Promise<unknown> =>
@@ -37,7 +34,7 @@ export const bodies: Case = (site) =>
       {
         title: `${CLIENTS} batches of ${((batches[0]?.length ?? 0) / 2 ** 20).toFixed(0)} MiB at once`,
         figures: `${before.toFixed(0)} MB before; ${refusals} sent again after a 429`,
-        result: `peak ${peakMegabytes(app.process.pid).toFixed(0)} MB`,
+        result: `peak ${megabytesOf(app.process.pid, "VmHWM").toFixed(0)} MB`,
       },
     ];
   });

@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/collectors/errors";
 import { query } from "@/tests/support/postgres";
 import { median, quantile } from "../statistics";
+import { megabytesOf } from "../memory";
 import { call, EVENTS, millisecondsOf } from "./http";
 import { type Case, progress } from "./site";
 import { inBatches, makeRuns } from "./workload";
@@ -13,9 +13,6 @@ const EVENTS_PER_BATCH = 25;
 const PERIOD_MS = 1000;
 const MAX_PAGE_MS = 5000;
 const MAX_MEMORY_GROWTH = 1.1;
-
-const residentMegabytes = (pid?: number): number =>
-  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1000;
 
 const spread = (times: number[]): string =>
   `median ${median(times).toFixed(0)} ms, slowest ${quantile(times, 1).toFixed(0)} ms`;
@@ -35,7 +32,7 @@ export const fleet: Case = (site, { rounds = BATCHES }) =>
     const [posts, pages, memory]: [number[], number[], number[]] = [[], [], []];
 
     let sending = true;
-    const sampler = setInterval(() => memory.push(residentMegabytes(app.process.pid)), 250);
+    const sampler = setInterval(() => memory.push(megabytesOf(app.process.pid, "VmRSS")), 250);
     const browsing = (async () => {
       for (; sending; await sleep(PERIOD_MS)) pages.push(await timed("/senate/sandbox-audit", reader));
     })();

@@ -4,13 +4,14 @@ import { EXIT } from "@/collectors/exit-status";
 import { positive } from "../options";
 import { describeMachine, tableOf } from "../report";
 import { bodies } from "./bodies";
+import { exportAll } from "./export";
 import { fleet } from "./fleet";
 import { ingest } from "./ingest";
 import { facets, filters, matches, pages, search, summary } from "./reads";
 import { type Case, progress, type Result, type Settings, Site } from "./site";
 
 const READS: Record<string, Case> = { pages, filters, search, facets, summary, matches };
-const CASES: Record<string, Case> = { ...READS, ingest, fleet, bodies };
+const CASES: Record<string, Case> = { ...READS, ingest, fleet, bodies, export: exportAll };
 
 const program = new Command("npm run bench:console --")
   .description("Measures the console on a private Postgres. Exits 1 when a target is missed.")

@@ -85,6 +85,7 @@ export function EventExplorer({ snapshot }: { snapshot: Snapshot }): ReactNode {
           )}
           <LowerBounds counts={!overview.exact} groups={groups?.exact === false} />
           <ListToolbar
+            query={snapshot.filters}
             shownColumns={shownColumns.filter((name) => name !== NO_COLUMNS)}
             onColumns={(names) => void setShownColumns(names.length > 0 ? names : [NO_COLUMNS])}
             live={live}

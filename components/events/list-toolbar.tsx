@@ -4,13 +4,17 @@ import { clsx } from "clsx";
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { GROUPINGS } from "@/lib/events/types";
+import type { Query } from "../paths";
 import { Button } from "../ui/button";
 import { MultiSelect } from "../ui/multi-select";
 import { COLUMN_LABELS } from "./event-columns";
+import { ExportMenu } from "./export-menu";
 import { useFilters } from "./filter-state";
 import { COLUMN_NAMES } from "./view";
 
 interface Props {
+  /** The filters of the events that are shown. */
+  query: Query;
   shownColumns: string[];
   onColumns(names: string[]): void;
   live: boolean;
@@ -18,7 +22,7 @@ interface Props {
   onLive(live: boolean): void;
 }
 
-export function ListToolbar({ shownColumns, onColumns, live, interrupted, onLive }: Props): ReactNode {
+export function ListToolbar({ query, shownColumns, onColumns, live, interrupted, onLive }: Props): ReactNode {
   const { filters, change, loading } = useFilters();
   return (
     <div className="flex flex-wrap items-center gap-2">
@@ -58,6 +62,7 @@ export function ListToolbar({ shownColumns, onColumns, live, interrupted, onLive
           options={COLUMN_NAMES.map((value) => ({ value, label: COLUMN_LABELS[value] }))}
         />
       )}
+      <ExportMenu query={query} />
     </div>
   );
 }

@@ -47,6 +47,9 @@ export const MAX_EVENTS_COUNTED = 20_000;
 export const GROUPINGS = ["target", "rule"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
+export const EXPORT_FORMATS = ["csv", "jsonl", "ocsf"] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+
 /** What the collector notes about an attempt. Other senders may put anything here. */
 export interface EventDetail {
   syscall?: string;

@@ -179,7 +179,7 @@ function connectAttemptOf(event: RecordedEvent): Attempt | undefined {
 }
 
 /** Reads `host`, `host:port`, `[address]:port` or a URL. */
-function endpointOf(text: string): { name: string; port?: number } | undefined {
+export function endpointOf(text: string): { name: string; port?: number } | undefined {
   if (text.includes("::") && ipaddr.IPv6.isValid(text)) return { name: text };
   const [, scheme, bracketed, bare, digits] = ENDPOINT.exec(text) ?? [];
   const name = bracketed ?? bare;

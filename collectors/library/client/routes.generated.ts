@@ -962,6 +962,28 @@ export interface ApiRoutes {
     };
     reply: { events: StoredEvent[]; cursor: string };
   };
+  /** Export events. */
+  "GET /api/senate/sandbox-audit/export": {
+    input: {
+      query?: {
+        analysis_id?: string;
+        run_id?: string;
+        severity?: Severity[];
+        kind?: EventKind[];
+        blocked?: boolean;
+        host?: string;
+        mode?: "enforce" | "dry-run";
+        label?: string[];
+        q?: string;
+        target?: string;
+        rule?: string;
+        since?: string;
+        until?: string;
+        format?: "csv" | "jsonl" | "ocsf";
+        bom?: boolean;
+      };
+    };
+  };
   /** Group events by target or rule. */
   "GET /api/senate/sandbox-audit/groups": {
     input: {

@@ -1,10 +1,8 @@
 import { z } from "zod";
-import { download } from "@/lib/http/download";
+import { download, JSON_LINES } from "@/lib/http/download";
 import { operation, route } from "@/lib/http/route";
 import { runtime } from "@/lib/runtime";
 import { exportBundle } from "@/lib/seals/bundle";
-
-const JSON_LINES = "application/jsonl";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(
