@@ -1,10 +1,10 @@
 import { ChevronDown } from "lucide-react";
-import { DropdownMenu } from "radix-ui";
 import type { ReactNode } from "react";
 import type { Review } from "@/lib/reviews/review";
 import type { AssignableUser } from "@/lib/users/list-assignable";
 import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
+import { Menu, MenuItem } from "../ui/menu";
 import { Person } from "./person";
 import { KeyHint, useShortcuts } from "./shortcuts";
 
@@ -39,31 +39,21 @@ export function Assignment({ assignee, reviewerId, users, onClaim, onAssign }: P
           {isMine ? "Give up" : "Claim"} <KeyHint>c</KeyHint>
         </Button>
       )}
-      <DropdownMenu.Root modal={false}>
-        <DropdownMenu.Trigger asChild disabled={choices.length === 0}>
+      <Menu
+        className="max-w-72"
+        disabled={choices.length === 0}
+        button={
           <Button>
             Assign <ChevronDown aria-hidden className="text-muted" />
           </Button>
-        </DropdownMenu.Trigger>
-        <DropdownMenu.Portal>
-          <DropdownMenu.Content
-            align="end"
-            sideOffset={4}
-            collisionPadding={8}
-            className="z-20 max-h-(--radix-dropdown-menu-content-available-height) max-w-72 min-w-44 overflow-y-auto rounded-lg border bg-surface p-1 shadow-lg"
-          >
-            {choices.map(({ id, name }) => (
-              <DropdownMenu.Item
-                key={id ?? ""}
-                onSelect={() => onAssign(id)}
-                className="cursor-pointer truncate rounded px-2 leading-8 outline-none data-highlighted:bg-sunken"
-              >
-                {visible(name)}
-              </DropdownMenu.Item>
-            ))}
-          </DropdownMenu.Content>
-        </DropdownMenu.Portal>
-      </DropdownMenu.Root>
+        }
+      >
+        {choices.map(({ id, name }) => (
+          <MenuItem key={id ?? ""} onSelect={() => onAssign(id)}>
+            <span className="truncate">{visible(name)}</span>
+          </MenuItem>
+        ))}
+      </Menu>
     </div>
   );
 }

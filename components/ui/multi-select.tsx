@@ -5,6 +5,7 @@ import { DropdownMenu } from "radix-ui";
 import type { ReactNode } from "react";
 import { formatCount } from "../format";
 import { Button } from "./button";
+import { Menu, MENU_ROW } from "./menu";
 
 export interface Option {
   value: string;
@@ -23,8 +24,9 @@ export function MultiSelect({ label, options, selected, onChange }: Props): Reac
   const toggle = (value: string, checked: boolean): void =>
     onChange(checked ? [...selected, value] : selected.filter((other) => other !== value));
   return (
-    <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>
+    <Menu
+      align="start"
+      button={
         <Button>
           {label}
           {selected.length > 0 && (
@@ -32,36 +34,28 @@ export function MultiSelect({ label, options, selected, onChange }: Props): Reac
           )}
           <ChevronDown aria-hidden className="text-muted" />
         </Button>
-      </DropdownMenu.Trigger>
-      <DropdownMenu.Portal>
-        <DropdownMenu.Content
-          align="start"
-          sideOffset={4}
-          collisionPadding={8}
-          className="z-20 max-h-(--radix-dropdown-menu-content-available-height) min-w-52 overflow-y-auto rounded-lg border bg-surface p-1 shadow-lg"
+      }
+    >
+      {options.map(({ value, label, count }) => (
+        <DropdownMenu.CheckboxItem
+          key={value}
+          checked={selected.includes(value)}
+          onCheckedChange={(checked) => toggle(value, checked)}
+          // Stays open, so that several can be ticked.
+          onSelect={(event) => event.preventDefault()}
+          className={MENU_ROW}
         >
-          {options.map(({ value, label, count }) => (
-            <DropdownMenu.CheckboxItem
-              key={value}
-              checked={selected.includes(value)}
-              onCheckedChange={(checked) => toggle(value, checked)}
-              // Stays open, so that several can be ticked.
-              onSelect={(event) => event.preventDefault()}
-              className="flex h-8 cursor-pointer items-center gap-2 rounded px-2 outline-none data-highlighted:bg-sunken"
-            >
-              <span className="size-4 overflow-hidden rounded-sm border border-edge">
-                <DropdownMenu.ItemIndicator>
-                  <Check aria-hidden className="size-full bg-accent text-on-accent" strokeWidth={3} />
-                </DropdownMenu.ItemIndicator>
-              </span>
-              {label}
-              {count !== undefined && (
-                <span className="ml-auto pl-4 text-xs text-muted tabular-nums">{formatCount(count)}</span>
-              )}
-            </DropdownMenu.CheckboxItem>
-          ))}
-        </DropdownMenu.Content>
-      </DropdownMenu.Portal>
-    </DropdownMenu.Root>
+          <span className="size-4 overflow-hidden rounded-sm border border-edge">
+            <DropdownMenu.ItemIndicator>
+              <Check aria-hidden className="size-full bg-accent text-on-accent" strokeWidth={3} />
+            </DropdownMenu.ItemIndicator>
+          </span>
+          {label}
+          {count !== undefined && (
+            <span className="ml-auto pl-4 text-xs text-muted tabular-nums">{formatCount(count)}</span>
+          )}
+        </DropdownMenu.CheckboxItem>
+      ))}
+    </Menu>
   );
 }

@@ -51,7 +51,6 @@ const changedTargetSchema = causeSchema.extend({
   runs: z.int(),
   examples: z.array(runExampleSchema),
 });
-export type ChangedTarget = z.infer<typeof changedTargetSchema>;
 
 const changeGroupSchema = z.object({
   change: z.enum(CHANGES),
