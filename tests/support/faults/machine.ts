@@ -150,7 +150,11 @@ export function makeMachine(url: string, token: string) {
         if (error.code !== "ENOSPC") throw error;
       }
     },
-    freeDisk: () => rmSync(filler),
+    /** A running job's Landlock rules keep a removed file alive, so removing it alone would free nothing. */
+    freeDisk() {
+      truncateSync(filler);
+      rmSync(filler);
+    },
   };
 }
 
