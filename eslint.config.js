@@ -7,7 +7,10 @@ const TESTS = ["**/*.test.ts", "**/*.test.tsx", "tests/**", "e2e/**"];
 
 /** The parts of lib/ that do no I/O, so the collector and the browser can both load them. */
 const PURE = ["policy", "events", "evidence", "text"];
-const IMPURE_LIB = `^@/lib/(?!(${PURE.join("|")})/)`;
+const libExcept = (...names) => `^@/lib/(?!(${names.join("|")})/)`;
+const IMPURE_LIB = libExcept(...PURE);
+/** The reader of imports uses Node, but no database, so the command shares it with the console. */
+const CONSOLE_LIB = libExcept(...PURE, "imports");
 
 const folders = (...names) => `^@/(${names.join("|")})(/|$)`;
 const DATABASE = "^(pg|drizzle-orm)(/|$)";
@@ -69,15 +72,22 @@ export default defineConfig(
     "^node:(?!crypto$)",
   ),
   layer(
+    ["lib/imports/**"],
+    "The command loads lib/imports/ too.",
+    folders("app", "components", "collectors", "server", "db"),
+    CONSOLE_LIB,
+    DATABASE,
+  ),
+  layer(
     ["db/**"],
     "db/ depends on nothing above it.",
     folders("app", "components", "collectors", "server", "lib"),
   ),
   layer(
     ["collectors/**"],
-    "The collector uses only the pure parts of lib/.",
+    "The collector uses only the pure parts of lib/, and lib/imports/.",
     folders("app", "components", "db", "server"),
-    IMPURE_LIB,
+    CONSOLE_LIB,
     DATABASE,
   ),
 );

@@ -6,6 +6,7 @@ import { callsOnATree, callsOnOnePath } from "./cases/calls";
 import type { Case, Settings } from "./cases/case";
 import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
+import { importLog } from "./cases/import";
 import { inspect } from "./cases/inspect";
 import { levels } from "./cases/levels";
 import { replay } from "./cases/replay";
@@ -29,6 +30,7 @@ const CASES: Record<string, Case> = {
   download,
   "download-connect": downloadInTunnel,
   replay,
+  import: importLog,
   snapshot,
   inspect,
 };

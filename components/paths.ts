@@ -1,6 +1,7 @@
 export const EVENTS_PATH = "/senate/sandbox-audit";
 export const REVIEWS_PATH = "/senate/reviews";
 export const RUNS_PATH = "/senate/runs";
+export const IMPORT_PATH = "/senate/runs/import";
 export const ANALYSES_PATH = "/senate/analyses";
 export const POLICIES_PATH = "/senate/policies";
 export const EXCEPTIONS_PATH = "/senate/exceptions";

@@ -5,6 +5,7 @@ import { addDoctorCommand } from "./commands/doctor";
 import { addEnvCommands } from "./commands/env";
 import { addEvidenceCommands } from "./commands/evidence";
 import { addFlushCommand } from "./commands/flush";
+import { addImportCommand } from "./commands/import";
 import { addInspectCommand } from "./commands/inspect";
 import { addPolicyCommands } from "./commands/policy";
 import { addRunCommand } from "./commands/run";
@@ -20,6 +21,7 @@ runProgram([
   addDoctorCommand,
   addConsoleCommands,
   addDemoCommand,
+  addImportCommand,
   addBackupCommands,
   addFlushCommand,
   addPolicyCommands,

@@ -47,14 +47,15 @@ export async function postBatch(
   config: ConsoleConfig,
   body: Buffer[],
   options: Pick<ConsoleRequest, "signal" | "encoding">,
-): Promise<Pick<IngestReply, "rejected" | "analysis_status">> {
+): Promise<IngestReply> {
   const path = "/api/senate/sandbox-audit/events";
   const reply = await requestConsole(config, { path, body, ...options, timeoutMs: INGEST_TIMEOUT_MS });
-  const { rejected, analysis_status } = reply.json;
+  const { accepted, duplicates, rejected, analysis_status, review_id } = reply.json;
   if (reply.status !== 200 || !isAnalysisStatus(analysis_status) || !Array.isArray(rejected)) {
     throw unexpectedReply(config, reply);
   }
-  return { rejected, analysis_status };
+  const task = typeof review_id === "string" && { review_id };
+  return { accepted: Number(accepted), duplicates: Number(duplicates), rejected, analysis_status, ...task };
 }
 
 function isAnalysisStatus(value: unknown): value is AnalysisStatus {

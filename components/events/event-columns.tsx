@@ -6,9 +6,9 @@ import { formatCount } from "../format";
 import { runPath } from "../paths";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
-import { Time } from "../ui/time";
 import { AnalysisLink } from "./analysis-link";
 import { EventSentence } from "./event-sentence";
+import { EventTime } from "./event-time";
 import { KIND_LABELS, MODE_LABELS } from "./kind-labels";
 import type { ColumnName } from "./view";
 
@@ -43,7 +43,7 @@ const STRETCHES = "md:in-data-crowded:min-w-20 md:in-data-crowded:flex-1";
 export const columns = column.columns([
   column.accessor("ts", {
     ...optional("time", "shrink-0 text-muted md:w-33"),
-    cell: ({ getValue }) => <Time iso={getValue()} />,
+    cell: ({ row }) => <EventTime event={row.original} />,
   }),
   column.accessor("severity", {
     ...optional("severity", "shrink-0 max-md:-order-1 md:w-18"),

@@ -12,10 +12,10 @@ import { Code, CodeBlock } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";
 import { Section } from "../ui/panel";
 import { Sheet } from "../ui/sheet";
-import { Time } from "../ui/time";
 import { AnalysisLink } from "./analysis-link";
 import { EventFacts } from "./event-facts";
 import { EventSentence } from "./event-sentence";
+import { EventTime } from "./event-time";
 import { KIND_LABELS, MODE_LABELS } from "./kind-labels";
 import { sameAs } from "./view";
 
@@ -83,7 +83,7 @@ export function EventSheet({ event, stepping, onClose, returnFocus }: Props): Re
           <SeverityBadge severity={event.severity} />
         </Fact>
         <Fact name="Time">
-          <Time iso={event.ts} />
+          <EventTime event={event} />
         </Fact>
         <Fact name="Kind">{KIND_LABELS[event.kind]}</Fact>
         <Fact name="Target">{event.path_or_addr && <Code>{event.path_or_addr}</Code>}</Fact>

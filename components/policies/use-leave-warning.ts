@@ -1,7 +1,10 @@
 import { useEffect } from "react";
 
 /** Asks before a reload, a closed tab, or a link to another page. */
-export function useLeaveWarning(unsaved: boolean): void {
+export function useLeaveWarning(
+  unsaved: boolean,
+  question = "Your changes to this policy are not saved. Leave anyway?",
+): void {
   useEffect(() => {
     if (!unsaved) return;
     const onUnload = (event: Event): void => event.preventDefault();
@@ -10,7 +13,7 @@ export function useLeaveWarning(unsaved: boolean): void {
       const link = event.target instanceof Element ? event.target.closest("a") : null;
       const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || link?.target;
       if (!link || opensElsewhere || link.pathname === location.pathname) return;
-      if (confirm("Your changes to this policy are not saved. Leave anyway?")) return;
+      if (confirm(question)) return;
       event.preventDefault();
       event.stopPropagation();
     };
@@ -20,5 +23,5 @@ export function useLeaveWarning(unsaved: boolean): void {
       window.removeEventListener("beforeunload", onUnload);
       document.removeEventListener("click", onClick, true);
     };
-  }, [unsaved]);
+  }, [unsaved, question]);
 }

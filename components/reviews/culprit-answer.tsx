@@ -1,9 +1,11 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { isImported } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { Run } from "@/lib/runs/run";
 import { formatCommand } from "../format";
 import { runPath } from "../paths";
+import { JobFact } from "../runs/job-fact";
 import { outcomeOf } from "../runs/outcome";
 import { Code } from "../ui/code";
 import { Fact } from "../ui/facts";
@@ -17,6 +19,7 @@ function CauseFacts({ cause: { raw_detail, pid, rule }, run }: { cause: StoredEv
   const argv: unknown = raw_detail?.argv ?? [raw_detail?.program];
   const words = Array.isArray(argv) ? argv.filter((word) => typeof word === "string") : [];
   const entry = raw_detail?.rule_entry;
+  const isSourcesRule = isImported(run) && raw_detail?.judged_by !== "policy";
   return (
     <>
       <Fact name="Process">
@@ -32,7 +35,7 @@ function CauseFacts({ cause: { raw_detail, pid, rule }, run }: { cause: StoredEv
             : <Code limit={60}>{entry}</Code>
           </>
         )}
-        {run.policy && (
+        {run.policy && !isSourcesRule && (
           <span className="text-muted">
             {" "}
             in <Code limit={40}>{run.policy.name}</Code>
@@ -55,9 +58,7 @@ export function CulpritAnswer({ cause, run, runIds }: Props): ReactNode {
     <Answer title={cause ? "What did it" : "The latest run"}>
       <dl className="grid grid-cols-[3.75rem_minmax(0,1fr)] items-baseline gap-x-2 gap-y-1.5">
         {cause && <CauseFacts cause={cause} run={run} />}
-        <Fact name="Job">
-          <Code limit={COMMAND_LIMIT}>{formatCommand(run.command)}</Code>
-        </Fact>
+        <JobFact run={run} limit={COMMAND_LIMIT} />
         <Fact name="Run">
           <Link href={runPath(run.id)} prefetch={false} className="link">
             {outcomeOf(run).label}

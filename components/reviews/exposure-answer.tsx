@@ -17,6 +17,7 @@ const GAPS: Record<Gap, string> = {
   degraded: "A run had less protection than was asked for:",
   dry_run: "A dry run blocks nothing and counts no bytes.",
   not_isolated: "A run was not isolated, or did not say that it was.",
+  imported: "An imported run holds only what its source recorded.",
 };
 
 const LOOKS = {

@@ -1,6 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { withTilde } from "@/lib/events/describe";
+import { hasImportTime } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { EventKind } from "@/lib/events/types";
 import type { Run } from "@/lib/runs/run";
@@ -52,10 +53,12 @@ interface Props {
 }
 
 export function LeadUpAnswer({ events, cause, run }: Props): ReactNode {
-  const when = ({ ts }: StoredEvent): string =>
-    cause
+  const when = ({ ts, raw_detail }: StoredEvent): string => {
+    if (hasImportTime({ raw_detail }) || (cause && hasImportTime(cause))) return "no time";
+    return cause
       ? `${ts < cause.ts ? "−" : ""}${formatDuration(Date.parse(cause.ts) - Date.parse(ts))}`
       : `+${formatDuration(Date.parse(ts) - Date.parse(run.started_at))}`;
+  };
   return (
     <Answer
       title={cause ? "Just before" : "Last seen doing"}

@@ -12,8 +12,15 @@ import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";
 
 /** Above the verdict's buttons: what a release would come to. */
-export function RerunOutlook({ task }: { task: ReviewWithRerun }): ReactNode {
+export function RerunOutlook({ task, imported }: { task: ReviewWithRerun; imported: boolean }): ReactNode {
   if (task.status !== "open" || !task.rerun) return null;
+  if (imported && task.cause) {
+    return (
+      <p className="mb-3 border-b pb-3 text-xs text-muted">
+        A verdict changes nothing in the source. New imports with such events would open another task.
+      </p>
+    );
+  }
   const { stopped_again, causes, has_more } = task.rerun;
   if (!stopped_again) {
     const passes = has_more ? "Of the attempts judged again, none" : "Nothing in this task";

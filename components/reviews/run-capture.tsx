@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { withTilde } from "@/lib/events/describe";
+import { isImported, shownLabelsOf } from "@/lib/events/imported";
 import type { Capture } from "@/lib/runs/capture";
 import type { Run } from "@/lib/runs/run";
 import { Code, visibleLines } from "../ui/code";
@@ -29,8 +30,7 @@ function Text({ label, text, fromEnd }: { label: string; text: string; fromEnd?:
 
 /** The run's labels, its script and the end of its output. */
 export function RunCapture({ run, capture }: { run: Run; capture: Capture }): ReactNode {
-  const { entry_script: script, output_tail: output } = capture;
-  const labels = Object.entries(run.labels);
+  const labels = shownLabelsOf(run);
   return (
     <>
       <Section title="Labels">
@@ -48,6 +48,15 @@ export function RunCapture({ run, capture }: { run: Run; capture: Capture }): Re
           </p>
         )}
       </Section>
+      {!isImported(run) && <ScriptAndOutput run={run} capture={capture} />}
+    </>
+  );
+}
+
+function ScriptAndOutput({ run, capture }: { run: Run; capture: Capture }): ReactNode {
+  const { entry_script: script, output_tail: output } = capture;
+  return (
+    <>
       <Section
         title="Entry script"
         aside={

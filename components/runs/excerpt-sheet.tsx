@@ -1,6 +1,7 @@
 "use client";
 
 import { type ReactNode, useEffect, useState } from "react";
+import { hasImportTime } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { Excerpt } from "@/lib/runs/excerpt";
 import { visible } from "@/lib/text/visible";
@@ -93,7 +94,7 @@ function Entry({ event, run, open }: { event: StoredEvent; run: RunFrame; open: 
       <details open={open}>
         <summary className="flex items-baseline gap-2 py-2 hover:bg-canvas">
           <span className="w-18 shrink-0 text-xs text-muted tabular-nums">
-            {formatOffset(Date.parse(event.ts) - run.start)}
+            {hasImportTime(event) ? "no time" : formatOffset(Date.parse(event.ts) - run.start)}
           </span>
           <span className="min-w-0 grow">
             <EventSentence event={event} home={run.home} />

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { isImported, sourceNameOf } from "@/lib/events/imported";
 import type { CheckedRun } from "@/lib/runs/health";
 import { Badge } from "../ui/badge";
 import { findingsOf } from "./outcome";
@@ -11,6 +12,7 @@ export function Findings({ run }: { run: CheckedRun }): ReactNode {
           {label}
         </Badge>
       ))}
+      {isImported(run) && <Badge>From {sourceNameOf(run)}</Badge>}
       {run.mode === "dry-run" && <Badge>Dry run</Badge>}
     </span>
   );

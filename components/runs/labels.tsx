@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
+import { shownLabelsOf } from "@/lib/events/imported";
+import type { Run } from "@/lib/runs/run";
 import { Code } from "../ui/code";
 import { Fact } from "../ui/facts";
 
-export function LabelsFact({ labels }: { labels: Record<string, string> }): ReactNode {
-  const entries = Object.entries(labels);
+export function LabelsFact({ run }: { run: Run }): ReactNode {
+  const entries = shownLabelsOf(run);
   if (entries.length === 0) return null;
   return (
     <Fact name="Labels">

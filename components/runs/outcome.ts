@@ -1,3 +1,4 @@
+import { isImported } from "@/lib/events/imported";
 import type { RunOutcome } from "@/lib/events/types";
 import type { CheckedRun, Health } from "@/lib/runs/health";
 import type { Run } from "@/lib/runs/run";
@@ -17,7 +18,13 @@ export const OUTCOMES: Record<RunOutcome, Look> = {
 };
 
 /** Only a run that is known to be clean is green. */
-export function outcomeOf({ status, outcome, exit_code, health }: Run & { health?: Health }): Look {
+export function outcomeOf(run: Run & { health?: Health }): Look {
+  const { status, outcome, exit_code, health } = run;
+  if (isImported(run)) {
+    if (health?.silent || run.incomplete_reason === "silent")
+      return { label: "Import cut off", tone: "medium" };
+    return status === "running" ? { label: "Importing", tone: "low" } : { label: "Imported", tone: "info" };
+  }
   if (health?.silent) return { label: "No contact", tone: "medium" };
   if (status === "running") return { label: "Running", tone: "low" };
   if (outcome !== null && outcome !== "completed") return OUTCOMES[outcome];

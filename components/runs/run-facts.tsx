@@ -1,5 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
 import type { RunOverview } from "@/lib/runs/overview";
 import { visible } from "@/lib/text/visible";
 import { AnalysisName, StatusBadge } from "../analyses/analysis-name";
@@ -9,6 +10,7 @@ import { Code } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
+import { JobFact } from "./job-fact";
 import { LabelsFact } from "./labels";
 import { NewMark } from "./marks";
 import { ExceptionsFact, PolicyOrigin } from "./policy-facts";
@@ -25,15 +27,17 @@ function withoutLead(reason: string, level: string | null): string {
 export function RunFacts({ run, baseline, isolationReason }: RunOverview): ReactNode {
   const changed = (valueOf: (of: NonNullable<typeof baseline>) => unknown): ReactNode =>
     baseline && valueOf(baseline) !== valueOf(run) && <NewMark>Changed</NewMark>;
+  const allUntimed = hasOnlyImportTimes(run);
+  const imported = isImported(run);
   return (
     <Panel className="grid grid-cols-1 items-start gap-x-8 gap-y-1.5 p-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
       <Facts>
         <Fact name="Analysis">
           <AnalysisName id={run.analysis_id} /> <StatusBadge status={run.analysis_status} />
         </Fact>
-        <Fact name="Job">
-          <Code limit={140}>{formatCommand(run.command)}</Code> {changed((of) => formatCommand(of.command))}
-        </Fact>
+        <JobFact run={run} limit={140}>
+          {changed((of) => formatCommand(of.command))}
+        </JobFact>
         <Fact name="Policy">
           {run.policy && (
             <>
@@ -53,18 +57,22 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
           )}
         </Fact>
         <ExceptionsFact exceptions={run.exceptions} />
-        <Fact name="Isolation">
-          <Code limit={40}>{run.isolation ?? "not reported"}</Code> {changed((of) => of.isolation)}{" "}
-          {isolationReason && (
-            <bdi className="text-muted">{visible(withoutLead(isolationReason, run.isolation))}</bdi>
-          )}
-        </Fact>
-        <LabelsFact labels={run.labels} />
+        {!imported && (
+          <Fact name="Isolation">
+            <Code limit={40}>{run.isolation ?? "not reported"}</Code> {changed((of) => of.isolation)}{" "}
+            {isolationReason && (
+              <bdi className="text-muted">{visible(withoutLead(isolationReason, run.isolation))}</bdi>
+            )}
+          </Fact>
+        )}
+        <LabelsFact run={run} />
       </Facts>
       <Facts>
-        <Fact name="Started">
+        <Fact name={imported ? "From" : "Started"}>
           <Time iso={run.started_at} />
+          {allUntimed && <span className="text-muted"> (the import’s time)</span>}
           {run.finished_at &&
+            !allUntimed &&
             `, for ${formatDuration(Date.parse(run.finished_at) - Date.parse(run.started_at))}`}
           {run.exit_code !== null && `; exit status ${run.exit_code}`}
         </Fact>
@@ -73,15 +81,17 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
         </Fact>
         <Fact name="Scratch">{run.scratch && <Code limit={48}>{run.scratch}</Code>}</Fact>
         {run.status === "finished" && <SealFact runId={run.id} eventCount={run.event_count} />}
-        <Fact name="New since">
-          {baseline ? (
-            <Link href={runPath(baseline.id)} prefetch={false} className="link">
-              The clean run of <Time iso={baseline.started_at} />
-            </Link>
-          ) : (
-            <span className="text-muted">No earlier clean run to compare with</span>
-          )}
-        </Fact>
+        {!imported && (
+          <Fact name="New since">
+            {baseline ? (
+              <Link href={runPath(baseline.id)} prefetch={false} className="link">
+                The clean run of <Time iso={baseline.started_at} />
+              </Link>
+            ) : (
+              <span className="text-muted">No earlier clean run to compare with</span>
+            )}
+          </Fact>
+        )}
       </Facts>
     </Panel>
   );

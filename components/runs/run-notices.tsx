@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
+import { isImported } from "@/lib/events/imported";
 import { isAtLeast } from "@/lib/events/types";
 import type { Review } from "@/lib/reviews/review";
 import type { RunOverview } from "@/lib/runs/overview";
 import { visible } from "@/lib/text/visible";
 import { EventSentence } from "../events/event-sentence";
 import { formatCount } from "../format";
+import { ImportNotice } from "../imports/import-notice";
 import { analysisPath, reviewPath } from "../paths";
 import { VERDICT_LOOKS } from "../reviews/verdicts";
 import { ButtonLink } from "../ui/button";
@@ -20,6 +22,10 @@ export function RunNotices({
   review,
 }: RunOverview & { review?: Review }): ReactNode {
   const wouldStop = cause && run.mode === "dry-run" && isAtLeast(cause.severity, run.quarantine_at);
+  const imported = isImported(run);
+  const ifEnforced = imported
+    ? "This was a dry run. A real import would have opened a review task."
+    : "An enforcing run would have been stopped here.";
   const toAnalysis = <ButtonLink href={analysisPath(run.analysis_id)}>Open the analysis</ButtonLink>;
   return (
     <>
@@ -35,9 +41,10 @@ export function RunNotices({
             )
           }
         >
-          {review ? stateOf(review) : wouldStop && "An enforcing run would have been stopped here."}
+          {review ? stateOf(review) : wouldStop && ifEnforced}
         </Notice>
       )}
+      {imported && <ImportNotice run={run} />}
       {!cause && run.outcome === "refused" && (
         <Notice tone="high" title="The job was never started." action={toAnalysis} />
       )}
@@ -68,7 +75,12 @@ export function RunNotices({
           {formatCount(run.rejected_events)}.
         </Notice>
       )}
-      {run.health.silent && (
+      {run.health.silent && imported && (
+        <Notice tone="medium" title="The import was cut off">
+          Import the same file again to add the rest. Nothing is stored twice.
+        </Notice>
+      )}
+      {run.health.silent && !imported && (
         <Notice tone="medium" title="The collector has stopped reporting, so this run is incomplete">
           It was last heard at <Time iso={run.last_heard_at} />. What the job did since is not here: run{" "}
           <Code>sandbox-audit flush</Code> on its host.

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
 import type { CheckedRun } from "@/lib/runs/health";
 import { AnalysisName } from "../analyses/analysis-name";
 import { formatCommand, formatCount, formatDuration } from "../format";
@@ -67,13 +68,15 @@ export function RunTable({ runs, showAnalysis }: { runs: CheckedRun[]; showAnaly
         {
           header: "Isolation",
           className: "w-28 text-muted max-lg:hidden",
-          cell: ({ isolation }) => isolation && <Code limit={10}>{isolation}</Code>,
+          cell: (run) => run.isolation && !isImported(run) && <Code limit={10}>{run.isolation}</Code>,
         },
         {
           header: "Lasted",
           className: "w-28 text-right text-muted tabular-nums max-lg:hidden",
           cell: (run) =>
-            run.finished_at && formatDuration(Date.parse(run.finished_at) - Date.parse(run.started_at)),
+            run.finished_at &&
+            !hasOnlyImportTimes(run) &&
+            formatDuration(Date.parse(run.finished_at) - Date.parse(run.started_at)),
         },
         {
           header: "Events",

@@ -52,15 +52,17 @@ const CAPABILITY_VERBS = new Map([
   ["dynamic_code", "make code from a string with"],
 ]);
 
-function verdictOf({ allowed, blocked }: Describable): string {
+function verdictOf({ event: { allowed, blocked }, flag }: Facts): string {
   if (blocked) return "Blocked.";
+  if (flag("killed")) return "The process was killed, which may not have stopped the call.";
   return allowed ? "Allowed." : "Against policy, but not blocked.";
 }
 
 // The collector sees calls and not their results, so even an allowed one is only an attempt.
-function attempt({ event, actor, target }: Facts, verb: string, place: SentencePart[] = []): SentencePart[] {
+function attempt(facts: Facts, verb: string, place: SentencePart[] = []): SentencePart[] {
+  const { event, actor, target } = facts;
   const times = event.count && event.count > 1 ? ` ${figure(event.count)} times` : "";
-  return [actor, text(` tried to ${verb} `), target, ...place, text(`${times}. ${verdictOf(event)}`)];
+  return [actor, text(` tried to ${verb} `), target, ...place, text(`${times}. ${verdictOf(facts)}`)];
 }
 
 /** The label leads, so that no length of the job's own text can push it out of sight. */
@@ -79,7 +81,7 @@ function capabilityUse(facts: Facts): SentencePart[] {
 function overLimit(facts: Facts, what: string): SentencePart[] {
   const limit = facts.number("limit");
   const over = limit === undefined ? "" : `, over the limit of ${figure(limit)}`;
-  return [ownProgram(facts), text(` ${what}${over}. ${verdictOf(facts.event)}`)];
+  return [ownProgram(facts), text(` ${what}${over}. ${verdictOf(facts)}`)];
 }
 
 function ownProgram({ event, actor }: Facts): SentencePart {
@@ -113,7 +115,9 @@ function ending(facts: Facts): string {
 const SENTENCES: Record<EventKind, (facts: Facts) => SentencePart[]> = {
   fs_read: (facts) => {
     if (facts.flag("folded")) return attempt(facts, "read files under");
-    return attempt(facts, facts.string("op") === "list" ? "list" : "read");
+    // `access` is from a source that does not say whether the file was read or written.
+    const op = facts.string("op");
+    return attempt(facts, op === "list" || op === "access" ? op : "read");
   },
   fs_write: (facts) => attempt(facts, WRITE_VERBS.get(facts.string("op") ?? "") ?? "write to"),
   net_connect: (facts) => attempt(facts, "connect to"),
@@ -125,7 +129,7 @@ const SENTENCES: Record<EventKind, (facts: Facts) => SentencePart[]> = {
     const count = event.count ?? 1;
     const children = count > 1 ? `${figure(count)} child processes` : "a child process";
     if (event.allowed && !event.blocked) return [ownProgram(facts), text(` started ${children}.`)];
-    return [ownProgram(facts), text(` tried to start ${children}. ${verdictOf(event)}`)];
+    return [ownProgram(facts), text(` tried to start ${children}. ${verdictOf(facts)}`)];
   },
   process_exit: (facts) => [ownProgram(facts), text(` ${ending(facts)}.`)],
   process_depth: (facts) => {
@@ -144,7 +148,10 @@ const SENTENCES: Record<EventKind, (facts: Facts) => SentencePart[]> = {
   resource_limit: (facts) => notice(facts, "The job reached a limit"),
   degradation: (facts) => notice(facts, "Protection was reduced"),
   finding,
-  other: (facts) => notice(facts, "The sender reported"),
+  other: (facts) => [
+    ...notice(facts, "The sender reported"),
+    ...(facts.event.blocked ? [text(" Blocked.")] : []),
+  ],
 };
 
 function factsOf(event: Describable, home?: string | null): Facts {

@@ -96,8 +96,10 @@ class TreeBuilder implements ProcessTree {
   private execute(pid: number, event: BriefEvent): void {
     const { seq, path_or_addr: executed, raw_detail: detail } = event;
     const argv = detail.argv ?? [executed];
+    // Other tools report no spawn, and name the parent here.
+    const parent = detail.ppid === undefined ? undefined : this.alive(detail.ppid);
     if (event.allowed) {
-      const process = this.alive(pid) ?? this.start(pid, event);
+      const process = this.alive(pid) ?? this.start(pid, event, parent);
       process.images.push({ seq, executed, program: detail.program ?? executed, argv });
       return;
     }
@@ -105,7 +107,7 @@ class TreeBuilder implements ProcessTree {
     const key = repeatKey(event);
     if (this.deniedExecs.has(key)) return;
     this.deniedExecs.add(key);
-    const process = this.holders.has(pid) ? this.alive(pid) : this.start(pid, event);
+    const process = this.holders.has(pid) ? this.alive(pid) : this.start(pid, event, parent);
     if (process?.images.at(-1)?.program === executed) return;
     process?.images.push({ seq, executed, program: executed, argv });
   }

@@ -193,4 +193,6 @@ export interface IngestReply {
   duplicates: number;
   rejected: { index: number; message: string }[];
   analysis_status: AnalysisStatus;
+  /** For an imported run: the task that covers it. */
+  review_id?: string | null;
 }

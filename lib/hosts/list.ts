@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import { z } from "zod";
 import { ENVIRONMENT_ACTOR, requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
+import { NOT_IMPORTED } from "@/lib/runs/imported";
 
 const collectorSchema = z.object({
   host: z.string(),
@@ -39,13 +40,14 @@ export async function listCollectors(ctx: Context): Promise<CollectorList> {
       (count(*) over ())::integer as total
     from known
     cross join lateral (
-      select collector_version from run where run.host = known.host order by created_at desc limit 1
+      select collector_version from run where run.host = known.host and ${NOT_IMPORTED}
+      order by created_at desc limit 1
     ) newest
     cross join lateral (
-      (select updated_at, sender_id from run where run.host = known.host
+      (select updated_at, sender_id from run where run.host = known.host and ${NOT_IMPORTED}
         order by created_at desc limit ${RECENT_RUNS})
       union all
-      (select updated_at, sender_id from run where run.host = known.host and finished_at is null)
+      (select updated_at, sender_id from run where run.host = known.host and finished_at is null and ${NOT_IMPORTED})
       order by updated_at desc limit 1
     ) heard
     left join api_token on api_token.id::text = heard.sender_id

@@ -71,7 +71,7 @@ export function operation<
   Reply extends z.ZodType,
 >(
   contract: Contract<Who, Query, Body, Reply>,
-  handle: (call: Call<Who, Query, Body>) => Promise<z.output<Reply>>,
+  handle: (call: Call<Who, Query, Body>) => Promise<z.output<Reply> | Response>,
 ): Operation {
   const handler: Handler = async (request, segment) => {
     const { headers, method } = request;

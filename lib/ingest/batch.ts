@@ -112,4 +112,5 @@ export const ingestReplySchema: z.ZodType<IngestReply> = z.object({
   duplicates: z.int(),
   rejected: z.array(z.object({ index: z.int(), message: z.string() })),
   analysis_status: z.enum(ANALYSIS_STATUSES),
+  review_id: z.guid().nullable().optional().describe("For an imported run: the task that covers it."),
 });

@@ -5,6 +5,7 @@ import { analyses, rejectedEvents } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { describeIssues, parse } from "@/lib/errors";
+import { isImported } from "@/lib/events/imported";
 import { isAtLeast, type AnalysisStatus, type IngestReply } from "@/lib/events/types";
 import { refuseWhileRemoving } from "@/lib/retention/removals";
 import { settleAfterBatch } from "@/lib/runs/completeness";
@@ -13,7 +14,7 @@ import type { SealKeys } from "@/lib/seals/keys";
 import { sealAfterBatch } from "@/lib/seals/seal-run";
 import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
 import { quarantine } from "./quarantine";
-import { hasFinished, saveRun } from "./save-run";
+import { findImport, hasFinished, saveRun } from "./save-run";
 import { storeEvents } from "./store-events";
 import { transactInTurn } from "./turns";
 
@@ -23,15 +24,29 @@ interface Rejection {
   seq: number | undefined;
 }
 
-/** One transaction: the run, its events and rollups, any quarantine, and its seal. Sending a batch again changes nothing. */
 export async function ingestBatch(ctx: Context, input: Batch, sealKeys?: SealKeys): Promise<IngestReply> {
   requireRole(ctx.actor, "collector");
+  return storeBatch(ctx, input, sealKeys);
+}
+
+/**
+ * One transaction: the run, its events and rollups, any quarantine, and its seal. Sending a batch again changes
+ * nothing. The caller has checked the role.
+ */
+export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys): Promise<IngestReply> {
   const batch = parse(batchSchema, input);
   const { valid, rejected } = sift(batch.events);
   const analysisId = batch.run.analysis_id;
+  const refusals = rejected.map(({ index, message }) => ({ index, message }));
 
   return transactInTurn(ctx.db, async (tx) => {
     let status = await lockAnalysis(tx, analysisId);
+    const earlier = isImported(batch.run) ? await findImport(tx, batch.run) : undefined;
+    // Its id comes from its content, so whoever sends it again has nothing to add.
+    if (earlier?.isFinished) {
+      const counts = { accepted: 0, duplicates: valid.length, rejected: refusals };
+      return { ...counts, analysis_status: status, review_id: earlier.reviewId };
+    }
     const endsRun = Boolean(batch.run.finished_at) && !(await hasFinished(tx, batch.run));
     const { row: run, isNew } = await saveRun(tx, ctx.actor, batch.run);
     if (isNew) await refuseWhileRemoving(tx, run);
@@ -57,8 +72,9 @@ export async function ingestBatch(ctx: Context, input: Batch, sealKeys?: SealKey
     return {
       accepted,
       duplicates: valid.length - accepted,
-      rejected: rejected.map(({ index, message }) => ({ index, message })),
+      rejected: refusals,
       analysis_status: status,
+      ...(isImported(run) && { review_id: (await findImport(tx, batch.run))?.reviewId }),
     };
   });
 }

@@ -5,6 +5,7 @@ import type { Queryable } from "@/db/client";
 import { apiTokens, policyTexts, runCaptures, runs } from "@/db/schema";
 import type { Actor } from "@/lib/auth/roles";
 import { AppError } from "@/lib/errors";
+import { IS_IMPORTED } from "@/lib/runs/imported";
 import type { RunRow } from "@/lib/runs/run";
 import type { IncomingRun } from "./batch";
 
@@ -31,8 +32,12 @@ const WRITE_ONCE = [
 const keepFirst = (column: PgColumn): SQL =>
   sql`coalesce(${column}, excluded.${sql.identifier(column.name)})`;
 
-/** A revoked token cannot finish its runs, so each passes to the first other token that adds to it. */
-const mayAddTo = (sender: Actor): SQL => sql`(${runs.senderId} = ${sender.id} or exists (
+/**
+ * A revoked token cannot finish its runs, so each passes to the first other token that adds to it.
+ * An import that was cut off can be finished by anyone who has the file.
+ */
+const mayAddTo = (sender: Actor): SQL => sql`(${runs.senderId} = ${sender.id}
+  or (${IS_IMPORTED} and excluded.isolation = run.isolation and run.finished_at is null) or exists (
   select from ${apiTokens} where ${apiTokens.id}::text = ${runs.senderId} and ${apiTokens.revokedAt} is not null))`;
 
 const ON_LATER_BATCH = {
@@ -44,6 +49,17 @@ const ON_LATER_BATCH = {
 export async function hasFinished(tx: Queryable, { analysis_id, id }: IncomingRun): Promise<boolean> {
   const finished = and(eq(runs.analysisId, analysis_id), eq(runs.id, id), isNotNull(runs.finishedAt));
   return (await tx.$count(runs, finished)) > 0;
+}
+
+export async function findImport(
+  tx: Queryable,
+  { analysis_id, id }: IncomingRun,
+): Promise<{ isFinished: boolean; reviewId: string | null } | undefined> {
+  const [row] = await tx
+    .select({ isFinished: sql<boolean>`finished_at is not null`, reviewId: runs.reviewId })
+    .from(runs)
+    .where(and(eq(runs.analysisId, analysis_id), eq(runs.id, id), IS_IMPORTED));
+  return row;
 }
 
 /** Creates or completes a run. The caller holds the analysis's lock. */

@@ -6,6 +6,7 @@ import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { PRESET_NAMES } from "@/lib/policy/document";
 import { isPresetName } from "@/lib/policy/names";
+import { NOT_IMPORTED } from "@/lib/runs/imported";
 import { builtInSummary, summaryOf, versionSummarySchema } from "./policy";
 import { SUMMARY_COLUMNS } from "./summary-columns";
 
@@ -21,7 +22,7 @@ type Use = { name: string; recent: number; last_ms: number | null };
 
 async function runsUnder(db: Queryable, names: string[]): Promise<Map<string, Use>> {
   const ofPolicy = sql`from ${runs}
-    where ${runs.policyName} = asked.name and ${runs.policySource} is distinct from 'file'`;
+    where ${runs.policyName} = asked.name and ${runs.policySource} is distinct from 'file' and ${NOT_IMPORTED}`;
   const { rows } = await db.execute<Use>(sql`
     select asked.name,
       (select count(*)::int ${ofPolicy} and ${runs.startedAt} > now() - interval '7 days') as recent,

@@ -2,6 +2,7 @@ import { and, desc, eq, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { policyTexts, runCaptures, runs } from "@/db/schema";
+import { NOT_IMPORTED } from "@/lib/runs/imported";
 import type { ReplayedEvent, ReplayedRun } from "./stored";
 
 const RUNS_A_QUERY = 250;
@@ -19,7 +20,7 @@ export type StoredRun = ReplayedRun & { policyDigest: string | null };
 
 /** A file's runs do not count: anyone can give a file a policy's name. */
 export function runsOfPolicy(name: string): SQL | undefined {
-  return and(eq(runs.policyName, name), sql`${runs.policySource} is distinct from 'file'`);
+  return and(eq(runs.policyName, name), sql`${runs.policySource} is distinct from 'file'`, NOT_IMPORTED);
 }
 
 /** The runs that come after this one in a list with the newest first. */

@@ -3,6 +3,7 @@ import { runs } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { toPolicyException, type ExceptionRow } from "@/lib/exceptions/active";
+import { NOT_IMPORTED } from "@/lib/runs/imported";
 import { runsOfPolicy } from "./read-stored";
 import { replayRuns, type ReplayOptions } from "./replay-runs";
 import type { ReplayReport } from "./report";
@@ -20,7 +21,7 @@ export async function replayException(
     which:
       scope === "policy"
         ? runsOfPolicy(policyName)
-        : and(eq(runs.policyName, policyName), eq(runs.analysisId, analysisId)),
+        : and(eq(runs.policyName, policyName), eq(runs.analysisId, analysisId), NOT_IMPORTED),
     trialOf: (run, own) =>
       own && { draft: own, own, exceptions: [...(run.exceptions ?? []), added], onlyDifferences: true },
     signal,

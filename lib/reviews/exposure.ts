@@ -1,3 +1,4 @@
+import { isImported } from "@/lib/events/imported";
 import type { CoveredRun } from "./covered-runs";
 
 /** What a run did towards one target outside itself, without being stopped. */
@@ -21,7 +22,8 @@ export type Gap =
   | "collector_failed"
   | "degraded"
   | "dry_run"
-  | "not_isolated";
+  | "not_isolated"
+  | "imported";
 
 export interface RunFindings {
   run: CoveredRun;
@@ -44,16 +46,21 @@ const CONTAINING = ["landlock", "bwrap", "container", "gvisor"];
 
 function gapsOf({ run, degraded }: RunFindings): Gap[] {
   const finished = run.finishedAt !== null;
+  const imported = isImported(run);
   const holds: Record<Gap, boolean> = {
     unfinished: !finished,
     events_missing: run.eventCount < (run.lastSeq ?? 0),
     length_unknown: finished && run.lastSeq === null,
     collector_failed: run.outcome === "failed",
     degraded,
-    dry_run: run.mode === "dry-run",
+    dry_run: run.mode === "dry-run" && !imported,
+    imported,
     // A refused run never started its job.
     not_isolated:
-      run.mode === "enforce" && run.outcome !== "refused" && !CONTAINING.includes(run.isolation ?? ""),
+      run.mode === "enforce" &&
+      !imported &&
+      run.outcome !== "refused" &&
+      !CONTAINING.includes(run.isolation ?? ""),
   };
   return (Object.keys(holds) as Gap[]).filter((gap) => holds[gap]);
 }

@@ -4,6 +4,7 @@ import { runs } from "@/db/schema";
 import { SEVERITIES, type EventKind, type Severity } from "@/lib/events/types";
 import { runsBefore } from "@/lib/replay/read-stored";
 import { clipped, EPOCH_MS, NOT_A_FILE, RATED, violationSeverities } from "@/lib/runs/event-sql";
+import { NOT_IMPORTED } from "@/lib/runs/imported";
 import { DEFAULT_QUARANTINE_AT, type RunRow } from "@/lib/runs/run";
 
 const RUNS_A_QUERY = 250;
@@ -39,7 +40,7 @@ export async function readDryRuns(db: Queryable, which: SQL | undefined, after?:
   const page = await db
     .select(COLUMNS)
     .from(runs)
-    .where(and(sql`mode = 'dry-run'`, which, runsBefore(after)))
+    .where(and(sql`mode = 'dry-run'`, NOT_IMPORTED, which, runsBefore(after)))
     .orderBy(desc(runs.startedAt), desc(runs.id))
     .limit(RUNS_A_QUERY);
   const found = page.map((run): DryRun => ({ ...run, denials: [] }));

@@ -20,7 +20,7 @@ const TEXT_FIELDS = [
   "excerpt",
 ];
 const NUMBER_FIELDS = ["ppid", "exit_code", "depth", "children", "limit", "cell", "line"];
-const FLAG_FIELDS = ["folded", "left_running", "self_reported"];
+const FLAG_FIELDS = ["folded", "left_running", "self_reported", "killed"];
 
 function field(name: string, type: string, value: (key: SQL) => SQL): SQL {
   const key = sql.raw(`'${name}'`);

@@ -1,5 +1,6 @@
 import { sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
+import { isImported } from "@/lib/events/imported";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
 import { PATIENCE_MS } from "./completeness";
 import { NOT_A_FILE, RATED, violationSeverities } from "./event-sql";
@@ -63,7 +64,9 @@ export async function checkRuns<Given extends Run>(
     };
     const succeeded =
       run.status === "finished" && (run.outcome ?? "completed") === "completed" && !run.exit_code;
-    const clean = succeeded && run.review_id === null && !Object.values(faults).some(Boolean);
+    // Another tool does not say what it missed.
+    const clean =
+      succeeded && !isImported(run) && run.review_id === null && !Object.values(faults).some(Boolean);
     return { ...run, health: { ...faults, clean } };
   });
 }

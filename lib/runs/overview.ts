@@ -2,11 +2,13 @@ import { and, desc, eq, isNotNull, isNull, sql } from "drizzle-orm";
 import { runs } from "@/db/schema";
 import type { Context } from "@/lib/context";
 import type { BriefEvent } from "@/lib/events/brief";
+import { isImported } from "@/lib/events/imported";
 import { readBriefEvents } from "./brief-events";
 import { eventsOf, NOT_A_FILE, violationsOf } from "./event-sql";
 import { readCheckFindings, type CheckFindings } from "./findings";
 import { getRun, type RunDetail } from "./get";
 import { checkRuns, type CheckedRun } from "./health";
+import { NOT_IMPORTED } from "./imported";
 import { toRun, type Run } from "./run";
 
 const MAX_DEGRADATIONS = 50;
@@ -47,6 +49,7 @@ export async function getRunOverview(ctx: Context, id: string): Promise<RunOverv
 }
 
 async function lastCleanRun({ db }: Context, run: Run): Promise<Run | undefined> {
+  if (isImported(run)) return undefined;
   const rows = await db
     .select()
     .from(runs)
@@ -56,6 +59,7 @@ async function lastCleanRun({ db }: Context, run: Run): Promise<Run | undefined>
         sql`(${runs.startedAt}, ${runs.id}) < (${run.started_at}, ${run.id})`,
         isNotNull(runs.finishedAt),
         isNull(runs.reviewId),
+        NOT_IMPORTED,
         sql`coalesce(${runs.outcome}, 'completed') = 'completed' and coalesce(${runs.exitCode}, 0) = 0`,
       ),
     )

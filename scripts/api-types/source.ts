@@ -17,6 +17,8 @@ export const API_TYPES_FILE = "collectors/library/client/routes.generated.ts";
 
 const HEAD = `// Written by \`npm run generate:api\` from the routes' schemas.
 import type { EventKind, Severity } from "@/lib/events/types";`;
+/** A body that is not JSON, whole or as a stream. */
+const UPLOAD_TYPE = "string | Uint8Array | AsyncIterable<string | Uint8Array>";
 const IMPORTED = { EventKind: z.enum(EVENT_KINDS), Severity: z.enum(SEVERITIES) };
 /** Each comes after those that it contains. */
 const SHARED = {
@@ -46,9 +48,9 @@ function routeType(route: string, operation: ApiOperation, document: ApiDocument
     );
     return `${name}${required.length > 0 ? "" : "?"}: ${typeOf({ type: "object", properties, required }, names)};`;
   };
-  const body = jsonType(operation.requestBody?.content);
-  if (operation.requestBody && !body) throw new Error(`The client cannot yet send the body of ${route}.`);
-  const input = parameters("params", "path") + parameters("query", "query") + (body ? `body: ${body};` : "");
+  const json = jsonType(operation.requestBody?.content);
+  const body = json ? `body: ${json};` : operation.requestBody ? `upload: ${UPLOAD_TYPE};` : "";
+  const input = parameters("params", "path") + parameters("query", "query") + body;
   const success = operation.responses[200];
   const reply = success ? "content" in success && jsonType(success.content) : "undefined";
   return `/** ${operation.summary}. */

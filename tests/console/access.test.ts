@@ -28,7 +28,9 @@ const FOR_COLLECTORS = [
   "GET /api/senate/analyses/[id]",
   "GET /api/senate/exceptions/active",
   "GET /api/senate/policies/[id]",
+  "GET /api/senate/sandbox-audit/imports",
   "POST /api/senate/sandbox-audit/events",
+  "POST /api/senate/sandbox-audit/imports",
 ];
 
 const HOLDS: Record<string, string[]> = {

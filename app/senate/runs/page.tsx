@@ -1,11 +1,14 @@
+import { Upload } from "lucide-react";
 import type { Metadata } from "next";
 import { type ReactNode, Suspense } from "react";
 import { pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
-import { RUNS_PATH, withQuery } from "@/components/paths";
+import { IMPORT_PATH, RUNS_PATH, withQuery } from "@/components/paths";
 import { ListFilters } from "@/components/runs/list-filters";
 import { LoadingRows } from "@/components/runs/loading-rows";
 import { OUTCOMES } from "@/components/runs/outcome";
+import { ButtonLink } from "@/components/ui/button";
 import { PageHeader } from "@/components/ui/page-header";
+import { hasRole } from "@/lib/auth/roles";
 import { RunList } from "./run-list";
 
 export const metadata: Metadata = { title: "Runs" };
@@ -21,7 +24,18 @@ export default async function RunsPage({ searchParams }: QueryProps): Promise<Re
   const ctx = await pageContext("reader", withQuery(RUNS_PATH, query));
   return (
     <>
-      <PageHeader title="Runs">Every audited job, newest first.</PageHeader>
+      <PageHeader
+        title="Runs"
+        actions={
+          hasRole(ctx.actor, "reviewer") && (
+            <ButtonLink href={IMPORT_PATH} prefetch={false}>
+              <Upload aria-hidden /> Import
+            </ButtonLink>
+          )
+        }
+      >
+        Every audited job, newest first.
+      </PageHeader>
       <ListFilters
         path={RUNS_PATH}
         query={query}

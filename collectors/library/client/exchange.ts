@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { Readable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
 import { printable } from "../../delivery/request";
 import { codeOf, messageOf } from "../../errors";
@@ -17,6 +18,8 @@ export interface Call {
   params?: Record<string, string | number>;
   query?: Record<string, unknown>;
   body?: unknown;
+  /** A body that is not JSON. */
+  upload?: string | Uint8Array | AsyncIterable<string | Uint8Array>;
   signal?: AbortSignal;
 }
 
@@ -54,10 +57,12 @@ async function send(connection: Connection, route: string, call: Call): Promise<
   const { url, token, ca, timeoutMs: timeout } = connection;
   const target = url + pathOf(template, call);
   const body = call.body === undefined ? undefined : JSON.stringify(call.body);
+  const { upload } = call;
   const headers = {
     authorization: `Bearer ${token}`,
     "user-agent": `sandbox-audit/${VERSION}`,
     ...(body && { "content-type": "application/json", "content-length": Buffer.byteLength(body) }),
+    ...(upload !== undefined && { "content-type": "application/octet-stream" }),
   };
   const { request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
   return new Promise((resolve, reject) => {
@@ -69,7 +74,13 @@ async function send(connection: Connection, route: string, call: Call): Promise<
       (reply ?? outgoing).destroy(new Error(`it was silent for ${timeout / 1000} s.`)),
     );
     outgoing.on("error", (error) => reject(failure(connection, call, error)));
-    outgoing.end(body);
+    if (typeof upload !== "object" || upload instanceof Uint8Array) return void outgoing.end(upload ?? body);
+    // A source that fails breaks the request, so that a part of a file is never taken for all of it.
+    const source = Readable.from(upload).on("error", (error) => {
+      reject(error);
+      outgoing.destroy();
+    });
+    source.pipe(outgoing).on("close", () => source.destroy());
   });
 }
 

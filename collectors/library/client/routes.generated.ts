@@ -937,6 +937,7 @@ export interface ApiRoutes {
       duplicates: number;
       rejected: { index: number; message: string }[];
       analysis_status: "active" | "quarantined" | "rejected";
+      review_id?: string | null;
     };
   };
   /** Poll for every event exactly once. */
@@ -1017,6 +1018,42 @@ export interface ApiRoutes {
       }[];
       group_count: number;
       exact: boolean;
+    };
+  };
+  /** List the digests of an analysis's imports. */
+  "GET /api/senate/sandbox-audit/imports": {
+    input: { query: { analysis_id: string } };
+    reply: { imports: { digest: string; events: number; skipped: number; dry_run: boolean }[] };
+  };
+  /** Import another tool's events. */
+  "POST /api/senate/sandbox-audit/imports": {
+    input: {
+      query: {
+        analysis_id: string;
+        format?: "jsonl" | "goccia" | "koda" | "violations" | "assay" | "tetragon" | "falco";
+        name?: string;
+        policy?: string;
+        dry_run?: boolean;
+        observed_only?: boolean;
+        host?: string;
+        home?: string;
+        scratch?: string;
+      };
+      upload: string | Uint8Array | AsyncIterable<string | Uint8Array>;
+    };
+    reply: {
+      format: "jsonl" | "goccia" | "koda" | "violations" | "assay" | "tetragon" | "falco";
+      events: number;
+      added: number;
+      duplicates: number;
+      by_severity: Record<string, number>;
+      bad_line_count: number;
+      bad_lines: { line: number; message: string }[];
+      notes: string[];
+      run_count: number;
+      runs: { id: string; host: string; events: number }[];
+      review_id: string | null;
+      analysis_status: "active" | "quarantined" | "rejected";
     };
   };
   /** Count attempts by time and by facet. */

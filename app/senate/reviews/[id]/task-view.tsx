@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { CheckFindingList } from "@/components/events/check-findings";
 import { ExceptionList } from "@/components/exceptions/exception-list";
+import { ImportNotice } from "@/components/imports/import-notice";
 import { eventsPath } from "@/components/paths";
 import { CulpritAnswer } from "@/components/reviews/culprit-answer";
 import { DecisionPanel } from "@/components/reviews/decision-panel";
@@ -19,6 +20,7 @@ import { AutoRefresh } from "@/components/ui/auto-refresh";
 import { Panel, Section } from "@/components/ui/panel";
 import { hasRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
+import { isImported } from "@/lib/events/imported";
 import { listExceptions } from "@/lib/exceptions/list";
 import { getEvidence } from "@/lib/reviews/evidence";
 import { getReviewHistory } from "@/lib/reviews/history";
@@ -54,6 +56,7 @@ export async function TaskView({
       <TaskHeader task={task} run={run} scope={scope}>
         <TaskStepper {...place} scope={scope} />
       </TaskHeader>
+      {isImported(run) && <ImportNotice run={run} />}
       <TaskWarnings task={task} home={run.home} others={evidence.otherViolations} history={history} />
       <RerunWarning tasks={[task]} canPropose={hasRole(ctx.actor, "reviewer")} />
       <div className="grid grid-cols-1 items-start gap-x-4 gap-y-5 lg:grid-cols-[minmax(0,1fr)_21rem] lg:grid-rows-[auto_1fr]">
@@ -64,7 +67,7 @@ export async function TaskView({
           <PrecedentsAnswer precedents={evidence.precedents} hasCause={cause !== null} />
         </Panel>
         <Panel role="region" aria-label="Decision" className="p-4 lg:sticky lg:top-4 lg:row-span-2">
-          <RerunOutlook task={task} />
+          <RerunOutlook task={task} imported={isImported(run)} />
           {hasRole(ctx.actor, "reviewer") ? (
             <DecisionPanel
               task={task}

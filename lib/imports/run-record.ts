@@ -1,0 +1,58 @@
+import { createHash } from "node:crypto";
+import { IMPORT_LABELS, IMPORTED } from "@/lib/events/imported";
+import type { RunRecord, Severity } from "@/lib/events/types";
+import type { Folders } from "./judge";
+import type { Part } from "./parts";
+import { scrubText } from "./scrub";
+import type { StagedFile } from "./stage";
+
+const MAX_NAME_LENGTH = 255;
+
+/** What the person who imports a file says of it. */
+export interface ImportTerms extends Folders, Pick<RunRecord, "policy" | "exceptions"> {
+  analysisId: string;
+  fileName?: string;
+  dryRun: boolean;
+  quarantineAt: Severity;
+  labels?: Record<string, string>;
+}
+
+/** A version 8 UUID, the kind that is made from a hash of one's own choosing. */
+function uuidFrom(identity: unknown[]): string {
+  const hex = createHash("sha256").update(JSON.stringify(identity)).digest("hex");
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
+}
+
+/** The same events in the same analysis make the same run, whoever sends them and however. */
+export function runRecordOf(file: StagedFile, part: Part, terms: ImportTerms): RunRecord {
+  const mode = (file.repeats?.dry_run ?? terms.dryRun) ? "dry-run" : "enforce";
+  const name = terms.fileName && scrubText(terms.fileName, MAX_NAME_LENGTH);
+  const counts = {
+    [IMPORT_LABELS.events]: file.events,
+    [IMPORT_LABELS.runs]: file.parts.length,
+    [IMPORT_LABELS.skipped]: file.skipped,
+    [IMPORT_LABELS.badLines]: file.badLines.count,
+    [IMPORT_LABELS.untimed]: part.untimed,
+  };
+  return {
+    id: uuidFrom([terms.analysisId, mode, file.digest, file.skipped, part.index]),
+    analysis_id: terms.analysisId,
+    command: ["import", name || "-"],
+    host: part.host,
+    mode,
+    started_at: part.startedAt,
+    isolation: IMPORTED,
+    policy: terms.policy,
+    exceptions: terms.exceptions,
+    quarantine_at: terms.quarantineAt,
+    home: part.home ?? terms.home,
+    scratch: part.scratch ?? terms.scratch,
+    labels: {
+      ...terms.labels,
+      source: file.format,
+      ...Object.fromEntries(Object.entries(counts).map(([label, count]) => [label, String(count)])),
+      [IMPORT_LABELS.digest]: file.digest,
+      ...(file.unobserved.length > 0 && { [IMPORT_LABELS.unobserved]: file.unobserved.join(", ") }),
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import type { EventDetail, EventKind, Severity } from "@/lib/events/types";
+import type { Fields } from "./values";
+
+/** One thing that a source reports, with only what the source itself says of it. */
+export interface Sighting {
+  kind: EventKind;
+  target: string;
+  ts?: string;
+  /** The source's own verdict. */
+  allowed?: boolean;
+  /** Only when the source says that it stopped the attempt. */
+  blocked?: boolean;
+  severity?: Severity;
+  rule?: string;
+  count?: number;
+  pid?: number;
+  detail: EventDetail;
+  /** Kept as `raw_detail.record`, so that no field is lost. */
+  record?: Fields;
+  /** Sightings with the same host and run make one run. */
+  host?: string;
+  run?: string;
+  /** An export's own number for the event, which shows the order of the file. */
+  position?: number;
+}
+
+export type Action = Pick<Sighting, "kind" | "target"> & { detail?: EventDetail };
+
+export interface SightingSink {
+  sighting(sighting: Sighting): void;
+  bad(line: number, message: string): void;
+  /** Kinds of activity of which the source says nothing. */
+  unobserved(kinds: string[]): void;
+}
+
+/** Where a record is in its file. With keys, the line of that part of it, where that is known. */
+export type LineOf = (...keys: string[]) => number;
+
+export interface RecordFormat {
+  recognises(record: Fields): boolean;
+  /** Makes the reader of one file's records, which throws a `BadRecord` for one that it cannot use. */
+  open(sink: SightingSink): (record: Fields, lineOf: LineOf) => void;
+}
+
+/** A format in which each record is one sighting. */
+export function oneEach(
+  recognises: RecordFormat["recognises"],
+  read: (record: Fields) => Sighting,
+): RecordFormat {
+  return { recognises, open: (sink) => (record) => sink.sighting(read(record)) };
+}

@@ -1,0 +1,344 @@
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { describeEvent } from "@/lib/events/describe";
+import { formatViolations } from "@/lib/events/violations";
+import { resolvePolicy } from "@/lib/policy/resolve";
+import { MAX_PARTS } from "./parts";
+import { stageFile, type StageOptions } from "./stage";
+import { timeOf } from "./times";
+
+const policy = resolvePolicy({ version: 1 });
+const fixture = (name: string) => readFileSync(`tests/fixtures/imports/${name}`, "utf8");
+const TETRAGON = readFileSync("examples/tetragon.jsonl", "utf8");
+const LINES = TETRAGON.trim().split("\n");
+const RECORDS = LINES.map((line) => JSON.parse(line));
+const asLines = (...records: unknown[]) => records.map((record) => JSON.stringify(record)).join("\n");
+
+async function stage(content: string | Buffer, options: Partial<StageOptions> = {}, chunkSize = 2 ** 16) {
+  const bytes = Buffer.from(content);
+  async function* chunks() {
+    for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
+  }
+  const file = await stageFile(chunks(), { policy, ...options });
+  const events = [...file.read()].map(({ event }) => event);
+  file.close();
+  const rows = events.map(
+    ({ kind, path_or_addr, severity, allowed, blocked }) =>
+      `${kind} ${path_or_addr} ${severity} ${blocked ? "blocked" : allowed ? "allowed" : "unblocked"}`,
+  );
+  return {
+    ...file,
+    events,
+    rows,
+    bad: file.badLines.first.map(({ line, message }) => `${line}: ${message}`),
+  };
+}
+
+const hook = (function_name: string, args: unknown[], more = {}) => ({
+  process_kprobe: { process: { pid: 1, binary: "/bin/x", cwd: "/etc" }, function_name, args, ...more },
+  time: "2026-01-15T10:00:00Z",
+});
+
+describe("each format is detected and read", () => {
+  test.each([
+    [
+      "audit-log.jsonl",
+      "jsonl",
+      [
+        "other isolation info allowed",
+        "fs_read /srv/ci/.aws/café critical blocked",
+        "other card0 low allowed",
+      ],
+    ],
+    [
+      "goccia.jsonl",
+      "goccia",
+      [
+        "net_connect api.test:443 info allowed",
+        "capability https://api.test/v1 info allowed",
+        "net_connect pastebin.com:80 critical blocked",
+        "capability Function medium blocked",
+        "fs_read ../../root/.ssh/id_rsa critical unblocked",
+        "other import.provider left-pad info allowed",
+      ],
+    ],
+    [
+      "koda.json",
+      "koda",
+      [
+        "fs_read /Users/ci/.ssh/id_rsa critical blocked",
+        "fs_write /etc/hosts high blocked",
+        "net_connect api.test:443 medium blocked",
+        "process_exec /bin/ls medium blocked",
+        "other  medium blocked",
+      ],
+    ],
+    [
+      "violations.txt",
+      "violations",
+      [
+        "fs_read /root/.aws/credentials critical blocked",
+        "fs_write /work/My Files/a(1).txt medium blocked",
+        "fs_write /work/My Files/a(1).txt medium blocked",
+        "net_connect api.test:443 medium blocked",
+        "other  medium blocked",
+        "fs_write /etc/hosts high blocked",
+        "net_connect api.test:443 medium blocked",
+        "fs_write /Users/ci/.aws/x critical blocked",
+      ],
+    ],
+    [
+      "assay-profile.yaml",
+      "assay",
+      [
+        "fs_read ~/.ssh/config critical unblocked",
+        "process_exec /usr/bin/git info allowed",
+        "degradation backend_unavailable low allowed",
+      ],
+    ],
+    [
+      "assay-kernel.jsonl",
+      "assay",
+      [
+        "fs_read /etc/app.conf info allowed",
+        "fs_write /etc/app.conf high unblocked",
+        "net_connect 192.0.2.7:443 medium unblocked",
+        "net_connect [2001:db8::7]:443 medium blocked",
+      ],
+    ],
+    [
+      "falco.jsonl",
+      "falco",
+      [
+        "fs_write /etc/cron.d/x high unblocked",
+        "net_connect 192.0.2.7:3306 low unblocked",
+        "other Privileged pod critical unblocked",
+      ],
+    ],
+  ])("%s", async (name, format, rows) => {
+    const file = await stage(fixture(name));
+    expect(file).toMatchObject({ format, rows, bad: [] });
+    expect(JSON.stringify(file.events)).not.toContain("hunter2");
+  });
+
+  test("Tetragon, of which only an enforced call is blocked", async () => {
+    const passwd = { file_arg: { path: "etc/passwd" } };
+    const kill = { action: "KPROBE_ACTION_SIGKILL" };
+    const text = asLines(
+      hook("__x64_sys_write", [passwd, { size_arg: "627" }], kill),
+      hook("security_file_permission", [passwd, { int_arg: 4 }], kill),
+      hook("security_file_permission", [passwd, { int_arg: 2 }], { action: "KPROBE_ACTION_OVERRIDE" }),
+      hook("__arm64_sys_openat", [{ int_arg: -100 }, { string_arg: "motd" }, { int_arg: 577 }]),
+      hook("tcp_connect", [{ sock_arg: { daddr: "2001:db8::7", dport: 80 } }]),
+      hook("__x64_sys_setns", []),
+      { process_listen: { ip: "192.0.2.1", port: 80 } },
+      { process_connect: { destination_ip: "192.0.2.7" } },
+      { process_loader: { path: "/lib/x.so" } },
+    );
+    const { rows, events } = await stage(text);
+    expect(rows).toEqual([
+      "fs_write /etc/passwd high unblocked",
+      "fs_read /etc/passwd medium blocked",
+      "fs_write /etc/passwd high blocked",
+      "fs_write /etc/motd high unblocked",
+      "net_connect [2001:db8::7]:80 medium unblocked",
+      "syscall setns info allowed",
+      "net_listen 192.0.2.1:80 medium unblocked",
+      "net_connect 192.0.2.7:0 medium unblocked",
+      "other process_loader info allowed",
+    ]);
+    expect(describeEvent(events[0]!)).toContain(
+      "The process was killed, which may not have stopped the call.",
+    );
+    expect(events[8]!.raw_detail).toMatchObject({ record: { process_loader: { path: "/lib/x.so" } } });
+    const monitored = await stage(text, { observedOnly: true });
+    expect(monitored.events.filter(({ blocked, raw_detail }) => blocked || raw_detail!.killed)).toEqual([]);
+  });
+
+  test("our own block, also in a transcript's JSON and behind a log's prefix", async () => {
+    const denied = { ts: "", severity: "medium", allowed: false, blocked: true, count: 1 } as const;
+    const attempts = [
+      { kind: "fs_write", path_or_addr: "/a/<b> (c)" },
+      { kind: "dns_query", path_or_addr: "x.test" },
+      { kind: "syscall", path_or_addr: "ptrace" },
+    ] as const;
+    const block = formatViolations(attempts.map((attempt) => ({ ...denied, ...attempt })));
+    for (const text of [
+      block,
+      JSON.stringify({ output: block }),
+      block.replace(/^(?=.)/gm, "10:00:00 job | "),
+    ])
+      expect(await stage(text)).toMatchObject({ format: "violations", events: attempts, bad: [] });
+    const quoting = asLines({ kind: "other", path_or_addr: block });
+    expect((await stage(quoting)).format).toBe("jsonl");
+  });
+
+  test("a profile keeps its counts and times, and says what was not observed", async () => {
+    expect(await stage(fixture("assay-profile.yaml"))).toMatchObject({
+      events: [
+        { count: 4, ts: "2026-01-15T10:01:00.000Z" },
+        { count: 2, ts: "2026-01-15T10:00:00.000Z" },
+        {},
+      ],
+      unobserved: ["network"],
+    });
+  });
+
+  test("a missing time is marked, and an empty file is a quiet run", async () => {
+    const { events, parts } = await stage(fixture("goccia.jsonl"));
+    expect(new Set(events.map(({ raw_detail }) => raw_detail!.time_source))).toEqual(new Set(["import"]));
+    expect(parts).toMatchObject([{ untimed: 6 }]);
+    expect(await stage("")).toMatchObject({ format: "goccia", events: [], parts: [{ events: 0 }] });
+  });
+
+  test("--home and --scratch give the policy the source's folders", async () => {
+    const file = (path_or_addr: string, kind: string) => ({ kind, path_or_addr });
+    const text = asLines(
+      file("/srv/ci/.ssh/id", "fs_read"),
+      file("/srv/job/out", "fs_write"),
+      file("/root/.ssh/id", "fs_read"),
+    );
+    const severities = async (options = {}) =>
+      (await stage(text, options)).events.map(({ severity }) => severity);
+    expect(await severities()).toEqual(["info", "medium", "critical"]);
+    expect(await severities({ home: "/srv/ci", scratch: "/srv/job" })).toEqual([
+      "critical",
+      "info",
+      "critical",
+    ]);
+  });
+
+  test("secrets are redacted at any depth", async () => {
+    const process = { binary: "/usr/bin/curl", arguments: "-u me:hunter2 https://x.test/?token=hunter2" };
+    const more = {
+      process: { ...process, environment_variables: [{ Key: "DB_PASSWORD", Value: "hunter2" }] },
+      ancestors: [process],
+      extra: { api_key: "hunter2", argv: ["x", "--password", "hunter2"] },
+    };
+    const bytes_arg = Buffer.from("password=hunter2").toString("base64");
+    const text = JSON.stringify((await stage(asLines(hook("sys_write", [{ bytes_arg }], more)))).events);
+    expect(text).not.toMatch(new RegExp(`hunter2|${bytes_arg}`));
+    expect(text).toContain('["/usr/bin/curl","-u","me:[redacted]","https://x.test/?token=[redacted]"]');
+  });
+});
+
+describe("however it was saved, a file is the same import", () => {
+  const utf16 = Buffer.from(`\uFEFF${TETRAGON}`, "utf16le");
+  const pretty = (indent: number) => RECORDS.map((record) => JSON.stringify(record, null, indent)).join("");
+  test.each(
+    Object.entries({
+      "a BOM, CRLF and blank lines": `\uFEFF\r\n${LINES.join("\r\n\r\n")}`,
+      "CR alone": LINES.join("\r"),
+      "UTF-16LE": utf16,
+      "UTF-16BE in gzip": gzipSync(Buffer.from(utf16).swap16()),
+      "joined gzip files": Buffer.concat(LINES.map((line) => gzipSync(`${line}\n`))),
+      "pretty-printed": pretty(3),
+      "pretty-printed with no indent": pretty(1).replace(/^ +/gm, ""),
+      "an array": JSON.stringify(RECORDS),
+      "a pretty array": JSON.stringify(RECORDS, null, "\t"),
+      "keys in another order": asLines(
+        ...RECORDS.map((one) => Object.fromEntries(Object.entries(one).reverse())),
+      ),
+      "epoch times": asLines(...RECORDS.map((one) => ({ ...one, time: Date.parse(one.time) }))),
+    }),
+  )("%s", async (_, content) => {
+    const { digest, events } = await stage(TETRAGON);
+    for (const chunkSize of [1, 2 ** 16])
+      expect(await stage(content, {}, chunkSize)).toMatchObject({ digest, events, bad: [] });
+  });
+
+  test.each([
+    "2026-01-15T10:00:00Z",
+    "2026-01-15 10:00:00",
+    "2026-01-15T12:00:00.000000000+02:00",
+    "2026-01-15 05:00:00,000 -0500",
+    "2026-01-15 10:00:00 +0000 UTC",
+    "2026/01/15 10:00",
+    "20260115T100000Z",
+    "Thu, 15 Jan 2026 10:00:00 GMT",
+    "January 15, 2026 10:00 AM",
+    "15.01.2026 10:00:00",
+    "1/15/2026 10:00:00",
+    1768471200,
+    "1768471200000",
+    "1768471200000000000",
+  ])("the time %s", (time) => expect(timeOf({ time }, "time")).toBe("2026-01-15T10:00:00.000Z"));
+
+  test.each(["01/02/2026 10:00", "2026-02-30T10:00:00Z", "2026-01-15 10:00 CST", "soon", -1, Infinity, {}])(
+    "the time %s is not guessed at",
+    (time) => expect(() => timeOf({ time }, "time")).toThrow(/must be a time|could be the month/),
+  );
+});
+
+describe("bad input", () => {
+  test("a record cut at any point costs only its own line", async () => {
+    const whole = LINES[4]!;
+    for (let length = 1; length < whole.length; length++) {
+      const { events, bad } = await stage(
+        [LINES[0], whole.slice(0, length), LINES[1], LINES[2]].join("\r\n"),
+      );
+      expect([events.length, bad]).toEqual([3, ["2: This record is cut short."]]);
+    }
+  });
+
+  test("each bad line is named, and the rest loads", async () => {
+    const lines = [
+      "[INFO] starting",
+      LINES[0],
+      '{"a": nope}',
+      asLines({ ...RECORDS[1], time: "token=hunter2" }),
+      fixture("falco.jsonl").split("\n")[0],
+      `{"a":${"[".repeat(1000)}${"]".repeat(1000)}}`,
+      `{"a":"${"x".repeat(5 * 2 ** 20)}"}`,
+      JSON.stringify(RECORDS[1], null, 2).split("\n").slice(0, 3).join("\n"),
+      LINES[2],
+    ];
+    const { events, bad } = await stage(lines.join("\n"));
+    expect(events).toHaveLength(2);
+    expect(bad).toEqual([
+      "1: This line is not a JSON object.",
+      "3: This record is not valid JSON.",
+      '4: "time" must be a time such as 2027-01-05T10:00:00Z, not "token=[redacted]".',
+      "5: This record is in the format falco, not tetragon.",
+      "6: This record is nested deeper than 200 levels.",
+      "7: This record is longer than 4 MB.",
+      "8: This record is cut short.",
+    ]);
+    const profile = await stage(fixture("assay-profile.yaml").replace("hits_total: 4", "hits_total: many"));
+    expect(profile.bad).toEqual([expect.stringMatching(/^7: Entry "~\/.ssh\/config": "hits_total" must be/)]);
+  });
+
+  const profileWith = (more: string) => `run_ids: []\nentries: {}\n${more}`;
+  test.each([
+    ["a,b\n1,2\n", {}, /no known format.*jsonl, goccia, koda, violations, assay, tetragon, falco/],
+    ['{"hello": 1}', {}, /no known format/],
+    [TETRAGON, { format: "falco" }, /No record is in the format falco. Line 1: .* tetragon, not falco/],
+    [
+      '{"rule": "r", "priority": "Loud"}',
+      {},
+      /No event could be read as falco. Line 1: "priority" must be one of/,
+    ],
+    [gzipSync(TETRAGON).subarray(0, 200), {}, /gzip data is damaged or cut short/],
+    [gzipSync(" ".repeat(2 ** 20)), { limits: { bytes: 2 ** 18, events: 9 } }, /once it is unzipped/],
+    [TETRAGON, { limits: { bytes: 2 ** 18, events: 5 } }, /limit of 5 events/],
+    [profileWith("a: &a [1]\nb: [*a, *a]"), {}, /aliases/],
+    [profileWith(`a: ${"[".repeat(20_000)}`), {}, /nested too deeply|not valid YAML/],
+    [profileWith("# filler\n".repeat(150_000)), {}, /1 MB at most/],
+  ] as const)("refusal %#", (content, options, message) =>
+    expect(stage(content, options)).rejects.toThrow(message),
+  );
+
+  test("a huge record is cut down, and endless hosts share a run", async () => {
+    const [event] = (await stage(asLines(hook("x", [], { list: Array(1e6).fill(0) })))).events;
+    expect(JSON.stringify(event).length).toBeLessThan(2 ** 18);
+    expect(event!.raw_detail!.program).toBe("/bin/x");
+    const hosts = Array.from({ length: MAX_PARTS + 4 }, (_, host) => ({
+      kind: "other",
+      path_or_addr: "",
+      host: `h${host}`,
+    }));
+    const { parts } = await stage(JSON.stringify(hosts));
+    expect([parts.length, parts.at(-1)!.events]).toEqual([MAX_PARTS, 5]);
+  });
+});
