@@ -33,6 +33,7 @@ export function analysisPath(id: string): string {
   return `${ANALYSES_PATH}/${/^~*\.\.?$/.test(id) ? "~" : ""}${encodeURIComponent(id)}`;
 }
 
+export const webhookPath = (id: string): string => `${SETTINGS_PATH}/webhooks/${encodeURIComponent(id)}`;
 export const suggestionPath = (analysisId: string): string => `${analysisPath(analysisId)}/suggestion`;
 
 /** The reverse of `analysisPath`, for a page's parameter, which Next.js leaves encoded. */

@@ -3,6 +3,7 @@ import { databaseOn, type Database } from "@/db/client";
 import type { Actor } from "./auth/roles";
 import { AppError } from "./errors";
 import type { SealKeys } from "./seals/keys";
+import type { Outlet } from "./webhooks/attempt";
 
 export interface OidcSettings {
   /** What the sign-in button calls the provider. */
@@ -24,6 +25,8 @@ export interface Runtime {
   /** Requests a second for each token. 0 is no limit. */
   rateLimit: number;
   sealKeys: SealKeys;
+  /** Undefined when this replica sends no webhooks. */
+  webhookOutlet: Outlet | undefined;
 }
 
 // The server and the app are separate bundles in one process, so a module variable would not be shared.

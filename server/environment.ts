@@ -17,6 +17,7 @@ export interface Environment {
   sealKeyFile: string | undefined;
   /** Requests a second for each token. 0 is no limit. */
   rateLimit: number;
+  sendsWebhooks: boolean;
 }
 
 const MIN_SECRET_LENGTH = 32;
@@ -34,6 +35,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): Environment {
     metricsToken: readSecret(env, "SANDBOX_AUDIT_METRICS_TOKEN"),
     sealKeyFile: env.SANDBOX_AUDIT_SEAL_KEY || undefined,
     rateLimit: readRateLimit(env.SANDBOX_AUDIT_RATE_LIMIT),
+    sendsWebhooks: readWebhookSwitch(env.SANDBOX_AUDIT_WEBHOOKS),
   };
 }
 
@@ -48,6 +50,11 @@ function readRateLimit(given: string | undefined): number {
   throw new UserError(
     "SANDBOX_AUDIT_RATE_LIMIT must be a whole number of requests a second, or 0 for no limit.",
   );
+}
+
+function readWebhookSwitch(given: string | undefined): boolean {
+  if (!given || given === "on" || given === "off") return given !== "off";
+  throw new UserError("SANDBOX_AUDIT_WEBHOOKS must be on or off.");
 }
 
 function readTls(env: NodeJS.ProcessEnv): TlsFiles | undefined {

@@ -18,6 +18,7 @@ import { listen } from "./listener";
 import { loadNextApp, requireBuiltApp } from "./next-app";
 import { openDoor } from "./running-console";
 import { loadSealKeys } from "./seal-keys";
+import { webhookConnector } from "./webhook-connection";
 
 export interface ConsoleOptions {
   /** 0 lets the system choose. */
@@ -88,6 +89,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
       oidc,
       rateLimit,
       sealKeys: sealing.keys,
+      webhookOutlet: environment.sendsWebhooks ? { origin, connect: webhookConnector(env) } : undefined,
     });
     const setupToken = await issueSetupToken(db);
     const configNotice = await leaveCollectorConfig({

@@ -19,19 +19,22 @@ interface Props<Reply> {
   danger?: boolean;
   /** What takes the form's place afterwards. Without it the dialog closes. */
   result?(reply: Reply): ReactNode;
+  /** For a dialog with no `result`. Runs before the refresh. */
+  onDone?(): void;
   onClose(): void;
   children: ReactNode;
 }
 
 /** Asks, sends one request, and refreshes the page. A refusal is shown beside what was typed. */
 export function RequestDialog<Reply>(props: Props<Reply>): ReactNode {
-  const { title, method, path, body, submit, danger, result, onClose, children } = props;
+  const { title, method, path, body, submit, danger, result, onDone, onClose, children } = props;
   const router = useRouter();
   const { post, busy, refusal } = usePost();
   const [reply, setReply] = useState<Reply>();
 
   const finish = (answer: Reply): void => {
     if (result) return setReply(answer);
+    onDone?.();
     router.refresh();
     onClose();
   };

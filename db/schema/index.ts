@@ -8,3 +8,4 @@ export * from "./events";
 export * from "./policies";
 export * from "./reviews";
 export * from "./seals";
+export * from "./webhooks";

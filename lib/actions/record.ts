@@ -27,7 +27,13 @@ export type ActionName =
   | "user.invited"
   | "user.changed"
   | "user.link_issued"
-  | "user.password_set";
+  | "user.password_set"
+  | "webhook.created"
+  | "webhook.changed"
+  | "webhook.removed"
+  | "webhook.secret_replaced"
+  | "webhook.tested"
+  | "webhook.redelivered";
 
 /** Call it in the transaction that makes the change, so that the log and the data always agree. */
 export async function recordAction(

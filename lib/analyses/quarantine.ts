@@ -10,6 +10,7 @@ import { analysisIdSchema, textSchema } from "@/lib/events/fields";
 import { SEVERITIES } from "@/lib/events/types";
 import { toReview, type Review } from "@/lib/reviews/review";
 import { readReview } from "@/lib/reviews/rows";
+import { announceQuarantine } from "@/lib/webhooks/announce";
 import { refreshAnalysisStatus } from "./refresh-status";
 
 export const quarantineSchema = z.object({
@@ -50,6 +51,7 @@ export async function quarantineAnalysis(
     await tx.insert(reviews).values({ ...review, runId: latest.id, severity, reason });
     await refreshAnalysisStatus(tx, analysisId);
     await recordAction(tx, ctx.actor, "review.quarantined", review, { note: reason });
+    await announceQuarantine(tx, ctx.actor, review.id, "manual");
     return toReview(await readReview(tx, review.id));
   });
 }

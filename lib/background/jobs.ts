@@ -2,10 +2,14 @@ import { removeExpiredRuns } from "@/lib/retention/remove-expired";
 import { markIncompleteRuns } from "@/lib/runs/completeness";
 import { runtime } from "@/lib/runtime";
 import { sealDueRuns } from "@/lib/seals/seal-run";
+import { pruneDeliveries } from "@/lib/webhooks/prune";
+import { webhookSender } from "@/lib/webhooks/sender";
 import type { Job } from "./runner";
 
 export const JOBS: readonly Job[] = [
   { name: "mark incomplete runs", everyMs: 10_000, run: markIncompleteRuns },
   { name: "remove expired runs", everyMs: 60_000, run: removeExpiredRuns },
   { name: "seal large runs", everyMs: 5000, run: (context) => sealDueRuns(context, runtime().sealKeys) },
+  webhookSender(() => runtime().webhookOutlet),
+  { name: "prune webhook deliveries", everyMs: 60_000, run: pruneDeliveries },
 ];

@@ -19,6 +19,8 @@ export interface Job {
   name: string;
   everyMs: number;
   run(context: JobContext): Promise<void>;
+  /** For a job whose work outlasts `run`: ends that work when the console stops. */
+  finish?(): Promise<void>;
 }
 
 export interface BackgroundWork {
@@ -26,9 +28,12 @@ export interface BackgroundWork {
   stop(): Promise<void>;
 }
 
+/** Keeps a frequent job from flooding the log during an outage. */
+const QUIET_MS = 10_000;
+
 export function startBackgroundWork(db: Database, jobs: readonly Job[]): BackgroundWork {
   const stopping = new AbortController();
-  const loops = jobs.map((job) => repeat(job, db, stopping.signal));
+  const loops = jobs.map((job) => repeat(job, db, stopping.signal).then(job.finish));
   return {
     async stop() {
       stopping.abort();
@@ -39,6 +44,7 @@ export function startBackgroundWork(db: Database, jobs: readonly Job[]): Backgro
 
 async function repeat(job: Job, db: Database, signal: AbortSignal): Promise<void> {
   let workingSince = performance.now();
+  let warnedAt = -Infinity;
   // A random first wait spreads out replicas that start together.
   for (let waitMs = job.everyMs * Math.random(); ; waitMs = job.everyMs) {
     await sleep(waitMs, undefined, { signal, ref: false }).catch(() => undefined);
@@ -47,6 +53,8 @@ async function repeat(job: Job, db: Database, signal: AbortSignal): Promise<void
       await job.run({ db, signal, workingForMs: performance.now() - workingSince });
     } catch (error) {
       workingSince = performance.now();
+      if (workingSince - warnedAt < QUIET_MS) continue;
+      warnedAt = workingSince;
       log.warn({ job: job.name, err: error }, "A background job failed, and will run again");
     }
   }

@@ -9,7 +9,11 @@ export interface Restored {
   rows: number;
   /** Tables that shared the source's database but are not the console's. */
   foreignTables: string[];
+  /** Those that start sending with the first `serve`. */
+  enabledWebhooks: number;
 }
+
+type Loaded = Omit<Restored, "enabledWebhooks">;
 
 /** The migrations that the backup's database had. */
 export function migrationsOf({ migration }: Header, known: Migration[]): Migration[] {
@@ -40,7 +44,8 @@ export function restoreDatabase(
 
     await migrateWithin(client, migrations);
     for (const { name } of await listTables(client)) await client.query(`analyze ${qualified(name)}`);
-    return restored;
+    const enabled = await client.query("select from webhook where enabled");
+    return { ...restored, enabledWebhooks: enabled.rows.length };
   });
 }
 
@@ -52,9 +57,9 @@ async function requireEmpty(client: ClientBase): Promise<void> {
   throw new AppError("conflict", `the database is not empty: ${cause}`);
 }
 
-async function load(client: ClientBase, pieces: AsyncIterable<Piece>): Promise<Restored> {
+async function load(client: ClientBase, pieces: AsyncIterable<Piece>): Promise<Loaded> {
   const tables = await listTables(client);
-  const restored: Restored = { rows: 0, foreignTables: [] };
+  const restored: Loaded = { rows: 0, foreignTables: [] };
   let insert: string | undefined;
   for await (const piece of pieces) {
     if ("table" in piece) {

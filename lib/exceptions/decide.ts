@@ -7,6 +7,7 @@ import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
 import { textSchema } from "@/lib/events/fields";
 import { lockReview } from "@/lib/reviews/rows";
+import { announceApproval } from "@/lib/webhooks/announce";
 import type { Exception, ExceptionState } from "./exception";
 import { readException, recordStep, STATE } from "./rows";
 
@@ -51,6 +52,7 @@ function move(
     const exception = await readException(tx, id);
     if (!row) throw new AppError("conflict", standing(exception));
     await recordStep(tx, actor, row, note);
+    if (row.status === "approved") await announceApproval(tx, actor, exception);
     return exception;
   });
 }

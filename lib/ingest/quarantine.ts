@@ -12,6 +12,7 @@ import { causeKeyOf } from "@/lib/reviews/cause-key";
 import type { ReviewRow } from "@/lib/reviews/review";
 import { readReview, updateReview } from "@/lib/reviews/rows";
 import type { RunRow } from "@/lib/runs/run";
+import { announceQuarantine } from "@/lib/webhooks/announce";
 import type { IncomingEvent } from "./batch";
 
 /** What one batch has against its run. */
@@ -54,7 +55,9 @@ export async function quarantine(
     .values({ ...review, runId: run.id, severity: cause.severity, cause, causeKey, mixed });
   await linkRun(tx, run, review.id);
   await recordAction(tx, sender, "review.opened", review, { run_id: run.id, seq: cause.seq });
-  return refreshAnalysisStatus(tx, run.analysisId);
+  const status = await refreshAnalysisStatus(tx, run.analysisId);
+  await announceQuarantine(tx, sender, review.id, "violation");
+  return status;
 }
 
 async function addToTask(tx: Queryable, task: ReviewRow, charge: Charge): Promise<void> {

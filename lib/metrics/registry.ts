@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import { perProcess } from "@/lib/per-process";
+import { ATTEMPT_RESULTS } from "@/lib/webhooks/delivery";
 
 /** No label takes its value from a request's text, so the number of series is bounded. */
 export interface Metrics {
@@ -12,6 +13,9 @@ export interface Metrics {
   databaseUp: Gauge;
   databaseConnections: Gauge<"state">;
   openReviews: Gauge;
+  webhookAttempts: Counter<"result">;
+  webhookPending: Gauge;
+  webhookOldestSeconds: Gauge;
 }
 
 function createMetrics(): Metrics {
@@ -29,9 +33,12 @@ function createMetrics(): Metrics {
   });
   const events = new Counter(named("events_total", "Events received, by what became of them.", "result"));
   for (const result of ["accepted", "duplicate", "rejected"]) events.inc({ result }, 0);
+  const webhookAttempts = new Counter(named("webhook_attempts_total", "Attempts to send a webhook.", "result"));
+  for (const result of ATTEMPT_RESULTS) webhookAttempts.inc({ result }, 0);
   return {
     registry,
     events,
+    webhookAttempts,
     requests: new Counter(named("http_requests_total", "Requests ended.", "method", "route", "status")),
     requestSeconds: new Histogram({
       ...named("http_request_duration_seconds", "From a request's headers to its end.", "method", "route"),
@@ -44,6 +51,8 @@ function createMetrics(): Metrics {
       named("database_connections", "Connections in use or idle, and queries waiting for one.", "state"),
     ),
     openReviews: new Gauge(named("open_reviews", "Review tasks with no verdict, across all replicas.")),
+    webhookPending: new Gauge(named("webhook_pending", "Deliveries yet to be sent, across all replicas.")),
+    webhookOldestSeconds: new Gauge(named("webhook_oldest_pending_seconds", "The age of the oldest of them.")),
   };
 }
 

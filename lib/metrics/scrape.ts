@@ -4,6 +4,7 @@ import { within } from "@/lib/deadline";
 import { bodyBudget } from "@/lib/http/body-budget";
 import { openRequests } from "@/lib/http/request-notes";
 import { database, runtime } from "@/lib/runtime";
+import { readBacklog } from "@/lib/webhooks/backlog";
 import { metrics } from "./registry";
 
 // Prometheus gives up after ten seconds by default.
@@ -20,10 +21,13 @@ export async function scrapeMetrics(): Promise<Response> {
   requestsInFlight.set(openRequests().size);
   heldBodyBytes.set(bodyBudget().heldBytes);
 
-  const counting = database().$count(reviews, eq(reviews.status, "open"));
-  const open = await within(DATABASE_TIMEOUT_MS, counting).catch(() => undefined);
+  const db = database();
+  const counting = Promise.all([db.$count(reviews, eq(reviews.status, "open")), readBacklog(db)]);
+  const [open, backlog] = (await within(DATABASE_TIMEOUT_MS, counting).catch(() => undefined)) ?? [];
   databaseUp.set(open === undefined ? 0 : 1);
   openReviews.set(open ?? NaN);
+  metrics().webhookPending.set(backlog?.pending ?? NaN);
+  metrics().webhookOldestSeconds.set(backlog?.oldestSeconds ?? NaN);
   return new Response(await registry.metrics(), {
     headers: { "content-type": registry.contentType, "cache-control": "no-store" },
   });

@@ -8,6 +8,7 @@ import { requireRole, type Actor } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
 import { textSchema } from "@/lib/events/fields";
+import { announceVerdict } from "@/lib/webhooks/announce";
 import { withRerun, type ReviewWithRerun } from "./rerun";
 import { toReview, VERDICTS, type Review, type ReviewRow } from "./review";
 import { lockOpenReview, updateReview } from "./rows";
@@ -73,5 +74,6 @@ export async function closeReview(
   });
   await refreshAnalysisStatus(tx, review.analysisId);
   await recordAction(tx, actor, "review.decided", review, { verdict, note, ...shared });
+  await announceVerdict(tx, actor, decided, verdict);
   return toReview(decided);
 }

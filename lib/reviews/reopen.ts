@@ -6,6 +6,7 @@ import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
 import { withdrawProposals } from "@/lib/exceptions/withdraw";
+import { announceQuarantine } from "@/lib/webhooks/announce";
 import { toReview, type Review } from "./review";
 import { lockReview, updateReview } from "./rows";
 
@@ -31,6 +32,7 @@ export async function reopenReview(ctx: Context, id: string): Promise<Review> {
     await refreshAnalysisStatus(tx, review.analysisId);
     await recordAction(tx, ctx.actor, "review.reopened", review, { revision: reopened.revision });
     await withdrawProposals(tx, ctx.actor, review);
+    await announceQuarantine(tx, ctx.actor, review.id, "reopened");
     return toReview(reopened);
   });
 }

@@ -3,6 +3,7 @@ import type { Database, Queryable } from "@/db/client";
 import { runs } from "@/db/schema";
 import { lockAnalysis } from "@/lib/analyses/lock";
 import type { JobContext } from "@/lib/background/runner";
+import { announceIncompleteRun } from "@/lib/webhooks/announce";
 import { missingCount } from "./gaps";
 import type { IncompleteReason, RunRow } from "./run";
 
@@ -36,6 +37,7 @@ export async function settleCompleteness(tx: Queryable, { analysisId, id }: RunK
     .update(runs)
     .set({ incomplete: run.reason, markedAt: sql`clock_timestamp()` })
     .where(isThisRun);
+  if (run.reason && !run.marked) await announceIncompleteRun(tx, { analysisId, id }, run.reason);
 }
 
 /** For ingest, once a batch is stored. An ordinary batch of a live run costs no query: the sweep sees to those. */

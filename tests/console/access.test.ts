@@ -59,8 +59,8 @@ describe("the stated rules", () => {
     expect(guarded.filter(({ method, roles }) => method !== "GET" && roles.includes("reader"))).toEqual([]);
   });
 
-  test("users, tokens and collectors are for admins", () => {
-    const settings = guarded.filter(({ path }) => /\/senate\/(settings|users|tokens|collectors)/.test(path));
+  test("users, tokens, collectors and webhooks are for admins", () => {
+    const settings = guarded.filter(({ path }) => /\/senate\/(settings|users|tokens|collectors|webhooks)/.test(path));
     expect(new Set(settings.flatMap(({ roles }) => roles))).toEqual(new Set(["admin"]));
   });
 });

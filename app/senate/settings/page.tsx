@@ -12,12 +12,17 @@ import { NewTokenButton } from "@/components/settings/token-buttons";
 import { TokenTable } from "@/components/settings/token-table";
 import { UserTable } from "@/components/settings/user-table";
 import { PageHeader } from "@/components/ui/page-header";
+import { SendingOffNotice } from "@/components/webhooks/marks";
+import { NewWebhookButton } from "@/components/webhooks/settings-dialog";
+import { WebhookTable } from "@/components/webhooks/webhook-table";
 import { describeSignIn } from "@/lib/auth/describe-sign-in";
 import type { Context } from "@/lib/context";
 import { listCollectors } from "@/lib/hosts/list";
+import { runtime } from "@/lib/runtime";
 import { getRetention } from "@/lib/settings/retention";
 import { listTokens } from "@/lib/tokens/list";
 import { listUsers } from "@/lib/users/list";
+import { listWebhooks } from "@/lib/webhooks/list";
 
 export const metadata: Metadata = { title: "Settings" };
 
@@ -33,12 +38,16 @@ async function Collectors({ ctx }: { ctx: Context }): Promise<ReactNode> {
   return <CollectorTable {...await listCollectors(ctx)} />;
 }
 
+async function Webhooks({ ctx }: { ctx: Context }): Promise<ReactNode> {
+  return <WebhookTable {...await listWebhooks(ctx)} />;
+}
+
 export default async function SettingsPage(): Promise<ReactNode> {
   const ctx = await pageContext("admin", SETTINGS_PATH);
   const retention = await getRetention(ctx);
   return (
     <>
-      <PageHeader title="Settings">Who and what may use this console, and how long it keeps runs.</PageHeader>
+      <PageHeader title="Settings">Who and what may use this console, whom it notifies, and how long it keeps runs.</PageHeader>
       <div>
         <Part title="Users" lead="People join only by invitation." action={<InviteButton />}>
           <Users ctx={ctx} />
@@ -51,6 +60,10 @@ export default async function SettingsPage(): Promise<ReactNode> {
           lead="The hosts that have sent runs. A collector is in contact only while it has a run to report."
         >
           <Collectors ctx={ctx} />
+        </Part>
+        <Part title="Webhooks" lead="Tell a chat channel or another system what happens here." action={<NewWebhookButton />}>
+          {!runtime().webhookOutlet && <SendingOffNotice />}
+          <Webhooks ctx={ctx} />
         </Part>
         <Part title="Retention" lead="How long runs are kept." action={<RetentionButton {...retention} />}>
           <RetentionFacts {...retention} />

@@ -1215,4 +1215,241 @@ export interface ApiRoutes {
       expires_at: string;
     };
   };
+  /** List webhooks. */
+  "GET /api/senate/webhooks": {
+    input: unknown;
+    reply: {
+      webhooks: {
+        id: string;
+        name: string;
+        masked_url: string;
+        format: "standard" | "slack";
+        events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+        enabled: boolean;
+        allow_internal: boolean;
+        old_secret_expires_at: string | null;
+        paused_until: string | null;
+        pending_deliveries: number;
+        failed_deliveries: number;
+        last_attempt: {
+          at: string;
+          duration_ms: number;
+          result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+          status: number | null;
+          error: string | null;
+          reply: string | null;
+        } | null;
+        created_at: string;
+      }[];
+    };
+  };
+  /** Add a webhook. */
+  "POST /api/senate/webhooks": {
+    input: {
+      body: {
+        name: string;
+        url: string;
+        format?: "standard" | "slack";
+        events?: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+        enabled?: boolean;
+        allow_internal?: boolean;
+      };
+    };
+    reply: {
+      id: string;
+      name: string;
+      masked_url: string;
+      format: "standard" | "slack";
+      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+      enabled: boolean;
+      allow_internal: boolean;
+      old_secret_expires_at: string | null;
+      paused_until: string | null;
+      pending_deliveries: number;
+      failed_deliveries: number;
+      last_attempt: {
+        at: string;
+        duration_ms: number;
+        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+        status: number | null;
+        error: string | null;
+        reply: string | null;
+      } | null;
+      created_at: string;
+      secret: string;
+    };
+  };
+  /** Get a webhook. */
+  "GET /api/senate/webhooks/{id}": {
+    input: { params: { id: string | number } };
+    reply: {
+      id: string;
+      name: string;
+      masked_url: string;
+      format: "standard" | "slack";
+      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+      enabled: boolean;
+      allow_internal: boolean;
+      old_secret_expires_at: string | null;
+      paused_until: string | null;
+      pending_deliveries: number;
+      failed_deliveries: number;
+      last_attempt: {
+        at: string;
+        duration_ms: number;
+        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+        status: number | null;
+        error: string | null;
+        reply: string | null;
+      } | null;
+      created_at: string;
+    };
+  };
+  /** Change, disable or enable a webhook. */
+  "PATCH /api/senate/webhooks/{id}": {
+    input: {
+      params: { id: string | number };
+      body: {
+        name?: string;
+        url?: string;
+        format?: "standard" | "slack";
+        events?: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+        enabled?: boolean;
+        allow_internal?: boolean;
+      };
+    };
+    reply: {
+      id: string;
+      name: string;
+      masked_url: string;
+      format: "standard" | "slack";
+      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+      enabled: boolean;
+      allow_internal: boolean;
+      old_secret_expires_at: string | null;
+      paused_until: string | null;
+      pending_deliveries: number;
+      failed_deliveries: number;
+      last_attempt: {
+        at: string;
+        duration_ms: number;
+        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+        status: number | null;
+        error: string | null;
+        reply: string | null;
+      } | null;
+      created_at: string;
+    };
+  };
+  /** Remove a webhook and its deliveries. */
+  "DELETE /api/senate/webhooks/{id}": {
+    input: { params: { id: string | number } };
+    reply: {
+      id: string;
+      name: string;
+      masked_url: string;
+      format: "standard" | "slack";
+      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+      enabled: boolean;
+      allow_internal: boolean;
+      old_secret_expires_at: string | null;
+      paused_until: string | null;
+      pending_deliveries: number;
+      failed_deliveries: number;
+      last_attempt: {
+        at: string;
+        duration_ms: number;
+        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+        status: number | null;
+        error: string | null;
+        reply: string | null;
+      } | null;
+      created_at: string;
+    };
+  };
+  /** List a webhook's deliveries. */
+  "GET /api/senate/webhooks/{id}/deliveries": {
+    input: {
+      params: { id: string | number };
+      query?: { status?: "pending" | "delivered" | "failed"; limit?: number; cursor?: string };
+    };
+    reply: {
+      deliveries: {
+        id: string;
+        type: string;
+        summary: string;
+        status: "pending" | "delivered" | "failed";
+        body: string;
+        attempts: {
+          at: string;
+          duration_ms: number;
+          result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+          status: number | null;
+          error: string | null;
+          reply: string | null;
+        }[];
+        next_attempt_at: string | null;
+        created_at: string;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Send one delivery again. */
+  "POST /api/senate/webhooks/{id}/deliveries/{delivery}/redeliver": {
+    input: { params: { id: string | number; delivery: string | number } };
+    reply: { queued: number };
+  };
+  /** Send again all that a webhook has missed. */
+  "POST /api/senate/webhooks/{id}/redeliver": {
+    input: { params: { id: string | number }; body: { since?: string } };
+    reply: { queued: number };
+  };
+  /** Replace a webhook's signing secret. */
+  "POST /api/senate/webhooks/{id}/secret": {
+    input: { params: { id: string | number }; body: { overlap_hours?: number } };
+    reply: {
+      id: string;
+      name: string;
+      masked_url: string;
+      format: "standard" | "slack";
+      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+      enabled: boolean;
+      allow_internal: boolean;
+      old_secret_expires_at: string | null;
+      paused_until: string | null;
+      pending_deliveries: number;
+      failed_deliveries: number;
+      last_attempt: {
+        at: string;
+        duration_ms: number;
+        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+        status: number | null;
+        error: string | null;
+        reply: string | null;
+      } | null;
+      created_at: string;
+      secret: string;
+    };
+  };
+  /** Send a test to a webhook. */
+  "POST /api/senate/webhooks/{id}/test": {
+    input: { params: { id: string | number } };
+    reply: {
+      id: string;
+      type: string;
+      summary: string;
+      status: "pending" | "delivered" | "failed";
+      body: string;
+      attempts: {
+        at: string;
+        duration_ms: number;
+        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+        status: number | null;
+        error: string | null;
+        reply: string | null;
+      }[];
+      next_attempt_at: string | null;
+      created_at: string;
+    };
+  };
 }

@@ -1,0 +1,104 @@
+"use client";
+
+import { type ReactNode, useState } from "react";
+import { visible } from "@/lib/text/visible";
+import type { Attempt, Delivery } from "@/lib/webhooks/delivery";
+import { formatDuration, shortenMiddle } from "../format";
+import { Code, CodeBlock } from "../ui/code";
+import { Fact, Facts } from "../ui/facts";
+import { Panel, Section } from "../ui/panel";
+import { Sheet } from "../ui/sheet";
+import { Time } from "../ui/time";
+import { DeliveryBadge } from "./marks";
+import { RedeliverButton } from "./redeliver-buttons";
+
+const MAX_SUMMARY_LENGTH = 160;
+
+interface Props {
+  webhookId: string;
+  deliveries: Delivery[];
+  empty: string;
+}
+
+export function DeliveryLog({ webhookId, deliveries, empty }: Props): ReactNode {
+  const [openId, setOpenId] = useState<string>();
+  const open = deliveries.find(({ id }) => id === openId);
+  if (deliveries.length === 0) return <Panel className="px-4 py-8 text-center text-muted">{empty}</Panel>;
+  return (
+    <Panel>
+      <ul aria-label="Deliveries" className="divide-y">
+        {deliveries.map((delivery) => (
+          <li key={delivery.id}>
+            <button
+              type="button"
+              onClick={() => setOpenId(delivery.id)}
+              className="grid w-full cursor-pointer items-baseline gap-x-3 gap-y-1 px-3 py-2 text-left -outline-offset-2 hover:bg-sunken max-md:grid-cols-[1fr_auto] md:grid-cols-[5rem_minmax(0,1fr)_auto]"
+            >
+              <span>
+                <DeliveryBadge delivery={delivery} />
+              </span>
+              <span className="wrap-anywhere max-md:order-last max-md:col-span-2">
+                <bdi>{shortenMiddle(delivery.summary, MAX_SUMMARY_LENGTH)}</bdi>
+                {delivery.status !== "delivered" && (
+                  <span className="block text-xs text-muted">{visible(delivery.attempts.at(-1)?.error ?? "")}</span>
+                )}
+              </span>
+              <span className="text-xs text-muted">
+                <Time iso={delivery.created_at} />
+              </span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      {open && (
+        <Sheet title={<Code>{open.type}</Code>} onClose={() => setOpenId(undefined)}>
+          <DeliveryDetail webhookId={webhookId} delivery={open} />
+        </Sheet>
+      )}
+    </Panel>
+  );
+}
+
+function DeliveryDetail({ webhookId, delivery }: { webhookId: string; delivery: Delivery }): ReactNode {
+  const { id, created_at, next_attempt_at, attempts, body } = delivery;
+  return (
+    <>
+      <Facts>
+        <Fact name="State">
+          <DeliveryBadge delivery={delivery} />
+        </Fact>
+        <Fact name="Id">
+          <Code>{id}</Code>
+        </Fact>
+        <Fact name="Queued">
+          <Time iso={created_at} />
+        </Fact>
+        <Fact name="Next try">{next_attempt_at && <Time iso={next_attempt_at} />}</Fact>
+      </Facts>
+      <RedeliverButton webhookId={webhookId} delivery={delivery} />
+      <Section title="Attempts">
+        {attempts.length === 0 && <p className="text-muted">None yet.</p>}
+        <ol className="flex flex-col gap-3">
+          {attempts.toReversed().map((attempt) => (
+            <AttemptItem key={attempt.at} {...attempt} />
+          ))}
+        </ol>
+      </Section>
+      <Section title="Body">
+        <CodeBlock>{JSON.stringify(JSON.parse(body), null, 2)}</CodeBlock>
+      </Section>
+    </>
+  );
+}
+
+function AttemptItem({ at, duration_ms, status, error, reply }: Attempt): ReactNode {
+  return (
+    <li className="flex flex-col gap-1">
+      <p className="wrap-anywhere">{error ? visible(error) : `The receiver answered ${status}.`}</p>
+      <p className="text-xs text-muted">
+        <Time iso={at} /> · {formatDuration(duration_ms)}
+      </p>
+      {reply && <CodeBlock>{reply}</CodeBlock>}
+    </li>
+  );
+}

@@ -1,0 +1,21 @@
+import { eq, sql } from "drizzle-orm";
+import type { Queryable } from "@/db/client";
+import { webhookDeliveries, webhooks } from "@/db/schema";
+
+export interface Backlog {
+  pending: number;
+  oldestSeconds: number;
+}
+
+/** What enabled webhooks have yet to send. What an admin has switched off should raise no alarm. */
+export async function readBacklog(db: Queryable): Promise<Backlog> {
+  const [backlog] = await db
+    .select({
+      pending: sql`count(*)`.mapWith(Number),
+      oldestSeconds: sql`greatest(0, extract(epoch from now() - min(${webhookDeliveries.createdAt})))`.mapWith(Number),
+    })
+    .from(webhookDeliveries)
+    .innerJoin(webhooks, eq(webhooks.id, webhookDeliveries.webhookId))
+    .where(sql`${webhookDeliveries.status} = 'pending' and ${webhooks.enabled}`);
+  return backlog ?? { pending: 0, oldestSeconds: 0 };
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { codeOf, messageOf } from "@/collectors/errors";
+import { lookUp } from "@/collectors/network/lookups";
+import { dial, dialUpstream, requestTunnel, secure } from "@/collectors/network/proxy/dial";
+import { fixedAddresses, readHost, type Target } from "@/collectors/network/targets";
+import { type Upstream, Upstreams } from "@/collectors/network/upstream";
+import { AppError } from "@/lib/errors";
+import { type Connect, hostOf, internalAddressMessage, isInternalDestination } from "@/lib/webhooks/destination";
+
+type Resolve = (host: string) => Promise<string[]>;
+
+/** A name is resolved once, and only the addresses that were judged are dialled, directly or by the proxy. */
+export function webhookConnector(env: NodeJS.ProcessEnv, resolve: Resolve = lookUp): Connect {
+  const upstreams = new Upstreams(env);
+  return async ({ url, allowInternal }, signal) => {
+    const scheme = url.protocol === "https:" ? "https" : "http";
+    const host = readHost(hostOf(url));
+    const port = Number(url.port) || (scheme === "https" ? 443 : 80);
+    const proxy = upstreams.for({ host, port }, scheme);
+
+    // With nothing to judge, a proxy may resolve the name itself.
+    const addresses =
+      proxy && allowInternal ? [host] : await addressesOf(host, resolve, Boolean(proxy), signal);
+    const internal = allowInternal ? undefined : addresses.find((address) => isInternalDestination(address));
+    if (internal) throw new AppError("forbidden", internalAddressMessage(host, internal));
+
+    const socket = proxy
+      ? await tunnel(proxy, { host: addresses.find(isIpv4) ?? addresses[0] ?? "", port }, signal)
+      : await dial(addresses, port, signal);
+    return scheme === "https" ? secure(socket, host, signal) : socket;
+  };
+}
+
+/** A proxy is given one address, and is likelier to have a route to this kind. */
+const isIpv4 = (address: string): boolean => !address.includes(":");
+
+async function addressesOf(
+  host: string,
+  resolve: Resolve,
+  hasProxy: boolean,
+  signal: AbortSignal,
+): Promise<string[]> {
+  signal.throwIfAborted();
+  // A lookup cannot be cancelled, only abandoned.
+  const abandoned = once(signal, "abort").then(() => Promise.reject(signal.reason));
+  try {
+    return await Promise.race([fixedAddresses(host) ?? resolve(host), abandoned]);
+  } catch (error) {
+    const advice = hasProxy ? ". To let the proxy resolve it, allow internal addresses for this webhook" : "";
+    throw new Error(`${host} could not be resolved (${codeOf(error) ?? messageOf(error)})${advice}`);
+  }
+}
+
+async function tunnel(proxy: Upstream, target: Target, signal: AbortSignal): Promise<Socket> {
+  try {
+    const socket = await dialUpstream(proxy, signal);
+    await requestTunnel(socket, proxy, target);
+    return socket;
+  } catch (error) {
+    throw new Error(`the proxy opened no tunnel to ${target.host} (${messageOf(error)})`);
+  }
+}
