@@ -26,6 +26,7 @@ test.each([
     /https/,
   ],
   [{ SANDBOX_AUDIT_LOG_LEVEL: "loud" }, /one of debug, info/],
+  [{ SANDBOX_AUDIT_WEBHOOKS: "false" }, /on or off/],
   [{ SANDBOX_AUDIT_RATE_LIMIT: "-1" }, /whole number/],
   [{ SANDBOX_AUDIT_METRICS_TOKEN: "short" }, /at least 32/],
 ])("%j stops the start", (env, cause) => {

@@ -32,7 +32,9 @@ export async function restore(file: string, options: { dataDir?: string }): Prom
     clearProgress();
     for (const table of foreignTables) tell(`The table ${table} is not the console's, and was left out.`);
     if (enabledWebhooks > 0) {
-      tell("Its webhooks resume at the first `serve`. If this is only a copy, set SANDBOX_AUDIT_WEBHOOKS=off.");
+      tell(
+        "Its webhooks resume at the first `serve`. If this is only a copy, set SANDBOX_AUDIT_WEBHOOKS=off.",
+      );
     }
     process.stdout.write(
       `Restored ${rows.toLocaleString("en")} rows, as of ${header.created_at}, into ${name}.\n`,

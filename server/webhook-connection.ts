@@ -6,7 +6,12 @@ import { dial, dialUpstream, requestTunnel, secure } from "@/collectors/network/
 import { fixedAddresses, readHost, type Target } from "@/collectors/network/targets";
 import { type Upstream, Upstreams } from "@/collectors/network/upstream";
 import { AppError } from "@/lib/errors";
-import { type Connect, hostOf, internalAddressMessage, isInternalDestination } from "@/lib/webhooks/destination";
+import {
+  type Connect,
+  hostOf,
+  internalAddressMessage,
+  isInternalDestination,
+} from "@/lib/webhooks/destination";
 
 type Resolve = (host: string) => Promise<string[]>;
 

@@ -40,7 +40,9 @@ export function DeliveryLog({ webhookId, deliveries, empty }: Props): ReactNode 
               <span className="wrap-anywhere max-md:order-last max-md:col-span-2">
                 <bdi>{shortenMiddle(delivery.summary, MAX_SUMMARY_LENGTH)}</bdi>
                 {delivery.status !== "delivered" && (
-                  <span className="block text-xs text-muted">{visible(delivery.attempts.at(-1)?.error ?? "")}</span>
+                  <span className="block text-xs text-muted">
+                    {visible(delivery.attempts.at(-1)?.error ?? "")}
+                  </span>
                 )}
               </span>
               <span className="text-xs text-muted">

@@ -9,7 +9,13 @@ import { Button } from "../ui/button";
 import { Notice } from "../ui/notice";
 import { usePost } from "../ui/use-post";
 
-export function RedeliverButton({ webhookId, delivery }: { webhookId: string; delivery: Delivery }): ReactNode {
+export function RedeliverButton({
+  webhookId,
+  delivery,
+}: {
+  webhookId: string;
+  delivery: Delivery;
+}): ReactNode {
   const router = useRouter();
   const { post, busy, refusal } = usePost();
   const path = `webhooks/${webhookId}/deliveries/${delivery.id}/redeliver`;
@@ -39,7 +45,9 @@ export function RedeliverMissedButton({ webhookId }: { webhookId: string }): Rea
           submit="Redeliver"
           onClose={() => setOpen(false)}
         >
-          <p>Every event that failed or is waiting for a retry is sent now, oldest first and under its own id.</p>
+          <p>
+            Every event that failed or is waiting for a retry is sent now, oldest first and under its own id.
+          </p>
         </RequestDialog>
       )}
     </>

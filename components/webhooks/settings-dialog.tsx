@@ -70,19 +70,20 @@ export function SettingsDialog({ webhook, onClose }: { webhook?: Webhook; onClos
       />
       <Choices legend="Format">
         {(Object.keys(FORMAT_LABELS) as WebhookFormat[]).map((each) => (
-          <Choice key={each} type="radio" name="format" checked={each === format} onChange={() => setFormat(each)}>
+          <Choice
+            key={each}
+            type="radio"
+            name="format"
+            checked={each === format}
+            onChange={() => setFormat(each)}
+          >
             {FORMAT_LABELS[each]}
           </Choice>
         ))}
       </Choices>
       <Choices legend="Events">
         {ALL_EVENTS.map((event) => (
-          <Choice
-            key={event}
-            type="checkbox"
-            checked={events.includes(event)}
-            onChange={() => toggle(event)}
-          >
+          <Choice key={event} type="checkbox" checked={events.includes(event)} onChange={() => toggle(event)}>
             {EVENT_LABELS[event]}
           </Choice>
         ))}

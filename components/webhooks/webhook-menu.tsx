@@ -32,7 +32,9 @@ function SecretDialog({ webhook, onClose }: DialogProps): ReactNode {
       result={secretResult}
       onClose={onClose}
     >
-      <p>{nameOf(webhook)} gets a new secret. The old one can sign too, until the receiver has the new one.</p>
+      <p>
+        {nameOf(webhook)} gets a new secret. The old one can sign too, until the receiver has the new one.
+      </p>
       <label className="grid gap-1.5">
         <span className="font-medium">The old secret stops</span>
         <Select value={hours} onChange={({ target }) => setHours(Number(target.value))}>

@@ -1,5 +1,15 @@
 import { sql } from "drizzle-orm";
-import { bigserial, boolean, index, integer, json, pgTable, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import {
+  bigserial,
+  boolean,
+  index,
+  integer,
+  json,
+  pgTable,
+  text,
+  timestamp,
+  uuid,
+} from "drizzle-orm/pg-core";
 import type { Attempt, DeliveryStatus } from "@/lib/webhooks/delivery";
 import type { Message } from "@/lib/webhooks/message";
 import type { WebhookEvent, WebhookFormat } from "@/lib/webhooks/webhook";
@@ -45,8 +55,13 @@ export const webhookDeliveries = pgTable(
     /** Failures since it was queued or redelivered: its place in the retry schedule. */
     failures: integer("failures").notNull().default(0),
     /** The latest, oldest first. */
-    attempts: jsonb("attempts").$type<Attempt[]>().notNull().default(sql`'[]'`),
-    dueAt: timestamp("due_at", DEADLINE).notNull().default(sql`clock_timestamp()`),
+    attempts: jsonb("attempts")
+      .$type<Attempt[]>()
+      .notNull()
+      .default(sql`'[]'`),
+    dueAt: timestamp("due_at", DEADLINE)
+      .notNull()
+      .default(sql`clock_timestamp()`),
     createdAt,
   },
   (table) => [

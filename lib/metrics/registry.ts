@@ -33,7 +33,9 @@ function createMetrics(): Metrics {
   });
   const events = new Counter(named("events_total", "Events received, by what became of them.", "result"));
   for (const result of ["accepted", "duplicate", "rejected"]) events.inc({ result }, 0);
-  const webhookAttempts = new Counter(named("webhook_attempts_total", "Attempts to send a webhook.", "result"));
+  const webhookAttempts = new Counter(
+    named("webhook_attempts_total", "Attempts to send a webhook.", "result"),
+  );
   for (const result of ATTEMPT_RESULTS) webhookAttempts.inc({ result }, 0);
   return {
     registry,
@@ -52,7 +54,9 @@ function createMetrics(): Metrics {
     ),
     openReviews: new Gauge(named("open_reviews", "Review tasks with no verdict, across all replicas.")),
     webhookPending: new Gauge(named("webhook_pending", "Deliveries yet to be sent, across all replicas.")),
-    webhookOldestSeconds: new Gauge(named("webhook_oldest_pending_seconds", "The age of the oldest of them.")),
+    webhookOldestSeconds: new Gauge(
+      named("webhook_oldest_pending_seconds", "The age of the oldest of them."),
+    ),
   };
 }
 

@@ -47,7 +47,12 @@ export function announceQuarantine(
   });
 }
 
-export function announceVerdict(tx: Queryable, actor: Actor, review: ReviewRow, verdict: Verdict): Promise<void> {
+export function announceVerdict(
+  tx: Queryable,
+  actor: Actor,
+  review: ReviewRow,
+  verdict: Verdict,
+): Promise<void> {
   return enqueue(tx, "review.decided", async () => {
     const { analysis, review: task, run } = await readTaskFacts(tx, review);
     const summary = `${actor.name} decided the task of ${review.analysisId}: ${VERDICT_WORDS[verdict]}. The analysis is ${analysis?.status}.`;

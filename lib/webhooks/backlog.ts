@@ -12,7 +12,8 @@ export async function readBacklog(db: Queryable): Promise<Backlog> {
   const [backlog] = await db
     .select({
       pending: sql`count(*)`.mapWith(Number),
-      oldestSeconds: sql`greatest(0, extract(epoch from now() - min(${webhookDeliveries.createdAt})))`.mapWith(Number),
+      oldestSeconds:
+        sql`greatest(0, extract(epoch from now() - min(${webhookDeliveries.createdAt})))`.mapWith(Number),
     })
     .from(webhookDeliveries)
     .innerJoin(webhooks, eq(webhooks.id, webhookDeliveries.webhookId))

@@ -78,7 +78,11 @@ export async function recordOutcome(db: Database, claim: Claim, outcome: Outcome
   const { attempt, pauseSeconds } = outcome;
   const { gaveUp, disabled } = await db.transaction(async (tx) => {
     const isThisWebhook = eq(webhooks.id, claim.webhook.id);
-    const [webhook] = await tx.update(webhooks).set({ lastAttempt: attempt }).where(isThisWebhook).returning();
+    const [webhook] = await tx
+      .update(webhooks)
+      .set({ lastAttempt: attempt })
+      .where(isThisWebhook)
+      .returning();
     if (!webhook) return {};
     // What the receiver at an old URL said has no bearing on the new one.
     const isCurrent = webhook.url === claim.webhook.url;

@@ -50,7 +50,11 @@ function queueAgain(
     if (!webhook.enabled) throw new AppError("conflict", "This webhook is disabled. Enable it first.");
     const queued = await requeue(tx, webhook.id, which);
     if (queued > 0) {
-      await recordAction(tx, actor, "webhook.redelivered", webhook, { name: webhook.name, queued, ...detail });
+      await recordAction(tx, actor, "webhook.redelivered", webhook, {
+        name: webhook.name,
+        queued,
+        ...detail,
+      });
     }
     return { queued };
   });

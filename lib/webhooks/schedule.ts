@@ -1,7 +1,14 @@
 const [MINUTE, HOUR] = [60, 3600];
 
 /** The wait after each failure. They add up to about three days, which outlasts a weekend. */
-const RETRY_SECONDS = [5, 30, 2 * MINUTE, 10 * MINUTE, 30 * MINUTE, ...[1, 3, 6, 12, 24, 24].map((n) => n * HOUR)];
+const RETRY_SECONDS = [
+  5,
+  30,
+  2 * MINUTE,
+  10 * MINUTE,
+  30 * MINUTE,
+  ...[1, 3, 6, 12, 24, 24].map((n) => n * HOUR),
+];
 const JITTER = 0.2;
 
 /** A wild header must not silence a webhook for days. */

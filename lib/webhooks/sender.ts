@@ -9,7 +9,7 @@ import { claimNext, findReadyWebhooks, recordOutcome, release } from "./queue";
 const GRACE_MS = 3000;
 
 /** Gives each webhook with something due a lane of its own, so that a slow receiver delays no other. */
-export function webhookSender(outlet: () => Outlet | undefined): Required<Job> {
+export function webhookSender(outlet: () => Outlet | undefined, graceMs = GRACE_MS): Required<Job> {
   const lanes = new Map<string, { cancel: AbortController; ended: Promise<void> }>();
   return {
     name: "send webhooks",
@@ -21,14 +21,16 @@ export function webhookSender(outlet: () => Outlet | undefined): Required<Job> {
         if (lanes.has(id)) continue;
         const cancel = new AbortController();
         const ended = sendDue(db, through, id, signal, cancel.signal)
-          .catch((err: unknown) => log.warn({ webhook: id, err }, "Sending a webhook stopped, and will resume"))
+          .catch((err: unknown) =>
+            log.warn({ webhook: id, err }, "Sending a webhook stopped, and will resume"),
+          )
           .finally(() => lanes.delete(id));
         lanes.set(id, { cancel, ended });
       }
     },
     async finish() {
       const allEnded = Promise.all([...lanes.values()].map(({ ended }) => ended));
-      await within(GRACE_MS, allEnded);
+      await within(graceMs, allEnded);
       for (const { cancel } of lanes.values()) cancel.abort();
       await allEnded;
     },

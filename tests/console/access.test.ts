@@ -60,7 +60,9 @@ describe("the stated rules", () => {
   });
 
   test("users, tokens, collectors and webhooks are for admins", () => {
-    const settings = guarded.filter(({ path }) => /\/senate\/(settings|users|tokens|collectors|webhooks)/.test(path));
+    const settings = guarded.filter(({ path }) =>
+      /\/senate\/(settings|users|tokens|collectors|webhooks)/.test(path),
+    );
     expect(new Set(settings.flatMap(({ roles }) => roles))).toEqual(new Set(["admin"]));
   });
 });

@@ -10,6 +10,7 @@ import { event, EVENTS, newRun, violation } from "../support/console-data";
 import { findPages, findRoutes } from "../support/entry-points";
 import { exampleOf, mutationsOf } from "../support/examples";
 import { skipPostgres } from "../support/postgres";
+import { startReceiver } from "../support/webhook-receiver";
 
 const AWKWARD = "a\0\ud800'%\\";
 const THOROUGH = Boolean(process.env.TEST_THOROUGH);
@@ -33,6 +34,7 @@ function replacementsOf(leaf: unknown) {
 
 const { operations } = await findRoutes();
 const templateOf = (name: string) => name.replace(/\[+(?:\.\.\.)?(\w+)\]+/g, "{$1}");
+const receiver = await startReceiver();
 let app: TestConsole;
 let document: ApiDocument;
 
@@ -43,7 +45,7 @@ beforeAll(async () => {
   });
   document = (await app.api("/api/openapi.json", { token: null })).body;
 });
-afterAll(() => app.stop());
+afterAll(() => app.stop().finally(receiver.stop));
 
 const documented = () =>
   Object.entries(document.paths).flatMap(([path, methods]) =>
@@ -85,7 +87,9 @@ async function recordsFor(path: string) {
   if (/exceptions|reopen|quarantine/.test(path))
     await call(`reviews/${review.id}/verdict`, { verdict: "benign" });
   const proposal = { review_id: review.id, kind: "read", target: "~/.ssh/key" };
+  const webhook = { url: receiver.url, allow_internal: true };
   const makers = {
+    webhooks: async () => (await call("webhooks", { ...webhook, name: "spare" })).id,
     analyses: () => run.analysis_id,
     runs: () => run.id,
     reviews: () => review.id,
@@ -100,6 +104,7 @@ async function recordsFor(path: string) {
   };
   const known = {
     ...(section === "exceptions" && proposal),
+    ...(section === "webhooks" && webhook),
     analysis_id: run.analysis_id,
     tasks: [{ id: review.id, revision: 1 }],
     email: `${randomUUID()}@console.test`,

@@ -47,7 +47,9 @@ export default async function SettingsPage(): Promise<ReactNode> {
   const retention = await getRetention(ctx);
   return (
     <>
-      <PageHeader title="Settings">Who and what may use this console, whom it notifies, and how long it keeps runs.</PageHeader>
+      <PageHeader title="Settings">
+        Who and what may use this console, whom it notifies, and how long it keeps runs.
+      </PageHeader>
       <div>
         <Part title="Users" lead="People join only by invitation." action={<InviteButton />}>
           <Users ctx={ctx} />
@@ -61,7 +63,11 @@ export default async function SettingsPage(): Promise<ReactNode> {
         >
           <Collectors ctx={ctx} />
         </Part>
-        <Part title="Webhooks" lead="Tell a chat channel or another system what happens here." action={<NewWebhookButton />}>
+        <Part
+          title="Webhooks"
+          lead="Tell a chat channel or another system what happens here."
+          action={<NewWebhookButton />}
+        >
           {!runtime().webhookOutlet && <SendingOffNotice />}
           <Webhooks ctx={ctx} />
         </Part>

@@ -5,7 +5,20 @@ import { removeWebhook } from "@/lib/webhooks/remove";
 import { webhookSchema } from "@/lib/webhooks/webhook";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
-GET: operation({ summary: "Get a webhook", access: ["admin"], reply: webhookSchema }, ({ ctx, id }) => getWebhook(ctx, id)),
-PATCH: operation({ summary: "Change, disable or enable a webhook", access: ["admin"], body: webhookChangeSchema, reply: webhookSchema }, ({ ctx, id, body }) => changeWebhook(ctx, id, body)),
-DELETE: operation({ summary: "Remove a webhook and its deliveries", access: ["admin"], reply: webhookSchema }, ({ ctx, id }) => removeWebhook(ctx, id)),
+  GET: operation({ summary: "Get a webhook", access: ["admin"], reply: webhookSchema }, ({ ctx, id }) =>
+    getWebhook(ctx, id),
+  ),
+  PATCH: operation(
+    {
+      summary: "Change, disable or enable a webhook",
+      access: ["admin"],
+      body: webhookChangeSchema,
+      reply: webhookSchema,
+    },
+    ({ ctx, id, body }) => changeWebhook(ctx, id, body),
+  ),
+  DELETE: operation(
+    { summary: "Remove a webhook and its deliveries", access: ["admin"], reply: webhookSchema },
+    ({ ctx, id }) => removeWebhook(ctx, id),
+  ),
 });

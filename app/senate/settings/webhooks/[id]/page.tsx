@@ -75,7 +75,12 @@ export default async function WebhookPage({
       <Section title="Deliveries">
         <nav aria-label="Deliveries by state" className="-mt-2 flex gap-4 border-b">
           {TABS.map(({ label, status }) => (
-            <TabLink key={label} href={withQuery(path, { status })} current={label === tab?.label} scroll={false}>
+            <TabLink
+              key={label}
+              href={withQuery(path, { status })}
+              current={label === tab?.label}
+              scroll={false}
+            >
               {label}
             </TabLink>
           ))}

@@ -3,5 +3,13 @@ import { runtime } from "@/lib/runtime";
 import { deliveryPageSchema, deliveryQuerySchema, listDeliveries } from "@/lib/webhooks/list-deliveries";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
-GET: operation({ summary: "List a webhook's deliveries", access: ["admin"], query: deliveryQuerySchema, reply: deliveryPageSchema }, ({ ctx, id, query }) => listDeliveries(ctx, id, query, runtime().origin)),
+  GET: operation(
+    {
+      summary: "List a webhook's deliveries",
+      access: ["admin"],
+      query: deliveryQuerySchema,
+      reply: deliveryPageSchema,
+    },
+    ({ ctx, id, query }) => listDeliveries(ctx, id, query, runtime().origin),
+  ),
 });

@@ -3,5 +3,14 @@ import { replaceSecret, secretRequestSchema } from "@/lib/webhooks/replace-secre
 import { webhookWithSecretSchema } from "@/lib/webhooks/webhook";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
-POST: operation({ summary: "Replace a webhook's signing secret", description: "The old secret signs too, for `overlap_hours`.", access: ["admin"], body: secretRequestSchema, reply: webhookWithSecretSchema }, ({ ctx, id, body }) => replaceSecret(ctx, id, body)),
+  POST: operation(
+    {
+      summary: "Replace a webhook's signing secret",
+      description: "The old secret signs too, for `overlap_hours`.",
+      access: ["admin"],
+      body: secretRequestSchema,
+      reply: webhookWithSecretSchema,
+    },
+    ({ ctx, id, body }) => replaceSecret(ctx, id, body),
+  ),
 });

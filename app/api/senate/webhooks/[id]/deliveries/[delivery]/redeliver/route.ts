@@ -2,5 +2,8 @@ import { operation, route } from "@/lib/http/route";
 import { redeliver, redeliverySchema } from "@/lib/webhooks/redeliver";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
-POST: operation({ summary: "Send one delivery again", access: ["admin"], reply: redeliverySchema }, ({ ctx, id, params }) => redeliver(ctx, id, String(params.delivery))),
+  POST: operation(
+    { summary: "Send one delivery again", access: ["admin"], reply: redeliverySchema },
+    ({ ctx, id, params }) => redeliver(ctx, id, String(params.delivery)),
+  ),
 });
