@@ -1,4 +1,5 @@
 import type { EventDetail } from "@/lib/events/types";
+import { syscallNumber } from "../kernel/architecture";
 import { CLONE, signalName } from "../kernel/constants";
 import type { Ending, Usage } from "../kernel/wait";
 import { readMemory } from "../proc/memory";
@@ -23,7 +24,12 @@ export class Lifecycle {
 
   constructor(private readonly gate: Gate) {}
 
-  /** Only the launcher has the filter, so the first call to stop is its exec of the job. */
+  /** Between its filter and its exec the launcher is still Node, whose allocator may open a file in /proc. */
+  isLaunchersOwnCall(thread: Thread): boolean {
+    return !this.hasStarted && thread.callNumber !== syscallNumber("execve");
+  }
+
+  /** Only the launcher has the filter, so the first exec to stop is that of the job. */
   begin(thread: Thread): JobProcess {
     this.main = this.gate.table.addProcess(thread.tid, undefined);
     this.gate.table.join(thread, this.main);

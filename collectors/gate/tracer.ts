@@ -136,6 +136,7 @@ export class Tracer {
 
   private onCall(thread: Thread): void {
     if (!thread.loadCall("filter") || !thread.isFiltered) return;
+    if (this.lifecycle.isLaunchersOwnCall(thread)) return this.resume(thread);
     const process = thread.process ?? this.lifecycle.begin(thread);
     let reply: Reply;
     try {
