@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { notEmpty } from "./console";
+import { DATA_DIR_FLAG, notEmpty } from "./console";
 
 type Options = { dataDir?: string };
 
@@ -8,7 +8,7 @@ export function addBackupCommands(program: Command): void {
     program
       .command(name)
       .argument("<file>", "the backup", notEmpty)
-      .option("--data-dir <folder>", "where the embedded database is kept", notEmpty);
+      .option(...DATA_DIR_FLAG);
   withFile("backup")
     .description("Write all of the console's data to one file, also while it runs")
     .action(async (file: string, options: Options) => {

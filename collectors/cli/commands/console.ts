@@ -1,6 +1,12 @@
 import { InvalidArgumentError, type Command } from "commander";
 import type { ConsoleOptions } from "@/server/start-console";
 
+export const DATA_DIR_FLAG = [
+  "--data-dir <folder>",
+  "where the embedded database is kept (default: ~/.local/share/sandbox-audit)",
+  notEmpty,
+] as const;
+
 export function addConsoleCommands(program: Command): void {
   withConsoleOptions(program.command("serve"))
     .description("Migrate the database and run the console")
@@ -13,7 +19,7 @@ export function addConsoleCommands(program: Command): void {
     .command("reset-password")
     .description("Print a one-time link with which a user of this machine's console chooses a new password")
     .argument("<email>", "the user's email address")
-    .option("--data-dir <folder>", "where the embedded database is kept", notEmpty)
+    .option(...DATA_DIR_FLAG)
     .action(async (email: string, options: { dataDir?: string }) => {
       const { resetPassword } = await import("@/server/reset-password");
       await resetPassword(email, options);
@@ -24,7 +30,7 @@ export function withConsoleOptions(command: Command): Command {
   return command
     .option("--port <number>", "port to listen on; 0 takes any free one", parsePort, 3000)
     .option("--host <address>", "address to listen on", notEmpty, "127.0.0.1")
-    .option("--data-dir <folder>", "where the embedded database is kept", notEmpty);
+    .option(...DATA_DIR_FLAG);
 }
 
 function parsePort(text: string): number {

@@ -21,7 +21,10 @@ const print = (text: string): void => void process.stdout.write(`${text}\n`);
 
 function withSource(command: Command): Command {
   return command
-    .option("--dockerfile <file>", "(default: .sandbox-audit/Dockerfile, Containerfile or Dockerfile)")
+    .option(
+      "--dockerfile <file>",
+      "what builds the image (default: .sandbox-audit/Dockerfile, Containerfile or Dockerfile)",
+    )
     .option("--image <name>", "use this image instead of building one")
     .option("--json", "print the status as JSON");
 }

@@ -35,9 +35,16 @@ export function addEvidenceCommands(program: Command): void {
     .command("lint")
     .description("Judge a run by a policy; exit 1 on anything beyond a routine probe")
     .argument("<file>", PROFILE)
-    .option("--policy <file|name>", "a file, a policy in the console, or a preset (default: default)")
+    .option(
+      "--policy <file|name>",
+      "a file, a policy in the console, or a preset (default: the policy named default)",
+    )
     .option("--offline", "use no console")
-    .addOption(new Option("--format <format>").choices(["text", "json", "sarif"]).default("text"))
+    .addOption(
+      new Option("--format <format>", "how to print the findings")
+        .choices(["text", "json", "sarif"])
+        .default("text"),
+    )
     .option("--output <file>", "write here instead of to stdout")
     .action(async (file, flags) =>
       give(await (await import("../../evidence/lint")).lintEvidence(file, flags), flags.output),
@@ -48,10 +55,9 @@ export function addEvidenceCommands(program: Command): void {
     .description("Describe a run, for a pull request or a browser")
     .argument("<file>", PROFILE)
     .addOption(
-      new Option("--format <format>", "(default: by --output's name, else markdown)").choices([
-        "markdown",
-        "html",
-      ]),
+      new Option("--format <format>", "how to print it (default: by --output's name, else markdown)").choices(
+        ["markdown", "html"],
+      ),
     )
     .option("--output <file>", "write here instead of to stdout")
     .action(async (file, flags) =>

@@ -5,9 +5,9 @@ export function addInspectCommand(program: Command): void {
   program
     .command("inspect")
     .description("Check text for prompt injection, secrets and uploads; exit 1 on a finding")
-    .argument("[file]", "(default: standard input)")
+    .argument("[file]", "the text to check (default: standard input)")
     .option("--json", "print the findings as JSON")
-    .option("--policy <file|name>", "says which hosts may be uploaded to (default: default)")
+    .option("--policy <file|name>", "says which hosts may be uploaded to (default: the policy named default)")
     .option("--offline", "use no console")
     .action(async (file: string | undefined, flags) => {
       if (file === undefined && process.stdin.isTTY) {

@@ -17,7 +17,10 @@ export function addPolicyCommands(program: Command): void {
     .command("explain")
     .description("Say which rule decides a path or a host, and how a denial is rated")
     .argument("<target...>", "a path, host, host:port, URL, address or unix:PATH")
-    .option("--policy <file|name>", "a file, a policy in the console, or a preset (default: default)")
+    .option(
+      "--policy <file|name>",
+      "a file, a policy in the console, or a preset (default: the policy named default)",
+    )
     .option("--scratch <dir>", "the job's scratch folder (default: the current folder)")
     .option("--analysis-id <id>", "apply this analysis's exceptions too")
     .option("--offline", "use no console");

@@ -7,11 +7,23 @@ export function addScanCommand(program: Command): void {
     .command("scan")
     .description("Check Python, Bash and Go source without running it; exit 1 on an error-level finding")
     .argument("<file...>", "a script, a notebook or a folder; - is standard input")
-    .addOption(new Option("--language <name>", "(default: by the #! line, else the name)").choices(LANGUAGES))
-    .option("--policy <file|name>", "a file, a policy in the console, or a preset (default: default)")
+    .addOption(
+      new Option(
+        "--language <name>",
+        "what it is written in (default: by the #! line, else the name)",
+      ).choices(LANGUAGES),
+    )
+    .option(
+      "--policy <file|name>",
+      "a file, a policy in the console, or a preset (default: the policy named default)",
+    )
     .option("--scratch <dir>", "where the code would start, and may delete (default: the current folder)")
     .option("--offline", "use no console")
-    .addOption(new Option("--format <format>").choices(["text", "json", "sarif"]).default("text"))
+    .addOption(
+      new Option("--format <format>", "how to print the findings")
+        .choices(["text", "json", "sarif"])
+        .default("text"),
+    )
     .addOption(new Option("--json", "the same as --format json").conflicts("format"))
     .option("--output <file>", "write here instead of to stdout")
     .action(async (files, flags) =>

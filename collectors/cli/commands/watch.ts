@@ -14,7 +14,10 @@ export function addWatchCommand(program: Command): void {
       "what the run belongs to (default: derived from the job's folder and command)",
     )
     .option("--label <key=value>", "shown to reviewers; repeatable", collect)
-    .option("--policy <file|name>", "a policy file, a policy in the console, or a preset (default: default)")
+    .option(
+      "--policy <file|name>",
+      "a policy file, a policy in the console, or a preset (default: the policy named default)",
+    )
     .option("--scratch <dir>", "where the job may write (default: its current folder, unless / or HOME)")
     .option("--enforce", "kill the job at a violation (default, unless the policy's rollout says otherwise)")
     .option("--dry-run", "only record, and never kill the job")

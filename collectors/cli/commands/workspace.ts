@@ -5,8 +5,9 @@ const load = (): Promise<typeof Commands> => import("../../workspace/commands");
 const JSON_FLAG = ["--json", "print JSON"] as const;
 const LABEL_FLAG = ["--label <text>", "a note to find the snapshot by"] as const;
 const SNAPSHOT = "a snapshot's id, or its start";
-const FOLDER = "(default: the current folder)";
-const JOB = `a run's id, an analysis's id, or a scratch folder ${FOLDER}`;
+const HERE = "(default: the current folder)";
+const FOLDER = `the job's folder ${HERE}`;
+const JOB = `a run's id, an analysis's id, or a scratch folder ${HERE}`;
 
 export function addWorkspaceCommands(program: Command): void {
   const workspace = program
@@ -15,7 +16,7 @@ export function addWorkspaceCommands(program: Command): void {
   workspace
     .command("create")
     .description("Make a folder if need be, and take its first snapshot")
-    .argument("<folder>")
+    .argument("<folder>", "the job's folder")
     .option("--from <snapshot>", "fill the folder, which must be new or empty, from a snapshot")
     .option(...LABEL_FLAG)
     .option(...JSON_FLAG)
@@ -40,7 +41,7 @@ export function addWorkspaceCommands(program: Command): void {
   workspace
     .command("diff")
     .description("List what was added, modified and deleted; exit 1 if anything was")
-    .argument("[from]", `a snapshot, or a folder for its latest ${FOLDER}`)
+    .argument("[from]", `a snapshot, or a folder for its latest ${HERE}`)
     .argument("[to]", "a snapshot (default: the folder as it is now)")
     .option("--patch", "show how small text files differ")
     .option(...JSON_FLAG)
@@ -78,13 +79,13 @@ export function addWorkspaceCommands(program: Command): void {
     .command("export")
     .description("Write a snapshot as one file")
     .argument("<snapshot>", SNAPSHOT)
-    .argument("<file>")
+    .argument("<file>", "the file to make")
     .action(async (id, file) => (await load()).exportTo(id, file));
 
   workspace
     .command("import")
     .description("Read an exported snapshot, and print its new id")
-    .argument("<file>")
+    .argument("<file>", "what export wrote")
     .argument("[folder]", "the folder that restoring it will replace (default: none)")
     .option(...JSON_FLAG)
     .action(async (file, folder, flags) => (await load()).importFrom(file, folder, flags));
