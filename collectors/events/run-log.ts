@@ -40,7 +40,8 @@ export class RunLog {
     const lines = observations.map((observation) => {
       const event: AuditEvent = { seq: ++this.lastSeq, ...sanitise(observation) };
       if (event.kind === "degradation") this.noteDegradation(event);
-      if (!event.allowed) this.noteDenial(event);
+      // Reaching a limit is no attempt that the policy denied.
+      if (!event.allowed && event.kind !== "resource_limit") this.noteDenial(event);
       urgent ||= isAtLeast(event.severity, "high") || event === this.violation;
       const line = JSON.stringify(event);
       for (const follower of followers) follower(event, line);

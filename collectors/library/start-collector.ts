@@ -1,10 +1,11 @@
 import { spawn, type ChildProcess } from "node:child_process";
-import { closeSync, statSync } from "node:fs";
+import { closeSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { builtFile } from "../built-files";
 import { UserError } from "../errors";
 import { unsupportedPlatform } from "../kernel/architecture";
+import { whyNoFolder } from "../why-no-folder";
 import { CHANNEL_DESCRIPTOR } from "./channel";
 
 export type StdioChoice = "pipe" | "inherit" | "ignore";
@@ -39,9 +40,8 @@ export async function startCollector(
   stdio: [StdioChoice, StdioChoice, StdioChoice],
 ): Promise<Collector> {
   const makePipe = await pipeMaker();
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new UserError(`The job cannot start in ${cwd}: there is no such folder.`);
-  }
+  const fault = whyNoFolder(cwd);
+  if (fault) throw new UserError(`The job cannot start in ${cwd}: it ${fault}.`);
   const ours: (Socket | undefined)[] = [];
   const theirs: (StdioChoice | number)[] = [];
   try {

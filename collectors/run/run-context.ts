@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { fstatSync } from "node:fs";
 import { availableParallelism, homedir, networkInterfaces } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { normalAddress } from "@/lib/policy/addresses";
@@ -12,6 +12,7 @@ import { collectorFolders } from "../hidden-folders";
 import { readOpenFile } from "../proc/open-files";
 import { listFolder } from "../protection/list-folder";
 import { findSecondNames, isLedOutOf, linksOnTheWay, realPath } from "../protection/second-names";
+import { whyNoFolder } from "../why-no-folder";
 
 export function realHome(): string {
   return realPath(resolve(homedir()));
@@ -20,9 +21,8 @@ export function realHome(): string {
 /** Undefined when none was chosen and the current folder would hand the job too much. */
 export function findScratch(chosen: string | undefined): string | undefined {
   const scratch = realPath(resolve(chosen ?? "."));
-  const status = statSync(scratch, { throwIfNoEntry: false });
-  if (!status) throw new UserError(`The scratch folder ${chosen} does not exist.`);
-  if (!status.isDirectory()) throw new UserError(`The scratch folder ${chosen} is not a folder.`);
+  const fault = whyNoFolder(scratch);
+  if (fault) throw new UserError(`The scratch folder ${chosen ?? scratch} ${fault}.`);
   return chosen === undefined && (scratch === "/" || scratch === realHome()) ? undefined : scratch;
 }
 
@@ -32,12 +32,11 @@ function allBut(own: string | undefined, folder: string): string[] {
   return listFolder(folder).flatMap(({ path }) => (path === own ? [] : path));
 }
 
+/** By descriptor, since whoever opened a stream may have reached a folder that this user cannot. */
 function ownStdio(): RunContext["stdio"] {
   const files = [0, 1, 2].flatMap((descriptor) => readOpenFile(process.pid, descriptor) ?? []);
   return files
-    .filter(
-      ({ target }) => target.startsWith("/") && !statSync(target, { throwIfNoEntry: false })?.isDirectory(),
-    )
+    .filter(({ fd, target }) => target.startsWith("/") && !fstatSync(fd).isDirectory())
     .map(({ target, mode }) => ({
       path: target.replace(/ \(deleted\)$/, ""),
       writable: mode.includes("write"),

@@ -1,10 +1,11 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { isWithin } from "@/lib/policy/path-map";
 import { UserError } from "../errors";
 import { collectorFolders } from "../hidden-folders";
 import { decodeBytes, hasRawBytes } from "../kernel/byte-strings";
 import { realPath } from "../protection/second-names";
+import { whyNoFolder } from "../why-no-folder";
 
 const MOUNT_POINT_FIELD = 4;
 
@@ -24,9 +25,8 @@ export function checkPlace(folder: string): void {
 
 export function checkFolder(folder: string): void {
   checkPlace(folder);
-  const status = statSync(folder, { throwIfNoEntry: false });
-  if (!status?.isDirectory())
-    throw new UserError(`${folder} ${status ? "is not a folder" : "does not exist"}.`);
+  const fault = whyNoFolder(folder);
+  if (fault) throw new UserError(`${folder} ${fault}.`);
 }
 
 function mountPoints(): string[] {

@@ -254,7 +254,7 @@ test("a parsed policy is obeyed, output can be streamed, and failures are result
     { outcome: "stopped", exit_code: 123, stdout: "", violations_block: blockOf(`deny file-read* ${key}`) },
     { exit_code: 141, notices: expect.arrayContaining([expect.stringContaining("disk full")]) },
     { outcome: "refused", cause: { message: expect.stringContaining("--memory takes") } },
-    { outcome: "refused", cause: { message: expect.stringContaining("no such folder") } },
+    { outcome: "refused", cause: { message: expect.stringContaining("it does not exist") } },
   ]);
   expect([streamed, stdout.writableEnded]).toEqual(["wrote\n", false]);
   expect(JSON.stringify(results)).not.toContain(DECOY);

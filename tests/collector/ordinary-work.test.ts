@@ -38,6 +38,14 @@ if __name__ == "__main__":
     expect(box.read(join(box.outside, "log"))).toBe("logged\n");
   });
 
+  test("stdout may be a file in a folder that the user cannot enter", async () => {
+    const box = makeSandbox(setup);
+    const script = `exec > ${box.outside}/log; chmod 0 ${box.outside}; "$@"; s=$?; chmod 700 ${box.outside}; exit $s`;
+    const run = await box.run("echo logged", { under: ["sh", "-c", script, "sh"] });
+    expect(run.status, run.stderr).toBe(0);
+    expect(box.read(join(box.outside, "log"))).toBe("logged\n");
+  });
+
   test("tar and cp keep modes, times and links", async () => {
     const box = makeSandbox(setup);
     await box.bare(`cd ${box.outside}; mkdir -p t/d; echo x > t/d/f; chmod 751 t/d/f; ln -s d/f t/l; ln t/d/f t/h

@@ -36,6 +36,8 @@ test("--timeout ends even a job that ignores SIGTERM", async () => {
   const run = await makeSandbox().run("trap '' TERM; sleep 60", { flags: ["--timeout", "1s"] });
   expect(run).toMatchObject({ status: 124, result: { outcome: "timed_out" } });
   expect(run.denied).toMatchObject([{ kind: "resource_limit", path_or_addr: "timeout" }]);
+  expect(run.result).toMatchObject({ denials: { total: 0 }, worst_denial: null });
+  expect(run.stderr).not.toContain("denied");
 });
 
 test("SIGTERM to the collector reaches the job", async () => {
@@ -186,6 +188,7 @@ test.for([
   [["--enforce", "--dry-run"], "cannot be used together"],
   [["--tiemout", "1s"], "Did you mean --timeout"],
   [["--scratch", "nowhere"], "The scratch folder nowhere does not exist"],
+  [["--scratch", "empty.yaml/sub"], "The scratch folder empty.yaml/sub does not exist"],
   [["--audit-log", "no/such/log"], "its folder does not exist"],
   [["--analysis-id", ".."], "--analysis-id takes"],
   [["--env", "SANDBOX_AUDIT_TOKEN"], "the collector's own token"],
