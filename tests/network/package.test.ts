@@ -7,6 +7,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -253,6 +254,16 @@ test("npm builds a folder before it packs it, but not when it installs the folde
   expect(existsSync(join(folder, "dist"))).toBe(false);
   const [packed] = JSON.parse(await npm(folder, "pack", "--dry-run", "--json"));
   expect(packed.files).toContainEqual(expect.objectContaining({ path: "dist/cli.js" }));
+
+  // Unless it is silent, npm prints the script's name on stdout, before the tarball's.
+  rmSync(join(folder, "dist"), { recursive: true });
+  const [, tarball] = /^npm install -g (".*")/m.exec(readFileSync("docs/getting-started.md", "utf8"))!;
+  const env = { PATH: process.env.PATH, HOME: temporaryFolder(), NODE_ENV: "test" } as const;
+  const named = spawnSync("sh", ["-c", `echo ${tarball}`], { cwd: folder, env, encoding: "utf8" });
+  expect(named).toMatchObject({
+    stdout: "./stand-in-1.0.0.tgz\n",
+    stderr: expect.stringContaining("building"),
+  });
 });
 
 // These take every dependency from npm's cache, and the git URL stands for the last commit.
