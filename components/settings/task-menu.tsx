@@ -1,9 +1,9 @@
 "use client";
 
 import { Ellipsis } from "lucide-react";
-import { DropdownMenu } from "radix-ui";
 import { type ReactNode, useRef, useState } from "react";
 import { Button } from "../ui/button";
+import { Menu, MenuItem } from "../ui/menu";
 
 interface Props<Task> {
   label: string;
@@ -22,31 +22,20 @@ export function TaskMenu<Task extends string>({ label, tasks, children }: Props<
   };
   return (
     <>
-      <DropdownMenu.Root modal={false}>
-        <DropdownMenu.Trigger asChild>
+      <Menu
+        button={
           <Button variant="quiet" aria-label={label}>
             <Ellipsis aria-hidden />
           </Button>
-        </DropdownMenu.Trigger>
-        <DropdownMenu.Portal>
-          <DropdownMenu.Content
-            align="end"
-            sideOffset={4}
-            onCloseAutoFocus={openChosen}
-            className="z-20 min-w-44 rounded-lg border bg-surface p-1 shadow-lg"
-          >
-            {tasks.map((name) => (
-              <DropdownMenu.Item
-                key={name}
-                onSelect={() => (chosen.current = name)}
-                className="flex h-8 cursor-pointer items-center rounded px-2 outline-none data-highlighted:bg-sunken"
-              >
-                {name}
-              </DropdownMenu.Item>
-            ))}
-          </DropdownMenu.Content>
-        </DropdownMenu.Portal>
-      </DropdownMenu.Root>
+        }
+        onCloseAutoFocus={openChosen}
+      >
+        {tasks.map((name) => (
+          <MenuItem key={name} onSelect={() => (chosen.current = name)}>
+            {name}
+          </MenuItem>
+        ))}
+      </Menu>
       {task && children(task, () => setTask(undefined))}
     </>
   );
