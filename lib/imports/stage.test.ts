@@ -156,6 +156,23 @@ describe("each format is detected and read", () => {
     expect(monitored.events.filter(({ blocked, raw_detail }) => blocked || raw_detail!.killed)).toEqual([]);
   });
 
+  test("Tetragon's rename writes both of its paths, and a link only the new one", async () => {
+    const names = (...paths: string[]) => paths.flatMap((string_arg) => [{ int_arg: -100 }, { string_arg }]);
+    const text = asLines(
+      hook("__x64_sys_renameat", names("/job/x", "cron.d/x")),
+      hook("__x64_sys_symlinkat", names("/etc/hosts", "/job/hosts")),
+      hook("__x64_sys_linkat", names("/job/x", "/etc/x")),
+      hook("security_path_symlink", [{ path_arg: { path: "/job" } }, { string_arg: "/etc/hosts" }]),
+    );
+    expect((await stage(text, { scratch: "/job" })).rows).toEqual([
+      "fs_write /job/x info allowed",
+      "fs_write /etc/cron.d/x high unblocked",
+      "fs_write /job/hosts info allowed",
+      "fs_write /etc/x high unblocked",
+      "fs_write /job info allowed",
+    ]);
+  });
+
   test("our own block, also in a transcript's JSON and behind a log's prefix", async () => {
     const denied = { ts: "", severity: "medium", allowed: false, blocked: true, count: 1 } as const;
     const attempts = [

@@ -1,7 +1,7 @@
 import { REDACTED, redactText } from "@/lib/text/redact";
 import { writeOpOf } from "../file-calls";
 import { redactArgumentText } from "../scrub";
-import { oneEach, type Action, type Sighting } from "../sighting";
+import type { Action, RecordFormat, Sighting } from "../sighting";
 import { endpoint, pathFrom, wordsOf } from "../targets";
 import { timeOf } from "../times";
 import {
@@ -64,8 +64,7 @@ function fileAction(call: string, target: string, numbers: number[]): Action {
   return { kind: "fs_read", target, detail: { op: call.includes("read") ? "read" : "access" } };
 }
 
-/** What a kprobe, tracepoint or LSM hook saw, as far as its name and arguments tell. */
-function hookAction(call: string, args: Fields[], cwd: string | undefined): Action {
+function hookSocketAction(call: string, args: Fields[]): Action | undefined {
   const argument = (name: string): Fields => fieldsOf(args.find((each) => name in each)?.[name]);
   const [socket, address] = [argument("sock_arg"), argument("sockaddr_arg")];
   if (/connect|sendmsg|sendto/.test(call) && (address.addr || socket.daddr))
@@ -74,7 +73,11 @@ function hookAction(call: string, args: Fields[], cwd: string | undefined): Acti
       : socketAction("net_connect", socket.daddr, socket.dport, socket.protocol);
   if (/listen/.test(call) && socket.saddr)
     return socketAction("net_listen", socket.saddr, socket.sport, socket.protocol);
+  return undefined;
+}
 
+function hookFileActions(call: string, args: Fields[], cwd: string | undefined): Action[] {
+  const actions: Action[] = [];
   const takesName = /open|exec|creat|link|mkdir|rmdir|rename|truncate|chmod|chown|mknod/.test(call);
   for (const [index, each] of args.entries()) {
     const resolved = stringOf(fieldsOf(each.file_arg ?? each.path_arg ?? each.linux_binprm_arg).path);
@@ -84,30 +87,44 @@ function hookAction(call: string, args: Fields[], cwd: string | undefined): Acti
     const numbers = args
       .slice(index + 1)
       .flatMap((later) => integerOf(later.int_arg ?? later.uint_arg) ?? []);
-    return fileAction(call, path, numbers);
+    if (actions.push(fileAction(call, path, numbers)) === 2) break;
   }
-  const syscall = /^(?:__\w+?_)?sys_(?:enter_)?(\w+)$/.exec(call)?.[1];
-  return syscall ? { kind: "syscall", target: syscall } : { kind: "other", target: call };
+  // A rename changes both of its paths. A link's first path is only what it points at.
+  if (call.includes("rename")) return actions;
+  return /sys_(enter_)?(sym)?link(at)?$/.test(call) ? actions.slice(-1) : actions.slice(0, 1);
 }
 
-function actionOf(type: string, body: Fields, binary: string): Action {
+/** What a kprobe, tracepoint or LSM hook saw, as far as its name and arguments tell. */
+function hookActions(call: string, args: Fields[], cwd: string | undefined): Action[] {
+  const socket = hookSocketAction(call, args);
+  const actions = socket ? [socket] : hookFileActions(call, args, cwd);
+  if (actions.length > 0) return actions;
+  const syscall = /^(?:__\w+?_)?sys_(?:enter_)?(\w+)$/.exec(call)?.[1];
+  return [syscall ? { kind: "syscall", target: syscall } : { kind: "other", target: call }];
+}
+
+function actionsOf(type: string, body: Fields, binary: string): Action[] {
   switch (type) {
     case "process_exec":
-      return { kind: "process_exec", target: binary, detail: { ppid: pidOf(fieldsOf(body.parent).pid) } };
+      return [{ kind: "process_exec", target: binary, detail: { ppid: pidOf(fieldsOf(body.parent).pid) } }];
     case "process_exit": {
       const signal = stringOf(body.signal);
       const detail = signal ? { signal } : { exit_code: integerOf(body.status) ?? 0 };
-      return { kind: "process_exit", target: binary, detail };
+      return [{ kind: "process_exit", target: binary, detail }];
     }
     case "process_connect":
-      return socketAction("net_connect", body.destination_ip, body.destination_port, body.protocol);
+      return [socketAction("net_connect", body.destination_ip, body.destination_port, body.protocol)];
     case "process_listen":
-      return socketAction("net_listen", body.ip, body.port, body.protocol);
+      return [socketAction("net_listen", body.ip, body.port, body.protocol)];
     default: {
       const call = stringOf(body.function_name) ?? stringOf(body.event);
-      if (!call) return { kind: "other", target: type };
-      const action = hookAction(call, listOf(body.args).map(fieldsOf), stringOf(fieldsOf(body.process).cwd));
-      return { ...action, detail: { ...action.detail, syscall: call } };
+      if (!call) return [{ kind: "other", target: type }];
+      const actions = hookActions(
+        call,
+        listOf(body.args).map(fieldsOf),
+        stringOf(fieldsOf(body.process).cwd),
+      );
+      return actions.map((action) => ({ ...action, detail: { ...action.detail, syscall: call } }));
     }
   }
 }
@@ -123,7 +140,7 @@ function withoutSecrets(value: unknown): unknown {
   return redactText(text) === text ? value : { ...value, bytes_arg: REDACTED };
 }
 
-function read(record: Fields): Sighting {
+function read(record: Fields): Sighting[] {
   const type = typeOf(record) ?? "";
   const body = Object.fromEntries(
     Object.entries(fieldsOf(record[type])).map(([key, value]) => [key, withoutSecrets(value)]),
@@ -131,10 +148,9 @@ function read(record: Fields): Sighting {
   const process = fieldsOf(body.process);
   const binary = stringOf(process.binary);
   if (type === "process_exec" && !binary) throw wrongField("process.binary", "text", process.binary);
-  const action = actionOf(type, body, binary ?? "");
   const enforcement = /_(OVERRIDE|SIGKILL|SIGNAL|NOTIFY\w+)$/.exec(stringOf(body.action) ?? "")?.[1];
   const killed = enforcement === "SIGKILL";
-  return {
+  return actionsOf(type, body, binary ?? "").map((action) => ({
     ...action,
     ts: timeOf(record, "time") ?? (type === "process_exec" ? timeOf(process, "start_time") : undefined),
     allowed: enforcement ? false : undefined,
@@ -149,7 +165,10 @@ function read(record: Fields): Sighting {
     },
     record: { ...without(record, "time"), [type]: body },
     host: stringOf(record.node_name),
-  };
+  }));
 }
 
-export const tetragon = oneEach((record) => typeOf(record) !== undefined, read);
+export const tetragon: RecordFormat = {
+  recognises: (record) => typeOf(record) !== undefined,
+  open: (sink) => (record) => read(record).forEach((sighting) => sink.sighting(sighting)),
+};
