@@ -12,7 +12,10 @@ const LEFT_OUT = "(left out: too large)";
 
 const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
-const namesSecret = (name: string): boolean => SECRET_WORD_HINT.test(name) && isSecretName(name);
+const namesSecret = (name: string): boolean =>
+  SECRET_WORD_HINT.test(name) && (isSecretName(name) || /authorization$/i.test(name));
+/** A map of headers often holds each value as a list. */
+const holdsText = (value: unknown): boolean => [value].flat().some((item) => typeof item === "string");
 
 /** Redacts, and only then shortens: a secret that was cut in two might not be recognised. */
 export function scrubText(text: string, length = MAX_TEXT_LENGTH): string {
@@ -53,14 +56,13 @@ export function scrub(fields: Fields): Fields {
 
   function copyFields(given: Fields, depth: number): Fields {
     // An environment is often a list of pairs.
-    const isSecretPair = namesSecret(stringOf(given.Key ?? given.key ?? given.name) ?? "");
+    const isSecretPair = namesSecret(stringOf(given.Key ?? given.key ?? given.Name ?? given.name) ?? "");
     const kept: [string, unknown][] = [];
     for (const key of Object.keys(given).sort()) {
       const value = given[key];
       if (value === undefined) continue;
       if (room < 0) return { ...Object.fromEntries(kept), truncated: true };
-      const isSecret =
-        typeof value === "string" && (namesSecret(key) || (isSecretPair && /^value$/i.test(key)));
+      const isSecret = (namesSecret(key) || (isSecretPair && /^value$/i.test(key))) && holdsText(value);
       room -= Math.min(key.length, MAX_KEY_LENGTH);
       kept.push([scrubText(key, MAX_KEY_LENGTH), copy(isSecret ? REDACTED : value, depth)]);
     }

@@ -232,6 +232,8 @@ describe("each format is detected and read", () => {
       process: { ...process, environment_variables: [{ Key: "DB_PASSWORD", Value: "hunter2" }] },
       ancestors: [process],
       extra: { api_key: "hunter2", argv: ["x", "--password", "hunter2"] },
+      headers: { Authorization: "Basic hunter2", Cookie: ["s=hunter2"], "X-Api-Key": ["hunter2"] },
+      env: [{ Name: "DB_PASSWORD", Value: "hunter2" }],
     };
     const bytes_arg = Buffer.from("password=hunter2").toString("base64");
     const text = JSON.stringify((await stage(asLines(hook("sys_write", [{ bytes_arg }], more)))).events);
