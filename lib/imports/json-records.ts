@@ -44,6 +44,8 @@ export class JsonRecords {
   private mayBeList = false;
   private inList = false;
   private isSkipping = false;
+  /** The line of the latest character, unless that was a `]`. */
+  private unclosedOn: number | undefined;
 
   constructor(private readonly sink: RecordSink) {}
 
@@ -60,6 +62,7 @@ export class JsonRecords {
         if (this.atLineStart && code !== MARK) this.indent++;
       } else {
         if (this.atLineStart) this.startLine(code);
+        this.unclosedOn = code === CLOSE_LIST ? undefined : this.line;
         if (!this.open) {
           this.readBetween(code);
           from = at;
@@ -70,6 +73,8 @@ export class JsonRecords {
   }
 
   end(): void {
+    if (!this.open && (this.inList || this.mayBeList) && this.unclosedOn)
+      this.sink.bad(this.unclosedOn, "The array is never closed, so it may be cut short.");
     this.abandon();
   }
 

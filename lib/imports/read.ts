@@ -91,7 +91,9 @@ class Reader {
       if (!this.blocks.hasSeenBlock) notes.push("The text has no <sandbox_violations> block.");
       return { format: this.format, badLines: this.badDenials, unobserved: [], notes };
     }
-    if (!this.readRecord && this.badRecords.count > 0) throw this.unknownFormat();
+    // A crash can leave a file full of NULs, which the search for records passes over as blank.
+    if (!this.readRecord && (this.badRecords.count > 0 || /[^\s[\],]/.test(this.head)))
+      throw this.unknownFormat();
     if (!this.format) {
       this.format = this.isBlank ? "goccia" : "koda";
       notes.push(

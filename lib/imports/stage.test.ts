@@ -328,10 +328,26 @@ describe("bad input", () => {
     expect(profile.bad).toEqual([expect.stringMatching(/^7: Entry "~\/.ssh\/config": "hits_total" must be/)]);
   });
 
+  test("an array or a quoted block that is cut short says so, and keeps what it has", async () => {
+    const koda = fixture("koda.json").split("\n");
+    expect(await stage(koda.slice(0, 3).join("\n"))).toMatchObject({
+      events: [{}, {}],
+      bad: ["3: The array is never closed, so it may be cut short."],
+    });
+    expect(await stage("[ ]\n")).toMatchObject({ format: "koda", events: [], bad: [] });
+    const cut = { output: "<sandbox_violations>\ndeny file-read* /root/.ssh/id\n", more: "text" };
+    expect(await stage(asLines({ output: "" }, cut, { output: "deny file-read* /a" }))).toMatchObject({
+      rows: ["fs_read /root/.ssh/id critical blocked"],
+      bad: ["2: This block is never closed, so it may be cut short."],
+    });
+  });
+
   const profileWith = (more: string) => `run_ids: []\nentries: {}\n${more}`;
   test.each([
     ["a,b\n1,2\n", {}, /no known format.*jsonl, goccia, koda, violations, assay, tetragon, falco/],
     ['{"hello": 1}', {}, /no known format/],
+    [Buffer.alloc(4096), {}, /no known format/],
+    ["[\n", {}, /Line 1: The array is never closed/],
     [TETRAGON, { format: "falco" }, /No record is in the format falco. Line 1: .* tetragon, not falco/],
     [
       '{"rule": "r", "priority": "Loud"}',

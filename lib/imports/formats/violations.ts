@@ -13,6 +13,9 @@ const DENIAL = /(?:^|\s)(?:(\S{1,255})\((\d+)\) )?deny(?:\(\d+\))?(?:\s+(.*))?$/
 const COLOUR = /\x1b\[[\d;]*m/g;
 /** What `run` escapes so that a target cannot pass for a tag or a reason. */
 const ESCAPED = /\\x(3c|3e|28|20)/g;
+/** The rest of a JSON string that goes on with a denial. */
+const QUOTED_BLOCK = /^(?:\\r)?\\n\s*deny\b(?:[^"\\]|\\.)*/;
+const NEVER_CLOSED = "This block is never closed, so it may be cut short.";
 
 function actionOf(verb: string, target: string, reasons: string): Action {
   if (verb.startsWith("file-read")) return { kind: "fs_read", target };
@@ -110,7 +113,7 @@ export class ViolationBlocks {
 
   end(): void {
     this.endLine();
-    if (this.openedOn) this.sink.bad(this.openedOn, "This block is never closed, so it may be cut short.");
+    if (this.openedOn) this.sink.bad(this.openedOn, NEVER_CLOSED);
   }
 
   private endLine(): void {
@@ -130,11 +133,14 @@ export class ViolationBlocks {
     }
     for (const block of blocks) {
       const [inside = "", ...after] = block.split(CLOSE);
+      const cutShort = after.length === 0 ? QUOTED_BLOCK.exec(inside)?.[0] : undefined;
+      const goesOn = after.length === 0 && !cutShort;
       // Prose that mentions the tag opens nothing.
-      if (after.length === 0 && !/^\s*(deny\b|$)/.test(inside)) continue;
+      if (goesOn && !/^\s*(deny\b|$)/.test(inside)) continue;
+      if (cutShort) this.sink.bad(this.line, NEVER_CLOSED);
       this.hasSeenBlock = true;
-      this.openedOn = after.length > 0 ? undefined : this.line;
-      for (const each of unescaped(inside).split("\n")) this.readDenial(each, false);
+      this.openedOn = goesOn ? this.line : undefined;
+      for (const each of unescaped(cutShort ?? inside).split("\n")) this.readDenial(each, false);
     }
   }
 
