@@ -358,6 +358,8 @@ describe("bad input", () => {
     [gzipSync(" ".repeat(2 ** 20)), { limits: { bytes: 2 ** 18, events: 9 } }, /once it is unzipped/],
     [TETRAGON, { limits: { bytes: 2 ** 18, events: 5 } }, /limit of 5 events/],
     [profileWith("a: &a [1]\nb: [*a, *a]"), {}, /aliases/],
+    [profileWith("entries: {}"), {}, /Line 3 is not valid YAML: it repeats a key/],
+    [profileWith("a: {{{b}}}"), {}, /Line 3 has a key that is not text/],
     [profileWith(`a: ${"[".repeat(20_000)}`), {}, /nested too deeply|not valid YAML/],
     [profileWith("# filler\n".repeat(150_000)), {}, /1 MB at most/],
   ] as const)("refusal %#", (content, options, message) =>
