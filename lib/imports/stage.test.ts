@@ -366,6 +366,32 @@ describe("bad input", () => {
     expect(stage(content, options)).rejects.toThrow(message),
   );
 
+  // Each of these would outlast the test's time limit if it took quadratic time.
+  const MANY = 500_000;
+  const foreignName = Array.from({ length: MANY * 2 }, (_, at) =>
+    String.fromCharCode(0x4e00 + (at % 20_000)),
+  );
+  const commands = Array.from({ length: 60_000 }, (_, at) => [`proc.args${at}`, `token=a${at}`]);
+  test.each(
+    Object.entries({
+      "a hook's name": hook(`__${"_sys_".repeat(MANY)}!`, []),
+      "an action": hook("x", [], { action: `${"_NOTIFY".repeat(MANY)}!` }),
+      "a target of credentials": { kind: "net_connect", path_or_addr: `${"a@".repeat(MANY)}:x` },
+      "a URL's host": { kind: "network_outbound", at: 1, target: `http://${foreignName.join("")}/` },
+      "a host": { kind: "dns_query", path_or_addr: foreignName.join("") },
+      "a path of repositories": { kind: "fs_write", path_or_addr: `/job${"/.git".repeat(MANY)}` },
+      "an alert's commands": {
+        rule: "r",
+        priority: "Error",
+        output: "token=".repeat(150_000),
+        output_fields: Object.fromEntries(commands),
+      },
+    }),
+  )("the reader does not hang on %s", async (_, record) => {
+    const { events, bad } = await stage(asLines(record), { scratch: "/job" });
+    expect([events.length, bad]).toEqual([1, []]);
+  });
+
   test("a huge record is cut down, and endless hosts share a run", async () => {
     const [event] = (await stage(asLines(hook("x", [], { list: Array(1e6).fill(0) })))).events;
     expect(JSON.stringify(event).length).toBeLessThan(2 ** 18);

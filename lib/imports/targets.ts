@@ -1,6 +1,14 @@
 import { normalPath } from "@/lib/policy/recorded";
 
 const DEFAULT_PORTS: Record<string, number> = { "http:": 80, "ws:": 80, "https:": 443, "wss:": 443 };
+const MAX_HOST_LENGTH = 512;
+
+/** Without its query or fragment. The parser takes quadratic time over a long host that is not ASCII. */
+function urlOf(text: string): URL | undefined {
+  const start = text.replace(/[?#].*/s, "");
+  const mayHaveLongHost = start.split("/").some((part) => part.length > MAX_HOST_LENGTH);
+  return start.includes("://") && !mayHaveLongHost && URL.canParse(start) ? new URL(start) : undefined;
+}
 
 export function endpoint(host: string, port: number | string | undefined): string {
   return port === undefined ? host : `${host.includes(":") ? `[${host}]` : host}:${port}`;
@@ -8,15 +16,16 @@ export function endpoint(host: string, port: number | string | undefined): strin
 
 /** Without credentials, query or fragment. Plain text is cut too, since a denied URL may be a malformed one. */
 export function bareUrl(text: string): string {
-  const parsed = text.includes("://") && URL.canParse(text) ? new URL(text) : undefined;
+  const parsed = urlOf(text);
   if (parsed) return `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
   return text.replace(/[?#].*/s, "").replace(/^(\w+:\/\/)?[^/]*@/, "$1");
 }
 
 /** `host:port` for a URL. A host or a socket's path stays as it is. */
 export function networkTarget(text: string): string {
-  if (!text.includes("://") || !URL.canParse(text)) return /^(unix:|[/@])/.test(text) ? text : bareUrl(text);
-  const { hostname, port, protocol } = new URL(text);
+  const parsed = urlOf(text);
+  if (!parsed) return /^(unix:|[/@])/.test(text) ? text : bareUrl(text);
+  const { hostname, port, protocol } = parsed;
   const known = port || DEFAULT_PORTS[protocol];
   return hostname === "" ? bareUrl(text) : known ? `${hostname}:${known}` : hostname;
 }

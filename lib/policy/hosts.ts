@@ -1,8 +1,11 @@
 import { PathMap } from "./path-map";
 
+/** Far more than any name needs. Punycode takes quadratic time. */
+const MAX_WRITTEN_LENGTH = 1024;
+
 /** Lower-case punycode with no trailing dot, or undefined when the text is no host name. */
 export function normalHost(text: string): string | undefined {
-  if (!/^[^\s/\\:@?#%[\]]+$/.test(text)) return undefined;
+  if (text.length > MAX_WRITTEN_LENGTH || !/^[^\s/\\:@?#%[\]]+$/.test(text)) return undefined;
   try {
     const host = new URL(`http://${text}`).hostname.replace(/\.$/, "");
     return /^[a-z0-9_-]+(\.[a-z0-9_-]+)*$/.test(host) && host.length <= 253 ? host : undefined;

@@ -63,6 +63,8 @@ export class ProtectedPatterns {
    */
   match(components: readonly string[], rootDepth: number): ProtectedMatch | undefined {
     let onTheWay: string | undefined;
+    // A later start would search a part of the same components, and a long path would take quadratic time.
+    let searched: Set<unknown> | undefined;
     const follow = (node: PatternNode | undefined, at: number): string | undefined => {
       if (!node) return undefined;
       if (node.pattern !== undefined && at >= rootDepth) return node.pattern;
@@ -72,7 +74,9 @@ export class ProtectedPatterns {
       let found = follow(literal, at + 1) ?? follow(node.children.get("*"), at + 1);
       // `**` stands for one or more components, and one last name follows it.
       const names = node.children.get("**")?.children;
-      for (let end = Math.max(at + 1, rootDepth - 1); names && end < components.length; end++) {
+      if (!names || searched?.has(names)) return found;
+      (searched ??= new Set()).add(names);
+      for (let end = Math.max(at + 1, rootDepth - 1); end < components.length; end++) {
         found ??= names.get(components[end] ?? "")?.pattern;
       }
       return found;

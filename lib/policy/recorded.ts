@@ -38,7 +38,9 @@ const WRITE_OPS: readonly WriteOp[] = [
 const LISTENERS = ["job", "other", "none"] as const;
 const INTENTS = ["forbidden", "probe", "collector"] as const;
 const DEFAULT_PORT = 443;
-const ENDPOINT = /^(?:(\w+):\/\/)?(?:[^/]*@)?(?:\[([^\]]+)\]|([^:/]+))(?::(\d{1,5}))?(?:\/.*)?$/s;
+/** Only the last `@` can end the credentials. Trying each would take quadratic time. */
+const ENDPOINT =
+  /^(?:(\w+):\/\/)?(?:[^/]*@(?=[^@/]+(?:\/|$)))?(?:\[([^\]]+)\]|([^:/]+))(?::(\d{1,5}))?(?:\/.*)?$/s;
 
 /** Verdicts that the collector reaches by itself, whatever the policy says. */
 const BUILT_IN_RULES: ReadonlySet<string> = new Set([

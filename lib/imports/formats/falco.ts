@@ -1,5 +1,5 @@
 import type { Severity } from "@/lib/events/types";
-import { redactText } from "@/lib/text/redact";
+import { REDACTED, redactText } from "@/lib/text/redact";
 import { writeOpOf } from "../file-calls";
 import { redactArgumentText } from "../scrub";
 import { oneEach, type Action, type Sighting } from "../sighting";
@@ -28,6 +28,10 @@ const PRIORITIES = new Map<string, Severity>([
   ["info", "info"],
   ["debug", "info"],
 ]);
+
+/** Each secret costs a pass over `output`, so beyond these all of it is hidden. */
+const MAX_SECRET_FIELDS = 32;
+const MAX_OUTPUT_LENGTH = 2 ** 20;
 
 const valueOf = (value: unknown): string | undefined => (value === "<NA>" ? undefined : stringOf(value));
 
@@ -62,13 +66,16 @@ function actionOf(fields: Fields, rule: string): Action {
 /** A command's secrets show only beside its program's name, so each is redacted alone and put back in `output`. */
 function withoutSecrets(given: Fields, output: string | undefined): { fields: Fields; output?: string } {
   const fields = { ...given };
+  let secrets = 0;
   for (const [key, value] of Object.entries(given)) {
     if (typeof value !== "string" || !/^proc\.(\w?cmdline|exeline|args)/.test(key)) continue;
     const redacted =
       key === "proc.args" ? redactArgumentText(valueOf(given["proc.name"]), value) : redactText(value);
     if (redacted === value) continue;
     fields[key] = redacted;
-    output = output?.split(value).join(redacted);
+    if (!output) continue;
+    const isTooMuch = ++secrets > MAX_SECRET_FIELDS || output.length > MAX_OUTPUT_LENGTH;
+    output = isTooMuch ? REDACTED : output.split(value).join(redacted);
   }
   return { fields, output };
 }

@@ -99,7 +99,7 @@ function hookActions(call: string, args: Fields[], cwd: string | undefined): Act
   const socket = hookSocketAction(call, args);
   const actions = socket ? [socket] : hookFileActions(call, args, cwd);
   if (actions.length > 0) return actions;
-  const syscall = /^(?:__\w+?_)?sys_(?:enter_)?(\w+)$/.exec(call)?.[1];
+  const syscall = /^(?:__\w{1,32}?_)?sys_(?:enter_)?(\w+)$/.exec(call)?.[1];
   return [syscall ? { kind: "syscall", target: syscall } : { kind: "other", target: call }];
 }
 
@@ -148,7 +148,7 @@ function read(record: Fields): Sighting[] {
   const process = fieldsOf(body.process);
   const binary = stringOf(process.binary);
   if (type === "process_exec" && !binary) throw wrongField("process.binary", "text", process.binary);
-  const enforcement = /_(OVERRIDE|SIGKILL|SIGNAL|NOTIFY\w+)$/.exec(stringOf(body.action) ?? "")?.[1];
+  const enforcement = /_(OVERRIDE|SIGKILL|SIGNAL|NOTIFY\w{1,32})$/.exec(stringOf(body.action) ?? "")?.[1];
   const killed = enforcement === "SIGKILL";
   return actionsOf(type, body, binary ?? "").map((action) => ({
     ...action,
