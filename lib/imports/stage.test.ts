@@ -267,6 +267,11 @@ describe("however it was saved, a file is the same import", () => {
       expect(await stage(content, {}, chunkSize)).toMatchObject({ digest, events, bad: [] });
   });
 
+  test.each(["goccia.jsonl", "assay-kernel.jsonl"])("a kind's case and spaces in %s", async (name) => {
+    const loud = fixture(name).replace(/(?<="kind":")[^"]+/g, (kind) => ` ${kind.toUpperCase()} `);
+    expect((await stage(loud)).rows).toEqual((await stage(fixture(name))).rows);
+  });
+
   test.each([
     "2026-01-15T10:00:00Z",
     "2026-01-15 10:00:00",

@@ -54,7 +54,7 @@ function kernelActionOf(record: Fields, kind: string): Action {
 }
 
 function readKernelLine(record: Fields): Sighting {
-  const kind = requiredString(record, "kind").toLowerCase();
+  const kind = requiredString(record, "kind").trim().toLowerCase();
   const action = kernelActionOf(record, kind);
   return {
     ...action,

@@ -48,7 +48,7 @@ function actionOf(kind: string, subject: string): Action {
 }
 
 function read(record: Fields): Sighting {
-  const kind = requiredString(record, "kind");
+  const kind = requiredString(record, "kind").trim().toLowerCase();
   const allowed = choiceOf(record, "decision", DECISIONS);
   const written = optionalString(record, "subject") ?? "";
   const subject = /^(fetch|net)\./.test(kind) || /^\w+:\/\//.test(written) ? bareUrl(written) : written;
