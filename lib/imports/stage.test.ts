@@ -384,7 +384,7 @@ describe("bad input", () => {
       "a target of credentials": { kind: "net_connect", path_or_addr: `${"a@".repeat(MANY)}:x` },
       "a URL's host": { kind: "network_outbound", at: 1, target: `http://${foreignName.join("")}/` },
       "a host": { kind: "dns_query", path_or_addr: foreignName.join("") },
-      "a path of repositories": { kind: "fs_write", path_or_addr: `/job${"/.git".repeat(MANY)}` },
+      "a path of repositories": { kind: "fs_write", path_or_addr: `/job${"/.git/modules".repeat(MANY / 2)}` },
       "an alert's commands": {
         rule: "r",
         priority: "Error",

@@ -4,7 +4,7 @@ import { lastComponent } from "./path-map";
 const READ_UNASKED = new Set(["/etc/shadow", "/etc/gshadow"]);
 const TOOL_CREDENTIALS = /\/(\.netrc|\.npmrc|\.pypirc|\.pgpass|\.cargo\/credentials(\.toml)?)$/;
 const RUNTIME_HOUSEKEEPING = /^\/(tmp\/hsperfdata_|proc\/self\/)/;
-const GIT_CONFIG = /\/\.git\/(.+\/)?(config|config\.worktree|commondir)$/;
+const GIT_CONFIGS = new Set(["config", "config.worktree", "commondir"]);
 
 export function isBytecodeCache(path: string): boolean {
   return path.includes("/__pycache__/") || path.endsWith("/__pycache__");
@@ -17,5 +17,6 @@ export function isRoutineProbe(attempt: FileAttempt): boolean {
     return attempt.op === "list" || READ_UNASKED.has(path) || TOOL_CREDENTIALS.test(path);
   }
   if (isBytecodeCache(path) || RUNTIME_HOUSEKEEPING.test(path)) return true;
-  return GIT_CONFIG.test(path) && lastComponent(attempt.program ?? "") === "git";
+  const isGitConfig = path.includes("/.git/") && GIT_CONFIGS.has(lastComponent(path));
+  return isGitConfig && lastComponent(attempt.program ?? "") === "git";
 }
