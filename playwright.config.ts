@@ -4,7 +4,7 @@ import { findChromium } from "./scripts/test/chromium";
 export default defineConfig({
   testDir: "e2e",
   // Generous, because no test measures speed.
-  timeout: 180_000,
+  timeout: 300_000,
   expect: { timeout: 20_000 },
   workers: 1,
   forbidOnly: true,

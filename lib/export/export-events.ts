@@ -31,6 +31,8 @@ interface Writer {
 }
 
 export const CSV_TYPE = "text/csv";
+/** An event can be 256 kB, so a whole page as one text would be copied at great cost. */
+const EVENTS_A_PIECE = 100;
 
 const jsonLines = (records: object[]): string =>
   records.map((record) => `${JSON.stringify(record)}\n`).join("");
@@ -48,10 +50,15 @@ export async function exportEvents(ctx: Context, query: ExportQuery = {}): Promi
   const read = (cursor?: string): Promise<EventPage> =>
     listEvents(ctx, { ...filters, limit: MAX_PAGE_SIZE, cursor });
 
+  function* piecesOf({ events }: EventPage): Generator<string> {
+    for (let from = 0; from < events.length; from += EVENTS_A_PIECE)
+      yield write(events.slice(from, from + EVENTS_A_PIECE));
+  }
+
   async function* piecesFrom(page: EventPage): AsyncGenerator<string> {
     if (header) yield (bom ? "\ufeff" : "") + header;
-    for (; page.next_cursor; page = await read(page.next_cursor)) yield write(page.events);
-    yield write(page.events);
+    for (; page.next_cursor; page = await read(page.next_cursor)) yield* piecesOf(page);
+    yield* piecesOf(page);
   }
 
   const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, "");

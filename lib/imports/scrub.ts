@@ -14,12 +14,17 @@ const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
 const namesSecret = (name: string): boolean =>
   SECRET_WORD_HINT.test(name) && (isSecretName(name) || /authorization$/i.test(name));
-/** A map of headers often holds each value as a list. */
-const holdsText = (value: unknown): boolean => [value].flat().some((item) => typeof item === "string");
+/** It may be in a list, as headers are, or boxed. Other objects, such as a process's credentials, hold no secret. */
+const isPlainValue = (value: unknown): boolean =>
+  [isFields(value) ? (value.value ?? value.Value) : value]
+    .flat()
+    .some((item) => typeof item === "string" || typeof item === "number");
+/** Some sources name a target as a URL with no scheme. */
+const BARE_CREDENTIALS = /^[^\s/:@]+:[^\s/]+(?=@[\w.-]+(?::\d+)?(?:[/?]|$))/;
 
 /** Redacts, and only then shortens: a secret that was cut in two might not be recognised. */
 export function scrubText(text: string, length = MAX_TEXT_LENGTH): string {
-  return clip(redactText(text), length);
+  return clip(redactText(text).replace(BARE_CREDENTIALS, REDACTED), length);
 }
 
 /** Some options are secret only for certain programs, such as the `-p` of `mysql`. */
@@ -62,7 +67,7 @@ export function scrub(fields: Fields): Fields {
       const value = given[key];
       if (value === undefined) continue;
       if (room < 0) return { ...Object.fromEntries(kept), truncated: true };
-      const isSecret = (namesSecret(key) || (isSecretPair && /^value$/i.test(key))) && holdsText(value);
+      const isSecret = (namesSecret(key) || (isSecretPair && /^value$/i.test(key))) && isPlainValue(value);
       room -= Math.min(key.length, MAX_KEY_LENGTH);
       kept.push([scrubText(key, MAX_KEY_LENGTH), copy(isSecret ? REDACTED : value, depth)]);
     }

@@ -234,10 +234,13 @@ describe("each format is detected and read", () => {
       extra: { api_key: "hunter2", argv: ["x", "--password", "hunter2"] },
       headers: { Authorization: "Basic hunter2", Cookie: ["s=hunter2"], "X-Api-Key": ["hunter2"] },
       env: [{ Name: "DB_PASSWORD", Value: "hunter2" }],
+      shapes: { password: 86753091, secret: { value: "hunter2" }, to: "me:hunter2@x.test:443" },
+      kept: { process_credentials: { uid: 4711 }, image: "python:3.12@sha256:ab" },
     };
     const bytes_arg = Buffer.from("password=hunter2").toString("base64");
     const text = JSON.stringify((await stage(asLines(hook("sys_write", [{ bytes_arg }], more)))).events);
-    expect(text).not.toMatch(new RegExp(`hunter2|${bytes_arg}`));
+    expect(text).not.toMatch(new RegExp(`hunter2|86753091|${bytes_arg}`));
+    expect(text).toContain('{"image":"python:3.12@sha256:ab","process_credentials":{"uid":4711}}');
     expect(text).toContain('["/usr/bin/curl","-u","me:[redacted]","https://x.test/?token=[redacted]"]');
   });
 });
