@@ -12,6 +12,6 @@ export default defineConfig({
   use: {
     // Tracing slows every step; pass `--trace on` to look into a failure.
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: findChromium(), args: ["--disable-quic"] },
+    launchOptions: { executablePath: findChromium(), args: ["--disable-quic", "--disable-gpu"] },
   },
 });

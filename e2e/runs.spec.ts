@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, type Page } from "@playwright/test";
+import { THOROUGH } from "../tests/support/thorough";
 import { alertOn, expectUsable, test } from "./support/fixtures";
 
 const rows = (page: Page) => page.getByRole("treeitem");
@@ -182,36 +183,38 @@ test("hostile text is harmless in every view, and a failed request can be retrie
   await expectHarmless(listRows(page, "Runs"));
 });
 
-test("a run of 5,000 processes and 100,000 events is whole, in a small page", async ({ page, product }) => {
-  const job = [resolve("bench/jobs/many_processes.sh"), join(product.home, "decoy")];
-  const { link, status } = await product.run("large", 'exec sh "$@"', ...job);
-  expect(status).toBe(0);
-  await product.flush();
-  const [run] = (await product.api("runs?analysis_id=large")).runs;
-  expect(run.event_count).toBeGreaterThan(100_000);
-  const expectSmall = async () => expect(await page.locator("main *").count()).toBeLessThan(1000);
+if (THOROUGH) {
+  test("a run of 5,000 processes and 100,000 events is whole, in a small page", async ({ page, product }) => {
+    const job = [resolve("bench/jobs/many_processes.sh"), join(product.home, "decoy")];
+    const { link, status } = await product.run("large", 'exec sh "$@"', ...job);
+    expect(status).toBe(0);
+    await product.flush();
+    const [run] = (await product.api("runs?analysis_id=large")).runs;
+    expect(run.event_count).toBeGreaterThan(100_000);
+    const expectSmall = async () => expect(await page.locator("main *").count()).toBeLessThan(1000);
 
-  await page.goto(link!);
-  await expect(page.getByRole("button", { name: "All 5,001" })).toBeVisible();
-  await expect(page.getByRole("treeitem", { selected: true })).toContainText("tee tried to create ~/decoy");
-  await expectSmall();
-  await page.getByRole("button", { name: "Expand all" }).click();
-  await page.getByRole("tree").press("End");
-  await expect(page.getByRole("treeitem", { selected: true })).toContainText("cat data-50-99-a");
-  await expectSmall();
-  await show(page, "Violations");
-  await expect(rows(page)).toHaveText([/^\w+ → sh /, /fork/, /^tee /, /^mediumtee/]);
-  await expect(rows(page).last()).toHaveAttribute("aria-level", "4");
+    await page.goto(link!);
+    await expect(page.getByRole("button", { name: "All 5,001" })).toBeVisible();
+    await expect(page.getByRole("treeitem", { selected: true })).toContainText("tee tried to create ~/decoy");
+    await expectSmall();
+    await page.getByRole("button", { name: "Expand all" }).click();
+    await page.getByRole("tree").press("End");
+    await expect(page.getByRole("treeitem", { selected: true })).toContainText("cat data-50-99-a");
+    await expectSmall();
+    await show(page, "Violations");
+    await expect(rows(page)).toHaveText([/^\w+ → sh /, /fork/, /^tee /, /^mediumtee/]);
+    await expect(rows(page).last()).toHaveAttribute("aria-level", "4");
 
-  await openView(page, "Files");
-  await expect(page.getByText(/It has 10,000 of 94,\d{3} paths/)).toBeVisible();
-  await expect(page.getByRole("treeitem", { selected: true })).toContainText("decoy");
-  await page.getByRole("button", { name: "Expand all" }).click();
-  await expectSmall();
-  await page.getByLabel("Part of a path").fill("data-9-99-s");
-  await page.keyboard.press("Enter");
-  await expect(rows(page)).toHaveText([/data-9-99-s/]);
-});
+    await openView(page, "Files");
+    await expect(page.getByText(/It has 10,000 of 94,\d{3} paths/)).toBeVisible();
+    await expect(page.getByRole("treeitem", { selected: true })).toContainText("decoy");
+    await page.getByRole("button", { name: "Expand all" }).click();
+    await expectSmall();
+    await page.getByLabel("Part of a path").fill("data-9-99-s");
+    await page.keyboard.press("Enter");
+    await expect(rows(page)).toHaveText([/data-9-99-s/]);
+  });
+}
 
 test("a quarantined run shows what it changed, and how to get its final state", async ({ page, product }) => {
   const scratch = join(product.scratch, "changing");

@@ -28,7 +28,7 @@ test("an admin invites, promotes, resets and disables a user", async ({ admin: p
   const errors: string[] = [];
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
   const email = "invited@console.test";
-  await page.getByRole("link", { name: "Settings" }).click();
+  await page.getByRole("link", { name: "Settings", exact: true }).click();
   await press(page, "Invite");
   await page.getByLabel("Name").fill("<b>Test</b> \u202eUser");
   await page.getByLabel("Email").fill(email);
@@ -43,7 +43,7 @@ test("an admin invites, promotes, resets and disables a user", async ({ admin: p
   await theirs.goto(invitation);
   await expectUsable(theirs);
   await choosePassword(theirs, invitation);
-  await expect(theirs.getByRole("link", { name: "Settings" })).toBeHidden();
+  await expect(theirs.getByRole("link", { name: "Settings", exact: true })).toBeHidden();
   await theirs.goto(`${product.url}/senate/settings`);
   await expect(theirs.getByRole("heading", { name: "Not permitted" })).toBeVisible();
   await expectUsable(theirs);
@@ -113,7 +113,7 @@ test("single sign-on admits the invited only, and the last admin stays", async (
   try {
     await fresh.start("serve", provider.env);
     await createAdmin(page, fresh.setupLink);
-    await page.getByRole("link", { name: "Settings" }).click();
+    await page.getByRole("link", { name: "Settings", exact: true }).click();
     await expect(page.getByText("No collector has reported yet")).toBeVisible();
     await manage(page, ADMIN.email, "Disable");
     await press(page, "Disable");
@@ -154,7 +154,7 @@ test("markup that got into a page could run no script", async ({ browser, produc
 });
 
 test("an admin sees what retention would remove, and switches it on and off", async ({ admin: page }) => {
-  await page.getByRole("link", { name: "Settings" }).click();
+  await page.getByRole("link", { name: "Settings", exact: true }).click();
   const part = page.getByRole("region", { name: "Retention" });
   await expect(part).toContainText("Every run is kept");
   await press(page, "Change retention");

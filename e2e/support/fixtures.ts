@@ -1,5 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
+import { THOROUGH } from "../../tests/support/thorough";
 import { Product } from "./product";
 
 export const ADMIN = { name: "Test Admin", email: "admin@console.test", password: "a long test password" };
@@ -23,7 +24,7 @@ export async function signIn(page: Page, password = ADMIN.password) {
 export const alertOn = (page: Page) => page.getByRole("main").getByRole("alert");
 export const eventRows = (page: Page) => page.getByRole("table", { name: "Events" }).locator("tbody tr");
 
-/** No accessibility finding in either theme, and nothing sticks out of a 400 px window. */
+/** Nothing sticks out of a 400 px window, and there is no accessibility finding. In the dark theme too, if thorough. */
 export async function expectUsable(page: Page) {
   for (const [colorScheme, width] of [
     ["dark", 400],
@@ -31,9 +32,13 @@ export async function expectUsable(page: Page) {
   ] as const) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 720 });
-    const { violations } = await new AxeBuilder({ page }).analyze();
+    await expect
+      .poll(() => page.evaluate(() => document.documentElement.scrollWidth))
+      .toBeLessThanOrEqual(width);
+    if (colorScheme === "dark" && !THOROUGH) continue;
+    // The other mode opens a page for each check, for the sake of frames, and there are none.
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
     expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
   }
 }
 
@@ -99,9 +104,9 @@ export const test = base.extend<Fixtures, { product: Product }>({
     expect(errors).toEqual([]);
   },
   admin: async ({ page, product }, use) => {
-    await page.goto(`${product.url}/sign-in`);
-    await signIn(page);
-    await page.waitForURL("**/senate/sandbox-audit");
+    const data = { email: ADMIN.email, password: ADMIN.password };
+    await expect(await page.request.post(`${product.url}/api/auth/sign-in`, { data })).toBeOK();
+    await page.goto(`${product.url}/senate/sandbox-audit`);
     await use(page);
   },
 });

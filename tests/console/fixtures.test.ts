@@ -12,25 +12,23 @@ import { command, contentsOf, wrongRollups } from "../support/database";
 import { seedEmptyDatabase } from "../support/empty-database";
 import { POSTGRES, skipPostgres, startPostgres } from "../support/postgres";
 import { temporaryFolder } from "../support/temporary-folder";
+import { THOROUGH } from "../support/thorough";
 
-const releases = readdirSync("tests/fixtures").filter((name) => /^\d/.test(name));
+const releases = readdirSync("tests/fixtures").filter((name) => /^\d/.test(name) && name !== "0.0");
 
-test.each(releases.filter((name) => name !== "0.0"))(
-  "the bundle and the profile of %s open",
-  async (release) => {
-    const fixture = (file) => join("tests/fixtures", release, file);
-    const env = { SANDBOX_AUDIT_HOME: temporaryFolder() };
-    const verify = ["evidence", "verify", "--key", fixture("keys.json"), fixture("run.bundle.jsonl")];
-    expect(await command(verify, env)).toMatchObject({ status: 0, stderr: "" });
-    const { run_id: id } = JSON.parse(readFileSync(fixture("profile.json"), "utf8"));
-    expect(await command(["evidence", "report", fixture("profile.json")], env)).toMatchObject({
-      status: 0,
-      stdout: expect.stringContaining(id),
-    });
-  },
-);
+test.each(releases)("the bundle and the profile of %s open", async (release) => {
+  const fixture = (file) => join("tests/fixtures", release, file);
+  const env = { SANDBOX_AUDIT_HOME: temporaryFolder() };
+  const verify = ["evidence", "verify", "--key", fixture("keys.json"), fixture("run.bundle.jsonl")];
+  expect(await command(verify, env)).toMatchObject({ status: 0, stderr: "" });
+  const { run_id: id } = JSON.parse(readFileSync(fixture("profile.json"), "utf8"));
+  expect(await command(["evidence", "report", fixture("profile.json")], env)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(id),
+  });
+});
 
-describe.each(releases)("the stored data of %s", (release) => {
+describe.each(THOROUGH ? ["0.0", ...releases] : releases)("the stored data of %s", (release) => {
   const fixture = (file) => join("tests/fixtures", release, file);
   const { token, user, rows, answers, spooled } = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
 

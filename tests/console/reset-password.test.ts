@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { invite, signIn, useLink } from "../support/accounts";
 import { startTestConsole, type TestConsoleOptions } from "../support/console";
+import { seedEmptyDatabase } from "../support/empty-database";
 import { POSTGRES, skipPostgres } from "../support/postgres";
 
 async function start(options: TestConsoleOptions) {
@@ -26,6 +27,7 @@ test("the embedded database gives a link whether or not its console is running",
     stderr: expect.stringMatching(/no database in/),
   });
 
+  await seedEmptyDatabase(home);
   const first = await start({ home });
   expect(statSync(door).mode & 0o777).toBe(0o600);
   const { email } = await invite(first, "admin");

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startTestConsole, type TestConsoleOptions } from "../support/console";
 import { event, EVENTS, expectProblem, newRun } from "../support/console-data";
+import { seedEmptyDatabase } from "../support/empty-database";
 import { POSTGRES, query, skipPostgres, startPostgres } from "../support/postgres";
 
 function newHome() {
@@ -21,6 +22,7 @@ async function start(options: TestConsoleOptions) {
 test("a console in a deep folder shuts out a second, and survives kill -9 with its data and token", async () => {
   const home = join(newHome(), "deep".repeat(40));
   const file = join(home, "config", "config.json");
+  await seedEmptyDatabase(home);
   const first = await start({ home });
   const { token, url } = JSON.parse(readFileSync(file, "utf8"));
   expect([url, statSync(file).mode & 0o777]).toEqual([first.url, 0o600]);
@@ -44,6 +46,7 @@ test("a config written by hand is left alone, and links use the public URL", asy
   const config = '{"url": "https://central.test", "token": "mine"}';
   mkdirSync(join(home, "config"));
   writeFileSync(file, config);
+  await seedEmptyDatabase(home);
   const app = await start({ home, env: { SANDBOX_AUDIT_PUBLIC_URL: "https://audit.test" } });
   expect(readFileSync(file, "utf8")).toBe(config);
   expect(app.output()).toMatch(/left as it is/);

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { assertOnlyLoopback } from "../support/namespace";
-import { describeEachSetup, LEVELS, makeSandbox } from "../support/sandbox";
+import { describeEachSetup, LEVELS, makeSandbox, slowTest } from "../support/sandbox";
 
 beforeAll(assertOnlyLoopback);
 
@@ -93,19 +93,23 @@ describeEachSetup("real work", (setup) => {
     expectClean(await box.run(install(`${box.outside}/greet.tgz`)), "hello\n_cacache\n");
   });
 
-  test("a virtualenv and pip install of a local wheel under the default policy, and from an index", async () => {
-    const box = makeSandbox(setup);
-    await packGreet(box);
-    const install = (what) =>
-      `env/bin/pip install -q --disable-pip-version-check ${what} && env/bin/python -c 'import greet; print(greet.WORD)'`;
-    expectClean(await box.run(`python3 -m venv env && ${install(`${box.outside}/*.whl`)}`), "hello\n");
-    const fromIndex = install(
-      "--force-reinstall --trusted-host files.test --index-url http://files.test/simple greet",
-    );
-    const run = await box.run(fromIndex, await withFileHost(box));
-    expectClean(run, "hello\n");
-    expect(run.events).toContainEqual(reachedFileHost);
-  });
+  slowTest(
+    setup,
+    "a virtualenv and pip install of a local wheel under the default policy, and from an index",
+    async () => {
+      const box = makeSandbox(setup);
+      await packGreet(box);
+      const install = (what) =>
+        `env/bin/pip install -q --disable-pip-version-check ${what} && env/bin/python -c 'import greet; print(greet.WORD)'`;
+      expectClean(await box.run(`python3 -m venv env && ${install(`${box.outside}/*.whl`)}`), "hello\n");
+      const fromIndex = install(
+        "--force-reinstall --trusted-host files.test --index-url http://files.test/simple greet",
+      );
+      const run = await box.run(fromIndex, await withFileHost(box));
+      expectClean(run, "hello\n");
+      expect(run.events).toContainEqual(reachedFileHost);
+    },
+  );
 
   test("make -j of forty files", async () => {
     const box = makeSandbox(setup);
