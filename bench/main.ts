@@ -49,8 +49,8 @@ const program = new Command("npm run bench --")
 const settings = program.opts<Settings>();
 
 const machine = describeMachine();
-const rig = new Rig(collectorFlags);
-process.on("exit", () => rig.remove());
+let rig: Rig | undefined;
+process.on("exit", () => rig?.remove());
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 const rows: Row[] = [];
@@ -58,6 +58,9 @@ try {
   for (const [name, measure] of Object.entries(CASES)) {
     if (program.args.length > 0 && !program.args.includes(name)) continue;
     process.stderr.write(`Measuring ${name}...\n`);
+    // A run starts more slowly in a large scratch folder, so no case inherits another's files.
+    rig?.remove();
+    rig = new Rig(collectorFlags);
     for (const row of [await measure(rig, settings)].flat()) {
       process.stderr.write(`  ${row.result}\n`);
       rows.push(row);
