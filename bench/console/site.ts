@@ -24,6 +24,7 @@ export interface Result {
 }
 
 export type Case = (site: Site, settings: Settings) => Promise<Result[]>;
+type Env = Record<string, string>;
 export type Size = "small" | "large";
 
 const RUNS = 2000;
@@ -80,8 +81,8 @@ export class Site {
     return this.shapes[size].runs * this.shapes[size].eventsPerRun;
   }
 
-  async withConsole<T>(size: Size, use: (app: TestConsole) => Promise<T>): Promise<T> {
-    return this.serve(this.nameOf(size), use);
+  async withConsole<T>(size: Size, use: (app: TestConsole) => Promise<T>, env: Env = {}): Promise<T> {
+    return this.serve(this.nameOf(size), use, env);
   }
 
   /** For a case that writes: a copy of the small database, so that the loaded one can be used again. */
@@ -100,8 +101,8 @@ export class Site {
     if (!this.settings.keep) rmSync(this.folder, { recursive: true, force: true });
   }
 
-  private async serve<T>(name: string, use: (app: TestConsole) => Promise<T>): Promise<T> {
-    const app = await startTestConsole({ env: { DATABASE_URL: this.urlOf(name) } });
+  private async serve<T>(name: string, use: (app: TestConsole) => Promise<T>, env: Env = {}): Promise<T> {
+    const app = await startTestConsole({ env: { ...env, DATABASE_URL: this.urlOf(name) } });
     this.consoles.add(app);
     const result = await use(app);
     this.consoles.delete(app);
