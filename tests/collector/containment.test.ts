@@ -3,12 +3,12 @@ import { getPriority } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { RAW_CALLS } from "../support/raw-calls";
-import { DECOY, describeEverySetup, isAlive, makeSandbox } from "../support/sandbox";
+import { DECOY, describeEachSetup, isAlive, makeSandbox } from "../support/sandbox";
 
 const blockedCalls = (run) =>
   run.denied.filter(({ kind, blocked }) => kind === "syscall" && blocked).map((event) => event.path_or_addr);
 
-describeEverySetup("ways round the gate", (setup) => {
+describeEachSetup("ways round the gate", (setup) => {
   test.runIf(process.arch === "x64")("other system call ABIs", async () => {
     const box = makeSandbox(setup);
     const run = await box.run([box.compile("other-abi"), box.key]);

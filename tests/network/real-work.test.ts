@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { assertOnlyLoopback } from "../support/namespace";
 import { describeEachSetup, LEVELS, makeSandbox, slowTest } from "../support/sandbox";
+import { THOROUGH } from "../support/thorough";
 
 beforeAll(assertOnlyLoopback);
 
@@ -135,30 +136,37 @@ print(db.execute("select * from means").fetchall())`,
 });
 
 // As an ordinary user, since root's results differ by design: a job has no capabilities.
-test("Python's own tests give the same results inside as outside", { timeout: 300_000 }, async ({ skip }) => {
-  const box = makeSandbox({ user: "ordinary" });
-  const modules = "tempfile glob fileio pathlib mmap fcntl pty csv"
-    .split(" ")
-    .map((name) => `test.test_${name}`);
-  const isInstalled = (await box.startBare(["python3", "-c", `import ${modules[0]}`]).closed).status === 0;
-  skip(!isInstalled, "Python's test suite is not installed");
-  box.write(
-    "suite.py",
-    `import json, unittest
+if (THOROUGH) {
+  test(
+    "Python's own tests give the same results inside as outside",
+    { timeout: 300_000 },
+    async ({ skip }) => {
+      const box = makeSandbox({ user: "ordinary" });
+      const modules = "tempfile glob fileio pathlib mmap fcntl pty csv"
+        .split(" ")
+        .map((name) => `test.test_${name}`);
+      const isInstalled =
+        (await box.startBare(["python3", "-c", `import ${modules[0]}`]).closed).status === 0;
+      skip(!isInstalled, "Python's test suite is not installed");
+      box.write(
+        "suite.py",
+        `import json, unittest
 suite = unittest.defaultTestLoader.loadTestsFromNames(${JSON.stringify(modules)})
 result = unittest.TextTestRunner(stream=open("/dev/null", "w")).run(suite)
 names = lambda pairs: sorted(str(test) for test, _ in pairs)
 print(json.dumps({"run": result.testsRun, "failed": names(result.failures + result.errors), "skipped": names(result.skipped)}), file=open("outcome", "w"))`,
+      );
+      const outside = JSON.parse(
+        await box.bare(`TMPDIR=${box.outside} python3 suite.py >/dev/null; cat outcome; rm outcome`),
+      );
+      expect(outside.run).toBeGreaterThan(500);
+      for (const level of LEVELS) {
+        const inside = await box.run(["python3", "suite.py"], {
+          flags: ["--policy", "coding-agent", "--isolation", level],
+        });
+        expect(inside.result.outcome).toBe("completed");
+        expect(JSON.parse(await box.bare("cat outcome; rm outcome"))).toEqual(outside);
+      }
+    },
   );
-  const outside = JSON.parse(
-    await box.bare(`TMPDIR=${box.outside} python3 suite.py >/dev/null; cat outcome; rm outcome`),
-  );
-  expect(outside.run).toBeGreaterThan(500);
-  for (const level of LEVELS) {
-    const inside = await box.run(["python3", "suite.py"], {
-      flags: ["--policy", "coding-agent", "--isolation", level],
-    });
-    expect(inside.result.outcome).toBe("completed");
-    expect(JSON.parse(await box.bare("cat outcome; rm outcome"))).toEqual(outside);
-  }
-});
+}

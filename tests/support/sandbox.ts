@@ -32,7 +32,7 @@ export interface Setup {
 export const LEVELS = ["landlock", "bwrap"];
 
 /** Declares the same tests for each user at each isolation level. */
-export function describeEverySetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {
+function describeEverySetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {
   for (const level of levels) {
     for (const user of ["root", "ordinary"] as const) describeSetup(title, body, { user, level });
   }
