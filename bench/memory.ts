@@ -5,3 +5,6 @@ export function megabytesOf(pid: number | undefined, field: "VmRSS" | "VmHWM"): 
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
   return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) / 1000;
 }
+
+/** With room to spare, V8 lets garbage pile up, which would pass for growth. A million kept events would not fit. */
+export const CAPPED_HEAP = { NODE_OPTIONS: "--max-old-space-size=128" };

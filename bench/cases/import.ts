@@ -8,6 +8,7 @@ import { createGzip } from "node:zlib";
 import { ConsoleClient } from "@/collectors/library/client/client";
 import { readMemory } from "@/collectors/proc/memory";
 import { startTestConsole, type TestConsole } from "@/tests/support/console";
+import { CAPPED_HEAP } from "../memory";
 import type { Row } from "../report";
 import { inCheckout } from "../rig";
 import { grouped, scaled, type Case } from "./case";
@@ -15,8 +16,6 @@ import { grouped, scaled, type Case } from "./case";
 const LINES = 1_000_000;
 const GROWTH = 10;
 const MEMORY_SLACK = 1.25;
-/** With room to spare, V8 lets garbage pile up, which would pass for growth. A million kept events would not fit. */
-const ENV = { NODE_OPTIONS: "--max-old-space-size=128" };
 const SAMPLE_MS = 50;
 
 /** Imports a file. Gives the number of events added, and the peak size of the process that read it. */
@@ -47,7 +46,7 @@ const byCommand: Door = async (app, file) => {
   const args = [inCheckout("dist/cli.js"), "import", "--json", "--analysis-id", "bench", file];
   const env = {
     ...process.env,
-    ...ENV,
+    ...CAPPED_HEAP,
     SANDBOX_AUDIT_HOME: app.home,
     SANDBOX_AUDIT_URL: app.url,
     SANDBOX_AUDIT_TOKEN: app.adminToken,
@@ -71,7 +70,7 @@ const byUpload: Door = async (app, file) => {
 };
 
 async function measure(door: Door, file: string, lines: number): Promise<{ seconds: number; mb: number }> {
-  const app = await startTestConsole({ database: "postgres", env: ENV });
+  const app = await startTestConsole({ database: "postgres", env: CAPPED_HEAP });
   try {
     const start = performance.now();
     const { added, peakBytes } = await door(app, file);

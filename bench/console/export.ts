@@ -2,14 +2,12 @@ import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import { EXPORT_FORMATS } from "@/lib/events/types";
 import type { TestConsole } from "@/tests/support/console";
-import { megabytesOf } from "../memory";
+import { CAPPED_HEAP, megabytesOf } from "../memory";
 import { API } from "./http";
 import type { Case, Result } from "./site";
 
 const SAMPLE_EVERY_LINES = 10_000;
 const FLAT = 1.15;
-/** With room to spare, V8 lets garbage pile up, which would pass for growth. A million kept rows would not fit. */
-const ENV = { NODE_OPTIONS: "--max-old-space-size=128" };
 const LINE_END = 0x0a;
 
 /** Reads the whole export, and gives its lines and the console's resident size along the way. */
@@ -32,7 +30,7 @@ export const exportAll: Case = async (site) => {
   const results: Result[] = [];
   for (const format of EXPORT_FORMATS) {
     const started = performance.now();
-    const { lines, sizes } = await site.withConsole("small", (app) => download(app, format), ENV);
+    const { lines, sizes } = await site.withConsole("small", (app) => download(app, format), CAPPED_HEAP);
     const seconds = (performance.now() - started) / 1000;
     const rows = lines - Number(format === "csv");
     if (rows !== site.eventsIn("small")) throw new Error(`The ${format} export has ${rows} rows.`);
