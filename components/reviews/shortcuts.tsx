@@ -1,7 +1,7 @@
 "use client";
 
 import { Keyboard } from "lucide-react";
-import { Fragment, type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { Fragment, type ReactNode, useEffectEvent, useLayoutEffect, useState } from "react";
 import { Button } from "../ui/button";
 import { Modal } from "../ui/modal";
 import { VERDICT_CHOICES } from "./verdicts";
@@ -22,7 +22,8 @@ export function useShortcuts(actions: Record<string, (() => void) | undefined>, 
     event.preventDefault();
     act();
   });
-  useEffect(() => {
+  // Before the paint, so that a key works as soon as its hint shows.
+  useLayoutEffect(() => {
     const listener = (event: KeyboardEvent): void => onKey(event);
     document.addEventListener("keydown", listener);
     return () => document.removeEventListener("keydown", listener);
