@@ -1,12 +1,10 @@
 import type { Metadata } from "next";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import type { ReactNode } from "react";
+import { PageTitle } from "@/components/shell/page-title";
 import "./globals.css";
 
-export const metadata: Metadata = {
-  title: { default: "Sandbox Audit", template: "%s · Sandbox Audit" },
-  robots: { index: false },
-};
+export const metadata: Metadata = { robots: { index: false } };
 
 // Every page depends on who asks, and the build has no database to ask.
 export const dynamic = "force-dynamic";
@@ -15,6 +13,7 @@ export default function RootLayout({ children }: { children: ReactNode }): React
   return (
     <html lang="en">
       <body>
+        <PageTitle />
         <NuqsAdapter>{children}</NuqsAdapter>
       </body>
     </html>

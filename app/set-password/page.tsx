@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import type { QueryProps } from "@/app/page-support";
 import { SIGN_IN_PATH } from "@/components/paths";
@@ -11,8 +10,6 @@ import { MIN_PASSWORD_LENGTH } from "@/lib/auth/password";
 import { runtime } from "@/lib/runtime";
 import { findLinkOwner } from "@/lib/users/password-link";
 import { setPasswordAction } from "./actions";
-
-export const metadata: Metadata = { title: "Choose a password" };
 
 export default async function SetPasswordPage({ searchParams }: QueryProps): Promise<ReactNode> {
   const { token } = await searchParams;

@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import type { QueryProps } from "@/app/page-support";
 import { SIGN_IN_PATH } from "@/components/paths";
@@ -9,8 +8,6 @@ import { Form } from "@/components/ui/form";
 import { MIN_PASSWORD_LENGTH } from "@/lib/auth/password";
 import { isSetupTokenValid, needsSetup } from "@/lib/auth/setup-link";
 import { setUpAction } from "./actions";
-
-export const metadata: Metadata = { title: "Set up" };
 
 export default async function SetupPage({ searchParams }: QueryProps): Promise<ReactNode> {
   const { token } = await searchParams;

@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { currentContext, type QueryProps } from "@/app/page-support";
@@ -13,8 +12,6 @@ import { describeOidcFailure } from "@/lib/auth/oidc";
 import { hasUsers } from "@/lib/auth/setup-link";
 import { runtime } from "@/lib/runtime";
 import { signInAction } from "./actions";
-
-export const metadata: Metadata = { title: "Sign in" };
 
 export default async function SignInPage({ searchParams }: QueryProps): Promise<ReactNode> {
   const query = await searchParams;

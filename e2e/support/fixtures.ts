@@ -42,8 +42,19 @@ export async function expectUsable(page: Page) {
   }
 }
 
-/** Collects uncaught errors and breaches of the content security policy. */
-function watchForFaults(page: Page, faults: string[]) {
+/** Runs in the page. A check at one moment would catch a title that comes and goes only by chance. */
+function throwOnLostTitle() {
+  let hadTitle = false;
+  new MutationObserver(() => {
+    const lost = hadTitle && document.title === "";
+    hadTitle = document.title !== "";
+    if (lost) throw new Error(`${location.pathname} lost its title`);
+  }).observe(document, { subtree: true, childList: true });
+}
+
+/** Collects uncaught errors, lost titles and breaches of the content security policy. */
+async function watchForFaults(page: Page, faults: string[]) {
+  await page.addInitScript(throwOnLostTitle);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => {
     if (/Content Security Policy/i.test(message.text())) faults.push(message.text());
@@ -63,7 +74,7 @@ interface Fixtures {
 export const test = base.extend<Fixtures, { product: Product }>({
   page: async ({ page }, use) => {
     const errors: string[] = [];
-    watchForFaults(page, errors);
+    await watchForFaults(page, errors);
     await use(page);
     expect(errors).toEqual([]);
   },
@@ -94,7 +105,7 @@ export const test = base.extend<Fixtures, { product: Product }>({
     await use(async (role, name) => {
       const page = await (await browser.newContext()).newPage();
       pages.push(page);
-      watchForFaults(page, errors);
+      await watchForFaults(page, errors);
       const token = new URL((await product.invite(role, name)).link).searchParams.get("token");
       const data = { token, password: ADMIN.password };
       await expect(await page.request.post(`${product.url}/api/auth/set-password`, { data })).toBeOK();

@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { STATUS_LOOKS } from "@/components/analyses/analysis-name";
@@ -14,8 +13,6 @@ import { analysisQuerySchema, listAnalyses } from "@/lib/analyses/list";
 import { listRecentRuns } from "@/lib/analyses/recent-runs";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
-
-export const metadata: Metadata = { title: "Analyses" };
 
 const PAGE_SIZE = 50;
 const STATUSES = Object.entries(STATUS_LOOKS).map(([value, { label }]) => ({ value, label }));

@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { apiDocument } from "@/app/api/document";
 import { pageContext } from "@/app/page-support";
@@ -11,8 +10,6 @@ import { ButtonAnchor } from "@/components/ui/button";
 import { PageHeader } from "@/components/ui/page-header";
 import { Panel, Section } from "@/components/ui/panel";
 import { runtime } from "@/lib/runtime";
-
-export const metadata: Metadata = { title: "API reference" };
 
 export default async function ApiPage(): Promise<ReactNode> {
   await pageContext("reader", API_PATH);

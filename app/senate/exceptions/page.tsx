@@ -1,5 +1,4 @@
 import { ShieldCheck } from "lucide-react";
-import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
@@ -17,8 +16,6 @@ import { Panel, Section } from "@/components/ui/panel";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
 import { exceptionQuerySchema, listExceptions } from "@/lib/exceptions/list";
-
-export const metadata: Metadata = { title: "Exceptions" };
 
 const pageQuerySchema = exceptionQuerySchema.strict();
 

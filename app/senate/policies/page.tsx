@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
@@ -12,8 +11,6 @@ import { Section } from "@/components/ui/panel";
 import { hasRole } from "@/lib/auth/roles";
 import { listPolicies } from "@/lib/policies/list";
 import { isPolicyName } from "@/lib/policy/names";
-
-export const metadata: Metadata = { title: "Policies" };
 
 /** `?new=NAME` leads on to the editor, or asks for another name if that one will not do. */
 export default async function PoliciesPage({ searchParams }: QueryProps): Promise<ReactNode> {

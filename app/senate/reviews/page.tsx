@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { formatCount } from "@/components/format";
@@ -23,8 +22,6 @@ import { MAX_PAGE_SIZE } from "@/lib/events/fields";
 import { reviewQuerySchema } from "@/lib/reviews/list";
 import { getQueue } from "@/lib/reviews/queue";
 import { DecidedNotice } from "./decided-notice";
-
-export const metadata: Metadata = { title: "Reviews" };
 
 const pageQuerySchema = reviewQuerySchema.strict();
 

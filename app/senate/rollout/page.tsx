@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { FilterProvider } from "@/components/events/filter-state";
@@ -13,8 +12,6 @@ import { PageHeader } from "@/components/ui/page-header";
 import type { Context } from "@/lib/context";
 import { AppError, parse } from "@/lib/errors";
 import { getRollout, rolloutQuerySchema } from "@/lib/rollout/get";
-
-export const metadata: Metadata = { title: "Would have been quarantined" };
 
 export default async function RolloutPage({ searchParams }: QueryProps): Promise<ReactNode> {
   const query = withoutBlanks(await searchParams);

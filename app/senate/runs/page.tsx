@@ -1,5 +1,4 @@
 import { Upload } from "lucide-react";
-import type { Metadata } from "next";
 import { type ReactNode, Suspense } from "react";
 import { pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { IMPORT_PATH, RUNS_PATH, withQuery } from "@/components/paths";
@@ -10,8 +9,6 @@ import { ButtonLink } from "@/components/ui/button";
 import { PageHeader } from "@/components/ui/page-header";
 import { hasRole } from "@/lib/auth/roles";
 import { RunList } from "./run-list";
-
-export const metadata: Metadata = { title: "Runs" };
 
 const STATUSES = [
   { value: "running", label: "Running" },

@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { EventExplorer } from "@/components/events/event-explorer";
@@ -11,8 +10,6 @@ import { PageHeader } from "@/components/ui/page-header";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
 import { readSnapshot } from "./snapshot";
-
-export const metadata: Metadata = { title: "Events" };
 
 async function Events({ ctx, query }: { ctx: Context; query: Query }): Promise<ReactNode> {
   const snapshot = await attempt(() => readSnapshot(ctx, query));

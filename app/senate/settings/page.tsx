@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { pageContext } from "@/app/page-support";
 import { SETTINGS_PATH } from "@/components/paths";
@@ -23,8 +22,6 @@ import { getRetention } from "@/lib/settings/retention";
 import { listTokens } from "@/lib/tokens/list";
 import { listUsers } from "@/lib/users/list";
 import { listWebhooks } from "@/lib/webhooks/list";
-
-export const metadata: Metadata = { title: "Settings" };
 
 async function Users({ ctx }: { ctx: Context }): Promise<ReactNode> {
   return <UserTable {...await listUsers(ctx)} ownId={ctx.actor.id} />;

@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import Link from "next/link";
 import { notFound } from "next/navigation";
 import { type ReactNode, Suspense } from "react";
@@ -28,8 +27,6 @@ import { hasRole } from "@/lib/auth/roles";
 import { AppError } from "@/lib/errors";
 import { listReviews } from "@/lib/reviews/list";
 import { listRuns } from "@/lib/runs/list";
-
-export const metadata: Metadata = { title: "Analysis" };
 
 const VERDICTS_SHOWN = 10;
 

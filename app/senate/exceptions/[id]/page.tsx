@@ -1,5 +1,4 @@
 import { ChevronLeft } from "lucide-react";
-import type { Metadata } from "next";
 import Link from "next/link";
 import { notFound } from "next/navigation";
 import { type ReactNode, Suspense } from "react";
@@ -19,8 +18,6 @@ import { AppError } from "@/lib/errors";
 import { getException } from "@/lib/exceptions/get";
 import { getExceptionReplay } from "@/lib/exceptions/replay";
 import { visible } from "@/lib/text/visible";
-
-export const metadata: Metadata = { title: "Exception" };
 
 async function Replay({ ctx, id }: { ctx: Context; id: string }): Promise<ReactNode> {
   const report = await attempt(() => getExceptionReplay(ctx, id));

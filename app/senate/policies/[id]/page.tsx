@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
@@ -14,8 +13,6 @@ import { isPolicyName } from "@/lib/policy/names";
 import { EditView } from "./edit-view";
 import { HistoryView } from "./history-view";
 import { PresetView } from "./preset-view";
-
-export const metadata: Metadata = { title: "Policy" };
 
 const TABS = [
   { view: undefined, label: "Policy" },

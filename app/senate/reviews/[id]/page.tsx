@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps } from "@/app/page-support";
@@ -8,8 +7,6 @@ import { AppError } from "@/lib/errors";
 import { getReview } from "@/lib/reviews/get";
 import { DecidedNotice } from "../decided-notice";
 import { TaskView } from "./task-view";
-
-export const metadata: Metadata = { title: "Review task" };
 
 type Props = QueryProps & { params: Promise<{ id: string }> };
 

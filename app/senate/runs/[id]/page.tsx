@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import { type ReactNode, Suspense } from "react";
 import { z } from "zod";
@@ -25,8 +24,6 @@ import { getReview } from "@/lib/reviews/get";
 import { fileQuerySchema } from "@/lib/runs/files";
 import { getRunOverview } from "@/lib/runs/overview";
 import { VIEW_NAMES, VIEWS } from "./views";
-
-export const metadata: Metadata = { title: "Run" };
 
 const querySchema = fileQuerySchema.extend({ view: z.enum(VIEW_NAMES).default("processes") }).strict();
 

@@ -1,12 +1,9 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { pageContext } from "@/app/page-support";
 import { ImportForm } from "@/components/imports/import-form";
 import { IMPORT_PATH } from "@/components/paths";
 import { PageHeader } from "@/components/ui/page-header";
 import { listPolicies } from "@/lib/policies/list";
-
-export const metadata: Metadata = { title: "Import" };
 
 export default async function ImportPage(): Promise<ReactNode> {
   const ctx = await pageContext("reviewer", IMPORT_PATH);

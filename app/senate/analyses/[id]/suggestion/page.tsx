@@ -1,4 +1,3 @@
-import type { Metadata } from "next";
 import Link from "next/link";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
@@ -13,8 +12,6 @@ import { Panel, Section } from "@/components/ui/panel";
 import { hasRole } from "@/lib/auth/roles";
 import { AppError } from "@/lib/errors";
 import { suggestPolicy } from "@/lib/learning/suggest";
-
-export const metadata: Metadata = { title: "Suggested policy" };
 
 export default async function SuggestionPage({
   params,

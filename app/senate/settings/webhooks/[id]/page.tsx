@@ -1,5 +1,4 @@
 import { ChevronLeft } from "lucide-react";
-import type { Metadata } from "next";
 import Link from "next/link";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
@@ -21,8 +20,6 @@ import { runtime } from "@/lib/runtime";
 import { visible } from "@/lib/text/visible";
 import { getWebhook } from "@/lib/webhooks/get";
 import { listDeliveries } from "@/lib/webhooks/list-deliveries";
-
-export const metadata: Metadata = { title: "Webhook" };
 
 const PAGE_SIZE = 25;
 const TABS = [
