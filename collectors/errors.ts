@@ -11,3 +11,15 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
+
+const CAUSES: Record<string, string> = {
+  ENOENT: "does not exist",
+  ENOTDIR: "does not exist",
+  EISDIR: "is a folder",
+  EACCES: "is not readable by this user",
+};
+
+/** Continues a sentence that starts with the file. */
+export function whyUnreadable(error: unknown): string {
+  return CAUSES[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`;
+}

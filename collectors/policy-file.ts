@@ -3,24 +3,12 @@ import { decodePolicyBytes } from "@/lib/policy/decode";
 import type { PolicyDocument } from "@/lib/policy/document";
 import { MAX_POLICY_BYTES, PolicyError } from "@/lib/policy/error";
 import { parsePolicy } from "@/lib/policy/parse";
-import { codeOf, messageOf, UserError } from "./errors";
+import { UserError, whyUnreadable } from "./errors";
 
 export interface PolicyFile {
   document: PolicyDocument;
   /** The file's text as written, comments and all. */
   yaml: string;
-}
-
-const CAUSES: Record<string, string> = {
-  ENOENT: "does not exist",
-  ENOTDIR: "does not exist",
-  EISDIR: "is a folder",
-  EACCES: "is not readable by this user",
-};
-
-/** Continues a sentence that starts with the file. */
-export function whyUnreadable(error: unknown): string {
-  return CAUSES[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`;
 }
 
 /** Throws a `UserError` with one `file:line: cause` for each fault. */

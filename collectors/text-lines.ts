@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
 import { encodingOf } from "@/lib/policy/decode";
-import { UserError } from "./errors";
-import { whyUnreadable } from "./policy-file";
+import { UserError, whyUnreadable } from "./errors";
 
 /** Marks bytes that are not text with a NUL, since a job may really have a U+FFFD in a file's name. */
 function decoderFor(encoding: string): (chunk: Buffer) => string {

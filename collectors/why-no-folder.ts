@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { whyUnreadable } from "./policy-file";
+import { whyUnreadable } from "./errors";
 
 /** Continues a sentence that starts with the path. Undefined when it is a folder. */
 export function whyNoFolder(path: string): string | undefined {

@@ -5,10 +5,9 @@ import { checkBundle } from "@/lib/evidence/bundle";
 import { profileFault } from "@/lib/evidence/profile";
 import { publicKeysIn } from "@/lib/evidence/signing";
 import { counted } from "../counted";
-import { codeOf, messageOf, UserError } from "../errors";
+import { codeOf, messageOf, UserError, whyUnreadable } from "../errors";
 import { ownFolders, SEAL_PUBLIC_KEYS } from "../folders";
 import { tell } from "../output";
-import { whyUnreadable } from "../policy-file";
 import { notEvidence, openEvidence } from "./read";
 import { said, type Answer } from "./answer";
 

@@ -6,10 +6,9 @@ import { stageFile, type StagedFile, type StageOptions } from "@/lib/imports/sta
 import { storeFile } from "@/lib/imports/store";
 import { visible } from "@/lib/text/visible";
 import { counted } from "../counted";
-import { codeOf, messageOf, UserError } from "../errors";
+import { codeOf, messageOf, UserError, whyUnreadable } from "../errors";
 import { EXIT } from "../exit-status";
 import { tell } from "../output";
-import { whyUnreadable } from "../policy-file";
 import { clearProgress, showProgress } from "../progress";
 import { fetchEarlierImports, senderTo } from "./console";
 import { settleImport, type ImportFlags, type ImportSettings } from "./settings";

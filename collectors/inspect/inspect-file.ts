@@ -1,9 +1,8 @@
 import { fstatSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { counted } from "../counted";
-import { UserError } from "../errors";
+import { UserError, whyUnreadable } from "../errors";
 import { asJson, said, type Answer } from "../evidence/answer";
-import { whyUnreadable } from "../policy-file";
 import { termsFor } from "../policy-tools/terms-for";
 import { clearProgress, showProgress } from "../progress";
 import { formatSize } from "../sizes";
