@@ -13,6 +13,7 @@ import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import type { SealKeys } from "@/lib/seals/keys";
 import { sealAfterBatch } from "@/lib/seals/seal-run";
 import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
+import { refuseUnlessResent } from "./others-runs";
 import { quarantine } from "./quarantine";
 import { findImport, hasFinished, saveRun } from "./save-run";
 import { storeEvents } from "./store-events";
@@ -41,14 +42,17 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
 
   return transactInTurn(ctx.db, async (tx) => {
     let status = await lockAnalysis(tx, analysisId);
+    const nothingNew = { accepted: 0, duplicates: valid.length, rejected: refusals, analysis_status: status };
     const earlier = isImported(batch.run) ? await findImport(tx, batch.run) : undefined;
     // Its id comes from its content, so whoever sends it again has nothing to add.
-    if (earlier?.isFinished) {
-      const counts = { accepted: 0, duplicates: valid.length, rejected: refusals };
-      return { ...counts, analysis_status: status, review_id: earlier.reviewId };
-    }
+    if (earlier?.isFinished) return { ...nothingNew, review_id: earlier.reviewId };
     const endsRun = Boolean(batch.run.finished_at) && !(await hasFinished(tx, batch.run));
-    const { row: run, isNew } = await saveRun(tx, ctx.actor, batch.run);
+    const saved = await saveRun(tx, ctx.actor, batch.run);
+    if (!saved) {
+      await refuseUnlessResent(tx, batch.run, valid);
+      return nothingNew;
+    }
+    const { row: run, isNew } = saved;
     if (isNew) await refuseWhileRemoving(tx, run);
     if (isNew)
       await tx

@@ -32,13 +32,16 @@ const WRITE_ONCE = [
 const keepFirst = (column: PgColumn): SQL =>
   sql`coalesce(${column}, excluded.${sql.identifier(column.name)})`;
 
+export const SENDER_IS_REVOKED = sql`exists (
+  select from ${apiTokens} where ${apiTokens.id}::text = ${runs.senderId} and ${apiTokens.revokedAt} is not null)`;
+
 /**
- * A revoked token cannot finish its runs, so each passes to the first other token that adds to it.
+ * A revoked token cannot complete its runs, so each that lacks something passes to the first other token that adds to it.
  * An import that was cut off can be finished by anyone who has the file.
  */
 const mayAddTo = (sender: Actor): SQL => sql`(${runs.senderId} = ${sender.id}
-  or (${IS_IMPORTED} and excluded.isolation = run.isolation and run.finished_at is null) or exists (
-  select from ${apiTokens} where ${apiTokens.id}::text = ${runs.senderId} and ${apiTokens.revokedAt} is not null))`;
+  or (${IS_IMPORTED} and excluded.isolation = run.isolation and run.finished_at is null)
+  or ((run.finished_at is null or run.incomplete is not null) and ${SENDER_IS_REVOKED}))`;
 
 const ON_LATER_BATCH = {
   senderId: sql`excluded.sender_id`,
@@ -62,12 +65,12 @@ export async function findImport(
   return row;
 }
 
-/** Creates or completes a run. The caller holds the analysis's lock. */
+/** Creates or completes a run. Undefined if it is not the sender's to add to. The caller holds the analysis's lock. */
 export async function saveRun(
   tx: Queryable,
   sender: Actor,
   run: IncomingRun,
-): Promise<{ row: RunRow; isNew: boolean }> {
+): Promise<{ row: RunRow; isNew: boolean } | undefined> {
   const policyDigest = run.policy ? createHash("sha256").update(run.policy.yaml).digest("hex") : undefined;
   const [saved] = await tx
     .insert(runs)
@@ -102,8 +105,7 @@ export async function saveRun(
       setWhere: mayAddTo(sender),
     })
     .returning({ ...getTableColumns(runs), isNew: sql<boolean>`xmax = 0` });
-  if (!saved)
-    throw new AppError("forbidden", "This run was started with another token, which has not been revoked.");
+  if (!saved) return undefined;
   const { isNew, ...row } = saved;
 
   if (isNew && (await tx.$count(runs, and(eq(runs.id, run.id), ne(runs.analysisId, run.analysis_id))))) {

@@ -131,6 +131,25 @@ for (const { database, title, skip } of USUAL_DATABASES) {
       expectProblem(await send(third, 3), 403, /another token/);
     });
 
+    test("a revoked token's finished run takes only the events that it lacks", async () => {
+      const [old, next] = [await newToken("old"), await newToken("next")];
+      const ended = { finished_at: new Date().toISOString(), last_seq: 2 };
+      const [whole, gapped] = [newRun(ended), newRun(ended)];
+      const send = ({ token }, run, ...places: number[]) =>
+        app.api(EVENTS, { token, body: { run, events: places.map((seq) => event(seq)) } });
+      await send(old, whole, 1, 2);
+      await send(old, gapped, 2);
+      await revoke(old.id);
+
+      expect((await send(next, gapped, 1)).body).toMatchObject({ accepted: 1 });
+      const resent = await send(next, { ...whole, labels: { added: "later" } }, 1, 2);
+      expect(resent.body).toMatchObject({ accepted: 0, duplicates: 2 });
+      expectProblem(await send(next, whole, 2, 3), 403, /lacks no event/);
+      const { body: stored } = await app.api(`/api/senate/runs/${whole.id}`);
+      expect(stored.event_count).toBe(2);
+      expect(stored.labels).toEqual({});
+    });
+
     test("a host shows its newest version, and a heartbeat of an old run as contact", async () => {
       const { token } = await newToken("fleet");
       const send = (run) => app.api(EVENTS, { token, body: { run, events: [] } });
