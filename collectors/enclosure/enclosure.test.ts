@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { plainContext } from "@/lib/policy/context";
@@ -12,6 +12,7 @@ import { survey } from "../run/run-context";
 import { currentImageName } from "./images";
 import { mountsFor } from "./mounts";
 import { keptPrivateFolder } from "./project";
+import { runscVenue } from "./runsc";
 
 function folderWith(files: Record<string, string>, root = temporaryFolder()) {
   for (const [name, text] of Object.entries(files)) {
@@ -80,6 +81,20 @@ test("an image gets scratch and the data that the policy names, and none of the 
       )
       .sort(),
   ).toEqual(["/data ro", "/data/secret mask", "/job rw", "/job/.git/config ro", "/out rw"]);
+});
+
+test.each([
+  ["/work", "ro"],
+  ["/tmp", "rw"],
+])("with scratch at %s, gVisor mounts /tmp once, as %s", (scratch, access) => {
+  const bundle = temporaryFolder();
+  vi.stubGlobal("DIST_FOLDER", bundle);
+  onTestFinished(() => void vi.unstubAllGlobals());
+  runscVenue("runsc", [{ source: scratch, target: scratch, writable: true }], bundle);
+  const { mounts } = JSON.parse(readFileSync(join(bundle, "config.json"), "utf8"));
+  expect(mounts.filter(({ destination }) => destination === "/tmp")).toMatchObject([
+    { options: ["rbind", access] },
+  ]);
 });
 
 test("a kept container's job sees its own HOME and no other's, and a link in its place is refused", () => {

@@ -92,6 +92,13 @@ print([libc.connect(client.fileno(), to, len(to)) and ctypes.get_errno() for cli
     expect(run, run.stderr).toMatchObject({ status: 0, stdout: "[0, 0, 0, 0]\n" });
   });
 
+  test("a reader that starts after the job has ended still gets all of its output", async () => {
+    const box = makeSandbox({ level: "gvisor" });
+    const lateReader = '"$@" | { until [ -e done ]; do sleep 0.1; done; sleep 3; wc -c; }';
+    const run = await box.run("head -c 120000 /dev/zero; : >done", { under: ["sh", "-c", lateReader, "sh"] });
+    expect(run, run.stderr).toMatchObject({ stdout: "120000\n", result: { exit_code: 0 } });
+  });
+
   test("a job in there can be paused and resumed", async () => {
     const box = makeSandbox({ level: "gvisor" });
     const job = box.start("echo ready; until [ -e done ]; do echo >>ticks; sleep 0.01; done");
