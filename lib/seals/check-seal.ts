@@ -25,8 +25,13 @@ const UNSIGNED = {
   ],
 } as const;
 
-/** Reads every event of the run again. */
-export async function checkSeal(ctx: Context, id: string, keys: SealKeys): Promise<SealStatus> {
+/** Reads every event of the run again, for as long as someone waits. */
+export async function checkSeal(
+  ctx: Context,
+  id: string,
+  keys: SealKeys,
+  signal?: AbortSignal,
+): Promise<SealStatus> {
   requireRole(ctx.actor, "reader");
   const run = await readRunRow(ctx.db, id);
   const stored = await readSeal(ctx.db, run, keys);
@@ -45,11 +50,11 @@ export async function checkSeal(ctx: Context, id: string, keys: SealKeys): Promi
 
   const { statement, signature } = stored.signed;
   const facts = { key_id, sealed_at: statement.sealed_at, events: statement.events };
-  const fault = sealFault(statement, await readRecord(ctx.db, run), await readChain(ctx.db, run));
+  const fault = sealFault(statement, await readRecord(ctx.db, run), await readChain(ctx.db, run, { signal }));
   if (!fault)
     return { status: "intact", message: "The run and its events are as they were sealed.", ...facts };
   // A late batch, or retention, may have come between the reads.
   const now = await readSeal(ctx.db, await readRunRow(ctx.db, id), keys);
   const isSameSeal = now.state !== "none" && now.signed.signature === signature;
-  return isSameSeal ? { status: "broken", message: fault, ...facts } : checkSeal(ctx, id, keys);
+  return isSameSeal ? { status: "broken", message: fault, ...facts } : checkSeal(ctx, id, keys, signal);
 }

@@ -50,7 +50,7 @@ async function needsSeal(
   const changed = changedFields(statement, await readRecord(tx, run));
   // A batch can fill in a field, and never alter one.
   if (changed.some((name) => name in statement.record) || accepted + changed.length === 0) return false;
-  return chainFault(statement, await readChain(tx, run, batchId)) === undefined;
+  return chainFault(statement, await readChain(tx, run, { exceptBatch: batchId })) === undefined;
 }
 
 export async function sealDueRuns({ db, signal }: JobContext, keys: SealKeys): Promise<void> {

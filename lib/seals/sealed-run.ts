@@ -2,6 +2,7 @@
 import { and, eq, gt, ne } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, policyTexts, runCaptures } from "@/db/schema";
+import { AppError } from "@/lib/errors";
 import { EventChain } from "@/lib/evidence/seal";
 import type { AuditEvent, RunRecord } from "@/lib/events/types";
 import type { RunRow } from "@/lib/runs/run";
@@ -82,8 +83,16 @@ export async function* readEvents(
   }
 }
 
-export async function readChain(db: Queryable, run: RunRow, exceptBatch?: number): Promise<EventChain> {
+export async function readChain(
+  db: Queryable,
+  run: RunRow,
+  { exceptBatch, signal }: { exceptBatch?: number; signal?: AbortSignal } = {},
+): Promise<EventChain> {
   const chain = new EventChain(run.id);
-  for await (const page of readEvents(db, run, exceptBatch)) for (const event of page) chain.add(event);
+  for await (const page of readEvents(db, run, exceptBatch)) {
+    if (signal?.aborted)
+      throw new AppError("bad_request", "The check was stopped, because its request was cancelled.");
+    for (const event of page) chain.add(event);
+  }
   return chain;
 }

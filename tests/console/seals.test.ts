@@ -1,13 +1,15 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { verifyEvidence } from "@/collectors/evidence/verify";
 import { keyIdOf, publicPem } from "@/lib/evidence/signing";
+import { ingestBatch } from "@/lib/ingest/ingest";
+import { checkSeal } from "@/lib/seals/check-seal";
 import { loadSealKeys } from "@/server/seal-keys";
 import { startTestConsole, type TestConsole } from "../support/console";
 import { event, EVENTS, expectProblem, newRun, violation } from "../support/console-data";
-import { command } from "../support/database";
+import { command, openTestDatabase } from "../support/database";
 import { POSTGRES, query, skipPostgres } from "../support/postgres";
 import { temporaryFolder } from "../support/temporary-folder";
 
@@ -205,6 +207,17 @@ describe.skipIf(skipPostgres)(`seals, on ${POSTGRES}`, () => {
     const patience = { timeout: 60_000, interval: 500 };
     await expect.poll(() => statusOf(run), patience).toMatchObject({ status: "intact", events: 10_001 });
     expect((await offline(await bundleOf(run))).passes).toBe(true);
+  });
+
+  test("a check ends when its request is cancelled", async () => {
+    const { ctx, close } = await openTestDatabase("postgres");
+    onTestFinished(close);
+    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    const keys = { signing: privateKey, trusted: [publicKey] };
+    const run = newRun(FINISHED);
+    await ingestBatch(ctx, { run, events: [event(1)] }, keys);
+    expect(await checkSeal(ctx, run.id, keys)).toMatchObject({ status: "intact" });
+    await expect(checkSeal(ctx, run.id, keys, AbortSignal.abort())).rejects.toThrow(/cancelled/);
   });
 });
 

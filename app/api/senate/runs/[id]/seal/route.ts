@@ -10,6 +10,6 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
       access: ["reader"],
       reply: sealStatusSchema,
     },
-    ({ ctx, id }) => checkSeal(ctx, id, runtime().sealKeys),
+    ({ ctx, id, request }) => checkSeal(ctx, id, runtime().sealKeys, request.signal),
   ),
 });
