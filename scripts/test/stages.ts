@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
+import { THOROUGH } from "@/tests/support/thorough";
 import { run } from "../bootstrap.js";
 import { findChromium } from "./chromium";
+import { cacheRuntimeDependencies } from "./npm-cache";
 import { readPlaywrightReport, readVitestReport, type Tally, tallyOf } from "./tally";
 
 /** Runs one part of the suite. `report` is a path at which its tool may leave JSON. */
@@ -41,6 +43,9 @@ function onLinux(stage: Stage): Stage {
 
 /** With only loopback, a guard that fails under test still reaches nothing. */
 const vitestInOwnNetwork: Stage = async (name, report) => {
+  // The thorough tests install the package in there, with no registry.
+  const caching = THOROUGH ? await cacheRuntimeDependencies() : 0;
+  if (caching !== 0) return withStatus(`${name}: filling npm's cache`, caching, tallyOf());
   const user = process.getuid?.() === 0 ? [] : ["--map-root-user"];
   const loopbackUp = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"';
   const args = [...user, "--net", "--mount", "sh", "-c", loopbackUp, "sh"];

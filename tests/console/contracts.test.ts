@@ -10,10 +10,10 @@ import { event, EVENTS, newRun, violation } from "../support/console-data";
 import { findPages, findRoutes } from "../support/entry-points";
 import { exampleOf, mutationsOf } from "../support/examples";
 import { skipPostgres } from "../support/postgres";
+import { THOROUGH } from "../support/thorough";
 import { startReceiver } from "../support/webhook-receiver";
 
 const AWKWARD = "a\0\ud800'%\\";
-const THOROUGH = Boolean(process.env.TEST_THOROUGH);
 const TIMES = [
   "0000-01-01T00:00:00Z",
   "9998-12-31T23:59:59Z",

@@ -24,6 +24,7 @@ import {
 } from "../support/installed-package";
 import { assertOnlyLoopback } from "../support/namespace";
 import { temporaryFolder } from "../support/temporary-folder";
+import { THOROUGH } from "../support/thorough";
 
 const ADMIN_TOKEN = "an-admin-token-for-the-installed-console";
 
@@ -267,7 +268,7 @@ test("npm builds a folder before it packs it, but not when it installs the folde
 });
 
 // These take every dependency from npm's cache, and the git URL stands for the last commit.
-if (process.env.TEST_THOROUGH) {
+if (THOROUGH) {
   test("installed from a git URL, the same holds", { timeout: 900_000 }, async () => {
     const project = temporaryFolder();
     writeFileSync(join(project, "package.json"), "{}");
