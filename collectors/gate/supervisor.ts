@@ -53,7 +53,7 @@ export class Supervisor {
     const { starter, launch, mode } = this.settings;
     const filter = tracingFilter(this.settings.confinement.isGvisor).toString("base64");
     const launcher = startLauncher(starter, { ...launch, filter });
-    const seized = this.gate.table.addThread(launcher.pid, undefined).seize();
+    const seized = this.gate.table.addThread(launcher.pid, undefined).seize("with offspring");
     if (seized < 0) this.tracer.killAll();
     else launcher.release();
     if (mode === "enforce") keepOnlyTracing();

@@ -16,7 +16,7 @@ export function probeKernel(node = [process.execPath]): Machine {
   const pid = spawn(node, [], [idle.reader]);
   const child = new Tracee(pid);
   // Seizing waits for the exec to end. Until then the child is as closed to others as this process may be.
-  const seized = child.seize();
+  const seized = child.seize("alone");
   const borrowed = borrowDescriptor(pid, pid, 0);
   syscall("kill", pid, SIGNAL.SIGKILL);
   for (let waited = 0; waited !== -ERRNO.ECHILD;) {

@@ -16,8 +16,10 @@ const PTRACE = {
   LISTEN: 0x4208,
   GET_SYSCALL_INFO: 0x420e,
 } as const;
-/** Marked call stops; fork, vfork, clone, exec, exit and seccomp events; and death with the tracer. */
-const SEIZE_OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x80 | 0x100000;
+/** Marked call stops; exec, exit and seccomp events; and death with the tracer. */
+const SEIZE_OPTIONS = 0x1 | 0x10 | 0x40 | 0x80 | 0x100000;
+/** Fork, vfork and clone events. */
+const FOLLOW_OFFSPRING = 0x2 | 0x4 | 0x8;
 const REGISTER_SET = { GENERAL: 1, SYSCALL_NUMBER: 0x404 } as const;
 const SYSCALL_INFO = { size: 88, op: 0, arch: 4, number: 24, result: 24, arguments: 32 } as const;
 const OP = { ENTRY: 1, RETURN: 2, FILTERED: 3 } as const;
@@ -61,9 +63,13 @@ export class Tracee {
 
   constructor(readonly tid: number) {}
 
-  /** Zero, or minus the errno. */
-  seize(): number {
-    return syscall("ptrace", PTRACE.SEIZE, this.tid, 0, SEIZE_OPTIONS);
+  /**
+   * Zero, or minus the errno. Whoever traces offspring must wait for all of them:
+   * a process is not reaped while one of its threads is in a ptrace stop.
+   */
+  seize(reach: "alone" | "with offspring"): number {
+    const options = SEIZE_OPTIONS | (reach === "alone" ? 0 : FOLLOW_OFFSPRING);
+    return syscall("ptrace", PTRACE.SEIZE, this.tid, 0, options);
   }
 
   resume(signal = 0): void {
