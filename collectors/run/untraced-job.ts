@@ -76,6 +76,7 @@ class UntracedJob implements Job {
   private sampler: Sampler | undefined;
   private readonly earlySignals: number[] = [];
   private isSuspended = false;
+  private hasExited = false;
   private pause: SignalPause | undefined;
 
   constructor(
@@ -87,6 +88,8 @@ class UntracedJob implements Job {
   }
 
   stop(): void {
+    // `finish` sees to what is left. A later sweep would take the collector's next children for the job's.
+    if (this.hasExited) return;
     if (this.sampler) void this.sampler.kill();
     else this.signal(SIGNAL.SIGKILL);
   }
@@ -148,6 +151,7 @@ class UntracedJob implements Job {
     if (!failure) this.sampler?.start();
     const timer = setInterval(() => this.checkSuspension(pid), SUSPENSION_CHECK_MS);
     const end = await exited;
+    this.hasExited = true;
     clearInterval(timer);
     await this.finish(pid, end);
     this.pause?.end();

@@ -37,7 +37,10 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
     const evaluator = new Evaluator(resolvePolicy({ version: 1 }), plainContext(box.home, box.scratch));
     const referee = new Referee(evaluator, mode, (event) => events.push(event));
     const job = startUntracedJob(how, referee, { events() {}, processes() {}, suspended() {} });
-    onTestFinished(() => job.stop());
+    onTestFinished(async () => {
+      job.stop();
+      await job.ended;
+    });
     return { box, job, events, referee };
   }
 
@@ -68,6 +71,16 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
     const pid = Number(box.read("left"));
     expect(isAlive(pid)).toBe(true);
     process.kill(pid, "SIGKILL");
+  });
+
+  test("cannot be stopped once it has ended, which would take later children for its own", async () => {
+    const { box, job } = start("true", "dry-run");
+    await job.ended;
+    const later = box.startBare(["sleep", "60"]).child;
+    onTestFinished(() => void later.kill("SIGKILL"));
+    job.stop();
+    await sleep(300);
+    expect(isAlive(later.pid!)).toBe(true);
   });
 
   test("gets the signals that are passed on", async () => {
