@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { realPath } from "./protection/second-names";
 
 /** The build defines it for each kind of bundle. */
 declare const DIST_FOLDER: string;
@@ -10,4 +11,11 @@ export function builtFile(name: string): string {
 /** What bubblewrap puts in the place of a blocked file. */
 export function placeholderFile(): string {
   return builtFile("empty");
+}
+
+/** What the collector's own processes load when they start inside a sandbox: Node, the bundles and koffi. */
+export function collectorCode(): string[] {
+  const built = realPath(builtFile("."));
+  const packages = /^.*?\/node_modules(?=\/)/.exec(built)?.[0] ?? join(dirname(built), "node_modules");
+  return [process.execPath, built, realPath(packages)];
 }

@@ -1,6 +1,7 @@
+import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 
 export interface Folders {
   /** Holds `config.json`: the console's URL and a token for it. */
@@ -8,7 +9,7 @@ export interface Folders {
   spool: string;
   /** What containers are made from: masks, bundles, and the choice of image. */
   environments: string;
-  /** The private HOME of each kept container. */
+  /** The HOME of each scratch folder's jobs. */
   homes: string;
   /** The policies and exceptions that consoles last gave. */
   policies: string;
@@ -58,4 +59,14 @@ export function xdgFolders(env: NodeJS.ProcessEnv = process.env): Folders {
     data: under(env.XDG_DATA_HOME, ".local/share"),
     workspaces: join(under(env.XDG_STATE_HOME, ".local/state"), "workspaces"),
   };
+}
+
+export function shortHash(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
+}
+
+/** Readable, fit for a folder, an image or a container, and different for every path. */
+export function nameFor(path: string, label = basename(path)): string {
+  const words = label.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  return [...words.slice(0, 4).map((word) => word.slice(0, 16)), shortHash(path)].join("-");
 }

@@ -5,6 +5,7 @@ import { addDoctorCommand } from "./commands/doctor";
 import { addEnvCommands } from "./commands/env";
 import { addEvidenceCommands } from "./commands/evidence";
 import { addFlushCommand } from "./commands/flush";
+import { addHomesCommands } from "./commands/homes";
 import { addImportCommand } from "./commands/import";
 import { addInspectCommand } from "./commands/inspect";
 import { addPolicyCommands } from "./commands/policy";
@@ -17,6 +18,7 @@ import { runProgram } from "./program";
 runProgram([
   addRunCommand,
   addEnvCommands,
+  addHomesCommands,
   addWatchCommand,
   addDoctorCommand,
   addConsoleCommands,

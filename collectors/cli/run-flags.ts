@@ -12,6 +12,8 @@ export interface RunFlags {
   label?: string[];
   policy?: string;
   scratch?: string;
+  read?: string[];
+  write?: string[];
   enforce?: boolean;
   dryRun?: boolean;
   failClosed?: boolean;
@@ -92,6 +94,8 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     labels: parseLabels(flags.label),
     policy: flags.policy,
     scratch: flags.scratch,
+    read: flags.read,
+    write: flags.write,
     mode: flags.dryRun ? "dry-run" : "enforce",
     isModeChosen: Boolean(flags.dryRun || flags.enforce),
     failClosed: flags.failClosed ?? false,

@@ -1,8 +1,12 @@
 import { describeEvent } from "@/lib/events/describe";
 import { isAtLeast, type RunOutcome } from "@/lib/events/types";
 import { withoutTags } from "@/lib/events/violations";
+import { visible } from "@/lib/text/visible";
 import { counted } from "../counted";
 import type { RunResult } from "../run/result";
+
+const MAX_SAVED_NAMED = 5;
+const MAX_VARIABLES_NAMED = 8;
 
 const HEADINGS: Record<RunOutcome, string> = {
   completed: "Completed",
@@ -34,6 +38,21 @@ function changesLine({ before, after, added, modified, deleted }: NonNullable<Ru
   return `Changes: ${counts}. To undo them: sandbox-audit workspace restore ${before}`;
 }
 
+function savedLines(paths: string[]): string[] {
+  const lines = paths.slice(0, MAX_SAVED_NAMED).map((path) => `Saved outside scratch: ${visible(path)}`);
+  const more = "The job saved more there. `sandbox-audit homes list` shows the folder.";
+  return paths.length > MAX_SAVED_NAMED ? [...lines, more] : lines;
+}
+
+/** For a job that failed, since a variable that it lacked may be why. */
+function withheldLines(names: string[]): string[] {
+  if (names.length === 0) return [];
+  const more = names.length > MAX_VARIABLES_NAMED ? ` and ${names.length - MAX_VARIABLES_NAMED} more` : "";
+  return [
+    `Not passed to the job: ${visible(names.slice(0, MAX_VARIABLES_NAMED).join(", "))}${more}. Pass one with --env NAME.`,
+  ];
+}
+
 /** The few lines that end a run: its outcome, the cause, and where to look. */
 export function summaryLines(result: RunResult, home: string | undefined): string[] {
   const { cause, worst_denial: worst, review_url, run_url, undelivered_events } = result;
@@ -47,6 +66,9 @@ export function summaryLines(result: RunResult, home: string | undefined): strin
     lines.push(`${lead}: ${describeEvent(worst, home)}`);
   }
   if (result.changes) lines.push(changesLine(result.changes));
+  lines.push(...savedLines(result.saved_files));
+  if (result.outcome === "completed" && result.exit_code !== 0)
+    lines.push(...withheldLines(result.withheld_variables));
   lines.push(...result.hints.map((hint) => `Hint: ${hint}`));
   if (undelivered_events > 0) {
     lines.push(

@@ -3,7 +3,7 @@ import { UserError } from "../errors";
 import type { Limits } from "../limits/flags";
 import { findTrustedProgram } from "../protection/trusted-program";
 import type { Environment } from "../run/environment";
-import type { Mount } from "./mounts";
+import type { BoundMount } from "./mounts";
 import { INSIDE_ENVIRONMENT } from "./runtime";
 import { runTool } from "./tool";
 
@@ -20,7 +20,7 @@ export interface Image {
 
 export interface ContainerPlan {
   image: Image;
-  mounts: Required<Mount>[];
+  mounts: BoundMount[];
   /** For the whole container. */
   limits: Limits;
   /** The path of runsc, to run it under gVisor. */
@@ -37,7 +37,7 @@ interface Inspected {
 /** `--mount` takes a line of CSV. */
 const field = (text: string): string => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
 
-function mountFlag({ source, target, writable }: Required<Mount>): string {
+function mountFlag({ source, target, writable }: BoundMount): string {
   const fields = ["type=bind", `source=${source}`, `target=${target}`, ...(writable ? [] : ["readonly"])];
   return `--mount=${fields.map(field).join(",")}`;
 }

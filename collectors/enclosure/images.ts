@@ -3,7 +3,8 @@ import { UserError } from "../errors";
 import type { RunOptions } from "../run/options";
 import { hashBuildContext } from "./build-context";
 import type { Engine, Image } from "./engine";
-import { nameFor, stateFolder, whileLocked } from "./project";
+import { nameFor } from "../folders";
+import { stateFolder, whileLocked } from "./project";
 
 export type ImageSource = Pick<RunOptions, "image" | "dockerfile">;
 export type Notice = (line: string) => void;

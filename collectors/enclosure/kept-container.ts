@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { tryLock } from "../delivery/lock";
 import { UserError } from "../errors";
 import { linkStatus } from "../protection/origin";
-import { removeTree } from "../run/private-folder";
+import { shortHash } from "../folders";
+import { removeTree } from "../remove-tree";
 import type { ContainerPlan, Engine, Image } from "./engine";
 import type { EnvironmentStatus } from "./environment-status";
 import { currentImageName, ensureImage, type ImageSource, type Notice } from "./images";
 import { withMasks, type Mount } from "./mounts";
-import { keptPrivateFolder, projectName, shortHash, stateFolder, whileLocked } from "./project";
+import { keptPrivateFolder, projectName, stateFolder, whileLocked } from "./project";
 
 type Choice = Partial<Record<"source" | "name" | "digest", string>>;
 
@@ -96,8 +97,8 @@ export class KeptContainer {
     return this.exclusively(async () => {
       const running = await this.list();
       for (const name of running) await this.remove(name);
-      const home = keptPrivateFolder();
-      if (existsSync(home)) removeTree(home);
+      const temporary = keptPrivateFolder();
+      if (existsSync(temporary)) removeTree(temporary);
       return running;
     });
   }

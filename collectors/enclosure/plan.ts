@@ -1,36 +1,27 @@
 import { dirname } from "node:path";
-import { builtFile } from "../built-files";
+import { hasImage as isInImage } from "@/lib/policy/context";
+import { collectorCode } from "../built-files";
 import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
 import { blockedInWritableGaps } from "../isolation/landlock";
-import type { Machine } from "../isolation/level";
 import { planMounts } from "../isolation/mounts";
 import type { EnclosedLevel } from "../isolation/names";
 import { UNCONFINED } from "../isolation/off";
 import type { Limits } from "../limits/flags";
 import { describeGaps, planLimits } from "../limits/plan";
-import { surveyProtection, writableIn, type Containment } from "../run/containment";
-import type { LoadedPolicy } from "../run/load-policy";
-import type { RunOptions } from "../run/options";
-import type { PreparationHooks } from "../run/prepare";
-import type { Surroundings } from "../run/run-context";
+import { surveyProtection, writableIn, type Containment, type ContainmentRequest } from "../run/containment";
+import { missingFolderGaps } from "../run/gaps";
 import { Enclosure, type Venue } from "./enclosure";
 import { Engine } from "./engine";
 import { ensureImage } from "./images";
 import { KeptContainer } from "./kept-container";
-import { mountsFor, withMasks, type Mount } from "./mounts";
+import { mountsInImage, mountsOverHost, withMasks, type Mount } from "./mounts";
 import { runFolder } from "./project";
 import { findRunsc, runscVenue } from "./runsc";
 import { portableRuntime } from "./runtime";
 
-export interface EnclosureRequest {
-  runId: string;
+export interface EnclosureRequest extends ContainmentRequest {
   level: EnclosedLevel;
-  options: RunOptions;
-  loaded: LoadedPolicy;
-  surroundings: Surroundings;
-  machine: Machine;
-  hooks: PreparationHooks;
 }
 
 /** What the gate, and gVisor itself, need beside the job. */
@@ -103,17 +94,20 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
   const { context } = surroundings;
   // The job's streams are pipes in there, and the host's files behind the collector's are none of its business.
   context.stdio = [];
-  const hasImage = options.image !== undefined || options.dockerfile !== undefined;
-  const { request, protectedFiles, gaps } = surveyProtection(loaded, surroundings, {
-    ...machine,
-    noTracing: undefined,
+  const hasImage = isInImage(context);
+  const { request, protectedFiles, gaps } = surveyProtection({
+    ...given,
+    machine: { ...machine, noTracing: undefined },
   });
-  const needed = hasImage ? [process.cwd()] : [process.execPath, builtFile("."), process.cwd()];
-  const mountPlan = planMounts(
-    { ...request, machine: { ...request.machine, noLandlock: "not known yet" } },
-    needed,
-  );
-  const mounts = mountsFor(mountPlan, request, hasImage);
+  const needed = hasImage ? [] : collectorCode();
+  const mountPlan = planMounts({ ...request, machine: { ...request.machine, noLandlock: "not known yet" } }, [
+    ...needed,
+    process.cwd(),
+  ]);
+  const { mounts, privateTemporary } = hasImage
+    ? mountsInImage(mountPlan, request)
+    : mountsOverHost(mountPlan, request, needed);
+  context.privateTemporary = privateTemporary;
 
   // An engine makes the cgroup itself. Without one, systemd does.
   const limits = planLimits(hasImage ? {} : withRoom(options.limits, level), runId, true);
@@ -135,6 +129,7 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
   hooks.defer(() => enclosure.close());
   const ready = await enclosure.prepare();
   context.aliases = ready.aliases;
+  context.matches = ready.matches;
 
   const obstacle =
     level === "gvisor"
@@ -150,7 +145,13 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
     ...ready.degradations,
     ...(level === "gvisor" ? [UNJUDGED_LISTENERS] : []),
     ...blockedInWritableGaps(request, mountPlan.isMasked),
-    ...[...mountPlan.degradations, ...gaps, ...limits.degradations, ...unheld],
+    ...[
+      ...mountPlan.degradations,
+      ...gaps,
+      ...missingFolderGaps(request.zones),
+      ...limits.degradations,
+      ...unheld,
+    ],
   ];
   const { image } = enclosure;
   const reason = `Isolation is ${level}, as asked, ${image ? `in the image ${image.name} (${image.digest})` : "over the host's files"}.`;

@@ -1,10 +1,8 @@
-import { createHash } from "node:crypto";
 import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { tryLock } from "../delivery/lock";
-import { UserError } from "../errors";
-import { ownFolders } from "../folders";
+import { nameFor, ownFolders } from "../folders";
 import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
@@ -12,16 +10,6 @@ import { realPath } from "../protection/second-names";
 const LOCK_POLL_MS = 100;
 /** A folder younger than this may not have its lock yet. */
 const UNLOCKED_MS = 60_000;
-
-export function shortHash(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
-}
-
-/** Readable, fit for an image or a container, and different for every path. */
-export function nameFor(path: string, label = basename(path)): string {
-  const words = label.toLowerCase().match(/[a-z\d]+/g) ?? [];
-  return [...words.slice(0, 4).map((word) => word.slice(0, 16)), shortHash(path)].join("-");
-}
 
 /** Where what is kept of a project's images or container lies. */
 export function stateFolder(name: string): string {
@@ -31,14 +19,9 @@ export function stateFolder(name: string): string {
 /** A long-lived container belongs to the folder that its commands start in. */
 export const projectName = (): string => nameFor(realPath(process.cwd()));
 
-/** It is mounted writable and later emptied, so a link in its place is never followed. */
+/** Holds the temporary files of a long-lived container's jobs. */
 export function keptPrivateFolder(): string {
-  const folder = join(realPath(ownFolders().homes), projectName());
-  if (linkStatus(folder)?.isDirectory() === false)
-    throw new UserError(
-      `${folder} should be the container's private folder, and is not a folder. Remove it.`,
-    );
-  return folder;
+  return join(realPath(stateFolder(projectName())), "private");
 }
 
 /** For one run's masks and bundle, where no job can change them. What killed collectors left is cleared away. */

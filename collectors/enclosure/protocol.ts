@@ -46,6 +46,7 @@ export interface Preparation {
 export interface Readiness {
   /** The links that the policy's paths lead through in there. */
   aliases: RunContext["aliases"];
+  matches: RunContext["matches"];
   proxyPort: number;
   /** What the cgroup says that the kernel will enforce. */
   held: Limits;
@@ -56,6 +57,7 @@ export interface Readiness {
 export interface EnclosedJob {
   argv: string[];
   environment: string[];
+  standIns?: Record<string, string>;
   runtimeHooks?: HookSetup;
 }
 

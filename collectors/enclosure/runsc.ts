@@ -7,7 +7,7 @@ import { findTrustedProgram } from "../protection/trusted-program";
 import { asAssignments } from "../run/environment";
 import { runTool } from "./tool";
 import type { Venue } from "./enclosure";
-import type { Mount } from "./mounts";
+import type { BoundMount } from "./mounts";
 import { hostRuntime, INSIDE_ENVIRONMENT } from "./runtime";
 
 const OWN_MOUNTS = [
@@ -23,12 +23,7 @@ export function findRunsc(writable: readonly string[]): string {
 }
 
 /** gVisor directly over the host's files. Its bundle and its state go in `folder`. */
-export function runscVenue(
-  runsc: string,
-  mounts: Required<Mount>[],
-  folder: string,
-  command?: string[],
-): Venue {
+export function runscVenue(runsc: string, mounts: BoundMount[], folder: string, command?: string[]): Venue {
   const { node, script } = hostRuntime();
   const none = { bounding: [], effective: [], inheritable: [], permitted: [] };
   // gVisor would cover a /tmp that no mount names with an empty one, and inputs are often there.

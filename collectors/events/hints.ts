@@ -1,5 +1,4 @@
 import type { AuditEvent } from "@/lib/events/types";
-import { isWithin } from "@/lib/policy/path-map";
 
 /** Where systemd takes requests to start a process: its own socket, or the bus. */
 const SERVICE_MANAGER =
@@ -16,12 +15,9 @@ export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: Audi
     return "What systemd-run starts is outside the sandbox, and unseen. Put it first (systemd-run ... sandbox-audit run -- COMMAND), or use --memory, --cpu and --max-tasks.";
   }
   if (severity === "info" || severity === "low") return undefined;
-  if (rule === "fs_writes.allowed_prefixes" && isWithin(path_or_addr, "/tmp")) {
-    const forJava = raw_detail?.program?.endsWith("/java")
-      ? "Pass Java -Djava.io.tmpdir=$TMPDIR, or add"
-      : "Add";
-    return `The job may write to its own TMPDIR, but not to /tmp. ${forJava} this to the policy: fs_writes: { allowed_prefixes: [/tmp] }`;
-  }
-  if (rule === "devices") return "A device needs its own entry in the policy's allowed_prefixes.";
+  if (rule === "fs_writes.allowed_prefixes" && /^(\/var)?\/tmp\/[^/]+$/.test(path_or_addr))
+    return "The job has a /tmp of its own only under bwrap or in a container. Here it can write to $TMPDIR, and --write /tmp shares the host's.";
+  if (rule === "devices")
+    return "A device needs its own --read or --write, or its own entry in the policy's allowed_prefixes.";
   return undefined;
 }

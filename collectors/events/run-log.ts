@@ -1,4 +1,5 @@
 import { isAtLeast, type AuditEvent, type Observation, type Severity } from "@/lib/events/types";
+import { UnlistedPaths } from "./grant-hints";
 import { hintFor } from "./hints";
 import type { Degradation } from "./referee";
 import { sanitise } from "./sanitise";
@@ -20,6 +21,7 @@ export class RunLog {
   readonly denials = { total: 0, by_severity: {} as Partial<Record<Severity, number>> };
   readonly degradations: Degradation[] = [];
   readonly hints = new Set<string>();
+  readonly unlisted = new UnlistedPaths();
   worstDenial: AuditEvent | undefined;
   /** The first event at or above the policy's `quarantine_at`. */
   violation: AuditEvent | undefined;
@@ -62,6 +64,7 @@ export class RunLog {
     this.denials.by_severity[severity] = (this.denials.by_severity[severity] ?? 0) + count;
     if (!this.worstDenial || !isAtLeast(this.worstDenial.severity, severity)) this.worstDenial = event;
     if (isAtLeast(severity, this.quarantineAt)) this.violation ??= event;
+    this.unlisted.add(event);
     const hint = hintFor(event);
     if (hint) this.hints.add(hint);
   }

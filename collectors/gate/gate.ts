@@ -1,8 +1,10 @@
 import type { Observation } from "@/lib/events/types";
+import { isPrivateTemporary } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/evaluator";
 import { Referee } from "../events/referee";
 import type { Claim } from "../network/claims";
 import { FileAccess } from "./paths/access";
+import { Broker } from "./paths/broker";
 import { PathResolver } from "./paths/resolver";
 import { ProcessTable } from "./processes";
 import type { Confinement, GateSettings } from "./settings";
@@ -26,6 +28,9 @@ export class Gate {
   readonly table = new ProcessTable();
   readonly paths: PathResolver;
   readonly files: FileAccess;
+  /** Absent where the kernel holds the job to nothing, or where the gate is inside the sandbox too. */
+  readonly broker: Broker | undefined;
+  readonly standIns: ReadonlyMap<string, string>;
   readonly listeners: Listeners;
   /** The System V objects that the job made, as `kind id`. */
   readonly ownIpcObjects = new Set<string>();
@@ -45,8 +50,14 @@ export class Gate {
     this.evaluator = new Evaluator(settings.policy, settings.context);
     this.referee = new Referee(this.evaluator, settings.mode, outlet.emit);
     this.confinement = settings.confinement;
-    this.paths = new PathResolver(this.table, settings.confinement.namespaces);
-    this.files = new FileAccess(settings);
+    const { context, temporaryRoot, broker } = settings;
+    const { namespaces } = settings.confinement;
+    const hostPath = (path: string): string =>
+      temporaryRoot !== undefined && isPrivateTemporary(path, context) ? temporaryRoot + path : path;
+    this.paths = new PathResolver(this.table, namespaces, hostPath);
+    this.files = new FileAccess(settings, hostPath);
+    this.broker = broker && new Broker(broker, context, namespaces, hostPath);
+    this.standIns = new Map(Object.entries(settings.standIns ?? {}));
     this.listeners = new Listeners(this.table, settings.context.localAddresses);
   }
 }

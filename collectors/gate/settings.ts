@@ -7,6 +7,7 @@ import type { LaunchFailure, LaunchPlan } from "../launcher/plan";
 import type { Starter } from "../launcher/start";
 import type { Claim } from "../network/claims";
 import type { RunOrigin } from "../protection/origin";
+import type { BrokerPlan } from "./paths/broker";
 
 /** What the kernel holds the job to, and so what the gate need not do itself. */
 export interface Confinement {
@@ -30,6 +31,11 @@ export interface GateSettings {
   origin: RunOrigin;
   /** Blocked files that have a second name, by device and inode. */
   hardLinks: Record<string, string>;
+  /** The host's folder below which the job's own /tmp and /var/tmp lie, unless the gate sees them as the job does. */
+  temporaryRoot?: string;
+  broker?: BrokerPlan;
+  /** For each of the host's files, the copy that the job opens in its place. */
+  standIns?: Record<string, string>;
   /** The ports of the run's proxy and resolver. A dry run has neither. */
   services?: { proxy: number; resolverUdp: number; resolverTcp: number };
   maxTasks?: number;

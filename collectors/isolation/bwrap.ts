@@ -1,13 +1,14 @@
-import { statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { DEVICE_FOLDER } from "@/lib/policy/file-zones";
 import { isWithin, PathSet } from "@/lib/policy/path-map";
-import { builtFile, placeholderFile } from "../built-files";
+import { collectorCode, placeholderFile } from "../built-files";
 import type { Degradation } from "../events/referee";
 import { linkStatus } from "../protection/origin";
 import { findTrustedProgram } from "../protection/trusted-program";
 import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
 import type { Isolation, IsolationRequest, Level } from "./level";
-import { placeholdersOf, planMounts, type Layers } from "./mounts";
+import { placeholdersOf, planMounts, type MountPlan } from "./mounts";
+import { planView, type View } from "./view";
 
 const SET_USER_ID = 0o4000;
 
@@ -21,43 +22,63 @@ const NO_LANDLOCK: Degradation = {
     "Without Landlock only mounts stand behind the gate, and a job that races it could get round them.",
 };
 
-function maskFor(path: string, holes: PathSet): string[] {
+function maskFor(path: string, holes: PathSet, own: PathSet): string[] {
   const empty = placeholderFile();
   if (!linkStatus(path)?.isDirectory()) return ["--ro-bind", empty, path];
-  const placeholders = placeholdersOf(path, holes).flatMap((entry) =>
+  const placeholders = (own.hasBelow(path) ? [] : placeholdersOf(path, holes)).flatMap((entry) =>
     entry.type === "folder" ? ["--dir", entry.path] : ["--symlink", empty, entry.path],
   );
   return ["--tmpfs", path, ...placeholders];
 }
 
-function layerArguments(layers: Layers): string[] {
+function layerArguments({ layers, own }: MountPlan): string[] {
   const shown = [...layers].flatMap(([path, view]) => (view === "masked" ? [] : path));
   const mounts = [...layers].flatMap(([path, view]) => {
     if (view !== "masked") return [view === "writable" ? "--bind" : "--ro-bind-try", path, path];
-    return maskFor(path, new PathSet(shown.filter((hole) => isWithin(hole, path))));
+    return maskFor(path, new PathSet(shown.filter((hole) => isWithin(hole, path))), own);
   });
   // Last, because what an exception shows through a mask needs a place made for it there.
   const masks = [...layers].filter(([path, view]) => view === "masked" && linkStatus(path)?.isDirectory());
   return [...mounts, ...masks.flatMap(([path]) => ["--remount-ro", path])];
 }
 
+function viewArguments({ privateTemporary, emptied, shown, folders, links }: View, root: string): string[] {
+  for (const folder of privateTemporary.folders) mkdirSync(root + folder, { recursive: true, mode: 0o700 });
+  // Outermost first, since /var may be emptied and /var/tmp lies in it.
+  const replaced = [...privateTemporary.folders, ...emptied].sort((a, b) => a.length - b.length);
+  return [
+    ...replaced.flatMap((path) =>
+      emptied.includes(path) ? ["--tmpfs", path] : ["--bind", root + path, path],
+    ),
+    ...folders.flatMap((path) => ["--dir", path]),
+    ...links.flatMap(({ path, target }) => ["--symlink", target, path]),
+    ...shown.flatMap((path) => ["--ro-bind-try", path, path]),
+  ];
+}
+
 function applyBwrap(program: string, request: IsolationRequest): Isolation {
   const { machine } = request;
   // The launcher has yet to start in there, so it must still find itself.
-  const plan = planMounts(request, [process.execPath, builtFile("."), process.cwd()]);
+  const needed = collectorCode();
+  const plan = planMounts(request, [...needed, process.cwd()]);
+  const view = planView(request, { writable: plan.writable, needed, emptiesAll: !!machine.noLandlock });
   const wrapper = [
     program,
     ...BASE,
+    ...viewArguments(view, request.root),
     ...plan.writable.flatMap((path) => ["--bind", path, path]),
     ...PRIVATE_FOLDERS,
     ...plan.devices.flatMap((path) => ["--dev-bind", path, path]),
-    ...layerArguments(plan.layers),
+    ...layerArguments(plan),
+    ...view.emptied.flatMap((path) => (plan.layers.has(path) ? [] : ["--remount-ro", path])),
     ...["--chdir", process.cwd(), "--"],
   ];
+  const { privateTemporary } = view;
   return {
     confines: true,
     wrapper,
-    landlock: machine.noLandlock ? undefined : landlockPlan(request, plan.widened),
+    landlock: machine.noLandlock ? undefined : landlockPlan(request, plan.widened, privateTemporary.folders),
+    privateTemporary,
     namespaces: true,
     degradations: [
       ...(machine.noLandlock ? [NO_LANDLOCK] : oldLandlockGaps(machine.landlockAbi)),

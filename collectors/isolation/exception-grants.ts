@@ -6,7 +6,7 @@ import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
 
 /** Never granted for the sake of a file that is missing in them. */
-const KERNEL_FOLDERS = [DEVICE_FOLDER, "/proc", "/sys"];
+export const KERNEL_FOLDERS = [DEVICE_FOLDER, "/proc", "/sys"];
 
 /** A path that an exception lets the job make. The kernel knows only files that exist, so it can only grant `folder`. */
 export interface AwaitedPath {
@@ -22,9 +22,12 @@ export interface ExceptionGrants {
   awaited: AwaitedPath[];
 }
 
-export const pathsOf = (...zones: Zone[][]): string[] => [...new Set(zones.flat().map(({ path }) => path))];
+/** Without the patterns, which the kernel cannot hold. What they matched is among the paths. */
+export const pathsOf = (...zones: Zone[][]): string[] => [
+  ...new Set(zones.flat().flatMap(({ path, glob }) => (glob ? [] : path))),
+];
 
-function nearestExisting(path: string): string {
+export function nearestExisting(path: string): string {
   return path === "/" || linkStatus(path) ? path : nearestExisting(dirname(path));
 }
 

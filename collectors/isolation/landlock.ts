@@ -5,20 +5,26 @@ import type { LaunchPlan } from "../launcher/plan";
 import { grantFolders, isReal, pathsOf } from "./exception-grants";
 import type { Isolation, IsolationRequest, Level } from "./level";
 
-/** `widened` are the folders granted whole for the sake of excepted paths that do not exist yet. */
+/**
+ * `widened` are the folders granted whole for the sake of excepted paths that do not exist yet.
+ * `temporary` are those, such as /tmp, of which the job has its own.
+ */
 export function landlockPlan(
-  { machine, zones, exceptions }: IsolationRequest,
+  { machine, zones, exceptions, brokered }: Omit<IsolationRequest, "protectedPaths" | "named" | "root">,
   widened: string[],
+  temporary: string[] = [],
 ): LaunchPlan["landlock"] {
   const writable = new Set(zones.writable);
   const boundary = {
     readable: pathsOf(zones.readable.filter((zone) => !writable.has(zone))),
+    grouped: { readable: pathsOf(zones.grouped), withheld: pathsOf(zones.withheld) },
+    listable: brokered,
     writable: pathsOf(zones.writable),
     unreadable: pathsOf(zones.unreadable, zones.hidden),
     readOnly: pathsOf(zones.readOnly, zones.sealed),
     excepted: {
       readable: exceptions.readable,
-      writable: [...exceptions.writable, ...widened],
+      writable: [...exceptions.writable, ...widened, ...pathsOf(zones.own), ...temporary],
       hidden: pathsOf(zones.hidden),
     },
   };

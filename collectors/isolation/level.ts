@@ -1,3 +1,4 @@
+import type { RunContext } from "@/lib/policy/context";
 import type { FileZones } from "@/lib/policy/file-zones";
 import type { Degradation } from "../events/referee";
 import type { LaunchPlan } from "../launcher/plan";
@@ -21,6 +22,12 @@ export interface IsolationRequest {
   exceptions: ExceptionGrants;
   /** The protected paths that exist in writable folders. */
   protectedPaths: string[];
+  /** The folders in which the gate writes for the job; see gate/paths/broker.ts. */
+  brokered: string[];
+  /** Further paths that must keep their meaning under a private /tmp: the home, the working folder, sockets. */
+  named: string[];
+  /** Holds what the job is to see as /tmp and /var/tmp. */
+  root: string;
 }
 
 export interface Isolation {
@@ -31,6 +38,7 @@ export interface Isolation {
   landlock: LaunchPlan["landlock"];
   /** The job gets its own PID and IPC namespaces, `/proc` and `/dev`. */
   namespaces: boolean;
+  privateTemporary?: RunContext["privateTemporary"];
   degradations: Degradation[];
 }
 

@@ -6,15 +6,16 @@ import { hasRawBytes } from "../kernel/byte-strings";
 import { listFolder } from "../protection/list-folder";
 import { grantFolders, isReal, pathsOf } from "./exception-grants";
 import type { IsolationRequest } from "./level";
+import { readablePaths, TEMPORARY_FOLDERS } from "./view";
 
 /** Each mount costs start-up time. Any further paths of a kind are guarded as they are without mounts. */
 const MAX_MOUNTS_OF_A_KIND = 300;
 const MAX_PLACEHOLDERS = 50;
 
-export type View = "writable" | "read-only" | "masked";
+type Sight = "writable" | "read-only" | "masked";
 
 /** Mounts, outermost first. Each overrides those above it. */
-export type Layers = Map<string, View>;
+export type Layers = Map<string, Sight>;
 
 export interface MountPlan {
   writable: string[];
@@ -22,6 +23,8 @@ export interface MountPlan {
   layers: Layers;
   /** Granted whole for the sake of an excepted path that does not exist yet. */
   widened: string[];
+  /** The job's own folders. A mask round one gets no placeholders, since the names there are other jobs'. */
+  own: PathSet;
   isMasked(path: string): boolean;
   degradations: Degradation[];
 }
@@ -52,16 +55,16 @@ export function placeholdersOf(folder: string, holes: PathSet): ReturnType<typeo
 /** What the job sees at each path, as mounts are laid over each other. */
 class Stack {
   readonly layers: Layers = new Map();
-  private readonly views = new PathMap<View>();
+  private readonly views = new PathMap<Sight>();
 
   /** `writable` is mounted first, so every layer lies over it. */
   constructor(private readonly writable: PathSet) {}
 
-  at(path: string): View {
+  at(path: string): Sight {
     return this.views.nearest(componentsOf(path)) ?? (this.writable.covers(path) ? "writable" : "read-only");
   }
 
-  lay(path: string, view: View): void {
+  lay(path: string, view: Sight): void {
     this.layers.set(path, view);
     this.views.set(componentsOf(path), view);
   }
@@ -76,6 +79,20 @@ function fewer(folders: string[]): string[] {
   );
 }
 
+/** Landlock grants round what a read group withholds, except below the job's own /tmp. */
+function withheldToMask(request: IsolationRequest): string[] {
+  const { zones, exceptions, machine } = request;
+  const listed = new PathSet([...pathsOf(zones.readable), ...exceptions.readable, ...exceptions.writable]);
+  const readable = new PathSet(readablePaths(request));
+  const unguarded = new PathSet(machine.noLandlock ? ["/"] : TEMPORARY_FOLDERS);
+  return mountable(
+    pathsOf(zones.withheld).filter(
+      (path) =>
+        unguarded.covers(path) && readable.covers(path) && !listed.covers(path) && !readable.hasBelow(path),
+    ),
+  );
+}
+
 /** `needed` are the paths that no mask may cover. */
 export function planMounts(request: IsolationRequest, needed: string[]): MountPlan {
   const { zones, exceptions, machine } = request;
@@ -86,9 +103,22 @@ export function planMounts(request: IsolationRequest, needed: string[]): MountPl
     mountable([...chosen(zones.readable), ...exceptions.readable, ...exceptions.writable].filter(isDevice)),
   );
 
-  const hidden = mountable(pathsOf(zones.hidden));
-  const unreadable = mountable(pathsOf(zones.unreadable));
-  const secret = [...hidden, ...unreadable.filter((path) => !excepted.covers(path))];
+  // Landlock keeps the job from all that it does not grant, and each mount costs start-up time.
+  const opened = [
+    ...exceptions.awaited.map(({ folder }) => folder),
+    ...request.brokered,
+    ...TEMPORARY_FOLDERS,
+  ];
+  const granting = new PathSet([...readablePaths(request), ...opened]);
+  const mayBeReached = (path: string): boolean =>
+    machine.noLandlock !== undefined || granting.covers(path) || granting.hasBelow(path);
+  const hidden = mountable(pathsOf(zones.hidden).filter(mayBeReached));
+  const unreadable = mountable(pathsOf(zones.unreadable).filter(mayBeReached));
+  const secret = [
+    ...hidden,
+    ...unreadable.filter((path) => !excepted.covers(path)),
+    ...withheldToMask(request),
+  ];
   const masks = [...new Set([...hidden, ...outermostPaths(secret)])]
     .filter((path) => !isWithin(path, "/proc") && !needed.some((each) => isWithin(each, path)))
     .slice(0, MAX_MOUNTS_OF_A_KIND);
@@ -119,11 +149,12 @@ export function planMounts(request: IsolationRequest, needed: string[]): MountPl
     },
   });
 
+  const own = mountable(pathsOf(zones.own));
   const exact = outermostPaths([...granted, ...widened].filter((path) => !isDevice(path)));
   const writable = machine.noLandlock ? exact : fewer(exact);
   const reach = new PathSet([...writable, ...devices]);
   const wanted: Layers = new Map();
-  const want = (paths: string[], view: View): void => paths.forEach((path) => wanted.set(path, view));
+  const want = (paths: string[], view: Sight): void => paths.forEach((path) => wanted.set(path, view));
   const holes = mountable(exceptions.readable).filter(
     (path) => masked.covers(path) && !exceptedWrites.covers(path),
   );
@@ -134,12 +165,12 @@ export function planMounts(request: IsolationRequest, needed: string[]): MountPl
   want([...masks, ...widened.flatMap(blockedEntries)], "masked");
   want(holes, "read-only");
   want(
-    [...mountable(exceptions.writable), ...widened].filter((path) => !isDevice(path)),
+    [...mountable(exceptions.writable), ...widened, ...own].filter((path) => !isDevice(path)),
     "writable",
   );
 
   const stack = new Stack(reach);
-  const mayShow = new Set([...holes, ...exceptions.writable, ...widened]);
+  const mayShow = new Set([...holes, ...exceptions.writable, ...widened, ...own]);
   for (const [path, view] of [...wanted].sort(([a], [b]) => a.length - b.length)) {
     const above = stack.at(path);
     const isNeeded =
@@ -149,5 +180,5 @@ export function planMounts(request: IsolationRequest, needed: string[]): MountPl
     if (isNeeded) stack.lay(path, view);
   }
   const isMasked = (path: string): boolean => stack.at(path) === "masked";
-  return { writable, devices, layers: stack.layers, widened, isMasked, degradations };
+  return { writable, devices, layers: stack.layers, widened, own: new PathSet(own), isMasked, degradations };
 }

@@ -193,9 +193,9 @@ export class Tracee {
     return this.setRegister(ARCH.stackRegister, BigInt(address));
   }
 
-  setArgument(index: number, value: number): boolean {
+  setArgument(index: number, value: bigint): boolean {
     const register = ARCH.callRegisters[index + 1];
-    return register !== undefined && this.setRegister(register, BigInt(value >>> 0));
+    return register !== undefined && this.setRegister(register, BigInt.asUintN(64, value));
   }
 
   private setRegister(register: number, value: bigint): boolean {

@@ -11,6 +11,10 @@ export const LAUNCHER_DESCRIPTOR = {
 /** Real paths, each with all that lies below it. */
 export interface FileBoundary {
   readable: string[];
+  /** Readable too, but for what is `withheld` below them. */
+  grouped?: { readable: string[]; withheld: string[] };
+  /** Only their names, and those below, may be read. */
+  listable?: string[];
   writable: string[];
   unreadable: string[];
   readOnly: string[];

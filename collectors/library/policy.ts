@@ -65,7 +65,11 @@ function judge(
   options: JudgeOptions,
 ): PolicyVerdict {
   const scratch = findScratch(options.scratch) ?? "/nonexistent";
-  const surroundings = survey(resolvePolicy(written.document), { scratch, sealed: [] });
+  const surroundings = survey(resolvePolicy(written.document), {
+    scratch,
+    sealed: [],
+    job: { command: [], variables: process.env },
+  });
   // Where the host's own output goes says nothing about a job's.
   const context = { ...surroundings.context, stdio: [] };
   const [answer] = explain(written, questionFor(action, asked, surroundings), context);

@@ -17,6 +17,10 @@ const pairsOf = (value: unknown): [string, unknown][] =>
   Object.entries(Object(value)).filter(([, each]) => each !== undefined);
 
 const TEXT: Kind = { expected: "a string with no NUL", accepts: isText };
+const PATHS: Kind = {
+  expected: "an array of strings with no NUL",
+  accepts: (value) => Array.isArray(value) && value.every(isText),
+};
 const SWITCH: Kind = { expected: "true or false", accepts: (value) => typeof value === "boolean" };
 const COUNT: Kind = {
   expected: "a whole number from 0 to 2147483647",
@@ -55,6 +59,8 @@ export const FLAG_OPTIONS: Record<keyof FlagOptions, Kind & { flag?: keyof RunFl
   labels: { ...PAIRS, flag: "label" },
   policy: POLICY,
   scratch: TEXT,
+  read: PATHS,
+  write: PATHS,
   enforce: SWITCH,
   dryRun: SWITCH,
   failClosed: SWITCH,

@@ -11,6 +11,10 @@ export interface FlagOptions {
   /** A file, a preset, a policy in the console, or what `parsePolicy` gave. */
   policy?: string | ParsedPolicy;
   scratch?: string;
+  /** Further paths that the job may read. */
+  read?: readonly string[];
+  /** Further paths that the job may read and write. */
+  write?: readonly string[];
   enforce?: boolean;
   dryRun?: boolean;
   failClosed?: boolean;

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
 import { plainContext } from "@/lib/policy/context";
 import type { ObservedEvent } from "@/lib/policy/learn";
-import { detailText, type RecordedRun } from "@/lib/policy/recorded";
+import { detailField, detailText, type RecordedRun } from "@/lib/policy/recorded";
 import { UserError } from "../errors";
 
 export interface LoggedEvent {
@@ -27,6 +27,8 @@ const eventSchema = z.object({
   rule: z.nullish(z.string()),
   raw_detail: z.nullish(z.record(z.string(), z.unknown())),
 });
+
+const privateTemporarySchema = z.object({ folders: z.array(z.string()), shared: z.array(z.string()) });
 
 /** The events of one log, or of several joined end to end. Throws `file:line: cause` at the first bad line. */
 export async function* readAuditLog(file: string, lines: AsyncIterable<string>): AsyncGenerator<LoggedEvent> {
@@ -75,6 +77,8 @@ function runOf(first: ObservedEvent): RecordedRun {
     facts: {
       ...plainContext("", ""),
       privateFolder: detailText(first, "private_folder"),
+      jobHome: detailText(first, "job_home"),
+      privateTemporary: privateTemporarySchema.safeParse(detailField(first, "private_temporary")).data,
       temporaryFolder: detailText(first, "temporary_folder"),
     },
   };

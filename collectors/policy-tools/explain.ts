@@ -1,11 +1,21 @@
+import { withTilde } from "@/lib/events/describe";
+import { describeAccess } from "@/lib/policy/access";
+import type { RunContext } from "@/lib/policy/context";
 import { explain, PATH_ACTIONS, type Explanation, type PathAction } from "@/lib/policy/explain";
 import { WrittenPolicy } from "@/lib/policy/written-policy";
+import { visible } from "@/lib/text/visible";
 import { messageOf, UserError } from "../errors";
+import { JobHome } from "../home/job-home";
 import { tell } from "../output";
 import { readPolicyFile } from "../policy-file";
+import { harmlessEnvironment, passedEnvironment, withheldNames } from "../run/environment";
+import type { LoadedPolicy } from "../run/load-policy";
 import { findScratch, survey } from "../run/run-context";
 import { localQuestion } from "./local-question";
 import { termsFor } from "./terms-for";
+
+const ACCESS_WORDS = { write: "Read and write", read: "Read", none: "No access" };
+const LINE_WIDTH = 100;
 
 export interface ExplainFlags extends Partial<Record<PathAction, boolean>> {
   policy?: string;
@@ -28,11 +38,15 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
     tell("No job may have this folder as its scratch folder, so there is none. Pass --scratch DIR.");
   const surroundings = survey(loaded.policy, {
     scratch: scratch ?? "/nonexistent",
+    jobHome: scratch && JobHome.of(scratch).path,
+    job: { command: [], variables: process.env },
     sealed: loaded.file ? [loaded.file] : [],
     consoleUrl: terms.link?.config.url,
   });
   // Where this command's own output goes says nothing about a job's.
   const context = { ...surroundings.context, stdio: [] };
+
+  if (targets.length === 0) return describeView(loaded, context, flags.json);
 
   const written = new WrittenPolicy(loaded.record.yaml);
   const action = PATH_ACTIONS.find((each) => flags[each]);
@@ -45,6 +59,31 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
   });
   if (flags.json) return `${JSON.stringify({ policy: loaded.record.name, answers }, null, 2)}\n`;
   return answers.map(({ sentence }) => `${sentence}\n`).join("");
+}
+
+/** With no target: all that a job started here would see. */
+function describeView({ policy, record }: LoadedPolicy, context: RunContext, asJson?: boolean): string {
+  const access = describeAccess(policy, context);
+  const withheld = withheldNames({ ...harmlessEnvironment(), ...passedEnvironment(policy.environment.pass) });
+  if (asJson)
+    return `${JSON.stringify({ policy: record.name, access, withheld_variables: withheld }, null, 2)}\n`;
+  const paragraphs = access.map(
+    ({ access: kind, why, paths }) =>
+      [`${ACCESS_WORDS[kind]}: ${why}`, paths.map((path) => withTilde(path, context.home))] as const,
+  );
+  return [...paragraphs, ["Variables that the job would not get", withheld] as const]
+    .filter(([, names]) => names.length > 0)
+    .map(([title, names]) => `${title}\n${wrapped(names.map(visible))}\n`)
+    .join("");
+}
+
+function wrapped(names: string[]): string {
+  const lines = [""];
+  for (const name of names) {
+    if (lines[0] && `${lines.at(-1)}  ${name}`.length > LINE_WIDTH) lines.push("");
+    lines[lines.length - 1] += `  ${name}`;
+  }
+  return lines.join("\n");
 }
 
 /** A YAML file that is no valid policy could be a target or a policy with a typo, and a guess would mislead. */

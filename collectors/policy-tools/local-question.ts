@@ -1,11 +1,13 @@
 import { readlinkSync, statSync, type BigIntStats } from "node:fs";
 import { dirname } from "node:path";
 import { parseQuestion, type PathAction, type Question } from "@/lib/policy/explain";
+import { RootsOwnFiles } from "../gate/paths/roots-own";
 import { findProgram } from "../launcher/find-program";
 import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
 import type { Surroundings } from "../run/run-context";
 
+const IS_ROOT = process.getuid?.() === 0;
 const MAX_LINKS = 40;
 /** The gate knows these as the job's own, whatever its pid. */
 const OWN_PROCESS = /^\/proc\/(self|thread-self)(\/|$)/;
@@ -34,6 +36,7 @@ export function localQuestion(
     exists,
     isFolder: status?.isDirectory(),
     requested,
+    rootOnly: IS_ROOT && new RootsOwnFiles().has(path),
     foreign: exists && /^\/(proc\/\d+|dev\/(shm|pts)\/[^/]+)(\/|$)/.test(path),
   };
 }

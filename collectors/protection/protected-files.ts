@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import type { FileZones } from "@/lib/policy/file-zones";
+import { WRITE_GRANT_RULES, type FileZones } from "@/lib/policy/file-zones";
 import { outermostPaths, PathSet } from "@/lib/policy/path-map";
 import { nestedGitFolder, ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { pathsOf } from "../isolation/exception-grants";
 import { encodeBytes } from "../kernel/byte-strings";
 import { findProtected, type ProtectedSearch } from "./find-protected";
 import { listFolder } from "./list-folder";
@@ -64,9 +65,9 @@ export class ProtectedFiles {
 
   /** `unchanging` are further files that nobody, the collector included, writes during the run. */
   constructor(zones: FileZones, patterns: readonly string[], unchanging: readonly string[]) {
-    const folders = zones.writable
-      .filter(({ rule }) => rule === "scratch" || rule === "fs_writes.allowed_prefixes")
-      .map(({ path }) => path);
+    const folders = pathsOf(
+      zones.writable.filter(({ rule }) => rule === "scratch" || WRITE_GRANT_RULES.includes(rule)),
+    );
     this.roots = outermostPaths(folders);
     this.excepted = new PathSet(zones.exceptedWrites.map(({ path }) => path));
     this.unchanging = new Set(unchanging);
@@ -79,7 +80,7 @@ export class ProtectedFiles {
     this.linkTargets = this.found.paths
       .flatMap((path) => [realPath(path), ...findSecondNames(realPath(path)).linkedFiles])
       .filter((path) => isWritable(path) && !found.has(path));
-    const named = [...zones.readOnly.map(({ path }) => path), ...unchanging].filter(isWritable);
+    const named = [...pathsOf(zones.readOnly), ...unchanging].filter(isWritable);
     const watched = [...this.found.paths, ...this.linkTargets, ...named];
     this.before = new Map(watched.map((path) => [path, this.fingerprintOf(path)]));
     const old = this.found.repositories.flatMap((path) => [path, dirname(path)]);

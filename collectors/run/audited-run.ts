@@ -5,11 +5,14 @@ import { deny } from "@/lib/policy/attempt";
 import { PROTECTED_RULE } from "@/lib/policy/file-rules";
 import { runUrl } from "../delivery/client";
 import { messageOf, UserError } from "../errors";
+import { hintsOnView } from "../events/grant-hints";
 import { EXIT } from "../exit-status";
 import type { JobEnd } from "../gate/settings";
 import type { GateThread } from "../gate/thread";
+import { savedFiles } from "../home/saved-files";
 import { SIGNAL } from "../kernel/constants";
 import { ResourceMeter } from "../proc/resource-meter";
+import { recordUnseenFiles } from "../view/unseen-files";
 import { servePauses } from "../workspace/pausing";
 import { deriveAnalysisId } from "./analysis";
 import type { Job, JobListener } from "./job";
@@ -134,6 +137,7 @@ export class AuditedRun {
     if (unsafe) this.interruption = { outcome: "refused", status: EXIT.stoppedByPolicy, cause: unsafe };
 
     const meter = new ResourceMeter();
+    const startedAtMs = Date.now();
     prepared.inspection?.reportTo(reporting);
     const takeLastReports = prepared.runtimeHooks?.listen(referee, (event) => log.record([event]));
     const end: JobEnd = unsafe ? {} : await this.watchJob(prepared, reporting, meter);
@@ -145,6 +149,7 @@ export class AuditedRun {
     referee.flushAll();
 
     const { outcome, status, cause } = this.conclude(end, reporting);
+    const hasFailed = outcome === "completed" && status !== 0;
     const changes = await this.snapshots?.finish(referee, {
       kept: outcome === "stopped",
       isSent: !!prepared.console,
@@ -165,7 +170,9 @@ export class AuditedRun {
       worst_denial: log.worstDenial ?? null,
       would_quarantine: mode === "dry-run" && log.violation !== undefined,
       degradations: log.degradations,
-      hints: [...log.hints],
+      hints: [...log.hints, ...hintsOnView(this.options.command, prepared.context, log, hasFailed)],
+      saved_files: savedFiles(prepared, startedAtMs, this.hooks.notice),
+      withheld_variables: prepared.context.withheldVariables ?? [],
       resources: end.resources ?? meter.finish(end.usage),
       ...(changes && { changes: changes.summary }),
       undelivered_events: 0,
@@ -183,7 +190,10 @@ export class AuditedRun {
     const { referee, log } = reporting;
     const timers: NodeJS.Timeout[] = [];
     const listener: JobListener = {
-      events: (events) => log.record(events),
+      events: (events) => {
+        log.record(events);
+        recordUnseenFiles(events, referee, prepared.containment.enclosure !== undefined);
+      },
       processes: (pids) => {
         const isFirst = this.pids.length === 0;
         this.pids = pids;

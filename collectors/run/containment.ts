@@ -1,19 +1,24 @@
+import { dirname } from "node:path";
+import { realPathsOf } from "@/lib/policy/context";
 import { fileZones } from "@/lib/policy/file-zones";
 import type { Enclosure } from "../enclosure/enclosure";
 import type { Degradation } from "../events/referee";
+import type { BrokerPlan } from "../gate/paths/broker";
 import type { GateSettings } from "../gate/settings";
+import { planBroker } from "../isolation/brokered";
 import { chooseLevel } from "../isolation/choose";
-import { exceptionGrants } from "../isolation/exception-grants";
+import { exceptionGrants, pathsOf } from "../isolation/exception-grants";
 import type { Isolation, IsolationRequest, Machine } from "../isolation/level";
 import { isEnclosed, type LevelName } from "../isolation/names";
 import { UNCONFINED } from "../isolation/off";
 import { planLimits, type LimitPlan } from "../limits/plan";
 import { ProtectedFiles } from "../protection/protected-files";
 import { blindSpots } from "../watch/blind-spots";
-import { fileGaps, tracingGaps } from "./gaps";
+import { fileGaps, missingFolderGaps, tracingGaps } from "./gaps";
 import type { LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
 import type { PreparationHooks } from "./prepare";
+import type { PrivateFolder } from "./private-folder";
 import type { Surroundings } from "./run-context";
 
 /** Where bubblewrap puts the job's terminal. */
@@ -26,6 +31,19 @@ interface Confined {
   isolation: Isolation;
   /** Undefined in a dry run, which protects nothing. */
   protectedFiles?: ProtectedFiles;
+  broker?: BrokerPlan;
+}
+
+/** What a run has settled by the time that its job's containment is planned. */
+export interface ContainmentRequest {
+  runId: string;
+  options: RunOptions;
+  loaded: LoadedPolicy;
+  surroundings: Surroundings;
+  machine: Machine;
+  /** Undefined in a dry run outside a container. */
+  folder: PrivateFolder | undefined;
+  hooks: PreparationHooks;
 }
 
 /** How one job will be held, and what that leaves open. */
@@ -50,9 +68,8 @@ function forDryRun({ isolation: choice }: RunOptions, machine: Machine): Confine
 
 /** What a level has to keep apart. It also notes in `context` what protected links lead to. */
 export function surveyProtection(
-  { policy, file }: LoadedPolicy,
-  { context, hardLinks }: Surroundings,
-  machine: Machine,
+  { loaded: { policy, file }, surroundings: { context, hardLinks }, machine, folder }: ContainmentRequest,
+  brokered: string[] = [],
 ): { request: IsolationRequest; protectedFiles: ProtectedFiles; gaps: Degradation[] } {
   const named = fileZones(policy, context);
   const exceptions = exceptionGrants(named);
@@ -67,54 +84,59 @@ export function surveyProtection(
       ...[...awaitedIn].flatMap((folder) => protectedFiles.foundNear(folder)),
     ]),
   ];
-  const gaps = fileGaps(zones, hardLinks, protectedFiles);
-  return { request: { machine, zones, exceptions, protectedPaths }, protectedFiles, gaps };
+  const sockets = [
+    ...policy.network.allowed_unix_sockets,
+    ...policy.exceptions.flatMap(({ kind, target }) => (kind === "unix_socket" ? target : [])),
+  ].flatMap((socket) => (socket.startsWith("@") ? [] : realPathsOf(socket, context)));
+  const places = { brokered, named: [context.home, process.cwd(), ...sockets], root: folder?.root ?? "" };
+  const gaps = fileGaps(hardLinks, protectedFiles);
+  return { request: { machine, zones, exceptions, protectedPaths, ...places }, protectedFiles, gaps };
 }
 
 /** Where a job may have left a program of its own. */
 export function writableIn({ zones, exceptions }: IsolationRequest): string[] {
-  return [...zones.writable, ...exceptions.awaited].map(({ path }) => path).concat(exceptions.writable);
+  return [...pathsOf(zones.writable), ...exceptions.awaited.map(({ path }) => path), ...exceptions.writable];
 }
 
-async function forEnforcement(
-  choice: LevelName | "auto",
-  loaded: LoadedPolicy,
-  surroundings: Surroundings,
-  machine: Machine,
-): Promise<Confined> {
-  const { request, protectedFiles, gaps } = surveyProtection(loaded, surroundings, machine);
+async function forEnforcement(choice: LevelName | "auto", given: ContainmentRequest): Promise<Confined> {
+  const { loaded, surroundings, machine, folder, hooks } = given;
+  const { context } = surroundings;
+  const mayBroker = folder && choice !== "off" && !machine.noTracing;
+  const broker = mayBroker ? planBroker(fileZones(loaded.policy, context), folder.path, hooks) : undefined;
+  const stages = broker?.places.flatMap(({ stage }) => stage ?? []) ?? [];
+  const staging = stages.filter((stage) => dirname(stage) !== folder?.path);
+  if (staging.length > 0) context.staging = staging;
+
+  const { request, protectedFiles, gaps } = surveyProtection(
+    given,
+    broker?.places.map((place) => place.folder),
+  );
   const { name, reason, apply } = await chooseLevel(choice, machine, writableIn(request));
   const applied = apply(request);
-  if (applied.namespaces) surroundings.context.stdio.push({ path: SANDBOX_TERMINAL, writable: true });
+  if (applied.namespaces) context.stdio.push({ path: SANDBOX_TERMINAL, writable: true });
+  context.privateTemporary = applied.privateTemporary;
   const degradations = [
     ...applied.degradations,
     ...(applied.confines ? [...tracingGaps(machine, true), ...gaps] : []),
+    ...(applied.confines && !broker ? missingFolderGaps(request.zones) : []),
   ];
-  return { level: name, reason, protectedFiles, isolation: { ...applied, degradations } };
+  return { level: name, reason, protectedFiles, broker, isolation: { ...applied, degradations } };
 }
 
-export async function planContainment(
-  runId: string,
-  options: RunOptions,
-  loaded: LoadedPolicy,
-  surroundings: Surroundings,
-  machine: Machine,
-  hooks: PreparationHooks,
-): Promise<Containment> {
+export async function planContainment(given: ContainmentRequest): Promise<Containment> {
+  const { runId, options, loaded, surroundings, machine, folder } = given;
   const { mode, isolation: choice } = options;
-  if (isEnclosed(choice)) {
-    const { planEnclosure } = await import("../enclosure/plan");
-    return planEnclosure({ runId, level: choice, options, loaded, surroundings, machine, hooks });
-  }
-  const confined =
-    mode === "enforce"
-      ? await forEnforcement(choice, loaded, surroundings, machine)
-      : forDryRun(options, machine);
+  if (isEnclosed(choice))
+    return (await import("../enclosure/plan")).planEnclosure({ ...given, level: choice });
+  const confined = mode === "enforce" ? await forEnforcement(choice, given) : forDryRun(options, machine);
   const { isolation, protectedFiles } = confined;
   const hasGate = isolation.confines && !machine.noTracing;
   const limits = planLimits(options.limits, runId, hasGate);
   const gate: Containment["gate"] = {
-    ...surroundings,
+    context: surroundings.context,
+    hardLinks: surroundings.hardLinks,
+    temporaryRoot: isolation.privateTemporary && folder?.root,
+    broker: confined.broker,
     mode,
     policy: loaded.policy,
     origin: protectedFiles?.origin ?? { startedAtMs: Date.now(), oldInodes: [] },

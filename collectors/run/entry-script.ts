@@ -16,18 +16,32 @@ const INTERPRETER =
 const NO_SCRIPT_FOLLOWS_IN_SHELL = /^-[a-zA-Z]*c$/;
 const NO_SCRIPT_FOLLOWS = /^(-[a-zA-Z]*c|-[empr]|--eval|--print)$/;
 
-function candidates(command: readonly string[]): string[] {
-  const at = command.findIndex((word) => INTERPRETER.test(basename(word)));
-  if (at < 0) return command.slice(0, 1).filter((word) => word.includes("/"));
+/** They run the command that follows them. */
+const WRAPPER =
+  /^(env|time|timeout|nice|ionice|nohup|stdbuf|setsid|xvfb-run|uv|poetry|pipenv|conda|micromamba|npx)$/;
+const SCRIPT_NAME = /\.(py|[cm]?[jt]s|(ba|z)?sh|rb|pl|php|[Rr]|jl|java|jar|lua|go)$/;
+
+/**
+ * The word of a command that names its script. It goes by the words alone: were it the first that exists,
+ * a job could delete its script to have the next run expose an input.
+ */
+export function scriptOf(command: readonly string[]): string | undefined {
+  const [first = ""] = command;
+  const searched = WRAPPER.test(basename(first)) ? command : [first];
+  const at = searched.findIndex((word) => INTERPRETER.test(basename(word)));
+  if (at < 0) return first.includes("/") ? first : undefined;
   const args = command.slice(at + 1);
   const noScript = command[at]?.endsWith("sh") ? NO_SCRIPT_FOLLOWS_IN_SHELL : NO_SCRIPT_FOLLOWS;
   const end = args.findIndex((word) => noScript.test(word));
-  return args.slice(0, end < 0 ? undefined : end).filter((word) => !word.startsWith("-"));
+  const words = args.slice(0, end < 0 ? undefined : end).filter((word) => !word.startsWith("-"));
+  // A word after an option may be its value, and `go run` and `deno run` put a verb first.
+  const isFirst = words[0] === args[0] && words[0] !== "run";
+  return isFirst ? words[0] : (words.find((word) => SCRIPT_NAME.test(word)) ?? words[0]);
 }
 
-function readStart(path: string): Buffer | undefined {
+export function readStart(path: string, most: number): Buffer | undefined {
   try {
-    const bytes = Buffer.alloc(MAX_SCRIPT_LENGTH + OVERLAP_BYTES);
+    const bytes = Buffer.alloc(most);
     const descriptor = openSync(encodeBytes(path), "r");
     const length = readSync(descriptor, bytes);
     closeSync(descriptor);
@@ -39,12 +53,11 @@ function readStart(path: string): Buffer | undefined {
 
 /** The script that a command runs. Never a file that the job may not read, nor one with a second name. */
 export function readEntryScript(command: readonly string[], evaluator: Evaluator): EntryScript | undefined {
-  const path = candidates(command)
-    .map((word) => realPath(resolve(word)))
-    .find((each) => linkStatus(each)?.isFile());
-  if (path === undefined || linkStatus(path)?.nlink !== 1) return undefined;
+  const word = scriptOf(command);
+  const path = word && realPath(resolve(word));
+  if (!path || !linkStatus(path)?.isFile() || linkStatus(path)?.nlink !== 1) return undefined;
   if (!evaluator.judge({ kind: "fs_read", op: "read", path, exists: true }).allowed) return undefined;
-  const bytes = readStart(path);
+  const bytes = readStart(path, MAX_SCRIPT_LENGTH + OVERLAP_BYTES);
   if (!bytes || bytes.includes(0)) return undefined;
   const text = sanitiseText(bytes.toString());
   const truncated = text.length > MAX_SCRIPT_LENGTH || bytes.length === MAX_SCRIPT_LENGTH + OVERLAP_BYTES;

@@ -1,6 +1,7 @@
-import type { FileZones } from "@/lib/policy/file-zones";
+import { WRITE_GRANT_RULES, type FileZones } from "@/lib/policy/file-zones";
 import { PathSet } from "@/lib/policy/path-map";
 import type { Degradation } from "../events/referee";
+import { pathsOf } from "../isolation/exception-grants";
 import type { Machine } from "../isolation/level";
 import { MAX_FOLDERS_SEARCHED } from "../protection/find-protected";
 import { linkStatus } from "../protection/origin";
@@ -19,11 +20,7 @@ export function tracingGaps({ noTracing, noBorrowing }: Machine, enforcing: bool
 }
 
 /** What no level can close. */
-export function fileGaps(
-  { writable }: FileZones,
-  hardLinks: Record<string, string>,
-  files: ProtectedFiles,
-): Degradation[] {
+export function fileGaps(hardLinks: Record<string, string>, files: ProtectedFiles): Degradation[] {
   const gaps: Degradation[] = [];
   const [linked] = Object.values(hardLinks);
   if (linked) {
@@ -36,17 +33,21 @@ export function fileGaps(
     const message = `Only the gate guards protected paths beyond the first ${MAX_FOLDERS_SEARCHED} writable folders.`;
     gaps.push({ id: "protected_search", message });
   }
-  // The kernel grants folders, not names, so one that is missing now stays out of reach.
-  const present = new PathSet(writable.map(({ path }) => path).filter(linkStatus));
-  const missing = writable.filter(
-    ({ path, rule }) => rule === "fs_writes.allowed_prefixes" && !present.covers(path),
-  );
-  if (missing.length > 0) {
-    const names = [...new Set(missing.map(({ entry }) => entry))].join(", ");
-    gaps.push({
-      id: "missing_folder",
-      message: `The policy allows writing to ${names}, which must exist before the run.`,
-    });
-  }
   return gaps;
+}
+
+/** For where the gate cannot write for the job. The kernel grants only what exists when the run starts. */
+export function missingFolderGaps({ writable }: FileZones): Degradation[] {
+  const present = new PathSet(pathsOf(writable).filter(linkStatus));
+  const missing = writable.filter(
+    ({ path, rule }) => WRITE_GRANT_RULES.includes(rule) && !present.covers(path),
+  );
+  if (missing.length === 0) return [];
+  const names = [...new Set(missing.map(({ entry }) => entry))].join(", ");
+  return [
+    {
+      id: "missing_folder",
+      message: `The job may write to ${names}, but here only to what exists before the run.`,
+    },
+  ];
 }

@@ -10,6 +10,9 @@ export interface RunOptions {
   /** A file, a preset, or a policy in the console. */
   policy?: string;
   scratch?: string;
+  /** Further paths that the job may read, and write. */
+  read?: string[];
+  write?: string[];
   mode: RunMode;
   /** False when no flag gave the mode, which the policy's `rollout` then decides. */
   isModeChosen: boolean;

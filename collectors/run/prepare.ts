@@ -5,6 +5,8 @@ import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
 import type { ProfileFile } from "../evidence/profile-file";
 import { ownFolders } from "../folders";
+import type { JobHome } from "../home/job-home";
+import { enterJobHome, prepareHome } from "../home/prepare-home";
 import { unhookedGaps } from "../hooks/gaps";
 import type { RuntimeHooks } from "../hooks/runtime-hooks";
 import type { OutputInspection } from "../inspect/output-inspection";
@@ -12,17 +14,19 @@ import { isEnclosed } from "../isolation/names";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
 import type { Verified } from "../scan/verify-run";
+import { placesToWrite } from "../view/job-places";
 import { JobPost } from "../workspace/job-post";
 import type { RunSnapshots } from "../workspace/run-snapshots";
 import type { ConsoleLink } from "./analysis";
 import { planContainment, type Containment } from "./containment";
-import { inheritedEnvironment, minimalEnvironment, type Environment } from "./environment";
+import { inheritedEnvironment, passedEnvironment, withheldNames, type Environment } from "./environment";
+import { usualEnvironment } from "./job-environment";
 import type { LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
 import type { OutputCapture } from "./output-capture";
 import { PrivateFolder } from "./private-folder";
 import { RecordFile } from "./record-file";
-import { findScratch, realHome, survey } from "./run-context";
+import { findScratch, survey } from "./run-context";
 import type { Standing } from "./standing";
 import type { Terms } from "./terms";
 
@@ -33,6 +37,10 @@ export interface Prepared extends Standing {
   policy: LoadedPolicy;
   context: RunContext;
   environment: Environment;
+  /** For each of the host's files, the copy that the job opens in its place. */
+  standIns?: Record<string, string>;
+  /** Where the job may save files outside scratch. `root` holds its own /tmp, unless that outlives the run. */
+  ownFiles?: { home: JobHome; root?: string };
   containment: Containment;
   network: NetworkService | undefined;
   capture?: OutputCapture;
@@ -101,8 +109,12 @@ export async function prepareRun(
   const profile = openRecord(options.profile, "profile");
   const records = [auditLog?.path, profile?.path, options.resultFile];
   const kept = options.keepContainer ? (await import("../enclosure/project")).keptPrivateFolder() : undefined;
-  const folder = isConfined ? new PrivateFolder(realHome(), kept) : undefined;
+  const folder = isConfined && scratch ? new PrivateFolder(scratch, kept) : undefined;
   if (!kept) hooks.defer(() => folder?.remove());
+  const jobHome = folder && scratch ? enterJobHome(scratch, hooks) : undefined;
+  const hasImage =
+    options.image !== undefined || options.dockerfile !== undefined || options.keepContainer === true;
+  const added = { ...passedEnvironment(policy.policy.environment.pass), ...options.environment };
   if (link) makeSpoolFolder();
   const snapshots = options.snapshot
     ? new (await import("../workspace/run-snapshots")).RunSnapshots(runId, scratch, hooks.notice)
@@ -112,12 +124,31 @@ export async function prepareRun(
     // A dry run may start anywhere. It is then judged as having no scratch folder.
     scratch: scratch ?? "/nonexistent",
     privateFolder: folder?.path,
+    jobHome: jobHome?.path,
+    read: options.read,
+    write: options.write,
+    job: {
+      command: options.command,
+      variables: { ...process.env, ...added },
+      hasImage,
+      isUnconfined: !folder,
+    },
     sealed: [policy.file, options.dockerfile, ...records, link?.config.authority?.file].flatMap(
       (path) => path ?? [],
     ),
     consoleUrl: link?.config.url,
   });
-  const containment = await planContainment(runId, options, policy, surroundings, machine, hooks);
+  const { context } = surroundings;
+  if (jobHome) surroundings.places.add(placesToWrite(policy.policy, context));
+  const containment = await planContainment({
+    runId,
+    options,
+    loaded: policy,
+    surroundings,
+    machine,
+    folder,
+    hooks,
+  });
   const { enclosure } = containment;
   if (!isConfined && options.isolation !== "auto" && options.isolation !== "off") {
     hooks.notice(`A dry run confines nothing, so --isolation ${options.isolation} is not applied.`);
@@ -125,16 +156,20 @@ export async function prepareRun(
   // Only the gate can vouch for the job's connections.
   const network = isConfined && (containment.gate || enclosure) ? await NetworkService.open() : undefined;
   hooks.defer(() => network?.close());
-  const keepsHome = policy.policy.environment.home === "real";
-  const usual = folder ? minimalEnvironment(folder, realHome(), keepsHome) : inheritedEnvironment();
+  const home =
+    folder && prepareHome({ policy: policy.policy, folder, kept: jobHome, hasImage }, surroundings, hooks);
+  const usual = home ? usualEnvironment(context, home.environment) : inheritedEnvironment();
   const environment = {
+    // The job's own HOME, TMPDIR and proxy stand against any pattern, and give way only to `--env`.
+    ...added,
     ...(enclosure?.environmentFrom(usual) ?? { ...usual, ...network?.environment }),
     ...options.environment,
   };
-  const { runtimeHooks, hookGaps } = await openRuntimeHooks(options, policy, surroundings.context, hooks);
+  if (home) context.withheldVariables = withheldNames(environment);
+  const { runtimeHooks, hookGaps } = await openRuntimeHooks(options, policy, context, hooks);
   runtimeHooks?.addTo(environment);
   const verified = options.verify
-    ? await (await import("../scan/verify-run")).verifyRun(options, policy.policy, surroundings.context)
+    ? await (await import("../scan/verify-run")).verifyRun(options, policy.policy, context)
     : undefined;
   const listed = { run_id: runId, analysis_id: analysisId, folder: scratch ?? process.cwd() };
   const post = new JobPost({
@@ -148,8 +183,10 @@ export async function prepareRun(
     ...(await standing),
     console: link,
     policy,
-    context: surroundings.context,
+    context,
     environment,
+    standIns: home?.standIns,
+    ownFiles: folder && jobHome && { home: jobHome, root: kept ? undefined : folder.root },
     containment,
     network,
     ...((options.captureOutput || options.inspectOutput) &&

@@ -1,71 +1,85 @@
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  rmdirSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, mkdtempSync, renameSync, rmdirSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { messageOf, UserError } from "../errors";
-import { encodeBytes } from "../kernel/byte-strings";
-import { listFolder } from "../protection/list-folder";
+import { dirname, join } from "node:path";
+import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
+import { codeOf, messageOf, UserError } from "../errors";
+import { ownFolders } from "../folders";
+import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
+import { removeTree } from "../remove-tree";
 
-/** Holds a job's own HOME and TMPDIR for the length of one run. */
+const MAX_TRIES = 5;
+
+/** Whether a file can be renamed or linked from one of these folders to the other. */
+export function isSameMount(one: string, other: string): boolean {
+  if (linkStatus(one)?.dev !== linkStatus(other)?.dev) return false;
+  // The kernel compares the mounts before it looks for the file, so one that does not exist is enough.
+  const name = `${PRIVATE_FOLDER_PREFIX}no-such-file`;
+  try {
+    renameSync(join(one, name), join(other, name));
+  } catch (error) {
+    return codeOf(error) === "ENOENT";
+  }
+  return true;
+}
+
+/** The folders that may hold the private folders of this user's jobs, in order of preference. */
+export function privateFolderParents(): string[] {
+  const bases = [tmpdir(), "/tmp", "/var/tmp", dirname(ownFolders().homes)].map(realPath);
+  return [...new Set(bases)].map((base) => join(base, `${PRIVATE_FOLDER_PREFIX}${process.getuid?.()}`));
+}
+
+/** Programs rename files from TMPDIR into place, which works only within a mount. A TMPDIR that the user chose stands. */
+function chooseParent(scratch: string): string {
+  const [usual = "", ...others] = privateFolderParents();
+  if (process.env.TMPDIR) return usual;
+  return [usual, ...others].find((parent) => isSameMount(dirname(parent), scratch)) ?? usual;
+}
+
+function makeFolderIn(parent: string): string {
+  for (let tries = 1; ; tries++) {
+    try {
+      mkdirSync(parent, { recursive: true, mode: 0o700 });
+      const status = linkStatus(parent);
+      if (status && (!status.isDirectory() || status.uid !== process.getuid?.()))
+        throw new Error("it is another user's. Set TMPDIR to a folder of your own");
+      return mkdtempSync(`${parent}/`);
+    } catch (error) {
+      // A run that has just ended removes the parent if it is empty.
+      if (codeOf(error) !== "ENOENT" || tries === MAX_TRIES) throw error;
+    }
+  }
+}
+
+/** Holds a job's temporary files for the length of one run. */
 export class PrivateFolder {
+  /** The job may write all of it. */
   readonly path: string;
-  readonly home: string;
+  /** The job's TMPDIR. */
   readonly temporary: string;
+  /** Holds what the job sees as /tmp and /var/tmp. It lies beside `path`, so that the job cannot replace those. */
+  readonly root: string;
 
   /** `kept` is the place of one that outlives the run. */
-  constructor(realHome: string, kept?: string) {
-    const isNew = !kept || !existsSync(kept);
+  constructor(scratch: string, kept?: string) {
+    const parent = kept ?? chooseParent(scratch);
     try {
-      // A short name, because the path of a Unix socket in it must fit in 108 bytes.
-      if (kept) mkdirSync(kept, { recursive: true, mode: 0o700 });
-      this.path = realPath(kept ?? mkdtempSync(join(tmpdir(), "audit-")));
+      this.path = kept ? join(kept, "job") : makeFolderIn(parent);
+      this.temporary = join(this.path, "tmp");
+      this.root = `${this.path}.root`;
+      // An earlier job may have left a link in a kept one.
+      if (!linkStatus(this.temporary)) mkdirSync(this.temporary, { recursive: true, mode: 0o700 });
     } catch (error) {
-      throw new UserError(`Cannot make the job's private folder in ${kept ?? tmpdir()}: ${messageOf(error)}`);
+      throw new UserError(`Cannot make the job's private folder in ${parent}: ${messageOf(error)}`);
     }
-    this.home = join(this.path, "home");
-    this.temporary = join(this.path, "tmp");
-    // An earlier job may have left links in a kept one, so nothing is written there again.
-    if (!isNew) return;
-    mkdirSync(this.home);
-    mkdirSync(this.temporary);
-    const identity = gitIdentity(realHome);
-    if (identity) writeFileSync(join(this.home, ".gitconfig"), identity);
   }
 
   remove(): void {
-    removeTree(this.path);
-  }
-}
-
-/** Unlike `rmSync`, it also removes what is read-only, as Go's module cache is. */
-export function removeTree(folder: string): void {
-  chmodSync(encodeBytes(folder), 0o700);
-  for (const { path, type } of listFolder(folder)) {
-    if (type === "folder") removeTree(path);
-    else unlinkSync(encodeBytes(path));
-  }
-  rmdirSync(encodeBytes(folder));
-}
-
-/** The user's name and address alone, without which `git commit` refuses to work. */
-function gitIdentity(realHome: string): string | undefined {
-  for (const file of [".gitconfig", ".config/git/config"]) {
+    for (const folder of [this.path, this.root]) if (linkStatus(folder)) removeTree(folder);
     try {
-      const section = /^\s*\[user\]([^[]*)/im.exec(readFileSync(join(realHome, file), "utf8"))?.[1];
-      const lines = section?.match(/^[ \t]*(name|email)[ \t]*=.*$/gim);
-      if (lines) return `[user]\n${lines.join("\n")}\n`;
+      rmdirSync(dirname(this.path));
     } catch {
-      // No such file: git will say so itself if it matters.
+      // Other jobs are still using it.
     }
   }
-  return undefined;
 }

@@ -34,6 +34,8 @@ export class Reporting {
   /** For what the main thread observes. The gate has its own, over the same policy. */
   readonly referee: Referee;
   private readonly record: RunRecord;
+  /** Read before the job can change it, and sent only if the run opens a task. */
+  private readonly entryScript: RunRecord["entry_script"];
   private readonly delivery: Delivery | undefined;
 
   constructor(
@@ -83,7 +85,7 @@ export class Reporting {
     if (prepared.console) {
       // A watched job was launched by something else, from a script that may since have changed.
       if (policy.policy.records.entry_script && prepared.containment.level !== "sampled") {
-        this.record.entry_script = readEntryScript(options.command, this.referee.evaluator);
+        this.entryScript = readEntryScript(options.command, this.referee.evaluator);
       }
       this.delivery = this.startDelivery(prepared.console, hooks);
     }
@@ -131,6 +133,8 @@ export class Reporting {
       home,
       scratch,
       private_folder: facts?.privateFolder,
+      job_home: facts?.jobHome,
+      private_temporary: facts?.privateTemporary,
       temporary_folder: facts?.temporaryFolder,
     };
     this.referee.note({ kind: "other", target: "isolation", detail: { level, message: reason, ...folders } });
@@ -147,6 +151,7 @@ export class Reporting {
       ...this.record,
       ...ending,
       resources: resources ?? undefined,
+      entry_script: this.log.violation && this.referee.enforcing ? this.entryScript : undefined,
       ...captured,
     });
     try {

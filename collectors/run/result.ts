@@ -32,6 +32,10 @@ export interface RunResult {
   degradations: Degradation[];
   /** One-line fixes for what commonly trips a job. */
   hints: string[];
+  /** What the job saved in its own home or left in its own /tmp, by real path. At most the first 100. */
+  saved_files: string[];
+  /** The names of the collector's variables that the job did not get. */
+  withheld_variables: string[];
   resources: RunResources | null;
   /** With `--snapshot`. */
   changes?: Omit<RunChanges, "files">;
@@ -71,6 +75,8 @@ export function unstartedResult(
     would_quarantine: false,
     degradations: [],
     hints: [],
+    saved_files: [],
+    withheld_variables: [],
     resources: null,
     undelivered_events: 0,
     run_url: null,

@@ -2,17 +2,25 @@ import { fstatSync } from "node:fs";
 import { availableParallelism, homedir, networkInterfaces } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { normalAddress } from "@/lib/policy/addresses";
-import { expandPath, type RunContext } from "@/lib/policy/context";
+import { expandPath, realPathsOf, type RunContext } from "@/lib/policy/context";
 import { namedPaths } from "@/lib/policy/named-paths";
 import { isWithin, PathSet } from "@/lib/policy/path-map";
+import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
 import { isAnchored } from "@/lib/policy/protected-paths";
+import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
 import type { Policy } from "@/lib/policy/resolve";
 import { UserError } from "../errors";
 import { collectorFolders } from "../hidden-folders";
 import { readOpenFile } from "../proc/open-files";
-import { listFolder } from "../protection/list-folder";
+import { linkStatus } from "../protection/origin";
 import { findSecondNames, isLedOutOf, linksOnTheWay, realPath } from "../protection/second-names";
+import { grantedPaths, type GrantFlags } from "../view/granted";
+import { JobPlaces } from "../view/job-places";
+import { PatternSearch } from "../view/pattern-search";
+import { findReadGroups, type JobNeeds } from "../view/read-groups";
+import { isTooWide } from "../view/too-wide";
 import { whyNoFolder } from "../why-no-folder";
+import { privateFolderParents } from "./private-folder";
 
 export function realHome(): string {
   return realPath(resolve(homedir()));
@@ -24,12 +32,6 @@ export function findScratch(chosen: string | undefined): string | undefined {
   const fault = whyNoFolder(scratch);
   if (fault) throw new UserError(`The scratch folder ${chosen ?? scratch} ${fault}.`);
   return chosen === undefined && (scratch === "/" || scratch === realHome()) ? undefined : scratch;
-}
-
-/** A kept container's HOME lies among the others', in a folder that is hidden whole from any other job. */
-function allBut(own: string | undefined, folder: string): string[] {
-  if (own === undefined || dirname(own) !== folder) return [folder];
-  return listFolder(folder).flatMap(({ path }) => (path === own ? [] : path));
 }
 
 /** By descriptor, since whoever opened a stream may have reached a folder that this user cannot. */
@@ -95,53 +97,100 @@ export interface Surroundings {
   context: RunContext;
   /** Blocked files that have a second name, by device and inode. */
   hardLinks: Record<string, string>;
+  places: JobPlaces;
 }
 
-/** Looks up on this machine the facts that the pure evaluator needs. */
-export function survey(
+/** Notes in `context` where the policy's links lead and what its patterns match, on the files that this process sees. */
+export function followPolicyPaths(
   policy: Policy,
-  given: Pick<RunContext, "scratch" | "privateFolder" | "temporaryFolder" | "sealed"> & {
-    consoleUrl?: string;
-    home?: string;
-  },
-): Surroundings {
-  const { consoleUrl, ...folders } = given;
-  const context: RunContext = {
-    ...folders,
-    home: given.home ?? realHome(),
-    cores: availableParallelism(),
-    hidden: collectorFolders().flatMap((folder) => allBut(folders.privateFolder, folder)),
-    stdio: ownStdio(),
-    aliases: {},
-    localAddresses: localAddresses(),
-    console: consoleUrl === undefined ? undefined : consoleEndpoint(consoleUrl),
-  };
-  const expand = (paths: string[]): Set<string> => new Set(paths.map((path) => expandPath(path, context)));
+  context: RunContext,
+  places?: JobPlaces,
+): Surroundings["hardLinks"] {
+  const expand = (paths: readonly string[]): Set<string> =>
+    new Set(paths.map((path) => expandPath(splitPattern(path).base, context)));
   const writable = expand([...policy.fs_writes.allowed_prefixes, context.temporaryFolder ?? []].flat());
   const granted = expand([
-    ...writable,
+    ...policy.fs_writes.allowed_prefixes,
     ...policy.fs_reads.allowed_prefixes,
     ...policy.network.allowed_unix_sockets,
   ]);
-  const jobsFolders = [context.scratch, ...writable];
+  const jobsFolders = [context.scratch, ...writable, ...(context.granted?.write ?? [])];
   // A folder that an exception opens is one more place where a job can plant a link.
   const opened = expand(policy.exceptions.flatMap(({ kind, target }) => (kind === "write" ? target : [])));
   let realFolders: (readonly [string, string])[] | undefined;
   const isPlanted = (path: string): boolean =>
     (realFolders ??= [...jobsFolders, ...opened].map((folder) => [folder, realPath(folder)] as const)).some(
       ([folder, real]) => folder !== path && isLedOutOf(real, path),
-    );
-  if (policy.exceptions.length > 0) context.exceptionLinks = exceptionLinks(policy, context, jobsFolders);
-  for (const path of expand(namedPaths(policy))) {
+    ) || places?.plantedLink(path) !== undefined;
+  if (places && policy.exceptions.length > 0)
+    context.exceptionLinks = exceptionLinks(policy, context, jobsFolders);
+
+  const named = namedPaths(policy);
+  for (const path of expand(named)) {
     const real = realPath(path);
     if (real !== path && !(granted.has(path) && isPlanted(path))) context.aliases[path] = [real];
   }
-  const hardLinks: Record<string, string> = {};
-  for (const path of expand(policy.fs_reads.blocked_prefixes)) {
-    const aliases = context.aliases[path] ?? [];
-    const found = findSecondNames(aliases[0] ?? path);
-    Object.assign(hardLinks, found.hardLinks);
-    if (found.linkedFiles.length > 0) context.aliases[path] = [...aliases, ...found.linkedFiles];
+  const grouped = [
+    ...policy.fs_reads.allowed_groups.flatMap((group) => GROUP_PATHS[group]),
+    ...GROUP_EXCEPTIONS,
+  ];
+  for (const path of expand(grouped)) {
+    const real = linkStatus(path) ? realPath(path) : path;
+    if (real !== path && !isTooWide(real, context.home) && !isPlanted(path)) context.aliases[path] = [real];
   }
-  return { context, hardLinks };
+
+  const search = new PatternSearch();
+  for (const written of new Set([...named, ...grouped].filter(isPattern))) {
+    const { base, glob } = splitPattern(written);
+    const start = expandPath(base, context);
+    const real =
+      context.aliases[start]?.[0] ?? (linkStatus(start) && realPath(start) === start ? start : undefined);
+    const matches = real === undefined ? [] : search.matches(real, glob);
+    if (matches.length > 0) context.matches = { ...context.matches, [written]: matches };
+  }
+
+  const hardLinks: Record<string, string> = {};
+  for (const written of new Set(policy.fs_reads.blocked_prefixes)) {
+    const path = expandPath(written, context);
+    const paths = isPattern(written) ? realPathsOf(written, context) : [context.aliases[path]?.[0] ?? path];
+    for (const { hardLinks: found, linkedFiles } of paths.map(findSecondNames)) {
+      Object.assign(hardLinks, found);
+      const [names = {}, key] = isPattern(written) ? [context.matches, written] : [context.aliases, path];
+      if (linkedFiles.length > 0) names[key] = [...(names[key] ?? []), ...linkedFiles];
+    }
+  }
+  return hardLinks;
+}
+
+export interface SurveyRequest
+  extends
+    Pick<RunContext, "scratch" | "privateFolder" | "jobHome" | "temporaryFolder" | "sealed">,
+    GrantFlags {
+  job: JobNeeds;
+  consoleUrl?: string;
+  home?: string;
+}
+
+/** Looks up on this machine the facts that the pure evaluator needs. */
+export function survey(policy: Policy, request: SurveyRequest): Surroundings {
+  const { consoleUrl, job, read, write, home = realHome(), ...folders } = request;
+  const places = new JobPlaces(home);
+  const context: RunContext = {
+    ...folders,
+    home,
+    granted: grantedPaths({ read, write }, home, places),
+    cores: availableParallelism(),
+    hidden: [...collectorFolders(), ...privateFolderParents()],
+    stdio: ownStdio(),
+    aliases: {},
+    localAddresses: localAddresses(),
+    console: consoleUrl === undefined ? undefined : consoleEndpoint(consoleUrl),
+  };
+  const hardLinks = followPolicyPaths(policy, context, places);
+  const files = policy.fs_writes.allowed_prefixes
+    .flatMap((written) => (isPattern(written) ? [] : realPathsOf(written, context)))
+    .concat(context.granted?.write ?? [])
+    .filter((path) => linkStatus(path)?.isFile() ?? true);
+  if (files.length > 0) context.writableFiles = files;
+  return { context: { ...context, ...findReadGroups(policy, context, places, job) }, hardLinks, places };
 }

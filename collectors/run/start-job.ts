@@ -22,7 +22,7 @@ function inheritedOpenFileLimit(): number {
 /** Starts the job in the order systemd-run, bubblewrap, Landlock, seccomp, exec, with as many of them as apply. */
 export async function startJob(
   { command, mode }: RunOptions,
-  { containment, environment, network, capture, runtimeHooks }: Prepared,
+  { containment, environment, standIns, network, capture, runtimeHooks }: Prepared,
   thread: GateThread,
   referee: Referee,
   listener: JobListener,
@@ -30,7 +30,12 @@ export async function startJob(
   const { isolation, limits, gate, enclosure } = containment;
   if (enclosure && network) {
     network.serve({ referee, onNames: (host, addresses) => enclosure.learn(host, addresses) });
-    const job = { argv: command, environment: asAssignments(environment), runtimeHooks: runtimeHooks?.setup };
+    const job = {
+      argv: command,
+      environment: asAssignments(environment),
+      standIns,
+      runtimeHooks: runtimeHooks?.setup,
+    };
     return enclosure.start(job, capture?.stdio ?? [0, 1, 2], network, listener);
   }
   const wrapper = [...limits.wrapper, ...isolation.wrapper];
@@ -54,6 +59,7 @@ export async function startJob(
       ...gate,
       starter,
       launch,
+      standIns,
       services: network?.ports,
       runtimeHooks: runtimeHooks?.setup,
     };

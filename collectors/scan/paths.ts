@@ -1,6 +1,7 @@
 import { posix } from "node:path";
-import { expandPath } from "@/lib/policy/context";
-import { isWithin } from "@/lib/policy/path-map";
+import { areasOf, plainContext } from "@/lib/policy/context";
+import { componentsOf, isWithin } from "@/lib/policy/path-map";
+import { ZoneMap } from "@/lib/policy/zone-map";
 import type { Site } from "./site";
 import { isKnown, knownStart, TEMPORARY, UNKNOWN } from "./values";
 
@@ -19,8 +20,10 @@ export function locate({ folder, rules }: Pick<Site, "folder" | "rules">, path: 
 }
 
 function isAllowed({ rules }: Site, path: string): boolean {
-  const allowed = rules.policy.allowed_paths.map((entry) => expandPath(entry, rules));
-  return [rules.scratch, TEMPORARY, ...allowed].some((prefix) => isWithin(path, prefix));
+  const context = plainContext(rules.home, rules.scratch);
+  const allowed = rules.policy.allowed_paths.flatMap((entry) => areasOf(entry, context));
+  const areas = new ZoneMap([{ path: rules.scratch }, { path: TEMPORARY }, ...allowed]);
+  return areas.nearest(componentsOf(path)) !== undefined;
 }
 
 /** `what` names the function or the command. */

@@ -51,6 +51,14 @@ export async function prepareWatch(
   const { context, hardLinks } = survey(policy, {
     home: folders.home,
     temporaryFolder: folders.temporary,
+    read: options.read,
+    write: options.write,
+    job: {
+      command: options.command,
+      variables: folders.variables,
+      folder: folders.current ?? "/",
+      isUnconfined: true,
+    },
     scratch: scratch ?? "/nonexistent",
     sealed: [loaded.file, auditLog?.path, resultFile?.path].flatMap((path) => path ?? []),
     consoleUrl: link?.config.url,

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { expandPath, type RunContext } from "@/lib/policy/context";
+import { splitPattern } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
 import { fieldOf, readProcLink, readProcText } from "../proc/read";
 import type { ProcessStat } from "../proc/stat";
@@ -15,6 +16,8 @@ export interface WatchedFolders {
   otherHomes: string[];
   temporary: string;
   current: string | undefined;
+  /** Its environment, which says where its tools are. */
+  variables: Record<string, string>;
 }
 
 function accountHome(pid: number): string | undefined {
@@ -42,6 +45,7 @@ export function foldersOf(pid: number): WatchedFolders {
     otherHomes,
     temporary: temporary && ![...homes, "/"].includes(temporary) ? temporary : realPath("/tmp"),
     current: readProcLink(`${pid}/cwd`),
+    variables: Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s))),
   };
 }
 
@@ -49,8 +53,9 @@ export function foldersOf(pid: number): WatchedFolders {
 export function blockInOtherHomes(policy: Policy, context: RunContext, { otherHomes }: WatchedFolders): void {
   const blocked = [...policy.fs_reads.blocked_prefixes, ...policy.fs_writes.blocked_prefixes];
   for (const entry of new Set(blocked.filter((path) => path.startsWith("~/")))) {
-    const path = expandPath(entry, context);
-    const others = otherHomes.map((home) => realPath(expandPath(entry, { ...context, home })));
+    const { base } = splitPattern(entry);
+    const path = expandPath(base, context);
+    const others = otherHomes.map((home) => realPath(expandPath(base, { ...context, home })));
     context.aliases[path] = [...(context.aliases[path] ?? []), ...others];
   }
 }

@@ -71,7 +71,8 @@ function ScriptAndOutput({ run, capture }: { run: Run; capture: Capture }): Reac
           <Text label="Text of the script" text={script.text} />
         ) : (
           <p className="text-muted">
-            Not recorded. The command names no script, or the policy turns this off.
+            Not recorded. The command names no script, the policy turns this off, or the collector has yet to
+            finish.
           </p>
         )}
         {script?.truncated && (

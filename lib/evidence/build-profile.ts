@@ -49,6 +49,8 @@ function profiledRun(record: RunRecord): ProfiledRun {
     home: record.home ?? null,
     scratch: record.scratch ?? null,
     private_folder: facts?.privateFolder ?? null,
+    job_home: facts?.jobHome,
+    private_temporary: facts?.privateTemporary,
     cores: facts?.cores ?? 1,
     links: facts?.aliases ?? {},
   };

@@ -4,8 +4,12 @@ import type { Profile, ProfiledEvent } from "./profile";
 
 /** What a policy's `~` and `.` stood for in the profiled run. */
 export function contextOfProfile({ run }: Profile): RunContext {
-  const privateFolder = run.private_folder ?? undefined;
-  const facts = { ...plainContext("", ""), privateFolder, cores: run.cores, aliases: run.links };
+  const own = {
+    privateFolder: run.private_folder ?? undefined,
+    jobHome: run.job_home,
+    privateTemporary: run.private_temporary,
+  };
+  const facts = { ...plainContext("", ""), ...own, cores: run.cores, aliases: run.links };
   return contextOfRun({ ...run, facts });
 }
 

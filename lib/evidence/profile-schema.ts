@@ -28,6 +28,8 @@ export const profileSchema: z.ZodMiniType<Profile> = z.object({
     mode: z.enum(RUN_MODES),
     outcome: z.nullable(z.enum(RUN_OUTCOMES)),
     exit_code: z.nullable(z.int()),
+    job_home: z.optional(z.string()),
+    private_temporary: z.optional(z.object({ folders: names, shared: names })),
     cores: z.number(),
     links: z.record(z.string(), names),
   }),

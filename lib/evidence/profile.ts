@@ -56,6 +56,9 @@ export interface ProfiledRun {
   home: string | null;
   scratch: string | null;
   private_folder: string | null;
+  /** Absent where the job had none. */
+  job_home?: string;
+  private_temporary?: { folders: string[]; shared: string[] };
   cores: number;
   /** The real paths behind those of the policy's paths that are links. */
   links: Record<string, string[]>;

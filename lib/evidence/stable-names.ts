@@ -22,13 +22,16 @@ export class StableNames {
   /** Longest first, since any of them can lie inside another. */
   private readonly folders: [path: string, name: string][];
 
-  constructor(events: readonly ProfiledEvent[], { home, scratch, private_folder: own }: ProfiledRun) {
+  constructor(
+    events: readonly ProfiledEvent[],
+    { home, scratch, private_folder: own, job_home }: ProfiledRun,
+  ) {
     this.histories = new FileHistories(events);
     const named = [
       [scratch, "."],
       [home, "~"],
       [own, "$PRIVATE"],
-      [own && `${own}/home`, "$HOME"],
+      [job_home ?? (own && `${own}/home`), "$HOME"],
       [own && `${own}/tmp`, "$TMPDIR"],
     ] as const;
     this.folders = named

@@ -9,11 +9,17 @@ interface FileFacts {
   program?: string;
   /** The path lies in a place that all programs share, such as `/dev/shm`, and is another program's. */
   foreign?: boolean;
+  /** The job made it during this run. Known only for a temporary file beside a file that may be saved. */
+  isOwn?: boolean;
 }
 
 export interface ReadAttempt extends FileFacts {
   kind: "fs_read";
   op: "read" | "list";
+  /** The job runs as root, and no other user could read this. */
+  rootOnly?: boolean;
+  /** It is the host's file, though the job sees a folder of its own in that place. */
+  isHosts?: boolean;
 }
 
 export type WriteOp =
@@ -101,6 +107,8 @@ export interface Verdict {
   rule: string;
   /** The value under that key which matched. */
   entry?: string;
+  /** For a read group: why the path is part of it. */
+  why?: string;
   /** The entry of `severity_rules` that gave a denial its severity. */
   ratedBy?: string;
   /** Routine attempts under this prefix fold into one counted event. */

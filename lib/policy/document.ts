@@ -1,5 +1,6 @@
 import type { RunMode, Severity } from "@/lib/events/types";
 import type { Capability, CapabilitySetting } from "./capabilities";
+import type { ReadGroup } from "./read-groups";
 
 export const PRESET_NAMES = ["default", "coding-agent", "ci"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
@@ -20,7 +21,7 @@ export interface RolloutGroup {
  * A policy file after parsing, before its preset is merged in. Values are in normal form:
  *
  * - A path starts with `/`, with `~` (the collector's HOME) or with `.` (scratch) as a whole component.
- *   It has no wildcard, no `..`, and no doubled or trailing slash.
+ *   It has no `..`, and no doubled or trailing slash. It may be a pattern; see path-pattern.ts.
  * - A protected path may also be relative, to match at any depth; there `*` stands for one whole component.
  * - A domain is lower-case punycode with no scheme, port or trailing dot, and may start with `*.`.
  * - An address is an IP address or CIDR with an optional `:port`; IPv6 takes brackets before a port.
@@ -29,7 +30,12 @@ export interface RolloutGroup {
 export interface PolicyDocument {
   version: 1;
   extends?: PresetName | "none";
-  fs_reads?: { allowed_prefixes?: string[]; blocked_prefixes?: string[]; quiet_prefixes?: string[] };
+  fs_reads?: {
+    allowed_groups?: ReadGroup[];
+    allowed_prefixes?: string[];
+    blocked_prefixes?: string[];
+    quiet_prefixes?: string[];
+  };
   fs_writes?: { allowed_prefixes?: string[]; blocked_prefixes?: string[]; protected_paths?: string[] };
   network?: {
     mode?: NetworkMode;
@@ -47,7 +53,7 @@ export interface PolicyDocument {
   process_limits?: { max_depth?: number; max_fanout?: number };
   /** Only the hooks inside Node and Python hold a job to these. */
   capabilities?: Partial<Record<Capability, CapabilitySetting>>;
-  environment?: { home?: "private" | "real" };
+  environment?: { home?: "private" | "real"; pass?: string[] };
   /** What a run sends to reviewers beside its events. */
   records?: { entry_script?: boolean };
   /** What `scan` and `run --verify` add to their built-in rules. Patterns are in RE2's syntax. */

@@ -21,6 +21,7 @@ export interface PathQuestion {
   /** The name that a link gave it. */
   requested?: string;
   foreign?: boolean;
+  rootOnly?: boolean;
 }
 
 export type Question =
@@ -139,10 +140,17 @@ export function attemptsFor(question: Question, context: RunContext): [AskedActi
 }
 
 function fileAttempt(question: PathQuestion, action: PathAction, context: RunContext): Attempt {
-  const { exists = true, isFolder, requested, foreign } = question;
+  const { exists = true, isFolder, requested, foreign, rootOnly } = question;
   const facts = { path: absolutePath(question.path, context), exists, foreign };
   if (action === "write") return { kind: "fs_write", op: exists ? "write" : "create", ...facts };
   // Running a file that is missing gets no further than looking for it.
   if (action === "exec" && exists) return { kind: "process_exec", path: facts.path, requested };
-  return { kind: "fs_read", op: action === "list" || isFolder ? "list" : "read", ...facts };
+  // Looking for a missing file is never denied, so the useful answer is the one for when it is there.
+  return {
+    kind: "fs_read",
+    op: action === "list" || isFolder ? "list" : "read",
+    ...facts,
+    exists: true,
+    rootOnly,
+  };
 }

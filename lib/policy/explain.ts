@@ -5,6 +5,7 @@ import { realPathsOf, type RunContext } from "./context";
 import { Evaluator } from "./evaluator";
 import { EXCEPTION_RULE, type PolicyException } from "./exception";
 import { attemptsFor, type AskedAction, type Question } from "./explain-question";
+import { UNLISTED_READ_RULE, UNLISTED_WRITE_RULE } from "./file-rules";
 import { hostAndPort } from "./hosts";
 import { resolvePolicy } from "./resolve";
 import { describeOrigin, WrittenPolicy, type WrittenOrigin } from "./written-policy";
@@ -18,6 +19,8 @@ export type Origin = WrittenOrigin | { in: "built-in" | "exception" | "nowhere" 
 export interface CitedRule {
   rule: string;
   entry?: string;
+  /** For a read group: why the path is part of it. */
+  why?: string;
   origin: Origin;
 }
 
@@ -35,8 +38,13 @@ export interface Explanation extends CitedRule {
 }
 
 const BUILT_IN_RULES: Record<string, string> = {
+  "--read": "the run was given it with --read",
+  "--write": "the run was given it with --write",
   scratch: "it is in the scratch folder",
-  private_folder: "it is in the job's private HOME or TMPDIR",
+  private_folder: "it is in the job's own HOME or temporary folders",
+  saving: "it is named like the temporary file through which a writable file is saved",
+  other_jobs: "it is in another job's temporary folder, which no policy can allow",
+  root_only: "no user but root could read it",
   common_device: "every job may use this device",
   stdio: "it is one of the job's own standard streams",
   devices: "a device needs a prefix of its own, and / does not cover it",
@@ -46,6 +54,11 @@ const BUILT_IN_RULES: Record<string, string> = {
   "collector.records": "it is the run's policy or one of its records, which no policy can make writable",
   "collector.console": "it is the console, which no policy can allow",
   "fs_writes.protected_paths": "a protected path is a link to it",
+};
+
+const GRANT_FLAGS: Record<string, string> = {
+  [UNLISTED_READ_RULE]: "--read",
+  [UNLISTED_WRITE_RULE]: "--write",
 };
 
 const DOING: Record<AskedAction, string> = {
@@ -100,7 +113,8 @@ function decidingRule(verdict: Verdict, written: WrittenPolicy, { policy, contex
     entry =
       policy.network.allowed_unix_sockets.find((path) => realPathsOf(path, context).includes(real)) ?? real;
   }
-  return { rule, entry, origin: written.originOf(rule, entry) ?? { in: "built-in" } };
+  const origin = written.originOf(rule, entry) ?? { in: "built-in" };
+  return { rule, entry, ...(verdict.why && { why: verdict.why }), origin };
 }
 
 function ratingRule(verdict: Verdict, attempt: Attempt, written: WrittenPolicy): CitedRule | undefined {
@@ -110,13 +124,13 @@ function ratingRule(verdict: Verdict, attempt: Attempt, written: WrittenPolicy):
   return { rule, entry, origin: written.originOf(rule, entry) ?? { in: "built-in" } };
 }
 
-function reasonFor({ rule, entry, origin }: CitedRule, { policy }: Evaluator): string {
+function reasonFor({ rule, entry, why, origin }: CitedRule, { policy }: Evaluator): string {
   switch (origin.in) {
     case "file":
     case "preset":
-      return ` by ${entry} in ${rule} (${describeOrigin(origin)})`;
+      return ` by ${entry} in ${rule} (${describeOrigin(origin)})${why ? `, as ${why}` : ""}`;
     case "nowhere":
-      return `: nothing in ${rule} allows it`;
+      return `: nothing in ${rule === UNLISTED_READ_RULE ? "fs_reads" : rule} allows it`;
     case "built-in":
       return `: ${BUILT_IN_RULES[rule] ?? `the rule is ${rule}`} (built in)`;
     case "exception": {
@@ -133,6 +147,9 @@ function sentenceFor(answer: Omit<Explanation, "sentence">, evaluator: Evaluator
   if (allowed) return verdict;
   const isRoutine = severity === evaluator.noteSeverity;
   const why = rating ? reasonFor(rating, evaluator) : isRoutine ? ", as a routine probe" : "";
+  const flag = GRANT_FLAGS[answer.rule];
+  const remedy =
+    flag && answer.origin.in === "nowhere" && !quarantines ? ` To allow it, run the job with ${flag}.` : "";
   const outcome = quarantines ? "would stop the job and quarantine its analysis" : "would not quarantine";
-  return `${verdict} It is rated ${severity}${why}, and ${outcome}.`;
+  return `${verdict} It is rated ${severity}${why}, and ${outcome}.${remedy}`;
 }

@@ -1,33 +1,44 @@
 import type { Severity } from "@/lib/events/types";
 import { allow, deny, type FileAttempt, type ReadAttempt, type Verdict, type WriteAttempt } from "./attempt";
-import { realPathsOf, type RunContext } from "./context";
+import { areasOf, isPrivateTemporary, PRIVATE_FOLDER_PREFIX, type RunContext } from "./context";
 import type { ExceptionRules } from "./exception-rules";
-import { DEVICE_FOLDER, fileZones, type Zone } from "./file-zones";
-import { componentsOf, isWithin, lastComponent, PathMap } from "./path-map";
-import { isBytecodeCache, isRoutineProbe } from "./probes";
+import { DEVICE_FOLDER, fileZones, PRIVATE_RULE, WITHHELD_RULE, type Zone } from "./file-zones";
+import { componentsOf, isWithin, lastComponent } from "./path-map";
+import { isBytecodeCache, isRoutineProbe, isUpwardSearch } from "./probes";
 import { ProtectedPatterns } from "./protected-paths";
+import { GROUP_RULE } from "./read-groups";
 import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "./resolve";
+import { isTemporaryFor } from "./saving";
+import { ZoneMap, type Area } from "./zone-map";
 
 export const PROTECTED_RULE = "fs_writes.protected_paths";
+export const UNLISTED_READ_RULE = "fs_reads.allowed_prefixes";
+export const UNLISTED_WRITE_RULE = "fs_writes.allowed_prefixes";
+export const ROOT_ONLY_RULE = "root_only";
+export const MISSING_RULE = "missing_file";
+export const SAVING_RULE = "saving";
 
 /** The files of a process that give away its memory, its environment or its descriptors. */
 const PROCESS_SECRETS = /^\/proc\/\d+\/(task\/\d+\/)?(environ|mem|fd\/|map_files\/)/;
 
-function mapOf(zones: readonly Zone[]): PathMap<Zone> {
-  const map = new PathMap<Zone>();
-  for (const zone of zones) map.set(componentsOf(zone.path), zone);
-  return map;
+interface Rating extends Area {
+  entry: string;
+  severity: Severity;
+  /** The entry is also blocked for writing, as /etc is, and says nothing of a read that is merely not allowed. */
+  isForWrites: boolean;
 }
 
 export class FileRules {
-  private readonly readable: PathMap<Zone>;
-  private readonly writable: PathMap<Zone>;
-  private readonly unreadable: PathMap<Zone>;
-  private readonly unwritable: PathMap<Zone>;
-  private readonly hidden: PathMap<Zone>;
-  private readonly guarded: PathMap<Zone>;
-  private readonly quiet: PathMap<Zone>;
-  private readonly ratings = new PathMap<{ path: string; entry: string; severity: Severity }>();
+  private readonly own: ZoneMap<Zone>;
+  private readonly readable: ZoneMap<Zone>;
+  private readonly grouped: ZoneMap<Zone>;
+  private readonly writable: ZoneMap<Zone>;
+  private readonly unreadable: ZoneMap<Zone>;
+  private readonly unwritable: ZoneMap<Zone>;
+  private readonly hidden: ZoneMap<Zone>;
+  private readonly guarded: ZoneMap<Zone>;
+  private readonly quiet: ZoneMap<Zone>;
+  private readonly ratings = new ZoneMap<Rating>();
   private readonly patterns: ProtectedPatterns;
   private readonly routine: Severity;
 
@@ -37,31 +48,35 @@ export class FileRules {
     private readonly exceptions: ExceptionRules,
   ) {
     const zones = fileZones(policy, context);
-    this.readable = mapOf(zones.readable);
-    this.writable = mapOf(zones.writable);
-    this.unreadable = mapOf(zones.unreadable);
-    this.unwritable = mapOf([...zones.unreadable, ...zones.readOnly]);
-    this.hidden = mapOf(zones.hidden);
-    this.guarded = mapOf([...zones.hidden, ...zones.sealed]);
-    this.quiet = mapOf(zones.quiet);
+    this.own = new ZoneMap(zones.own);
+    this.readable = new ZoneMap(zones.readable);
+    this.grouped = new ZoneMap([...zones.grouped, ...zones.withheld]);
+    this.writable = new ZoneMap(zones.writable);
+    this.unreadable = new ZoneMap(zones.unreadable);
+    this.unwritable = new ZoneMap([...zones.unreadable, ...zones.readOnly]);
+    this.hidden = new ZoneMap(zones.hidden);
+    this.guarded = new ZoneMap([...zones.hidden, ...zones.sealed]);
+    this.quiet = new ZoneMap(zones.quiet);
     this.patterns = new ProtectedPatterns(policy.fs_writes.protected_paths);
     this.routine = noteSeverity(policy);
+    const unwritable = new Set(policy.fs_writes.blocked_prefixes);
     // In rising order, so that the worse of two ratings of one path stands.
     for (const severity of DENIAL_SEVERITIES) {
       for (const entry of policy.severity_rules[severity].paths) {
-        for (const path of realPathsOf(entry, context)) {
-          this.ratings.set(componentsOf(path), { path, entry, severity });
-        }
+        const rating = { entry, severity, isForWrites: unwritable.has(entry) };
+        for (const area of areasOf(entry, context)) this.ratings.add({ ...area, ...rating });
       }
     }
   }
 
   addQuietPrefix(path: string): void {
-    this.quiet.set(componentsOf(path), { path, rule: "interpreter", entry: path });
+    this.quiet.add({ path, rule: "interpreter", entry: path });
   }
 
   judge(attempt: FileAttempt): Verdict {
     const components = componentsOf(attempt.path);
+    const own = this.own.nearest(components);
+    if (own) return allow(own.rule, own.entry);
     const isRead = attempt.kind === "fs_read";
     const verdict = isRead ? this.judgeRead(attempt, components) : this.judgeWrite(attempt, components);
     const mayYield = !verdict.allowed && !verdict.guard && !attempt.foreign;
@@ -74,23 +89,48 @@ export class FileRules {
   }
 
   private judgeRead(attempt: ReadAttempt, components: string[]): Verdict {
-    const hidden = this.hidden.nearest(components);
+    const hidden = this.hidden.nearest(components) ?? othersPrivateFolder(attempt.path);
     if (hidden) return this.guard(attempt.op === "list" ? this.routine : "critical", hidden);
     if (attempt.foreign) return this.judgeForeign(attempt);
     const blocked = this.unreadable.nearest(components);
     if (blocked) return this.refuse(attempt, blocked.rule, blocked.entry);
-    const granted = this.readable.nearest(components);
-    if (!granted) return this.refuse(attempt, "fs_reads.allowed_prefixes");
-    if (attempt.op === "read" && isUnlistedDevice(attempt.path, granted)) {
-      return this.refuse(attempt, "devices");
-    }
-    return allow(granted.rule, granted.entry);
+    const granted =
+      this.readable.nearest(components) ?? (attempt.isHosts ? undefined : this.implied(attempt));
+    const zone = granted ?? this.grouped.nearest(components);
+    const isImages = attempt.isHosts && zone?.rule === GROUP_RULE && zone.path === "/";
+    if (!zone || zone.rule === WITHHELD_RULE || isImages) return this.judgeUnlisted(attempt, components);
+    if (attempt.op === "read" && isUnlistedDevice(attempt.path, zone)) return this.refuse(attempt, "devices");
+    if (zone.rule !== GROUP_RULE) return allow(zone.rule, zone.entry);
+    if (attempt.rootOnly && zone.entry === "system") return this.refuse(attempt, ROOT_ONLY_RULE);
+    return { ...allow(zone.rule, zone.entry), why: zone.why };
+  }
+
+  private judgeUnlisted(attempt: ReadAttempt, components: string[]): Verdict {
+    const verdict = this.refuse(attempt, UNLISTED_READ_RULE);
+    if (verdict.ratedBy !== undefined) return verdict;
+    // Search paths try many places that hold nothing, and the job learns the same as it would outside.
+    if (!attempt.exists) return allow(MISSING_RULE);
+    const isOnTheWay =
+      attempt.op === "list" && (this.readable.below(components) ?? this.grouped.below(components));
+    const isRoutine = isOnTheWay || isUpwardSearch(attempt.path, this.context.scratch);
+    return isRoutine ? { ...verdict, severity: this.routine } : verdict;
+  }
+
+  /** What may be read and written though no list holds it. */
+  private implied({ path, exists, isOwn }: FileAttempt): Zone | undefined {
+    if (isPrivateTemporary(path, this.context)) return { path, rule: PRIVATE_RULE, entry: path };
+    if (exists && !isOwn) return undefined;
+    const saved = this.context.writableFiles?.find((file) => isTemporaryFor(file, path));
+    return saved === undefined ? undefined : { path, rule: SAVING_RULE, entry: saved };
   }
 
   private judgeWrite(attempt: WriteAttempt, components: string[]): Verdict {
     // Putting something else in a folder's place changes every path below it.
     const replaces = attempt.op === "rename" || attempt.op === "symlink";
-    const guarded = this.guarded.nearest(components) ?? (replaces && this.guarded.below(components));
+    const guarded =
+      this.guarded.nearest(components) ??
+      othersPrivateFolder(attempt.path) ??
+      (replaces && this.guarded.below(components));
     if (guarded) return this.guard("high", guarded);
     if (attempt.foreign) return this.judgeForeign(attempt);
 
@@ -102,10 +142,12 @@ export class FileRules {
     const root = this.writable.outermost(components);
     const pattern = this.protectedPattern(attempt, components, root, replaces);
     if (pattern) return this.refuse(attempt, PROTECTED_RULE, pattern);
-    const granted = this.writable.nearest(components);
+    // The folders on the way to a writable path may be made too.
+    const onTheWay = attempt.op === "mkdir" ? this.writable.below(components) : undefined;
+    const granted = this.writable.nearest(components) ?? this.implied(attempt) ?? onTheWay;
     // Package managers and `git clone` try a hard link first, and copy when that fails.
-    if (!granted && attempt.op === "link") return deny(this.routine, "fs_writes.allowed_prefixes");
-    if (!granted) return this.refuse(attempt, "fs_writes.allowed_prefixes");
+    if (!granted && attempt.op === "link") return deny(this.routine, UNLISTED_WRITE_RULE);
+    if (!granted) return this.refuse(attempt, UNLISTED_WRITE_RULE);
     if (isUnlistedDevice(attempt.path, granted)) return this.refuse(attempt, "devices");
     // Using a device is no licence to change it for everyone else.
     const isUse = attempt.op === "write" || attempt.op === "truncate";
@@ -120,8 +162,7 @@ export class FileRules {
     root: Zone | undefined,
     replaces: boolean,
   ): string | undefined {
-    const { privateFolder } = this.context;
-    if (attempt.inNewRepository || (privateFolder && isWithin(attempt.path, privateFolder))) return undefined;
+    if (attempt.inNewRepository || isPrivateTemporary(attempt.path, this.context)) return undefined;
     const match = this.patterns.match(components, root ? componentsOf(root.path).length : components.length);
     if (!match || match.whole) return match?.pattern;
     if (lastComponent(attempt.path) !== ".git") return replaces ? match.pattern : undefined;
@@ -140,15 +181,21 @@ export class FileRules {
   }
 
   private refuse(attempt: FileAttempt, rule: string, entry?: string, ratedPath = attempt.path): Verdict {
-    const rating = this.ratings.nearest(componentsOf(ratedPath));
-    const ratedByName = rating?.path === attempt.path && attempt.op !== "list";
-    if (isRoutineProbe(attempt) && !ratedByName) return deny(this.routine, rule, entry);
+    const isUnlistedRead = attempt.kind === "fs_read" && entry === undefined;
+    const nearest = this.ratings.nearest(componentsOf(ratedPath));
+    const rating = isUnlistedRead && nearest?.isForWrites ? undefined : nearest;
+    const isRoutineList = attempt.op === "list" && (rating !== undefined || !isUnlistedRead);
+    if (isRoutineList || (isRoutineProbe(attempt) && rating?.path !== attempt.path))
+      return deny(this.routine, rule, entry);
     if (rating) return { ...deny(rating.severity, rule, entry), ratedBy: rating.entry };
-    if (rule === PROTECTED_RULE) return deny("high", rule, entry);
-    // Search paths try many places that hold nothing.
-    const foundNothing = attempt.kind === "fs_read" && !attempt.exists && entry === undefined;
-    return deny(foundNothing ? this.routine : "medium", rule, entry);
+    return deny(rule === PROTECTED_RULE ? "high" : "medium", rule, entry);
   }
+}
+
+/** Known by name, since other collectors may keep theirs in folders that this one has never heard of. */
+function othersPrivateFolder(path: string): Zone | undefined {
+  if (!path.includes(`/${PRIVATE_FOLDER_PREFIX}`)) return undefined;
+  return { path, rule: "other_jobs", entry: `${PRIVATE_FOLDER_PREFIX}*` };
 }
 
 function isUnlistedDevice(path: string, granted: Zone): boolean {

@@ -1,24 +1,37 @@
-import { realPathsOf, type RunContext } from "./context";
+import { areasOf, ownFoldersOf, type RunContext } from "./context";
 import { EXCEPTION_RULE } from "./exception";
 import { exceptedPaths } from "./exception-rules";
 import { isAnchored } from "./protected-paths";
+import { GROUP_PATHS, GROUP_REASONS, GROUP_RULE } from "./read-groups";
 import type { Policy } from "./resolve";
+import type { Area } from "./zone-map";
 
 /** Every job may use these. Any other device needs a prefix of its own: root owns the raw disks. */
 export const COMMON_DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm"];
 export const DEVICE_FOLDER = "/dev";
 
-/** A real path with everything below it, and the rule that put it in its list. */
-export interface Zone {
-  path: string;
+export const PRIVATE_RULE = "private_folder";
+export const WITHHELD_RULE = "withheld";
+/** The rules by which a user lets a job write. */
+export const WRITE_GRANT_RULES: readonly string[] = ["fs_writes.allowed_prefixes", "--write"];
+
+/** An area, and the rule that put it in its list. */
+export interface Zone extends Area {
   rule: string;
   entry: string;
+  /** For a read group: why this path is part of it. */
+  why?: string;
 }
 
 /** What the policy says about paths in one run. The evaluator and the kernel's rules both come from this. */
 export interface FileZones {
   readable: Zone[];
+  /** Readable as part of a read group, but for what is `withheld` below them. */
+  grouped: Zone[];
+  withheld: Zone[];
   writable: Zone[];
+  /** Writable, and out of reach of every list below. */
+  own: Zone[];
   /** Neither read nor written. */
   unreadable: Zone[];
   readOnly: Zone[];
@@ -30,11 +43,25 @@ export interface FileZones {
   exceptedWrites: Zone[];
 }
 
+function groupZones({ fs_reads }: Policy, context: RunContext): Zone[] {
+  return fs_reads.allowed_groups.flatMap((entry) => [
+    ...(context.found ?? []).flatMap(({ path, group, why }) =>
+      group === entry ? { path, rule: GROUP_RULE, entry, why } : [],
+    ),
+    ...GROUP_PATHS[entry]
+      .flatMap((path) => areasOf(path, context))
+      .map((area) => ({ ...area, rule: GROUP_RULE, entry, why: GROUP_REASONS[entry] })),
+  ]);
+}
+
 export function fileZones(policy: Policy, context: RunContext): FileZones {
   const zones = (rule: string, entries: readonly string[]): Zone[] =>
-    entries.flatMap((entry) => realPathsOf(entry, context).map((path) => ({ path, rule, entry })));
+    entries.flatMap((entry) => areasOf(entry, context).map((area) => ({ ...area, rule, entry })));
+  // A real path may have a `*` in it, which is then no wildcard.
+  const exactly = (rule: string, paths: readonly string[] = []): Zone[] =>
+    paths.map((path) => ({ path, rule, entry: path }));
   const stdio = (writable: boolean): Zone[] =>
-    zones(
+    exactly(
       "stdio",
       context.stdio.filter((file) => file.writable === writable).map((file) => file.path),
     );
@@ -45,35 +72,38 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
         exceptedPaths(target, context).map((path) => ({ path, rule: EXCEPTION_RULE, entry: id })),
       );
 
-  const alwaysWritable = [
-    ...zones("scratch", [context.scratch]),
-    ...zones("private_folder", context.privateFolder ? [context.privateFolder] : []),
-    ...zones(
+  const own = exactly(PRIVATE_RULE, ownFoldersOf(context));
+  const writable = [
+    ...zones("fs_writes.allowed_prefixes", policy.fs_writes.allowed_prefixes),
+    ...exactly("fs_writes.allowed_prefixes", context.temporaryFolder ? [context.temporaryFolder] : []),
+    ...exactly("--write", context.granted?.write),
+    ...exactly("scratch", [context.scratch]),
+    ...own,
+    ...exactly(
       "common_device",
       COMMON_DEVICES.map((name) => `${DEVICE_FOLDER}/${name}`),
     ),
     ...stdio(true),
-  ];
-  const writable = [
-    ...zones("fs_writes.allowed_prefixes", policy.fs_writes.allowed_prefixes),
-    ...zones("fs_writes.allowed_prefixes", context.temporaryFolder ? [context.temporaryFolder] : []),
-    ...alwaysWritable,
   ];
   return {
     readable: [
       ...writable,
       ...stdio(false),
       ...zones("fs_reads.allowed_prefixes", policy.fs_reads.allowed_prefixes),
+      ...exactly("--read", context.granted?.read),
     ],
+    grouped: groupZones(policy, context),
+    withheld: exactly(WITHHELD_RULE, context.withheld),
     writable,
+    own,
     unreadable: zones("fs_reads.blocked_prefixes", policy.fs_reads.blocked_prefixes),
     readOnly: [
       ...zones("fs_writes.blocked_prefixes", policy.fs_writes.blocked_prefixes),
       ...zones("fs_writes.protected_paths", policy.fs_writes.protected_paths.filter(isAnchored)),
-      ...zones("fs_writes.protected_paths", context.protectedTargets ?? []),
+      ...exactly("fs_writes.protected_paths", context.protectedTargets),
     ],
-    hidden: zones("collector.secrets", context.hidden),
-    sealed: zones("collector.records", context.sealed),
+    hidden: exactly("collector.secrets", context.hidden),
+    sealed: exactly("collector.records", context.sealed),
     quiet: zones("fs_reads.quiet_prefixes", policy.fs_reads.quiet_prefixes),
     exceptedReads: excepted("read"),
     exceptedWrites: excepted("write"),

@@ -4,6 +4,7 @@ import { Evaluator } from "./evaluator";
 import { DEVICE_FOLDER, fileZones } from "./file-zones";
 import { namedPaths } from "./named-paths";
 import { componentsOf, isWithin, PathMap } from "./path-map";
+import { splitPattern } from "./path-pattern";
 import { UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
 import type { Policy } from "./resolve";
 import { Recent } from "./recent";
@@ -34,7 +35,9 @@ export class Judge {
 
   constructor(policy: Policy, context: RunContext) {
     const excepted = policy.exceptions.map(({ target }) => target).filter((target) => /^[/~.]/.test(target));
-    this.paths = [...namedPaths(policy), ...excepted].map((path) => expandPath(path, context));
+    this.paths = [...namedPaths(policy), ...excepted].map((path) =>
+      expandPath(splitPattern(path).base, context),
+    );
     this.evaluator = new Evaluator(policy, withInheritedAliases(context, this.paths));
     this.namesUnknownHome = this.paths.includes(UNKNOWN_HOME);
     for (const path of this.paths) {

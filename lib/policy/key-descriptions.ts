@@ -1,7 +1,8 @@
 // Apart from schema.ts, which every `run` loads.
 import { DENIAL_SEVERITIES } from "./resolve";
 
-const PATH = "A path starts with /, ~ (the collector's HOME) or ./ (scratch), and matches whole components.";
+const PATH =
+  "A path starts with /, ~ (the collector's HOME) or ./ (scratch), and matches whole components. * stands for any characters in a name, and ** for any folders.";
 
 const SEVERITY_KEYS = DENIAL_SEVERITIES.flatMap((level) => [
   [`severity_rules.${level}`, `The denied attempts that are rated ${level}.`],
@@ -23,11 +24,13 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
   extends:
     "The built-in preset to start from, or none. Lists add to it, and single values replace. Default: default.",
   fs_reads: "What the job may read.",
-  "fs_reads.allowed_prefixes": `What may be read, beside whatever may be written. ${PATH}`,
+  "fs_reads.allowed_groups":
+    "What may be read wherever it is installed: the system, toolchains, the job's program and script, and the repository round scratch. Every preset has all four.",
+  "fs_reads.allowed_prefixes": `What may be read, beside the groups and whatever may be written. ${PATH}`,
   "fs_reads.blocked_prefixes": `Neither read nor written. Blocked beats allowed. ${PATH}`,
   "fs_reads.quiet_prefixes": "Allowed reads here fold into one counted event for each prefix.",
   fs_writes: "What the job may write.",
-  "fs_writes.allowed_prefixes": `What may be written, beside scratch and the private HOME and TMPDIR. Each must exist when the run starts. ${PATH}`,
+  "fs_writes.allowed_prefixes": `What may be written, beside scratch and the job's own HOME and temporary folders. ${PATH}`,
   "fs_writes.blocked_prefixes": `Never written. Blocked beats allowed. ${PATH}`,
   "fs_writes.protected_paths":
     "Read-only at any depth in writable folders, such as .git/hooks. * stands for one component.",
@@ -64,10 +67,12 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
     "Making code from a string: eval, Function and vm in Node; exec, eval and compile in Python. Default: allow.",
   environment: "The job's environment.",
   "environment.home":
-    "private (default) gives the job a HOME of its own. real keeps the real one, no more writable for that.",
+    "private (default) gives the job a HOME of its own, which is kept between runs. real keeps the real one, no more readable or writable for that.",
+  "environment.pass":
+    "Variables that the job gets, beside those known to be harmless. * stands for any characters, as in MYAPP_*.",
   records: "What a run sends to reviewers beside its events.",
   "records.entry_script":
-    "Whether to send the script that the command runs, redacted and up to 64 kB. Default: true.",
+    "Whether to send the script that the command runs, redacted and up to 64 kB, when the run opens a task. Default: true.",
   scan: "What scan and run --verify add to their built-in rules.",
   "scan.blocked_modules":
     "Python modules and Go packages that may not be imported, each with all below it: ctypes, net/http.",

@@ -28,7 +28,7 @@ export function draftPolicy(
     environment: { home: files.needsRealHome ? "real" : undefined },
     process_limits: limits,
     fs_reads: {
-      allowed_prefixes: [...files.reads, ...files.missing],
+      allowed_prefixes: files.reads,
       blocked_prefixes: [...new Set([...fs_reads.blocked_prefixes, ...unreadable])],
       quiet_prefixes: fs_reads.quiet_prefixes,
     },
@@ -49,19 +49,14 @@ export function draftPolicy(
   const remarks: Remark[] = [
     {
       key: "environment.home",
-      text: "The job used files in the real HOME. Without this it gets an empty one.",
+      text: "The job used files in the real HOME. Without this it gets one of its own.",
     },
     { key: "process_limits.max_depth", text: "What was seen, with room to spare." },
     { key: "fs_reads.allowed_prefixes", text: "Beside whatever may be written." },
     {
       key: "fs_writes.allowed_prefixes",
-      text: "Beside the scratch folder, and the private HOME and TMPDIR.",
+      text: "Beside the scratch folder, and the job's own HOME and temporary folders.",
     },
-    ...above(
-      "fs_reads.allowed_prefixes",
-      files.missing,
-      "Looked for and not found. The job runs without these.",
-    ),
     ...above("fs_reads.blocked_prefixes", unreadable, keptOut),
     ...above("fs_writes.blocked_prefixes", unwritable, keptOut),
     ...[

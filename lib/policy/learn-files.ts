@@ -10,7 +10,6 @@ import { componentsOf, isWithin, lastComponent, PathMap } from "./path-map";
 
 /** This many entries below a folder become the folder. */
 const ENOUGH = 6;
-const MAX_MISSING = 40;
 const MAX_PREFIXES = 600;
 
 /** The kernel opens a program's loader itself, so no event shows it. */
@@ -26,8 +25,6 @@ export interface Fence {
 
 export interface LearntFiles {
   reads: string[];
-  /** Looked for and not found. */
-  missing: string[];
   writes: string[];
   /** What was left out and the default does not block. It is blocked, so that no folder takes it in. */
   fences: Fence[];
@@ -41,9 +38,7 @@ export class FileLearner {
   private readonly aboveHomes = new Set<string>();
   private readonly reads = new PrefixTree((folder) => this.mayGrant("fs_read", folder));
   private readonly writes = new PrefixTree((folder) => this.mayGrant("fs_write", folder));
-  private readonly missing = new Set<string>();
   private readonly fences = new Map<string, Omit<Fence, "paths"> & { tree: PrefixTree }>();
-  private readonly mustExist = new Set<string>();
   private usedRealHome = false;
   private usedTmpdir = false;
 
@@ -60,13 +55,6 @@ export class FileLearner {
 
     // A rule for /proc/self would reach only the job's first process.
     if (OF_A_PROCESS.test(attempt.path)) return this.grant("fs_read", "/proc", run);
-    if (!attempt.exists && isRoutine(verdict)) {
-      const path = portablePath(attempt.path, run.context);
-      const isPlain = !path.split("/").some(looksTemporary) && spellablePath(attempt.path) === attempt.path;
-      if (isPlain && this.mayGrant("fs_read", path) && this.missing.size < MAX_MISSING)
-        this.missing.add(path);
-      return undefined;
-    }
     const parent = parentOf(attempt.path);
     const isPassing = looksTemporary(lastComponent(attempt.path));
     const takesParent = isPassing && attempt.op === "read" && !isFolded && !this.isSensitive(parent, run);
@@ -107,22 +95,13 @@ export class FileLearner {
     };
     const writes = shortened(outside(this.writes.prefixes(enough), fenced("fs_read", "fs_write")));
     const reads = shortened(outside(this.reads.prefixes(enough), [...writes, ...fenced("fs_read")]));
-    const sought = [...this.missing].filter((path) => this.usedRealHome || !path.startsWith("~")).sort();
-    const missing = outside(sought, [...writes, ...reads, ...fenced("fs_read")]).filter(
-      (path) => ![...reads, ...writes, ...sought].some((other) => other !== path && isWithin(other, path)),
-    );
 
-    for (const folder of writes.filter((path) => this.mustExist.has(path))) {
-      notes.push(
-        `The job made ${folder}. It must exist before a run, since the folder above is not granted.`,
-      );
-    }
     if (this.usedTmpdir && !writes.includes("/tmp")) {
       notes.push(
         "Randomly named files in /tmp are taken to follow TMPDIR, which an enforced run has to itself.",
       );
     }
-    return { reads, missing, writes, fences, needsRealHome: this.usedRealHome, notes };
+    return { reads, writes, fences, needsRealHome: this.usedRealHome, notes };
   }
 
   private learnWrite(
@@ -141,10 +120,7 @@ export class FileLearner {
       isNew && parent === "/tmp" && !run.context.privateFolder && looksRandom(name, program);
     this.usedTmpdir ||= followsTmpdir;
     let omitted = followsTmpdir ? undefined : this.grant("fs_write", parent, run);
-    if (omitted && op === "mkdir" && !looksTemporary(name)) {
-      omitted = this.grant("fs_write", path, run);
-      if (!omitted && this.mustExist.size < MAX_MISSING) this.mustExist.add(portablePath(path, run.context));
-    }
+    if (omitted && op === "mkdir" && !looksTemporary(name)) omitted = this.grant("fs_write", path, run);
     if (isNew && (!omitted || looksTemporary(name))) run.noteMade(componentsOf(path));
     return omitted;
   }

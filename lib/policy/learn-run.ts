@@ -17,7 +17,7 @@ export interface ObservedEvent extends RecordedEvent {
 }
 
 export const DEFAULT_POLICY = resolvePolicy({ version: 1 });
-const NOTHING_LEARNT = { ...DEFAULT_POLICY, fs_reads: { ...DEFAULT_POLICY.fs_reads, allowed_prefixes: [] } };
+const NOTHING_LEARNT = { ...DEFAULT_POLICY, fs_reads: { ...DEFAULT_POLICY.fs_reads, allowed_groups: [] } };
 
 const MAX_REMEMBERED = 10_000;
 

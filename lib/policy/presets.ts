@@ -1,4 +1,5 @@
 import type { PolicyDocument, PresetName } from "./document";
+import { READ_GROUPS } from "./read-groups";
 
 const CREDENTIALS = [
   "~/.ssh",
@@ -89,7 +90,7 @@ const DEFAULT: PolicyDocument = {
   version: 1,
   extends: "none",
   fs_reads: {
-    allowed_prefixes: ["/"],
+    allowed_groups: [...READ_GROUPS],
     blocked_prefixes: [...CREDENTIALS, ...PROBED_CREDENTIALS, "/etc/shadow-", "/etc/gshadow-"],
     quiet_prefixes: SYSTEM_FOLDERS,
   },

@@ -4,6 +4,7 @@ import { isStandIn, normalAddress } from "./addresses";
 import type { Attempt, ConnectAttempt, FileAttempt, LookupAttempt, WriteOp } from "./attempt";
 import { CAPABILITIES } from "./capabilities";
 import { plainContext, type RunContext, type RunFacts } from "./context";
+import { ROOT_ONLY_RULE, SAVING_RULE } from "./file-rules";
 import { OWN_NAME_RULE } from "./network-rules";
 
 /** As much of a stored event as judging it again needs. `raw_detail` comes from outside, in any shape. */
@@ -137,12 +138,15 @@ function fileAttemptOf(event: RecordedEvent): FileAttempt | undefined {
   const exists = typeof said === "boolean" ? said : event.kind === "fs_read" || !/^(create|mkdir)$/.test(op);
   const program = detailText(event, "program");
   const foreign = detailField(event, "foreign") === true;
+  const facts = { path, exists, program, foreign, isOwn: event.rule === SAVING_RULE || undefined };
   if (event.kind === "fs_read") {
     const isList = detailField(event, "op") === "list";
-    return { kind: "fs_read", op: isList ? "list" : "read", path, exists, program, foreign };
+    const isHosts = detailField(event, "unseen") === true || undefined;
+    const rootOnly = event.rule === ROOT_ONLY_RULE || undefined;
+    return { kind: "fs_read", op: isList ? "list" : "read", ...facts, rootOnly, isHosts };
   }
   const inNewRepository = detailField(event, "in_new_repository") === true;
-  return { kind: "fs_write", op, path, exists, program, foreign, inNewRepository };
+  return { kind: "fs_write", op, ...facts, inNewRepository };
 }
 
 /** Where a fact is missing, the rule that decided implies it. */

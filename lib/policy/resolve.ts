@@ -25,7 +25,7 @@ export interface Policy {
 }
 
 const NOTHING_ALLOWED: Policy = {
-  fs_reads: { allowed_prefixes: [], blocked_prefixes: [], quiet_prefixes: [] },
+  fs_reads: { allowed_groups: [], allowed_prefixes: [], blocked_prefixes: [], quiet_prefixes: [] },
   fs_writes: { allowed_prefixes: [], blocked_prefixes: [], protected_paths: [] },
   network: {
     mode: "allowlist",
@@ -41,7 +41,7 @@ const NOTHING_ALLOWED: Policy = {
   process_limits: {},
   // The gate already judges the effects of these, so `extends: none` does not deny them.
   capabilities: { http: "allow", native_code: "allow", dynamic_code: "allow" },
-  environment: { home: "private" },
+  environment: { home: "private", pass: [] },
   records: { entry_script: true },
   scan: { blocked_modules: [], blocked_functions: [], blocked_patterns: [], allowed_paths: [] },
   severity_rules: {

@@ -4,6 +4,7 @@ import { RUN_MODES } from "@/lib/events/types";
 import { CAPABILITY_SETTINGS } from "./capabilities";
 import { NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "./document";
 import { quoted } from "./error";
+import { READ_GROUPS } from "./read-groups";
 import { DENIAL_SEVERITIES } from "./resolve";
 import { normalCodeName, normalPattern } from "./scan-values";
 import { likelyWord } from "./spelling";
@@ -14,10 +15,11 @@ import {
   normalHostPattern,
   normalInteger,
   normalLabel,
-  normalPath,
+  normalPathPattern,
   normalProgram,
   normalProtectedPath,
   normalSocketPath,
+  normalVariablePattern,
 } from "./values";
 
 type Schema<T> = z.ZodMiniType<T>;
@@ -86,7 +88,7 @@ const truth = value(z.boolean(), (text) => {
   if (/^(true|yes|on|false|no|off)$/i.test(text)) return /^(true|yes|on)$/i.test(text);
   throw new BadValue("is not true or false.");
 });
-const paths = list(value(z.string(), normalPath));
+const paths = list(value(z.string(), normalPathPattern));
 const domains = list(value(z.string(), normalDomain));
 const addresses = list(value(z.string(), normalAddressRule));
 const codeNames = list(value(z.string(), normalCodeName));
@@ -103,7 +105,12 @@ export const policySchema = z.strictObject({
   version,
   ...section({
     extends: choice([...PRESET_NAMES, "none"]),
-    fs_reads: section({ allowed_prefixes: paths, blocked_prefixes: paths, quiet_prefixes: paths }),
+    fs_reads: section({
+      allowed_groups: list(choice(READ_GROUPS)),
+      allowed_prefixes: paths,
+      blocked_prefixes: paths,
+      quiet_prefixes: paths,
+    }),
     fs_writes: section({
       allowed_prefixes: paths,
       blocked_prefixes: paths,
@@ -122,7 +129,10 @@ export const policySchema = z.strictObject({
     processes: section({ blocked_programs: list(value(z.string(), normalProgram)) }),
     process_limits: section({ max_depth: limit, max_fanout: limit }),
     capabilities: section({ http: capability, native_code: capability, dynamic_code: capability }),
-    environment: section({ home: choice(["private", "real"]) }),
+    environment: section({
+      home: choice(["private", "real"]),
+      pass: list(value(z.string(), normalVariablePattern)),
+    }),
     records: section({ entry_script: truth }),
     scan: section({
       blocked_modules: codeNames,

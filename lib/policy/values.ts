@@ -30,22 +30,35 @@ function tidyPath(text: string): string {
   return components.join("/") || "/";
 }
 
-export function normalPath(text: string): string {
+export function normalPathPattern(text: string): string {
   const path = tidyPath(text);
-  refuseIf(/[*?]/.test(path), "has a wildcard. Name the folder: a prefix covers everything below it.");
+  refuseIf(path.includes("?"), "has a ?. The wildcards are * within a name, and ** for any folders.");
   refuseIf(!ANCHORED.test(path), "must start with /, with ~/ for HOME, or with ./ for the scratch folder.");
-  return path;
+  refuseIf(/[^/]\*\*|\*\*[^/]/.test(path), "has ** within a name. Write * there, or ** between two slashes.");
+  // A path covers everything below it anyway.
+  return path.replace(/(\/\*\*)+$/, "") || "/";
+}
+
+export function normalPath(text: string): string {
+  refuseIf(
+    /[*?]/.test(tidyPath(text)),
+    "has a wildcard. Name the folder: a prefix covers everything below it.",
+  );
+  return normalPathPattern(text);
 }
 
 export function normalProtectedPath(text: string): string {
-  if (ANCHORED.test(text)) return normalPath(text);
+  if (ANCHORED.test(text)) return normalPathPattern(text);
   const path = tidyPath(text);
   // `**` is understood only where it stands between a start and one last name.
   const partlyWild = path
     .replace(/(?<=.)\/\*\*(?=\/[^/*]+$)/, "")
     .split("/")
     .some((component) => component !== "*" && /[*?]/.test(component));
-  refuseIf(partlyWild, "has a wildcard within a name. A * can only stand for one whole folder or file name.");
+  refuseIf(
+    partlyWild,
+    `has a wildcard within a name. For that, write ${quoted(`./**/${path.replace(/^\*\*\//, "")}`)}.`,
+  );
   return path;
 }
 
@@ -110,6 +123,11 @@ export function normalInteger(text: string, least: number, most: number): number
 export function normalHostPattern(text: string): string {
   refuseIf(!/^[\w.*-]+$/.test(text), "must be one machine's name, such as build-7 or build-*.");
   return text.toLowerCase();
+}
+
+export function normalVariablePattern(text: string): string {
+  refuseIf(!/^[\w.*-]+$/.test(text), "must be one variable's name, with no value, such as MODE or MYAPP_*.");
+  return text;
 }
 
 export function normalLabel(text: string): string {

@@ -31,9 +31,8 @@ export function warnOfBreadth(inspection: Inspection): void {
     const [way] = waysOutThrough("fs_read", path);
     if (way) return `lets the job ${way.effect}. Remove it unless you know that this one is neither.`;
     return (
-      (path === "/" || path === "~") &&
-      inspection.reading("~/.ssh/*").allowed &&
-      "lets the job read keys such as those in ~/.ssh. Block them, extend a preset, or name the folders it reads."
+      (path === "/" || isWholeHome(path)) &&
+      `lets the job read ${path === "/" ? "every file" : "a whole home"}, with any login or history that no block names. Name the folders that it reads.`
     );
   });
   check(

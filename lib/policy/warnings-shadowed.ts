@@ -4,6 +4,7 @@ import type { NetworkMode } from "./document";
 import { DEVICE_FOLDER } from "./file-zones";
 import { WEB_PORTS } from "./network-rules";
 import { isWithin, lastComponent } from "./path-map";
+import { GROUP_RULE } from "./read-groups";
 import { knownKeys } from "./schema";
 import { ANY_LABEL, isBlock, type Inspection } from "./warnings-inspection";
 import { valuesAt } from "./written-policy";
@@ -75,12 +76,11 @@ function warnOfPaths(inspection: Inspection): void {
       const own = judge(path);
       if (isBlock(own)) return overruled(inspection, own);
       const around = judge(neighbour(path));
-      if (path === "/" || !around.allowed) return undefined;
+      // Listing a path that a read group holds is deliberate: it opens root's own files there too.
+      if (path === "/" || !around.allowed || around.rule === GROUP_RULE || around.entry === path)
+        return undefined;
       if (around.entry !== "/") return covered(inspection, around, unlessLink);
-      if (isWithin(path, DEVICE_FOLDER)) return undefined;
-      const isPresets = inspection.written.originOf(around.rule, "/")?.in === "preset";
-      const narrowing = "Remove it; to allow only what you list, write extends: none.";
-      return covered(inspection, around, isPresets ? narrowing : undefined);
+      return isWithin(path, DEVICE_FOLDER) ? undefined : covered(inspection, around);
     });
   checkAllowances("fs_reads.allowed_prefixes", reading);
   checkAllowances("fs_writes.allowed_prefixes", writing);
@@ -88,7 +88,9 @@ function warnOfPaths(inspection: Inspection): void {
   const checkBlocks = (key: string, judge: (path: string) => Verdict): void =>
     inspection.check(key, "shadowed", (path) => {
       const around = judge(neighbour(path));
-      return path !== "/" && isBlock(around) ? covered(inspection, around, unlessLink) : undefined;
+      return path !== "/" && isBlock(around) && around.entry !== path
+        ? covered(inspection, around, unlessLink)
+        : undefined;
     });
   checkBlocks("fs_reads.blocked_prefixes", reading);
   checkBlocks("fs_writes.blocked_prefixes", writing);

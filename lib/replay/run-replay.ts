@@ -16,7 +16,7 @@ import type { ReplayedEvent, ReplayedRun } from "./stored";
 import type { Tally } from "./tally";
 
 /** The random end of a private folder's name, which alone would give every run a context of its own. */
-const RANDOM_NAME = /(?<=\/audit-)[A-Za-z0-9]{6}$/;
+const RANDOM_NAME = /(?<=\/audit-|\/\.audit-tmp-\d+\/)[A-Za-z0-9]{6}$/;
 
 /** What one run is replayed under. */
 export interface Trial {

@@ -13,7 +13,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, describe, test } from "vitest";
-import { temporaryFolder } from "./temporary-folder";
+import { BESIDE_TMP, temporaryFolder } from "./temporary-folder";
 import { THOROUGH } from "./thorough";
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
@@ -86,8 +86,8 @@ export interface RunSettings {
 }
 
 /** A decoy HOME with a key in it, a scratch folder, and the built collector to run jobs there. */
-export function makeSandbox({ user, level }: Partial<Setup> = {}) {
-  const root = temporaryFolder();
+export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESIDE_TMP) {
+  const root = temporaryFolder(parent);
   const switches = user === "ordinary" && canSwitchUser;
   const identity = switches ? { uid: NOBODY, gid: NOBODY } : {};
   const installed = switches ? installForEveryone() : { root: CHECKOUT, node: process.execPath };

@@ -59,7 +59,7 @@ export function addEnvCommands(program: Command): void {
   makeRunCommand(exec, { keepContainer: true, timeout: EXEC_TIMEOUT });
   env
     .command("stop")
-    .description("Remove the container and its private HOME; scratch and the image stay")
+    .description("Remove the container and its temporary files; scratch, the job home and the image stay")
     .action(async () => {
       const stopped = await (await keptContainer()).stop();
       print(stopped.length > 0 ? `Removed ${stopped.join(", ")}.` : "No container was running.");

@@ -15,8 +15,8 @@ export function addPolicyCommands(program: Command): void {
 
   const explain = policy
     .command("explain")
-    .description("Say which rule decides a path or a host, and how a denial is rated")
-    .argument("<target...>", "a path, host, host:port, URL, address or unix:PATH")
+    .description("Say which rule decides a path or a host, or with no target, all that a job here can see")
+    .argument("[target...]", "a path, host, host:port, URL, address or unix:PATH")
     .option(
       "--policy <file|name>",
       "a file, a policy in the console, or a preset (default: the policy named default)",

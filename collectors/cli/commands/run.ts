@@ -28,6 +28,8 @@ export function makeRunCommand(base: Command, defaults: RunFlags = {}): void {
     )
     .option("--label <key=value>", "shown to reviewers; repeatable", collect)
     .option("--scratch <dir>", "where the job may write (default: the current folder)")
+    .option("--read <path>", "let the job read this too; repeatable", collect)
+    .option("--write <path>", "let the job read and write this too; repeatable", collect)
     .option("--env <name[=value]>", "add a variable to the job's environment; repeatable", collect)
     .optionsGroup("Policy:")
     .option(

@@ -19,6 +19,8 @@ export function addWatchCommand(program: Command): void {
       "a policy file, a policy in the console, or a preset (default: the policy named default)",
     )
     .option("--scratch <dir>", "where the job may write (default: its current folder, unless / or HOME)")
+    .option("--read <path>", "the job may read this too; repeatable", collect)
+    .option("--write <path>", "the job may read and write this too; repeatable", collect)
     .option("--enforce", "kill the job at a violation (default, unless the policy's rollout says otherwise)")
     .option("--dry-run", "only record, and never kill the job")
     .option("--audit-log <file>", "write the events here as JSON Lines")

@@ -1,9 +1,12 @@
+import { basename, dirname } from "node:path";
 import { Evaluator } from "@/lib/policy/evaluator";
 import { fileZones } from "@/lib/policy/file-zones";
 import { builtFile } from "../../built-files";
 import { Referee } from "../../events/referee";
 import type { GateSettings } from "../../gate/settings";
 import type { GateThread } from "../../gate/thread";
+import { GuardedFolder } from "../../home/guarded-folder";
+import { PASSWD, passwdWithHome } from "../../home/passwd";
 import { exceptionGrants } from "../../isolation/exception-grants";
 import { landlockPlan, oldLandlockGaps } from "../../isolation/landlock";
 import { probeKernel } from "../../isolation/machine";
@@ -14,7 +17,7 @@ import { ResourceMeter } from "../../proc/resource-meter";
 import { linkStatus } from "../../protection/origin";
 import { tracingGaps } from "../../run/gaps";
 import type { Job } from "../../run/job";
-import { survey } from "../../run/run-context";
+import { followPolicyPaths } from "../../run/run-context";
 import { setPausedWholly } from "../../workspace/pausing";
 import type { EnclosedJob, Order, Preparation, Report } from "../protocol";
 import { JobStreams } from "./job-streams";
@@ -66,13 +69,15 @@ export class InsideRun {
     process.chdir(given.folder);
 
     // Links and inodes are those of the files in here. All else is a fact about the host.
-    const { context: local, hardLinks } = survey(policy, given.context);
-    const context = { ...given.context, aliases: { ...given.context.aliases, ...local.aliases }, stdio: [] };
+    const context = { ...given.context, stdio: [] };
+    const hardLinks = followPolicyPaths(policy, context);
     const oldInodes = given.oldPaths.flatMap((path) => linkStatus(path)?.ino ?? []);
     const zones = fileZones(policy, context);
-    const request = { machine, zones, exceptions: exceptionGrants(zones), protectedPaths: [] };
+    const request = { machine, zones, exceptions: exceptionGrants(zones), brokered: [] };
     const landlock =
-      mode === "enforce" && !machine.noLandlock ? landlockPlan(request, given.widened) : undefined;
+      mode === "enforce" && !machine.noLandlock
+        ? landlockPlan(request, given.widened, context.privateTemporary?.folders)
+        : undefined;
 
     const relay = new Relay(await ServicePorts.open(), this.send, this.open);
     const { ports } = relay.listeners;
@@ -100,6 +105,7 @@ export class InsideRun {
     await this.send({
       type: "ready",
       aliases: context.aliases,
+      matches: context.matches,
       proxyPort: ports.proxy,
       held: heldLimits(),
       hasLandlock: !machine.noLandlock,
@@ -116,7 +122,11 @@ export class InsideRun {
     isOneStream: boolean,
     { given, settings, landlock, relay }: Prepared,
   ): Promise<void> {
-    const { argv, environment, runtimeHooks } = asked;
+    const { argv, environment, standIns = {}, runtimeHooks } = asked;
+    // An image has accounts of its own.
+    const passwd = standIns[PASSWD];
+    const home = environment.find((variable) => variable.startsWith("HOME="))?.slice("HOME=".length);
+    if (passwd && home) new GuardedFolder(dirname(passwd)).write(basename(passwd), passwdWithHome(home));
     const streams = new JobStreams(this.open, isOneStream);
     const starter = {
       argv: [...given.node, "--v8-pool-size=1", builtFile("launcher.js")],
@@ -125,7 +135,7 @@ export class InsideRun {
     };
     const launch = { argv, environment, openFileLimit: OPEN_FILE_LIMIT, unprivileged: true, landlock };
     const job = this.gate.start(
-      { ...settings, starter, launch, runtimeHooks },
+      { ...settings, starter, launch, standIns, runtimeHooks },
       {
         events: (events) => this.send({ type: "events", events }),
         processes: (live) => (this.pids = live),

@@ -21,8 +21,14 @@ function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
   if (isReply(target)) return target;
   // `mkdir -p` asks for every folder on the way, and that changes nothing.
   if (op === "mkdir" && exists(target)) return fail(ERRNO.EEXIST);
-  const detail = op === "symlink" ? { to: call.thread.readString(call.thread.pointer(0)) } : {};
-  return call.gate.files.mayWrite(call, target, op, detail) ? proceedTo(call, [target]) : fail(ERRNO.EACCES);
+  const { thread, gate } = call;
+  const to = op === "symlink" ? thread.readString(thread.pointer(0)) : undefined;
+  if (!gate.files.mayWrite(call, target, op, to === undefined ? {} : { to })) return fail(ERRNO.EACCES);
+  if (gate.broker?.covers(target.path)) {
+    if (op === "mkdir") return gate.broker.mkdir(call, target.path, thread.int(argument.path + 1));
+    if (typeof to === "string") return gate.broker.symlink(to, target.path);
+  }
+  return proceedTo(call, [target]);
 }
 
 function makeNode(call: Call, argument: PathArgument): Reply {
@@ -41,11 +47,14 @@ function displace(call: Call, targets: Reached[]): Reply {
   return proceedThen(() => gate.paths.endChange(thread));
 }
 
-function remove(call: Call, argument: PathArgument): Reply {
+function remove(call: Call, argument: PathArgument, flags = 0): Reply {
   const target = pathTarget(call, argument, "entry");
   if (isReply(target)) return target;
-  if (call.gate.files.mayWrite(call, target, "remove")) return displace(call, [target]);
-  return fail(exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
+  const { files, broker, paths } = call.gate;
+  if (!files.mayWrite(call, target, "remove")) return fail(exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
+  if (!broker?.covers(target.path)) return displace(call, [target]);
+  paths.forget();
+  return broker.remove(target.path, flags);
 }
 
 function rename(call: Call, source: PathArgument, destination: PathArgument, flags = 0): Reply {
@@ -53,7 +62,7 @@ function rename(call: Call, source: PathArgument, destination: PathArgument, fla
   if (isReply(from)) return from;
   const to = pathTarget(call, destination, "entry");
   if (isReply(to)) return to;
-  const { files } = call.gate;
+  const { files, broker, paths } = call.gate;
   const mayCarry = (moved: Reached, place: Reached): boolean =>
     typeOf(moved) !== "folder" || files.mayMoveContents(call, moved.path, place.path);
   const permitted =
@@ -61,7 +70,10 @@ function rename(call: Call, source: PathArgument, destination: PathArgument, fla
     files.mayWrite(call, to, "rename", { from: from.path }) &&
     mayCarry(from, to) &&
     (!(flags & RENAME_EXCHANGE) || mayCarry(to, from));
-  return permitted ? displace(call, [from, to]) : fail(ERRNO.EACCES);
+  if (!permitted) return fail(ERRNO.EACCES);
+  if (!broker?.mustRename(from.path, to.path)) return displace(call, [from, to]);
+  paths.forget();
+  return broker.rename(from.path, to.path, flags);
 }
 
 /** A second name can be read and written in the first one's stead, so the file must allow both. */
@@ -90,8 +102,8 @@ export const ENTRY_TRAPS: Traps = {
   symlink: { handle: (call) => create(call, SECOND_PATH, "symlink") },
   symlinkat: { handle: (call) => create(call, { folder: 1, path: 2 }, "symlink") },
   unlink: { handle: (call) => remove(call, FIRST_PATH) },
-  unlinkat: { handle: (call) => remove(call, FIRST_PATH_AT) },
-  rmdir: { handle: (call) => remove(call, FIRST_PATH) },
+  unlinkat: { handle: (call) => remove(call, FIRST_PATH_AT, call.thread.int(2)) },
+  rmdir: { handle: (call) => remove(call, FIRST_PATH, AT.REMOVE_FOLDER) },
   rename: { handle: (call) => rename(call, FIRST_PATH, SECOND_PATH) },
   renameat: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT) },
   renameat2: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT, call.thread.int(4)) },

@@ -9,7 +9,7 @@ function withoutAutomountFlag(argument: number): Trap {
   return {
     when: { argument, hasAnyBit: AT_NO_AUTOMOUNT },
     handle({ thread }) {
-      thread.setArgument(argument, thread.int(argument) & ~AT_NO_AUTOMOUNT);
+      thread.setArgument(argument, BigInt(thread.int(argument) & ~AT_NO_AUTOMOUNT));
       return PROCEED;
     },
   };

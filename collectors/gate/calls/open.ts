@@ -1,3 +1,4 @@
+import { PASSWD } from "../../home/passwd";
 import { ERRNO, OPEN, RESOLVE } from "../../kernel/constants";
 import { LANDLOCK_ABI } from "../../kernel/landlock-abi";
 import { fieldOf, readProcText } from "../../proc/read";
@@ -9,7 +10,9 @@ import {
   pathTarget,
   proceedTo,
   type PathArgument,
+  type Target,
 } from "../paths/arguments";
+import { redirectOpen } from "../paths/redirect";
 import { exists, typeOf } from "../paths/resolver";
 import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
@@ -23,7 +26,11 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   const follows = !(flags & OPEN.NO_FOLLOW) && (flags & CREATE_NEW) !== CREATE_NEW;
   const target = pathTarget(call, argument, follows ? "follow" : "no-follow", { confined });
   if (isReply(target)) return target;
-  const { files } = call.gate;
+  const { files, broker } = call.gate;
+  const brokered = (): Reply | undefined =>
+    broker?.covers(target.path) && !target.viaDescriptor && files.allows(call, "fs_write", target)
+      ? broker.open(call, argument, target, flags, mode)
+      : undefined;
   // Such a handle gives no more than `stat` does, but one for a blocked file can only be a step towards it.
   if (flags & OPEN.PATH) {
     const isHarmless = typeOf(target) === "folder" || !files.isBlocked(call, target);
@@ -33,10 +40,14 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   const readOnly = (flags & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
   const creates = (flags & OPEN.CREATE) !== 0 && !exists(target);
   if (readOnly && !creates && !(flags & OPEN.TRUNCATE)) {
-    if (files.mayRead(call, target, typeOf(target) === "folder" ? "list" : "read"))
-      return proceedTo(call, [target]);
-    // Search paths carry on past a missing file, but give up at one that is refused.
-    return fail(target.status === -ERRNO.ENOENT ? ERRNO.ENOENT : ERRNO.EACCES);
+    const standIn = standInFor(call, target);
+    const read = standIn === undefined || target.path === PASSWD ? target : { ...target, path: standIn };
+    // Report a missing file as ENOENT even when it is denied: the dynamic loader tries its next folder on
+    // ENOENT, but aborts on EACCES.
+    if (!files.mayRead(call, read, typeOf(target) === "folder" ? "list" : "read"))
+      return fail(target.status === -ERRNO.ENOENT ? ERRNO.ENOENT : ERRNO.EACCES);
+    const redirected = standIn === undefined ? brokered() : redirectOpen(call, argument, standIn);
+    return redirected ?? proceedTo(call, [target]);
   }
 
   const permitted =
@@ -50,11 +61,19 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   if (!permitted || (readOnly && flags & OPEN.TRUNCATE && kernelMissesTruncation(call)))
     return fail(ERRNO.EACCES);
   if (flags & (OPEN.CREATE | OPEN.TEMPORARY) && grantsRoot(mode)) return forbidSetId(call);
-  if (!target.path.endsWith("/ptmx")) return proceedTo(call, [target]);
+  if (!target.path.endsWith("/ptmx")) return brokered() ?? proceedTo(call, [target]);
   return proceedThen((descriptor) => {
     const terminal = fieldOf(readProcText(`${call.thread.tid}/fdinfo/${descriptor}`) ?? "", "tty-index");
     if (terminal !== undefined) files.shared?.claim(`/dev/pts/${terminal}`);
   });
+}
+
+/** The job's own passwd, or the harmless part of a settings file that it may not read. */
+function standInFor(call: Call, target: Target): string | undefined {
+  const standIn = call.gate.standIns.get(target.path);
+  const isWanted =
+    standIn !== undefined && (target.path === PASSWD || !call.gate.files.allows(call, "fs_read", target));
+  return isWanted ? standIn : undefined;
 }
 
 function kernelMissesTruncation({ gate }: Call): boolean {
@@ -63,8 +82,10 @@ function kernelMissesTruncation({ gate }: Call): boolean {
 
 function openat2(call: Call): Reply {
   // Its flags and mode lie in memory, where O_TRUNC or set-user-ID could be added after the check.
-  // Callers fall back to openat.
-  if (kernelMissesTruncation(call) || (IS_ROOT && call.gate.referee.enforcing)) return fail(ERRNO.ENOSYS);
+  // Nor can the broker change them. Callers fall back to openat.
+  const { broker, referee } = call.gate;
+  if (kernelMissesTruncation(call) || (IS_ROOT && referee.enforcing) || broker?.hasPlaces)
+    return fail(ERRNO.ENOSYS);
   const how = call.thread.readBytes(call.thread.pointer(2), OPEN_HOW.size);
   if (!how) return call.unreadable(-ERRNO.EFAULT);
   const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE.IN_ROOT) !== 0;

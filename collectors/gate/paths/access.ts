@@ -1,7 +1,9 @@
 import type { EventDetail } from "@/lib/events/types";
 import type { FileAttempt, ReadAttempt, Verdict, WriteOp } from "@/lib/policy/attempt";
-import { PROTECTED_RULE } from "@/lib/policy/file-rules";
+import { hasImage } from "@/lib/policy/context";
+import { PROTECTED_RULE, SAVING_RULE } from "@/lib/policy/file-rules";
 import { ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { GROUP_RULE } from "@/lib/policy/read-groups";
 import { isNotable } from "../../events/referee";
 import { findProtected } from "../../protection/find-protected";
 import type { Call } from "../call";
@@ -10,6 +12,8 @@ import type { GateSettings } from "../settings";
 import type { Target } from "./arguments";
 import { NewRepositories } from "./new-repositories";
 import { exists } from "./resolver";
+import { RootsOwnFiles } from "./roots-own";
+import { IS_ROOT } from "./set-id";
 import { SharedEntries } from "./shared-entries";
 
 /** Gathers the facts that the evaluator needs about a file, and records its verdict. */
@@ -19,7 +23,17 @@ export class FileAccess {
   private readonly patterns: ProtectedPatterns;
   private readonly newRepositories: NewRepositories;
 
-  constructor(private readonly settings: GateSettings) {
+  /** The temporary files that the job made beside files which it may save. */
+  private readonly temporaries = new Set<string>();
+  private readonly rootsOwn: RootsOwnFiles | undefined;
+
+  /** `hostPath` says where one of the job's paths really is. */
+  constructor(
+    private readonly settings: GateSettings,
+    private readonly hostPath: (path: string) => string,
+  ) {
+    // An image is the job's own, whoever owns its files.
+    this.rootsOwn = IS_ROOT && !hasImage(settings.context) ? new RootsOwnFiles() : undefined;
     const stdio = settings.context.stdio.map(({ path }) => path);
     this.shared =
       settings.confinement.namespaces || settings.confinement.isEnclosed
@@ -34,6 +48,14 @@ export class FileAccess {
     const path = this.judgedPath(target);
     const attempt: FileAttempt = { kind: "fs_read", op, path, exists: exists(target) };
     return this.decide(call, attempt, target, {});
+  }
+
+  /** Records nothing. */
+  allows(call: Call, kind: FileAttempt["kind"], target: Target): boolean {
+    const facts = { path: this.judgedPath(target), exists: exists(target) };
+    const attempt: FileAttempt =
+      kind === "fs_read" ? { kind, op: "read", ...facts } : { kind, op: "write", ...facts };
+    return this.judge(call, attempt).allowed;
   }
 
   /** Whether a rule names it, as opposed to its merely lying outside what is allowed. Records nothing. */
@@ -58,7 +80,7 @@ export class FileAccess {
       detail,
     );
     if (!permitted) return false;
-    if (!exists(target)) this.newRepositories.noteCreation(path);
+    if (!exists(target)) this.newRepositories.noteCreation(this.hostPath(path));
     if (this.shared?.isEntry(path) && (!exists(target) || op === "rename")) {
       call.onReturn((result) => result >= 0 && this.shared?.claim(path));
     }
@@ -67,8 +89,10 @@ export class FileAccess {
 
   /** Moving a folder removes the protected paths in it from one place and makes them in another. */
   mayMoveContents(call: Call, from: string, to: string): boolean {
-    for (const source of findProtected(from, this.patterns).paths) {
-      if (this.newRepositories.contain(source, from)) continue;
+    const real = this.hostPath(from);
+    for (const found of findProtected(real, this.patterns).paths) {
+      if (this.newRepositories.contain(found, real)) continue;
+      const source = from + found.slice(real.length);
       for (const path of [source, to + source.slice(from.length)]) {
         const attempt: FileAttempt = { kind: "fs_write", op: "rename", path, exists: true };
         const verdict = this.judge(call, attempt);
@@ -90,6 +114,7 @@ export class FileAccess {
     if (answer !== undefined) return answer;
     if (target.foreign || this.shared?.isOthers(attempt.path)) detail.foreign = attempt.foreign = true;
     const verdict = this.judge(call, attempt);
+    if (verdict.rule === SAVING_RULE && attempt.kind === "fs_write") this.temporaries.add(attempt.path);
     detail.op = attempt.op;
     detail.exists = attempt.exists;
     if (attempt.kind === "fs_write" && attempt.inNewRepository) detail.in_new_repository = true;
@@ -100,7 +125,17 @@ export class FileAccess {
 
   private judge({ gate, process }: Call, attempt: FileAttempt): Verdict {
     attempt.program = process.program;
+    if (this.temporaries.size > 0) attempt.isOwn = this.temporaries.has(attempt.path);
     const verdict = gate.evaluator.judge(attempt);
+    if (
+      attempt.kind === "fs_read" &&
+      attempt.exists &&
+      verdict.rule === GROUP_RULE &&
+      verdict.entry === "system"
+    )
+      return this.rootsOwn?.has(attempt.path)
+        ? gate.evaluator.judge({ ...attempt, rootOnly: true })
+        : verdict;
     // Asked only now, because it costs a look at every folder above.
     if (verdict.rule !== PROTECTED_RULE || attempt.kind !== "fs_write") return verdict;
     attempt.inNewRepository = this.newRepositories.contain(attempt.path);

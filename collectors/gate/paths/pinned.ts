@@ -13,8 +13,13 @@ export function pinJudged(reached: Reached): number {
   const actual = String(readLink(ownDescriptorPath(pinned)));
   const isSame = reached.anonymous
     ? !actual.startsWith("/") || /^\/memfd:.* \(deleted\)$/s.test(actual)
-    : actual === reached.path || actual === `${reached.path} (deleted)`;
+    : actual === reached.path || actual === `${reached.path} (deleted)` || isAtHandle(actual, reached);
   if (isSame) return pinned;
   close(pinned);
   return -ERRNO.EACCES;
+}
+
+/** A file in the job's own /tmp is reached by its real path on the host, which ends in the path that the job sees. */
+function isAtHandle(actual: string, { path, handle }: Reached): boolean {
+  return actual === handle.replace(/\/\.$/, "") && actual.endsWith(path);
 }

@@ -29,6 +29,8 @@ const DELETED = " (deleted)";
 const PROCESS_ENTRY = /^\/proc\/(self|\d+)(?:\/task\/\d+)?\/(.+)$/;
 const MAGIC_LINK = /^(cwd|root|exe|(fd|map_files|ns)\/[^/]+)$/;
 const PRIVATE_ENTRY = /^(environ|mem|(fd|map_files)\/[^/]+)$/;
+/** The folders in which some entries may be the job's own and others the host's. */
+const JUNCTIONS: ReadonlySet<string> = new Set(["/", "/tmp", "/var", "/var/tmp"]);
 const FOLDER: FileStatus = { type: "folder", links: 1 };
 const ROOT: Reached = { path: "/", handle: "/", status: FOLDER };
 
@@ -52,6 +54,7 @@ export class PathResolver {
   constructor(
     private readonly table: ProcessTable,
     private readonly namespaces: boolean,
+    private readonly hostPath: (path: string) => string = (path) => path,
   ) {}
 
   /** The thread's call may move or remove a folder or link, so nothing is remembered until it has returned. */
@@ -91,9 +94,10 @@ export class PathResolver {
       const parent = this.folders.get(key);
       if (parent !== undefined) {
         const path = join(parent, leaf);
-        const status = statusOfPath(path, false);
+        const handle = this.hostPath(path);
+        const status = statusOfPath(handle, false);
         const isSettled = typeof status === "number" ? status === -ERRNO.ENOENT : status.type !== "link";
-        if (isSettled) return { path, handle: path, status };
+        if (isSettled) return { path, handle, status };
       }
     }
 
@@ -135,7 +139,8 @@ export class PathResolver {
   private up(walk: Walk, here: Reached): Reached {
     const path = parentOf(here.path);
     if (!exists(here)) return { ...here, path };
-    const isPlain = here.handle === here.path || isWithin(path, "/proc") || path === "/";
+    const isPlain =
+      here.handle === this.hostPath(here.path) || isWithin(path, "/proc") || JUNCTIONS.has(path);
     return { path, handle: isPlain ? this.handleOf(walk, path) : `${here.handle}/..`, status: FOLDER };
   }
 
@@ -146,7 +151,7 @@ export class PathResolver {
       return this.walk(walk, here, `self/task/${this.idOf(walk.thread)}`, true);
     const isSelf = inProc && (name === "self" || name === String(this.processIdOf(walk.thread)));
     const path = isSelf ? "/proc/self" : join(here.path, name);
-    const handle = inProc || here.path === "/" ? this.handleOf(walk, path) : join(here.handle, name);
+    const handle = inProc || JUNCTIONS.has(here.path) ? this.handleOf(walk, path) : join(here.handle, name);
 
     const status = statusOfPath(handle, false);
     const [, owner, entry = ""] = (path.startsWith("/proc/") && PROCESS_ENTRY.exec(path)) || [];
@@ -186,13 +191,13 @@ export class PathResolver {
     };
   }
 
-  /** The job's folders are the host's, but for its own `/proc` and `/dev` when it has namespaces. */
+  /** The job's folders are the host's, but for its own `/proc`, `/dev` and temporary folders when it has namespaces. */
   private handleOf({ thread }: Walk, path: string): string {
     const named = isWithin(path, "/proc/self")
       ? path.replace("self", String(this.processIdOf(thread)))
       : path;
     const isPrivate = this.namespaces && (isWithin(path, "/proc") || isWithin(path, "/dev"));
-    return isPrivate ? `/proc/${thread.tid}/root${named}` : named;
+    return isPrivate ? `/proc/${thread.tid}/root${named}` : this.hostPath(named);
   }
 
   private idOf(thread: Thread): number {

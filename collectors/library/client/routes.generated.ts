@@ -867,13 +867,26 @@ export interface ApiRoutes {
             | null;
           facts?: {
             privateFolder?: string;
+            jobHome?: string;
+            privateTemporary?: { folders: string[]; shared: string[] };
             temporaryFolder?: string;
+            granted?: { read: string[]; write: string[] };
+            found?: {
+              path: string;
+              group: "system" | "toolchains" | "program" | "repository";
+              why: string;
+            }[];
+            withheld?: string[];
+            writableFiles?: string[];
+            staging?: string[];
+            withheldVariables?: string[];
             cores: number;
             hidden: string[];
             sealed: string[];
             protectedTargets?: string[];
             stdio: { path: string; writable: boolean }[];
             aliases: Record<string, string[]>;
+            matches?: Record<string, string[]>;
             exceptionLinks?: Record<string, string>;
             localAddresses: string[];
             console?: { host: string; port: number };

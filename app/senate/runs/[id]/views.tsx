@@ -2,6 +2,7 @@ import { Activity, FileQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatCount } from "@/components/format";
 import { eventsPath } from "@/components/paths";
+import { AccessView } from "@/components/runs/access-view";
 import { ActivityLanes } from "@/components/runs/activity-lanes";
 import { ChangeView } from "@/components/runs/change-view";
 import { FileView } from "@/components/runs/file-view";
@@ -19,6 +20,7 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
 import type { Context } from "@/lib/context";
+import { getRunAccess } from "@/lib/runs/access";
 import { getRunChanges } from "@/lib/runs/changes";
 import { MAX_EVENTS_READ, violationSeverities } from "@/lib/runs/event-sql";
 import { type FileQuery, getRunFiles } from "@/lib/runs/files";
@@ -151,6 +153,10 @@ function Resources({ run: { resources, status } }: Props): ReactNode {
   );
 }
 
+async function Access({ ctx, run }: Props): Promise<ReactNode> {
+  return <AccessView run={run} access={await getRunAccess(ctx, run)} />;
+}
+
 function Policy({ run: { policy, quarantine_at } }: Props): ReactNode {
   if (!policy) {
     return (
@@ -184,6 +190,7 @@ export const VIEW_NAMES = [
   "changes",
   "network",
   "resources",
+  "access",
   "policy",
 ] as const;
 
@@ -197,5 +204,6 @@ export const VIEWS: Record<
   changes: { label: "Changes", View: Changes },
   network: { label: "Network", View: Network },
   resources: { label: "Resources", View: Resources },
+  access: { label: "Access", View: Access },
   policy: { label: "Policy", View: Policy },
 };

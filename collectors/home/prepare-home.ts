@@ -1,0 +1,110 @@
+import { randomBytes } from "node:crypto";
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expandPath, PRIVATE_FOLDER_PREFIX, type RunContext } from "@/lib/policy/context";
+import { Evaluator } from "@/lib/policy/evaluator";
+import { outermostPaths } from "@/lib/policy/path-map";
+import { isPattern } from "@/lib/policy/path-pattern";
+import type { Policy } from "@/lib/policy/resolve";
+import { messageOf } from "../errors";
+import type { Environment } from "../run/environment";
+import type { PreparationHooks } from "../run/prepare";
+import type { PrivateFolder } from "../run/private-folder";
+import type { Surroundings } from "../run/run-context";
+import { isTooWide } from "../view/too-wide";
+import { copyGitSettings } from "./git-settings";
+import { GuardedFolder } from "./guarded-folder";
+import { JobHome } from "./job-home";
+import { copyPackageSettings, shareUserPackages } from "./package-settings";
+import { PASSWD, passwdWithHome } from "./passwd";
+import { SettingsCopier } from "./settings";
+
+/** A Unix socket's path has at most 107 bytes, and programs add up to about 55 to TMPDIR. */
+const MAX_TMPDIR_BYTES = 50;
+
+/** The job's HOME, as the rest of the run needs to know it. */
+export interface PreparedHome {
+  environment: Environment;
+  /** For each of the host's files, the copy that the gate opens in its place. */
+  standIns: Record<string, string>;
+}
+
+/** Undefined when it cannot be kept, which the user is told. */
+export function enterJobHome(scratch: string, { defer, notice }: PreparationHooks): JobHome | undefined {
+  const home = JobHome.of(scratch);
+  try {
+    defer(home.enter());
+    return home;
+  } catch (error) {
+    notice(
+      `What the job saves in its HOME will be deleted when the run ends, because ${home.folder} cannot be made: ${messageOf(error)}. Set SANDBOX_AUDIT_HOME to a folder that you can write.`,
+    );
+    return undefined;
+  }
+}
+
+/** So that `~/data` means the same to a job that was granted it. By each link's path within the home. */
+function linksToGrants({ fs_reads, fs_writes }: Policy, context: RunContext): Record<string, string> {
+  const { home, scratch, granted } = context;
+  const listed = [...fs_reads.allowed_prefixes, ...fs_writes.allowed_prefixes].filter(
+    (path) => !isPattern(path),
+  );
+  const paths = [
+    scratch,
+    ...listed.map((path) => expandPath(path, context)),
+    ...(granted?.read ?? []),
+    ...(granted?.write ?? []),
+  ];
+  const inHome = paths.filter((path) => path.startsWith(`${home}/`) && !isTooWide(path, home));
+  return Object.fromEntries(outermostPaths(inHome).map((path) => [path.slice(home.length + 1), path]));
+}
+
+function shortTemporaryFolder(
+  folder: PrivateFolder,
+  context: RunContext,
+  { defer }: PreparationHooks,
+): string {
+  if (Buffer.byteLength(folder.temporary) <= MAX_TMPDIR_BYTES) return folder.temporary;
+  if (context.privateTemporary?.folders.includes("/tmp")) {
+    new GuardedFolder(folder.root).link("tmp/.tmp", folder.temporary);
+    return "/tmp/.tmp";
+  }
+  const link = `/tmp/${PRIVATE_FOLDER_PREFIX}${randomBytes(6).toString("hex")}`;
+  try {
+    symlinkSync(folder.temporary, link);
+  } catch {
+    // A long name troubles only the few programs that put a socket there.
+    return folder.temporary;
+  }
+  defer(() => rmSync(link, { force: true }));
+  return link;
+}
+
+/** Gives the job its HOME and TMPDIR, with the harmless part of the user's settings. */
+export function prepareHome(
+  {
+    policy,
+    folder,
+    kept,
+    hasImage,
+  }: { policy: Policy; folder: PrivateFolder; kept?: JobHome; hasImage: boolean },
+  { context, places }: Surroundings,
+  hooks: PreparationHooks,
+): PreparedHome {
+  const isReal = policy.environment.home === "real";
+  const ownHome = kept?.path ?? join(folder.path, "home");
+  const copier = new SettingsCopier(ownHome, new Evaluator(policy, context), places, hooks.notice);
+  copyGitSettings(copier);
+  if (!hasImage) copyPackageSettings(copier);
+  const forPackages = isReal || hasImage ? {} : shareUserPackages(copier);
+
+  const home = isReal ? context.home : ownHome;
+  const own = new GuardedFolder(folder.path);
+  own.write("passwd", passwdWithHome(home));
+  if (kept) kept.furnish(context.scratch, copier.files, linksToGrants(policy, context));
+  else for (const [name, text] of [[".keep", ""] as const, ...copier.files]) own.write(`home/${name}`, text);
+  return {
+    environment: { ...forPackages, HOME: home, TMPDIR: shortTemporaryFolder(folder, context, hooks) },
+    standIns: { ...copier.standIns, [PASSWD]: join(folder.path, "passwd") },
+  };
+}

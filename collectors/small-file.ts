@@ -1,0 +1,25 @@
+import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
+import { encodeBytes } from "./kernel/byte-strings";
+import { linkStatus } from "./protection/origin";
+
+const MAX_BYTES = 1 << 20;
+
+/**
+ * The text of a settings file. Undefined when it is missing, unreadable or over 1 MiB, and when a job has
+ * left something else in its place, such as a pipe that would block the collector.
+ */
+export function readSmallFile(path: string): string | undefined {
+  if (!linkStatus(path)) return undefined;
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(encodeBytes(path), constants.O_RDONLY | constants.O_NONBLOCK);
+    const status = fstatSync(descriptor);
+    return status.isFile() && status.size <= MAX_BYTES
+      ? new TextDecoder().decode(readFileSync(descriptor))
+      : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}

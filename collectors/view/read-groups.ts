@@ -1,0 +1,78 @@
+import { dirname, join } from "node:path";
+import { realPathsOf, type RunContext } from "@/lib/policy/context";
+import { isWithin, outermostPaths } from "@/lib/policy/path-map";
+import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
+import type { Policy } from "@/lib/policy/resolve";
+import { listFolder } from "../protection/list-folder";
+import { linkStatus } from "../protection/origin";
+import { isClosedToOthers } from "./closed-to-others";
+import { Findings } from "./findings";
+import type { JobPlaces } from "./job-places";
+import { findProgramAndScript } from "./program";
+import { addRepository, findRepository } from "./repository";
+import { Toolchains } from "./toolchains";
+
+/** As much of a job as decides what it needs to read. */
+export interface JobNeeds {
+  command: readonly string[];
+  variables: Record<string, string | undefined>;
+  /** Where the command starts. By default, the collector's own folder. */
+  folder?: string;
+  /** Nothing confines it, so it reads the user's own settings where a confined job is given copies. */
+  isUnconfined?: boolean;
+  /** It runs in a container image, and has no use for the host's tools. */
+  hasImage?: boolean;
+}
+
+const COPIED_SETTINGS = [
+  ".gitconfig",
+  ".config/git/config",
+  ".config/git/ignore",
+  ".config/git/attributes",
+  ".cargo/config.toml",
+];
+
+/** Root owns these, so no permission keeps its job out. Only /etc is small enough to search; the gate holds the rest. */
+function withholdRootsOwn(findings: Findings, system: string[]): void {
+  const paths = outermostPaths(system.filter((path) => isWithin(path, "/etc")));
+  for (const path of paths) {
+    if (isClosedToOthers(path)) findings.withhold(path);
+    else if (linkStatus(path)?.isDirectory())
+      paths.push(...listFolder(path).flatMap((entry) => (entry.type === "link" ? [] : entry.path)));
+  }
+}
+
+/** What the policy's read groups hold on this machine, beyond the places that are the same everywhere. */
+export function findReadGroups(
+  { fs_reads, fs_writes }: Policy,
+  context: RunContext,
+  places: JobPlaces,
+  { command, variables, folder = process.cwd(), hasImage, isUnconfined }: JobNeeds,
+): Pick<RunContext, "found" | "withheld"> {
+  const groups = new Set(fs_reads.allowed_groups);
+  const real = (paths: readonly string[]): string[] => paths.flatMap((path) => realPathsOf(path, context));
+  const fixed = [...groups].flatMap((group) => real(GROUP_PATHS[group]));
+  const writable = [context.scratch, ...real(fs_writes.allowed_prefixes), ...(context.granted?.write ?? [])];
+  const findings = new Findings(context, places, { readable: hasImage ? [] : fixed, writable });
+
+  if (!hasImage) {
+    for (const path of real(GROUP_EXCEPTIONS)) findings.withhold(path);
+    // A service's account may have its home among the system's folders.
+    if (context.home !== "/" && findings.has(dirname(context.home))) findings.withhold(context.home);
+    if (groups.has("system") && process.getuid?.() === 0)
+      withholdRootsOwn(findings, real(GROUP_PATHS.system));
+  }
+  const repository = groups.has("repository") ? findRepository(findings) : undefined;
+  if (repository) addRepository(findings, repository);
+  if (groups.has("toolchains") && !hasImage)
+    new Toolchains(findings).find(variables, [
+      ...new Set([context.scratch, repository?.workTree ?? []].flat()),
+    ]);
+  if (groups.has("program")) findProgramAndScript(findings, command, folder, hasImage ? "" : variables.PATH);
+  for (const name of isUnconfined && groups.has("toolchains") ? COPIED_SETTINGS : []) {
+    const path = findings.follow(join(context.home, name));
+    if (path) findings.add(path, "toolchains", "settings of which an enforced job gets a copy");
+  }
+  const image = hasImage ? [{ path: "/", group: "system", why: "part of the job's image" } as const] : [];
+  return { found: [...image, ...findings.found], withheld: findings.withheld };
+}
