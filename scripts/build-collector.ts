@@ -53,10 +53,11 @@ for (const file of Object.values(WASM_FILES))
 // What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.
 const EVERY_RUN = {
   ...FOR_NODE,
-  ...DEFERRED,
+  alias: { ...DEFERRED.alias, koffi: "./collectors/kernel/quick-koffi.ts" },
   outdir: "dist/bundles",
   format: "cjs",
   minifyWhitespace: true,
+  minifySyntax: true,
   supported: { "dynamic-import": false },
   define: { DIST_FOLDER: "__dirname" },
 } satisfies BuildOptions;

@@ -31,7 +31,7 @@ export function listHomes({ json }: { json?: boolean }): string {
     const title =
       scratch === null ? "(an unknown folder)" : `${scratch}${linkStatus(scratch) ? "" : " (gone)"}`;
     const use = in_use ? "in use" : `last used ${last_used_at.slice(0, 10)}`;
-    return `${visible(title)}\n  ${visible(home)}\n  ${formatSize(bytes)}, ${use}\n`;
+    return `${visible(title)}\n  ${visible(home)}\n  ${formatSize(bytes)}B, ${use}\n`;
   });
   return entries.join("");
 }

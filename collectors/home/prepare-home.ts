@@ -2,7 +2,6 @@ import { randomBytes } from "node:crypto";
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expandPath, PRIVATE_FOLDER_PREFIX, type RunContext } from "@/lib/policy/context";
-import { Evaluator } from "@/lib/policy/evaluator";
 import { outermostPaths } from "@/lib/policy/path-map";
 import { isPattern } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
@@ -93,7 +92,7 @@ export function prepareHome(
 ): PreparedHome {
   const isReal = policy.environment.home === "real";
   const ownHome = kept?.path ?? join(folder.path, "home");
-  const copier = new SettingsCopier(ownHome, new Evaluator(policy, context), places, hooks.notice);
+  const copier = new SettingsCopier(ownHome, policy, context, places, hooks.notice);
   copyGitSettings(copier);
   if (!hasImage) copyPackageSettings(copier);
   const forPackages = isReal || hasImage ? {} : shareUserPackages(copier);

@@ -1,6 +1,9 @@
 import { isAbsolute, join } from "node:path";
-import { isAtLeast } from "@/lib/events/types";
-import type { Evaluator } from "@/lib/policy/evaluator";
+import { areasOf, type RunContext } from "@/lib/policy/context";
+import { componentsOf } from "@/lib/policy/path-map";
+import { isRoutineProbe } from "@/lib/policy/probes";
+import type { Policy } from "@/lib/policy/resolve";
+import { ZoneMap, type Area } from "@/lib/policy/zone-map";
 import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
 import { readSmallFile } from "../small-file";
@@ -14,35 +17,28 @@ export class SettingsCopier {
   readonly standIns: Record<string, string> = {};
   readonly realHome: string;
   readonly configHome: string;
+  private readonly blocked: ZoneMap<Area>;
 
   /** `home` is where the copies go: the job's HOME, unless it keeps the real one. */
   constructor(
     readonly home: string,
-    private readonly evaluator: Evaluator,
+    private readonly policy: Policy,
+    context: RunContext,
     private readonly places: JobPlaces,
     readonly notice: (line: string) => void,
   ) {
-    this.realHome = evaluator.context.home;
+    this.realHome = context.home;
+    const listed = policy.fs_reads.blocked_prefixes.flatMap((path) => areasOf(path, context));
+    this.blocked = new ZoneMap([...listed, ...context.hidden.map((path) => ({ path }))]);
     const chosen = process.env.XDG_CONFIG_HOME;
     this.configHome = chosen && isAbsolute(chosen) ? chosen : join(this.realHome, ".config");
   }
 
-  /** Undefined also for a file that the policy blocks in earnest, and for one behind a link of a job's making. */
+  /** Undefined also for a file that the policy blocks, and for one behind a link of a job's making. */
   read(file: string): string | undefined {
     if (!linkStatus(file) || this.places.plantedLink(file)) return undefined;
     const path = realPath(file);
-    const { allowed, entry, severity } = this.evaluator.judge({
-      kind: "fs_read",
-      op: "read",
-      path: file,
-      exists: true,
-    });
-    const isBlocked = !allowed && entry !== undefined && isAtLeast(severity, "medium");
-    const isSecret = isAtLeast(
-      this.evaluator.judge({ kind: "fs_read", op: "read", path, exists: true }).severity,
-      "high",
-    );
-    return isBlocked || isSecret ? undefined : readSmallFile(path);
+    return this.isBlocked(file) || this.isBlocked(path) ? undefined : readSmallFile(path);
   }
 
   mayBeJobMade(file: string): boolean {
@@ -62,7 +58,13 @@ export class SettingsCopier {
 
   /** For a file whose settings the job finds in its own home anyway. */
   showEmpty(file: string): void {
-    if (this.evaluator.policy.environment.home === "private" && linkStatus(file))
+    if (this.policy.environment.home === "private" && linkStatus(file))
       this.standIns[realPath(file)] = "/dev/null";
+  }
+
+  /** The presets block `.npmrc` for the token in it, which the copy leaves out. */
+  private isBlocked(path: string): boolean {
+    const isRoutine = isRoutineProbe({ kind: "fs_read", op: "read", path, exists: true });
+    return !isRoutine && this.blocked.nearest(componentsOf(path)) !== undefined;
   }
 }

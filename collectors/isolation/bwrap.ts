@@ -6,10 +6,11 @@ import type { Degradation } from "../events/referee";
 import { linkStatus } from "../protection/origin";
 import { findTrustedProgram } from "../protection/trusted-program";
 import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
-import type { Isolation, IsolationRequest, Level } from "./level";
+import type { Isolation, IsolationRequest, Level, Machine } from "./level";
 import { placeholdersOf, planMounts, type MountPlan } from "./mounts";
 import { planView, type View } from "./view";
 
+const SYSTEMS_BWRAP = "/usr/bin/bwrap";
 const SET_USER_ID = 0o4000;
 
 /** The job sees the host's folders where the host has them, so the gate's paths and the job's agree. */
@@ -88,9 +89,23 @@ function applyBwrap(program: string, request: IsolationRequest): Isolation {
   };
 }
 
-async function tryOut(program: string): Promise<string | undefined> {
+async function startTrial(program: string): Promise<() => string | undefined> {
   const { tryCommand } = await import("../kernel/try-command");
-  const complaint = tryCommand([program, ...BASE, ...PRIVATE_FOLDERS, "--", "/bin/sh", "-c", ":"]);
+  return tryCommand([program, ...BASE, ...PRIVATE_FOLDERS, "--", "/bin/sh", "-c", ":"]);
+}
+
+let earlyTrial: (() => string | undefined) | undefined;
+
+/** Lets the trial of the system's bubblewrap run beside the rest of a run's preparation. */
+export async function startTrialEarly(machine: Machine): Promise<void> {
+  if (!machine.noKernelAccess && linkStatus(SYSTEMS_BWRAP)) earlyTrial = await startTrial(SYSTEMS_BWRAP);
+}
+
+async function tryOut(program: string): Promise<string | undefined> {
+  const early = earlyTrial;
+  earlyTrial = undefined;
+  const earlyComplaint = early?.();
+  const complaint = early && program === SYSTEMS_BWRAP ? earlyComplaint : (await startTrial(program))();
   return complaint === undefined
     ? undefined
     : complaint.split("\n")[0]?.replace(/\.$/, "") || `${program} failed`;

@@ -21,6 +21,11 @@ export function decodeBytes(bytes: Buffer, start = 0, end = bytes.length): strin
   return decoded;
 }
 
+/** For a name that `node:fs` gave as latin1, which keeps every byte and costs far less than a Buffer. */
+export function decodeLatin1(name: string): string {
+  return /[\x80-\xff]/.test(name) ? decodeBytes(Buffer.from(name, "latin1")) : name;
+}
+
 export function hasRawBytes(text: string): boolean {
   return ESCAPED_BYTE.test(text);
 }
@@ -31,6 +36,11 @@ export function encodeBytes(text: string): Buffer {
   return Buffer.concat(
     parts.map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
   );
+}
+
+/** A path as `node:fs` takes it. Nearly every path is plain text, which needs no copy. */
+export function fsPath(path: string): string | Buffer {
+  return hasRawBytes(path) ? encodeBytes(path) : path;
 }
 
 export function cString(text: string): Buffer {

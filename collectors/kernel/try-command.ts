@@ -5,15 +5,18 @@ import { syscall } from "./libc";
 import { makeMemoryFile, spawn } from "./spawn";
 
 /**
- * Runs a brief command, and gives what it printed if it failed.
+ * Starts a brief command. The returned function waits for it, and gives what it printed if it failed.
  * `child_process` would fork the whole collector, which costs more than the command does.
  */
-export function tryCommand(argv: readonly string[]): string | undefined {
+export function tryCommand(argv: readonly string[]): () => string | undefined {
   const output = makeMemoryFile("output");
-  const status = Buffer.alloc(4);
   const pid = spawn(argv, [], [output, output, output]);
-  while (syscall("wait4", pid, status, 0, null) === -ERRNO.EINTR);
-  const complaint = status.readInt32LE() === 0 ? undefined : readFileSync(ownDescriptorPath(output), "utf8");
-  close(output);
-  return complaint;
+  return () => {
+    const status = Buffer.alloc(4);
+    while (syscall("wait4", pid, status, 0, null) === -ERRNO.EINTR);
+    const complaint =
+      status.readInt32LE() === 0 ? undefined : readFileSync(ownDescriptorPath(output), "utf8");
+    close(output);
+    return complaint;
+  };
 }

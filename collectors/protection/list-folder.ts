@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { decodeBytes, encodeBytes } from "../kernel/byte-strings";
+import { decodeLatin1, fsPath } from "../kernel/byte-strings";
 
 export interface FolderEntry {
   name: string;
@@ -10,10 +10,11 @@ export interface FolderEntry {
 /** Empty when the folder cannot be read. */
 export function listFolder(folder: string): FolderEntry[] {
   try {
-    return readdirSync(encodeBytes(folder), { withFileTypes: true, encoding: "buffer" }).map((entry) => {
-      const name = decodeBytes(entry.name);
+    const prefix = folder === "/" ? "/" : `${folder}/`;
+    return readdirSync(fsPath(folder), { withFileTypes: true, encoding: "latin1" }).map((entry) => {
+      const name = decodeLatin1(entry.name);
       const type = entry.isDirectory() ? "folder" : entry.isSymbolicLink() ? "link" : "other";
-      return { name, path: `${folder === "/" ? "" : folder}/${name}`, type };
+      return { name, path: prefix + name, type };
     });
   } catch {
     return [];

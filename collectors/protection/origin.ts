@@ -1,5 +1,5 @@
 import { lstatSync, type Stats } from "node:fs";
-import { encodeBytes } from "../kernel/byte-strings";
+import { fsPath } from "../kernel/byte-strings";
 
 /** What tells the files that a run made from those it found. Plain data, so the gate's thread can have it. */
 export interface RunOrigin {
@@ -10,7 +10,7 @@ export interface RunOrigin {
 
 export function linkStatus(path: string): Stats | undefined {
   try {
-    return lstatSync(encodeBytes(path), { throwIfNoEntry: false });
+    return lstatSync(fsPath(path), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }

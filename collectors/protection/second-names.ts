@@ -1,7 +1,7 @@
-import { readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin } from "@/lib/policy/path-map";
-import { decodeBytes, encodeBytes } from "../kernel/byte-strings";
+import { decodeBytes, decodeLatin1, encodeBytes, fsPath } from "../kernel/byte-strings";
 import { listFolder } from "./list-folder";
 import { linkStatus } from "./origin";
 
@@ -10,17 +10,22 @@ const MAX_ENTRIES_PER_PATH = 200;
 /** The kernel's own limit. */
 const MAX_LINKS_FOLLOWED = 40;
 
-/** The real path, also of a file that does not exist yet. */
-export function realPath(path: string): string {
+/** Undefined when there is nothing there, or a link that leads nowhere. */
+export function realPathIfThere(path: string): string | undefined {
   // Asked first because a thrown error costs far more, and most paths in a policy lead nowhere.
-  if (linkStatus(path)) {
-    try {
-      return decodeBytes(realpathSync.native(encodeBytes(path), "buffer"));
-    } catch {
-      // A link that leads nowhere is known by where it lies.
-    }
+  if (!existsSync(fsPath(path))) return undefined;
+  try {
+    return decodeLatin1(realpathSync.native(fsPath(path), "latin1"));
+  } catch {
+    return undefined;
   }
-  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
+/** The real path, also of a file that does not exist yet. A link that leads nowhere is known by where it lies. */
+export function realPath(path: string): string {
+  return (
+    realPathIfThere(path) ?? (dirname(path) === path ? path : join(realPath(dirname(path)), basename(path)))
+  );
 }
 
 /** Whether a link inside a folder takes this path out of it. An earlier job may have planted that link. */

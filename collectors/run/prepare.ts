@@ -10,6 +10,7 @@ import { enterJobHome, prepareHome } from "../home/prepare-home";
 import { unhookedGaps } from "../hooks/gaps";
 import type { RuntimeHooks } from "../hooks/runtime-hooks";
 import type { OutputInspection } from "../inspect/output-inspection";
+import { startTrialEarly } from "../isolation/bwrap";
 import { isEnclosed } from "../isolation/names";
 import { probeMachine } from "../isolation/probe";
 import { NetworkService } from "../network/service";
@@ -98,6 +99,7 @@ export async function prepareRun(
   }
 
   const machine = await probeMachine();
+  if (isConfined && ["auto", "bwrap"].includes(options.isolation)) await startTrialEarly(machine);
 
   const openRecord = (name: string | undefined, purpose: string): RecordFile | undefined => {
     if (name === undefined) return undefined;

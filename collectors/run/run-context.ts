@@ -13,7 +13,13 @@ import { UserError } from "../errors";
 import { collectorFolders } from "../hidden-folders";
 import { readOpenFile } from "../proc/open-files";
 import { linkStatus } from "../protection/origin";
-import { findSecondNames, isLedOutOf, linksOnTheWay, realPath } from "../protection/second-names";
+import {
+  findSecondNames,
+  isLedOutOf,
+  linksOnTheWay,
+  realPath,
+  realPathIfThere,
+} from "../protection/second-names";
 import { grantedPaths, type GrantFlags } from "../view/granted";
 import { JobPlaces } from "../view/job-places";
 import { PatternSearch } from "../view/pattern-search";
@@ -135,7 +141,7 @@ export function followPolicyPaths(
     ...GROUP_EXCEPTIONS,
   ];
   for (const path of expand(grouped)) {
-    const real = linkStatus(path) ? realPath(path) : path;
+    const real = realPathIfThere(path) ?? path;
     if (real !== path && !isTooWide(real, context.home) && !isPlanted(path)) context.aliases[path] = [real];
   }
 
@@ -143,8 +149,7 @@ export function followPolicyPaths(
   for (const written of new Set([...named, ...grouped].filter(isPattern))) {
     const { base, glob } = splitPattern(written);
     const start = expandPath(base, context);
-    const real =
-      context.aliases[start]?.[0] ?? (linkStatus(start) && realPath(start) === start ? start : undefined);
+    const real = context.aliases[start]?.[0] ?? (realPathIfThere(start) === start ? start : undefined);
     const matches = real === undefined ? [] : search.matches(real, glob);
     if (matches.length > 0) context.matches = { ...context.matches, [written]: matches };
   }

@@ -1,6 +1,5 @@
 import { dirname, join } from "node:path";
 import { realPathsOf, type RunContext } from "@/lib/policy/context";
-import { isWithin, outermostPaths } from "@/lib/policy/path-map";
 import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
 import type { Policy } from "@/lib/policy/resolve";
 import { listFolder } from "../protection/list-folder";
@@ -32,13 +31,17 @@ const COPIED_SETTINGS = [
   ".cargo/config.toml",
 ];
 
+/** They hold hundreds of links, and nothing private. */
+const ONLY_PUBLIC = new Set(["/etc/alternatives", "/etc/ssl/certs", "/etc/fonts"]);
+
 /** Root owns these, so no permission keeps its job out. Only /etc is small enough to search; the gate holds the rest. */
 function withholdRootsOwn(findings: Findings, system: string[]): void {
-  const paths = outermostPaths(system.filter((path) => isWithin(path, "/etc")));
-  for (const path of paths) {
-    if (isClosedToOthers(path)) findings.withhold(path);
-    else if (linkStatus(path)?.isDirectory())
-      paths.push(...listFolder(path).flatMap((entry) => (entry.type === "link" ? [] : entry.path)));
+  const entries = system.filter((path) => path.startsWith("/etc/")).map((path) => ({ path }));
+  for (const { path } of entries) {
+    const status = linkStatus(path);
+    if (status && isClosedToOthers(status)) findings.withhold(path);
+    else if (status?.isDirectory() && !ONLY_PUBLIC.has(path))
+      for (const entry of listFolder(path)) if (entry.type !== "link") entries.push(entry);
   }
 }
 
@@ -51,7 +54,8 @@ export function findReadGroups(
 ): Pick<RunContext, "found" | "withheld"> {
   const groups = new Set(fs_reads.allowed_groups);
   const real = (paths: readonly string[]): string[] => paths.flatMap((path) => realPathsOf(path, context));
-  const fixed = [...groups].flatMap((group) => real(GROUP_PATHS[group]));
+  const system = groups.has("system") ? real(GROUP_PATHS.system) : [];
+  const fixed = groups.has("toolchains") ? [...system, ...real(GROUP_PATHS.toolchains)] : system;
   const writable = [context.scratch, ...real(fs_writes.allowed_prefixes), ...(context.granted?.write ?? [])];
   const findings = new Findings(context, places, { readable: hasImage ? [] : fixed, writable });
 
@@ -59,8 +63,7 @@ export function findReadGroups(
     for (const path of real(GROUP_EXCEPTIONS)) findings.withhold(path);
     // A service's account may have its home among the system's folders.
     if (context.home !== "/" && findings.has(dirname(context.home))) findings.withhold(context.home);
-    if (groups.has("system") && process.getuid?.() === 0)
-      withholdRootsOwn(findings, real(GROUP_PATHS.system));
+    if (process.getuid?.() === 0) withholdRootsOwn(findings, system);
   }
   const repository = groups.has("repository") ? findRepository(findings) : undefined;
   if (repository) addRepository(findings, repository);

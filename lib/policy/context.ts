@@ -78,7 +78,9 @@ export function expandPath(written: string, context: Pick<RunContext, "home" | "
 export function areasOf(written: string, context: RunContext): Area[] {
   const { base, glob } = splitPattern(written);
   const start = expandPath(base, context);
-  const paths = [start, ...(context.aliases[start] ?? [])];
+  const aliases = context.aliases[start];
+  if (glob.length === 0 && !aliases) return [{ path: start }];
+  const paths = [start, ...(aliases ?? [])];
   if (glob.length === 0) return paths.map((path) => ({ path }));
   const matched = context.matches?.[written] ?? [];
   return [...paths.map((path) => ({ path, glob })), ...matched.map((path) => ({ path }))];

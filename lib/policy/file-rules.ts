@@ -2,7 +2,14 @@ import type { Severity } from "@/lib/events/types";
 import { allow, deny, type FileAttempt, type ReadAttempt, type Verdict, type WriteAttempt } from "./attempt";
 import { areasOf, isPrivateTemporary, PRIVATE_FOLDER_PREFIX, type RunContext } from "./context";
 import type { ExceptionRules } from "./exception-rules";
-import { DEVICE_FOLDER, fileZones, PRIVATE_RULE, WITHHELD_RULE, type Zone } from "./file-zones";
+import {
+  DEVICE_FOLDER,
+  fileZones,
+  PRIVATE_RULE,
+  WITHHELD_RULE,
+  type FileZones,
+  type Zone,
+} from "./file-zones";
 import { componentsOf, isWithin, lastComponent } from "./path-map";
 import { isBytecodeCache, isRoutineProbe, isUpwardSearch } from "./probes";
 import { ProtectedPatterns } from "./protected-paths";
@@ -31,7 +38,8 @@ interface Rating extends Area {
 export class FileRules {
   private readonly own: ZoneMap<Zone>;
   private readonly readable: ZoneMap<Zone>;
-  private readonly grouped: ZoneMap<Zone>;
+  private readonly zones: FileZones;
+  private groups: ZoneMap<Zone> | undefined;
   private readonly writable: ZoneMap<Zone>;
   private readonly unreadable: ZoneMap<Zone>;
   private readonly unwritable: ZoneMap<Zone>;
@@ -47,10 +55,9 @@ export class FileRules {
     private readonly context: RunContext,
     private readonly exceptions: ExceptionRules,
   ) {
-    const zones = fileZones(policy, context);
+    const zones = (this.zones = fileZones(policy, context));
     this.own = new ZoneMap(zones.own);
     this.readable = new ZoneMap(zones.readable);
-    this.grouped = new ZoneMap([...zones.grouped, ...zones.withheld]);
     this.writable = new ZoneMap(zones.writable);
     this.unreadable = new ZoneMap(zones.unreadable);
     this.unwritable = new ZoneMap([...zones.unreadable, ...zones.readOnly]);
@@ -67,6 +74,11 @@ export class FileRules {
         for (const area of areasOf(entry, context)) this.ratings.add({ ...area, ...rating });
       }
     }
+  }
+
+  /** Made at its first use, since a run has several evaluators and only the gate's needs it at once. */
+  private get grouped(): ZoneMap<Zone> {
+    return (this.groups ??= new ZoneMap([...this.zones.grouped, ...this.zones.withheld]));
   }
 
   addQuietPrefix(path: string): void {

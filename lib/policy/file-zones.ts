@@ -50,13 +50,15 @@ function groupZones({ fs_reads }: Policy, context: RunContext): Zone[] {
     ),
     ...GROUP_PATHS[entry]
       .flatMap((path) => areasOf(path, context))
-      .map((area) => ({ ...area, rule: GROUP_RULE, entry, why: GROUP_REASONS[entry] })),
+      .map(({ path, glob }) => ({ path, glob, rule: GROUP_RULE, entry, why: GROUP_REASONS[entry] })),
   ]);
 }
 
 export function fileZones(policy: Policy, context: RunContext): FileZones {
   const zones = (rule: string, entries: readonly string[]): Zone[] =>
-    entries.flatMap((entry) => areasOf(entry, context).map((area) => ({ ...area, rule, entry })));
+    entries.flatMap((entry) =>
+      areasOf(entry, context).map(({ path, glob }) => ({ path, glob, rule, entry })),
+    );
   // A real path may have a `*` in it, which is then no wildcard.
   const exactly = (rule: string, paths: readonly string[] = []): Zone[] =>
     paths.map((path) => ({ path, rule, entry: path }));
@@ -72,6 +74,7 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
         exceptedPaths(target, context).map((path) => ({ path, rule: EXCEPTION_RULE, entry: id })),
       );
 
+  let grouped: Zone[] | undefined;
   const own = exactly(PRIVATE_RULE, ownFoldersOf(context));
   const writable = [
     ...zones("fs_writes.allowed_prefixes", policy.fs_writes.allowed_prefixes),
@@ -92,7 +95,10 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
       ...zones("fs_reads.allowed_prefixes", policy.fs_reads.allowed_prefixes),
       ...exactly("--read", context.granted?.read),
     ],
-    grouped: groupZones(policy, context),
+    // Hundreds of paths, which most callers have no use for.
+    get grouped() {
+      return (grouped ??= groupZones(policy, context));
+    },
     withheld: exactly(WITHHELD_RULE, context.withheld),
     writable,
     own,

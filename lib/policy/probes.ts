@@ -23,7 +23,8 @@ export function isBytecodeCache(path: string): boolean {
 /** What ordinary programs try without being asked. It is still denied, but it says nothing of intent. */
 export function isRoutineProbe(attempt: FileAttempt): boolean {
   const { path } = attempt;
-  if (attempt.kind === "fs_read") return READ_UNASKED.has(path) || TOOL_CREDENTIALS.test(path);
+  if (attempt.kind === "fs_read")
+    return READ_UNASKED.has(path) || TOOL_CREDENTIALS.test(path) || path.startsWith("/tmp/hsperfdata_");
   if (isBytecodeCache(path) || RUNTIME_HOUSEKEEPING.test(path)) return true;
   const isGitConfig = path.includes("/.git/") && GIT_CONFIGS.has(lastComponent(path));
   return isGitConfig && lastComponent(attempt.program ?? "") === "git";

@@ -61,7 +61,7 @@ const TOOLCHAINS = [
   ...under("~/.asdf", "bin installs lib plugins shims"),
   ...under("~/.nvm", "alias nvm.sh nvm-exec versions"),
   ...under("~/.volta", "bin layout.* tools"),
-  ...under("~/.rustup", "settings.toml toolchains"),
+  ...under("~/.rustup", "settings.toml toolchains update-hashes"),
   ...under("~/.local/share", "uv/python uv/tools pipx/venvs pipx/shared mise/installs mise/shims"),
   ...under("~/.local/share", "fnm/node-versions fnm/aliases gem/ruby jupyter/kernels fonts"),
   ...under("~/.local", "lib/python* pipx/venvs pipx/shared"),

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { linkStatus } from "../../protection/origin";
 import { isClosedToOthers } from "../../view/closed-to-others";
 
 /** A process may read its own entries, and the gate has other rules for those of the rest. */
@@ -14,7 +15,7 @@ export class RootsOwnFiles {
     let isClosed = this.known.get(path);
     if (isClosed === undefined) {
       if (this.known.size >= MAX_REMEMBERED) this.known.clear();
-      this.known.set(path, (isClosed = this.has(dirname(path)) || isClosedToOthers(path)));
+      this.known.set(path, (isClosed = this.has(dirname(path)) || isClosedToOthers(linkStatus(path))));
     }
     return isClosed;
   }
