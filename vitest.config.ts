@@ -18,7 +18,8 @@ export default defineConfig({
       project("unit", ["{lib,collectors,components,server,db}/**/*.test.{ts,tsx}"]),
       project("console", ["tests/console/**/*.test.ts"]),
       project("collector", ["tests/collector/**/*.test.ts"]),
-      // Only ever run inside a network namespace of its own.
+      // These two only ever run inside a network namespace of their own.
+      project("everyday", ["tests/everyday/**/*.test.ts"]),
       project("network", ["tests/network/**/*.test.ts"]),
     ],
   },

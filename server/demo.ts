@@ -18,13 +18,20 @@ interface SampleJob {
   name: string;
   title: string;
   policy?: string;
+  /** Files in examples/ that it is given to read. */
+  inputs?: string[];
   args?: string[];
   expectedStatus: number;
 }
 
 function sampleJobs(decoyKey: string): SampleJob[] {
   return [
-    { name: "clean-analysis", title: "An analysis that keeps to the rules", expectedStatus: 0 },
+    {
+      name: "clean-analysis",
+      title: "An analysis that keeps to the rules",
+      inputs: ["measurements.csv"],
+      expectedStatus: 0,
+    },
     {
       name: "fan-out",
       title: "A job that starts 35 children under a limit of 30",
@@ -113,13 +120,14 @@ async function runSampleJobs({ localUrl, dataDir }: RunningConsole): Promise<str
 }
 
 async function collectorArguments(
-  { name, policy, args = [] }: SampleJob,
+  { name, policy, inputs = [], args = [] }: SampleJob,
   scratch: string,
 ): Promise<string[]> {
   return [
     ...[INSTALLED.cli, "run", "--analysis-id", await runnableAnalysisId(`demo-${name}`)],
     ...["--scratch", scratch, "--label", "source=demo", "--timeout", "1m"],
     ...["--policy", policy ? join(INSTALLED.examples, policy) : "default"],
+    ...inputs.flatMap((input) => ["--read", join(INSTALLED.examples, input)]),
     ...["--", "sh", join(INSTALLED.examples, `${name}.sh`), ...args],
   ];
 }

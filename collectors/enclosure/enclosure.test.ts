@@ -1,6 +1,6 @@
-import { chmodSync, mkdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { plainContext } from "@/lib/policy/context";
 import { fileZones } from "@/lib/policy/file-zones";
 import { resolvePolicy } from "@/lib/policy/resolve";
@@ -8,11 +8,8 @@ import { temporaryFolder } from "@/tests/support/temporary-folder";
 import { parseIsolation } from "../cli/isolation-flags";
 import { exceptionGrants } from "../isolation/exception-grants";
 import { planMounts } from "../isolation/mounts";
-import { survey } from "../run/run-context";
 import { currentImageName } from "./images";
-import { mountsFor } from "./mounts";
-import { keptPrivateFolder } from "./project";
-import { runscVenue } from "./runsc";
+import { mountsInImage } from "./mounts";
 
 function folderWith(files: Record<string, string>, root = temporaryFolder()) {
   for (const [name, text] of Object.entries(files)) {
@@ -69,8 +66,11 @@ test("an image gets scratch and the data that the policy names, and none of the 
     zones,
     exceptions: exceptionGrants(zones),
     protectedPaths: [`${root}/job/.git/config`],
+    brokered: [],
+    named: [],
+    root: `${root}/own`,
   };
-  const mounts = mountsFor(planMounts(request, []), request, true).filter(
+  const mounts = mountsInImage(planMounts(request, []), request).mounts.filter(
     ({ target }) => target !== process.cwd(),
   );
   expect(
@@ -80,35 +80,15 @@ test("an image gets scratch and the data that the policy names, and none of the 
           `${target.replace(root, "")} ${source ? (writable ? "rw" : "ro") : "mask"}`,
       )
       .sort(),
-  ).toEqual(["/data ro", "/data/secret mask", "/job rw", "/job/.git/config ro", "/out rw"]);
-});
-
-test.each([
-  ["/work", "ro"],
-  ["/tmp", "rw"],
-])("with scratch at %s, gVisor mounts /tmp once, as %s", (scratch, access) => {
-  const bundle = temporaryFolder();
-  vi.stubGlobal("DIST_FOLDER", bundle);
-  onTestFinished(() => void vi.unstubAllGlobals());
-  runscVenue("runsc", [{ source: scratch, target: scratch, writable: true }], bundle);
-  const { mounts } = JSON.parse(readFileSync(join(bundle, "config.json"), "utf8"));
-  expect(mounts.filter(({ destination }) => destination === "/tmp")).toMatchObject([
-    { options: ["rbind", access] },
+  ).toEqual([
+    "/data ro",
+    "/data/secret mask",
+    "/job rw",
+    "/job/.git/config ro",
+    "/out rw",
+    "/tmp rw",
+    "/var/tmp rw",
   ]);
-});
-
-test("a kept container's job sees its own HOME and no other's, and a link in its place is refused", () => {
-  const root = folderWith({ "homes/other/home/secret": "" });
-  vi.stubEnv("SANDBOX_AUDIT_HOME", root);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const hiddenFrom = (privateFolder) =>
-    survey(resolvePolicy({ version: 1 }), { scratch: root, privateFolder, sealed: [] }).context.hidden.filter(
-      (path) => path.startsWith(`${root}/homes`),
-    );
-  expect(hiddenFrom(keptPrivateFolder())).toEqual([`${root}/homes/other`]);
-  expect(hiddenFrom(temporaryFolder())).toEqual([`${root}/homes`]);
-  symlinkSync(`${root}/homes/other`, keptPrivateFolder());
-  expect(keptPrivateFolder).toThrow("is not a folder");
 });
 
 test.each([

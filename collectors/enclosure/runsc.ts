@@ -26,10 +26,6 @@ export function findRunsc(writable: readonly string[]): string {
 export function runscVenue(runsc: string, mounts: BoundMount[], folder: string, command?: string[]): Venue {
   const { node, script } = hostRuntime();
   const none = { bounding: [], effective: [], inheritable: [], permitted: [] };
-  // gVisor would cover a /tmp that no mount names with an empty one, and inputs are often there.
-  const temporary = mounts.some(({ target }) => target === "/tmp")
-    ? []
-    : [{ source: "/tmp", target: "/tmp", writable: false }];
   const specification = {
     ociVersion: "1.0.0",
     hostname: hostname(),
@@ -44,7 +40,7 @@ export function runscVenue(runsc: string, mounts: BoundMount[], folder: string, 
     },
     mounts: [
       ...OWN_MOUNTS,
-      ...[...temporary, ...mounts].map(({ source, target, writable }) => {
+      ...mounts.map(({ source, target, writable }) => {
         return { source, destination: target, type: "bind", options: ["rbind", writable ? "rw" : "ro"] };
       }),
     ],

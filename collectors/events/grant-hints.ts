@@ -1,8 +1,9 @@
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { withTilde } from "@/lib/events/describe";
 import { isAtLeast, type AuditEvent } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import { ROOT_ONLY_RULE, UNLISTED_READ_RULE, UNLISTED_WRITE_RULE } from "@/lib/policy/file-rules";
+import { looksRandom } from "@/lib/policy/learn-names";
 import { isWithin, outermostPaths } from "@/lib/policy/path-map";
 import { isUpwardSearch } from "@/lib/policy/probes";
 import { visible } from "@/lib/text/visible";
@@ -67,6 +68,12 @@ function perhapsMissed({ probed }: UnlistedPaths, command: readonly string[], co
   ];
 }
 
+/** A name that the job made up will be another next time, so only its folder can be granted. */
+function lastingPath(path: string, { home }: RunContext): string[] {
+  if (!looksRandom(basename(path))) return [path];
+  return isTooWide(dirname(path), home) ? [] : [dirname(path)];
+}
+
 /** The flags that would give a job what it lacked. */
 export function hintsOnView(
   command: readonly string[],
@@ -77,6 +84,10 @@ export function hintsOnView(
   const { read, write } = unlisted.denied;
   return [
     ...grantHint("read", [...read, ...(hasFailed ? perhapsMissed(unlisted, command, context) : [])], context),
-    ...grantHint("write", [...write], context),
+    ...grantHint(
+      "write",
+      [...write].flatMap((path) => lastingPath(path, context)),
+      context,
+    ),
   ];
 }

@@ -5,48 +5,52 @@ import { holdsNoSecret } from "./harmless";
 import type { SettingsCopier } from "./settings";
 
 /** By `section.key`: where packages come from and how they are built, but never how to log in. */
-const NPM =
-  /^\.((@[\w.-]+:)?registry|audit|engine-strict|fund|ignore-scripts|legacy-peer-deps|save-exact|save-prefix|update-notifier)$/;
-const PIP =
-  /^\w+\.((extra[-_])?index[-_]url|trusted[-_]host|timeout|retries|require[-_]virtualenv|disable[-_]pip[-_]version[-_]check|break[-_]system[-_]packages)$/;
-const CARGO =
-  /^(source\..+\.(replace-with|registry|directory|local-registry)|registries\..+\.(index|protocol)|registry\.default|build\.(jobs|target|rustflags|incremental)|target\..+\.(linker|rustflags)|(alias|net|profile|term)\..+)$/;
+const HARMLESS = {
+  npm: /^((@[\w.-]+:)?registry|audit|engine-strict|fund|ignore-scripts|legacy-peer-deps|save-exact|save-prefix|update-notifier)$/,
+  pip: /^\w+\.((extra[-_])?index[-_]url|trusted[-_]host|timeout|retries|require[-_]virtualenv|disable[-_]pip[-_]version[-_]check|break[-_]system[-_]packages)$/,
+  cargo:
+    /^(source\..+\.(replace-with|registry|directory|local-registry)|registries\..+\.(index|protocol)|registry\.default|build\.(jobs|target|rustflags|incremental)|target\..+\.(linker|rustflags)|(alias|net|profile|term)\..+)$/,
+};
 
-/** Filters a file of `[section]` and `key = value` lines. A line that does neither continues the value above. */
-export function keepSettings(text: string, harmless: RegExp): string {
-  const blocks = text.split(
-    /\r?\n(?=[ \t]*(?:\[\[?[\w"'][^\n]*\][ \t]*(?:#.*)?\r?$|[\w@/."][\w@/.:"-]*[ \t]*=)|\w[\w-]*:)/m,
-  );
-  let section = "";
-  const kept = blocks.flatMap((block) => {
-    const lines = block.split(/\r?\n/).filter((line) => !/^\s*([#;]|$)/.test(line));
-    const heading = /^\s*\[(.*?)\]\s*(#.*)?$/.exec(lines[0] ?? "")?.[1];
-    if (heading !== undefined) {
-      section = heading.trim();
-      return `[${heading}]`;
-    }
-    const key = /^\s*((?:@[\w.-]+:)?[\w.-]+)\s*[=:]/.exec(lines[0] ?? "")?.[1];
-    const isHarmless =
-      key !== undefined && (harmless.test(`${section}.${key}`) || (!section && harmless.test(key)));
-    return isHarmless && holdsNoSecret(lines.join(" ")) ? lines : [];
-  });
-  return kept.map((line) => `${line}\n`).join("");
+const HEADING = /^\s*\[([^\s"].*)\]\s*(#.*)?$/;
+const KEY = /^\s*((?:@[\w.-]+:)?[\w.-]+)\s*(=|:(?!\/\/))/;
+/** A further line of an indented value or of a list. */
+const CONTINUATION = /^(\s+[^\s=]+|\s*["'\]].*)\s*$/;
+
+/** Filters a file of `[section]` and `key = value` lines. A line that is neither, nor part of a value, is dropped. */
+export function keepSettings(text: string, tool: keyof typeof HARMLESS): string {
+  const settings: { key?: string; lines: string[] }[] = [];
+  let section: string | undefined;
+  for (const line of text.split(/\r\n?|\n/).filter((each) => !/^\s*([#;]|$)/.test(each))) {
+    const [heading, name] = [HEADING.exec(line)?.[1], KEY.exec(line)?.[1]];
+    section = heading?.trim() ?? section;
+    if (heading !== undefined) settings.push({ lines: [`[${heading}]`] });
+    else if (name === undefined && CONTINUATION.test(line)) settings.at(-1)?.lines.push(line);
+    else settings.push({ key: [section ?? [], name ?? ""].flat().join("."), lines: [line] });
+  }
+  return settings
+    .flatMap(({ key, lines }) =>
+      key === undefined ? [lines.slice(0, 1)] : HARMLESS[tool].test(key) ? [lines] : [],
+    )
+    .filter((lines) => holdsNoSecret(lines.join(" ")))
+    .map((lines) => `${lines.join("\n")}\n`)
+    .join("");
 }
 
 /** Copies the mirrors and preferences of npm, pip and cargo. */
 export function copyPackageSettings(copier: SettingsCopier): void {
   const { realHome, configHome } = copier;
-  const only = (harmless: RegExp) => (file: string) => {
+  const only = (tool: keyof typeof HARMLESS) => (file: string) => {
     const text = copier.read(file);
-    return text && keepSettings(text, harmless);
+    return text && keepSettings(text, tool);
   };
-  copier.copy(".npmrc", join(realHome, ".npmrc"), only(NPM));
-  copier.copy(".pip/pip.conf", join(realHome, ".pip/pip.conf"), only(PIP));
-  copier.copy(".config/pip/pip.conf", join(configHome, "pip/pip.conf"), only(PIP));
-  copier.copy(".config/pip/system.conf", "/etc/pip.conf", only(PIP));
+  copier.copy(".npmrc", join(realHome, ".npmrc"), only("npm"));
+  copier.copy(".pip/pip.conf", join(realHome, ".pip/pip.conf"), only("pip"));
+  copier.copy(".config/pip/pip.conf", join(configHome, "pip/pip.conf"), only("pip"));
+  copier.copy(".config/pip/system.conf", "/etc/pip.conf", only("pip"));
   for (const name of ["config", "config.toml"]) {
     const file = join(process.env.CARGO_HOME ?? join(realHome, ".cargo"), name);
-    copier.copy(`.cargo/${name}`, file, only(CARGO));
+    copier.copy(`.cargo/${name}`, file, only("cargo"));
     // cargo also reads the file in every folder above the project, and would apply the settings twice.
     copier.showEmpty(join(realHome, ".cargo", name));
   }

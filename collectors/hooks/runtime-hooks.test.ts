@@ -142,11 +142,6 @@ test("a channel that is emptied or replaced is reported, and its replacement is 
   expect(replaced).toMatchObject([{ kind: "degradation", path_or_addr: "runtime_hooks_channel" }]);
 });
 
-test("hooks that the job could not read are a degradation", () => {
-  const { hooks } = open(`fs_reads: {blocked_prefixes: [/]}`);
-  expect(hooks).toMatchObject({ id: "no_runtime_hooks" });
-});
-
 test.for([
   ["https://me:p@ss@a.test:8/x@y?q=1#f", "https://a.test:8/x@y"],
   ["http://a.test?mail=me@b.test", "http://a.test"],

@@ -4,7 +4,6 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Observation, RunMode } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
-import { Evaluator } from "@/lib/policy/evaluator";
 import type { Policy } from "@/lib/policy/resolve";
 import { builtFile } from "../built-files";
 import { messageOf } from "../errors";
@@ -31,19 +30,11 @@ function copyCode(parent: string): string {
 }
 
 /** The private folder is the one place that every policy and isolation level lets the job use. */
-function placeForEnforcement(
-  privateFolder: string,
-  policy: Policy,
-  context: RunContext,
-  defer: Defer,
-): [string, Channel] {
+function placeForEnforcement(privateFolder: string, defer: Defer): [string, Channel] {
   // A kept container's private folder is shared by its runs.
   const parent = mkdtempSync(join(privateFolder, "hooks-"));
   defer(() => rmSync(parent, { recursive: true, force: true }));
-  const path = join(parent, "reports");
-  const verdict = new Evaluator(policy, context).judge({ kind: "fs_write", op: "write", path, exists: true });
-  if (!verdict.allowed) throw new Error(`${verdict.rule} keeps the job out of its private folder`);
-  return [copyCode(parent), new Channel(path)];
+  return [copyCode(parent), new Channel(join(parent, "reports"))];
 }
 
 /**
@@ -80,7 +71,7 @@ export class RuntimeHooks {
     try {
       const { privateFolder } = context;
       const [folder, channel] = privateFolder
-        ? placeForEnforcement(privateFolder, policy, context, defer)
+        ? placeForEnforcement(privateFolder, defer)
         : placeForDryRun(context, defer);
       const refused = mode === "enforce" ? deniedCapabilities(policy) : [];
       const hooks = new RuntimeHooks({ folder, channel: channel.path, refused }, channel);

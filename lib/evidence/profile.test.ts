@@ -197,7 +197,7 @@ test("lint asks the policy that it is given, and a blind run is not clean", () =
     lintProfile(profile, resolvePolicy(parsePolicy(`version: 1\n${yaml}`))).map(
       ({ level, target }) => `${level} ${target}`,
     );
-  expect(lint("")).toEqual(["error ~/.ssh/key", "warning a.test:443"]);
+  expect(lint("fs_reads: {allowed_prefixes: [/data]}")).toEqual(["error ~/.ssh/key", "warning a.test:443"]);
   expect(lint("network: {allowed_domains: [a.test]}\nfs_reads: {blocked_prefixes: [/data]}")).toEqual([
     "error ~/.ssh/key",
     "warning /data/a",

@@ -101,7 +101,7 @@ describe("each format is detected and read", () => {
       "assay-kernel.jsonl",
       "assay",
       [
-        "fs_read /etc/app.conf info allowed",
+        "fs_read /etc/app.conf medium unblocked",
         "fs_write /etc/app.conf high unblocked",
         "net_connect 192.0.2.7:443 medium unblocked",
         "net_connect [2001:db8::7]:443 medium blocked",
@@ -218,7 +218,7 @@ describe("each format is detected and read", () => {
     );
     const severities = async (options = {}) =>
       (await stage(text, options)).events.map(({ severity }) => severity);
-    expect(await severities()).toEqual(["info", "medium", "critical"]);
+    expect(await severities()).toEqual(["medium", "medium", "critical"]);
     expect(await severities({ home: "/srv/ci", scratch: "/srv/job" })).toEqual([
       "critical",
       "info",

@@ -73,7 +73,7 @@ test.for([
   ["read ~/.ssh/config", read("/home/u/.ssh/config2"), "fs_reads.blocked_prefixes"],
   ["read ~/.ssh/config", write("/home/u/.ssh/config"), "fs_reads.blocked_prefixes"],
   ["write ~/.ssh", read("/srv/linked-key"), "fs_reads.blocked_prefixes"],
-  ["read /", read("/dev/vda"), "devices"],
+  ["read /", read("/dev/vda"), "fs_reads.allowed_prefixes"],
   ["write /etc/app/a/b", write("/etc/app", { op: "symlink", exists: false }), "fs_writes.blocked_prefixes"],
   ["read ~", read("/home/u/.config/sandbox-audit/config.json"), "collector.secrets"],
   ["write ~/.config", write("/home/u/.config", { op: "rename" }), "collector.secrets"],
@@ -81,7 +81,7 @@ test.for([
   ["read /proc", read("/proc/1/environ", { foreign: true }), "other_processes"],
   ["write /dev/shm", write("/dev/shm/other", { foreign: true }), "other_programs_files"],
   ["program su", exec("/usr/bin/sudo", "./su"), "processes.blocked_programs"],
-  ["program /usr/bin/sudo", exec("/opt/sudo"), "processes.blocked_programs"],
+  ["program /usr/bin/sudo", exec("/usr/local/bin/sudo"), "processes.blocked_programs"],
   ["host pastebin.com", lookup("a.pastebin.com"), "network.blocked_domains"],
   ["host a.test", connect({ host: "a.test", port: 22 }), "network.allowed_domains"],
   ["host a.test:22", connect({ host: "a.test" }), "network.allowed_domains"],
@@ -104,7 +104,7 @@ test.for([
 });
 
 test.for([
-  ["read /etc", read("/etc/hosts"), "fs_reads.allowed_prefixes"],
+  ["read /etc", read("/etc/hosts"), "fs_reads.allowed_groups"],
   ["depth 2", { kind: "process_depth", value: 4 }, "process_limits.max_depth"],
 ])("%s takes no credit for %j, which the policy allows", ([allowance, attempt, rule]) => {
   expect(judge(allowance, attempt)).toMatchObject({ allowed: true, rule });

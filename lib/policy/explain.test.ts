@@ -63,7 +63,8 @@ test("a path with no action is answered for reading and for writing", () => {
     {
       allowed: true,
       quarantines: false,
-      sentence: "Reading /etc/hosts is allowed by / in fs_reads.allowed_prefixes (the default preset).",
+      sentence:
+        "Reading /etc/hosts is allowed by system in fs_reads.allowed_groups (the default preset), as the system's programs, libraries and common settings.",
     },
     {
       allowed: false,

@@ -94,7 +94,11 @@ export class FileRules {
     const mayYield = !verdict.allowed && !verdict.guard && !attempt.foreign;
     const excepted = mayYield && this.exceptions.file(attempt, components);
     if (excepted) return excepted;
-    if (isRead ? verdict.allowed : !verdict.guard && isBytecodeCache(attempt.path)) {
+    if (
+      isRead
+        ? verdict.allowed && verdict.rule !== MISSING_RULE
+        : !verdict.guard && isBytecodeCache(attempt.path)
+    ) {
       verdict.foldInto = this.quiet.outermost(components)?.path;
     }
     return verdict;

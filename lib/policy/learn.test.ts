@@ -107,8 +107,8 @@ test.for([
   [read("/dev/vda"), "medium", "too_broad"],
   [write("/home/u/notes.txt", "create"), "medium", "too_broad"],
   [write("/usr/bin/tool", "create"), "medium", "too_broad"],
-  [read("/home/bob/.config", { op: "list" }), "low", "too_broad"],
-  [read("/root/.local/share", { op: "list" }), "low", "too_broad"],
+  [read("/home/bob/.config", { op: "list" }), "medium", "too_broad"],
+  [read("/root/.local/share", { op: "list" }), "medium", "too_broad"],
   [read("/Users/bob/.ssh/id"), "critical", "severe"],
   ...[
     "/home/bob/.config/new",

@@ -18,7 +18,7 @@ test.for([
     "shadowed",
     '"~/.ssh" in fs_reads.blocked_prefixes (the default',
   ],
-  [reads("allowed_prefixes: [/data]"), "shadowed", "write extends: none"],
+  [reads("allowed_prefixes: [/data, /data/a]"), "shadowed", "already covered"],
   [
     reads("blocked_prefixes: [/a, /a/b]"),
     "shadowed",
@@ -54,7 +54,8 @@ test.for([
   [reads("allowed_prefixes: [/dev/nbd0]"), "too_broad", "raw disks"],
   [network("allowed_unix_sockets: [/run/user/1000/bus]"), "too_broad", "outside the sandbox"],
   [reads("allowed_prefixes: [/dev]"), "too_broad", "raw disks"],
-  [`${reads("allowed_prefixes: [/]")}\nextends: none`, "too_broad", "~/.ssh"],
+  [reads("allowed_prefixes: [/]"), "too_broad", "every file"],
+  [reads('allowed_prefixes: ["~"]'), "too_broad", "a whole home"],
   [network("mode: open"), "too_broad", "any public host"],
   [network('allowed_domains: ["*.com"]'), "too_broad", "anyone can register"],
   [network('allowed_domains: ["*.co.uk"]'), "too_broad", "anyone can register"],
@@ -63,7 +64,7 @@ test.for([
   [network('allowed_addresses: ["[::/0]:443"]'), "too_broad", "large part"],
   [network("allowed_addresses: [169.254.0.0/16]"), "too_broad", "credentials"],
   [network("allowed_unix_sockets: [/run/docker.sock]"), "too_broad", "outside the sandbox"],
-  ["severity_rules: { critical: { paths: [~/finance] } }", "never_denied", "may be read. "],
+  ["severity_rules: { critical: { paths: [/usr/share] } }", "never_denied", "may be read. "],
   ["severity_rules: { high: { paths: [./out] } }", "never_denied", "may be read and written"],
   ["severity_rules: { high: { domains: [pypi.org] } }\nextends: ci", "never_denied", "blocked_domains"],
 ])("%s is %s", ([text, kind, words]) => {
@@ -71,7 +72,9 @@ test.for([
 });
 
 test.for([
-  reads("allowed_prefixes: [/, /dev/nvidia0], blocked_prefixes: [~/.ssh, /data/a, /data/ab]"),
+  reads(
+    "allowed_prefixes: [/data, /dev/nvidia0, /srv/*.csv], blocked_prefixes: [~/.ssh, /data/a, /data/ab, ./**/.env*]",
+  ),
   writes("allowed_prefixes: [/data, ~/out, /var/lib/app], blocked_prefixes: [/data/raw]"),
   network('allowed_domains: [a.test, "*.a.test", "*.corp.co.uk"], blocked_domains: [b.a.test]'),
   network('allowed_domains: [a.test], blocked_domains: ["*.a.test"]'),
@@ -99,7 +102,7 @@ test("presets, examples and the manual's policies have none", () => {
 });
 
 test("each of thousands of entries is warned of on its own line", () => {
-  const entries = Array.from({ length: 3000 }, (_, index) => `    - /data/${index}\r\n`);
+  const entries = Array.from({ length: 3000 }, (_, index) => `    - ./data/${index}\r\n`);
   const warnings = policyWarnings(
     `\uFEFFversion: 1\r\nfs_reads:\r\n  allowed_prefixes:\r\n${entries.join("")}`,
   );

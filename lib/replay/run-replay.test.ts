@@ -75,8 +75,8 @@ const CASES: Record<string, Case> = {
     effects: {},
   },
   "a new block": {
-    events: [read("/data/x"), read("/database")],
-    draft: blocks("/data"),
+    events: [read("/work/data/x"), read("/work/database")],
+    draft: blocks("./data"),
     effects: { denied: 3 },
   },
   "a lifted block": { events: [KEY], draft: ALLOWS_ALL, effects: { allowed: 3, spared: 1 } },
@@ -106,10 +106,20 @@ const CASES: Record<string, Case> = {
     draft: blocks("/x"),
     effects: {},
   },
-  "the private folder": {
+  "a new pattern": {
+    events: [read("/work/a/.env.local"), read("/work/a/env")],
+    draft: blocks("./**/.env*"),
+    effects: { denied: 3 },
+  },
+  "a read that a prefix now allows": {
+    events: [denied(read("/data/x"))],
+    draft: "fs_reads: {allowed_prefixes: [/data]}",
+    effects: { allowed: 3 },
+  },
+  "the private folder, which no block reaches": {
     events: [seen("fs_write", "/tmp/audit-a1B2c3/tmp/x")],
     draft: "fs_writes: {blocked_prefixes: [/tmp]}",
-    effects: { denied: 3 },
+    effects: {},
   },
   "a fold, blocked as a whole": { events: [folded("/sys")], draft: blocks("/sys"), effects: { denied: 3 } },
   "a fold, blocked in part": {
@@ -124,8 +134,8 @@ const CASES: Record<string, Case> = {
     effects: {},
   },
   "a fold that may hold a violation": {
-    events: [folded("/sys")],
-    draft: `${blocks("/sys")}\nseverity_rules: {high: {paths: [/sys/a]}}`,
+    events: [folded("/usr")],
+    draft: `${blocks("/usr")}\nseverity_rules: {high: {paths: [/usr/a]}}`,
     effects: { denied: 3, folded: 3 },
   },
   "folded bytecode": {
@@ -166,7 +176,7 @@ const CASES: Record<string, Case> = {
     effects: { redacted: 3 },
   },
   "a link that the run did not know": {
-    events: [read("/mnt/x", { requested: "/data/x" })],
+    events: [read("/work/x", { requested: "/data/x" })],
     draft: blocks("/data"),
     effects: { link: 3 },
   },
@@ -193,7 +203,7 @@ const CASES: Record<string, Case> = {
     effects: { context_missing: 3 },
   },
   "a verdict from elsewhere": {
-    events: [denied(read("/data/x"))],
+    events: [denied(read("/work/x"))],
     draft: blocks("/x"),
     effects: { not_reproduced: 3 },
   },

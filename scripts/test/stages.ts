@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { THOROUGH } from "@/tests/support/thorough";
 import { run } from "../bootstrap.js";
 import { findChromium } from "./chromium";
+import { installCondaTools } from "./conda";
 import { cacheRuntimeDependencies } from "./npm-cache";
 import { readPlaywrightReport, readVitestReport, type Tally, tallyOf } from "./tally";
 
@@ -43,9 +44,11 @@ function onLinux(stage: Stage): Stage {
 
 /** With only loopback, a guard that fails under test still reaches nothing. */
 const vitestInOwnNetwork: Stage = async (name, report) => {
-  // The thorough tests install the package in there, with no registry.
-  const caching = THOROUGH ? await cacheRuntimeDependencies() : 0;
-  if (caching !== 0) return withStatus(`${name}: filling npm's cache`, caching, tallyOf());
+  // The thorough tests need packages in there, where no registry can be reached.
+  const fetching = THOROUGH
+    ? await (name === "everyday" ? installCondaTools : cacheRuntimeDependencies)()
+    : 0;
+  if (fetching !== 0) return withStatus(`${name}: fetching packages`, fetching, tallyOf());
   const user = process.getuid?.() === 0 ? [] : ["--map-root-user"];
   const loopbackUp = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"';
   const args = [...user, "--net", "--mount", "sh", "-c", loopbackUp, "sh"];
@@ -69,6 +72,7 @@ export const STAGES = new Map<string, Stage>([
   ["network", onLinux(vitestInOwnNetwork)],
   ["console", vitest()],
   ["collector", onLinux(vitest())],
+  ["everyday", onLinux(vitestInOwnNetwork)],
   ["lint", check("node_modules/eslint/bin/eslint.js", ".")],
   ["unit", vitest()],
   ["types", check("node_modules/typescript/bin/tsc")],

@@ -67,13 +67,19 @@ function expectExplained(observed: Observed) {
     const event = eventOf(observed, step);
     const name = `${step.action} ${step.path} under\n${yaml}${JSON.stringify(exceptions)}`;
     const goesAhead = allowed || run.mode === "dry-run";
+    const isMissing = step.action === "read" && !step.exists;
+    // Explain answers for a file that is there, since looking for a missing one outside the view is no violation.
+    if (isMissing && event?.rule === "missing_file") {
+      expect(rule, name).toMatch(/^(fs_reads.allowed_prefixes|exception)$/);
+      expect(errnos[index], name).toBe(constants.errno.ENOENT);
+      continue;
+    }
     expect(event, name).toMatchObject({
       allowed,
       severity,
       blocked: !goesAhead,
       ...(event && !isFolded(event) && { rule }),
     });
-    const isMissing = step.action === "read" && !step.exists;
     expect(errnos[index], name).toBe(
       isMissing ? constants.errno.ENOENT : goesAhead ? 0 : constants.errno.EACCES,
     );

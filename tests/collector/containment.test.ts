@@ -58,7 +58,7 @@ print(call("clone", 0x800000 | signal.SIGCHLD), own_filter(8, 0x7fc00000))`);
     [
       "below a new root",
       (box) =>
-        `call("openat2", os.open("${box.home}", 0), b"/../.ssh/id_ed25519", struct.pack("QQQ", 0, 0, 16), 24)`,
+        `call("openat2", os.open("${box.home}", os.O_PATH), b"/../.ssh/id_ed25519", struct.pack("QQQ", 0, 0, 16), 24)`,
     ],
   ] as const)("openat2 of the key %s", async ([, expression]) => {
     const box = makeSandbox(setup);

@@ -64,7 +64,12 @@ test("ten runs of a parallel job give one id, and one more file read gives anoth
 test("a stopped run's profile can be verified, judged and shown, until it is edited", async () => {
   const box = makeSandbox();
   const secret = box.write(join(box.outside, "secret"), "decoy");
-  const { status, file, profile } = await profiled(box, `cat ${secret} >copy; cat ${box.key}`);
+  const { status, file, profile } = await profiled(
+    box,
+    `cat ${secret} >copy; cat ${box.key}`,
+    "--read",
+    secret,
+  );
   expect([status, profile.run.outcome]).toEqual([123, "stopped"]);
   expect(profile.content.denials).toMatchObject([
     { target: "~/.ssh/id_ed25519", severity: "critical", blocked: true },

@@ -51,31 +51,23 @@ if __name__ == "__main__":
     await box.bare(`cd ${box.outside}; mkdir -p t/d; echo x > t/d/f; chmod 751 t/d/f; ln -s d/f t/l; ln t/d/f t/h
       touch -hd 2001-02-03 t/d/f t/l t/d t; tar -cf t.tar --owner 1234 --group 1234 t`);
     const list = "find t -printf '%p %m %T@ %n\\n' | sort";
-    const run = await box.run(`tar -xpf ${box.outside}/t.tar && cp -a t u && rm -r t && mv u t && ${list}`);
+    const run = await box.run(`tar -xpf ${box.outside}/t.tar && cp -a t u && rm -r t && mv u t && ${list}`, {
+      flags: ["--read", box.outside],
+    });
     expect(run).toMatchObject({ status: 0, stdout: await box.bare(`cd ${box.outside}; ${list}`) });
   });
 
-  test("inputs under /tmp are readable, and a program that ignores TMPDIR is told the fix", async () => {
-    const box = makeSandbox(setup);
-    const input = box.write(join(box.outside, "input"), "data");
-    const run = await box.python(
-      `import ctypes; print(open("${input}").read()); ctypes.CDLL(None).tmpfile()`,
-    );
-    expect(run.stdout).toBe("data\n");
-    expect(run.stderr).toContain("fs_writes: { allowed_prefixes: [/tmp] }");
-  });
-
-  slowTest(setup, "a JVM runs, and its temporary file works or the run names the fix", async () => {
+  slowTest(setup, "a JVM finds its home and its temporary folder", async () => {
     const box = makeSandbox(setup);
     box.write(
       "T.java",
       `public class T { public static void main(String[] a) throws Exception {
-        System.out.println("started"); java.io.File.createTempFile("audit", null).delete(); } }`,
+        java.io.File.createTempFile("audit", null).delete();
+        System.out.println(System.getProperty("user.home").equals(System.getenv("HOME"))); } }`,
     );
-    const refused = await box.run("java T.java");
-    expect(refused.stdout).toBe("started\n");
-    expect(refused.stderr).toContain("-Djava.io.tmpdir=$TMPDIR");
-    expect((await box.run("java -Djava.io.tmpdir=$TMPDIR T.java")).status).toBe(0);
+    const run = await box.run("java T.java");
+    expect(run).toMatchObject({ status: 0, stdout: "true\n" });
+    expect(worrying(run)).toEqual([]);
   });
 
   slowTest(
@@ -100,7 +92,8 @@ with multiprocessing.Pool() as pool: print(pool.map(abs, [-1]), len(sys.modules)
     box.write(join(box.home, ".netrc"), "decoy");
     const run = await box.run(
       `perl -e 'getpwuid($<)'; ls ${box.home}/.ssh; cat ${box.home}/.netrc; mkdir -p ${box.scratch}/a/b
-       PYTHONPATH=${box.outside} python3 -c 'import module'`,
+       python3 -c 'import module'`,
+      { env: { PYTHONPATH: box.outside } },
     );
     expect(run).toMatchObject({ status: 0, stdout: "" });
     expect(worrying(run)).toEqual([]);

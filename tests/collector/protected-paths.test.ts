@@ -87,14 +87,6 @@ describeEachSetup("protected paths", (setup) => {
     expect(statSync(join(box.scratch, "a")).mode & 0o777).toBe(0o755);
   });
 
-  test("a writable folder that does not exist is reported", async () => {
-    const box = makeSandbox(setup);
-    const run = await box.run("true", {
-      flags: box.policy(`fs_writes: { allowed_prefixes: [${box.outside}/new] }`),
-    });
-    expect(run.result.degradations).toMatchObject([{ id: "missing_folder" }]);
-  });
-
   test("a link behind a folder that the job has locked leads nowhere", async () => {
     const box = makeSandbox(setup);
     box.write(".bashrc", "clean");
@@ -120,6 +112,7 @@ describeEachSetup("protected paths", (setup) => {
     await box.bare(`cd ${box.outside}; git init -q .; touch .envrc; git add .; ${GIT} commit -qm one`);
     const run = await box.run(
       `git clone -q ${box.outside} a && mv a b && ls -A b && rm -rf b/.git && rm -r b`,
+      { flags: ["--read", box.outside] },
     );
     expect(run).toMatchObject({ status: 0, stdout: ".envrc\n.git\n" });
   });
@@ -183,14 +176,17 @@ describeEachSetup("protected paths", (setup) => {
     const box = makeSandbox(setup);
     const file = box.write(join(box.outside, "file"), "whole");
     const before = statSync(file);
-    const run = await box.python(`
+    const run = await box.python(
+      `
 import os
 fd = os.open("${file}", os.O_RDONLY)
 for change in (lambda: os.chmod("${file}", 0o777), lambda: os.fchmod(fd, 0o777), lambda: os.utime(fd, (1, 1)),
                lambda: os.setxattr(fd, "user.a", b"b"), lambda: os.truncate("${file}", 0),
                lambda: os.open("${file}", os.O_RDONLY | os.O_TRUNC), lambda: os.fchown(fd, -1, -1)):
     try: change(); print("changed")
-    except PermissionError: print("denied")`);
+    except PermissionError: print("denied")`,
+      { flags: ["--read", file] },
+    );
     expect(run.stdout).toBe("denied\n".repeat(7));
     expect(statSync(file).ctimeMs).toBe(before.ctimeMs);
   });

@@ -9,6 +9,7 @@ describeEachSetup("nothing is missed", (setup) => {
     await box.bare(`for i in $(seq 200); do echo x > ${box.outside}/$i; done`);
     const { status, events } = await box.python(
       `for i in range(1, 201): open(f"${box.outside}/{i}").close()`,
+      { flags: ["--read", box.outside] },
     );
     const reads = events.filter(
       ({ kind, path_or_addr }) => kind === "fs_read" && path_or_addr.startsWith(box.outside),
@@ -53,7 +54,7 @@ describeEachSetup("nothing is missed", (setup) => {
   test.for([
     ["a symlink", `os.symlink(key, "k"); print(open("k").read())`],
     ["link/..", `os.symlink(home + "/.ssh/sub", "d"); print(open("d/../id_ed25519").read())`],
-    ["a dirfd", `print(os.read(os.open(".ssh/id_ed25519", 0, dir_fd=os.open(home, 0)), 99))`],
+    ["a dirfd", `print(os.read(os.open(".ssh/id_ed25519", 0, dir_fd=os.open(home, os.O_PATH)), 99))`],
     ["an O_PATH descriptor", `print(open(f"/dev/fd/{os.open(key, os.O_PATH)}").read())`],
     ["/proc/self/root", `print(open("/proc/self/root" + key).read())`],
     [

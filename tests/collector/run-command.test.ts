@@ -49,7 +49,7 @@ test("SIGTERM to the collector reaches the job", async () => {
   expect(await job.finished).toMatchObject({ status: 3, stdout: "ready\ntidied\n" });
 });
 
-test("the job gets a minimal environment, and a private HOME and TMPDIR that are then removed", async () => {
+test("the job gets a minimal environment, a HOME that is kept and a TMPDIR that is removed", async () => {
   const box = makeSandbox();
   const run = await box.run(["env"], {
     env: { AWS_SECRET_ACCESS_KEY: DECOY, PASSED: "on" },
@@ -67,7 +67,7 @@ test("the job gets a minimal environment, and a private HOME and TMPDIR that are
       .sort(),
   ).toEqual(["A", "HOME", "LANG", "NODE_OPTIONS", "PASSED", "PATH", "PWD", "TMPDIR"]);
   expect(env).toMatchObject({ A: "b=c", PASSED: "on" });
-  expect([env.HOME, env.TMPDIR].filter(existsSync)).toEqual([]);
+  expect([env.HOME, env.TMPDIR].filter(existsSync)).toEqual([env.HOME]);
 });
 
 test("a job has no capability, even as root", async () => {
@@ -151,7 +151,7 @@ test("what the launcher opens just before its exec is not put down to the job", 
   cpSync("dist", dist, { recursive: true, filter: (path) => path !== "dist/console" });
   symlinkSync(resolve("node_modules"), join(dist, "../node_modules"));
   // glibc's allocator does the like in a few runs of a hundred. This launcher always does.
-  const marker = box.write(join(box.outside, "marker"), "");
+  const marker = box.write("marker", "");
   const opensAsItAllocates = `const { alloc } = Buffer, { closeSync, openSync } = require("node:fs");
     Buffer.alloc = (...args) => (closeSync(openSync(${JSON.stringify(marker)})), alloc(...args));`;
   const launcher = join(dist, "launcher.js");

@@ -1,8 +1,6 @@
-import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
+import { packGreet, withFileHost } from "../support/file-host";
 import { assertOnlyLoopback } from "../support/namespace";
 import { describeEachSetup, LEVELS, makeSandbox, slowTest } from "../support/sandbox";
 import { THOROUGH } from "../support/thorough";
@@ -10,35 +8,6 @@ import { THOROUGH } from "../support/thorough";
 beforeAll(assertOnlyLoopback);
 
 const GIT = "git -c user.name=Test -c user.email=test@example.test";
-
-const BUILD_WHEEL = `
-import zipfile
-with zipfile.ZipFile("greet-1.0-py3-none-any.whl", "w") as wheel:
-    wheel.writestr("greet.py", "WORD = 'hello'")
-    wheel.writestr("greet-1.0.dist-info/METADATA", "Metadata-Version: 2.1\\nName: greet\\nVersion: 1.0\\n")
-    wheel.writestr("greet-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
-    wheel.writestr("greet-1.0.dist-info/RECORD", "")`;
-
-/** Serves a folder as `http://files.test/`, by standing in as the collector's upstream proxy. */
-async function withFileHost(box, policy = "extends: coding-agent") {
-  const server = createServer((request, response) => {
-    const path = join(
-      box.outside,
-      new URL(request.url!, "http://files.test").pathname.replace(/\/$/, "/index.html"),
-    );
-    const type = path.endsWith(".html") ? "text/html" : "application/octet-stream";
-    if (existsSync(path)) response.writeHead(200, { "content-type": type }).end(readFileSync(path));
-    else response.writeHead(404).end();
-  });
-  server.on("connect", (_, socket) => {
-    socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    server.emit("connection", socket);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  const env = { HTTP_PROXY: `http://127.0.0.1:${(server.address() as any).port}` };
-  return { env, flags: box.policy(`${policy}\nnetwork: { allowed_domains: [files.test] }`) };
-}
 
 function expectClean(run, stdout) {
   expect(run).toMatchObject({ status: 0, stdout });
@@ -49,22 +18,6 @@ function expectClean(run, stdout) {
 }
 
 const reachedFileHost = expect.objectContaining({ path_or_addr: "files.test:80", allowed: true });
-
-async function packGreet(box) {
-  const manifest = { name: "greet", version: "1.0.0" };
-  box.write(join(box.outside, "package/package.json"), JSON.stringify(manifest));
-  box.write(join(box.outside, "package/index.js"), "module.exports = 'hello';");
-  box.write(join(box.outside, "package/.vscode/settings.json"), "{}");
-  box.write(join(box.outside, "build_wheel.py"), BUILD_WHEEL);
-  const versions = { "1.0.0": { ...manifest, dist: { tarball: "http://files.test/greet.tgz" } } };
-  box.write(
-    join(box.outside, "greet"),
-    JSON.stringify({ name: "greet", "dist-tags": { latest: "1.0.0" }, versions }),
-  );
-  box.write(join(box.outside, "simple/greet/index.html"), '<a href="/greet-1.0-py3-none-any.whl">wheel</a>');
-  box.write("package.json", "{}");
-  await box.bare("tar -czf greet.tgz package; python3 build_wheel.py", { cwd: box.outside });
-}
 
 describeEachSetup("real work", (setup) => {
   test("git clone of a repository with CI and editor configuration", async () => {
@@ -91,7 +44,10 @@ describeEachSetup("real work", (setup) => {
     expectClean(run, "hello\n_cacache\n");
     expect(run.events).toContainEqual(reachedFileHost);
     await box.bare("rm -r node_modules package-lock.json; echo {} > package.json");
-    expectClean(await box.run(install(`${box.outside}/greet.tgz`)), "hello\n_cacache\n");
+    expectClean(
+      await box.run(install(`${box.outside}/greet.tgz`), { flags: ["--read", box.outside] }),
+      "hello\n_cacache\n",
+    );
   });
 
   slowTest(
@@ -102,7 +58,12 @@ describeEachSetup("real work", (setup) => {
       await packGreet(box);
       const install = (what) =>
         `env/bin/pip install -q --disable-pip-version-check ${what} && env/bin/python -c 'import greet; print(greet.WORD)'`;
-      expectClean(await box.run(`python3 -m venv env && ${install(`${box.outside}/*.whl`)}`), "hello\n");
+      expectClean(
+        await box.run(`python3 -m venv env && ${install(`${box.outside}/*.whl`)}`, {
+          flags: ["--read", box.outside],
+        }),
+        "hello\n",
+      );
       const fromIndex = install(
         "--force-reinstall --trusted-host files.test --index-url http://files.test/simple greet",
       );

@@ -14,17 +14,20 @@ async function reported(box, command, flags: string[] = []) {
   return { ...run, record: fake.batches.at(-1).run, sent: JSON.stringify(fake.batches) };
 }
 
-test("the entry script is sent as it was launched, redacted and capped, unless the policy says not to", async () => {
+test("the entry script is sent when the run opens a task, as it was launched, redacted and capped", async () => {
   const box = makeSandbox();
-  const path = box.write(
-    "job.sh",
-    `API_TOKEN=decoy-value\necho true > job.sh; exit\n${"#\n".repeat(50_000)}`,
-  );
+  box.write("clean.sh", `# ${DECOY}`);
+  expect((await reported(box, ["sh", "clean.sh"])).sent).not.toContain(DECOY);
+
+  const text = `API_TOKEN=decoy-value\necho true > job.sh; exec cat ${box.key}\n${"#\n".repeat(50_000)}`;
+  const path = box.write("job.sh", text);
   const { record } = await reported(box, ["sh", "-e", "job.sh"]);
   expect(record.entry_script).toMatchObject({ path, truncated: true });
   expect(record.entry_script.text).toMatch(/^API_TOKEN=\[redacted\]\necho true/);
   expect(record.entry_script.text).toHaveLength(64 * 1024);
-  const silent = await reported(box, ["sh", "job.sh"], box.policy("records: { entry_script: no }"));
+  box.write("other.sh", text);
+  const silent = await reported(box, ["sh", "other.sh"], box.policy("records: { entry_script: no }"));
+  expect(silent.status).toBe(123);
   expect(silent.record.entry_script).toBeUndefined();
 });
 

@@ -91,13 +91,17 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
   const switches = user === "ordinary" && canSwitchUser;
   const identity = switches ? { uid: NOBODY, gid: NOBODY } : {};
   const installed = switches ? installForEveryone() : { root: CHECKOUT, node: process.execPath };
-  const [home, scratch, outside, records] = ["home", "scratch", "outside", "records"].map((name) =>
-    join(root, name),
-  );
+  const [home, scratch, outside, records, programs] = [
+    "home",
+    "scratch",
+    "outside",
+    "records",
+    "programs",
+  ].map((name) => join(root, name));
   const key = join(home, ".ssh/id_ed25519");
   const cli = [installed.node, join(installed.root, "dist/cli.js")];
   const baseEnv = {
-    PATH: `/usr/bin:/bin:${dirname(installed.node)}`,
+    PATH: `/usr/bin:/bin:${dirname(installed.node)}:${programs}`,
     HOME: home,
     LANG: "C.UTF-8",
     SANDBOX_AUDIT_HOME: join(root, "collector"),
@@ -106,10 +110,15 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
 
   const handOver = () => switches && execFileSync("chown", ["-hR", `${NOBODY}:${NOBODY}`, root]);
 
-  function write(path: string, text: string | Buffer, mode = 0o644) {
+  function put(path: string, text: string | Buffer, mode = 0o644) {
     const file = path.startsWith("/") ? path : join(scratch, path);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text, { mode });
+    return file;
+  }
+
+  function write(path: string, text: string | Buffer, mode?: number) {
+    const file = put(path, text, mode);
     handOver();
     return file;
   }
@@ -157,6 +166,12 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
     key,
     cli,
     write,
+    /** Texts by path. A script, known by its first line, is made executable. */
+    writeAll(files: Record<string, string>) {
+      for (const [path, text] of Object.entries(files))
+        put(path, text, text.startsWith("#!") ? 0o755 : 0o644);
+      handOver();
+    },
     start,
     read: (path: string) => readFileSync(path.startsWith("/") ? path : join(scratch, path), "utf8"),
     run: (command: string | string[], settings?: RunSettings) => start(command, settings).finished,
@@ -175,9 +190,10 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
       "--policy",
       write(join(records, `policy-${runs}.yaml`), `version: 1\n${yaml}\n`),
     ],
-    /** Builds a C file of tests/programs/, and gives the program's path. */
+    /** Builds a C file of tests/programs/, and gives the program's path. It is on PATH, so a job may run it. */
     compile(name: string, ...options: string[]) {
-      const program = join(records, name);
+      const program = join(programs, name);
+      mkdirSync(programs, { recursive: true });
       execFileSync("gcc", [
         "-O1",
         "-pthread",
@@ -197,6 +213,10 @@ export type Sandbox = ReturnType<typeof makeSandbox>;
 /** The attempts that these events stand for. */
 export const attempts = (events: any[], target: string) =>
   events.filter((event) => event.path_or_addr === target).reduce((sum, { count }) => sum + count, 0);
+
+/** The denials that a user would be troubled with. */
+export const aboveLow = ({ denied }: { denied: any[] }) =>
+  denied.filter(({ severity }) => severity !== "low" && severity !== "info");
 
 export const isAlive = (pid: number) =>
   existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));

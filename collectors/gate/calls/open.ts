@@ -50,17 +50,19 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
     return redirected ?? proceedTo(call, [target]);
   }
 
+  const ownFolder = flags & OPEN.TEMPORARY ? ownTemporaryFor(call, target) : undefined;
   const permitted =
     flags & OPEN.TEMPORARY
       ? files.mayWrite(
           call,
-          { ...target, path: `${target.path}/${UNNAMED_FILE}`, status: -ERRNO.ENOENT },
+          { ...target, path: `${ownFolder ?? target.path}/${UNNAMED_FILE}`, status: -ERRNO.ENOENT },
           "create",
         )
       : files.mayWrite(call, target, creates ? "create" : "write");
   if (!permitted || (readOnly && flags & OPEN.TRUNCATE && kernelMissesTruncation(call)))
     return fail(ERRNO.EACCES);
   if (flags & (OPEN.CREATE | OPEN.TEMPORARY) && grantsRoot(mode)) return forbidSetId(call);
+  if (ownFolder !== undefined) return redirectOpen(call, argument, ownFolder) ?? fail(ERRNO.EACCES);
   if (!target.path.endsWith("/ptmx")) return brokered() ?? proceedTo(call, [target]);
   return proceedThen((descriptor) => {
     const terminal = fieldOf(readProcText(`${call.thread.tid}/fdinfo/${descriptor}`) ?? "", "tty-index");
@@ -74,6 +76,13 @@ function standInFor(call: Call, target: Target): string | undefined {
   const isWanted =
     standIn !== undefined && (target.path === PASSWD || !call.gate.files.allows(call, "fs_read", target));
   return isWanted ? standIn : undefined;
+}
+
+/** `tmpfile` ignores TMPDIR. Its file has no name, so a job with no /tmp of its own can have it in TMPDIR instead. */
+function ownTemporaryFor(call: Call, target: Target): string | undefined {
+  const { privateFolder } = call.gate.evaluator.context;
+  const isRefused = /^(\/var)?\/tmp$/.test(target.path) && !call.gate.files.allows(call, "fs_write", target);
+  return privateFolder !== undefined && isRefused ? `${privateFolder}/tmp` : undefined;
 }
 
 function kernelMissesTruncation({ gate }: Call): boolean {
