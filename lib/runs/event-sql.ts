@@ -38,13 +38,17 @@ export const SEVERITY_RANK = sql.raw(
 
 export const severityAt = (rank: number): Severity => SEVERITIES[rank] ?? "info";
 
-/** A path without what differs in every run: process ids, terminals and the private folder's name. */
+/**
+ * A path without what differs in every run: process ids, terminals and the private folder's name.
+ * Runs stored by 0.1 name that folder `audit-XXXXXX`.
+ */
 export function stablePath(path: SQL): SQL {
   return sql`(case
     when ${path} like '/proc/%' then regexp_replace(${path}, '/[0-9]+(?=/|$)', '/*', 'g')
     when ${path} like '/dev/pts/%' then regexp_replace(${path}, '^/dev/pts/[0-9]+$', '/dev/pts/*')
     when ${path} like '%/audit-%'
       then regexp_replace(${path}, '/audit-[A-Za-z0-9]{6}(?=/(home|tmp)(/|$)|$)', '/audit-*')
+    when ${path} like '%/.audit-tmp-%' then regexp_replace(${path}, '(/[.]audit-tmp-[0-9]+)/[A-Za-z0-9]{6}', '\\1/*')
     else ${path} end) collate "C"`;
 }
 
@@ -52,6 +56,7 @@ const EPHEMERAL_PORT = ":(3276[89]|327[7-9][0-9]|32[89][0-9]{2}|3[3-9][0-9]{3}|[
 
 /** The same for a network event's target. Only the job's own ports and sockets are picked at random. */
 export const STABLE_ADDRESS = sql`(case
+  when path_or_addr like 'unix:%/.audit-tmp-%' then regexp_replace(path_or_addr, '(/[.]audit-tmp-[0-9]+)/.*', '\\1/*')
   when path_or_addr like 'unix:%'
     then regexp_replace(path_or_addr, '/audit-[A-Za-z0-9]{6}/(home|tmp)/.*', '/audit-*/*')
   when allowed and (kind = 'net_listen' or rule = 'own_listener')
