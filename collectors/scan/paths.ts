@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { areasOf, plainContext } from "@/lib/policy/context";
-import { componentsOf, isWithin } from "@/lib/policy/path-map";
+import { componentsOf } from "@/lib/policy/path-map";
 import { ZoneMap } from "@/lib/policy/zone-map";
 import type { Site } from "./site";
 import { isKnown, knownStart, TEMPORARY, UNKNOWN } from "./values";

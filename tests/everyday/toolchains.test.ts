@@ -22,7 +22,7 @@ const DEBIANS_PACKAGES = ["numpy", "pandas", "dateutil", "pytz", "six.py"]
 
 interface Tool {
   /** Installs it in the home, and gives what the user's shell would then add to the environment. */
-  install(box: Sandbox): Promise<Record<string, string> | void>;
+  install(box: Sandbox): Promise<object | undefined>;
   command: string;
   /** What the command prints, in part. */
   prints: string;
