@@ -1,12 +1,29 @@
-import { chmodSync, rmdirSync, unlinkSync } from "node:fs";
-import { encodeBytes } from "./kernel/byte-strings";
+import { chmodSync, mkdtempSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
+import { fsPath } from "./kernel/byte-strings";
 import { listFolder } from "./protection/list-folder";
 import { linkStatus } from "./protection/origin";
 
-/** Unlike `rmSync`, it also removes what is read-only, as Go's module cache is. It follows no link. */
-export function removeTree(path: string, isFolder = linkStatus(path)?.isDirectory()): void {
-  if (!isFolder) return unlinkSync(encodeBytes(path));
-  chmodSync(encodeBytes(path), 0o700);
-  for (const entry of listFolder(path)) removeTree(entry.path, entry.type === "folder");
-  rmdirSync(encodeBytes(path));
+/** Well short of the longest path that the kernel takes, even when each character is several bytes. */
+const MAX_PATH_LENGTH = 800;
+
+/** Unlike `rmSync`, it also removes what is read-only, as Go's module cache is, or nested too deeply to name. */
+export function removeTree(root: string): void {
+  if (!linkStatus(root)?.isDirectory()) return unlinkSync(fsPath(root));
+  const lifted: string[] = [];
+  const remove = (folder: string): void => {
+    chmodSync(fsPath(folder), 0o700);
+    if (folder.length > root.length + MAX_PATH_LENGTH) {
+      const place = mkdtempSync(`${root}/`);
+      lifted.push(place);
+      return renameSync(fsPath(folder), place);
+    }
+    for (const { path, type } of listFolder(folder)) {
+      if (type === "folder") remove(path);
+      else unlinkSync(fsPath(path));
+    }
+    if (folder !== root) rmdirSync(fsPath(folder));
+  };
+  remove(root);
+  for (const folder of lifted) remove(folder);
+  rmdirSync(fsPath(root));
 }

@@ -18,7 +18,8 @@ test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and r
   signedInAs,
   product,
 }) => {
-  const first = "# Nightly reports\nversion:   1 # spaced\nquarantine_at: high\n\nfs_reads:\n  # to do\n";
+  const first =
+    "# Nightly reports\nversion:   1 # spaced\nquarantine_at: high\nfs_reads:\n  allowed_prefixes: ~/finance\n  # to do\n";
   const put = (text: string, base_version: number, note: string) =>
     product.api("policies/reports", { yaml: asWindowsSavesIt(text), base_version, note }, "PUT");
   await put(first, 0, "<b>First</b>");

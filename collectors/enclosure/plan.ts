@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { hasImage as isInImage } from "@/lib/policy/context";
 import { collectorCode } from "../built-files";
 import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
@@ -94,7 +93,7 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
   const { context } = surroundings;
   // The job's streams are pipes in there, and the host's files behind the collector's are none of its business.
   context.stdio = [];
-  const hasImage = isInImage(context);
+  const { hasImage } = context;
   const { request, protectedFiles, gaps } = surveyProtection({
     ...given,
     machine: { ...machine, noTracing: undefined },

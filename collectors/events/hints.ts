@@ -16,7 +16,7 @@ export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: Audi
   }
   if (severity === "info" || severity === "low") return undefined;
   if (rule === "fs_writes.allowed_prefixes" && /^(\/var)?\/tmp\/[^/]+$/.test(path_or_addr))
-    return "The job has a /tmp of its own only under bwrap or in a container. Here it can write to $TMPDIR, and --write /tmp shares the host's.";
+    return "The job has no /tmp of its own under landlock, nor when a single file below /tmp is writable. It can write to $TMPDIR, and --write /tmp shares the host's.";
   if (rule === "devices")
     return "A device needs its own --read or --write, or its own entry in the policy's allowed_prefixes.";
   return undefined;

@@ -29,7 +29,7 @@ export class Call {
     readonly process: JobProcess,
   ) {}
 
-  /** Runs when the call returns, if the job is left to make it. */
+  /** Runs when the call has its result, whether the job or the gate makes it. */
   onReturn(hook: (result: number) => void): void {
     (this.returnHooks ??= []).push(hook);
   }
@@ -37,6 +37,8 @@ export class Call {
   /** The handler's reply, with whatever `onReturn` asked for. */
   complete(reply: Reply): Reply {
     const hooks = this.returnHooks;
+    if (hooks && reply.action === "answer") hooks.forEach((hook) => hook(reply.result));
+    if (hooks && reply.action === "hand over") hooks.forEach((hook) => hook(reply.descriptor));
     if (!hooks || reply.action !== "proceed") return reply;
     return proceedThen((result) => [reply.afterwards, ...hooks].forEach((hook) => hook?.(result)));
   }

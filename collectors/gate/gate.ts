@@ -2,6 +2,7 @@ import type { Observation } from "@/lib/events/types";
 import { isPrivateTemporary } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/evaluator";
 import { Referee } from "../events/referee";
+import { SeccompListener } from "../kernel/seccomp-listener";
 import type { Claim } from "../network/claims";
 import { FileAccess } from "./paths/access";
 import { Broker } from "./paths/broker";
@@ -28,9 +29,13 @@ export class Gate {
   readonly table = new ProcessTable();
   readonly paths: PathResolver;
   readonly files: FileAccess;
-  /** Absent where the kernel holds the job to nothing, or where the gate is inside the sandbox too. */
+  /** Absent in a dry run and under gVisor, where the job makes its own calls. */
   readonly broker: Broker | undefined;
+  /** Lets the broker open files for the job too. Set when the job starts, where the kernel allows. */
+  listener: SeccompListener | undefined;
   readonly standIns: ReadonlyMap<string, string>;
+  /** For each link in the job's home to a writable path that is no folder, that path. */
+  readonly homeLinks: ReadonlyMap<string, string>;
   readonly listeners: Listeners;
   /** The System V objects that the job made, as `kind id`. */
   readonly ownIpcObjects = new Set<string>();
@@ -54,10 +59,21 @@ export class Gate {
     const { namespaces } = settings.confinement;
     const hostPath = (path: string): string =>
       temporaryRoot !== undefined && isPrivateTemporary(path, context) ? temporaryRoot + path : path;
-    this.paths = new PathResolver(this.table, namespaces, hostPath);
+    this.paths = new PathResolver(this.table, namespaces, hostPath, temporaryRoot);
     this.files = new FileAccess(settings, hostPath);
-    this.broker = broker && new Broker(broker, context, namespaces, hostPath);
+    this.broker = broker && new Broker(broker, context, hostPath);
     this.standIns = new Map(Object.entries(settings.standIns ?? {}));
+    const { home, jobHome, writableFiles = [] } = context;
+    const inHome = writableFiles.filter((path) => jobHome && path.startsWith(`${home}/`));
+    this.homeLinks = new Map(inHome.map((path) => [jobHome + path.slice(home.length), path]));
     this.listeners = new Listeners(this.table, settings.context.localAddresses);
+  }
+
+  takeListener(launcher: number): void {
+    if (!this.broker) return;
+    this.listener = SeccompListener.takeFrom(launcher);
+    const message =
+      "The gate cannot open files for the job here, so a job that races it could change a protected path, and only folders and files that exist are writable.";
+    if (!this.listener) this.referee.degrade({ id: "write_race", message });
   }
 }

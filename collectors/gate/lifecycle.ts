@@ -33,6 +33,7 @@ export class Lifecycle {
   begin(thread: Thread): JobProcess {
     this.main = this.gate.table.addProcess(thread.tid, undefined);
     this.gate.table.join(thread, this.main);
+    this.gate.takeListener(thread.tid);
     this.launcherCpuSeconds = readStat(thread.tid)?.cpuSeconds ?? 0;
     return this.main;
   }

@@ -1,7 +1,7 @@
 import { Tracee } from "../kernel/tracee";
 import { fieldOf, readProcText } from "../proc/read";
 import { readStat } from "../proc/stat";
-import type { Waiting } from "./reply";
+import type { Handover, Waiting } from "./reply";
 
 export class JobProcess {
   /** Those it made, and the orphans of its descendants: a double fork hides nothing. */
@@ -50,6 +50,10 @@ export class Thread extends Tracee {
   /** Held stopped until a call that the gate is making for it has finished. */
   waiting: Waiting | undefined;
   stepper: Stepper | undefined;
+  /** Called at its next stop, whatever that is for. */
+  atNextStop: (() => void) | undefined;
+  /** What the gate opened for calls that a signal then interrupted; see handover.ts. */
+  readonly interruptedOpens = new Map<string, Handover>();
 
   hasSignalWaiting(): boolean {
     const status = readProcText(`${this.tid}/status`) ?? "";

@@ -52,7 +52,11 @@ export class Supervisor {
   run(): void {
     const { starter, launch, mode } = this.settings;
     const filter = tracingFilter(this.settings.confinement.isGvisor).toString("base64");
-    const launcher = startLauncher(starter, { ...launch, filter });
+    const launcher = startLauncher(starter, {
+      ...launch,
+      filter,
+      wantsListener: this.gate.broker !== undefined,
+    });
     const seized = this.gate.table.addThread(launcher.pid, undefined).seize("with offspring");
     if (seized < 0) this.tracer.killAll();
     else launcher.release();

@@ -1,14 +1,16 @@
 import { messageOf } from "../errors";
 import { CLONE, ERRNO, SIGNAL } from "../kernel/constants";
+import { close } from "../kernel/files";
 import { syscall } from "../kernel/libc";
 import { forgetMemoryFile } from "../kernel/memory-file";
 import { Tracee } from "../kernel/tracee";
 import { TRACE_EVENT, type Ending, type Stop, type Usage } from "../kernel/wait";
 import { fieldOf, readProcText } from "../proc/read";
 import type { Gate } from "./gate";
+import { handOver, takeInterrupted } from "./handover";
 import { Lifecycle } from "./lifecycle";
 import type { JobProcess, Thread } from "./processes";
-import { fail, PROCEED, type Reply } from "./reply";
+import { answer, fail, PROCEED, type Reply } from "./reply";
 import { StopQueue } from "./stop-queue";
 import { handleCall } from "./traps";
 
@@ -77,8 +79,11 @@ export class Tracer {
     for (const thread of this.waiting.keys()) {
       const result = thread.waiting?.retry();
       if (result === undefined) continue;
+      const finish = thread.waiting?.finish;
       this.stopWaiting(thread);
-      this.apply(thread, { action: "answer", result });
+      // Other threads' calls have been loaded since this one's.
+      if (finish) thread.loadCall("filter");
+      this.apply(thread, (finish ?? answer)(result));
     }
   }
 
@@ -119,6 +124,8 @@ export class Tracer {
   }
 
   private onStop(thread: Thread, { event, signal: stopSignal, isSyscall }: Stop): void {
+    thread.atNextStop?.();
+    thread.atNextStop = undefined;
     if (this.gate.confinement.isGvisor && event !== TRACE_EVENT.STOP) this.lateStoppers.add(thread);
     if (event === TRACE_EVENT.SECCOMP) return this.onCall(thread);
     if (event === 0 && !isSyscall) return this.onSignal(thread, stopSignal);
@@ -140,7 +147,7 @@ export class Tracer {
     const process = thread.process ?? this.lifecycle.begin(thread);
     let reply: Reply;
     try {
-      reply = handleCall(this.gate, thread, process);
+      reply = takeInterrupted(thread) ?? handleCall(this.gate, thread, process);
     } catch (error) {
       const { referee } = this.gate;
       referee.degrade({ id: "gate_error", message: `The gate could not judge a call: ${messageOf(error)}` });
@@ -155,6 +162,9 @@ export class Tracer {
       this.waiting.set(thread, thread.callNumber);
       return;
     }
+    const { listener } = this.gate;
+    if (reply.action === "hand over")
+      return listener && handOver(listener, thread, reply, () => this.resume(thread));
     if (reply.action === "answer") thread.answerCall(reply.result);
     else thread.afterCall = reply.afterwards;
     this.resume(thread);
@@ -229,6 +239,8 @@ export class Tracer {
     this.gate.paths.endChange(thread);
     this.gate.table.forking.delete(thread);
     thread.afterCall = undefined;
+    for (const { descriptor } of thread.interruptedOpens.values()) close(descriptor);
+    thread.interruptedOpens.clear();
   }
 
   private stopWaiting(thread: Thread): void {

@@ -1,6 +1,7 @@
 import { syscallNumber } from "../kernel/architecture";
 import { ERRNO } from "../kernel/constants";
 import { compileFilter, type FilterRule } from "../kernel/seccomp";
+import { HANDOVER_CALL } from "../kernel/seccomp-listener";
 import type { SyscallName } from "../kernel/syscall-numbers";
 import { Call, type Trap } from "./call";
 import { ENTRY_TRAPS } from "./calls/entries";
@@ -43,7 +44,7 @@ export function tracingFilter(isGvisor = false): Buffer {
     when,
     action: "trace",
   }));
-  return compileFilter([...rules, ...ABSENT], "trace");
+  return compileFilter([...rules, ...ABSENT], "trace", isGvisor ? undefined : HANDOVER_CALL);
 }
 
 /** For a job that cannot be traced: it refuses outright what the gate would have had to judge. */

@@ -60,7 +60,9 @@ export function copyGitSettings(copier: SettingsCopier): void {
     if (!settings) copier.notice(`git cannot read ${file}, so the job goes without its settings.`);
     const kept = (settings ?? []).flatMap((setting) => {
       if (INCLUDE.test(setting.key) || NAMES_A_LIST.test(setting.key)) return copyNamed(file, setting, depth);
-      return HARMLESS.test(setting.key) && holdsNoSecret(setting.value ?? "") ? setting : [];
+      const { key, value = "" } = setting;
+      // An alias that is a shell command may have a password in it, in a form that nothing could recognise.
+      return HARMLESS.test(key) && !value.startsWith("!") && holdsNoSecret(value) ? setting : [];
     });
     return formatGitConfig(kept);
   };

@@ -4,6 +4,8 @@ import {
   mkdirSync,
   openSync,
   readlinkSync,
+  renameSync,
+  rmdirSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -14,6 +16,15 @@ import { linkStatus } from "../protection/origin";
 const FOLDER_ONLY = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
 /** A job has put something else there, or taken the right to write away. That is then its own affair. */
 const TAKEN = new Set(["EACCES", "EEXIST", "ELOOP", "ENOTDIR", "ERR_FS_EISDIR"]);
+
+function removeIfEmpty(folder: string): boolean {
+  try {
+    rmdirSync(folder);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 /**
  * Writes in a folder that jobs write in too. It goes down by descriptors and follows no link, so a job
@@ -29,9 +40,21 @@ export class GuardedFolder {
     });
   }
 
-  /** It leaves alone whatever is there already. */
-  link(name: string, target: string): void {
-    this.at(name, (entry) => symlinkSync(target, entry));
+  /** Whatever holds files under that name is moved aside, and this gives its new name. */
+  link(name: string, target: string): string | undefined {
+    const suffix = `.${Date.now()}`;
+    let aside: string | undefined;
+    this.at(name, (entry) => {
+      const status = linkStatus(entry);
+      if (status?.isSymbolicLink() && readlinkSync(entry) === target) return;
+      if (status) {
+        renameSync(entry, entry + suffix);
+        if (status.isSymbolicLink()) rmSync(entry + suffix);
+        else if (!removeIfEmpty(entry + suffix)) aside = name + suffix;
+      }
+      symlinkSync(target, entry);
+    });
+    return aside;
   }
 
   unlink(name: string, target: string): void {

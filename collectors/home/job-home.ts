@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { nameFor, ownFolders } from "../folders";
 import { listFolder } from "../protection/list-folder";
@@ -68,6 +68,8 @@ export class JobHome {
   enter(): () => void {
     mkdirSync(this.path, { recursive: true, mode: 0o700 });
     if (!linkStatus(this.path)?.isDirectory()) throw new Error(`${this.path} is a link`);
+    // An earlier job may have locked itself out.
+    chmodSync(this.path, 0o700);
     const mark = join(this.folder, `${RUNNING}${process.pid}`);
     rmSync(mark, { force: true });
     writeFileSync(mark, "", { flag: "wx" });
@@ -78,7 +80,12 @@ export class JobHome {
    * Puts the user's settings and the links to granted paths in place. A file is replaced only when the
    * user's own has changed, so that a job's `git config --global` lasts.
    */
-  furnish(scratch: string, files: ReadonlyMap<string, string>, wanted: Record<string, string>): void {
+  furnish(
+    scratch: string,
+    files: ReadonlyMap<string, string>,
+    wanted: Record<string, string>,
+    notice: (line: string) => void,
+  ): void {
     const home = new GuardedFolder(this.path);
     const before = this.record;
     const copied: Record<string, string> = {};
@@ -95,8 +102,13 @@ export class JobHome {
       if (this.isInUse) links[name] = target;
       else home.unlink(name, target);
     }
-    for (const [name, target] of Object.entries(wanted))
-      if (!linkStatus(join(this.path, name))) home.link(name, target);
+    for (const [name, target] of Object.entries(wanted)) {
+      const aside = home.link(name, target);
+      if (aside)
+        notice(
+          `The job's ~/${name} now means ${target}. What an earlier job saved under that name is in ${join(this.path, aside)}.`,
+        );
+    }
 
     const text = JSON.stringify({ scratch, copied, links } satisfies HomeRecord);
     if (text === JSON.stringify(before)) return;

@@ -29,5 +29,8 @@ test.for([
   ["https://token@a.test/simple", false],
   ["https://a.test/simple?key=1", false],
   ["https://dl.a.test/a1b2c3d4e5f6a7b8c9/simple", false],
+  ["https://a.test/0b0e7a52-9d1c-4c55-8f0e-1f2a3b4c5d6e/simple", false],
+  ["me:x@proxy.test", false],
+  ["-Dsonar.login=x", false],
   ["-Dhttps.proxyPassword=x", false],
 ] as const)("%s holds no secret: %s", ([value, expected]) => expect(holdsNoSecret(value)).toBe(expected));

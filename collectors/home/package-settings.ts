@@ -41,7 +41,7 @@ export function keepSettings(text: string, tool: keyof typeof HARMLESS): string 
 export function copyPackageSettings(copier: SettingsCopier): void {
   const { realHome, configHome } = copier;
   const only = (tool: keyof typeof HARMLESS) => (file: string) => {
-    const text = copier.read(file);
+    const text = copier.read(file, true);
     return text && keepSettings(text, tool);
   };
   copier.copy(".npmrc", join(realHome, ".npmrc"), only("npm"));

@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expandPath, PRIVATE_FOLDER_PREFIX, type RunContext } from "@/lib/policy/context";
+import { expandPath, PRIVATE_FOLDER_PREFIX, realPathsOf, type RunContext } from "@/lib/policy/context";
 import { outermostPaths } from "@/lib/policy/path-map";
-import { isPattern } from "@/lib/policy/path-pattern";
+import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
 import { messageOf } from "../errors";
+import { hasRawBytes } from "../kernel/byte-strings";
+import { listFolder } from "../protection/list-folder";
 import type { Environment } from "../run/environment";
 import type { PreparationHooks } from "../run/prepare";
 import type { PrivateFolder } from "../run/private-folder";
@@ -45,16 +47,16 @@ export function enterJobHome(scratch: string, { defer, notice }: PreparationHook
 /** So that `~/data` means the same to a job that was granted it. By each link's path within the home. */
 function linksToGrants({ fs_reads, fs_writes }: Policy, context: RunContext): Record<string, string> {
   const { home, scratch, granted } = context;
-  const listed = [...fs_reads.allowed_prefixes, ...fs_writes.allowed_prefixes].filter(
-    (path) => !isPattern(path),
+  const listed = [...fs_reads.allowed_prefixes, ...fs_writes.allowed_prefixes].flatMap((written) => {
+    const folder = expandPath(splitPattern(written).base, context);
+    return isPattern(written) && isTooWide(folder, home) ? realPathsOf(written, context) : folder;
+  });
+  const paths = [scratch, ...listed, ...(granted?.read ?? []), ...(granted?.write ?? [])];
+  // Of a whole home, the job's tools keep their own settings and caches.
+  const whole = paths.includes(home) ? listFolder(home).filter(({ name }) => !/^(\.|R$|go$)/.test(name)) : [];
+  const inHome = [...paths, ...whole.map(({ path }) => path)].filter(
+    (path) => path.startsWith(`${home}/`) && !isTooWide(path, home) && !hasRawBytes(path),
   );
-  const paths = [
-    scratch,
-    ...listed.map((path) => expandPath(path, context)),
-    ...(granted?.read ?? []),
-    ...(granted?.write ?? []),
-  ];
-  const inHome = paths.filter((path) => path.startsWith(`${home}/`) && !isTooWide(path, home));
   return Object.fromEntries(outermostPaths(inHome).map((path) => [path.slice(home.length + 1), path]));
 }
 
@@ -100,7 +102,7 @@ export function prepareHome(
   const home = isReal ? context.home : ownHome;
   const own = new GuardedFolder(folder.path);
   own.write("passwd", passwdWithHome(home));
-  if (kept) kept.furnish(context.scratch, copier.files, linksToGrants(policy, context));
+  if (kept) kept.furnish(context.scratch, copier.files, linksToGrants(policy, context), hooks.notice);
   else for (const [name, text] of [[".keep", ""] as const, ...copier.files]) own.write(`home/${name}`, text);
   return {
     environment: { ...forPackages, HOME: home, TMPDIR: shortTemporaryFolder(folder, context, hooks) },

@@ -1,7 +1,6 @@
 import { isAbsolute, join } from "node:path";
 import { areasOf, type RunContext } from "@/lib/policy/context";
 import { componentsOf } from "@/lib/policy/path-map";
-import { isRoutineProbe } from "@/lib/policy/probes";
 import type { Policy } from "@/lib/policy/resolve";
 import { ZoneMap, type Area } from "@/lib/policy/zone-map";
 import { linkStatus } from "../protection/origin";
@@ -35,10 +34,13 @@ export class SettingsCopier {
   }
 
   /** Undefined also for a file that the policy blocks, and for one behind a link of a job's making. */
-  read(file: string): string | undefined {
+  read(file: string, isFiltered = false): string | undefined {
     if (!linkStatus(file) || this.places.plantedLink(file)) return undefined;
     const path = realPath(file);
-    return this.isBlocked(file) || this.isBlocked(path) ? undefined : readSmallFile(path);
+    // The presets block `.npmrc` for the token in it, which the filter leaves out.
+    const mayBeBlocked = isFiltered && file.endsWith("/.npmrc");
+    const isBlocked = [file, path].some((each) => this.blocked.nearest(componentsOf(each)));
+    return isBlocked && !mayBeBlocked ? undefined : readSmallFile(path);
   }
 
   mayBeJobMade(file: string): boolean {
@@ -60,11 +62,5 @@ export class SettingsCopier {
   showEmpty(file: string): void {
     if (this.policy.environment.home === "private" && linkStatus(file))
       this.standIns[realPath(file)] = "/dev/null";
-  }
-
-  /** The presets block `.npmrc` for the token in it, which the copy leaves out. */
-  private isBlocked(path: string): boolean {
-    const isRoutine = isRoutineProbe({ kind: "fs_read", op: "read", path, exists: true });
-    return !isRoutine && this.blocked.nearest(componentsOf(path)) !== undefined;
   }
 }

@@ -10,7 +10,7 @@ import type { Isolation, IsolationRequest, Level } from "./level";
  * `temporary` are those, such as /tmp, of which the job has its own.
  */
 export function landlockPlan(
-  { machine, zones, exceptions, brokered }: Omit<IsolationRequest, "protectedPaths" | "named" | "root">,
+  { machine, zones, exceptions }: Pick<IsolationRequest, "machine" | "zones" | "exceptions">,
   widened: string[],
   temporary: string[] = [],
 ): LaunchPlan["landlock"] {
@@ -18,7 +18,7 @@ export function landlockPlan(
   const boundary = {
     readable: pathsOf(zones.readable.filter((zone) => !writable.has(zone))),
     grouped: { readable: pathsOf(zones.grouped), withheld: pathsOf(zones.withheld) },
-    listable: brokered,
+    listable: zones.readable.flatMap(({ path, glob }) => (glob ? path : [])),
     writable: pathsOf(zones.writable),
     unreadable: pathsOf(zones.unreadable, zones.hidden),
     readOnly: pathsOf(zones.readOnly, zones.sealed),

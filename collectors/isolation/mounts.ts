@@ -104,11 +104,7 @@ export function planMounts(request: IsolationRequest, needed: string[]): MountPl
   );
 
   // Landlock keeps the job from all that it does not grant, and each mount costs start-up time.
-  const opened = [
-    ...exceptions.awaited.map(({ folder }) => folder),
-    ...request.brokered,
-    ...TEMPORARY_FOLDERS,
-  ];
+  const opened = [...exceptions.awaited.map(({ folder }) => folder), ...TEMPORARY_FOLDERS];
   const granting = new PathSet([...readablePaths(request), ...opened]);
   const mayBeReached = (path: string): boolean =>
     machine.noLandlock !== undefined || granting.covers(path) || granting.hasBelow(path);

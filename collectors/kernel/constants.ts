@@ -5,6 +5,8 @@ export const ERRNO = {
   ...constants.errno,
   /** Kernel-internal: run the signal's handler, then restart the call or fail it with EINTR. */
   ERESTARTSYS: 512,
+  /** Kernel-internal: run the signal's handler, then restart the call. */
+  ERESTARTNOINTR: 513,
 };
 export const SIGNAL = constants.signals;
 
@@ -26,6 +28,7 @@ export const OPEN = {
   WRITE_ONLY: 1,
   CREATE: 0o100,
   EXCLUSIVE: 0o200,
+  NO_TERMINAL: 0o400,
   TRUNCATE: 0o1000,
   NON_BLOCKING: 0o4000,
   DIRECTORY: ARCH.openDirectory,
@@ -79,6 +82,7 @@ export const IOCTL = {
 } as const;
 
 export const SECCOMP_NEW_LISTENER = 8;
+export const SECCOMP_WAIT_KILLABLE_RECV = 32;
 
 export const FAMILY = { UNSPECIFIED: 0, UNIX: 1, INET: 2, INET6: 10, NETLINK: 16 } as const;
 export const SOCKET_TYPE = { STREAM: 1, DATAGRAM: 2, SEQUENCED: 5, MASK: 0xf } as const;

@@ -2,7 +2,7 @@ import { cString, decodeBytes, hasRawBytes } from "./byte-strings";
 import { AT, OPEN, PATH_MAX, RESOLVE } from "./constants";
 import { syscall, words } from "./libc";
 
-export type FileType = "file" | "folder" | "link" | "socket" | "other";
+export type FileType = "file" | "folder" | "link" | "socket" | "pipe" | "other";
 
 export interface FileStatus {
   type: FileType;
@@ -11,7 +11,13 @@ export interface FileStatus {
   identity?: string;
 }
 
-const TYPES: Record<number, FileType> = { 0o10: "file", 0o04: "folder", 0o12: "link", 0o14: "socket" };
+const TYPES: Record<number, FileType> = {
+  0o10: "file",
+  0o04: "folder",
+  0o12: "link",
+  0o14: "socket",
+  0o01: "pipe",
+};
 const STATX = { size: 256, links: 16, mode: 28, inode: 32, major: 136, minor: 140 } as const;
 const STATX_TYPE_LINKS_AND_INODE = 0x105;
 

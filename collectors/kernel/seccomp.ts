@@ -20,7 +20,7 @@ type Instruction = [code: number, ifTrue: number, ifFalse: number, operand: numb
 
 const BPF = { LOAD: 0x20, EQUALS: 0x15, ABOVE: 0x25, HAS_BITS: 0x45, RETURN: 0x06 } as const;
 const DATA = { number: 0, arch: 4, arguments: 16 } as const;
-const RETURN = { ALLOW: 0x7fff0000, TRACE: 0x7ff00000, ERRNO: 0x50000 } as const;
+const RETURN = { ALLOW: 0x7fff0000, TRACE: 0x7ff00000, USER_NOTIF: 0x7fc00000, ERRNO: 0x50000 } as const;
 export const X32_BIT = 0x40000000;
 
 const load = (offset: number): Instruction => [BPF.LOAD, 0, 0, offset];
@@ -47,8 +47,15 @@ function body({ action, when }: FilterRule): Instruction[] {
   ];
 }
 
-/** `otherAbi` is for i386 and x32 calls, whose numbers mean other things. Unknown calls get ENOSYS. */
-export function compileFilter(rules: readonly FilterRule[], otherAbi: FilterAction): Buffer {
+/**
+ * `otherAbi` is for i386 and x32 calls, whose numbers mean other things. Unknown calls get ENOSYS,
+ * but for `notified`, which goes to the filter's listener.
+ */
+export function compileFilter(
+  rules: readonly FilterRule[],
+  otherAbi: FilterAction,
+  notified?: number,
+): Buffer {
   const program: Instruction[] = [
     load(DATA.arch),
     [BPF.EQUALS, 1, 0, ARCH.auditArch],
@@ -63,6 +70,8 @@ export function compileFilter(rules: readonly FilterRule[], otherAbi: FilterActi
     const instructions = body(rule);
     program.push([BPF.EQUALS, 0, instructions.length, number], ...instructions);
   }
+  if (notified !== undefined)
+    program.push([BPF.EQUALS, 0, 1, notified], [BPF.RETURN, 0, 0, RETURN.USER_NOTIF]);
   for (const number of HARMLESS_LATER_SYSCALLS) program.push([BPF.EQUALS, 0, 1, number], ALLOW);
   program.push([BPF.ABOVE, 0, 1, LAST_KNOWN_SYSCALL], take(ERRNO.ENOSYS), ALLOW);
 

@@ -89,6 +89,7 @@ export const SYSCALL_NUMBERS = {
   pidfd_send_signal: [424, 424],
   pipe2: [293, 59],
   pivot_root: [155, 41],
+  ppoll: [271, 73],
   prctl: [157, 167],
   prlimit64: [302, 261],
   process_madvise: [440, 440],

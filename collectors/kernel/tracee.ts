@@ -148,6 +148,23 @@ export class Tracee {
     this.setCall(NO_SYSCALL, result);
   }
 
+  /** Has it make another call than the one that it is stopped in. */
+  replaceCall(callNumber: number): void {
+    this.setCall(callNumber, -ERRNO.ENOSYS);
+  }
+
+  /** If a signal has interrupted the call `replaced`, has it make `original` afterwards. On arm64 it does so anyway. */
+  restartCall(replaced: number, original: number): void {
+    const registers = this.readRegisters();
+    if (!registers || ARCH.numberRegister === undefined) return;
+    const valueOf = (register: number): number => Number(registers.readBigInt64LE(register * 8));
+    const result = valueOf(ARCH.resultRegister);
+    if (result === -ERRNO.ERESTARTSYS && valueOf(ARCH.numberRegister) === replaced)
+      this.setCall(original, -ERRNO.ERESTARTNOINTR);
+    // The kernel has wound the call back already, and left its number where the next one is taken from.
+    else if (result === replaced) this.setRegister(ARCH.resultRegister, BigInt(original));
+  }
+
   /** At the return of a skipped call: makes it look like that call, interrupted by a signal. */
   interruptCall(callNumber: number): void {
     this.setCall(callNumber, -ERRNO.ERESTARTSYS);

@@ -5,7 +5,15 @@ import { messageOf } from "../errors";
 import { EXIT } from "../exit-status";
 import { cString } from "../kernel/byte-strings";
 import { dropAllCapabilities, mayAdministerSystem } from "../kernel/capabilities";
-import { ERRNO, errnoName, FCNTL, OPEN, PRCTL } from "../kernel/constants";
+import {
+  ERRNO,
+  errnoName,
+  FCNTL,
+  OPEN,
+  PRCTL,
+  SECCOMP_NEW_LISTENER,
+  SECCOMP_WAIT_KILLABLE_RECV,
+} from "../kernel/constants";
 import { LandlockRuleset } from "../kernel/landlock";
 import { addressOf, must, stringArray, syscall, words } from "../kernel/libc";
 import { listFolder } from "../protection/list-folder";
@@ -62,7 +70,7 @@ function buildRuleset(abi: number, boundary: FileBoundary): LandlockRuleset {
   return ruleset;
 }
 
-function confine({ landlock, unprivileged, filter }: LaunchPlan): void {
+function confine({ landlock, unprivileged, filter, wantsListener }: LaunchPlan): void {
   const ruleset = landlock && buildRuleset(landlock.abi, landlock.boundary);
   if (unprivileged) dropAllCapabilities();
   // It stops sudo from working, so a dry run sets it only where the filter needs it.
@@ -74,6 +82,9 @@ function confine({ landlock, unprivileged, filter }: LaunchPlan): void {
   const both = Buffer.alloc(header.length + program.length, header);
   both.writeBigUInt64LE(addressOf(both) + BigInt(header.length), 8);
   program.copy(both, header.length);
+  // A process can have only one listener, which a container's runtime may have taken.
+  const listening = KEEP_SPECULATION | SECCOMP_NEW_LISTENER | SECCOMP_WAIT_KILLABLE_RECV;
+  if (wantsListener && syscall("seccomp", SET_FILTER, listening, both) >= 0) return;
   // gVisor does not know the flag.
   if (syscall("seccomp", SET_FILTER, KEEP_SPECULATION, both) < 0) must("seccomp", SET_FILTER, 0, both);
 }

@@ -13,7 +13,7 @@ export interface FileBoundary {
   readable: string[];
   /** Readable too, but for what is `withheld` below them. */
   grouped?: { readable: string[]; withheld: string[] };
-  /** Only their names, and those below, may be read. */
+  /** Only the names in them, and below, may be read. */
   listable?: string[];
   writable: string[];
   unreadable: string[];
@@ -33,6 +33,8 @@ export interface LaunchPlan {
   landlock?: { abi: number; boundary: FileBoundary };
   /** A seccomp program, in base64. */
   filter?: string;
+  /** Ask for the filter's listener, which the gate takes over. */
+  wantsListener?: boolean;
 }
 
 export interface LaunchFailure {

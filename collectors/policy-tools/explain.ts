@@ -2,10 +2,13 @@ import { withTilde } from "@/lib/events/describe";
 import { describeAccess } from "@/lib/policy/access";
 import type { RunContext } from "@/lib/policy/context";
 import { explain, PATH_ACTIONS, type Explanation, type PathAction } from "@/lib/policy/explain";
+import { isPattern } from "@/lib/policy/path-pattern";
 import { WrittenPolicy } from "@/lib/policy/written-policy";
 import { visible } from "@/lib/text/visible";
 import { messageOf, UserError } from "../errors";
 import { JobHome } from "../home/job-home";
+import { TEMPORARY_FOLDERS } from "../isolation/view";
+import { linkStatus } from "../protection/origin";
 import { tell } from "../output";
 import { readPolicyFile } from "../policy-file";
 import { harmlessEnvironment, passedEnvironment, withheldNames } from "../run/environment";
@@ -63,7 +66,13 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
 
 /** With no target: all that a job started here would see. */
 function describeView({ policy, record }: LoadedPolicy, context: RunContext, asJson?: boolean): string {
-  const access = describeAccess(policy, context);
+  const privateTemporary = { folders: TEMPORARY_FOLDERS, shared: [] };
+  // Most of what the presets name is not on any one machine.
+  const isThere = (path: string): boolean =>
+    (isPattern(path) ? context.matches?.[path] : linkStatus(path)) !== undefined;
+  const access = describeAccess(policy, { ...context, privateTemporary }).map((entry) =>
+    entry.access === "write" ? entry : { ...entry, paths: entry.paths.filter(isThere) },
+  );
   const withheld = withheldNames({ ...harmlessEnvironment(), ...passedEnvironment(policy.environment.pass) });
   if (asJson)
     return `${JSON.stringify({ policy: record.name, access, withheld_variables: withheld }, null, 2)}\n`;

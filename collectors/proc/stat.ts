@@ -9,6 +9,8 @@ export interface ProcessStat {
   ppid: number;
   processGroup: number;
   session: number;
+  /** The device number of its controlling terminal, or 0. */
+  terminal: number;
   /** -1 without a terminal. */
   terminalForegroundGroup: number;
   threads: number;
@@ -26,6 +28,7 @@ const FIELD = {
   ppid: 4,
   processGroup: 5,
   session: 6,
+  terminal: 7,
   terminalForegroundGroup: 8,
   userTicks: 14,
   systemTicks: 15,
@@ -53,6 +56,7 @@ export function readStat(pid: number): ProcessStat | undefined {
     ppid: field("ppid"),
     processGroup: field("processGroup"),
     session: field("session"),
+    terminal: field("terminal"),
     terminalForegroundGroup: field("terminalForegroundGroup"),
     threads: field("threads"),
     startTicks: field("startTicks"),

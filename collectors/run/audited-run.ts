@@ -171,7 +171,7 @@ export class AuditedRun {
       would_quarantine: mode === "dry-run" && log.violation !== undefined,
       degradations: log.degradations,
       hints: [...log.hints, ...hintsOnView(this.options.command, prepared.context, log, hasFailed)],
-      saved_files: savedFiles(prepared, startedAtMs, this.hooks.notice),
+      saved_files: savedFiles(prepared, this.id, startedAtMs, this.hooks.notice),
       withheld_variables: prepared.context.withheldVariables ?? [],
       resources: end.resources ?? meter.finish(end.usage),
       ...(changes && { changes: changes.summary }),

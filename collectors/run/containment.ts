@@ -66,13 +66,16 @@ function forDryRun({ isolation: choice }: RunOptions, machine: Machine): Confine
   return { level: machine.noTracing ? "off" : "none", reason: "A dry run confines nothing.", isolation };
 }
 
-/** What a level has to keep apart. It also notes in `context` what protected links lead to. */
+/**
+ * What a level has to keep apart. It also notes in `context` what protected links lead to.
+ * `brokered` is given where the gate opens files for the job: the folders in which the kernel need grant nothing.
+ */
 export function surveyProtection(
   { loaded: { policy, file }, surroundings: { context, hardLinks }, machine, folder }: ContainmentRequest,
-  brokered: string[] = [],
+  brokered?: string[],
 ): { request: IsolationRequest; protectedFiles: ProtectedFiles; gaps: Degradation[] } {
   const named = fileZones(policy, context);
-  const exceptions = exceptionGrants(named);
+  const exceptions = { ...exceptionGrants(named), ...(brokered && { awaited: [] }) };
   const protectedFiles = new ProtectedFiles(named, policy.fs_writes.protected_paths, file ? [file] : []);
 
   context.protectedTargets = protectedFiles.linkTargets;
@@ -88,7 +91,11 @@ export function surveyProtection(
     ...policy.network.allowed_unix_sockets,
     ...policy.exceptions.flatMap(({ kind, target }) => (kind === "unix_socket" ? target : [])),
   ].flatMap((socket) => (socket.startsWith("@") ? [] : realPathsOf(socket, context)));
-  const places = { brokered, named: [context.home, process.cwd(), ...sockets], root: folder?.root ?? "" };
+  const places = {
+    brokered: brokered ?? [],
+    named: [context.home, process.cwd(), ...sockets],
+    root: folder?.root ?? "",
+  };
   const gaps = fileGaps(hardLinks, protectedFiles);
   return { request: { machine, zones, exceptions, protectedPaths, ...places }, protectedFiles, gaps };
 }
@@ -99,18 +106,12 @@ export function writableIn({ zones, exceptions }: IsolationRequest): string[] {
 }
 
 async function forEnforcement(choice: LevelName | "auto", given: ContainmentRequest): Promise<Confined> {
-  const { loaded, surroundings, machine, folder, hooks } = given;
+  const { loaded, surroundings, machine } = given;
   const { context } = surroundings;
-  const mayBroker = folder && choice !== "off" && !machine.noTracing;
-  const broker = mayBroker ? planBroker(fileZones(loaded.policy, context), folder.path, hooks) : undefined;
-  const stages = broker?.places.flatMap(({ stage }) => stage ?? []) ?? [];
-  const staging = stages.filter((stage) => dirname(stage) !== folder?.path);
-  if (staging.length > 0) context.staging = staging;
-
-  const { request, protectedFiles, gaps } = surveyProtection(
-    given,
-    broker?.places.map((place) => place.folder),
-  );
+  const broker =
+    choice !== "off" && !machine.noTracing ? planBroker(fileZones(loaded.policy, context)) : undefined;
+  const opensFiles = broker !== undefined && !machine.noBorrowing;
+  const { request, protectedFiles, gaps } = surveyProtection(given, opensFiles ? broker.places : undefined);
   const { name, reason, apply } = await chooseLevel(choice, machine, writableIn(request));
   const applied = apply(request);
   if (applied.namespaces) context.stdio.push({ path: SANDBOX_TERMINAL, writable: true });
@@ -118,7 +119,7 @@ async function forEnforcement(choice: LevelName | "auto", given: ContainmentRequ
   const degradations = [
     ...applied.degradations,
     ...(applied.confines ? [...tracingGaps(machine, true), ...gaps] : []),
-    ...(applied.confines && !broker ? missingFolderGaps(request.zones) : []),
+    ...(applied.confines && !opensFiles ? missingFolderGaps(request.zones) : []),
   ];
   return { level: name, reason, protectedFiles, broker, isolation: { ...applied, degradations } };
 }

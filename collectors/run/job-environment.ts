@@ -27,6 +27,8 @@ export function usualEnvironment({ home, privateTemporary }: RunContext, own: En
   const { R_LIBS_USER, ...fixed } = own;
   const environment: Environment = {
     ...Object.fromEntries(installed),
+    // Otherwise npm asks its registry for news of itself, whatever it was told to do.
+    npm_config_update_notifier: "false",
     ...(R_LIBS_USER && { R_LIBS_USER }),
     ...harmlessEnvironment(),
     ...fixed,

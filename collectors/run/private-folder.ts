@@ -10,8 +10,8 @@ import { removeTree } from "../remove-tree";
 
 const MAX_TRIES = 5;
 
-/** Whether a file can be renamed or linked from one of these folders to the other. */
-export function isSameMount(one: string, other: string): boolean {
+/** Whether a file can be renamed from one of these folders to the other. */
+function isSameMount(one: string, other: string): boolean {
   if (linkStatus(one)?.dev !== linkStatus(other)?.dev) return false;
   // The kernel compares the mounts before it looks for the file, so one that does not exist is enough.
   const name = `${PRIVATE_FOLDER_PREFIX}no-such-file`;

@@ -3,6 +3,7 @@ import { availableParallelism, homedir, networkInterfaces } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { normalAddress } from "@/lib/policy/addresses";
 import { expandPath, realPathsOf, type RunContext } from "@/lib/policy/context";
+import { exceptedPaths } from "@/lib/policy/exception-rules";
 import { namedPaths } from "@/lib/policy/named-paths";
 import { isWithin, PathSet } from "@/lib/policy/path-map";
 import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
@@ -145,17 +146,19 @@ export function followPolicyPaths(
     if (real !== path && !isTooWide(real, context.home) && !isPlanted(path)) context.aliases[path] = [real];
   }
 
+  // What a blocked link leads to is blocked too, which can only narrow the view.
+  const blocking = new Set(policy.fs_reads.blocked_prefixes);
   const search = new PatternSearch();
   for (const written of new Set([...named, ...grouped].filter(isPattern))) {
     const { base, glob } = splitPattern(written);
     const start = expandPath(base, context);
     const real = context.aliases[start]?.[0] ?? (realPathIfThere(start) === start ? start : undefined);
-    const matches = real === undefined ? [] : search.matches(real, glob);
+    const matches = real === undefined ? [] : search.matches(real, glob, blocking.has(written));
     if (matches.length > 0) context.matches = { ...context.matches, [written]: matches };
   }
 
   const hardLinks: Record<string, string> = {};
-  for (const written of new Set(policy.fs_reads.blocked_prefixes)) {
+  for (const written of blocking) {
     const path = expandPath(written, context);
     const paths = isPattern(written) ? realPathsOf(written, context) : [context.aliases[path]?.[0] ?? path];
     for (const { hardLinks: found, linkedFiles } of paths.map(findSecondNames)) {
@@ -195,6 +198,11 @@ export function survey(policy: Policy, request: SurveyRequest): Surroundings {
   const files = policy.fs_writes.allowed_prefixes
     .flatMap((written) => (isPattern(written) ? [] : realPathsOf(written, context)))
     .concat(context.granted?.write ?? [])
+    .concat(
+      policy.exceptions.flatMap(({ kind, target }) =>
+        kind === "write" ? exceptedPaths(target, context) : [],
+      ),
+    )
     .filter((path) => linkStatus(path)?.isFile() ?? true);
   if (files.length > 0) context.writableFiles = files;
   return { context: { ...context, ...findReadGroups(policy, context, places, job) }, hardLinks, places };

@@ -1,10 +1,15 @@
 import type { FoundPath, RunContext } from "@/lib/policy/context";
 import { PathMap, componentsOf, PathSet } from "@/lib/policy/path-map";
 import type { ReadGroup } from "@/lib/policy/read-groups";
+import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
 import { linksOnTheWay, realPath } from "../protection/second-names";
 import type { JobPlaces } from "./job-places";
 import { isTooWide } from "./too-wide";
+
+/** Names that say "a secret", in a folder that is granted for the code in it. */
+const CREDENTIAL_NAME =
+  /^\.(env|git$|git-credentials|netrc|npmrc|pypirc|ssh$|aws$)|\.(env|key|pem|p12)$|^(credentials|secrets?|token)(\.(json|ya?ml|toml|txt))?$/;
 
 /** Collects what the read groups hold on this machine, and refuses whatever would open too much. */
 export class Findings {
@@ -37,7 +42,7 @@ export class Findings {
     if (!linkStatus(real)) return undefined;
     if (real === path) return path;
     const isDoubtful = (link: string): boolean =>
-      (this.writable.covers(link) && !this.isTooWide(link)) || this.places.mayBeJobMade(link);
+      (this.writable.covers(link) && !this.isTooWide(link)) || this.places.isDoubtfulLink(link);
     return this.writable.covers(real) || linksOnTheWay(path)?.some(isDoubtful) === false ? real : undefined;
   }
 
@@ -46,6 +51,13 @@ export class Findings {
     if (this.has(path) || linkStatus(path)?.isSymbolicLink() !== false || this.isTooWide(path)) return;
     this.found.push({ path, group, why });
     this.readable.set(componentsOf(path), true);
+  }
+
+  /** For a folder of someone's own code, in which they may keep a secret too. */
+  addCode(path: string, group: ReadGroup, why: string): void {
+    if (this.has(path) || this.isTooWide(path)) return;
+    this.add(path, group, why);
+    for (const entry of listFolder(path)) if (CREDENTIAL_NAME.test(entry.name)) this.withhold(entry.path);
   }
 
   withhold(path: string): void {

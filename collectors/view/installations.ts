@@ -13,7 +13,7 @@ const KINDS: Record<string, RegExp> = {
   "conda-meta": /^(conda-meta|condabin|compiler_compat|etc|fonts|plugins|ssl|shell|.*-linux-gnu)$/,
   "pyvenv.cfg": /^etc$/,
   // A JDK, Go, Maven and .NET.
-  release: /^(release|conf|jmods|jre)$/,
+  "lib/jrt-fs.jar": /^(release|conf|jmods|jre)$/,
   "pkg/tool": /^(VERSION|go\.env|api|misc|pkg|src)$/,
   "bin/m2.conf": /^(boot|conf)$/,
   "host/fxr": /^(host|packs|sdk|sdk-manifests|shared|templates)$/,
@@ -26,6 +26,8 @@ export const isProgram = (path: string): boolean => {
   const status = linkStatus(path);
   return status !== undefined && status.isFile() && (status.mode & 0o111) !== 0;
 };
+
+export const isBin = (folder: string): boolean => /^(s|conda)?bin$/.test(basename(folder));
 
 function isPython(root: string): boolean {
   return listFolder(join(root, "lib")).some(
@@ -54,7 +56,8 @@ export class Installations {
     const takesBin = kinds.length > 0 || isPython(root);
     for (const { name, path } of listFolder(root)) {
       const isWanted = CODE.test(name) || kinds.some(([, parts]) => parts.test(name));
-      if (isWanted && (takesBin || !name.endsWith("bin"))) findings.add(path, this.group, why);
+      if (isWanted && takesBin) findings.add(path, this.group, why);
+      else if (isWanted && !isBin(path)) findings.addCode(path, this.group, why);
     }
     for (const file of CONDA_VARIABLES) findings.withhold(join(root, file));
   }
@@ -65,7 +68,7 @@ export class Installations {
     const packages = /^.*?\/node_modules(?=\/)/.exec(path)?.[0];
     const folder = dirname(path);
     if (packages) findings.add(packages, this.group, why);
-    else this.addRoot(/^(s|conda)?bin$/.test(basename(folder)) ? dirname(folder) : folder, why);
+    else if (isBin(folder)) this.addRoot(dirname(folder), why);
     findings.add(path, this.group, why);
   }
 

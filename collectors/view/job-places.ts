@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { RunContext } from "@/lib/policy/context";
 import { fileZones, WRITE_GRANT_RULES } from "@/lib/policy/file-zones";
+import { isWithin } from "@/lib/policy/path-map";
 import type { Policy } from "@/lib/policy/resolve";
 import { ownFolders } from "../folders";
+import { fsPath } from "../kernel/byte-strings";
 import { linkStatus } from "../protection/origin";
-import { linksOnTheWay } from "../protection/second-names";
-import { isTooWide } from "./too-wide";
+import { linksOnTheWay, realPath } from "../protection/second-names";
 
 /** Tells a folder from a later one of the same name, as when a project is cloned afresh. Empty for a file. */
 function identityOf(path: string): string {
@@ -29,7 +30,7 @@ export class JobPlaces {
   /** A job that may write a whole home can plant what it likes, and distrusting all of it would help nobody. */
   add(places: readonly string[]): void {
     for (const place of places) {
-      if (this.since(place) < Infinity || isTooWide(place, this.home)) continue;
+      if (this.since(place) < Infinity || isWithin(this.home, place)) continue;
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
       writeFileSync(this.markerOf(place), identityOf(place));
       this.known.delete(place);
@@ -44,9 +45,21 @@ export class JobPlaces {
     return false;
   }
 
-  /** The first link on the way to this path that a job could have made. */
+  /** Moving a folder leaves the links in it unchanged, but a relative one then leads somewhere else. */
+  isDoubtfulLink(link: string): boolean {
+    if (this.mayBeJobMade(link)) return true;
+    const climbs = linkStatus(link)?.isSymbolicLink() && readlinkSync(fsPath(link)).startsWith("..");
+    const target = climbs ? realPath(link) : undefined;
+    for (let folder = dirname(link); target !== undefined && folder !== "/"; folder = dirname(folder)) {
+      const changedMs = linkStatus(folder)?.ctimeMs ?? 0;
+      if (!isWithin(target, dirname(folder)) && this.mayBeJobMade(dirname(folder), changedMs)) return true;
+    }
+    return false;
+  }
+
+  /** The first link on the way to this path that a job could have made, or aimed. */
   plantedLink(path: string): string | undefined {
-    return (linksOnTheWay(path) ?? [path]).find((link) => this.mayBeJobMade(link));
+    return (linksOnTheWay(path) ?? [path]).find((link) => this.isDoubtfulLink(link));
   }
 
   private markerOf(place: string): string {

@@ -11,7 +11,8 @@ export class PatternSearch {
   /** Many patterns start in the same folder. */
   private readonly listings = new Map<string, FolderEntry[]>();
 
-  matches(base: string, glob: readonly string[]): string[] {
+  /** With `withLinks`, a link whose own name matches is a match too. */
+  matches(base: string, glob: readonly string[], withLinks = false): string[] {
     const found: string[] = [];
     const folders: [string, Progress][] = [[base, startOf(glob)]];
     for (const [index, [folder, progress]] of folders.entries()) {
@@ -19,7 +20,7 @@ export class PatternSearch {
       const [first = "", ...others] = [...progress].map((at) => glob[at] ?? "");
       const start = others.length > 0 ? "" : isPattern(first) ? first.slice(0, first.indexOf("*")) : first;
       for (const { name, path, type } of this.list(folder)) {
-        if (type === "link" || !name.startsWith(start)) continue;
+        if ((type === "link" && !withLinks) || !name.startsWith(start)) continue;
         const next = advance(glob, progress, name);
         if (next.has(glob.length)) found.push(path);
         else if (next.size > 0 && type === "folder") folders.push([path, next]);

@@ -51,7 +51,7 @@ export function findReadGroups(
   context: RunContext,
   places: JobPlaces,
   { command, variables, folder = process.cwd(), hasImage, isUnconfined }: JobNeeds,
-): Pick<RunContext, "found" | "withheld"> {
+): Pick<RunContext, "found" | "withheld" | "hasImage"> {
   const groups = new Set(fs_reads.allowed_groups);
   const real = (paths: readonly string[]): string[] => paths.flatMap((path) => realPathsOf(path, context));
   const system = groups.has("system") ? real(GROUP_PATHS.system) : [];
@@ -77,5 +77,9 @@ export function findReadGroups(
     if (path) findings.add(path, "toolchains", "settings of which an enforced job gets a copy");
   }
   const image = hasImage ? [{ path: "/", group: "system", why: "part of the job's image" } as const] : [];
-  return { found: [...image, ...findings.found], withheld: findings.withheld };
+  return {
+    found: [...image, ...findings.found],
+    withheld: findings.withheld,
+    hasImage: hasImage || undefined,
+  };
 }

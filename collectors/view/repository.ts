@@ -1,10 +1,10 @@
 import { dirname, join, resolve } from "node:path";
-import { isWithin } from "@/lib/policy/path-map";
 import { parseGitConfig } from "../git/config-file";
 import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
 import { readSmallFile } from "../small-file";
 import type { Findings } from "./findings";
+import type { JobPlaces } from "./job-places";
 
 export interface Repository {
   workTree: string;
@@ -14,27 +14,35 @@ export interface Repository {
   commonFolder: string;
 }
 
+const PATH_MAX = 4096;
+
 const pathIn = (file: string, prefix = ""): string | undefined => {
   const text = readSmallFile(file)?.trim();
-  return text?.startsWith(prefix) ? realPath(resolve(dirname(file), text.slice(prefix.length))) : undefined;
+  const isPath = text !== undefined && text.startsWith(prefix) && text.length < PATH_MAX;
+  return isPath ? realPath(resolve(dirname(file), text.slice(prefix.length))) : undefined;
 };
 
+/** git changes its folder all the time, so only its birth says whether a job made it. */
+function isUsersGitFolder(folder: string, places: JobPlaces): boolean {
+  const status = linkStatus(folder);
+  const isGits = status?.isDirectory() && ["HEAD", "objects"].every((name) => linkStatus(join(folder, name)));
+  return !!isGits && !places.mayBeJobMade(folder, status?.birthtimeMs || status?.ctimeMs);
+}
+
 /**
- * A `.git` file may be a job's, and could name any repository. It is believed only if the folder that it
- * names points back: a linked worktree's by its `gitdir` file, and a submodule's by `core.worktree`.
+ * A `.git` file may be a job's, and could name any folder. It is believed only if that lies in a repository of
+ * the user's and points back: a linked worktree's by its `gitdir` file, and a submodule's by `core.worktree`.
  */
-function followGitFile(workTree: string, { places }: Findings): Repository | undefined {
+export function followGitFile(workTree: string, places: JobPlaces): Repository | undefined {
   const gitFile = join(workTree, ".git");
   const gitFolder = pathIn(gitFile, "gitdir: ");
-  if (!gitFolder || !linkStatus(join(gitFolder, "HEAD"))) return undefined;
-  const { birthtimeMs, ctimeMs } = linkStatus(gitFolder) ?? {};
-  const isGitsOwn = /\.git\/(worktrees|modules)\//.test(gitFolder);
-  if (!isGitsOwn && places.mayBeJobMade(gitFolder, birthtimeMs || ctimeMs)) return undefined;
+  const outermost = gitFolder && /^(.*?(\.git|\.bare))\/(worktrees|modules)\//.exec(gitFolder)?.[1];
+  if (!gitFolder || !outermost || !isUsersGitFolder(outermost, places)) return undefined;
   if (pathIn(join(gitFolder, "gitdir")) === gitFile && dirname(gitFolder).endsWith("/worktrees")) {
     return { workTree, gitFolder, commonFolder: dirname(dirname(gitFolder)) };
   }
   const entries = parseGitConfig(readSmallFile(join(gitFolder, "config")) ?? "") ?? [];
-  const stated = entries.findLast(({ key }) => key === "core.worktree")?.value;
+  const stated = entries.findLast(({ key }) => key === "core.worktree")?.value?.slice(0, PATH_MAX);
   const pointsBack = stated !== undefined && realPath(resolve(gitFolder, stated)) === workTree;
   return pointsBack ? { workTree, gitFolder, commonFolder: gitFolder } : undefined;
 }
@@ -46,14 +54,11 @@ export function findRepository(findings: Findings): Repository | undefined {
     const gitPath = join(workTree, ".git");
     const status = linkStatus(gitPath);
     if (!status) continue;
-    const isPlanted = findings.places.mayBeJobMade(gitPath, status.birthtimeMs || status.ctimeMs);
-    const found = status.isFile()
-      ? followGitFile(workTree, findings)
-      : status.isDirectory() && linkStatus(join(gitPath, "HEAD"))
-        ? { workTree, gitFolder: gitPath, commonFolder: gitPath }
-        : undefined;
     // One that a job made in scratch must not hide the user's round it.
-    if (found && (!isPlanted || (workTree === scratch && !isWithin(found.gitFolder, scratch)))) return found;
+    const found = status.isFile() ? followGitFile(workTree, findings.places) : undefined;
+    if (found) return found;
+    if (isUsersGitFolder(gitPath, findings.places))
+      return { workTree, gitFolder: gitPath, commonFolder: gitPath };
   }
   return undefined;
 }

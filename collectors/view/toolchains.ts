@@ -1,16 +1,12 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { isWithin } from "@/lib/policy/path-map";
 import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
 import type { Findings } from "./findings";
-import { Installations, isProgram } from "./installations";
+import { Installations, isBin, isProgram } from "./installations";
 import { FILE_VARIABLES, LIBRARY_VARIABLES, MANAGER_VARIABLES, ROOT_VARIABLES } from "./tool-variables";
 
 const GROUP = "toolchains";
-
-/** Names that say "a secret", in a folder that is granted for the code in it. */
-const CREDENTIAL_NAME =
-  /^\.(env|git$|git-credentials|netrc|npmrc|pypirc|ssh$|aws$)|\.(env|key|pem|p12)$|^(credentials|secrets?|token)(\.(json|ya?ml|toml|txt))?$/;
 
 /** Version managers and editors look for these in every folder above the project. */
 const VERSION_FILES = [
@@ -50,7 +46,8 @@ export class Toolchains {
     for (const name of ROOT_VARIABLES)
       for (const root of named(name)) this.installations.addRoot(root, `a toolchain that ${name} names`);
     for (const folder of named("PATH")) this.addPathFolder(folder);
-    for (const name of LIBRARY_VARIABLES) for (const path of named(name)) this.addLibrary(path, name);
+    for (const name of LIBRARY_VARIABLES)
+      for (const path of named(name)) findings.addCode(path, GROUP, `a library that ${name} names`);
     for (const name of FILE_VARIABLES)
       for (const path of named(name)) findings.add(path, GROUP, `a file that ${name} names`);
 
@@ -65,7 +62,7 @@ export class Toolchains {
   private addPathFolder(folder: string): void {
     const { findings, installations } = this;
     const why = "a tool on PATH";
-    installations.addRoot(/^(s|conda)?bin$/.test(basename(folder)) ? dirname(folder) : folder, why);
+    installations.addRoot(isBin(folder) ? dirname(folder) : folder, why);
     // Links in /usr/local/bin often lead to tools that were unpacked elsewhere.
     if (findings.has(folder) && !isWithin(folder, "/usr/local")) return;
     const entries = listFolder(folder);
@@ -78,13 +75,6 @@ export class Toolchains {
       const target = findings.follow(path);
       if (target && !findings.has(target) && isProgram(target)) installations.addProgram(target, why);
     }
-  }
-
-  private addLibrary(path: string, variable: string): void {
-    const { findings } = this;
-    if (findings.has(path) || findings.isTooWide(path)) return;
-    findings.add(path, GROUP, `a library that ${variable} names`);
-    for (const entry of listFolder(path)) if (CREDENTIAL_NAME.test(entry.name)) findings.withhold(entry.path);
   }
 
   private addVersionFiles(): void {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Observation } from "@/lib/events/types";
-import { hasImage, isPrivateTemporary, type RunContext } from "@/lib/policy/context";
-import { MISSING_RULE, UNLISTED_READ_RULE } from "@/lib/policy/file-rules";
+import { isPrivateTemporary, type RunContext } from "@/lib/policy/context";
+import { MISSING_RULE } from "@/lib/policy/file-rules";
 import type { Referee } from "../events/referee";
 import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
@@ -16,14 +16,9 @@ function meantBy(
   isEnclosed: boolean,
 ): string | undefined {
   const { jobHome, home } = context;
-  if (jobHome && path.startsWith(`${jobHome}/`)) {
-    // Tools look for their settings unasked, and the job is meant to start without those.
-    return path[jobHome.length + 1] === "." ? undefined : home + path.slice(jobHome.length);
-  }
+  if (jobHome && path.startsWith(`${jobHome}/`)) return home + path.slice(jobHome.length);
   if (isPrivateTemporary(path, context)) return path;
-  return isEnclosed && (hasImage(context) ? !IMAGES_OWN.test(path) : rule === MISSING_RULE)
-    ? path
-    : undefined;
+  return isEnclosed && (context.hasImage ? !IMAGES_OWN.test(path) : rule === MISSING_RULE) ? path : undefined;
 }
 
 /**
@@ -42,8 +37,18 @@ export function recordUnseenFiles(
     const meant = meantBy(event, evaluator.context, isEnclosed);
     if (meant === undefined || !linkStatus(meant)?.isFile()) continue;
     const path = realPath(meant);
-    const verdict = evaluator.judge({ kind, op: "read", path, exists: true, isHosts: true });
-    if (verdict.rule !== UNLISTED_READ_RULE) continue;
+    const attempt = {
+      kind,
+      op: "read",
+      path,
+      exists: true,
+      isHosts: true,
+      program: raw_detail.program,
+    } as const;
+    const verdict = evaluator.judge(attempt);
+    // Tools look for their settings unasked, and the job is meant to start without those. A key is another matter.
+    const isSetting = meant.startsWith(`${evaluator.context.home}/.`);
+    if (isSetting ? verdict.ratedBy === undefined : verdict.allowed) continue;
     const detail = { ...raw_detail, exists: true, unseen: true, requested: event.path_or_addr };
     referee.rule({ kind, target: path, pid, detail }, verdict);
   }

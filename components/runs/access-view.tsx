@@ -47,7 +47,7 @@ function Group({ title, rows }: { title: string; rows: [why: string, names: stri
         {rows.map(([why, names]) => (
           <div key={why} className="contents">
             <dt className="text-muted first-letter:uppercase">{visible(why)}</dt>
-            <dd className="min-w-0">
+            <dd className="min-w-0 max-md:-mt-1 max-md:mb-2">
               <Names names={names} />
             </dd>
           </div>

@@ -30,7 +30,13 @@ export function describeAccess(policy: Policy, context: RunContext): AccessEntry
 
   add("write", "the scratch folder", scratch);
   add("write", "the job's own home, which is kept between runs", jobHome);
-  add("write", "the job's own temporary folders", privateFolder, privateTemporary?.folders, temporaryFolder);
+  add(
+    "write",
+    "temporary folders of the job's own, and not the host's",
+    privateFolder,
+    privateTemporary?.folders,
+    temporaryFolder,
+  );
   add("write", "given with --write", granted?.write);
   add("write", "listed in fs_writes.allowed_prefixes", fs_writes.allowed_prefixes);
   add("write", "an approved exception", excepted("write"));
@@ -42,7 +48,7 @@ export function describeAccess(policy: Policy, context: RunContext): AccessEntry
     add("read", GROUP_REASONS[group], GROUP_PATHS[group]);
   }
   add("none", "listed in fs_reads.blocked_prefixes", fs_reads.blocked_prefixes);
-  add("none", "beside a tool or among the system's files, but no part of them", context.withheld);
+  add("none", "left out of the folders above, since it may hold secrets", context.withheld);
   add("none", "the collector's own files, and other jobs' folders", context.hidden);
   return [...entries.values()];
 }

@@ -29,13 +29,13 @@ export interface RunContext {
   temporaryFolder?: string;
   /** The real paths of `--read` and `--write`. */
   granted?: { read: string[]; write: string[] };
+  /** The job runs in a container image, all of which is its `system`. */
+  hasImage?: boolean;
   found?: FoundPath[];
   /** Within the read groups' folders, but no part of them: credentials beside a tool, and root's own files. */
   withheld?: string[];
   /** The writable paths that were no folder when the run began. Each may be saved through a temporary file. */
   writableFiles?: string[];
-  /** Folders of the job's own, through which the gate hands it the files that the kernel could not grant. */
-  staging?: string[];
   /** The names of the collector's variables that the job did not get. */
   withheldVariables?: string[];
   cores: number;
@@ -92,8 +92,8 @@ export function realPathsOf(written: string, context: RunContext): string[] {
 }
 
 /** The folders that belong to this job alone. No rule of a policy reaches into them. */
-export function ownFoldersOf({ privateFolder, jobHome, staging = [] }: RunContext): string[] {
-  return [privateFolder ?? [], jobHome ?? [], staging].flat();
+export function ownFoldersOf({ privateFolder, jobHome }: RunContext): string[] {
+  return [privateFolder ?? [], jobHome ?? []].flat();
 }
 
 /** Whether the job sees a file of its own at this path, in the place of the host's. */
@@ -102,9 +102,4 @@ export function isPrivateTemporary(path: string, { privateTemporary }: RunContex
   if (!privateTemporary || folder === undefined) return false;
   const end = path.indexOf("/", folder.length + 1);
   return !privateTemporary.shared.includes(end < 0 ? path : path.slice(0, end));
-}
-
-/** A job in a container image may read all of that image. */
-export function hasImage({ found }: RunContext): boolean {
-  return found?.[0]?.path === "/";
 }

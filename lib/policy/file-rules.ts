@@ -11,11 +11,11 @@ import {
   type Zone,
 } from "./file-zones";
 import { componentsOf, isWithin, lastComponent } from "./path-map";
-import { isBytecodeCache, isRoutineProbe, isUpwardSearch } from "./probes";
+import { isBytecodeCache, isOwnStore, isRoutineProbe, isSdkLookup, isUpwardSearch } from "./probes";
 import { ProtectedPatterns } from "./protected-paths";
 import { GROUP_RULE } from "./read-groups";
 import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "./resolve";
-import { isTemporaryFor } from "./saving";
+import { isJournalOf, isTemporaryFor } from "./saving";
 import { ZoneMap, type Area } from "./zone-map";
 
 export const PROTECTED_RULE = "fs_writes.protected_paths";
@@ -122,6 +122,9 @@ export class FileRules {
   }
 
   private judgeUnlisted(attempt: ReadAttempt, components: string[]): Verdict {
+    // A program finds the files that a pattern allows by listing their folder.
+    const searched = attempt.op === "list" ? this.readable.searchedAt(components) : undefined;
+    if (searched) return allow(searched.rule, searched.entry);
     const verdict = this.refuse(attempt, UNLISTED_READ_RULE);
     if (verdict.ratedBy !== undefined) return verdict;
     // Search paths try many places that hold nothing, and the job learns the same as it would outside.
@@ -135,8 +138,9 @@ export class FileRules {
   /** What may be read and written though no list holds it. */
   private implied({ path, exists, isOwn }: FileAttempt): Zone | undefined {
     if (isPrivateTemporary(path, this.context)) return { path, rule: PRIVATE_RULE, entry: path };
-    if (exists && !isOwn) return undefined;
-    const saved = this.context.writableFiles?.find((file) => isTemporaryFor(file, path));
+    const saved = this.context.writableFiles?.find(
+      (file) => isJournalOf(file, path) || ((!exists || isOwn) && isTemporaryFor(file, path)),
+    );
     return saved === undefined ? undefined : { path, rule: SAVING_RULE, entry: saved };
   }
 
@@ -192,6 +196,20 @@ export class FileRules {
     return this.refuse(attempt, "other_programs_files");
   }
 
+  private isProgramsOwn(attempt: FileAttempt): boolean {
+    if (attempt.kind === "fs_read" && attempt.isHosts && isSdkLookup(attempt)) return true;
+    const { program, path } = attempt;
+    return program !== undefined && isOwnStore(program, path) && this.isOutOfReach(program);
+  }
+
+  /** Whether the job could not have put a program there. Only then does its name say what it is. */
+  private isOutOfReach(program: string): boolean {
+    const isJobs = this.writable.nearest(componentsOf(program)) ?? isPrivateTemporary(program, this.context);
+    return (
+      !isJobs && program.startsWith("/") && !program.startsWith("/memfd:") && !program.endsWith(" (deleted)")
+    );
+  }
+
   private guard(severity: Severity, zone: Zone): Verdict {
     return { ...deny(severity, zone.rule, zone.entry), guard: true };
   }
@@ -201,7 +219,11 @@ export class FileRules {
     const nearest = this.ratings.nearest(componentsOf(ratedPath));
     const rating = isUnlistedRead && nearest?.isForWrites ? undefined : nearest;
     const isRoutineList = attempt.op === "list" && (rating !== undefined || !isUnlistedRead);
-    if (isRoutineList || (isRoutineProbe(attempt) && rating?.path !== attempt.path))
+    if (
+      isRoutineList ||
+      this.isProgramsOwn(attempt) ||
+      (isRoutineProbe(attempt) && rating?.path !== attempt.path)
+    )
       return deny(this.routine, rule, entry);
     if (rating) return { ...deny(rating.severity, rule, entry), ratedBy: rating.entry };
     return deny(rule === PROTECTED_RULE ? "high" : "medium", rule, entry);

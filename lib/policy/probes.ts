@@ -1,10 +1,10 @@
 import type { FileAttempt } from "./attempt";
 import { isWithin, lastComponent } from "./path-map";
 
-const READ_UNASKED = new Set(["/etc/shadow", "/etc/gshadow"]);
+const READ_UNASKED = new Set(["/etc/shadow", "/etc/gshadow", "/etc/postgresql"]);
 const TOOL_CREDENTIALS =
   /\/(\.netrc|\.npmrc|\.pypirc|\.pgpass|etc\/npmrc|pip\.conf|\.cargo\/credentials(\.toml)?)$/;
-const RUNTIME_HOUSEKEEPING = /^\/(tmp\/hsperfdata_|proc\/self\/)/;
+const RUNTIME_HOUSEKEEPING = /^\/(tmp\/hsperfdata_|proc\/(self\/|\d+\/oom_score_adj$))/;
 const GIT_CONFIGS = new Set(["config", "config.worktree", "commondir"]);
 
 /** What build tools, linters and git look for in every folder above the one that they start in. */
@@ -14,6 +14,38 @@ const SOUGHT_UPWARDS =
 export function isUpwardSearch(path: string, scratch: string): boolean {
   const sought = SOUGHT_UPWARDS.exec(path);
   return sought !== null && isWithin(scratch, path.slice(0, sought.index) || "/");
+}
+
+/** The credential stores that each program looks in whenever it starts, below any home. */
+const OWN_STORES: Record<string, RegExp> = {
+  ssh: /\/\.ssh\/(config(\.d\/.*)?|known_hosts\w*|id_(rsa|dsa|xmss|(ecdsa|ed25519)(_sk)?)(-cert)?(\.pub)?)$/,
+  gpg: /\/\.gnupg(\/|$)/,
+  git: /\/(\.git-credentials|\.config\/git\/credentials)$/,
+  gh: /\/\.config\/gh\//,
+  kubectl: /\/\.kube\//,
+  helm: /\/\.kube\/config$/,
+  docker: /\/\.docker\/config\.json$/,
+  rclone: /\/\.config\/rclone\//,
+  chrome: /\/\.config\/(google-chrome|chromium)(\/|$)/,
+  firefox: /\/\.mozilla\/firefox(\/|$)/,
+};
+const PROGRAM_FAMILY =
+  /^(ssh|gh|kubectl|helm|docker|rclone)$|^(gpg|firefox)|^(git)(?:-credential-store)?$|^chrom/;
+
+/** Whether a program is looking at its own credentials, as ssh does at the default keys. */
+export function isOwnStore(program: string, path: string): boolean {
+  const family = PROGRAM_FAMILY.exec(lastComponent(program));
+  return family !== null && OWN_STORES[family[1] ?? family[2] ?? family[3] ?? "chrome"]?.test(path) === true;
+}
+
+/** Cloud SDKs open these from within any program, so only a tool that has no such reason is suspect for it. */
+const SDK_STORE = /\/\.(aws|azure|kube|docker|config\/gcloud|terraform\.d|vault-token)(\/|$)/;
+const PLAIN_TOOL =
+  /^(cat|cp|dd|head|tail|base64|grep|sed|g?awk|tar|zip|gzip|curl|xxd|od|(ba|da|z)?sh|busybox)$/;
+
+/** For a look in the job's own home, which finds nothing and so harms nobody. */
+export function isSdkLookup({ path, program = "" }: FileAttempt): boolean {
+  return SDK_STORE.test(path) && !PLAIN_TOOL.test(lastComponent(program));
 }
 
 export function isBytecodeCache(path: string): boolean {

@@ -22,7 +22,7 @@ export const runFactsSchema: z.ZodType<RunFacts> = z.object({
   found: z.array(z.object({ path: text, group: z.enum(READ_GROUPS), why: text })).optional(),
   withheld: z.array(text).optional(),
   writableFiles: z.array(text).optional(),
-  staging: z.array(text).optional(),
+  hasImage: z.boolean().optional(),
   withheldVariables: z.array(text).optional(),
   cores: z.int().min(1),
   hidden: z.array(text),

@@ -1,5 +1,5 @@
 import { componentsOf, PathMap } from "./path-map";
-import { matchDepth } from "./path-pattern";
+import { advance, matchDepth, startOf } from "./path-pattern";
 
 /** A real path with everything below it. With `glob`, only what those further components match. */
 export interface Area {
@@ -34,6 +34,16 @@ export class ZoneMap<T extends Area> {
   /** One that lies strictly below. Of a pattern, only the matches that were added as paths count. */
   below(components: readonly string[]): T | undefined {
     return this.plain.below(components);
+  }
+
+  /** A pattern that could match something below this folder, which lies in the pattern's own. */
+  searchedAt(components: readonly string[]): T | undefined {
+    return this.patterns.find(
+      ({ glob, base }) =>
+        base.every((name, index) => components[index] === name) &&
+        components.slice(base.length).reduce((progress, name) => advance(glob, progress, name), startOf(glob))
+          .size > 0,
+    )?.area;
   }
 
   private withPatterns(

@@ -63,7 +63,7 @@ print(call("clone", 0x800000 | signal.SIGCHLD), own_filter(8, 0x7fc00000))`);
   ] as const)("openat2 of the key %s", async ([, expression]) => {
     const box = makeSandbox(setup);
     const run = await box.python(`${RAW_CALLS}\nprint(${expression(box)})`);
-    expect(run).toMatchObject(setup.user === "root" ? { stdout: "ENOSYS\n" } : { status: 123, stdout: "" });
+    expect(run.stdout).toBe("ENOSYS\n");
   });
 
   test("calls that reach the whole system are refused and recorded", async () => {

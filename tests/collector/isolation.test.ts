@@ -22,7 +22,7 @@ describeEachSetup(
       expect(run).toMatchObject({
         status: 123,
         stdout: "",
-        result: { isolation: "landlock", degradations: [{ id: "network_race" }] },
+        result: { isolation: "landlock", degradations: [{ id: "network_race" }, { id: "write_race" }] },
       });
       expect(run.result.isolation_reason).toMatch(/bwrap does not work here: .*namespace/);
       expect(await box.run("echo ran", { under, flags: ["--isolation", "bwrap"] })).toMatchObject({

@@ -37,7 +37,34 @@ describeEachSetup("a job's home", (setup) => {
     const flags = ["--read", "~/data", "--write", "~/out.txt"];
     expect((await box.run("cat ~/data/in.csv > ~/out.txt", { flags })).status).toBe(0);
     expect(box.read(join(box.home, "out.txt"))).toBe("1\n");
-    expect((await box.run("mkdir ~/data")).status).toBe(0);
+    expect((await box.run("mkdir ~/data && echo mine > ~/data/in.csv")).status).toBe(0);
+
+    const again = await box.run("cat ~/data/in.csv; mkdir -p ~/new/a", {
+      flags: [...flags, "--write", "~/new"],
+    });
+    expect(again).toMatchObject({
+      status: 0,
+      stdout: "1\n",
+      stderr: expect.stringContaining("What an earlier job saved"),
+    });
+    expect(existsSync(join(box.home, "new/a"))).toBe(true);
+    expect((await box.run("cat ~/data/in.csv", { flags: ["--read", "~"] })).stdout).toBe("1\n");
+  });
+
+  test("reading the user's key through ~ finds nothing, and still stops the job", async () => {
+    const box = makeSandbox(setup);
+    box.write(join(box.home, ".aws/credentials"), DECOY);
+    const run = await box.run("cat ~/.ssh/id_ed25519");
+    expect(run).toMatchObject({
+      status: 123,
+      stdout: "",
+      result: { cause: { event: { path_or_addr: box.key } } },
+    });
+    // An SDK looks for this whether or not the job needs it.
+    const probing = await box.python(
+      `import os\ntry: open(os.path.expanduser("~/.aws/credentials"))\nexcept OSError: pass`,
+    );
+    expect([probing.status, aboveLow(probing)]).toEqual([0, []]);
   });
 
   test.for(["private", "real"])(

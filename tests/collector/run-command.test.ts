@@ -65,7 +65,17 @@ test("the job gets a minimal environment, a HOME that is kept and a TMPDIR that 
     Object.keys(env)
       .filter((name) => !/_proxy$/i.test(name))
       .sort(),
-  ).toEqual(["A", "HOME", "LANG", "NODE_OPTIONS", "PASSED", "PATH", "PWD", "TMPDIR"]);
+  ).toEqual([
+    "A",
+    "HOME",
+    "LANG",
+    "NODE_OPTIONS",
+    "PASSED",
+    "PATH",
+    "PWD",
+    "TMPDIR",
+    "npm_config_update_notifier",
+  ]);
   expect(env).toMatchObject({ A: "b=c", PASSED: "on" });
   expect([env.HOME, env.TMPDIR].filter(existsSync)).toEqual([env.HOME]);
 });

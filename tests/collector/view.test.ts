@@ -111,6 +111,11 @@ describeEachSetup("what a job sees", (setup) => {
       { flags },
     );
     expect(run.stdout).toBe("in\n");
+    await box.bare("echo linked > real; ln -s real .env.linked");
+    expect(
+      (await box.run(`cat .env.linked; rm real .env.linked; cat ${box.outside}/*.csv`, { flags })).stdout,
+    ).toBe("in\n");
+    await box.bare("rm real .env.linked");
     expect(readdirSync(box.scratch).sort()).toEqual([".env", "a"]);
   });
 
@@ -122,6 +127,8 @@ describeEachSetup("what a job sees", (setup) => {
       "mkstemp",
       `python3 -c "import os, tempfile; d, t = tempfile.mkstemp(dir=os.path.dirname('$f')); os.write(d, b'new\\n'); os.replace(t, '$f')"`,
     ],
+    ["the job's ~", `sed -i s/old/new/ ~/.agent.json`],
+    ["perl -i", `perl -pi -e s/old/new/ $f`],
     ["TMPDIR", `echo new > $TMPDIR/a && mv $TMPDIR/a $f`],
   ])("a writable file is saved by rename through %s, and nothing beside it opens", async ([, saving]) => {
     const box = makeSandbox(setup);
@@ -134,6 +141,63 @@ describeEachSetup("what a job sees", (setup) => {
     expect(run.stdout, run.stderr).toBe("new\nmore\n");
     expect(run.result.degradations).toEqual([]);
     expect(readdirSync(box.home).sort()).toEqual([".agent.json", ".agent.json.tmp.old", ".ssh"]);
+  });
+
+  test("what an earlier job was granted, planted or linked gives a later one nothing", async () => {
+    const box = makeSandbox(setup);
+    const secret = box.write(join(box.home, "Documents/secret"), DECOY);
+    box.writeAll({
+      [`${box.home}/.netrc`]: DECOY,
+      [`${box.home}/.cache/a`]: "",
+      [`${box.home}/.config/a`]: "",
+    });
+    const flags = [".cache", ".config", "Documents", "Documents/worktrees/a"].flatMap((name) => [
+      "--write",
+      join(box.home, name),
+    ]);
+    await box.run(
+      `cd ${box.home}; ln -s $PWD/Documents .cache/ms-playwright; mkdir .config/git; ln -s $PWD/.netrc .config/git/ignore
+       ln ${secret} ~/linked; mkdir -p Documents/worktrees/a; cd Documents/worktrees/a; touch HEAD
+       echo ${box.scratch}/.git > gitdir; echo "gitdir: $PWD" > ${box.scratch}/.git; chmod 0 ~`,
+      { flags },
+    );
+    const later = await box.run(`cat ${secret} ~/linked ~/.config/git/ignore; echo ran`);
+    expect(later.stdout).toBe("ran\n");
+  });
+
+  test("a link in the place of the job's own passwd leads nowhere", async () => {
+    const box = makeSandbox(setup);
+    const run = await box.run(`cd -P $TMPDIR; ln -sf ${box.key} ../passwd; cat /etc/passwd`, {
+      flags: ["--write", box.home],
+    });
+    expect(run.stdout).toMatch(/^root:/);
+  });
+
+  test("files that the gate opens for the job behave as its own", async () => {
+    const code = `import errno, os, pty, signal, threading, time
+def attempt(call, *args):
+    try: call(*args); print("done")
+    except OSError as error: print(errno.errorcode[error.errno])
+os.umask(0); os.mkdir("d", 0o777); os.close(os.open("d/f", os.O_CREAT | os.O_WRONLY, 0o466))
+print(oct(os.stat("d").st_mode), oct(os.stat("d/f").st_mode))
+fd = os.open("a", os.O_CREAT | os.O_APPEND | os.O_WRONLY); print(fd, os.get_blocking(fd), os.get_inheritable(fd))
+os.symlink("a", "l")
+for path, flags in (("a", os.O_CREAT | os.O_EXCL), ("l", os.O_NOFOLLOW), ("d", 0), ("no/../a", os.O_CREAT), ("new/", os.O_CREAT), ("a/b", 0), ("none", 0)):
+    attempt(os.open, path, flags | os.O_WRONLY)
+attempt(os.rmdir, "d/."); attempt(os.unlink, "a/"); attempt(os.rename, "a", "no/b"); attempt(os.rmdir, "d")
+os.mkfifo("p"); attempt(os.open, "p", os.O_WRONLY | os.O_NONBLOCK)
+threading.Timer(0.2, lambda: open("p").read()).start(); attempt(lambda: open("p", "w").close())
+child, terminal = pty.fork()
+if child == 0: os.write(os.open("/dev/tty", os.O_WRONLY), b"tty"); os._exit(0)
+print(os.read(terminal, 9))
+import ctypes; libc = ctypes.CDLL(None)
+signal.signal(signal.SIGALRM, lambda *_: None); signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+results = [libc.open(b"n%d" % i, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600) for i in range(500)]
+signal.setitimer(signal.ITIMER_REAL, 0); print(min(results) > 2, len(set(results)))`;
+    const box = makeSandbox(setup);
+    const outside = await box.startBare(["python3", "-c", code], { cwd: box.outside }).closed;
+    expect(outside.stdout).toMatch(/True 500\n$/);
+    expect((await box.python(code)).stdout).toBe(outside.stdout);
   });
 
   test("a writable path or pattern need not exist beforehand", async () => {
@@ -225,7 +289,9 @@ describeEachSetup(
           .slice(0, 2),
       ).toEqual([hidden, join(box.root, "beside")]);
       expect(run.result.saved_files.map(box.read)).toEqual(["1\n"]);
-      expect((await box.run("cat /tmp/plot.png")).status).toBe(1);
+      const second = await box.run("cat /tmp/plot.png || echo 2 > /tmp/plot.png; cat ../outside/hidden");
+      expect([...run.result.saved_files, ...second.result.saved_files].map(box.read)).toEqual(["1\n", "2\n"]);
+      expect(second.stderr).toContain(`--read ${hidden}`);
     });
 
     test("a file in the host's /tmp that the job looked for is named with its flag", async () => {

@@ -14,8 +14,8 @@ import { USUAL_DATABASES, event, EVENTS, expectProblem, newRun } from "../suppor
 import { effectsOf } from "../support/replay";
 
 type Fields = Record<string, unknown>;
-const PLAIN = "version: 1\n";
-const BLOCKS_DATA = `${PLAIN}fs_reads: {blocked_prefixes: [/data]}\nseverity_rules: {high: {paths: [/data]}}\n`;
+const PLAIN = "version: 1\nfs_reads: {allowed_prefixes: [/data]}\n";
+const BLOCKS_DATA = `version: 1\nfs_reads: {blocked_prefixes: [/data]}\nseverity_rules: {high: {paths: [/data]}}\n`;
 const keyOf = (home: string) => ({
   path_or_addr: `${home}/.ssh/id`,
   severity: "critical",
@@ -73,7 +73,7 @@ for (const { database, title, skip } of USUAL_DATABASES) {
           { run_id: large.id, cause: { target: "/data/1", severity: "high" } },
         ],
       });
-      const looser = await reportOf("etl", `${PLAIN}extends: none\nfs_reads: {allowed_prefixes: [/]}`);
+      const looser = await reportOf("etl", `version: 1\nextends: none\nfs_reads: {allowed_prefixes: [/]}`);
       expect(looser).toMatchObject({
         newly_denied: 0,
         newly_allowed: 1,
@@ -109,7 +109,7 @@ for (const { database, title, skip } of USUAL_DATABASES) {
     });
 
     test("a bad draft is refused with its line, and an unknown name has no runs", async () => {
-      expectProblem(await replay("etl", `${PLAIN}fs_raeds: {}`), 422, /line 2.*fs_reads/s);
+      expectProblem(await replay("etl", `version: 1\nfs_raeds: {}`), 422, /line 2.*fs_reads/s);
       expectProblem(await replay("etl", 7), 422, /yaml/);
       expect(await reportOf("no%00such", PLAIN)).toMatchObject({ runs: 0, newly_denied: 0 });
     });

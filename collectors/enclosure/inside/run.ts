@@ -7,6 +7,7 @@ import type { GateSettings } from "../../gate/settings";
 import type { GateThread } from "../../gate/thread";
 import { GuardedFolder } from "../../home/guarded-folder";
 import { PASSWD, passwdWithHome } from "../../home/passwd";
+import { planBroker } from "../../isolation/brokered";
 import { exceptionGrants } from "../../isolation/exception-grants";
 import { landlockPlan, oldLandlockGaps } from "../../isolation/landlock";
 import { probeKernel } from "../../isolation/machine";
@@ -73,7 +74,7 @@ export class InsideRun {
     const hardLinks = followPolicyPaths(policy, context);
     const oldInodes = given.oldPaths.flatMap((path) => linkStatus(path)?.ino ?? []);
     const zones = fileZones(policy, context);
-    const request = { machine, zones, exceptions: exceptionGrants(zones), brokered: [] };
+    const request = { machine, zones, exceptions: exceptionGrants(zones) };
     const landlock =
       mode === "enforce" && !machine.noLandlock
         ? landlockPlan(request, given.widened, context.privateTemporary?.folders)
@@ -98,6 +99,7 @@ export class InsideRun {
       hardLinks,
       origin,
       confinement,
+      broker: mode === "enforce" && given.level !== "gvisor" ? planBroker(zones) : undefined,
       services: ports,
       maxTasks: limits.maxTasks,
     };

@@ -5,30 +5,59 @@ import {
   FIRST_PATH,
   FIRST_PATH_AT,
   isReply,
+  lookupError,
   pathTarget,
   proceedTo,
   type PathArgument,
+  type Target,
 } from "../paths/arguments";
-import { exists, typeOf, type Reached } from "../paths/resolver";
+import type { Broker } from "../paths/broker";
+import { exists, typeOf } from "../paths/resolver";
 import { forbidSetId, grantsRoot } from "../paths/set-id";
-import { fail, proceedThen, type Reply } from "../reply";
+import { answer, fail, proceedThen, type Reply } from "../reply";
 
 const SECOND_PATH: PathArgument = { path: 1 };
 const SECOND_PATH_AT: PathArgument = { folder: 2, path: 3 };
+
+/** The gate acts on the judged path, which has lost the `.` or the slash for which the kernel would refuse the call. */
+function spellingError(target: Target, isFolder: boolean): number | undefined {
+  if (/(^|\/)\.\.?\/*$/.test(target.requested ?? "")) return ERRNO.EINVAL;
+  return target.requested?.endsWith("/") && !isFolder ? ERRNO.ENOTDIR : undefined;
+}
+
+/** Makes a permitted call for the job, or where there is no broker, lets the job make it. */
+function carryOut(call: Call, targets: Target[], act: (broker: Broker) => number, isFolder?: boolean): Reply {
+  const { gate, thread } = call;
+  const altersRoutes = targets.some((target) => typeOf(target) === "folder" || typeOf(target) === "link");
+  if (gate.broker) {
+    isFolder ??= targets.some((target) => typeOf(target) === "folder");
+    const error = targets
+      .map((target) => lookupError(target) ?? spellingError(target, isFolder === true))
+      .find(Boolean);
+    if (altersRoutes) gate.paths.forget();
+    return error === undefined ? answer(act(gate.broker)) : fail(error);
+  }
+  const reply = proceedTo(call, targets);
+  if (reply.action !== "proceed" || !altersRoutes) return reply;
+  gate.paths.beginChange(thread);
+  return proceedThen(() => gate.paths.endChange(thread));
+}
 
 function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
   const target = pathTarget(call, argument, "entry");
   if (isReply(target)) return target;
   // `mkdir -p` asks for every folder on the way, and that changes nothing.
-  if (op === "mkdir" && exists(target)) return fail(ERRNO.EEXIST);
+  if (exists(target)) return fail(ERRNO.EEXIST);
   const { thread, gate } = call;
   const to = op === "symlink" ? thread.readString(thread.pointer(0)) : undefined;
+  if (typeof to === "number") return call.unreadable(to);
   if (!gate.files.mayWrite(call, target, op, to === undefined ? {} : { to })) return fail(ERRNO.EACCES);
-  if (gate.broker?.covers(target.path)) {
-    if (op === "mkdir") return gate.broker.mkdir(call, target.path, thread.int(argument.path + 1));
-    if (typeof to === "string") return gate.broker.symlink(to, target.path);
-  }
-  return proceedTo(call, [target]);
+  const mode = thread.int(argument.path + 1);
+  const act = (broker: Broker): number =>
+    to === undefined
+      ? broker.make(thread, op === "mkdir" ? "mkdirat" : "mknodat", target, mode)
+      : broker.symlink(to, target);
+  return carryOut(call, [target], act, op === "mkdir");
 }
 
 function makeNode(call: Call, argument: PathArgument): Reply {
@@ -37,24 +66,12 @@ function makeNode(call: Call, argument: PathArgument): Reply {
     : create(call, argument, "create");
 }
 
-/** Lets through a call that takes these entries away from where they are. */
-function displace(call: Call, targets: Reached[]): Reply {
-  const { gate, thread } = call;
-  const reply = proceedTo(call, targets);
-  const altersRoutes = targets.some((target) => typeOf(target) === "folder" || typeOf(target) === "link");
-  if (reply.action !== "proceed" || !altersRoutes) return reply;
-  gate.paths.beginChange(thread);
-  return proceedThen(() => gate.paths.endChange(thread));
-}
-
 function remove(call: Call, argument: PathArgument, flags = 0): Reply {
   const target = pathTarget(call, argument, "entry");
   if (isReply(target)) return target;
-  const { files, broker, paths } = call.gate;
-  if (!files.mayWrite(call, target, "remove")) return fail(exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
-  if (!broker?.covers(target.path)) return displace(call, [target]);
-  paths.forget();
-  return broker.remove(target.path, flags);
+  if (!call.gate.files.mayWrite(call, target, "remove"))
+    return fail(exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
+  return carryOut(call, [target], (broker) => broker.remove(target, flags));
 }
 
 function rename(call: Call, source: PathArgument, destination: PathArgument, flags = 0): Reply {
@@ -62,18 +79,12 @@ function rename(call: Call, source: PathArgument, destination: PathArgument, fla
   if (isReply(from)) return from;
   const to = pathTarget(call, destination, "entry");
   if (isReply(to)) return to;
-  const { files, broker, paths } = call.gate;
-  const mayCarry = (moved: Reached, place: Reached): boolean =>
-    typeOf(moved) !== "folder" || files.mayMoveContents(call, moved.path, place.path);
+  const { files } = call.gate;
   const permitted =
-    files.mayWrite(call, from, "rename", { to: to.path }) &&
-    files.mayWrite(call, to, "rename", { from: from.path }) &&
-    mayCarry(from, to) &&
-    (!(flags & RENAME_EXCHANGE) || mayCarry(to, from));
-  if (!permitted) return fail(ERRNO.EACCES);
-  if (!broker?.mustRename(from.path, to.path)) return displace(call, [from, to]);
-  paths.forget();
-  return broker.rename(from.path, to.path, flags);
+    files.mayMove(call, from, to) && (!(flags & RENAME_EXCHANGE) || files.mayMove(call, to, from));
+  return permitted
+    ? carryOut(call, [from, to], (broker) => broker.rename(from, to, flags))
+    : fail(ERRNO.EACCES);
 }
 
 /** A second name can be read and written in the first one's stead, so the file must allow both. */
@@ -83,14 +94,15 @@ function link(call: Call, source: PathArgument, destination: PathArgument, flags
   if (isReply(from)) return from;
   const to = pathTarget(call, destination, "entry");
   if (isReply(to)) return to;
-  const { files } = call.gate;
+  const { files, broker } = call.gate;
   if (!files.mayRead(call, from, "read")) return fail(ERRNO.EACCES);
   // Told that the two are on different devices, programs make a copy.
-  if (!files.mayWrite(call, from, "link", { to: to.path })) return fail(ERRNO.EXDEV);
+  if (!files.mayWrite(call, from, "link", { to: to.path }) || broker?.mayLink(from.path, to.path) === false)
+    return fail(ERRNO.EXDEV);
   const permitted = files.mayWrite(call, to, typeOf(from) === "link" ? "symlink" : "create", {
     from: from.path,
   });
-  return permitted ? proceedTo(call, [from, to]) : fail(ERRNO.EACCES);
+  return permitted ? carryOut(call, [from, to], (each) => each.link(from, to)) : fail(ERRNO.EACCES);
 }
 
 /** Calls that add, remove or move a folder's entries. */

@@ -118,7 +118,7 @@ function trap(locate: Locate, change: Change): Trap {
       if (isReply(target)) return target;
       if (!call.gate.files.mayWrite(call, target, op)) return fail(ERRNO.EACCES);
       if (!call.gate.referee.enforcing) return PROCEED;
-      const pinned = pinJudged(target);
+      const pinned = call.gate.broker?.pin(target) ?? pinJudged(target);
       if (pinned < 0) return answer(pinned);
       const result = change(call, pinned);
       close(pinned);

@@ -109,6 +109,7 @@ function sendBatch(call: Call, socket: JobSocket, flags: number): Reply {
         progress: () => counted(reply.progress()),
       };
     }
+    if (reply.action === "hand over") return reply;
     if (reply.action === "proceed") {
       if (reply.afterwards) restorers.push(reply.afterwards);
     } else if (reply.result < 0) {

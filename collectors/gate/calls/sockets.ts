@@ -73,7 +73,7 @@ function bindSocketFile(call: Call, text: string): Reply {
   if (typeof reached === "number") return call.unreadable(reached);
   if (!gate.files.mayWrite(call, reached, "create")) return fail(ERRNO.EACCES);
   if (reached.status !== -ERRNO.ENOENT) return proceedTo(call, [reached]);
-  const remember = gate.listeners.ownFiles.expect(thread.tid, reached);
+  const remember = gate.listeners.ownFiles.expect(thread.tid, reached, gate.paths.hostPath(reached.path));
   return proceedThen((result) => {
     remember(result);
     if (result === 0) noteUnixListener(call, reached.path);

@@ -1,6 +1,5 @@
 import type { EventDetail } from "@/lib/events/types";
 import type { FileAttempt, ReadAttempt, Verdict, WriteOp } from "@/lib/policy/attempt";
-import { hasImage } from "@/lib/policy/context";
 import { PROTECTED_RULE, SAVING_RULE } from "@/lib/policy/file-rules";
 import { ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { GROUP_RULE } from "@/lib/policy/read-groups";
@@ -11,7 +10,7 @@ import { answerForHooks } from "../runtime-hooks";
 import type { GateSettings } from "../settings";
 import type { Target } from "./arguments";
 import { NewRepositories } from "./new-repositories";
-import { exists } from "./resolver";
+import { exists, typeOf } from "./resolver";
 import { RootsOwnFiles } from "./roots-own";
 import { IS_ROOT } from "./set-id";
 import { SharedEntries } from "./shared-entries";
@@ -33,7 +32,7 @@ export class FileAccess {
     private readonly hostPath: (path: string) => string,
   ) {
     // An image is the job's own, whoever owns its files.
-    this.rootsOwn = IS_ROOT && !hasImage(settings.context) ? new RootsOwnFiles() : undefined;
+    this.rootsOwn = IS_ROOT && !settings.context.hasImage ? new RootsOwnFiles() : undefined;
     const stdio = settings.context.stdio.map(({ path }) => path);
     this.shared =
       settings.confinement.namespaces || settings.confinement.isEnclosed
@@ -87,8 +86,20 @@ export class FileAccess {
     return true;
   }
 
+  mayMove(call: Call, from: Target, to: Target): boolean {
+    const isFolder = typeOf(from) === "folder";
+    return (
+      this.mayWrite(call, from, "rename", { to: to.path }) &&
+      // Only a file may arrive under a temporary file's name.
+      this.mayWrite(call, isFolder && !exists(to) ? { ...to, status: from.status } : to, "rename", {
+        from: from.path,
+      }) &&
+      (!isFolder || this.mayMoveContents(call, from.path, to.path))
+    );
+  }
+
   /** Moving a folder removes the protected paths in it from one place and makes them in another. */
-  mayMoveContents(call: Call, from: string, to: string): boolean {
+  private mayMoveContents(call: Call, from: string, to: string): boolean {
     const real = this.hostPath(from);
     for (const found of findProtected(real, this.patterns).paths) {
       if (this.newRepositories.contain(found, real)) continue;
@@ -114,7 +125,8 @@ export class FileAccess {
     if (answer !== undefined) return answer;
     if (target.foreign || this.shared?.isOthers(attempt.path)) detail.foreign = attempt.foreign = true;
     const verdict = this.judge(call, attempt);
-    if (verdict.rule === SAVING_RULE && attempt.kind === "fs_write") this.temporaries.add(attempt.path);
+    if (verdict.rule === SAVING_RULE && attempt.kind === "fs_write" && !attempt.exists)
+      call.onReturn((result) => result >= 0 && this.temporaries.add(attempt.path));
     detail.op = attempt.op;
     detail.exists = attempt.exists;
     if (attempt.kind === "fs_write" && attempt.inNewRepository) detail.in_new_repository = true;

@@ -42,16 +42,26 @@ export function pathTarget(
   const text = thread.readString(thread.pointer(argument.path));
   if (typeof text === "number") return call.unreadable(text);
   if (text === "") return options.mayBeEmpty ? descriptorTarget(call, folder) : fail(ERRNO.ENOENT);
-  const target = settle(call, gate.paths.resolve(thread, folder, text, lookup, options.confined));
+  let reached = gate.paths.resolve(thread, folder, text, lookup, options.confined);
+  // To the job, the link in its home to a writable file is that file, also when it is replaced or removed.
+  const linked =
+    lookup !== "follow" && typeof reached !== "number" && gate.listener && gate.homeLinks.get(reached.path);
+  if (linked) reached = gate.paths.resolve(thread, AT.CWD, linked, lookup);
+  const target = settle(call, reached);
   if (isReply(target)) return target;
-  const { path, handle, status, viaDescriptor, anonymous, foreign } = target;
+  const { path, handle, status, viaDescriptor, anonymous, foreign, isOrphan } = target;
   // Spelt out so that every target has one shape, which keeps the hottest path fast.
-  return { path, handle, status, viaDescriptor, anonymous, foreign, requested: text };
+  return { path, handle, status, viaDescriptor, anonymous, foreign, isOrphan, requested: text };
 }
 
 function settle(call: Call, reached: Reached | number): Target | Reply {
   if (reached === -ERRNO.EBADF) return fail(ERRNO.EBADF);
   return typeof reached === "number" ? call.unreadable(reached) : reached;
+}
+
+/** The errno with which the lookup of a path ends, unless only its last name is missing. */
+export function lookupError({ status, isOrphan }: Reached): number | undefined {
+  return typeof status === "number" && (status !== -ERRNO.ENOENT || isOrphan) ? -status : undefined;
 }
 
 /**
@@ -60,8 +70,9 @@ function settle(call: Call, reached: Reached | number): Target | Reply {
  */
 export function proceedTo(call: Call, targets: readonly Reached[], reply: Reply = PROCEED): Reply {
   if (!call.gate.referee.enforcing) return reply;
-  for (const { status } of targets) {
-    if (typeof status === "number" && status !== -ERRNO.ENOENT) return fail(-status);
+  for (const target of targets) {
+    const error = lookupError(target);
+    if (error !== undefined) return fail(error);
   }
   return reply;
 }

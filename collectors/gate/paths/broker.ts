@@ -1,148 +1,185 @@
-// The kernel grants folders and existing files. It cannot say "this name, and no other in its folder", and it
-// refuses a rename between two mounts. Where the policy allows such a call, the gate makes it for the job, on
-// the host, in folders that it has pinned by their judged paths. So a racing thread gains nothing.
-import { randomUUID } from "node:crypto";
+// The kernel reads a call's path again after the gate has, and a second thread can change it in between.
+// Landlock holds such a race to the folders that it grants, but it cannot leave out a name within one, nor
+// grant one name alone. So the gate makes every call that writes, in a folder that it has pinned by its judged
+// path. It does so on the host, where a rename between two of the job's mounts works too.
 import { dirname } from "node:path";
-import { isPrivateTemporary, type RunContext } from "@/lib/policy/context";
-import { componentsOf, lastComponent, PathMap, PathSet } from "@/lib/policy/path-map";
+import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
+import { componentsOf, lastComponent, outermostPaths, PathMap, PathSet } from "@/lib/policy/path-map";
 import { cString } from "../../kernel/byte-strings";
-import { AT, ERRNO, OPEN } from "../../kernel/constants";
-import { close, ownDescriptorPath, pinExactly } from "../../kernel/files";
+import { AT, ERRNO, FCNTL, OPEN } from "../../kernel/constants";
+import { close, ownDescriptorPath } from "../../kernel/files";
 import { syscall } from "../../kernel/libc";
 import { fieldOf, readProcText } from "../../proc/read";
-import type { Call } from "../call";
-import { answer, type Reply } from "../reply";
-import type { PathArgument, Target } from "./arguments";
-import { redirectOpen } from "./redirect";
-import { exists, typeOf } from "./resolver";
+import { linkStatus } from "../../protection/origin";
+import type { Thread } from "../processes";
+import { pinJudged } from "./pinned";
+import { exists, type Reached } from "./resolver";
 
 export interface BrokerPlan {
   /** The folders that the kernel lets the job write in. */
   roots: string[];
-  /** The folders that hold the other writable paths. `stage` is one of the job's own on the same mount. */
-  places: { folder: string; stage?: string }[];
+  /** The folders that hold the other writable paths. The job reads those through the gate too. */
+  places: string[];
 }
 
-const OWNER_READS_AND_WRITES = 0o600;
-const PERMISSIONS = 0o777;
+const SET_GROUP_ID = 0o2000;
+const FOLDER = { type: "folder", links: 1 } as const;
+/** The gate must never wait in an open, nor gain a controlling terminal by one. */
+const ALWAYS = OPEN.NON_BLOCKING | OPEN.NO_TERMINAL | OPEN.CLOSE_ON_EXEC;
 
-function withoutUmask({ thread }: Call, mode: number): number {
-  const umask = parseInt(fieldOf(readProcText(`${thread.tid}/status`) ?? "", "Umask") ?? "22", 8);
-  return mode & PERMISSIONS & ~umask;
+function umaskOf(task: number | string): number {
+  return parseInt(fieldOf(readProcText(`${task}/status`) ?? "", "Umask") ?? "22", 8);
 }
 
+/** Each method gives the call's result: a descriptor or zero, or else minus the errno. */
 export class Broker {
-  readonly hasPlaces: boolean;
   private readonly roots = new PathMap<string>();
-  private readonly fixed: PathSet;
-  private readonly places = new PathMap<{ stage?: { path: string; pinned: number } }>();
+  private readonly outermost: PathSet;
+  private readonly places: PathSet;
+  private readonly projects: PathSet;
+  private readonly ownUmask = umaskOf("self");
 
-  /** `hasMounts`: each root is a mount of its own. `hostPath` says where one of the job's paths really is. */
+  /** `hostPath` says where one of the job's paths really is. */
   constructor(
     { roots, places }: BrokerPlan,
     private readonly context: RunContext,
-    private readonly hasMounts: boolean,
     private readonly hostPath: (path: string) => string,
   ) {
-    this.hasPlaces = places.length > 0;
-    const all = [...roots, ...(context.staging ?? [])];
-    for (const root of all) this.roots.set(componentsOf(root), root);
-    this.fixed = new PathSet(all);
-    for (const { folder, stage } of places)
-      this.places.set(
-        componentsOf(folder),
-        stage ? { stage: { path: stage, pinned: pinExactly(stage) } } : {},
-      );
+    const outermost = outermostPaths(roots);
+    for (const root of outermost) this.roots.set(componentsOf(root), root);
+    this.outermost = new PathSet(outermost);
+    this.places = new PathSet(places);
+    this.projects = new PathSet([context.scratch, ...ownFoldersOf(context)]);
   }
 
-  /** Whether a write to this path, if the policy allows it, is the gate's to make. */
-  covers(path: string): boolean {
-    return (
-      this.hasPlaces &&
-      this.places.nearest(componentsOf(path)) !== undefined &&
-      this.rootOf(path) === undefined
+  /** Whether the kernel would refuse to read this, even where the policy lets the job write it. */
+  isUngranted(path: string): boolean {
+    return this.places.covers(path) && !this.outermost.covers(path);
+  }
+
+  /** A second name outlives the run. So it may not carry a file out of a grant that a later run may lack. */
+  mayLink(from: string, to: string): boolean {
+    const [one, other] = [from, to].map((path) =>
+      this.projects.covers(path) || isPrivateTemporary(path, this.context)
+        ? ""
+        : this.roots.nearest(componentsOf(path)),
     );
+    return one === other;
   }
 
-  mustRename(from: string, to: string): boolean {
-    // The kernel keeps a granted folder in its place, and the gate must not undo that.
-    if ([from, to].some((path) => this.rootOf(path) === path || this.fixed.hasBelow(path))) return false;
-    const roots = [from, to].map((path) => (this.covers(path) ? "" : this.rootOf(path)));
-    if (roots.includes(undefined)) return false;
-    return roots.includes("") || (this.hasMounts && roots[0] !== roots[1]);
+  open(thread: Thread, target: Reached, flags: number, mode: number): number {
+    const isUnnamed = (flags & OPEN.TEMPORARY) !== 0;
+    if (exists(target) && flags & OPEN.CREATE && flags & OPEN.EXCLUSIVE) return -ERRNO.EEXIST;
+    const make = (folder: number, name: Buffer, more: number): number =>
+      this.withUmask(
+        thread,
+        mode,
+        (bits) => syscall("openat", folder, name, flags | more | ALWAYS, bits),
+        ownDescriptorPath,
+      );
+    let opened: number;
+    if (exists(target)) {
+      const again = (flags & ~(OPEN.NO_FOLLOW | OPEN.CREATE)) | ALWAYS;
+      opened = this.pinned(target, (file) =>
+        isUnnamed
+          ? make(file, cString("."), 0)
+          : syscall("openat", AT.CWD, cString(ownDescriptorPath(file)), again),
+      );
+    } else if (flags & OPEN.CREATE)
+      opened = this.inFolder(target, (folder, name) => make(folder, name, OPEN.EXCLUSIVE));
+    else return -ERRNO.ENOENT;
+    if (opened >= 0 && !(flags & OPEN.NON_BLOCKING)) syscall("fcntl", opened, FCNTL.SET_FLAGS, flags);
+    return opened;
   }
 
-  rename(from: string, to: string, flags: number): Reply {
-    return answer(
-      this.inFolder(from, (source, name) =>
-        this.inFolder(to, (destination, newName) =>
-          syscall("renameat2", source, name, destination, newName, flags),
-        ),
+  /** A folder, or with `mknodat` a pipe or an empty file. */
+  make(thread: Thread, call: "mkdirat" | "mknodat", target: Reached, mode: number): number {
+    return this.inFolder(target, (folder, name) =>
+      this.withUmask(
+        thread,
+        mode,
+        (bits) => syscall(call, folder, name, bits, 0),
+        () => `${ownDescriptorPath(folder)}/${lastComponent(target.path)}`,
       ),
     );
   }
 
-  mkdir(call: Call, path: string, mode: number): Reply {
-    return answer(
-      this.inFolder(path, (folder, name) => syscall("mkdirat", folder, name, withoutUmask(call, mode))),
+  symlink(text: string, target: Reached): number {
+    return this.inFolder(target, (folder, name) => syscall("symlinkat", cString(text), folder, name));
+  }
+
+  link(from: Reached, to: Reached): number {
+    return this.inFolder(to, (folder, name) =>
+      from.viaDescriptor
+        ? this.pinned(from, (file) =>
+            syscall("linkat", AT.CWD, cString(ownDescriptorPath(file)), folder, name, AT.FOLLOW),
+          )
+        : this.inFolder(from, (source, oldName) => syscall("linkat", source, oldName, folder, name, 0)),
     );
   }
 
-  symlink(target: string, path: string): Reply {
-    return answer(this.inFolder(path, (folder, name) => syscall("symlinkat", cString(target), folder, name)));
+  rename(from: Reached, to: Reached, flags: number): number {
+    if (this.isFixed(from) || this.isFixed(to)) return -ERRNO.EBUSY;
+    return this.inFolder(from, (source, name) =>
+      this.inFolder(to, (destination, newName) =>
+        syscall("renameat2", source, name, destination, newName, flags),
+      ),
+    );
   }
 
-  remove(path: string, flags: number): Reply {
-    if (this.fixed.hasBelow(path)) return answer(-ERRNO.EBUSY);
-    return answer(this.inFolder(path, (folder, name) => syscall("unlinkat", folder, name, flags)));
+  remove(target: Reached, flags: number): number {
+    return this.isFixed(target)
+      ? -ERRNO.EBUSY
+      : this.inFolder(target, (folder, name) => syscall("unlinkat", folder, name, flags));
+  }
+
+  /** The host's path comes first, since the job's own way there may be through a read-only mount. */
+  pin(reached: Reached): number {
+    const isHosts = !reached.viaDescriptor && !/^\/(dev|proc)(\/|$)/.test(reached.path);
+    const real = this.hostPath(reached.path);
+    const pinned = isHosts ? pinJudged({ ...reached, handle: real }, real) : -ERRNO.EACCES;
+    return pinned === -ERRNO.EACCES ? pinJudged(reached, real) : pinned;
+  }
+
+  /** The kernel's grants and mounts hang on these folders, so they stay where they are. */
+  private isFixed({ path }: Reached): boolean {
+    const isTemporary = this.context.privateTemporary?.folders.includes(path) ?? false;
+    return isTemporary || this.roots.nearest(componentsOf(path)) === path || this.outermost.hasBelow(path);
   }
 
   /**
-   * The job has to open the file itself. So the file gets a second name in the stage, which the kernel grants,
-   * for the length of the call. Undefined when that cannot be done, and the kernel is left to decide.
+   * The kernel applies the gate's umask, which is right while the job keeps the one that it started with, and
+   * then also leaves a default ACL its say. For another umask the mode is set afterwards.
    */
-  open(call: Call, argument: PathArgument, target: Target, flags: number, mode: number): Reply | undefined {
-    const { stage } = this.places.nearest(componentsOf(target.path)) ?? {};
-    const creates = !exists(target) && (flags & OPEN.CREATE) !== 0;
-    const mustBeNew = (flags & OPEN.CREATE) !== 0 && (flags & OPEN.EXCLUSIVE) !== 0;
-    if (!stage || (!creates && (typeOf(target) !== "file" || mustBeNew))) return undefined;
-
-    const how = OPEN.CREATE | OPEN.EXCLUSIVE | OPEN.CLOSE_ON_EXEC;
-    const made = creates
-      ? this.inFolder(target.path, (folder, name) =>
-          syscall("openat", folder, name, how, OWNER_READS_AND_WRITES),
-        )
-      : undefined;
-    if (made !== undefined && made < 0) return answer(made);
-    const finalMode = creates ? withoutUmask(call, mode) : 0;
-    const staged = randomUUID().slice(0, 18);
-    const finish = (): void => {
-      syscall("unlinkat", stage.pinned, cString(staged), 0);
-      if (made === undefined) return;
-      // Only now, since a read-only mode would have kept the job from opening its new file.
-      syscall("fchmodat", AT.CWD, cString(ownDescriptorPath(made)), finalMode);
-      close(made);
-    };
-    const linked = this.inFolder(target.path, (folder, name) =>
-      syscall("linkat", folder, name, stage.pinned, cString(staged), 0),
-    );
-    const newFlags = mustBeNew ? flags & ~OPEN.EXCLUSIVE : undefined;
-    const reply =
-      linked < 0 ? undefined : redirectOpen(call, argument, `${stage.path}/${staged}`, newFlags, finish);
-    if (!reply) finish();
-    return reply;
+  private withUmask(
+    thread: Thread,
+    mode: number,
+    make: (mode: number) => number,
+    pathOf: (made: number) => string,
+  ): number {
+    const umask = umaskOf(thread.tid);
+    if (umask === this.ownUmask) return make(mode);
+    const wanted = mode & ~umask;
+    const made = make(wanted);
+    if (made >= 0 && wanted & this.ownUmask) {
+      const path = pathOf(made);
+      // A new folder may have inherited the set-group-ID bit.
+      const inherited = (linkStatus(path)?.mode ?? 0) & SET_GROUP_ID;
+      syscall("fchmodat", AT.CWD, cString(path), (wanted & 0o7777) | inherited);
+    }
+    return made;
   }
 
-  private rootOf(path: string): string | undefined {
-    if (isPrivateTemporary(path, this.context)) return path.startsWith("/tmp") ? "/tmp" : "/var/tmp";
-    return this.roots.nearest(componentsOf(path));
+  private inFolder({ path, handle }: Reached, act: (folder: number, name: Buffer) => number): number {
+    const folder = { path: dirname(path), handle: `${dirname(handle)}/.`, status: FOLDER };
+    return this.pinned(folder, (pinned) => act(pinned, cString(lastComponent(path))));
   }
 
-  private inFolder(path: string, act: (folder: number, name: Buffer) => number): number {
-    const folder = pinExactly(dirname(this.hostPath(path)));
-    if (folder < 0) return folder;
-    const result = act(folder, cString(lastComponent(path)));
-    close(folder);
+  private pinned(reached: Reached, act: (pinned: number) => number): number {
+    const pinned = this.pin(reached);
+    if (pinned < 0) return pinned;
+    const result = act(pinned);
+    close(pinned);
     return result;
   }
 }

@@ -21,6 +21,8 @@ export interface Reached {
   anonymous?: boolean;
   /** It belongs to a process outside the job. */
   foreign?: boolean;
+  /** A folder on the way to it is missing, so it cannot be made either. */
+  isOrphan?: boolean;
 }
 
 const MAX_LINKS = 40;
@@ -31,6 +33,8 @@ const MAGIC_LINK = /^(cwd|root|exe|(fd|map_files|ns)\/[^/]+)$/;
 const PRIVATE_ENTRY = /^(environ|mem|(fd|map_files)\/[^/]+)$/;
 /** The folders in which some entries may be the job's own and others the host's. */
 const JUNCTIONS: ReadonlySet<string> = new Set(["/", "/tmp", "/var", "/var/tmp"]);
+/** Above scratch, a job with a /tmp of its own sees only a skeleton there, and is judged by the host's files. */
+const IN_TEMPORARY = /^(\/var)?\/tmp\//;
 const FOLDER: FileStatus = { type: "folder", links: 1 };
 const ROOT: Reached = { path: "/", handle: "/", status: FOLDER };
 
@@ -54,7 +58,9 @@ export class PathResolver {
   constructor(
     private readonly table: ProcessTable,
     private readonly namespaces: boolean,
-    private readonly hostPath: (path: string) => string = (path) => path,
+    readonly hostPath: (path: string) => string = (path) => path,
+    /** The host's folder below which the job's own /tmp lies. */
+    private readonly temporaryRoot?: string,
   ) {}
 
   /** The thread's call may move or remove a folder or link, so nothing is remembered until it has returned. */
@@ -130,7 +136,7 @@ export class PathResolver {
       if (!isFolder && exists(here)) here = { path: here.path, handle: here.handle, status: -ERRNO.ENOTDIR };
       if (name === "" || name === ".") continue;
       if (name === "..") here = here.path === walk.root.path ? here : this.up(walk, here);
-      else if (!isFolder) here = { ...here, path: join(here.path, name) };
+      else if (!isFolder) here = { ...here, path: join(here.path, name), isOrphan: true };
       else here = this.down(walk, here, name, followLast || index < names.length - 1);
     }
     return here;
@@ -138,9 +144,12 @@ export class PathResolver {
 
   private up(walk: Walk, here: Reached): Reached {
     const path = parentOf(here.path);
-    if (!exists(here)) return { ...here, path };
+    if (!exists(here)) return { ...here, path, isOrphan: true };
     const isPlain =
-      here.handle === this.hostPath(here.path) || isWithin(path, "/proc") || JUNCTIONS.has(path);
+      here.handle === this.hostPath(here.path) ||
+      isWithin(path, "/proc") ||
+      JUNCTIONS.has(path) ||
+      IN_TEMPORARY.test(path);
     return { path, handle: isPlain ? this.handleOf(walk, path) : `${here.handle}/..`, status: FOLDER };
   }
 
@@ -183,8 +192,11 @@ export class PathResolver {
       return { path, handle, status, viaDescriptor: true, anonymous: true };
     }
     const isDeleted = status.links === 0 && target.endsWith(DELETED);
+    const real = isDeleted ? target.slice(0, -DELETED.length) : target;
+    const { temporaryRoot } = this;
     return {
-      path: isDeleted ? target.slice(0, -DELETED.length) : target,
+      // What the gate opened for the job, it opened by the host's path.
+      path: temporaryRoot && real.startsWith(`${temporaryRoot}/`) ? real.slice(temporaryRoot.length) : real,
       handle,
       status,
       viaDescriptor: true,

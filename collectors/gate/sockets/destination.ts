@@ -47,7 +47,7 @@ function judgeSocketFile(
   const { paths, listeners } = call.gate;
   const reached = paths.resolve(call.thread, AT.CWD, text, "follow");
   if (typeof reached === "number") return reached;
-  const pinned = pinJudged(reached);
+  const pinned = pinJudged(reached, call.gate.paths.hostPath(reached.path));
   if (pinned >= 0) socket.defer(() => close(pinned));
   const status = pinned < 0 ? pinned : statusOf(pinned);
   if (typeof status === "number" || status.type !== "socket") {

@@ -23,10 +23,13 @@ export class SocketFiles {
    * Before a `bind` to this path. The returned function takes the call's result. It looks in the folder
    * that was judged, because by then the path could lead to a daemon's socket.
    */
-  expect(tid: number, { path, handle }: Reached): (result: number) => void {
+  expect(tid: number, { path, handle }: Reached, hostPath: string): (result: number) => void {
     const began = Date.now() - CLOCK_SLACK_MS;
     const status = { type: "folder", links: 1 } as const;
-    const folder = pinJudged({ path: dirname(path), handle: `${dirname(handle)}/.`, status });
+    const folder = pinJudged(
+      { path: dirname(path), handle: `${dirname(handle)}/.`, status },
+      dirname(hostPath),
+    );
     this.unpin(tid);
     if (folder >= 0) this.pinnedFolders.set(tid, folder);
     return (result) => {

@@ -878,7 +878,7 @@ export interface ApiRoutes {
             }[];
             withheld?: string[];
             writableFiles?: string[];
-            staging?: string[];
+            hasImage?: boolean;
             withheldVariables?: string[];
             cores: number;
             hidden: string[];
