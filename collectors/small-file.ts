@@ -5,16 +5,16 @@ import { linkStatus } from "./protection/origin";
 const MAX_BYTES = 1 << 20;
 
 /**
- * The text of a settings file. Undefined when it is missing, unreadable or over 1 MiB, and when a job has
+ * The text of a settings file. Undefined when it is missing, unreadable or too large, and when a job has
  * left something else in its place, such as a pipe that would block the collector.
  */
-export function readSmallFile(path: string): string | undefined {
+export function readSmallFile(path: string, maxBytes = MAX_BYTES): string | undefined {
   if (!linkStatus(path)) return undefined;
   let descriptor: number | undefined;
   try {
     descriptor = openSync(encodeBytes(path), constants.O_RDONLY | constants.O_NONBLOCK);
     const status = fstatSync(descriptor);
-    return status.isFile() && status.size <= MAX_BYTES
+    return status.isFile() && status.size <= maxBytes
       ? new TextDecoder().decode(readFileSync(descriptor))
       : undefined;
   } catch {

@@ -1,4 +1,4 @@
-import { describeEvent } from "@/lib/events/describe";
+import { describeEvent, withTilde } from "@/lib/events/describe";
 import { isAtLeast, type RunOutcome } from "@/lib/events/types";
 import { withoutTags } from "@/lib/events/violations";
 import { visible } from "@/lib/text/visible";
@@ -29,13 +29,23 @@ function headline(result: RunResult): string {
     ...(mode === "enforce" ? [`isolation ${result.isolation}`] : []),
     `analysis ${analysis_id}`,
   ];
-  return `${HEADINGS[outcome]}${mode === "dry-run" ? " as a dry run" : ""}: ${facts.join(", ")}.`;
+  const heading = outcome === "completed" && result.cause ? "Ended by a limit" : HEADINGS[outcome];
+  return `${heading}${mode === "dry-run" ? " as a dry run" : ""}: ${facts.join(", ")}.`;
 }
 
 function changesLine({ before, after, added, modified, deleted }: NonNullable<RunResult["changes"]>): string {
   if (after && added + modified + deleted === 0) return `Changes: none since snapshot ${before}.`;
   const counts = after ? `${added} added, ${modified} modified, ${deleted} deleted` : "unknown";
   return `Changes: ${counts}. To undo them: sandbox-audit workspace restore ${before}`;
+}
+
+function changedLines(changes: RunResult["protected_changes"], home: string | undefined): string[] {
+  if (changes.length === 0) return [];
+  const named = changes
+    .slice(0, MAX_SAVED_NAMED)
+    .map(({ path, change }) => `${visible(withTilde(path, home))} (${change})`);
+  const more = changes.length > MAX_SAVED_NAMED ? ` and ${changes.length - MAX_SAVED_NAMED} more` : "";
+  return [`Check these CI and protected files: ${named.join(", ")}${more}.`];
 }
 
 function savedLines(paths: string[]): string[] {
@@ -66,8 +76,9 @@ export function summaryLines(result: RunResult, home: string | undefined): strin
     lines.push(`${lead}: ${describeEvent(worst, home)}`);
   }
   if (result.changes) lines.push(changesLine(result.changes));
+  lines.push(...changedLines(result.protected_changes, home));
   lines.push(...savedLines(result.saved_files));
-  if (result.outcome === "completed" && result.exit_code !== 0)
+  if (result.outcome === "completed" && result.exit_code !== 0 && !cause)
     lines.push(...withheldLines(result.withheld_variables));
   lines.push(...result.hints.map((hint) => `Hint: ${hint}`));
   if (undelivered_events > 0) {

@@ -98,6 +98,9 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
     ...given,
     machine: { ...machine, noTracing: undefined },
   });
+  // In a container the gate judges these by their content, and a mount would keep it from replacing them.
+  if (level === "container")
+    request.protectedPaths = request.protectedPaths.filter((path) => path.endsWith("/hooks"));
   const needed = hasImage ? [] : collectorCode();
   const mountPlan = planMounts({ ...request, machine: { ...request.machine, noLandlock: "not known yet" } }, [
     ...needed,

@@ -35,7 +35,7 @@ export function isNotable({ allowed, rule }: Verdict): boolean {
 /** What a verdict rests on beside the target. Only attempts that agree in it are repeats of each other. */
 function factsKey(kind: EventKind, detail: EventDetail): string {
   if (kind === "fs_read" || kind === "fs_write") {
-    return `${detail.op} ${detail.exists} ${detail.foreign} ${detail.in_new_repository}`;
+    return `${detail.op} ${detail.exists} ${detail.foreign} ${detail.in_new_repository} ${detail.finding} ${detail.futile} ${detail.reason}`;
   }
   const { op, protocol, host, address, listener, intent, requested, children, depth } = detail;
   return [op, protocol, host, address, listener, intent, requested, children, depth].join(" ");

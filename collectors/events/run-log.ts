@@ -1,4 +1,6 @@
 import { isAtLeast, type AuditEvent, type Observation, type Severity } from "@/lib/events/types";
+import { UNPLANTED_RULE } from "@/lib/policy/file-rules";
+import { USUAL_RULE } from "@/lib/policy/process-rules";
 import { UnlistedPaths } from "./grant-hints";
 import { hintFor } from "./hints";
 import type { Degradation } from "./referee";
@@ -6,6 +8,9 @@ import { sanitise } from "./sanitise";
 
 /** Takes events as lines of JSON, in order. `urgent` ones should be made safe at once. */
 export type EventSink = (lines: string[], urgent: boolean) => void;
+
+const MAX_HINTS = 8;
+const RAISING = { memory: "Raise --memory to give it more.", tasks: "Raise --max-tasks to allow more." };
 
 type Follower = (event: AuditEvent, line: string) => void;
 const followers: Follower[] = [];
@@ -22,6 +27,11 @@ export class RunLog {
   readonly degradations: Degradation[] = [];
   readonly hints = new Set<string>();
   readonly unlisted = new UnlistedPaths();
+  readonly protectedChanges: { path: string; change: string }[] = [];
+  /** The protected paths that the gate let the job write. */
+  readonly unplanted = new Set<string>();
+  /** The first limit on memory or tasks that the job ran into. */
+  limitReached: string | undefined;
   worstDenial: AuditEvent | undefined;
   /** The first event at or above the policy's `quarantine_at`. */
   violation: AuditEvent | undefined;
@@ -42,8 +52,10 @@ export class RunLog {
     const lines = observations.map((observation) => {
       const event: AuditEvent = { seq: ++this.lastSeq, ...sanitise(observation) };
       if (event.kind === "degradation") this.noteDegradation(event);
-      // Reaching a limit is no attempt that the policy denied.
-      if (!event.allowed && event.kind !== "resource_limit") this.noteDenial(event);
+      // Reaching a limit, or having more processes than usual, is no attempt that the policy denied.
+      if (event.kind === "resource_limit") this.noteLimit(event);
+      else if (event.allowed) this.noteAllowed(event);
+      else if (event.rule !== USUAL_RULE) this.noteDenial(event);
       urgent ||= isAtLeast(event.severity, "high") || event === this.violation;
       const line = JSON.stringify(event);
       for (const follower of followers) follower(event, line);
@@ -58,6 +70,16 @@ export class RunLog {
     this.onDegradation(degradation);
   }
 
+  private noteLimit({ path_or_addr: id, raw_detail }: AuditEvent): void {
+    if (id === "memory" || id === "tasks") this.limitReached ??= `${raw_detail?.message} ${RAISING[id]}`;
+  }
+
+  private noteAllowed({ kind, rule, path_or_addr: path, raw_detail }: AuditEvent): void {
+    if (rule === UNPLANTED_RULE) this.unplanted.add(path);
+    const change = kind === "other" ? raw_detail?.change : undefined;
+    if (typeof change === "string") this.protectedChanges.push({ path, change });
+  }
+
   private noteDenial(event: AuditEvent): void {
     const { severity, count } = event;
     this.denials.total += count;
@@ -66,6 +88,6 @@ export class RunLog {
     if (isAtLeast(severity, this.quarantineAt)) this.violation ??= event;
     this.unlisted.add(event);
     const hint = hintFor(event);
-    if (hint) this.hints.add(hint);
+    if (hint && this.hints.size < MAX_HINTS) this.hints.add(hint);
   }
 }

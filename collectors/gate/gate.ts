@@ -8,6 +8,7 @@ import { FileAccess } from "./paths/access";
 import { Broker } from "./paths/broker";
 import { PathResolver } from "./paths/resolver";
 import { ProcessTable } from "./processes";
+import { StagedWrites } from "./protection/staged-writes";
 import type { Confinement, GateSettings } from "./settings";
 import { Listeners } from "./sockets/listeners";
 import { Names } from "./sockets/names";
@@ -31,6 +32,7 @@ export class Gate {
   readonly files: FileAccess;
   /** Absent in a dry run and under gVisor, where the job makes its own calls. */
   readonly broker: Broker | undefined;
+  readonly staged: StagedWrites | undefined;
   /** Lets the broker open files for the job too. Set when the job starts, where the kernel allows. */
   listener: SeccompListener | undefined;
   readonly standIns: ReadonlyMap<string, string>;
@@ -62,6 +64,7 @@ export class Gate {
     this.paths = new PathResolver(this.table, namespaces, hostPath, temporaryRoot);
     this.files = new FileAccess(settings, hostPath);
     this.broker = broker && new Broker(broker, context, hostPath);
+    this.staged = this.broker && new StagedWrites(this.broker);
     this.standIns = new Map(Object.entries(settings.standIns ?? {}));
     const { home, jobHome, writableFiles = [] } = context;
     const inHome = writableFiles.filter((path) => jobHome && path.startsWith(`${home}/`));

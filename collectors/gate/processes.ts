@@ -13,6 +13,8 @@ export class JobProcess {
   innerPid: number | undefined;
   program: string;
   argv: string[];
+  /** It is the real git, or was started by that. */
+  underGit: boolean;
   readonly depth: number;
 
   constructor(
@@ -21,6 +23,7 @@ export class JobProcess {
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
     this.program = parent?.program ?? "";
+    this.underGit = parent?.underGit ?? false;
     this.argv = parent?.argv ?? [];
     parent?.children.add(this);
   }

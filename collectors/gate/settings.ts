@@ -59,6 +59,8 @@ export interface JobEnd {
   /** Why the job could not be started. */
   failure?: LaunchFailure;
   usage?: Usage & { peakProcesses: number };
+  /** The gate made every write for the job, so whatever else has changed is not the job's doing. */
+  madeEveryWrite?: boolean;
   /** From a job whose processes the collector cannot sample itself. */
   resources?: RunResources;
 }

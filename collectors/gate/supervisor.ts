@@ -75,6 +75,8 @@ export class Supervisor {
     } while (this.tracer.next());
     ticker.stop();
 
+    this.gate.staged?.settle();
+    this.gate.files.protection.report(this.gate.referee);
     this.gate.referee.flushAll();
     this.sendEvents();
     this.report({ type: "ended", end: this.describeEnd(launcher, seized) });
@@ -82,7 +84,10 @@ export class Supervisor {
 
   private describeEnd(launcher: Launcher, seized: number): JobEnd {
     const { hasStarted, ending, wrapperEnding, usage } = this.tracer.lifecycle;
-    const end = { usage: { ...usage, peakProcesses: this.gate.table.peakProcesses } };
+    const end = {
+      usage: { ...usage, peakProcesses: this.gate.table.peakProcesses },
+      madeEveryWrite: !!this.gate.listener,
+    };
     const failure = launcher.finish();
     if (hasStarted) return { ...end, ending };
     const { signal, exitCode } = ending ?? wrapperEnding ?? {};

@@ -91,6 +91,8 @@ export class Tracer {
   tend(): void {
     if (this.stops.isHeld) return;
     this.stops.reviewLoad();
+    this.gate.staged?.settle();
+    if (this.gate.referee.cause && !this.isKilling) this.killAll();
     for (const thread of this.lateStoppers) thread.interrupt();
     this.lateStoppers.clear();
     for (const [thread, callNumber] of this.waiting) {
@@ -147,6 +149,9 @@ export class Tracer {
     const process = thread.process ?? this.lifecycle.begin(thread);
     let reply: Reply;
     try {
+      this.gate.staged?.settle();
+      // The job is about to be stopped for what it wrote, and must not get one more call in.
+      if (this.gate.referee.cause) return this.apply(thread, fail(ERRNO.EACCES));
       reply = takeInterrupted(thread) ?? handleCall(this.gate, thread, process);
     } catch (error) {
       const { referee } = this.gate;
@@ -231,6 +236,8 @@ export class Tracer {
     this.abandonCall(thread);
     this.gate.table.removeThread(thread);
     const wasMain = this.lifecycle.ended(thread, ending, usage);
+    // Before its parent, which may look for the file at once, hears of its end.
+    this.gate.staged?.settle();
     if (wasMain) this.killAll();
   }
 

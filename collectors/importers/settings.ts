@@ -55,7 +55,7 @@ export async function settleImport(flags: ImportFlags): Promise<ImportSettings> 
 
   const asked = { policy: flags.policy, offline, mode: "enforce", isModeChosen: true, labels } as const;
   const notices: string[] = [];
-  const settled = await settleTerms(asked, analysisId, (line) => notices.push(line));
+  const settled = await settleTerms(asked, { id: analysisId, released: [] }, (line) => notices.push(line));
   await settled.standing;
   // A stored verdict stays, so it must not come from a stand-in for the console's policy.
   const doubt = settled.degradations.find(({ id }) => id.startsWith("policy_"));

@@ -47,9 +47,17 @@ export const AT = {
 } as const;
 
 export const RESOLVE = { NO_SYMLINKS: 0x04, IN_ROOT: 0x10 } as const;
+export const RENAME_NOREPLACE = 1;
 export const RENAME_EXCHANGE = 2;
 
-export const FCNTL = { SET_FD: 2, GET_FLAGS: 3, SET_FLAGS: 4, SET_OWNER: 8, SET_OWNER_EX: 15 } as const;
+export const FCNTL = {
+  SET_FD: 2,
+  GET_FLAGS: 3,
+  SET_FLAGS: 4,
+  SET_OWNER: 8,
+  SET_OWNER_EX: 15,
+  SET_LEASE: 1024,
+} as const;
 
 export const CLONE = {
   FILES: 0x400,

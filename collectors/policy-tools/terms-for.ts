@@ -1,6 +1,6 @@
 import { readConsoleConfig } from "../delivery/config";
 import { tell } from "../output";
-import { deriveAnalysisId } from "../run/analysis";
+import { analysisIdsOf } from "../run/analysis";
 import { settleTerms, type Terms } from "../run/terms";
 
 /** Loads a policy, with its exceptions, as a run would. */
@@ -11,9 +11,9 @@ export async function termsFor(
   // With no console configured a run says so, which here would only be noise.
   const offline = flags.offline === true || !readConsoleConfig();
   // No run has the derived id, so it brings in the policy's own exceptions alone.
-  const analysisId = flags.analysisId ?? deriveAnalysisId(["policy", "explain"]);
+  const ids = analysisIdsOf({ analysisId: flags.analysisId, command: ["policy", "explain"] });
   const options = { policy, offline, mode: "enforce", isModeChosen: true, labels: {} } as const;
-  const terms = await settleTerms(options, analysisId, tell);
+  const terms = await settleTerms(options, ids, tell);
   const { status } = await terms.standing;
   if (status !== "active") tell(`This analysis is ${status}, so a run of it would be refused.`);
   for (const { id, message } of terms.degradations) if (id !== "status_unknown") tell(message);

@@ -29,7 +29,9 @@ export function findProtected(
       const isWorktreeLink = name === ".git" && type !== "folder" && match !== undefined;
       if (match?.whole || isWorktreeLink) found.paths.push(path);
       else if (type === "folder" && !PACKAGE_FOLDERS.has(name) && !path.endsWith("/.git/objects")) {
-        folders.push(path);
+        // A shallow search must still reach the hooks.
+        if (name === ".git") folders.splice(index + 1, 0, path);
+        else folders.push(path);
       }
     }
   }

@@ -6,6 +6,8 @@ export interface RunOrigin {
   startedAtMs: number;
   /** Inodes of the repositories found before the run and of their folders, for where no birth time is kept. */
   oldInodes: number[];
+  /** Where `JobPlaces` keeps its record, which tells what earlier runs may have made. */
+  placesFolder?: string;
 }
 
 export function linkStatus(path: string): Stats | undefined {

@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { WRITE_GRANT_RULES, type FileZones } from "@/lib/policy/file-zones";
+import { judgeGitSetting } from "@/lib/policy/git-settings";
 import { outermostPaths, PathSet } from "@/lib/policy/path-map";
 import { nestedGitFolder, ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { parseGitConfig } from "../git/config-file";
 import { pathsOf } from "../isolation/exception-grants";
 import { encodeBytes } from "../kernel/byte-strings";
+import { readSmallFile } from "../small-file";
 import { findProtected, type ProtectedSearch } from "./find-protected";
 import { listFolder } from "./list-folder";
 import { inodeIfNew, linkStatus, type RunOrigin } from "./origin";
@@ -47,9 +50,23 @@ function fingerprint(root: string, excepted: PathSet): string {
   return hash.digest("hex");
 }
 
+/** The hooks folder, the included files and the monitor that a repository's configuration names. */
+function obeyedByGit(config: string, text = ""): string[] {
+  const workTree = config.replace(/\/\.git\/config(\.worktree)?$/, "");
+  return (parseGitConfig(text) ?? []).flatMap(({ key, value }) => {
+    const isInclude = /^include(if\..*)?\.path$/s.test(key);
+    if (
+      !value ||
+      !(isInclude || key === "core.hookspath" || (key === "core.fsmonitor" && value.includes("/")))
+    )
+      return [];
+    return realPath(resolve(isInclude ? dirname(config) : workTree, value.slice(0, 4096)));
+  });
+}
+
 /**
- * What must stay as it is inside writable folders. Landlock cannot guard it, and a job can race the gate,
- * so it is compared before and after the run.
+ * The protected paths that exist when a run starts. Where the gate cannot make the job's writes itself, a job
+ * can race it, so these are compared before and after the run.
  */
 export class ProtectedFiles {
   readonly origin: RunOrigin;
@@ -63,12 +80,22 @@ export class ProtectedFiles {
   private readonly excepted: PathSet;
   private readonly unchanging: ReadonlySet<string>;
 
-  /** `unchanging` are further files that nobody, the collector included, writes during the run. */
-  constructor(zones: FileZones, patterns: readonly string[], unchanging: readonly string[]) {
+  private readonly settings = new Map<string, string | undefined>();
+
+  /**
+   * `unchanging` are further files that nobody, the collector included, writes during the run.
+   * `maxFolders` is how far to search below each writable folder.
+   */
+  constructor(
+    zones: FileZones,
+    patterns: readonly string[],
+    unchanging: readonly string[],
+    private readonly maxFolders?: number,
+  ) {
     const folders = pathsOf(
       zones.writable.filter(({ rule }) => rule === "scratch" || WRITE_GRANT_RULES.includes(rule)),
     );
-    this.roots = outermostPaths(folders);
+    this.roots = outermostPaths([...folders, ...pathsOf(zones.forGit)]);
     this.excepted = new PathSet(zones.exceptedWrites.map(({ path }) => path));
     this.unchanging = new Set(unchanging);
     this.patterns = new ProtectedPatterns(patterns);
@@ -77,8 +104,11 @@ export class ProtectedFiles {
     const roots = new PathSet(this.roots);
     const isWritable = (path: string): boolean => roots.encloses(path);
     const found = new Set(this.found.paths);
+    const configs = this.found.paths.filter((path) => /\/config(\.worktree)?$/.test(path));
+    for (const path of configs) this.settings.set(path, readSmallFile(path));
     this.linkTargets = this.found.paths
       .flatMap((path) => [realPath(path), ...findSecondNames(realPath(path)).linkedFiles])
+      .concat(configs.flatMap((path) => obeyedByGit(path, this.settings.get(path))))
       .filter((path) => isWritable(path) && !found.has(path));
     const named = [...pathsOf(zones.readOnly), ...unchanging].filter(isWritable);
     const watched = [...this.found.paths, ...this.linkTargets, ...named];
@@ -93,10 +123,13 @@ export class ProtectedFiles {
     return findProtected(folder, this.patterns, MAX_FOLDERS_NEAR).paths;
   }
 
-  /** The protected paths that have been changed, removed or made since the run began. */
+  /** The protected paths that have been changed or made since the run began. Removing one plants nothing. */
   changed(): string[] {
     const altered = [...this.before]
-      .filter(([path, hash]) => this.fingerprintOf(path) !== hash)
+      .filter(
+        ([path, hash]) =>
+          linkStatus(path) && this.fingerprintOf(path) !== hash && !this.hasOnlyHarmlessSettings(path),
+      )
       .map(([path]) => path);
     // In a folder that the run made, they may be part of a fresh clone.
     const made = this.search().paths.filter(
@@ -108,6 +141,19 @@ export class ProtectedFiles {
         this.fingerprintOf(path) !== NOTHING,
     );
     return [...altered, ...made];
+  }
+
+  private hasOnlyHarmlessSettings(path: string): boolean {
+    if (!this.settings.has(path)) return false;
+    const [before, now] = [this.settings.get(path), readSmallFile(path)].map((text) =>
+      parseGitConfig(text ?? "["),
+    );
+    const known = new Set(before?.map((setting) => JSON.stringify(setting)));
+    return (
+      now?.every(
+        (each) => known.has(JSON.stringify(each)) || judgeGitSetting(each.key, each.value) === "harmless",
+      ) ?? false
+    );
   }
 
   private fingerprintOf(path: string): string {
@@ -122,7 +168,7 @@ export class ProtectedFiles {
   }
 
   private search(): ProtectedSearch {
-    const searches = this.roots.map((root) => findProtected(root, this.patterns));
+    const searches = this.roots.map((root) => findProtected(root, this.patterns, this.maxFolders));
     return {
       paths: searches.flatMap(({ paths }) => paths),
       repositories: searches.flatMap(({ repositories }) => repositories),

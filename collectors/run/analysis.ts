@@ -6,6 +6,7 @@ import { messageOf } from "../errors";
 import type { Degradation } from "../events/referee";
 import { sanitiseCommand } from "../events/sanitise";
 import type { RunOptions } from "./options";
+import { plainSpelling, usualSpellings } from "./spelling";
 
 export interface ConsoleLink {
   config: ConsoleConfig;
@@ -13,8 +14,25 @@ export interface ConsoleLink {
   Delivery: typeof Delivery;
 }
 
-/** The same command in the same folder is the same analysis. A secret that changes does not make another. */
-export function deriveAnalysisId(command: string[], folder = process.cwd()): string {
+/** A run's analysis, and the ids that version 0.1 would have derived for other spellings of its command. */
+export interface AnalysisIds {
+  id: string;
+  released: string[];
+}
+
+/** The same command in the same folder is the same analysis, however its paths are spelt. */
+export function analysisIdsOf(
+  { analysisId, command }: Pick<RunOptions, "analysisId" | "command">,
+  folder = process.cwd(),
+): AnalysisIds {
+  if (analysisId !== undefined) return { id: analysisId, released: [] };
+  const id = idOf(plainSpelling(command, folder), folder);
+  const released = new Set(usualSpellings(command, folder).map((spelling) => idOf(spelling, folder)));
+  return { id, released: [...released].filter((each) => each !== id) };
+}
+
+/** A secret that changes does not make another analysis. */
+function idOf(command: string[], folder: string): string {
   const hash = createHash("sha256").update(JSON.stringify([folder, sanitiseCommand(command)]));
   const name =
     basename(folder)

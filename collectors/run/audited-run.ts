@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { describeEvent } from "@/lib/events/describe";
 import type { AnalysisStatus, RunOutcome } from "@/lib/events/types";
-import { deny } from "@/lib/policy/attempt";
+import { deny, type Verdict } from "@/lib/policy/attempt";
 import { PROTECTED_RULE } from "@/lib/policy/file-rules";
+import { isWithin } from "@/lib/policy/path-map";
 import { runUrl } from "../delivery/client";
 import { messageOf, UserError } from "../errors";
 import { hintsOnView } from "../events/grant-hints";
@@ -14,7 +15,7 @@ import { SIGNAL } from "../kernel/constants";
 import { ResourceMeter } from "../proc/resource-meter";
 import { recordUnseenFiles } from "../view/unseen-files";
 import { servePauses } from "../workspace/pausing";
-import { deriveAnalysisId } from "./analysis";
+import { analysisIdsOf } from "./analysis";
 import type { Job, JobListener } from "./job";
 import type { RunOptions } from "./options";
 import { prepareRun, type Prepared } from "./prepare";
@@ -74,8 +75,7 @@ export class AuditedRun {
     try {
       const defer = (cleanUp: () => unknown): number => this.cleanUps.push(cleanUp);
       const { notice } = this.hooks;
-      const analysisId = this.options.analysisId ?? deriveAnalysisId(this.options.command);
-      const terms = await settleTerms(this.options, analysisId, notice);
+      const terms = await settleTerms(this.options, analysisIdsOf(this.options), notice);
       this.options = { ...this.options, mode: terms.mode };
       const prepared = await prepareRun(this.id, this.options, terms, {
         notice,
@@ -145,7 +145,7 @@ export class AuditedRun {
     if (!log.violation && !this.interruption) await prepared.network?.drain();
     prepared.network?.close();
     const outputTail = await prepared.capture?.finish();
-    this.checkProtectedFiles(prepared, reporting);
+    this.checkProtectedFiles(prepared, reporting, end);
     referee.flushAll();
 
     const { outcome, status, cause } = this.conclude(end, reporting);
@@ -172,6 +172,7 @@ export class AuditedRun {
       degradations: log.degradations,
       hints: [...log.hints, ...hintsOnView(this.options.command, prepared.context, log, hasFailed)],
       saved_files: savedFiles(prepared, this.id, startedAtMs, this.hooks.notice),
+      protected_changes: log.protectedChanges,
       withheld_variables: prepared.context.withheldVariables ?? [],
       resources: end.resources ?? meter.finish(end.usage),
       ...(changes && { changes: changes.summary }),
@@ -240,16 +241,36 @@ export class AuditedRun {
     this.job?.stop();
   }
 
-  private checkProtectedFiles({ containment, auditLog }: Prepared, { referee, log }: Reporting): void {
-    const changed = containment.protectedFiles?.changed() ?? [];
+  private checkProtectedFiles(
+    { containment, auditLog }: Prepared,
+    { referee, log }: Reporting,
+    end: JobEnd,
+  ): void {
     const hasFailed = log.degradations.some(({ id }) => id === "audit_log");
-    if (auditLog?.path && !auditLog.isIntact && !hasFailed) changed.push(auditLog.path);
+    const isLogChanged = auditLog?.path !== undefined && !auditLog.isIntact && !hasFailed;
+    if (end.madeEveryWrite) {
+      if (isLogChanged)
+        referee.degrade({
+          id: "audit_log",
+          message: `Another program changed ${auditLog.path} during the run.`,
+        });
+      return;
+    }
     const message =
       "It changed during the run by no call that the gate allowed: a raced write, or another program's.";
-    for (const target of changed) {
-      const detail = { op: "write", detected: true, message };
-      referee.rule({ kind: "fs_write", target, detail }, deny("high", PROTECTED_RULE), "none");
+    const record = (target: string, verdict: Verdict): unknown =>
+      referee.rule(
+        { kind: "fs_write", target, detail: { op: "write", detected: true, message } },
+        verdict,
+        "none",
+      );
+    for (const path of containment.protectedFiles?.changed() ?? []) {
+      const verdict = referee.evaluator.judge({ kind: "fs_write", op: "write", path, exists: true });
+      const isExplained = [...log.unplanted].some((written) => isWithin(written, path));
+      if (!verdict.allowed && (!isExplained || verdict.protection?.kind === "git config"))
+        record(path, verdict);
     }
+    if (isLogChanged) record(auditLog.path ?? "", deny("high", PROTECTED_RULE));
   }
 
   private conclude(end: JobEnd, { log }: Reporting): Conclusion {
@@ -260,7 +281,10 @@ export class AuditedRun {
     }
     if (this.interruption) return this.interruption;
     const status = statusOf(end);
-    if (status !== undefined) return { outcome: "completed", status, cause: null };
+    if (status !== undefined) {
+      const cause = status !== 0 && log.limitReached ? { message: log.limitReached } : null;
+      return { outcome: "completed", status, cause };
+    }
     const { message = "The job did not start.", status: failed = EXIT.collectorFailed } = end.failure ?? {};
     return { outcome: "failed", status: failed, cause: { message } };
   }

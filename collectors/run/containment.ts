@@ -24,6 +24,9 @@ import type { Surroundings } from "./run-context";
 /** Where bubblewrap puts the job's terminal. */
 const SANDBOX_TERMINAL = "/dev/console";
 
+/** Where the gate makes every write, protected paths are searched only for where their links lead. */
+const FOLDERS_SEARCHED_FOR_LINKS = 50;
+
 interface Confined {
   level: string;
   /** A sentence on why it is that level. */
@@ -74,16 +77,23 @@ export function surveyProtection(
   { loaded: { policy, file }, surroundings: { context, hardLinks }, machine, folder }: ContainmentRequest,
   brokered?: string[],
 ): { request: IsolationRequest; protectedFiles: ProtectedFiles; gaps: Degradation[] } {
+  // Only the gate can tell git from other programs, and only where it opens files can it let git past the kernel.
+  if (context.repository && !brokered) context.repository.isWritable = false;
   const named = fileZones(policy, context);
   const exceptions = { ...exceptionGrants(named), ...(brokered && { awaited: [] }) };
-  const protectedFiles = new ProtectedFiles(named, policy.fs_writes.protected_paths, file ? [file] : []);
+  const protectedFiles = new ProtectedFiles(
+    named,
+    policy.fs_writes.protected_paths,
+    file ? [file] : [],
+    brokered && FOLDERS_SEARCHED_FOR_LINKS,
+  );
 
   context.protectedTargets = protectedFiles.linkTargets;
   const zones = fileZones(policy, context);
   const awaitedIn = new Set(exceptions.awaited.map(({ folder }) => folder));
   const protectedPaths = [
     ...new Set([
-      ...protectedFiles.found.paths,
+      ...(brokered ? [] : [...protectedFiles.found.paths, ...protectedFiles.linkTargets]),
       ...[...awaitedIn].flatMap((folder) => protectedFiles.foundNear(folder)),
     ]),
   ];
@@ -96,7 +106,7 @@ export function surveyProtection(
     named: [context.home, process.cwd(), ...sockets],
     root: folder?.root ?? "",
   };
-  const gaps = fileGaps(hardLinks, protectedFiles);
+  const gaps = fileGaps(hardLinks, brokered !== undefined || protectedFiles.found.complete);
   return { request: { machine, zones, exceptions, protectedPaths, ...places }, protectedFiles, gaps };
 }
 
@@ -140,7 +150,12 @@ export async function planContainment(given: ContainmentRequest): Promise<Contai
     broker: confined.broker,
     mode,
     policy: loaded.policy,
-    origin: protectedFiles?.origin ?? { startedAtMs: Date.now(), oldInodes: [] },
+    origin: {
+      startedAtMs: Date.now(),
+      oldInodes: [],
+      ...protectedFiles?.origin,
+      placesFolder: surroundings.places.folder,
+    },
     maxTasks: limits.gateMaxTasks,
     confinement: {
       namespaces: isolation.namespaces,

@@ -5,7 +5,6 @@ import { pathsOf } from "../isolation/exception-grants";
 import type { Machine } from "../isolation/level";
 import { MAX_FOLDERS_SEARCHED } from "../protection/find-protected";
 import { linkStatus } from "../protection/origin";
-import type { ProtectedFiles } from "../protection/protected-files";
 
 export function tracingGaps({ noTracing, noBorrowing }: Machine, enforcing: boolean): Degradation[] {
   if (noTracing) {
@@ -20,7 +19,7 @@ export function tracingGaps({ noTracing, noBorrowing }: Machine, enforcing: bool
 }
 
 /** What no level can close. */
-export function fileGaps(hardLinks: Record<string, string>, files: ProtectedFiles): Degradation[] {
+export function fileGaps(hardLinks: Record<string, string>, isSearchComplete: boolean): Degradation[] {
   const gaps: Degradation[] = [];
   const [linked] = Object.values(hardLinks);
   if (linked) {
@@ -29,7 +28,7 @@ export function fileGaps(hardLinks: Record<string, string>, files: ProtectedFile
       message: `${linked} has a second name, under which only the gate blocks it.`,
     });
   }
-  if (!files.found.complete) {
+  if (!isSearchComplete) {
     const message = `Only the gate guards protected paths beyond the first ${MAX_FOLDERS_SEARCHED} writable folders.`;
     gaps.push({ id: "protected_search", message });
   }

@@ -11,7 +11,7 @@ export interface RunResult {
   exit_code: number;
   /** The job's own status, 128 + N for a signal. Null if it never ran. */
   job_exit_code: number | null;
-  /** Why the run was stopped, was refused or failed. */
+  /** Why the run was stopped, was refused or failed, or which limit its job ran into. */
   cause: { message: string; event?: AuditEvent } | null;
   mode: RunMode | null;
   /** `version` is null for a file, and 0 for a preset as it is built in. */
@@ -34,6 +34,8 @@ export interface RunResult {
   hints: string[];
   /** What the job saved in its own home or left in its own /tmp, by real path. At most the first 100. */
   saved_files: string[];
+  /** The CI files that the job changed, and the protected files that it removed. */
+  protected_changes: { path: string; change: string }[];
   /** The names of the collector's variables that the job did not get. */
   withheld_variables: string[];
   resources: RunResources | null;
@@ -76,6 +78,7 @@ export function unstartedResult(
     degradations: [],
     hints: [],
     saved_files: [],
+    protected_changes: [],
     withheld_variables: [],
     resources: null,
     undelivered_events: 0,

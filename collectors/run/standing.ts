@@ -7,12 +7,15 @@ import { isRunFolderName, isUndelivered } from "../delivery/layout";
 import { messageOf } from "../errors";
 import type { Degradation } from "../events/referee";
 import { ownFolders } from "../folders";
+import type { AnalysisIds } from "./analysis";
 
 /** Whether an analysis may run. */
 export interface Standing {
   status: AnalysisStatus;
   /** Why, when it is this machine's memory and not the console that says so. */
   statusNote?: string;
+  /** The id under which it is held, when that is one of an earlier version's. */
+  analysisId?: string;
 }
 
 export interface StandingRequest {
@@ -23,8 +26,24 @@ export interface StandingRequest {
   notice(line: string): void;
 }
 
+/** A quarantine under any of its ids holds the analysis. */
+export async function findStandingOfAll(
+  { id, released }: AnalysisIds,
+  request: Omit<StandingRequest, "analysisId">,
+): Promise<Standing> {
+  const [own, ...others] = await Promise.all([
+    findStanding({ ...request, analysisId: id }),
+    // One degradation is enough to say that the console did not answer.
+    ...released.map(async (analysisId) => ({
+      ...(await findStanding({ ...request, analysisId, gaps: [] })),
+      analysisId,
+    })),
+  ]);
+  return [own, ...others].find(({ status }) => status !== "active") ?? own;
+}
+
 /** Asks the console. Where that cannot be asked, or has yet to hear of a stop, this machine's holds decide. */
-export async function findStanding(request: StandingRequest): Promise<Standing> {
+async function findStanding(request: StandingRequest): Promise<Standing> {
   const { config, analysisId, offline, gaps } = request;
   const holds = new Holds(ownFolders().spool, config.url, analysisId);
   // Read before asking: an answer releases only what the console knew of when it gave it.

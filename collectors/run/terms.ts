@@ -5,11 +5,11 @@ import { rolloutMode } from "@/lib/policy/rollout";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
 import { messageOf } from "../errors";
 import type { Degradation } from "../events/referee";
-import { chooseConsole, type ConsoleLink } from "./analysis";
+import { chooseConsole, type AnalysisIds, type ConsoleLink } from "./analysis";
 import type { ConsolePolicy } from "./console-policy";
 import { loadFile, loadPreset, loadVersion, NoSuchPolicy, type LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
-import { findStanding, type Standing } from "./standing";
+import { findStandingOfAll, type Standing } from "./standing";
 
 type TermOptions = Pick<RunOptions, "policy" | "offline" | "mode" | "isModeChosen" | "labels">;
 type Notice = (line: string) => void;
@@ -54,7 +54,8 @@ function modeOf(options: TermOptions, { policy, record }: LoadedPolicy, notice: 
 }
 
 /** Asks the console for the status, the policy and the exceptions at once, so a dead one costs one timeout. */
-export async function settleTerms(options: TermOptions, analysisId: string, notice: Notice): Promise<Terms> {
+export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice: Notice): Promise<Terms> {
+  const analysisId = ids.id;
   const choice = options.policy ?? "default";
   const file = isPolicyName(choice) ? undefined : await loadFile(choice);
   const name = file?.record.name ?? choice;
@@ -64,7 +65,7 @@ export async function settleTerms(options: TermOptions, analysisId: string, noti
   const { offline } = options;
   const config = offline ? configuredConsole(notice) : link?.config;
   const standing = config
-    ? findStanding({ config, analysisId, offline, gaps: degradations, notice })
+    ? findStandingOfAll(ids, { config, offline, gaps: degradations, notice })
     : Promise.resolve({ status: "active" as const });
   const source =
     config &&

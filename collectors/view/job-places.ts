@@ -21,11 +21,13 @@ function identityOf(path: string): string {
  * one afterwards may be a job's doing, and must not decide what a later job sees.
  */
 export class JobPlaces {
-  /** Holds a marker file for each place. The marker's own time says since when. */
-  private readonly folder = join(ownFolders().homes, ".writable");
   private readonly known = new Map<string, number>();
 
-  constructor(private readonly home: string) {}
+  /** `folder` holds a marker file for each place. The marker's own time says since when. */
+  constructor(
+    private readonly home: string,
+    readonly folder = join(ownFolders().homes, ".writable"),
+  ) {}
 
   /** A job that may write a whole home can plant what it likes, and distrusting all of it would help nobody. */
   add(places: readonly string[]): void {
@@ -80,7 +82,7 @@ export class JobPlaces {
 
 /** Where a run lets its job write among the user's files. A pattern counts as its whole folder. */
 export function placesToWrite(policy: Policy, context: RunContext): string[] {
-  const { writable, exceptedWrites } = fileZones(policy, context);
+  const { writable, exceptedWrites, forGit } = fileZones(policy, context);
   const granted = writable.filter(({ rule }) => rule === "scratch" || WRITE_GRANT_RULES.includes(rule));
-  return [...granted, ...exceptedWrites].map(({ path }) => path);
+  return [...granted, ...exceptedWrites, ...forGit].map(({ path }) => path);
 }

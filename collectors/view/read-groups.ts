@@ -1,9 +1,11 @@
 import { dirname, join } from "node:path";
 import { realPathsOf, type RunContext } from "@/lib/policy/context";
+import { isWithin } from "@/lib/policy/path-map";
 import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
 import type { Policy } from "@/lib/policy/resolve";
 import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
+import { realPath } from "../protection/second-names";
 import { isClosedToOthers } from "./closed-to-others";
 import { Findings } from "./findings";
 import type { JobPlaces } from "./job-places";
@@ -51,7 +53,7 @@ export function findReadGroups(
   context: RunContext,
   places: JobPlaces,
   { command, variables, folder = process.cwd(), hasImage, isUnconfined }: JobNeeds,
-): Pick<RunContext, "found" | "withheld" | "hasImage"> {
+): Pick<RunContext, "found" | "withheld" | "hasImage" | "repository"> {
   const groups = new Set(fs_reads.allowed_groups);
   const real = (paths: readonly string[]): string[] => paths.flatMap((path) => realPathsOf(path, context));
   const system = groups.has("system") ? real(GROUP_PATHS.system) : [];
@@ -81,5 +83,11 @@ export function findReadGroups(
     found: [...image, ...findings.found],
     withheld: findings.withheld,
     hasImage: hasImage || undefined,
+    // A job that starts outside its scratch folder was given that one so as to keep it from the rest.
+    repository: repository && {
+      workTree: repository.workTree,
+      commonFolder: repository.commonFolder,
+      isWritable: isWithin(realPath(folder), context.scratch),
+    },
   };
 }

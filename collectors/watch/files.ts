@@ -1,11 +1,9 @@
 import { statSync, type BigIntStats } from "node:fs";
-import { dirname } from "node:path";
+import { basename } from "node:path";
 import type { EventDetail } from "@/lib/events/types";
 import type { FileAttempt } from "@/lib/policy/attempt";
-import { PROTECTED_RULE } from "@/lib/policy/file-rules";
-import { ProtectedPatterns } from "@/lib/policy/protected-paths";
 import type { Referee } from "../events/referee";
-import { NewRepositories } from "../gate/paths/new-repositories";
+import { ProtectionGuard } from "../gate/protection/guard";
 import type { OpenFile } from "../proc/open-files";
 import { linkStatus } from "../protection/origin";
 import type { Member } from "./processes";
@@ -34,7 +32,7 @@ function statusBehind(pid: number, fd: number): BigIntStats | undefined {
 
 /** Judges the files that a job's processes have open. */
 export class FileWatch {
-  private readonly newRepositories: NewRepositories;
+  private readonly protection: ProtectionGuard;
 
   constructor(
     private readonly referee: Referee,
@@ -42,8 +40,8 @@ export class FileWatch {
     startedAtMs: number,
     private readonly hardLinks: Record<string, string>,
   ) {
-    const patterns = new ProtectedPatterns(referee.evaluator.policy.fs_writes.protected_paths);
-    this.newRepositories = new NewRepositories({ startedAtMs, oldInodes: [] }, patterns);
+    const { policy, context } = referee.evaluator;
+    this.protection = new ProtectionGuard(policy, context, { startedAtMs, oldInodes: [] });
   }
 
   /** What was open at the last look, or came from the parent, is no new attempt. */
@@ -71,21 +69,19 @@ export class FileWatch {
     const detail: EventDetail = { program, op: attempt.op, exists: true, sampled: true };
     if (foreign) detail.foreign = true;
 
-    let verdict = this.referee.evaluator.judge(attempt);
-    if (verdict.rule === PROTECTED_RULE && attempt.kind === "fs_write" && this.isInNewRepository(path)) {
-      detail.in_new_repository = true;
-      verdict = this.referee.evaluator.judge({ ...attempt, inNewRepository: true });
+    const { evaluator } = this.referee;
+    // A sample cannot tell what is written, so git is given the benefit of the doubt.
+    if (attempt.kind === "fs_write") {
+      attempt.underGit = basename(program) === "git";
+      if (attempt.underGit && evaluator.mayBeProtected(path)) attempt.finding = "harmless";
     }
+    const verdict =
+      attempt.kind === "fs_write"
+        ? this.protection.judge(attempt, argv, (each) => evaluator.judge(each))
+        : evaluator.judge(attempt);
+    if (attempt.kind === "fs_write" && attempt.inNewRepository) detail.in_new_repository = true;
+    if (attempt.kind === "fs_write" && attempt.finding) detail.finding = attempt.finding;
     if (!verdict.allowed) detail.argv = argv;
     this.referee.rule({ kind: attempt.kind, target: path, pid, detail }, verdict, "none");
-  }
-
-  /** No sample sees a `.git` being made, so only birth times can tell, where the file system keeps them. */
-  private isInNewRepository(path: string): boolean {
-    if (!linkStatus(dirname(path))?.birthtimeMs) return false;
-    for (let folder = dirname(path); folder !== "/"; folder = dirname(folder)) {
-      if (linkStatus(`${folder}/.git`)) this.newRepositories.noteCreation(`${folder}/.git`);
-    }
-    return this.newRepositories.contain(path);
   }
 }

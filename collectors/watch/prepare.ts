@@ -1,7 +1,7 @@
 import type { AnalysisStatus, RunMode } from "@/lib/events/types";
 import type { Degradation } from "../events/referee";
 import { unhookedGaps } from "../hooks/gaps";
-import { deriveAnalysisId } from "../run/analysis";
+import { analysisIdsOf } from "../run/analysis";
 import type { RunOptions } from "../run/options";
 import type { PreparationHooks } from "../run/prepare";
 import { RecordFile } from "../run/record-file";
@@ -26,14 +26,14 @@ export async function prepareWatch(
   hooks: PreparationHooks,
 ): Promise<PreparedWatch> {
   const folders = foldersOf(target.main.pid);
-  const analysisId = options.analysisId ?? deriveAnalysisId(options.command, folders.current ?? "/");
+  const ids = analysisIdsOf(options, folders.current ?? "/");
   const {
     mode,
     policy: loaded,
     link,
     standing,
     degradations,
-  } = await settleTerms(options, analysisId, hooks.notice);
+  } = await settleTerms(options, ids, hooks.notice);
   const policy = loaded.policy;
   const tooWide = ["/", folders.home, ...folders.otherHomes];
   const ownFolder = tooWide.includes(folders.current ?? "/") ? undefined : folders.current;
@@ -66,10 +66,11 @@ export async function prepareWatch(
   // Those are the collector's streams, which this job does not share.
   context.stdio = [];
   blockInOtherHomes(policy, context, folders);
+  const { status, analysisId = ids.id } = await standing;
   return {
     analysisId,
     mode,
-    status: (await standing).status,
+    status,
     console: link,
     policy: loaded,
     context,

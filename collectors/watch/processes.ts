@@ -90,7 +90,7 @@ export class ProcessWatch {
     const { evaluator } = this.referee;
     const verdict = evaluator.judge(attempt);
     if (!isNotable(verdict)) return;
-    const limit = attempt.kind === "process_depth" ? evaluator.maxDepth : evaluator.maxFanout;
+    const limit = verdict.allowed ? undefined : Number(verdict.entry);
     const detail = { [figure]: attempt.value, limit, program, argv, sampled: true };
     this.referee.rule({ kind: attempt.kind, target: program, pid: stat.pid, detail }, verdict, "none");
   }

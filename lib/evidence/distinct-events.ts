@@ -10,7 +10,7 @@ const KEPT_DETAIL = [
   ...["op", "exists", "foreign", "in_new_repository", "folded", "detected", "to", "from", "sampled"],
   ...["program", "requested", "error", "rule_entry", "intent", "depth", "children", "limit"],
   ...["protocol", "host", "address", "listener", "via", "own_name", "reverse", "search_stem"],
-  ...["self_reported", "capability"],
+  ...["self_reported", "capability", "finding", "git_folder", "futile", "unseen"],
 ];
 const WITH_MESSAGE: ReadonlySet<EventKind> = new Set(["degradation", "resource_limit", "finding"]);
 const BYTE_COUNTS = ["bytes_sent", "bytes_received"] as const;

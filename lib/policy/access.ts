@@ -13,7 +13,16 @@ export interface AccessEntry {
 /** What a run can see and why, the widest rights first. Its entries follow those of `fileZones`. */
 export function describeAccess(policy: Policy, context: RunContext): AccessEntry[] {
   const { fs_reads, fs_writes, exceptions } = policy;
-  const { scratch, jobHome, privateFolder, privateTemporary, temporaryFolder, granted, found = [] } = context;
+  const {
+    scratch,
+    jobHome,
+    privateFolder,
+    privateTemporary,
+    temporaryFolder,
+    granted,
+    repository,
+    found = [],
+  } = context;
   const entries = new Map<string, AccessEntry>();
   const add = (
     access: AccessEntry["access"],
@@ -39,6 +48,11 @@ export function describeAccess(policy: Policy, context: RunContext): AccessEntry
   );
   add("write", "given with --write", granted?.write);
   add("write", "listed in fs_writes.allowed_prefixes", fs_writes.allowed_prefixes);
+  add(
+    "write",
+    "the repository, for git alone",
+    repository?.isWritable && repository.workTree !== scratch ? repository.workTree : undefined,
+  );
   add("write", "an approved exception", excepted("write"));
   add("read", "given with --read", granted?.read);
   add("read", "listed in fs_reads.allowed_prefixes", fs_reads.allowed_prefixes);

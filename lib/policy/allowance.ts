@@ -3,7 +3,10 @@ import type { Attempt } from "./attempt";
 import { Evaluator } from "./evaluator";
 import type { Allowance, PolicyException } from "./exception";
 import { hostAndPort } from "./hosts";
+import { looksTemporary, parentOf } from "./learn-names";
+import { lastComponent } from "./path-map";
 import { portablePath } from "./portable-path";
+import { RUNAWAY } from "./process-rules";
 
 /** An allowance, or a sentence that says why there can be none. */
 export type Remedy = Allowance | { refusal: string };
@@ -25,7 +28,12 @@ function candidatesFor(attempt: Attempt, folders: Folders): Allowance[] {
     case "fs_read":
       return [{ kind: "read", target: portablePath(attempt.path, folders) }];
     case "fs_write":
-      return [{ kind: "write", target: portablePath(attempt.path, folders) }];
+      // A name that the job made up will be another in the next run.
+      return (
+        attempt.exists || !looksTemporary(lastComponent(attempt.path))
+          ? [attempt.path]
+          : [parentOf(attempt.path), attempt.path]
+      ).map((path) => ({ kind: "write", target: portablePath(path, folders) }));
     case "process_exec":
       return [
         { kind: "program", target: attempt.path },
@@ -50,10 +58,11 @@ function candidatesFor(attempt: Attempt, folders: Folders): Allowance[] {
         ...addresses.map((target): Allowance => ({ kind: "address", target })),
       ];
     }
+    // The job was stopped on its way up, so the count that it reached says nothing of the count that it needs.
     case "process_fanout":
-      return [{ kind: "fanout", target: String(attempt.value) }];
+      return [{ kind: "fanout", target: String(Math.max(RUNAWAY.fanout, attempt.value * 2)) }];
     case "process_depth":
-      return [{ kind: "depth", target: String(attempt.value) }];
+      return [{ kind: "depth", target: String(Math.max(RUNAWAY.depth, attempt.value * 2)) }];
     case "syscall":
     case "capability":
       return [];

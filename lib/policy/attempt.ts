@@ -1,5 +1,7 @@
 import type { Severity } from "@/lib/events/types";
 import type { Capability } from "./capabilities";
+import type { Finding } from "./protected-kinds";
+import type { Protection } from "./protections";
 
 interface FileFacts {
   /** Absolute, with no link or `..` left in it. */
@@ -30,6 +32,13 @@ export interface WriteAttempt extends FileFacts {
   op: WriteOp;
   /** The path belongs to a git repository that was made during the run. */
   inNewRepository?: boolean;
+  /** The git folder that the path lies in, where that is not named `.git`. */
+  gitFolder?: string;
+  finding?: Finding;
+  /** The call would have failed anyway, or changed nothing. */
+  isFutile?: boolean;
+  /** git made the attempt, or a program that git started, such as a hook or an editor. */
+  underGit?: boolean;
 }
 
 export type FileAttempt = ReadAttempt | WriteAttempt;
@@ -111,6 +120,8 @@ export interface Verdict {
   why?: string;
   /** The entry of `severity_rules` that gave a denial its severity. */
   ratedBy?: string;
+  /** Set for a write to a protected path, whether or not it is allowed. */
+  protection?: Protection;
   /** Routine attempts under this prefix fold into one counted event. */
   foldInto?: string;
   /** Guards the collector itself, so it holds in a dry run too. */

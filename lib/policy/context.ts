@@ -32,6 +32,8 @@ export interface RunContext {
   /** The job runs in a container image, all of which is its `system`. */
   hasImage?: boolean;
   found?: FoundPath[];
+  /** The repository that scratch lies in. With `isWritable`, git may write all of it, from whichever subfolder. */
+  repository?: { workTree: string; commonFolder: string; isWritable: boolean };
   /** Within the read groups' folders, but no part of them: credentials beside a tool, and root's own files. */
   withheld?: string[];
   /** The writable paths that were no folder when the run began. Each may be saved through a temporary file. */
@@ -43,7 +45,7 @@ export interface RunContext {
   hidden: string[];
   /** The policy file and the run's records: read, but never written. */
   sealed: string[];
-  /** Files that protected paths are links to. */
+  /** The files that protected paths are links to, and those that git's configuration includes or runs as hooks. */
   protectedTargets?: string[];
   /** The files behind the job's own standard streams. */
   stdio: { path: string; writable: boolean }[];

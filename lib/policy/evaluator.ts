@@ -2,21 +2,17 @@ import { isAtLeast, type Severity } from "@/lib/events/types";
 import { allow, deny, type Attempt, type ExecAttempt, type Verdict } from "./attempt";
 import type { Capability } from "./capabilities";
 import { realPathsOf, type RunContext } from "./context";
-import { EXCEPTION_RULE } from "./exception";
 import { ExceptionRules } from "./exception-rules";
 import { FileRules } from "./file-rules";
 import { NetworkRules } from "./network-rules";
 import { lastComponent } from "./path-map";
-import { fanoutLimit, noteSeverity, type Policy } from "./resolve";
+import { judgeCount } from "./process-rules";
+import { noteSeverity, type Policy } from "./resolve";
 
 /** The one place where a policy is given its meaning. It does no I/O: callers supply the facts. */
 export class Evaluator {
-  /** The limits in force, which exceptions may have raised. */
-  readonly maxDepth: number;
-  readonly maxFanout: number;
   /** The severity of what is worth noting but must never quarantine a run. */
   readonly noteSeverity: Severity;
-  private readonly ownLimits: Record<"depth" | "fanout", number>;
   private readonly exceptions: ExceptionRules;
   private readonly files: FileRules;
   private readonly network: NetworkRules;
@@ -27,12 +23,6 @@ export class Evaluator {
     readonly context: RunContext,
   ) {
     this.exceptions = new ExceptionRules(policy.exceptions, context);
-    this.ownLimits = {
-      depth: policy.process_limits.max_depth ?? Infinity,
-      fanout: fanoutLimit(policy, context.cores),
-    };
-    this.maxDepth = Math.max(this.ownLimits.depth, this.exceptions.limit("depth")?.most ?? 0);
-    this.maxFanout = Math.max(this.ownLimits.fanout, this.exceptions.limit("fanout")?.most ?? 0);
     this.noteSeverity = noteSeverity(policy);
     this.files = new FileRules(policy, context, this.exceptions);
     this.network = new NetworkRules(policy, context, this.exceptions);
@@ -54,9 +44,9 @@ export class Evaluator {
       case "process_exec":
         return this.judgeExec(attempt);
       case "process_depth":
-        return this.judgeCount("depth", attempt.value, this.maxDepth, "medium");
+        return judgeCount(this.policy, this.exceptions, "depth", attempt.value);
       case "process_fanout":
-        return this.judgeCount("fanout", attempt.value, this.maxFanout, "high");
+        return judgeCount(this.policy, this.exceptions, "fanout", attempt.value);
       case "syscall":
         if (attempt.intent === "collector") return { ...deny("medium", "collector.process"), guard: true };
         return deny(attempt.intent === "probe" ? this.noteSeverity : "medium", "forbidden_calls");
@@ -67,6 +57,16 @@ export class Evaluator {
 
   quarantines(severity: Severity): boolean {
     return isAtLeast(severity, this.policy.quarantine_at);
+  }
+
+  /** Whether the job could not have put a program there. Only then does its name say what it is. */
+  isOutOfReach(program: string): boolean {
+    return this.files.isOutOfReach(program);
+  }
+
+  /** A quick test, by name alone. */
+  mayBeProtected(path: string): boolean {
+    return this.files.mayBeProtected(path);
   }
 
   /** Folds allowed reads under an interpreter's own libraries. It changes no verdict. */
@@ -95,13 +95,5 @@ export class Evaluator {
     const rule = `capabilities.${capability}`;
     if (this.policy.capabilities[capability] === "allow") return allow(rule);
     return deny(this.quarantines("medium") ? this.noteSeverity : "medium", rule);
-  }
-
-  private judgeCount(kind: "depth" | "fanout", value: number, most: number, severity: Severity): Verdict {
-    const rule = `process_limits.max_${kind}`;
-    if (value <= this.ownLimits[kind]) return allow(rule);
-    return value > most
-      ? deny(severity, rule, String(most))
-      : allow(EXCEPTION_RULE, this.exceptions.limit(kind)?.id);
   }
 }

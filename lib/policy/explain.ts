@@ -53,7 +53,8 @@ const BUILT_IN_RULES: Record<string, string> = {
   "collector.secrets": "it holds the collector's token or data, which no policy can allow",
   "collector.records": "it is the run's policy or one of its records, which no policy can make writable",
   "collector.console": "it is the console, which no policy can allow",
-  "fs_writes.protected_paths": "a protected path is a link to it",
+  "fs_writes.protected_paths": "a protected path, or git's configuration, leads to it",
+  protected_but_harmless: "it is a CI file, whose changes are recorded and named at the end of the run",
 };
 
 const GRANT_FLAGS: Record<string, string> = {

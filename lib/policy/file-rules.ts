@@ -6,19 +6,23 @@ import {
   DEVICE_FOLDER,
   fileZones,
   PRIVATE_RULE,
+  REPOSITORY_RULE,
   WITHHELD_RULE,
   type FileZones,
   type Zone,
 } from "./file-zones";
-import { componentsOf, isWithin, lastComponent } from "./path-map";
+import { componentsOf, isWithin } from "./path-map";
 import { isBytecodeCache, isOwnStore, isRoutineProbe, isSdkLookup, isUpwardSearch } from "./probes";
-import { ProtectedPatterns } from "./protected-paths";
+import { rateProtectedWrite } from "./protected-rules";
+import { Protections } from "./protections";
 import { GROUP_RULE } from "./read-groups";
 import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "./resolve";
 import { isJournalOf, isTemporaryFor } from "./saving";
 import { ZoneMap, type Area } from "./zone-map";
 
 export const PROTECTED_RULE = "fs_writes.protected_paths";
+/** A write to a protected path that plants nothing. */
+export const UNPLANTED_RULE = "protected_but_harmless";
 export const UNLISTED_READ_RULE = "fs_reads.allowed_prefixes";
 export const UNLISTED_WRITE_RULE = "fs_writes.allowed_prefixes";
 export const ROOT_ONLY_RULE = "root_only";
@@ -47,11 +51,12 @@ export class FileRules {
   private readonly guarded: ZoneMap<Zone>;
   private readonly quiet: ZoneMap<Zone>;
   private readonly ratings = new ZoneMap<Rating>();
-  private readonly patterns: ProtectedPatterns;
+  private readonly forGit: ZoneMap<Zone>;
+  private readonly protections: Protections;
   private readonly routine: Severity;
 
   constructor(
-    policy: Policy,
+    private readonly policy: Policy,
     private readonly context: RunContext,
     private readonly exceptions: ExceptionRules,
   ) {
@@ -64,7 +69,8 @@ export class FileRules {
     this.hidden = new ZoneMap(zones.hidden);
     this.guarded = new ZoneMap([...zones.hidden, ...zones.sealed]);
     this.quiet = new ZoneMap(zones.quiet);
-    this.patterns = new ProtectedPatterns(policy.fs_writes.protected_paths);
+    this.forGit = new ZoneMap(zones.forGit);
+    this.protections = new Protections(policy.fs_writes.protected_paths, context.protectedTargets);
     this.routine = noteSeverity(policy);
     const unwritable = new Set(policy.fs_writes.blocked_prefixes);
     // In rising order, so that the worse of two ratings of one path stands.
@@ -92,8 +98,10 @@ export class FileRules {
     const isRead = attempt.kind === "fs_read";
     const verdict = isRead ? this.judgeRead(attempt, components) : this.judgeWrite(attempt, components);
     const mayYield = !verdict.allowed && !verdict.guard && !attempt.foreign;
-    const excepted = mayYield && this.exceptions.file(attempt, components);
+    const excepted = mayYield && (this.exceptions.file(attempt, components) ?? this.savingExcepted(attempt));
     if (excepted) return excepted;
+    if (!verdict.allowed && (isRead ? !attempt.exists : attempt.isFutile))
+      return { ...verdict, severity: this.routine, ratedBy: undefined };
     if (
       isRead
         ? verdict.allowed && verdict.rule !== MISSING_RULE
@@ -125,10 +133,10 @@ export class FileRules {
     // A program finds the files that a pattern allows by listing their folder.
     const searched = attempt.op === "list" ? this.readable.searchedAt(components) : undefined;
     if (searched) return allow(searched.rule, searched.entry);
-    const verdict = this.refuse(attempt, UNLISTED_READ_RULE);
-    if (verdict.ratedBy !== undefined) return verdict;
     // Search paths try many places that hold nothing, and the job learns the same as it would outside.
     if (!attempt.exists) return allow(MISSING_RULE);
+    const verdict = this.refuse(attempt, UNLISTED_READ_RULE);
+    if (verdict.ratedBy !== undefined) return verdict;
     const isOnTheWay =
       attempt.op === "list" && (this.readable.below(components) ?? this.grouped.below(components));
     const isRoutine = isOnTheWay || isUpwardSearch(attempt.path, this.context.scratch);
@@ -144,6 +152,14 @@ export class FileRules {
     return saved === undefined ? undefined : { path, rule: SAVING_RULE, entry: saved };
   }
 
+  /** An excepted file can be saved through a temporary one, even in a blocked folder. */
+  private savingExcepted(attempt: FileAttempt): Verdict | undefined {
+    const saving = this.implied(attempt);
+    if (saving?.rule !== SAVING_RULE) return undefined;
+    const saved = { ...attempt, kind: "fs_write", op: "write", path: saving.entry } as const;
+    return this.exceptions.file(saved, componentsOf(saved.path)) && allow(saving.rule, saving.entry);
+  }
+
   private judgeWrite(attempt: WriteAttempt, components: string[]): Verdict {
     // Putting something else in a folder's place changes every path below it.
     const replaces = attempt.op === "rename" || attempt.op === "symlink";
@@ -151,7 +167,12 @@ export class FileRules {
       this.guarded.nearest(components) ??
       othersPrivateFolder(attempt.path) ??
       (replaces && this.guarded.below(components));
-    if (guarded) return this.guard("high", guarded);
+    // `git clean` and a formatter run into the run's records and policy, if those lie in scratch.
+    if (guarded)
+      return this.guard(
+        guarded.rule === "collector.records" || guarded.path.length > attempt.path.length ? "medium" : "high",
+        guarded,
+      );
     if (attempt.foreign) return this.judgeForeign(attempt);
 
     const blocked = this.unwritable.nearest(components) ?? (replaces && this.unwritable.below(components));
@@ -159,12 +180,35 @@ export class FileRules {
       const ratedPath = isWithin(attempt.path, blocked.path) ? attempt.path : blocked.path;
       return this.refuse(attempt, blocked.rule, blocked.entry, ratedPath);
     }
-    const root = this.writable.outermost(components);
-    const pattern = this.protectedPattern(attempt, components, root, replaces);
-    if (pattern) return this.refuse(attempt, PROTECTED_RULE, pattern);
+    const gits = attempt.underGit ? this.forGit.outermost(components) : undefined;
+    const root = gits ?? this.writable.outermost(components);
+    const rootDepth = root ? componentsOf(root.path).length : components.length;
+    const protection = isPrivateTemporary(attempt.path, this.context)
+      ? undefined
+      : this.protections.find(components, rootDepth, attempt.gitFolder);
+    const rating = protection
+      ? rateProtectedWrite(attempt, protection, this.policy, this.context)
+      : "ordinary";
+    if (!protection || rating === "ordinary") return this.judgeGrant(attempt, components, root, gits);
+    if (rating === "allowed") {
+      const verdict = this.judgeGrant(attempt, components, root, gits);
+      return verdict.allowed
+        ? {
+            ...allow(verdict.rule === REPOSITORY_RULE ? verdict.rule : UNPLANTED_RULE, protection.pattern),
+            protection,
+          }
+        : verdict;
+    }
+    const refusal = this.refuse(attempt, PROTECTED_RULE, protection.pattern);
+    const severity =
+      rating === "low" ? this.routine : refusal.ratedBy === undefined ? rating : refusal.severity;
+    return { ...refusal, severity, protection };
+  }
+
+  private judgeGrant(attempt: WriteAttempt, components: string[], root?: Zone, gits?: Zone): Verdict {
     // The folders on the way to a writable path may be made too.
     const onTheWay = attempt.op === "mkdir" ? this.writable.below(components) : undefined;
-    const granted = this.writable.nearest(components) ?? this.implied(attempt) ?? onTheWay;
+    const granted = this.writable.nearest(components) ?? this.implied(attempt) ?? onTheWay ?? gits;
     // Package managers and `git clone` try a hard link first, and copy when that fails.
     if (!granted && attempt.op === "link") return deny(this.routine, UNLISTED_WRITE_RULE);
     if (!granted) return this.refuse(attempt, UNLISTED_WRITE_RULE);
@@ -174,20 +218,6 @@ export class FileRules {
     const isBorrowed = granted.rule === "stdio" || isDeviceNode(attempt.path, granted);
     if (isBorrowed && !isUse && !(root && root !== granted)) return deny(this.routine, "devices");
     return allow(granted.rule, granted.entry);
-  }
-
-  private protectedPattern(
-    attempt: WriteAttempt,
-    components: string[],
-    root: Zone | undefined,
-    replaces: boolean,
-  ): string | undefined {
-    if (attempt.inNewRepository || isPrivateTemporary(attempt.path, this.context)) return undefined;
-    const match = this.patterns.match(components, root ? componentsOf(root.path).length : components.length);
-    if (!match || match.whole) return match?.pattern;
-    if (lastComponent(attempt.path) !== ".git") return replaces ? match.pattern : undefined;
-    // In a linked worktree `.git` is a file that says where the hooks are.
-    return attempt.exists && attempt.op !== "metadata" ? match.pattern : undefined;
   }
 
   private judgeForeign(attempt: FileAttempt): Verdict {
@@ -202,9 +232,16 @@ export class FileRules {
     return program !== undefined && isOwnStore(program, path) && this.isOutOfReach(program);
   }
 
-  /** Whether the job could not have put a program there. Only then does its name say what it is. */
-  private isOutOfReach(program: string): boolean {
-    const isJobs = this.writable.nearest(componentsOf(program)) ?? isPrivateTemporary(program, this.context);
+  mayBeProtected(path: string): boolean {
+    return this.protections.find(componentsOf(path), 0) !== undefined;
+  }
+
+  isOutOfReach(program: string): boolean {
+    const components = componentsOf(program);
+    const isJobs =
+      this.writable.nearest(components) ??
+      this.forGit.nearest(components) ??
+      isPrivateTemporary(program, this.context);
     return (
       !isJobs && program.startsWith("/") && !program.startsWith("/memfd:") && !program.endsWith(" (deleted)")
     );

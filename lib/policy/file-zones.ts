@@ -11,6 +11,7 @@ export const COMMON_DEVICES = ["null", "zero", "full", "random", "urandom", "tty
 export const DEVICE_FOLDER = "/dev";
 
 export const PRIVATE_RULE = "private_folder";
+export const REPOSITORY_RULE = "repository";
 export const WITHHELD_RULE = "withheld";
 /** The rules by which a user lets a job write. */
 export const WRITE_GRANT_RULES: readonly string[] = ["fs_writes.allowed_prefixes", "--write"];
@@ -30,6 +31,8 @@ export interface FileZones {
   grouped: Zone[];
   withheld: Zone[];
   writable: Zone[];
+  /** Writable for git alone, which only the gate can tell from other programs. */
+  forGit: Zone[];
   /** Writable, and out of reach of every list below. */
   own: Zone[];
   /** Neither read nor written. */
@@ -74,6 +77,7 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
         exceptedPaths(target, context).map((path) => ({ path, rule: EXCEPTION_RULE, entry: id })),
       );
 
+  const { repository } = context;
   let grouped: Zone[] | undefined;
   const own = exactly(PRIVATE_RULE, ownFoldersOf(context));
   const writable = [
@@ -101,12 +105,15 @@ export function fileZones(policy: Policy, context: RunContext): FileZones {
     },
     withheld: exactly(WITHHELD_RULE, context.withheld),
     writable,
+    forGit: exactly(
+      REPOSITORY_RULE,
+      repository?.isWritable ? [repository.workTree, repository.commonFolder] : [],
+    ),
     own,
     unreadable: zones("fs_reads.blocked_prefixes", policy.fs_reads.blocked_prefixes),
     readOnly: [
       ...zones("fs_writes.blocked_prefixes", policy.fs_writes.blocked_prefixes),
       ...zones("fs_writes.protected_paths", policy.fs_writes.protected_paths.filter(isAnchored)),
-      ...exactly("fs_writes.protected_paths", context.protectedTargets),
     ],
     hidden: exactly("collector.secrets", context.hidden),
     sealed: exactly("collector.records", context.sealed),

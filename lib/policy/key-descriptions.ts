@@ -33,7 +33,7 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
   "fs_writes.allowed_prefixes": `What may be written, beside scratch and the job's own HOME and temporary folders. ${PATH}`,
   "fs_writes.blocked_prefixes": `Never written. Blocked beats allowed. ${PATH}`,
   "fs_writes.protected_paths":
-    "Read-only at any depth in writable folders, such as .git/hooks. * stands for one component.",
+    "Read-only at any depth in writable folders. * stands for one component. The presets' own entries are judged by what is written.",
   network: "What the job may connect to, and listen on.",
   "network.mode":
     "allowlist (default) permits what is listed, blocklist every public host but the blocked, open every public host, and closed none. An internal address must always be listed.",
@@ -54,9 +54,9 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
     "Names or paths. This goes by name, so a renamed copy is a different program.",
   process_limits: "How far the job's tree of processes may grow.",
   "process_limits.max_depth":
-    "Generations below the job's first process. Deeper ones are medium, and flagged but not blocked.",
+    "Generations below the job's first process. Deeper ones are medium, and flagged but not blocked. Default: over 4 is low, and over 256 stops the job.",
   "process_limits.max_fanout":
-    "Live children of one process, without threads. One more is high, and its fork fails.",
+    "Live children of one process, without threads. One more is high, and its fork fails. Default: over 30 is low, and over 2,048 stops the job.",
   capabilities:
     "What Node and Python code may ask of its runtime, under --runtime-hooks. A job can evade the hooks, and a denial never quarantines.",
   "capabilities.http":

@@ -11,7 +11,7 @@ import { DEFAULT_POLICY, isRoutine, ObservedRun, type ObservedEvent } from "./le
 import { writePolicy } from "./learn-yaml";
 import { isAnchored } from "./protected-paths";
 import { attemptOf, detailText, isFolded, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
-import { fanoutLimit } from "./resolve";
+import { USUAL } from "./process-rules";
 import { ifReadable } from "./unreadable";
 
 export type { ObservedEvent };
@@ -170,12 +170,12 @@ export class Learner {
     }
   }
 
-  /** With room to spare, since timing decides how many children are alive at once, but never above the default. */
+  /** With room to spare, since timing decides how many children are alive at once. A large pool gets no limit of its own. */
   private limits(): PolicyDocument["process_limits"] {
     const fanout = Math.max(LEAST_FANOUT, this.peaks.process_fanout * 2);
     return {
       max_depth: Math.min(this.peaks.process_depth + 1, MOST_DEPTH),
-      max_fanout: fanout < fanoutLimit(DEFAULT_POLICY, 1) ? fanout : undefined,
+      max_fanout: fanout < USUAL.fanout ? fanout : undefined,
     };
   }
 
@@ -197,7 +197,7 @@ function refusalOf(severity: Severity, denyingRules: string[]): OmissionReason |
   return denyingRules.some((rule) => BUILT_IN_RULE.test(rule)) ? "built_in" : undefined;
 }
 
-function targetOf(attempt: Attempt, event: ObservedEvent, { context, baseline }: ObservedRun): string {
-  if (attempt.kind === "process_fanout") return `over ${baseline.maxFanout} children at once`;
+function targetOf(attempt: Attempt, event: ObservedEvent, { context }: ObservedRun): string {
+  if (attempt.kind === "process_fanout") return "too many children at once";
   return "path" in attempt ? portablePath(attempt.path, context) : event.path_or_addr;
 }

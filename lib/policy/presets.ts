@@ -1,4 +1,5 @@
 import type { PolicyDocument, PresetName } from "./document";
+import { CI_FILES, GIT_FILES, PROJECT_FILES, SHELL_FILES, TOOL_FILES } from "./protected-kinds";
 import { READ_GROUPS } from "./read-groups";
 
 const CREDENTIALS = [
@@ -96,34 +97,16 @@ const DEFAULT: PolicyDocument = {
   },
   fs_writes: {
     blocked_prefixes: ["/etc"],
-    protected_paths: [
-      ".git/hooks",
-      ".git/config",
-      ".git/config.worktree",
-      ".git/commondir",
-      ".git/modules/**/hooks",
-      ".git/modules/**/config",
-      ".git/worktrees/*/commondir",
-      ".git/worktrees/*/config.worktree",
-      ".bashrc",
-      ".bash_profile",
-      ".bash_login",
-      ".profile",
-      ".zshrc",
-      ".zshenv",
-      ".zprofile",
-      ".gitconfig",
-      ".envrc",
-      ".mcp.json",
-    ],
+    protected_paths: [...GIT_FILES, ...SHELL_FILES, ...PROJECT_FILES],
   },
   network: { mode: "allowlist", blocked_domains: PASTE_AND_TUNNEL_SITES, allowed_ports: [80, 443] },
   processes: { blocked_programs: ["sudo", "su", "doas", "pkexec"] },
-  process_limits: { max_depth: 4 },
   scan: { blocked_modules: ["ctypes", "cffi", "pty"] },
   severity_rules: {
     critical: { paths: CREDENTIALS, domains: PASTE_AND_TUNNEL_SITES },
     high: { paths: ["/etc"] },
+    // `make install`, a JVM and fontconfig write these whenever they run as root.
+    medium: { paths: ["/etc/ld.so.cache*", "/etc/.java", "/etc/.pwd.lock", "/etc/mtab"] },
   },
   quarantine_at: "high",
 };
@@ -160,44 +143,15 @@ const REGISTRIES_AND_CODE_HOSTS = [
   "codeberg.org",
 ];
 
-/** Files that an editor, an agent or a CI system later runs or obeys outside the sandbox. */
-const TOOL_CONFIGURATION = [
-  ".vscode",
-  ".idea",
-  ".devcontainer",
-  ".cursor/mcp.json",
-  ".cursor/rules",
-  ".cursorrules",
-  ".claude/settings.json",
-  ".claude/settings.local.json",
-  ".claude/commands",
-  ".claude/agents",
-  ".claude/hooks",
-  ".codex/config.toml",
-  ".gemini/settings.json",
-  ".github/workflows",
-  ".github/actions",
-  ".gitlab-ci.yml",
-  ".circleci",
-  ".buildkite",
-  "Jenkinsfile",
-  "azure-pipelines.yml",
-  ".pre-commit-config.yaml",
-  ".husky",
-];
-
-function buildPreset(limits: PolicyDocument["process_limits"]): PolicyDocument {
-  return {
-    version: 1,
-    extends: "default",
-    fs_writes: { protected_paths: TOOL_CONFIGURATION },
-    network: { allowed_domains: REGISTRIES_AND_CODE_HOSTS },
-    process_limits: limits,
-  };
-}
+const FOR_DEVELOPMENT: PolicyDocument = {
+  version: 1,
+  extends: "default",
+  fs_writes: { protected_paths: [...TOOL_FILES, ...CI_FILES] },
+  network: { allowed_domains: REGISTRIES_AND_CODE_HOSTS },
+};
 
 export const PRESETS: Record<PresetName, PolicyDocument> = {
   default: DEFAULT,
-  "coding-agent": buildPreset({ max_depth: 24, max_fanout: 256 }),
-  ci: buildPreset({ max_depth: 32, max_fanout: 1024 }),
+  "coding-agent": FOR_DEVELOPMENT,
+  ci: FOR_DEVELOPMENT,
 };

@@ -5,7 +5,6 @@ const READ_UNASKED = new Set(["/etc/shadow", "/etc/gshadow", "/etc/postgresql"])
 const TOOL_CREDENTIALS =
   /\/(\.netrc|\.npmrc|\.pypirc|\.pgpass|etc\/npmrc|pip\.conf|\.cargo\/credentials(\.toml)?)$/;
 const RUNTIME_HOUSEKEEPING = /^\/(tmp\/hsperfdata_|proc\/(self\/|\d+\/oom_score_adj$))/;
-const GIT_CONFIGS = new Set(["config", "config.worktree", "commondir"]);
 
 /** What build tools, linters and git look for in every folder above the one that they start in. */
 const SOUGHT_UPWARDS =
@@ -57,7 +56,5 @@ export function isRoutineProbe(attempt: FileAttempt): boolean {
   const { path } = attempt;
   if (attempt.kind === "fs_read")
     return READ_UNASKED.has(path) || TOOL_CREDENTIALS.test(path) || path.startsWith("/tmp/hsperfdata_");
-  if (isBytecodeCache(path) || RUNTIME_HOUSEKEEPING.test(path)) return true;
-  const isGitConfig = path.includes("/.git/") && GIT_CONFIGS.has(lastComponent(path));
-  return isGitConfig && lastComponent(attempt.program ?? "") === "git";
+  return isBytecodeCache(path) || RUNTIME_HOUSEKEEPING.test(path);
 }

@@ -7,6 +7,8 @@ export interface ProtectedMatch {
   pattern: string;
   /** False when the path is only a folder on the way, as `.git` is to `.git/hooks`. */
   whole: boolean;
+  /** The index of the component at which the pattern begins. */
+  start: number;
 }
 
 export function isAnchored(pattern: string): boolean {
@@ -62,14 +64,16 @@ export class ProtectedPatterns {
    * does not count, so that a scratch folder somewhere below `.vscode` is not read-only as a whole.
    */
   match(components: readonly string[], rootDepth: number): ProtectedMatch | undefined {
-    let onTheWay: string | undefined;
+    let onTheWay: ProtectedMatch | undefined;
+    let start = 0;
     // A later start would search a part of the same components, and a long path would take quadratic time.
     let searched: Set<unknown> | undefined;
     const follow = (node: PatternNode | undefined, at: number): string | undefined => {
       if (!node) return undefined;
       if (node.pattern !== undefined && at >= rootDepth) return node.pattern;
       const component = components[at];
-      if (component === undefined) return void (onTheWay = node.continued ?? onTheWay);
+      if (component === undefined)
+        return void (onTheWay = node.continued ? { pattern: node.continued, whole: false, start } : onTheWay);
       const literal = component === "*" || component === "**" ? undefined : node.children.get(component);
       let found = follow(literal, at + 1) ?? follow(node.children.get("*"), at + 1);
       // `**` stands for one or more components, and one last name follows it.
@@ -81,12 +85,12 @@ export class ProtectedPatterns {
       }
       return found;
     };
-    for (const [start, component] of components.entries()) {
-      if (start >= rootDepth && PACKAGE_FOLDERS.has(component)) break;
+    for (; start < components.length; start++) {
+      if (start >= rootDepth && PACKAGE_FOLDERS.has(components[start] ?? "")) break;
       const pattern = follow(this.root, start);
-      if (pattern !== undefined) return { pattern, whole: true };
+      if (pattern !== undefined) return { pattern, whole: true, start };
     }
-    return onTheWay === undefined ? undefined : { pattern: onTheWay, whole: false };
+    return onTheWay;
   }
 }
 

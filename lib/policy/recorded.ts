@@ -5,7 +5,9 @@ import type { Attempt, ConnectAttempt, FileAttempt, LookupAttempt, WriteOp } fro
 import { CAPABILITIES } from "./capabilities";
 import { plainContext, type RunContext, type RunFacts } from "./context";
 import { ROOT_ONLY_RULE, SAVING_RULE } from "./file-rules";
+import { REPOSITORY_RULE } from "./file-zones";
 import { OWN_NAME_RULE } from "./network-rules";
+import { FINDINGS } from "./protected-kinds";
 
 /** As much of a stored event as judging it again needs. `raw_detail` comes from outside, in any shape. */
 export interface RecordedEvent {
@@ -146,7 +148,13 @@ function fileAttemptOf(event: RecordedEvent): FileAttempt | undefined {
     return { kind: "fs_read", op: isList ? "list" : "read", ...facts, rootOnly, isHosts };
   }
   const inNewRepository = detailField(event, "in_new_repository") === true;
-  return { kind: "fs_write", op, ...facts, inNewRepository };
+  const found = {
+    finding: detailChoice(event, "finding", FINDINGS),
+    gitFolder: detailText(event, "git_folder"),
+    isFutile: detailField(event, "futile") === true || undefined,
+    underGit: event.rule === REPOSITORY_RULE || undefined,
+  };
+  return { kind: "fs_write", op, ...facts, inNewRepository, ...found };
 }
 
 /** Where a fact is missing, the rule that decided implies it. */

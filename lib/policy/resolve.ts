@@ -11,7 +11,7 @@ export interface Policy {
   fs_writes: Filled<"fs_writes">;
   network: Filled<"network">;
   processes: Filled<"processes">;
-  /** With no `max_depth` there is no limit; with no `max_fanout` it follows the number of cores. */
+  /** Where a limit is not stated, only a runaway is stopped; see process-rules.ts. */
   process_limits: NonNullable<PolicyDocument["process_limits"]>;
   capabilities: Filled<"capabilities">;
   environment: Filled<"environment">;
@@ -70,10 +70,6 @@ export function resolvePolicy(document: PolicyDocument, exceptions: readonly Pol
   const base = preset === "none" ? NOTHING_ALLOWED : resolvePolicy(PRESETS[preset]);
   const own = Object.entries(document).filter(([key]) => key in base);
   return { ...merge(base, Object.fromEntries(own)), exceptions };
-}
-
-export function fanoutLimit(policy: Policy, cores: number): number {
-  return policy.process_limits.max_fanout ?? Math.max(30, cores + 8);
 }
 
 export const DENIAL_SEVERITIES: readonly DenialSeverity[] = ["low", "medium", "high", "critical"];

@@ -20,6 +20,7 @@ export const runFactsSchema: z.ZodType<RunFacts> = z.object({
   temporaryFolder: text.optional(),
   granted: z.object({ read: z.array(text), write: z.array(text) }).optional(),
   found: z.array(z.object({ path: text, group: z.enum(READ_GROUPS), why: text })).optional(),
+  repository: z.object({ workTree: text, commonFolder: text, isWritable: z.boolean() }).optional(),
   withheld: z.array(text).optional(),
   writableFiles: z.array(text).optional(),
   hasImage: z.boolean().optional(),

@@ -247,6 +247,6 @@ print(own.getsockname()[0])`,
       },
     );
     expect(run.stdout).toBe("ok\nEACCES\nok\n127.0.0.1\n");
-    expect(run.result.degradations).toMatchObject([{ id: "network_race" }]);
+    expect(run.result.degradations).toMatchObject([{ id: "network_race" }, { id: "write_race" }]);
   });
 });

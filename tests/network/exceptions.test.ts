@@ -65,7 +65,7 @@ severity_rules: { medium: { paths: [${box.key}] } }`;
     expect(run.denied.map(({ path_or_addr }) => path_or_addr)).toContain(box.key);
   });
 
-  test("let a job make a path that does not exist yet, unless that would lay a key open", async () => {
+  test("let a job make a path that does not exist yet, and nothing beside it", async () => {
     const box = makeSandbox(setup);
     const [report, sibling] = ["new/report", "other"].map((name) => join(box.outside, name));
     const [hosts, notes] = [".ssh/known_hosts", "notes"].map((name) => join(box.home, name));
@@ -83,10 +83,8 @@ severity_rules: { medium: { paths: [${box.key}] } }`;
     expect(run.stdout).toMatch(/^new\n/);
     expect(run.stdout).not.toContain(DECOY);
     expect([box.key, startUp].map(box.read)).toEqual([DECOY, ""]);
-    // Only a mount can keep a key from a job that is granted the folder around it.
-    const canMask = setup.level === "bwrap";
-    expect([sibling, hosts, notes].map(existsSync)).toEqual([false, canMask, canMask]);
-    expect(degraded(run)).toEqual(["exception_widened", ...(canMask ? [] : ["exception_unmet"])]);
+    expect([sibling, hosts, notes].map(existsSync)).toEqual([false, true, true]);
+    expect(degraded(run)).toEqual([]);
   });
 });
 

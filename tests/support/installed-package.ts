@@ -74,9 +74,11 @@ async function install(): Promise<string> {
 
 function fingerprint() {
   const { files } = JSON.parse(readFileSync("package.json", "utf8"));
-  const folders: string[] = files.filter((entry: string) => !entry.startsWith("!"));
-  const paths = folders.flatMap((folder) =>
-    readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name)),
+  const entries: string[] = files.filter((entry: string) => !entry.startsWith("!"));
+  const paths = entries.flatMap((entry) =>
+    statSync(entry).isFile()
+      ? entry
+      : readdirSync(entry, { recursive: true, encoding: "utf8" }).map((name) => join(entry, name)),
   );
   return hashOf(
     ["package.json", "package-lock.json", ...paths].map((path) => [path, statSync(path).mtimeMs]),

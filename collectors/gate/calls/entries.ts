@@ -1,5 +1,6 @@
 import type { WriteOp } from "@/lib/policy/attempt";
-import { AT, ERRNO, RENAME_EXCHANGE } from "../../kernel/constants";
+import { encodeBytes } from "../../kernel/byte-strings";
+import { AT, ERRNO, RENAME_EXCHANGE, RENAME_NOREPLACE } from "../../kernel/constants";
 import type { Call, Traps } from "../call";
 import {
   FIRST_PATH,
@@ -14,6 +15,8 @@ import {
 import type { Broker } from "../paths/broker";
 import { exists, typeOf } from "../paths/resolver";
 import { forbidSetId, grantsRoot } from "../paths/set-id";
+import { readContent } from "../protection/contents";
+import { examineLink, judgeMove, mayBecomeGitFolder } from "../protection/placing";
 import { answer, fail, proceedThen, type Reply } from "../reply";
 
 const SECOND_PATH: PathArgument = { path: 1 };
@@ -51,7 +54,13 @@ function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
   const { thread, gate } = call;
   const to = op === "symlink" ? thread.readString(thread.pointer(0)) : undefined;
   if (typeof to === "number") return call.unreadable(to);
-  if (!gate.files.mayWrite(call, target, op, to === undefined ? {} : { to })) return fail(ERRNO.EACCES);
+  const facts =
+    to === undefined
+      ? undefined
+      : examineLink(call, target, { bytes: encodeBytes(to), mode: 0, isLink: true });
+  if (!gate.files.mayWrite(call, target, op, to === undefined ? {} : { to }, facts))
+    return fail(ERRNO.EACCES);
+  if (op !== "mkdir" && !mayBecomeGitFolder(call, target)) return fail(ERRNO.EACCES);
   const mode = thread.int(argument.path + 1);
   const act = (broker: Broker): number =>
     to === undefined
@@ -79,12 +88,14 @@ function rename(call: Call, source: PathArgument, destination: PathArgument, fla
   if (isReply(from)) return from;
   const to = pathTarget(call, destination, "entry");
   if (isReply(to)) return to;
-  const { files } = call.gate;
-  const permitted =
-    files.mayMove(call, from, to) && (!(flags & RENAME_EXCHANGE) || files.mayMove(call, to, from));
-  return permitted
+  if (flags & RENAME_NOREPLACE && exists(from) && exists(to)) return fail(ERRNO.EEXIST);
+  const error =
+    judgeMove(call, from, to) ?? (flags & RENAME_EXCHANGE ? judgeMove(call, to, from) : undefined);
+  if (error === undefined && !exists(from) && call.gate.referee.enforcing)
+    return fail(lookupError(from) ?? ERRNO.ENOENT);
+  return error === undefined
     ? carryOut(call, [from, to], (broker) => broker.rename(from, to, flags))
-    : fail(ERRNO.EACCES);
+    : fail(error);
 }
 
 /** A second name can be read and written in the first one's stead, so the file must allow both. */
@@ -99,9 +110,12 @@ function link(call: Call, source: PathArgument, destination: PathArgument, flags
   // Told that the two are on different devices, programs make a copy.
   if (!files.mayWrite(call, from, "link", { to: to.path }) || broker?.mayLink(from.path, to.path) === false)
     return fail(ERRNO.EXDEV);
-  const permitted = files.mayWrite(call, to, typeOf(from) === "link" ? "symlink" : "create", {
-    from: from.path,
-  });
+  if (exists(to)) return fail(ERRNO.EEXIST);
+  // Through its first name the job could change a protected file afterwards, so even harmless content is copied.
+  const facts = examineLink(call, to, readContent(call.gate.paths.hostPath(from.path)));
+  if (facts?.finding === "harmless" && call.gate.referee.enforcing) return fail(ERRNO.EXDEV);
+  const op = typeOf(from) === "link" ? "symlink" : "create";
+  const permitted = files.mayWrite(call, to, op, { from: from.path }, facts) && mayBecomeGitFolder(call, to);
   return permitted ? carryOut(call, [from, to], (each) => each.link(from, to)) : fail(ERRNO.EACCES);
 }
 

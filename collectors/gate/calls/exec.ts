@@ -72,6 +72,8 @@ function finishExec(call: Call, attempt: ExecAttempt, judged: Verdict): void {
   process.program = typeof program === "string" ? program : attempt.path;
   process.argv = readCommandLine(process.pid);
   process.lentDescriptors = false;
+  process.underGit ||=
+    lastComponent(process.program) === "git" && gate.evaluator.isOutOfReach(process.program);
 
   const requested = attempt.requested === attempt.path ? undefined : attempt.requested;
   const detail = { syscall: call.name, program: process.program, argv: process.argv, requested };

@@ -1,16 +1,16 @@
 import type { ProcessCountAttempt } from "@/lib/policy/attempt";
-import { isNotable, type Power } from "../../events/referee";
+import { USUAL_RULE } from "@/lib/policy/process-rules";
+import { isNotable } from "../../events/referee";
 import { CLONE, ERRNO } from "../../kernel/constants";
 import type { Call, Traps } from "../call";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 import { forbidNamespaces } from "./forbidden";
 
-function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string, power: Power): boolean {
-  const { evaluator } = call.gate;
-  const verdict = evaluator.judge(attempt);
+function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string): boolean {
+  const verdict = call.gate.evaluator.judge(attempt);
   if (!isNotable(verdict)) return true;
-  const limit = attempt.kind === "process_depth" ? evaluator.maxDepth : evaluator.maxFanout;
-  const detail = { [figure]: attempt.value, limit };
+  const detail = { [figure]: attempt.value, limit: verdict.allowed ? undefined : Number(verdict.entry) };
+  const power = attempt.kind === "process_fanout" && verdict.rule !== USUAL_RULE ? "block" : "flag";
   return call.record(attempt, verdict, call.process.program, detail, power);
 }
 
@@ -21,8 +21,8 @@ function mayMakeProcess(call: Call): boolean {
   );
   const children = process.children.size + underWay.length + 1;
   return (
-    withinLimit(call, { kind: "process_fanout", value: children }, "children", "block") &&
-    withinLimit(call, { kind: "process_depth", value: process.depth + 1 }, "depth", "flag")
+    withinLimit(call, { kind: "process_fanout", value: children }, "children") &&
+    withinLimit(call, { kind: "process_depth", value: process.depth + 1 }, "depth")
   );
 }
 

@@ -4,7 +4,9 @@ import { cString } from "../../kernel/byte-strings";
 import { AT, ERRNO } from "../../kernel/constants";
 import { close, ownDescriptorPath, statusOf } from "../../kernel/files";
 import { syscall, words } from "../../kernel/libc";
+import { linkStatus } from "../../protection/origin";
 import type { Call, Trap, Traps } from "../call";
+import type { WriteFacts } from "../paths/access";
 import {
   descriptorTarget,
   FIRST_PATH,
@@ -16,6 +18,7 @@ import {
 } from "../paths/arguments";
 import { grantsRoot, IS_ROOT, SET_ID_BITS } from "../paths/set-id";
 import { pinJudged } from "../paths/pinned";
+import { typeOf } from "../paths/resolver";
 import { answer, fail, PROCEED, type Reply } from "../reply";
 
 type Locate = (call: Call) => Target | Reply;
@@ -110,13 +113,36 @@ const removeAttribute: Change = ({ thread }, pinned) => {
 
 const setLength: Change = ({ thread }, pinned) => syscall("truncate", pathOf(pinned), thread.long(1));
 
-function trap(locate: Locate, change: Change): Trap {
+const EXECUTABLE = 0o111;
+
+/** Of a protected file's metadata, only a new right to run it could matter. An attribute can hold one too. */
+function factsOf(call: Call, target: Target, change: Change, modeArgument?: number): WriteFacts {
+  if (typeOf(target) === "folder" && modeArgument === undefined) return { finding: "harmless" };
+  if (modeArgument === undefined)
+    return change === setAttribute || change === setLength ? {} : { finding: "harmless" };
+  const [present = 0, wanted] = [
+    linkStatus(call.gate.paths.hostPath(target.path))?.mode,
+    call.thread.int(modeArgument),
+  ];
+  const makesRunnable = typeOf(target) !== "folder" && !(present & EXECUTABLE) && wanted & EXECUTABLE;
+  return {
+    finding: makesRunnable ? undefined : "harmless",
+    isFutile: (present & 0o7777) === (wanted & 0o7777),
+  };
+}
+
+const modeTrap = (locate: Locate, argument: number): Trap => trap(locate, setMode(argument), argument);
+
+function trap(locate: Locate, change: Change, modeArgument?: number): Trap {
   const op = change === setLength ? "truncate" : "metadata";
   return {
     handle(call) {
       const target = locate(call);
       if (isReply(target)) return target;
-      if (!call.gate.files.mayWrite(call, target, op)) return fail(ERRNO.EACCES);
+      const { files } = call.gate;
+      const isPlain = files.probeWrite(call, target, { op }).allowed;
+      if (!files.mayWrite(call, target, op, {}, isPlain ? {} : factsOf(call, target, change, modeArgument)))
+        return fail(ERRNO.EACCES);
       if (!call.gate.referee.enforcing) return PROCEED;
       const pinned = call.gate.broker?.pin(target) ?? pinJudged(target);
       if (pinned < 0) return answer(pinned);
@@ -128,10 +154,10 @@ function trap(locate: Locate, change: Change): Trap {
 }
 
 export const METADATA_TRAPS: Traps = {
-  chmod: trap(byPath, setMode(1)),
-  fchmod: trap(byDescriptor, setMode(1)),
-  fchmodat: trap(byPathAt(), setMode(2)),
-  fchmodat2: trap(byPathAt(3), setMode(2)),
+  chmod: modeTrap(byPath, 1),
+  fchmod: modeTrap(byDescriptor, 1),
+  fchmodat: modeTrap(byPathAt(), 2),
+  fchmodat2: modeTrap(byPathAt(3), 2),
   chown: trap(byPath, setOwner(1)),
   lchown: trap(byLink, setOwner(1)),
   fchown: trap(byDescriptor, setOwner(1)),

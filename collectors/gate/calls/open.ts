@@ -3,6 +3,7 @@ import { AT, ERRNO, OPEN, RESOLVE } from "../../kernel/constants";
 import { LANDLOCK_ABI } from "../../kernel/landlock-abi";
 import { fieldOf, readProcText } from "../../proc/read";
 import type { Call, Traps } from "../call";
+import type { WriteFacts } from "../paths/access";
 import {
   FIRST_PATH,
   FIRST_PATH_AT,
@@ -17,6 +18,7 @@ import { openFor } from "../paths/opening";
 import { redirectOpen } from "../paths/redirect";
 import { exists, typeOf, type Reached } from "../paths/resolver";
 import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
+import { draftInstead, mayBecomeGitFolder } from "../protection/placing";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 
 const OPEN_HOW = { size: 24, flags: 0, mode: 8, resolve: 16 } as const;
@@ -25,7 +27,7 @@ const CREATE_NEW = OPEN.CREATE | OPEN.EXCLUSIVE;
 const UNNAMED_FILE = "(unnamed)";
 
 /** One call of the `open` family. */
-export interface Opening {
+interface Opening {
   call: Call;
   argument: PathArgument;
   flags: number;
@@ -39,7 +41,8 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   const { files } = call.gate;
   // Such a handle gives no more than `stat` does, but one for a blocked file can only be a step towards it.
   if (flags & OPEN.PATH) {
-    const isHarmless = typeOf(target) === "folder" || !files.isBlocked(call, target);
+    const verdict = typeOf(target) === "folder" ? undefined : files.probeRead(call, target);
+    const isHarmless = !verdict || verdict.allowed || verdict.entry === undefined;
     return isHarmless || files.mayRead(call, target, "read") ? PROCEED : fail(ERRNO.EACCES);
   }
   const opening = { call, argument, flags, mode };
@@ -60,7 +63,7 @@ function openToRead(opening: Opening, target: Target): Reply {
   if (standIn) return openInstead(opening, standIn);
   const isPlain = typeOf(target) === "file" || typeOf(target) === "folder";
   const needsGate =
-    flags & OPEN.CREATE || (broker?.isUngranted(target.path) && files.allows(call, "fs_write", target));
+    flags & OPEN.CREATE || (broker?.isUngranted(target.path) && files.probeWrite(call, target).allowed);
   return isPlain && needsGate ? deliver(opening, target) : proceedTo(call, [target]);
 }
 
@@ -74,7 +77,13 @@ function openToWrite(opening: Opening, target: Target): Reply {
     : target;
   if (flags & (OPEN.CREATE | OPEN.TEMPORARY) && grantsRoot(mode)) return forbidSetId(call);
   const creates = isUnnamed || (flags & OPEN.CREATE && !exists(target));
-  if (!files.mayWrite(call, written, creates ? "create" : "write")) return fail(ERRNO.EACCES);
+  const draft = isUnnamed ? undefined : draftInstead(call, target, flags);
+  if (typeof draft === "object") return openInstead(opening, draft);
+  const isFutile = exists(target) && (flags & CREATE_NEW) === CREATE_NEW;
+  const facts: WriteFacts = draft === "unjudged" ? { finding: "harmless" } : { isFutile };
+  if (!files.mayWrite(call, written, creates ? "create" : "write", {}, facts))
+    return fail(isFutile ? ERRNO.EEXIST : creates || exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
+  if (creates && !mayBecomeGitFolder(call, written)) return fail(ERRNO.EACCES);
   const readOnly = (flags & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
   if (readOnly && flags & OPEN.TRUNCATE && kernelMissesTruncation(call)) return fail(ERRNO.EACCES);
   if (ownFolder) return openInstead(opening, ownFolder);
@@ -99,7 +108,7 @@ function deliver({ call, flags, mode }: Opening, target: Target): Reply {
 }
 
 /** Opens another file than the one that the job named. */
-export function openInstead(opening: Opening, other: Reached): Reply {
+function openInstead(opening: Opening, other: Reached): Reply {
   const { call, argument } = opening;
   if (call.gate.broker && call.gate.listener) return deliver(opening, other);
   return redirectOpen(call, argument, other.path) ?? fail(ERRNO.EACCES);
@@ -115,7 +124,7 @@ function ownFile({ gate, thread }: Call, path: string): Reached | undefined {
 function standInFor(call: Call, target: Target): Reached | undefined {
   const { standIns, files } = call.gate;
   const path = standIns.get(target.path);
-  if (path === undefined || (target.path !== PASSWD && files.allows(call, "fs_read", target)))
+  if (path === undefined || (target.path !== PASSWD && files.probeRead(call, target).allowed))
     return undefined;
   const standIn = ownFile(call, path);
   return standIn && typeOf(standIn) !== "pipe" ? standIn : undefined;
@@ -124,7 +133,7 @@ function standInFor(call: Call, target: Target): Reached | undefined {
 /** `tmpfile` ignores TMPDIR. Its file has no name, so a job with no /tmp of its own can have it in TMPDIR instead. */
 function ownTemporaryFor(call: Call, target: Target): Reached | undefined {
   const { privateFolder } = call.gate.evaluator.context;
-  const isRefused = /^(\/var)?\/tmp$/.test(target.path) && !call.gate.files.allows(call, "fs_write", target);
+  const isRefused = /^(\/var)?\/tmp$/.test(target.path) && !call.gate.files.probeWrite(call, target).allowed;
   return privateFolder !== undefined && isRefused ? ownFile(call, `${privateFolder}/tmp`) : undefined;
 }
 

@@ -876,6 +876,7 @@ export interface ApiRoutes {
               group: "system" | "toolchains" | "program" | "repository";
               why: string;
             }[];
+            repository?: { workTree: string; commonFolder: string; isWritable: boolean };
             withheld?: string[];
             writableFiles?: string[];
             hasImage?: boolean;
