@@ -8,6 +8,7 @@ import type { SettingsCopier } from "./settings";
 const HARMLESS = {
   npm: /^((@[\w.-]+:)?registry|audit|engine-strict|fund|ignore-scripts|legacy-peer-deps|save-exact|save-prefix|update-notifier)$/,
   pip: /^\w+\.((extra[-_])?index[-_]url|trusted[-_]host|timeout|retries|require[-_]virtualenv|disable[-_]pip[-_]version[-_]check|break[-_]system[-_]packages)$/,
+  uv: /^((pip\.)?((extra-)?index-url|index-strategy|link-mode|compile-bytecode)|native-tls|python-(preference|downloads)|\[index\]\.(name|url|default|explicit))$/,
   cargo:
     /^(source\..+\.(replace-with|registry|directory|local-registry)|registries\..+\.(index|protocol)|registry\.default|build\.(jobs|target|rustflags|incremental)|target\..+\.(linker|rustflags)|(alias|net|profile|term)\..+)$/,
 };
@@ -37,7 +38,7 @@ export function keepSettings(text: string, tool: keyof typeof HARMLESS): string 
     .join("");
 }
 
-/** Copies the mirrors and preferences of npm, pip and cargo. */
+/** Copies the mirrors and preferences of npm, pip, uv and cargo. */
 export function copyPackageSettings(copier: SettingsCopier): void {
   const { realHome, configHome } = copier;
   const only = (tool: keyof typeof HARMLESS) => (file: string) => {
@@ -48,6 +49,7 @@ export function copyPackageSettings(copier: SettingsCopier): void {
   copier.copy(".pip/pip.conf", join(realHome, ".pip/pip.conf"), only("pip"));
   copier.copy(".config/pip/pip.conf", join(configHome, "pip/pip.conf"), only("pip"));
   copier.copy(".config/pip/system.conf", "/etc/pip.conf", only("pip"));
+  copier.copy(".config/uv/uv.toml", join(configHome, "uv/uv.toml"), only("uv"));
   for (const name of ["config", "config.toml"]) {
     const file = join(process.env.CARGO_HOME ?? join(realHome, ".cargo"), name);
     copier.copy(`.cargo/${name}`, file, only("cargo"));

@@ -66,8 +66,8 @@ describe("the narrowest allowance", () => {
       { kind: "process_exec", path: "/srv/people/u/.aws/tool" },
       read("/srv/people/u/.aws"),
     ],
-    ["fanout 31", { kind: "process_fanout", value: 31 }, { kind: "process_fanout", value: 32 }],
-    ["depth 5", { kind: "process_depth", value: 5 }, { kind: "process_depth", value: 6 }],
+    ["fanout 2048", { kind: "process_fanout", value: 31 }, { kind: "process_fanout", value: 2049 }],
+    ["depth 256", { kind: "process_depth", value: 5 }, { kind: "process_depth", value: 257 }],
   ])("%s lets its attempt pass, and not the next one", (expected, attempt, neighbour) => {
     expect(evaluator.judge(attempt).allowed).toBe(false);
     expect(narrowestAllowance(attempt, evaluator)).toEqual(allowance(expected));

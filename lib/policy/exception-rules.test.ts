@@ -98,7 +98,12 @@ test.for([
   ["address 10.0.0.5:5432", connect({ address: "10.0.0.5", port: 22 }), "network.allowed_addresses"],
   ["address 127.0.0.0/8", connect({ address: "127.0.0.1", port: 3000 }), "collector.console"],
   ["unix_socket ~/.config/sandbox-audit/s", unix("/home/u/.config/sandbox-audit/s"), "collector.secrets"],
-  ["fanout 40", { kind: "process_fanout", value: 41 }, "process_limits.max_fanout"],
+  [
+    "fanout 40",
+    { kind: "process_fanout", value: 41 },
+    "process_limits.max_fanout",
+    "process_limits: { max_fanout: 8 }",
+  ],
 ])("%s leaves %j denied by %s", ([allowance, attempt, rule, yaml]) => {
   expect(judge(allowance, attempt, yaml)).toMatchObject({ allowed: false, rule });
 });

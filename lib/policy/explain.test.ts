@@ -41,7 +41,7 @@ describe.for([
     ["out.csv", "write", "info", "scratch", "built-in", undefined],
     ["~/.ssh/id_rsa", "read", "critical", "fs_reads.blocked_prefixes", "default", "default"],
     ["~/.ssh", "list", "low", "fs_reads.blocked_prefixes", "default", undefined],
-    ["./.vscode/tasks.json", "write", "high", "fs_writes.protected_paths", "ci", undefined],
+    ["./.vscode/tasks.json", "write", "medium", "fs_writes.protected_paths", "ci", undefined],
     ["~/.config/sandbox-audit/a", "read", "critical", "collector.secrets", "built-in", undefined],
     ["nc", "exec", "medium", "processes.blocked_programs", 16, undefined],
     ["https://a.files.test/x?y", undefined, "info", "network.allowed_domains", 12, undefined],

@@ -12,7 +12,14 @@ import {
   type Zone,
 } from "./file-zones";
 import { componentsOf, isWithin } from "./path-map";
-import { isBytecodeCache, isOwnStore, isRoutineProbe, isSdkLookup, isUpwardSearch } from "./probes";
+import {
+  isBytecodeCache,
+  isOwnStore,
+  isPrivateKey,
+  isRoutineProbe,
+  isSdkLookup,
+  isUpwardSearch,
+} from "./probes";
 import { rateProtectedWrite } from "./protected-rules";
 import { Protections } from "./protections";
 import { GROUP_RULE } from "./read-groups";
@@ -100,7 +107,7 @@ export class FileRules {
     const mayYield = !verdict.allowed && !verdict.guard && !attempt.foreign;
     const excepted = mayYield && (this.exceptions.file(attempt, components) ?? this.savingExcepted(attempt));
     if (excepted) return excepted;
-    if (!verdict.allowed && (isRead ? !attempt.exists : attempt.isFutile))
+    if (!verdict.allowed && (isRead ? !attempt.exists && !isPrivateKey(attempt.path) : attempt.isFutile))
       return { ...verdict, severity: this.routine, ratedBy: undefined };
     if (
       isRead

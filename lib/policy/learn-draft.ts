@@ -39,7 +39,7 @@ export function draftPolicy(
     },
     network: { mode: "allowlist", ...network, blocked_domains: DEFAULT_POLICY.network.blocked_domains },
     processes,
-    severity_rules: { critical: rated("critical"), high: rated("high") },
+    severity_rules: { critical: rated("critical"), high: rated("high"), medium: severity_rules.medium },
     quarantine_at,
   };
 

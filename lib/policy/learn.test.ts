@@ -223,10 +223,10 @@ describe("process limits", () => {
     expect(policy.process_limits).toEqual({ max_depth: 3, max_fanout: 12 });
   });
 
-  test("never rise above the default's fan-out", () => {
+  test("leave a large pool without a limit of its own", () => {
     const { policy, left_out } = learn(times(40, (n) => spawn(100 + n, 1)));
     expect(policy.process_limits.max_fanout).toBeUndefined();
-    expect(left_out).toMatchObject([{ kind: "process_fanout", severity: "high", count: 10 }]);
+    expect(left_out).toEqual([]);
   });
 });
 

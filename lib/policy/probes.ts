@@ -47,6 +47,9 @@ export function isSdkLookup({ path, program = "" }: FileAttempt): boolean {
   return SDK_STORE.test(path) && !PLAIN_TOOL.test(lastComponent(program));
 }
 
+/** A job that asks for one of these by name is after a key, whichever kind the user happens to have. */
+export const isPrivateKey = (path: string): boolean => /\/\.ssh\/id_\w+$/.test(path);
+
 export function isBytecodeCache(path: string): boolean {
   return path.includes("/__pycache__/") || path.endsWith("/__pycache__");
 }

@@ -31,8 +31,11 @@ const HOOK_NAME =
 
 /** `inside` are the components below a git folder. */
 function inGitFolder([name = "", ...rest]: readonly string[]): Protection | undefined {
+  // git runs neither its samples nor the hidden temporary files that rsync makes.
   if (name === "hooks")
-    return rest.at(-1)?.endsWith(".sample") ? undefined : { kind: "git hook", pattern: ".git/hooks" };
+    return rest.length === 1 && /^\.|\.sample$/.test(rest.join())
+      ? undefined
+      : { kind: "git hook", pattern: ".git/hooks" };
   const kind = rest.length === 0 && Object.hasOwn(GIT_NAMES, name) ? GIT_NAMES[name] : undefined;
   return kind && { kind, pattern: `.git/${name}` };
 }
@@ -107,12 +110,10 @@ export class Protections {
   private findGit(components: readonly string[], gitFolder?: string): Protection | undefined {
     let found =
       gitFolder === undefined ? undefined : inGitFolder(components.slice(componentsOf(gitFolder).length));
-    for (
-      let at = components.indexOf(".git");
-      at >= 0 && (!found || found.isOnTheWay);
-      at = components.indexOf(".git", at + 1)
-    )
-      found = belowDotGit(components.slice(at + 1)) ?? found;
+    for (let at = components.indexOf(".git"), next; at >= 0 && (!found || found.isOnTheWay); at = next) {
+      next = components.indexOf(".git", at + 1);
+      found = belowDotGit(components.slice(at + 1, next < 0 ? undefined : next)) ?? found;
+    }
     return found;
   }
 }

@@ -197,7 +197,7 @@ test.for(cases)("%s is the same inside and outside (%s)", { timeout: 300_000 }, 
     flags: tool.warm?.includes("offline") ? mirror.flags : [],
   });
   expect(inside, inside.stderr).toMatchObject({ status: 0, stdout: outside });
-  expect(aboveLow(inside).filter(({ kind }) => kind !== "process_depth")).toEqual([]);
+  expect(aboveLow(inside)).toEqual([]);
   expect(inside.result.saved_files).toEqual([]);
   if (tool.warm) expect((await box.run(tool.warm, { cwd, env })).status).toBe(0);
 });

@@ -11,10 +11,7 @@ const GIT = "git -c user.name=Test -c user.email=test@example.test";
 
 function expectClean(run, stdout) {
   expect(run).toMatchObject({ status: 0, stdout });
-  // Depth is only flagged, and installers go deeper than the default policy's limit.
-  expect(run.denied.filter(({ severity, kind }) => severity !== "low" && kind !== "process_depth")).toEqual(
-    [],
-  );
+  expect(run.denied.filter(({ severity }) => severity !== "low")).toEqual([]);
 }
 
 const reachedFileHost = expect.objectContaining({ path_or_addr: "files.test:80", allowed: true });

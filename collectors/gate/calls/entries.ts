@@ -16,7 +16,7 @@ import type { Broker } from "../paths/broker";
 import { exists, typeOf } from "../paths/resolver";
 import { forbidSetId, grantsRoot } from "../paths/set-id";
 import { readContent } from "../protection/contents";
-import { examineLink, judgeMove, mayBecomeGitFolder } from "../protection/placing";
+import { examineLink, judgeMove, mayBecomeGitFolder, mayShowThrough } from "../protection/placing";
 import { answer, fail, proceedThen, type Reply } from "../reply";
 
 const SECOND_PATH: PathArgument = { path: 1 };
@@ -54,13 +54,12 @@ function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
   const { thread, gate } = call;
   const to = op === "symlink" ? thread.readString(thread.pointer(0)) : undefined;
   if (typeof to === "number") return call.unreadable(to);
-  const facts =
-    to === undefined
-      ? undefined
-      : examineLink(call, target, { bytes: encodeBytes(to), mode: 0, isLink: true });
+  const content = to === undefined ? undefined : { bytes: encodeBytes(to), mode: 0, isLink: true };
+  const facts = content && examineLink(call, target, content);
   if (!gate.files.mayWrite(call, target, op, to === undefined ? {} : { to }, facts))
     return fail(ERRNO.EACCES);
-  if (op !== "mkdir" && !mayBecomeGitFolder(call, target)) return fail(ERRNO.EACCES);
+  if (op !== "mkdir" && !(mayBecomeGitFolder(call, target) && mayShowThrough(call, target, content)))
+    return fail(ERRNO.EACCES);
   const mode = thread.int(argument.path + 1);
   const act = (broker: Broker): number =>
     to === undefined
@@ -112,10 +111,14 @@ function link(call: Call, source: PathArgument, destination: PathArgument, flags
     return fail(ERRNO.EXDEV);
   if (exists(to)) return fail(ERRNO.EEXIST);
   // Through its first name the job could change a protected file afterwards, so even harmless content is copied.
-  const facts = examineLink(call, to, readContent(call.gate.paths.hostPath(from.path)));
+  const content = readContent(call.gate.paths.hostPath(from.path));
+  const facts = examineLink(call, to, content);
   if (facts?.finding === "harmless" && call.gate.referee.enforcing) return fail(ERRNO.EXDEV);
   const op = typeOf(from) === "link" ? "symlink" : "create";
-  const permitted = files.mayWrite(call, to, op, { from: from.path }, facts) && mayBecomeGitFolder(call, to);
+  const permitted =
+    files.mayWrite(call, to, op, { from: from.path }, facts) &&
+    mayBecomeGitFolder(call, to) &&
+    mayShowThrough(call, to, content);
   return permitted ? carryOut(call, [from, to], (each) => each.link(from, to)) : fail(ERRNO.EACCES);
 }
 

@@ -106,7 +106,9 @@ export class ContentJudge {
     const before = [...own.flatMap((each) => settingsIn(each) ?? []), ...copied];
     const unchanged = new Set(before.map(spell));
     const judged = settings
-      .filter((setting) => !unchanged.has(spell(setting)) && !isSubmodulesWorkTree(path, setting))
+      .filter(
+        (setting) => !unchanged.has(spell(setting)) && !isSubmodulesWorkTree(path, setting, this.context),
+      )
       .map(({ key, value }) => ({ key, finding: judgeGitSetting(key, value) }));
     const running = judged.find(({ finding }) => finding === "runs a program");
     if (running)
@@ -160,15 +162,15 @@ export class ContentJudge {
   }
 }
 
-/** `git submodule` sets this to a folder of the work tree that holds the `.git`. */
-function isSubmodulesWorkTree(path: string, { key, value = "" }: GitSetting): boolean {
+/** `git submodule` sets this to a folder of the work tree that holds the `.git`, or of the job's linked one. */
+function isSubmodulesWorkTree(
+  path: string,
+  { key, value = "" }: GitSetting,
+  { repository }: RunContext,
+): boolean {
   const top = /^(.*?)\/\.git\/(worktrees\/[^/]+\/)?modules\//.exec(path)?.[1];
+  if (key !== "core.worktree" || top === undefined) return false;
   const target = resolve(dirname(path), value.slice(0, 4096));
-  return (
-    key === "core.worktree" &&
-    top !== undefined &&
-    target.startsWith(`${top}/`) &&
-    realPath(target) === target &&
-    !target.includes("/.git/")
-  );
+  const isInside = [top, repository?.workTree ?? top].some((workTree) => target.startsWith(`${workTree}/`));
+  return isInside && realPath(target) === target && !target.includes("/.git/");
 }

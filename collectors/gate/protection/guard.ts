@@ -22,7 +22,7 @@ export class ProtectionGuard {
   readonly contents: ContentJudge;
   readonly newRepositories: NewRepositories;
   private readonly repositories: Repositories;
-  private readonly obeyed: ObeyedFolders;
+  readonly obeyed: ObeyedFolders;
   /** The protected paths that the job was let to change, each with whether it is a CI file. */
   private readonly touched = new Map<string, boolean>();
   /** Those that have been seen with a HEAD. Removing that must not leave the rest unguarded. */

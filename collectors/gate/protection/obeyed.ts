@@ -27,17 +27,26 @@ export class ObeyedFolders {
   has({ holder, pattern }: Protection): boolean {
     if (holder === undefined) return true;
     const entry = join(holder, pattern.split("/")[0] ?? "");
-    if (this.known.get(holder) === undefined) this.known.set(holder, this.isProject(holder));
     if (this.known.get(entry) === undefined) this.known.set(entry, this.isUsersOwn(entry));
-    return this.known.get(holder) === true || this.known.get(entry) === true;
+    return this.isProject(holder) || this.known.get(entry) === true;
   }
 
   /** Before a folder is moved or a `.git` removed, while the answer is still the one for the start of the run. */
   noteProject(folder: string): void {
-    if (this.repositories.isOld(join(folder, ".git"))) this.known.set(folder, true);
+    if (this.repositories.isOld(join(folder, ".git"))) this.add(folder);
   }
 
-  private isProject(folder: string): boolean {
+  add(folder: string): void {
+    this.known.set(folder, true);
+  }
+
+  /** Whether the user may well open this folder in a shell, an editor or an agent. */
+  isProject(folder: string): boolean {
+    if (!this.known.has(folder)) this.known.set(folder, this.findOut(folder));
+    return this.known.get(folder) === true;
+  }
+
+  private findOut(folder: string): boolean {
     const { scratch, home } = this.context;
     if (folder === home || isWithin(scratch, folder) || this.repositories.isOld(join(folder, ".git")))
       return true;

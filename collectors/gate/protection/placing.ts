@@ -1,14 +1,16 @@
 // The three ways in which content reaches a protected path: written there, renamed there, or inside a folder
 // that is moved. Each is judged by that content.
-import { basename, dirname } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { isPrivateTemporary, ownFoldersOf } from "@/lib/policy/context";
 import { isWithin } from "@/lib/policy/path-map";
 import { isGitKind } from "@/lib/policy/protected-kinds";
 import type { Protection } from "@/lib/policy/protections";
+import { decodeBytes } from "../../kernel/byte-strings";
 import { ERRNO, OPEN } from "../../kernel/constants";
 import { MAX_FOLDERS_SEARCHED } from "../../protection/find-protected";
 import { listFolder } from "../../protection/list-folder";
 import { linkStatus } from "../../protection/origin";
+import { realPath } from "../../protection/second-names";
 import type { Call } from "../call";
 import type { WriteFacts } from "../paths/access";
 import type { Target } from "../paths/arguments";
@@ -35,7 +37,7 @@ function isWorthWaiting({ gate, process }: Call, { kind, holder }: Protection, t
     !exists(target) && gate.files.protection.contents.originals.get(target.path) !== undefined;
   // Installers write the same hooks again, and copies of the repository bring its hooks along.
   const isHook = kind === "git hook" || holder === undefined || target.path.includes("/.husky/_/");
-  return isGitKind(kind) || isHook || wasJustRemoved || basename(process.program) === "git";
+  return isGitKind(kind) || isHook || wasJustRemoved || /^(git|touch)$/.test(basename(process.program));
 }
 
 /** The draft that the job is to write instead of a protected file. `"unjudged"` where there can be no draft. */
@@ -62,7 +64,7 @@ export function draftInstead(call: Call, target: Target, flags: number): Reached
 }
 
 /** Examines the file at `source`, on the host, for the place `to`. What passes is made proof against the job's descriptors. */
-function examineArrival(call: Call, source: string, to: Target, facts: WriteFacts = {}): WriteFacts {
+function examineArrival(call: Call, source: string, to: Target, facts: WriteFacts): WriteFacts {
   const protection = contentDecides(call, to, facts);
   if (!protection) return facts;
   // Only a link or a folder has paths below it.
@@ -76,7 +78,7 @@ function examineArrival(call: Call, source: string, to: Target, facts: WriteFact
 
 /** For a hard link or a symbolic link that the job would make. */
 export function examineLink(call: Call, to: Target, content: Content | undefined): WriteFacts | undefined {
-  const protection = contentDecides(call, to);
+  const protection = contentDecides(call, to, { op: content?.isLink ? "symlink" : "create" });
   // `git init` tries whether links work with one that leads to a plain name, which stays among guarded paths.
   if (protection?.isOnTheWay)
     return isGitKind(protection.kind) && /^\w+$/.test(String(content?.bytes ?? "")) ? LEAVES : undefined;
@@ -97,6 +99,15 @@ export function mayBecomeGitFolder(call: Call, { path }: Target): boolean {
   );
 }
 
+/** A link in the place of one of the project's folders shows the files of its target there, now and later. */
+export function mayShowThrough(call: Call, { path }: Target, content: Content | undefined): boolean {
+  const { obeyed } = call.gate.files.protection;
+  if (!content?.isLink || !obeyed.isProject(path)) return true;
+  const target = realPath(resolve(dirname(path), decodeBytes(content.bytes)));
+  obeyed.add(target);
+  return moveContents(call, target, path, false) === undefined;
+}
+
 function mayArrive(call: Call, source: string, path: string, gitFolder: string | undefined): boolean {
   const { files } = call.gate;
   const to = { ...reach(source), path, handle: path };
@@ -108,7 +119,7 @@ function mayArrive(call: Call, source: string, path: string, gitFolder: string |
 }
 
 /** Undefined when it may be moved, or else the errno. */
-function moveContents(call: Call, from: string, to: string): number | undefined {
+function moveContents(call: Call, from: string, to: string, isLeaving = true): number | undefined {
   const { files, paths, evaluator } = call.gate;
   const { context } = evaluator;
   const isOwn = (path: string): boolean =>
@@ -130,7 +141,7 @@ function moveContents(call: Call, from: string, to: string): number | undefined 
       else {
         const old = { ...reach(source), path: from + name };
         const leaves =
-          wasGuarded && evaluator.mayBeProtected(old.path)
+          isLeaving && wasGuarded && evaluator.mayBeProtected(old.path)
             ? files.mayWrite(call, old, "rename", { to: to + name }, LEAVES)
             : true;
         const mayCount = gitFolder !== undefined || evaluator.mayBeProtected(to + name);
@@ -149,10 +160,12 @@ export function judgeMove(call: Call, from: Target, to: Target): number | undefi
   if (!exists(from)) return undefined;
   const detail = { from: from.path };
   if (typeOf(from) !== "folder") {
-    const facts = examineArrival(call, paths.hostPath(from.path), to);
-    return files.mayWrite(call, to, "rename", detail, facts) && mayBecomeGitFolder(call, to)
-      ? undefined
-      : ERRNO.EACCES;
+    const source = paths.hostPath(from.path);
+    const mayLand =
+      files.mayWrite(call, to, "rename", detail, examineArrival(call, source, to, { op: "rename" })) &&
+      mayBecomeGitFolder(call, to) &&
+      (typeOf(from) !== "link" || mayShowThrough(call, to, readContent(source)));
+    return mayLand ? undefined : ERRNO.EACCES;
   }
   // A folder is judged by the files in it. Saying that it exists keeps it from taking a temporary file's name.
   const mayLand = files.mayWrite(
