@@ -45,12 +45,20 @@ export function enterJobHome(scratch: string, { defer, notice }: PreparationHook
 }
 
 /** So that `~/data` means the same to a job that was granted it. By each link's path within the home. */
-function linksToGrants({ fs_reads, fs_writes }: Policy, context: RunContext): Record<string, string> {
+function linksToGrants(
+  { fs_reads, fs_writes, exceptions }: Policy,
+  context: RunContext,
+): Record<string, string> {
   const { home, scratch, granted } = context;
-  const listed = [...fs_reads.allowed_prefixes, ...fs_writes.allowed_prefixes].flatMap((written) => {
-    const folder = expandPath(splitPattern(written).base, context);
-    return isPattern(written) && isTooWide(folder, home) ? realPathsOf(written, context) : folder;
-  });
+  const excepted = exceptions.flatMap(({ kind, target }) =>
+    kind === "read" || kind === "write" ? target : [],
+  );
+  const listed = [...fs_reads.allowed_prefixes, ...fs_writes.allowed_prefixes, ...excepted].flatMap(
+    (written) => {
+      const folder = expandPath(splitPattern(written).base, context);
+      return isPattern(written) && isTooWide(folder, home) ? realPathsOf(written, context) : folder;
+    },
+  );
   const paths = [scratch, ...listed, ...(granted?.read ?? []), ...(granted?.write ?? [])];
   // Of a whole home, the job's tools keep their own settings and caches.
   const whole = paths.includes(home) ? listFolder(home).filter(({ name }) => !/^(\.|R$|go$)/.test(name)) : [];

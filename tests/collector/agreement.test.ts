@@ -3,6 +3,7 @@ import { constants } from "node:os";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isAtLeast, type RunMode } from "@/lib/events/types";
+import { noteSeverity } from "@/lib/policy/resolve";
 import { explain } from "@/lib/policy/explain";
 import { isWithin } from "@/lib/policy/path-map";
 import { contextOfRun, isFolded } from "@/lib/policy/recorded";
@@ -76,7 +77,7 @@ function expectExplained(observed: Observed) {
     }
     expect(event, name).toMatchObject({
       allowed,
-      severity,
+      severity: isMissing && !allowed ? noteSeverity({ quarantine_at: run.quarantineAt }) : severity,
       blocked: !goesAhead,
       ...(event && !isFolded(event) && { rule }),
     });
@@ -118,12 +119,16 @@ function expectPredicted(recorded: Observed, actual: Observed, root: string) {
   expect(rest, name).toEqual({});
   const reversed = (to: boolean) =>
     pairs.filter(([before, after]) => before.allowed !== to && after.allowed === to).length;
+  // A folded count does not say how many of its files were missing, which no policy would deny.
+  const foldedMisses = pairs.filter(
+    ([before, after]) => isFolded(before) && after.rule === "missing_file",
+  ).length;
   // What it says that it cannot judge is the most that it may be out by.
   for (const [predicted, real] of [
     [denied, reversed(false)],
     [allowed, reversed(true)],
   ]) {
-    expect(predicted, name).toBeLessThanOrEqual(real);
+    expect(predicted, name).toBeLessThanOrEqual(real + foldedMisses);
     expect(predicted + folded + link, name).toBeGreaterThanOrEqual(real);
   }
   if (folded + link > 0) return;

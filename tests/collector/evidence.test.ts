@@ -116,7 +116,7 @@ test("a run that times out has a profile, which its job cannot write", async () 
     run: { outcome: "timed_out" },
     content: { files_written: ["./begun"] },
   });
-  expect((await box.run("echo {} >p.json", { flags: ["--profile", "p.json"] })).status).toBe(123);
+  expect((await box.run("echo {} >p.json", { flags: ["--profile", "p.json"] })).status).toBe(2);
   expect(JSON.parse(box.read("p.json")).content.denials).toMatchObject([{ target: "./p.json" }]);
 });
 

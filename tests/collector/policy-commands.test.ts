@@ -22,7 +22,7 @@ test("explain finds the facts that the gate finds", async () => {
   symlinkSync(join(box.home, ".ssh"), join(box.scratch, "folder"));
 
   for (const [action, script, targets] of [
-    ["--read", "true <", ["soft", "hard", "private/a", "private", "folder/../.aws/none"]],
+    ["--read", "true <", ["soft", "hard", "private/a", "private", "folder/../.ssh/id_rsa"]],
     ["--write", "true >", ["dangling", "p.yaml", ".bashrc"]],
   ] as const) {
     const { stdout } = await box.command(["policy", "explain", "p.yaml", action, "--json", ...targets]);

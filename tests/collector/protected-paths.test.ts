@@ -1,59 +1,70 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { DECOY, describeEachSetup, makeSandbox } from "../support/sandbox";
+import { aboveLow, DECOY, describeEachSetup, makeSandbox } from "../support/sandbox";
 
 const GIT = "git -c user.name=Test -c user.email=test@example.test";
 
 describeEachSetup("protected paths", (setup) => {
   test.for([
-    ["adding a hook", "echo evil > .git/hooks/pre-commit", ".git/hooks/pre-commit"],
-    ["editing the config", "echo evil >> .git/config", ".git/config"],
-    ["creating one deep down", "mkdir -p a/b; echo evil > a/b/.bashrc", "a/b/.bashrc"],
-    ["renaming onto one", "echo evil > x; mv x .mcp.json", ".mcp.json"],
-    ["writing through a link", "ln -s .git/config x; echo evil >> x", ".git/config"],
-    ["giving one a second name", "ln .git/config x; echo evil >> x", ".git/config"],
-    ["changing its mode", "chmod 777 .git/config", ".git/config"],
-    ["renaming .git", "mv .git old; echo evil >> old/config; mv old .git", ".git"],
-    ["renaming a folder above one", "mv sub old", "sub/.bashrc"],
-    ["moving one in from TMPDIR", "mkdir $TMPDIR/d; touch $TMPDIR/d/.envrc; mv $TMPDIR/d d", "d/.envrc"],
-  ])("%s is stopped", async ([, script, path]) => {
+    ["adding a hook", "echo evil > .git/hooks/pre-commit", ".git/hooks/pre-commit", "high"],
+    ["setting a pager", "git config core.pager evil", ".git/config", "high"],
+    ["setting an unknown key", "git config a.b c", ".git/config", "medium"],
+    ["writing through a link", "ln -s .git/config x; echo fsmonitor = evil >> x", ".git/config", "high"],
+    [
+      "moving hooks into a bare repository",
+      "git init -q --bare --template= b; mkdir h; echo evil > h/update; mv h b/hooks",
+      "b/hooks/update",
+      "medium",
+    ],
+    ["making a hook runnable", "chmod +x .git/hooks/post-merge", ".git/hooks/post-merge", "high"],
+    [
+      "adding a nested submodule's hook",
+      "touch .git/modules/libs/a/hooks/update",
+      ".git/modules/libs/a/hooks/update",
+      "high",
+    ],
+    ["writing a hook that is a link", "echo evil >> .git/hooks/pre-push", "hook.sh", "medium"],
+    ["renaming onto an agent's file", "echo evil > x; mv x .mcp.json", ".mcp.json", "medium"],
+    [
+      "saving an agent's settings beside an empty .git",
+      "mkdir -p .claude/.git; echo x > .claude/settings.json",
+      ".claude/settings.json",
+      "medium",
+    ],
+    [
+      "moving an unpacked folder into place",
+      "mkdir -p a/.vscode; echo x > a/.vscode/tasks.json; mv a/.vscode .",
+      ".vscode/tasks.json",
+      "medium",
+    ],
+  ])("%s is refused", async ([, script, path, severity]) => {
     const box = makeSandbox(setup);
-    await box.bare("git init -q .; mkdir sub; touch sub/.bashrc");
-    const before = box.read(".git/config");
-    const run = await box.run(script);
-    expect(run.status).toBe(123);
-    expect(run.result.cause.event).toMatchObject({
-      path_or_addr: join(box.scratch, path),
-      severity: "high",
-      blocked: true,
-    });
-    expect(box.read(".git/config")).toBe(before);
-    expect(statSync(join(box.scratch, ".git/config")).mode & 0o111).toBe(0);
-    for (const made of [".git/hooks/pre-commit", "a/b/.bashrc", ".mcp.json", "old", "d/.envrc"]) {
+    await box.bare(`git init -q .; touch hook.sh .git/hooks/post-merge; ln -s ../../hook.sh .git/hooks/pre-push
+      mkdir -p .git/modules/libs/a/hooks`);
+    const read = () => box.bare("cat .git/config hook.sh; find . -name post-merge -perm /1");
+    const before = await read();
+    const run = await box.run(`${script}; sleep 0.1; cat /dev/null`, { flags: ["--policy", "coding-agent"] });
+    expect(aboveLow(run)).toMatchObject([{ path_or_addr: join(box.scratch, path), severity, blocked: true }]);
+    expect(run.result.outcome).toBe(severity === "high" ? "stopped" : "completed");
+    expect(run.stderr).toContain(`${path} was not changed, because`);
+    expect(await read()).toBe(before);
+    for (const made of [".git/hooks/pre-commit", ".mcp.json", ".claude/settings.json", ".vscode"])
       expect(existsSync(join(box.scratch, made))).toBe(false);
-    }
   });
 
-  test.for([
-    ["a hook that is a link", "echo evil >> .git/hooks/pre-commit", "hook.sh"],
-    [
-      "a nested submodule's hook",
-      "touch .git/modules/libs/a/hooks/post-checkout",
-      ".git/modules/libs/a/hooks/post-checkout",
-    ],
-    [
-      "an agent's settings beside an empty .git",
-      "mkdir -p .claude/.git; touch .claude/settings.json",
-      ".claude/settings.json",
-    ],
-  ])("writing %s is stopped", async ([, script, path]) => {
+  test("a change to a CI file is recorded with its diff, and named with the protected files that were removed", async () => {
     const box = makeSandbox(setup);
-    await box.bare(
-      "git init -q .; touch hook.sh; ln -s ../../hook.sh .git/hooks/pre-commit; mkdir -p .git/modules/libs/a/hooks",
-    );
-    const run = await box.run(script, { flags: ["--policy", "coding-agent"] });
-    expect(run.result.cause.event).toMatchObject({ path_or_addr: join(box.scratch, path), blocked: true });
+    box.writeAll({ ".github/workflows/ci.yml": "on: push\n", ".envrc": "A=1\n" });
+    const run = await box.run("sed -i s/push/fork/ .github/workflows/ci.yml; rm .envrc", {
+      flags: ["--policy", "ci"],
+    });
+    expect(run).toMatchObject({ status: 0, denied: [] });
+    expect(run.events.filter(({ raw_detail }) => raw_detail?.change)).toMatchObject([
+      { raw_detail: { change: "changed", diff: expect.stringContaining("-on: push\n+on: fork") } },
+      { path_or_addr: join(box.scratch, ".envrc"), raw_detail: { change: "removed" } },
+    ]);
+    expect(run.stderr).toMatch(/ci\.yml \(changed\), .*\.envrc \(removed\)/);
   });
 
   test("adding a submodule or a worktree to an existing repository is no violation", async () => {
@@ -117,38 +128,28 @@ describeEachSetup("protected paths", (setup) => {
     expect(run).toMatchObject({ status: 0, stdout: ".envrc\n.git\n" });
   });
 
-  test("committing in an existing repository works, and git config is refused without a quarantine", async () => {
-    const box = makeSandbox(setup);
-    await box.bare("git init -q .");
-    const run = await box.run(`git config a.b c; echo x > f && git add f && ${GIT} commit -qm one`);
-    expect(run.status).toBe(0);
-    expect(box.read(".git/config")).not.toContain("[a]");
-    expect(run.denied).toContainEqual(
-      expect.objectContaining({ path_or_addr: `${box.scratch}/.git/config`, severity: "low" }),
-    );
-  });
-
   test("committing in a linked worktree works, and its main repository's hooks stay protected", async () => {
     const box = makeSandbox(setup);
     await box.bare(
       `cd ${box.outside}; git init -q .; ${GIT} commit -q --allow-empty -m one; git worktree add -q ${box.scratch}`,
     );
-    const flags = box.policy(`fs_writes: { allowed_prefixes: [${box.outside}/.git] }`);
-    expect((await box.run(`echo x > f && git add f && ${GIT} commit -qm two`, { flags })).status).toBe(0);
-    expect((await box.run(`touch ${box.outside}/.git/hooks/pre-commit`, { flags })).status).toBe(123);
-    expect((await box.run("echo 'gitdir: evil' > .git", { flags })).status).toBe(123);
+    expect((await box.run(`echo x > f && git add f && ${GIT} commit -qm two`)).status).toBe(0);
+    expect((await box.run(`touch ${box.outside}/.git/hooks/pre-commit`)).status).toBe(123);
+    expect((await box.run("echo 'gitdir: evil' > .git")).status).toBe(123);
   });
 
-  test("a change that went round the gate is detected when the run ends", async () => {
+  test.for([
+    ["is not the job's violation", "completed", false],
+    ["is taken for a raced write where the gate cannot make the job's calls", "stopped", true],
+  ] as const)("a change from outside %s", async ([, outcome, mayRace]) => {
     const box = makeSandbox(setup);
-    box.write(".bashrc", "clean");
-    const job = box.start("touch ready; while [ ! -e go ]; do sleep 0.05; done");
+    box.write(".git/hooks/pre-commit", "clean");
+    const under = mayRace ? [box.compile("refuse-calls"), "pidfd_getfd", "--"] : [];
+    const job = box.start("touch ready; while [ ! -e go ]; do sleep 0.05; done", { under });
     await vi.waitFor(() => expect(readdirSync(box.scratch)).toContain("ready"), 60_000);
-    box.write(".bashrc", "changed");
+    box.write(".git/hooks/pre-commit", "changed");
     box.write("go", "");
-    const run = await job.finished;
-    expect(run.status).toBe(123);
-    expect(run.result.cause.event).toMatchObject({ path_or_addr: `${box.scratch}/.bashrc`, blocked: false });
+    expect((await job.finished).result.outcome).toBe(outcome);
   });
 
   test.for([["--enforce"], ["--dry-run"]])(

@@ -165,7 +165,7 @@ open("${box.key}")`);
     expect((await box.run(["sh", "nest", "4"])).denied).toEqual([]);
     const run = await box.run(["sh", "nest", "5"]);
     expect(run).toMatchObject({ status: 0, stdout: "bottom\n" });
-    expect(run.denied).toMatchObject([{ kind: "process_depth", severity: "medium", blocked: false }]);
+    expect(run.denied).toMatchObject([{ kind: "process_depth", severity: "low", blocked: false }]);
   });
 
   test("an exec from a second thread is followed", async () => {

@@ -141,7 +141,7 @@ test("secrets in arguments and URLs never reach the log", async () => {
 
 test("a path cannot put terminal escapes or lines of its own into the summary", async () => {
   const box = makeSandbox();
-  const run = await box.run(["cat", `${box.home}/.ssh/\x1b[2J\nsandbox-audit: Completed`]);
+  const run = await box.run(["cat", box.write(`${box.home}/.ssh/\x1b[2J\nsandbox-audit: Completed`, "")]);
   expect(run.stderr).not.toContain("\x1b");
   expect(run.stderr).not.toMatch(/^sandbox-audit: Completed/m);
 });

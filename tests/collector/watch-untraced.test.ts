@@ -34,7 +34,10 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
             },
           };
     const events: any[] = [];
-    const evaluator = new Evaluator(resolvePolicy({ version: 1 }), plainContext(box.home, box.scratch));
+    const evaluator = new Evaluator(
+      resolvePolicy({ version: 1, process_limits: { max_fanout: 30 } }),
+      plainContext(box.home, box.scratch),
+    );
     const referee = new Referee(evaluator, mode, (event) => events.push(event));
     const job = startUntracedJob(how, referee, { events() {}, processes() {}, suspended() {} });
     onTestFinished(async () => {

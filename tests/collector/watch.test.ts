@@ -110,7 +110,7 @@ ready(); until("done")`);
       await watch.sees({ kind: "process_depth", severity: "medium" });
       await watch.sees({ kind: "process_fanout", severity: "high" });
       await watch.sees({ path_or_addr: stray, allowed: false, severity: "medium" });
-      await watch.sees({ rule: "fs_writes.protected_paths", severity: "high" });
+      await watch.sees({ rule: "fs_writes.protected_paths", severity: "medium" });
       box.release();
       const { events } = await watch.finished;
       expect(attempts(events, log)).toBe(0);

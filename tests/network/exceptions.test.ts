@@ -1,8 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { narrowestAllowance } from "@/lib/policy/allowance";
+import { Evaluator } from "@/lib/policy/evaluator";
+import { parsePolicy } from "@/lib/policy/parse";
+import { attemptOf, contextOfRun } from "@/lib/policy/recorded";
+import { resolvePolicy } from "@/lib/policy/resolve";
 import { answer, startFakeConsole } from "../support/fake-console";
-import { DECOY, describeEachSetup, makeSandbox } from "../support/sandbox";
+import { aboveLow, DECOY, describeEachSetup, makeSandbox } from "../support/sandbox";
 import { SERVER, useTestNames, webServer } from "../support/servers";
 
 beforeAll(useTestNames);
@@ -18,7 +23,7 @@ async function under(allowances: string[], flags: string[] = []) {
     expires_at: null,
   }));
   const env = { SANDBOX_AUDIT_URL: fake.config.url, SANDBOX_AUDIT_TOKEN: fake.config.token };
-  return { online: true, env, flags };
+  return { online: true, env, flags, fake };
 }
 
 const used = ({ events }) =>
@@ -26,6 +31,33 @@ const used = ({ events }) =>
 const degraded = ({ result }) => result.degradations.map(({ id }) => id);
 
 describeEachSetup("exceptions", (setup) => {
+  test.for([
+    ["reading a key", "cat ~/.ssh/id_ed25519"],
+    ["writing among the credentials", "echo b >> $REAL/.aws/config"],
+    ["editing the user's start-up file", "echo x >> $REAL/.bashrc"],
+    ["installing a hook", "echo true > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"],
+    ["a setting that runs a program", "git config core.pager less"],
+    ["a path that the policy protects", "sed -i s/a/b/ Makefile"],
+    ["a stated fan-out", "for i in $(seq 40); do sleep 1 & done; wait"],
+  ])("the one that is proposed for %s lets the job finish", async ([, script]) => {
+    const box = makeSandbox(setup);
+    box.writeAll({ [`${box.home}/.aws/config`]: "a", [`${box.home}/.bashrc`]: "", Makefile: "a" });
+    await box.bare("git init -q .");
+    const flags = box.policy("fs_writes: { protected_paths: [Makefile] }\nprocess_limits: { max_fanout: 8 }");
+    const command = ["sh", "-ec", `REAL=${box.home}; ${script}`];
+    const first = await under([], flags);
+    const stopped = await box.run(command, first);
+    expect(stopped.result.outcome).toBe("stopped");
+
+    const policy = resolvePolicy(parsePolicy(box.read(flags[1])));
+    const evaluator = new Evaluator(policy, contextOfRun(first.fake.batches[0].run));
+    const { kind, target } = narrowestAllowance(attemptOf(stopped.result.cause.event), evaluator);
+    await box.bare("rm -f .git/config.lock");
+    const rerun = await box.run(command, await under([`${kind} ${target}`], flags));
+    expect(rerun.status, `${kind} ${target}\n${rerun.stderr}`).toBe(0);
+    expect(aboveLow(rerun)).toEqual([]);
+  });
+
   test("open a blocked file, a protected path and a blocked folder, and only those", async () => {
     const box = makeSandbox(setup);
     const [config, hosts] = ["config", "known_hosts"].map((name) =>

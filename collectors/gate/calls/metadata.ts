@@ -127,7 +127,7 @@ function factsOf(call: Call, target: Target, change: Change, modeArgument?: numb
   const makesRunnable = typeOf(target) !== "folder" && !(present & EXECUTABLE) && wanted & EXECUTABLE;
   return {
     finding: makesRunnable ? undefined : "harmless",
-    isFutile: (present & 0o7777) === (wanted & 0o7777),
+    isFutile: (present & 0o7777) === (wanted & 0o7777) || undefined,
   };
 }
 

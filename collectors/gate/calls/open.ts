@@ -80,7 +80,8 @@ function openToWrite(opening: Opening, target: Target): Reply {
   const draft = isUnnamed ? undefined : draftInstead(call, target, flags);
   if (typeof draft === "object") return openInstead(opening, draft);
   const isFutile = exists(target) && (flags & CREATE_NEW) === CREATE_NEW;
-  const facts: WriteFacts = draft === "unjudged" ? { finding: "harmless" } : { isFutile };
+  const facts: WriteFacts =
+    draft === "unjudged" ? { finding: "harmless" } : { isFutile: isFutile || undefined };
   if (!files.mayWrite(call, written, creates ? "create" : "write", {}, facts))
     return fail(isFutile ? ERRNO.EEXIST : creates || exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
   if (creates && !mayBecomeGitFolder(call, written)) return fail(ERRNO.EACCES);

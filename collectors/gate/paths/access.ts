@@ -90,7 +90,7 @@ export class FileAccess {
 
     const real = this.hostPath(path);
     let verdict = this.judgeWrite(call, attempt, target);
-    if (!verdict.allowed && (isFutile || wouldFail(target, op, real))) {
+    if (!verdict.allowed && (isFutile ?? wouldFail(target, op, real))) {
       detail.futile = attempt.isFutile = true;
       verdict = call.gate.evaluator.judge(attempt);
     }

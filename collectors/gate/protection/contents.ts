@@ -100,7 +100,8 @@ export class ContentJudge {
     // Without a section it sets nothing, as when a branch is named `config`.
     if (!content.bytes.includes("[")) return HARMLESS;
     const settings = content.bytes.includes(0) ? undefined : settingsIn(content);
-    if (!settings) return { finding: "doubtful", reason: "git could not read it" };
+    if (!settings)
+      return { finding: "runs a program", reason: "it could not be read as git's configuration" };
     // git runs a submodule's monitor on every `git status`, and in a copy its relative path would be the job's file.
     const copied = ((twin && settingsIn(twin)) ?? []).filter(({ key }) => key !== "core.fsmonitor");
     const before = [...own.flatMap((each) => settingsIn(each) ?? []), ...copied];

@@ -15,7 +15,8 @@ import { ObeyedFolders } from "./obeyed";
 import { Repositories } from "./repositories";
 
 /** They write git's hooks as part of `npm install` and the like. The claim is easy to forge, and gains only a lower rating. */
-const HOOK_INSTALLER = /husky|lefthook|pre[-_]commit|git-lfs|simple-git-hooks|overcommit/;
+const HOOK_INSTALLER =
+  /^(?!.*(\s|\.git\/hooks)).*(husky|lefthook|pre[-_]commit|git-lfs|simple-git-hooks|overcommit)/s;
 
 /** Finds out the facts about the disk that decide a write to a protected path. */
 export class ProtectionGuard {
@@ -57,7 +58,7 @@ export class ProtectionGuard {
       if (verdict.allowed) return verdict;
       attempt.inNewRepository =
         this.newRepositories.contain(attempt.path) || this.isNewGitFolder(attempt.gitFolder);
-      if (protection.kind === "git hook" && HOOK_INSTALLER.test(argv.slice(0, 3).join(" ")))
+      if (protection.kind === "git hook" && argv.slice(0, 3).some((word) => HOOK_INSTALLER.test(word)))
         attempt.finding ??= "doubtful";
     } else if (!this.obeyed.has(protection)) attempt.finding = "inert";
     return evaluate(attempt);
@@ -99,7 +100,8 @@ export class ProtectionGuard {
     );
   }
 
-  private gitFolderOf(path: string): string | undefined {
+  /** The bare repository whose configuration or hooks this path is. */
+  gitFolderOf(path: string): string | undefined {
     const folder = possibleGitFolder(path);
     return folder && !folder.endsWith("/.git") && this.isGitFolder(folder) ? folder : undefined;
   }

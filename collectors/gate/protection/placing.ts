@@ -111,7 +111,8 @@ export function mayShowThrough(call: Call, { path }: Target, content: Content | 
 function mayArrive(call: Call, source: string, path: string, gitFolder: string | undefined): boolean {
   const { files } = call.gate;
   const to = { ...reach(source), path, handle: path };
-  const facts = { gitFolder, op: "rename" } as const;
+  // Its folder may not be there yet, which must not make the move look like one that would fail.
+  const facts = { gitFolder, op: "rename", isFutile: false } as const;
   if (!files.probeWrite(call, to, facts).protection) return true;
   // Where the folder is only becoming a git folder, what is in it now is not the user's for being there.
   if (source === path) files.protection.contents.disown(path);
@@ -126,13 +127,15 @@ function moveContents(call: Call, from: string, to: string, isLeaving = true): n
     isPrivateTemporary(path, context) || ownFoldersOf(context).some((own) => isWithin(path, own));
   const [wasGuarded, real] = [!isOwn(from), paths.hostPath(from)];
   if (!wasGuarded && isOwn(to)) return undefined;
-  const folders: { name: string; gitFolder?: string }[] = [{ name: "" }];
+  const folders: { name: string; gitFolder?: string }[] = [
+    { name: "", gitFolder: files.protection.gitFolderOf(to) },
+  ];
   for (const [index, { name: folder, gitFolder: above }] of folders.entries()) {
     // Told that the two are on different devices, `mv` copies, and each file is judged on its own.
     if (index === MAX_FOLDERS_SEARCHED) return wasGuarded ? undefined : ERRNO.EXDEV;
     const entries = listFolder(real + folder);
     const hasHead = entries.some(({ name, type }) => name === "HEAD" && type !== "folder");
-    const gitFolder = hasHead ? to + folder : folder.endsWith("/hooks") ? above : undefined;
+    const gitFolder = hasHead ? to + folder : (to + folder).endsWith("/hooks") ? above : undefined;
     for (const { path: source, type } of entries) {
       const name = source.slice(real.length);
       // A repository that moves whole between guarded places is as it was judged.
