@@ -4,6 +4,12 @@ export function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCause(error.cause) : error;
 }
 
+/** From the file system, or as Postgres's `disk_full`. */
+export function isOutOfSpace(error: unknown): boolean {
+  const cause = rootCause(error);
+  return cause instanceof Error && "code" in cause && /^(ENOSPC|EDQUOT|53100)$/.test(String(cause.code));
+}
+
 // Socket errors, then the SQLSTATE classes for connections, sign-in, resources and shutdown.
 const OUTAGE_CODE =
   /^(ECONN\w+|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|E\w+UNREACH|(08|28|53)\w{3}|57P0\d)$/;

@@ -3,6 +3,7 @@ import { databaseOn, type Database } from "@/db/client";
 import type { Actor } from "./auth/roles";
 import { AppError } from "./errors";
 import type { SealKeys } from "./seals/keys";
+import type { DatabaseDisk } from "./storage/disk";
 import type { Outlet } from "./webhooks/attempt";
 
 export interface OidcSettings {
@@ -16,6 +17,7 @@ export interface OidcSettings {
 /** What `serve` hands to the Next.js app that it hosts. */
 export interface Runtime {
   pool: Pool;
+  disk: DatabaseDisk;
   /** The origin that people use: the public one when set, else the listening address. */
   origin: string;
   sessionSecret: string;
@@ -40,6 +42,9 @@ export function runtime(): Runtime {
   if (shared.sandboxAuditRuntime) return shared.sandboxAuditRuntime;
   throw new AppError("unavailable", "The console has no database. Start it with `sandbox-audit serve`.");
 }
+
+/** Undefined until the console has started. */
+export const databaseDisk = (): DatabaseDisk | undefined => shared.sandboxAuditRuntime?.disk;
 
 export function database(): Database {
   return databaseOn(runtime().pool);

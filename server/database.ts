@@ -6,6 +6,7 @@ import { rootCause } from "@/db/failures";
 import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
 import { log } from "@/lib/log";
+import type { DatabaseDisk } from "@/lib/storage/disk";
 import { INSTALLED } from "./installation";
 
 const MIN_POSTGRES_MAJOR = 14;
@@ -17,16 +18,21 @@ export function nameOf(url: string | undefined, dataDir: string): string {
 const failure = (verb: string, name: string, error: unknown): UserError =>
   new UserError(`Cannot ${verb} ${name}: ${messageOf(rootCause(error))}.`);
 
-/** Opens Postgres when there is a URL, else the embedded database. */
+/** Opens Postgres when there is a URL, else the embedded database. With `disk`, that waits for room when it has none. */
 export function openUnmigrated(
   url: string | undefined,
   dataDir: string,
   onLost: (error: UserError) => void,
+  disk?: DatabaseDisk,
 ): Promise<OpenDatabase> {
   const name = nameOf(url, dataDir);
   const opening = url
     ? connect(url)
-    : startEmbedded(INSTALLED.embeddedDatabase, dataDir, (how) => onLost(failure("keep using", name, how)));
+    : startEmbedded(INSTALLED.embeddedDatabase, dataDir, {
+        onLost: (how) => onLost(failure("keep using", name, how)),
+        onFull: (isFull) => disk?.noteStopped(isFull),
+        hasRoom: disk && (() => disk.hasRoom),
+      });
   return opening.catch((error: unknown) => {
     throw failure("open", name, error);
   });
@@ -37,8 +43,9 @@ export async function openDatabase(
   url: string | undefined,
   dataDir: string,
   onLost: (error: UserError) => void,
+  disk?: DatabaseDisk,
 ): Promise<OpenDatabase> {
-  const database = await openUnmigrated(url, dataDir, onLost);
+  const database = await openUnmigrated(url, dataDir, onLost, disk);
   try {
     const warning = await applyMigrations(database.pool, INSTALLED.migrations);
     if (warning) log.warn({}, warning);

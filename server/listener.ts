@@ -8,6 +8,8 @@ import { problem, problemFor } from "@/lib/http/problem";
 import { openRequests } from "@/lib/http/request-notes";
 import { log } from "@/lib/log";
 import { scrapeMetrics } from "@/lib/metrics/scrape";
+import { databaseDisk } from "@/lib/runtime";
+import { DISK_IS_FULL } from "@/lib/storage/disk";
 import { hashSecret } from "@/lib/tokens/secret";
 import { certificateWarnings, readCertificate } from "./certificate";
 import type { Environment } from "./environment";
@@ -76,6 +78,7 @@ export async function listen(host: string, port: number, environment: Environmen
     const refusal = (isPlain ? refusePlainHttp(request, origin) : undefined) ?? screen(request, environment);
     if (refusal || !app) return send(response, refusal ?? closed());
     if (isScrape(request, metricsToken)) return send(response, await scrapeMetrics());
+    if (databaseDisk()?.isStopped) return send(response, diskFullReply(request));
     return app(request, response);
   }
 
@@ -104,6 +107,13 @@ export async function listen(host: string, port: number, environment: Environmen
       await once(server, "close");
     },
   };
+}
+
+/** No page can be made without the database, so a browser gets the cause as text, and tries again. */
+function diskFullReply({ url = "" }: IncomingMessage): Response {
+  if (url.startsWith("/api/")) return problem("unavailable", DISK_IS_FULL);
+  const headers = { "content-type": "text/plain; charset=utf-8", "cache-control": "no-store", refresh: "5" };
+  return new Response(DISK_IS_FULL, { status: 503, headers });
 }
 
 function identifyClient(

@@ -1,7 +1,7 @@
 import { createPrivateKey, generateKeyPairSync } from "node:crypto";
 import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { syncPath } from "@/collectors/delivery/sync-path";
+import { syncPath } from "@/collectors/delivery/files";
 import { codeOf, messageOf, UserError } from "@/collectors/errors";
 import { SEAL_PUBLIC_KEYS } from "@/collectors/folders";
 import { keyIdOf, publicKeysIn, publicPem } from "@/lib/evidence/signing";

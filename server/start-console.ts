@@ -9,6 +9,7 @@ import { issueSetupToken } from "@/lib/auth/setup-link";
 import { JOBS } from "@/lib/background/jobs";
 import { type BackgroundWork, startBackgroundWork } from "@/lib/background/runner";
 import { provideRuntime } from "@/lib/runtime";
+import { DatabaseDisk } from "@/lib/storage/disk";
 import { hashSecret } from "@/lib/tokens/secret";
 import { type BackupSocket, offerBackups } from "./backup-socket";
 import { leaveCollectorConfig } from "./collector-config";
@@ -71,7 +72,8 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
     if (!databaseUrl) makeDataFolder(dataDir);
     let fail: (error: UserError) => void;
     const failed = new Promise<UserError>((resolve) => (fail = resolve));
-    database = await openDatabase(databaseUrl, dataDir, (error) => fail(error));
+    const disk = new DatabaseDisk(databaseUrl ? undefined : dataDir);
+    database = await openDatabase(databaseUrl, dataDir, (error) => fail(error), disk);
 
     const db = databaseOn(database.pool);
     const origin = publicOrigin ?? listener.url;
@@ -83,6 +85,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
     const sealing = loadSealKeys(environment.sealKeyFile, folders.config);
     provideRuntime({
       pool: database.pool,
+      disk,
       origin,
       sessionSecret: sessionSecret ?? (await storedSessionSecret(db)),
       fixedTokens,
@@ -101,7 +104,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
     listener.open(await loadNextApp(host, listener.port, listener.localUrl));
     background = startBackgroundWork(db, JOBS);
 
-    const embeddedNotice = `The embedded database is in ${dataDir}. A power cut can damage it, so set DATABASE_URL for production.`;
+    const embeddedNotice = `The embedded database is in ${dataDir}.`;
     return {
       url: listener.url,
       localUrl: listener.localUrl,

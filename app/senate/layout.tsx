@@ -4,6 +4,8 @@ import { signOutAction } from "@/app/sign-in/actions";
 import { WaitingLink } from "@/components/exceptions/waiting-link";
 import { Account } from "@/components/shell/account";
 import { AppShell } from "@/components/shell/app-shell";
+import { DiskNotice } from "@/components/shell/disk-notice";
+import { runtime } from "@/lib/runtime";
 import { countWaitingExceptions } from "@/lib/exceptions/list";
 
 /** Guards nothing: a layout is not rendered again on navigation, so each page checks for itself. */
@@ -23,6 +25,7 @@ export default async function ConsoleLayout({ children }: { children: ReactNode 
       }
       isAdmin={isAdmin}
     >
+      {ctx && <DiskNotice state={runtime().disk.state} isAdmin={isAdmin} />}
       {children}
     </AppShell>
   );

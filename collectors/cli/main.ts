@@ -1,5 +1,6 @@
 import { addBackupCommands } from "./commands/backup";
 import { addConsoleCommands } from "./commands/console";
+import { addConsolesCommands } from "./commands/consoles";
 import { addDemoCommand } from "./commands/demo";
 import { addDoctorCommand } from "./commands/doctor";
 import { addEnvCommands } from "./commands/env";
@@ -26,6 +27,7 @@ runProgram([
   addImportCommand,
   addBackupCommands,
   addFlushCommand,
+  addConsolesCommands,
   addPolicyCommands,
   addScanCommand,
   addEvidenceCommands,

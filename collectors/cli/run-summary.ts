@@ -82,9 +82,7 @@ export function summaryLines(result: RunResult, home: string | undefined): strin
     lines.push(...withheldLines(result.withheld_variables));
   lines.push(...result.hints.map((hint) => `Hint: ${hint}`));
   if (undelivered_events > 0) {
-    lines.push(
-      `The console lacks ${counted(undelivered_events, "event")}. The next run, or \`sandbox-audit flush\`, sends what the spool holds.`,
-    );
+    lines.push(`The console lacks ${counted(undelivered_events, "event")}.`);
   }
   return [...lines, ...(run_url ? [`Run: ${run_url}`] : []), ...review].map(withoutTags);
 }

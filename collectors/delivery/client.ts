@@ -1,6 +1,7 @@
 import { ANALYSIS_STATUSES, type AnalysisStatus, type IngestReply, type RunRecord } from "@/lib/events/types";
 import { messageOf } from "../errors";
 import type { ConsoleConfig } from "./config";
+import { isConsoleId } from "./identity";
 import { isUnknownToConsole, requestConsole, unexpectedReply, type ConsoleRequest } from "./request";
 
 /** A job is waiting to start. */
@@ -21,6 +22,32 @@ export async function fetchAnalysisStatus(
   const { status } = reply.json;
   if (reply.status === 200 && isAnalysisStatus(status)) return status;
   if (isUnknownToConsole(reply)) return "active";
+  throw unexpectedReply(config, reply);
+}
+
+/** Digests of analyses' ids. */
+export type HeldAnalyses = Record<Exclude<AnalysisStatus, "active">, string[]>;
+
+interface HoldsReply {
+  console_id: string;
+  version: string;
+  /** Null when the version is the one that was given. */
+  held: HeldAnalyses | null;
+}
+
+/** Undefined from a server that answers, but has no such list to give. */
+export async function fetchHolds(
+  config: ConsoleConfig,
+  known = "",
+  signal?: AbortSignal,
+): Promise<HoldsReply | undefined> {
+  const path = `/api/senate/holds?${new URLSearchParams(known ? { version: known } : {})}`;
+  const reply = await requestConsole(config, { path, signal, timeoutMs: STATUS_TIMEOUT_MS });
+  const { console_id, version, held } = reply.json as Partial<HoldsReply>;
+  const isList = held === null || (Array.isArray(held?.quarantined) && Array.isArray(held.rejected));
+  if (reply.status === 200 && isConsoleId(console_id) && typeof version === "string" && isList)
+    return { console_id, version, held };
+  if (reply.status === 200 || isUnknownToConsole(reply)) return undefined;
   throw unexpectedReply(config, reply);
 }
 
@@ -50,12 +77,20 @@ export async function postBatch(
 ): Promise<IngestReply> {
   const path = "/api/senate/sandbox-audit/events";
   const reply = await requestConsole(config, { path, body, ...options, timeoutMs: INGEST_TIMEOUT_MS });
-  const { accepted, duplicates, rejected, analysis_status, review_id } = reply.json;
+  const { accepted, duplicates, rejected, analysis_status, review_id, holds_version } = reply.json;
   if (reply.status !== 200 || !isAnalysisStatus(analysis_status) || !Array.isArray(rejected)) {
     throw unexpectedReply(config, reply);
   }
   const task = typeof review_id === "string" && { review_id };
-  return { accepted: Number(accepted), duplicates: Number(duplicates), rejected, analysis_status, ...task };
+  const version = typeof holds_version === "string" && { holds_version };
+  return {
+    accepted: Number(accepted),
+    duplicates: Number(duplicates),
+    rejected,
+    analysis_status,
+    ...task,
+    ...version,
+  };
 }
 
 function isAnalysisStatus(value: unknown): value is AnalysisStatus {

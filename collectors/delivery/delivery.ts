@@ -1,18 +1,23 @@
-import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
-import { messageOf } from "../errors";
+import type { AnalysisStatus, AuditEvent, RunRecord } from "@/lib/events/types";
+import { messageOf, UserError } from "../errors";
 import type { Degradation } from "../events/referee";
+import { startBackgroundSender } from "./background";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
 import type { ConsoleConfig } from "./config";
-import type { HoldReason } from "./holds";
+import { HeldList } from "./held-list";
+import { ownerOf } from "./identity";
 import { deliverLeftovers } from "./leftovers";
 import { Outbox } from "./outbox";
 import { Sender, type SenderOptions } from "./sender";
 import { WITHOUT_BULK } from "./spool";
+import { StopSlot, type Stop } from "./stops";
 
 export interface DeliveryOptions {
   config: ConsoleConfig;
   spoolFolder: string;
   run: RunRecord;
+  /** For a run that may be stopped: what its stop is to carry beside the run's record. */
+  withStop?: Pick<RunRecord, "entry_script">;
   /** Called with the console's first answer, and whenever that changes. */
   onStatus(status: AnalysisStatus): void;
   /** Called once for each kind of problem, and never from inside `append` or the constructor. */
@@ -24,7 +29,7 @@ export interface DeliveryOptions {
 export interface DeliveryResult {
   /** Events that the console does not have, for whatever reason. */
   undelivered: number;
-  /** Those of them that wait in the spool for the next run or `flush`. */
+  /** Those of them that wait in the spool. */
   spooled: number;
 }
 
@@ -45,7 +50,12 @@ export class Delivery {
   private readonly reported = new Set<string>();
   /** Resolves to whether the final run record was delivered. */
   private readonly sending: Promise<boolean>;
-  private leftovers: Promise<unknown> | undefined;
+  private readonly slot: StopSlot | undefined;
+  private stopRecord: Stop | undefined;
+  private presenting: Promise<unknown> | undefined;
+  /** Resolves to whether something is still to be delivered. */
+  private leftovers: Promise<boolean> | undefined;
+  private holdsVersion: string | undefined;
   private finishing: Promise<DeliveryResult> | undefined;
   private finalRun: RunRecord | undefined;
   private status: AnalysisStatus | undefined;
@@ -58,8 +68,18 @@ export class Delivery {
   private failure: { error: unknown; count: number; retryAt: number; notBefore: number } | undefined;
   private wake: (() => void) | undefined;
 
+  /** Throws when a stop could not be recorded, and the job must therefore not start. */
   constructor(private readonly options: DeliveryOptions) {
-    const { config, spoolFolder } = options;
+    const { config, spoolFolder, run, withStop } = options;
+    const owner = ownerOf(spoolFolder, config);
+    try {
+      this.slot = withStop && new StopSlot(spoolFolder, owner, { ...run, ...withStop });
+    } catch (error) {
+      throw new UserError(
+        `The job was not started, because a stop could not be recorded in ${spoolFolder}: ${messageOf(error)}. Make room there, or set SANDBOX_AUDIT_HOME to a folder that you can write.`,
+      );
+    }
+    this.holdsVersion = owner.console_id && new HeldList(spoolFolder, owner.console_id).version;
     this.senderOptions = { config, spoolFolder, signal: this.stop.signal, report: this.report.bind(this) };
     this.outbox = new Outbox(options, (cause) => {
       const consequence = "Events are held in memory instead, and some may be lost.";
@@ -68,9 +88,25 @@ export class Delivery {
     this.sending = this.sendUntilFinished();
   }
 
-  /** A hold that lasts at least until the console has this run. */
-  get holdReason(): HoldReason {
-    return this.outbox.folderName;
+  /** Holds the analysis on this machine, and tells the console at once, past any batch that is on its way. */
+  recordStop(violation: AuditEvent): void {
+    try {
+      this.stopRecord = this.slot?.fill(violation);
+    } catch (error) {
+      this.report("stop", `The stop could not be recorded on this machine: ${messageOf(error)}`);
+    }
+    this.presentStop();
+  }
+
+  private presentStop(): void {
+    const { config, spoolFolder } = this.options;
+    const { stopRecord } = this;
+    if (!stopRecord || stopRecord.isStored) return;
+    // A failure is the console's, and the run's own batches report it.
+    this.presenting ??= stopRecord.present(config, ownerOf(spoolFolder, config), this.stop.signal).then(
+      () => (this.stopRecord = undefined),
+      () => (this.presenting = undefined),
+    );
   }
 
   /** Takes serialised events in `seq` order. They are on disk when it returns, and synced if `urgent`. */
@@ -110,14 +146,33 @@ export class Delivery {
       this.countLosses();
     }
     this.outbox.close(delivered);
-    await this.leftovers;
+    const [areOthersLeft] = await Promise.all([this.leftovers, this.presenting]);
     clearTimeout(deadline);
+    this.slot?.close();
+    if (!delivered || areOthersLeft || this.stopRecord) this.handOver();
 
     if (!delivered) {
       const slow = `The console at ${this.options.config.url} did not take the whole run in time.`;
       this.report("unreachable", this.failure ? messageOf(this.failure.error) : slow);
     }
     return { undelivered: this.undelivered, spooled: delivered ? 0 : this.outbox.spooled };
+  }
+
+  private handOver(): void {
+    try {
+      const rest = "`sandbox-audit flush`, or the next run, sends what the spool holds.";
+      const isSending = startBackgroundSender(this.options.spoolFolder);
+      if (this.undelivered > 0)
+        this.report(
+          "rest",
+          isSending ? "The rest of this run is being sent in the background, for up to an hour." : rest,
+        );
+    } catch (error) {
+      this.report(
+        "rest",
+        `Cannot send the rest in the background: ${messageOf(error)}. Run \`sandbox-audit flush\`.`,
+      );
+    }
   }
 
   private recordEnd(finalRun: RunRecord): void {
@@ -167,18 +222,31 @@ export class Delivery {
       return false;
     }
     if (!batch.isCopy) this.undelivered -= receipt.stored;
-    if (receipt.status) this.noteAnswer(receipt.status);
+    if (receipt.status) this.noteAnswer(receipt.status, receipt.holdsVersion);
     return finalRun !== undefined && this.outbox.isEmpty;
   }
 
-  private noteAnswer(status: AnalysisStatus): void {
+  private noteAnswer(status: AnalysisStatus, holdsVersion: string | undefined): void {
+    this.presentStop();
     // The console is up, so this is the moment for what earlier collectors could not deliver.
-    this.leftovers ??= deliverLeftovers(this.senderOptions).catch((error: unknown) => {
-      this.report("leftovers", `Cannot deliver earlier runs from the spool: ${messageOf(error)}`);
-    });
+    const earlier = this.leftovers;
+    if (!earlier || holdsVersion !== this.holdsVersion) {
+      this.holdsVersion = holdsVersion;
+      this.leftovers = (earlier ?? Promise.resolve()).then(() => this.catchUp());
+    }
     if (status === this.status) return;
     this.status = status;
     this.options.onStatus(status);
+  }
+
+  /** Refreshes the list of held analyses, and delivers what others have left. */
+  private async catchUp(): Promise<boolean> {
+    try {
+      return (await deliverLeftovers(this.senderOptions)).isUnfinished;
+    } catch (error) {
+      this.report("leftovers", `Cannot deliver earlier runs from the spool: ${messageOf(error)}`);
+      return false;
+    }
   }
 
   private noteFailure(error: unknown): void {

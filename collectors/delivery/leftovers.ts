@@ -1,75 +1,146 @@
+import { closeSync, existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../errors";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
+import type { HeldAnalyses } from "./client";
+import { contactConsole, type Contact } from "./contact";
+import { describeOtherConsole, identify, isSameConsole, type Owner } from "./identity";
 import { listRunFolders } from "./layout";
+import { tryLock, waitForLock } from "./lock";
 import { ConsoleError } from "./request";
 import { Sender, type SenderOptions } from "./sender";
 import { RunSpool } from "./spool";
+import { listStops } from "./stops";
 
 export interface LeftoverOptions extends SenderOptions {
-  /** Also deliver what was spooled for this URL, which the console used to have. */
+  /** Also deliver what was spooled for the console at this URL, whichever that was. */
   formerUrl?: string;
   /** Deliver only the runs in these folders. */
   folders?: string[];
+  /** If another process is delivering, wait for it, so that the result is of the whole spool. */
+  waits?: boolean;
+  /** From a contact that the caller has just made. */
+  contact?: Contact;
 }
 
 export interface LeftoverResult {
   runs: number;
   events: number;
-  /** Why each run that is still in the spool was left there. */
-  left: { folder: string; reason: string }[];
+  /** Why each run or stop that is still in the spool was left there. */
+  left: { path: string; reason: string }[];
+  /** The console did not take something that is its own. Trying again may help. */
+  isUnfinished: boolean;
 }
 
 const ATTEMPTS = 4;
 const FORBIDDEN = 403;
 
-/** Delivers the runs whose collectors have gone. A live collector's run is locked, and is passed over. */
+/** Delivers the stops, and then the runs whose collectors have gone. A live collector's run is locked, and is passed over. */
 export async function deliverLeftovers(options: LeftoverOptions): Promise<LeftoverResult> {
-  const result: LeftoverResult = { runs: 0, events: 0, left: [] };
-  const sender = new Sender(options);
-  let outage: ConsoleError | undefined;
+  const { spoolFolder, signal } = options;
+  const pass = new Pass(options, options.contact ?? (await contactConsole(options)));
+  // A stop waits for no lock: posting one twice is harmless, and whoever has the lock may be deep in a backlog.
+  await pass.presentStops();
+  if (!existsSync(spoolFolder)) return pass.result;
+  const lockFile = join(spoolFolder, "delivery.lock");
+  const lock = options.waits ? await waitForLock(lockFile, signal) : tryLock(lockFile);
+  if (lock === undefined) return { ...pass.result, isUnfinished: true };
+  try {
+    for (const folder of options.folders ?? listRunFolders(spoolFolder)) await pass.deliverRun(folder);
+  } finally {
+    closeSync(lock);
+  }
+  return pass.result;
+}
 
-  for (const folder of options.folders ?? listRunFolders(options.spoolFolder)) {
-    if (options.signal?.aborted) break;
+/** One try at everything in the spool. */
+class Pass {
+  readonly result: LeftoverResult = { runs: 0, events: 0, left: [], isUnfinished: false };
+  private readonly sender: Sender;
+  private readonly tried = new Set<string>();
+  private outage: unknown;
+
+  constructor(
+    private readonly options: LeftoverOptions,
+    private readonly contact: Contact,
+  ) {
+    this.sender = new Sender(options);
+    // Without its answer, nobody knows which console would get the runs.
+    this.outage = contact.failure;
+  }
+
+  /** Those that the console lacks, and those that it may have released, since its list no longer has them. */
+  async presentStops(changed: HeldAnalyses | undefined = this.contact.changed): Promise<void> {
+    const { spoolFolder, config, signal } = this.options;
+    const held = changed && new Set([...changed.quarantined, ...changed.rejected]);
+    const stops = listStops(spoolFolder, {
+      where: ({ isStored, analysisDigest }) => !isStored || held?.has(analysisDigest) === false,
+    });
+    for (const stop of stops.filter(({ file }) => !this.tried.has(file))) {
+      this.tried.add(stop.file);
+      if (stop.isStored && !(stop.record && this.isOurs(stop.record))) continue;
+      await this.attempt(stop.file, stop.record, () => stop.present(config, this.contact.owner, signal));
+    }
+  }
+
+  async deliverRun(folder: string): Promise<void> {
+    if (this.options.signal?.aborted) return void (this.result.isUnfinished = true);
     let spool: RunSpool | undefined;
     try {
       spool = RunSpool.adopt(folder);
-      if (!spool) continue;
-      const { url } = spool.header;
-      if (url !== options.config.url && url !== options.formerUrl) {
-        throw new Error(`it is for the console at ${url}. If that has moved, use: flush --from ${url}`);
-      }
-      if (outage) throw outage;
-      result.events += await drain(spool, sender, options.signal);
-      result.runs += 1;
+    } catch (error) {
+      this.result.left.push({ path: folder, reason: messageOf(error) });
+    }
+    if (!spool) return;
+    const adopted = spool;
+    if (await this.attempt(folder, spool.header, () => this.drain(adopted))) spool.remove();
+    else spool.release();
+  }
+
+  private isOurs(owner: Owner): boolean {
+    const { spoolFolder, formerUrl } = this.options;
+    return owner.url === formerUrl || isSameConsole(identify(spoolFolder, owner), this.contact.owner);
+  }
+
+  private async attempt(
+    path: string,
+    owner: Owner | undefined,
+    send: () => Promise<unknown>,
+  ): Promise<boolean> {
+    try {
+      if (owner && !this.isOurs(owner)) throw new Error(describeOtherConsole(owner, this.contact.owner));
+      if (this.outage) throw this.outage;
+      await send();
+      return true;
     } catch (error) {
       // A 403 can be about this run alone. Any other failure of the console would meet the next run too.
-      if (error instanceof ConsoleError && error.detail.status !== FORBIDDEN) outage = error;
-      result.left.push({ folder, reason: messageOf(error) });
-      spool?.release();
-      continue;
+      const status = error instanceof ConsoleError ? error.detail.status : FORBIDDEN;
+      if (status !== FORBIDDEN && status !== 409 && status !== 422) this.outage = error;
+      this.result.isUnfinished ||= this.outage === error;
+      this.result.left.push({ path, reason: messageOf(error) });
+      return false;
     }
-    spool.remove();
   }
-  return result;
-}
 
-async function drain(spool: RunSpool, sender: Sender, signal?: AbortSignal): Promise<number> {
-  const { run } = spool.header;
-  const finalRun = spool.readFinal();
-  let stored = 0;
-  let failures = 0;
-  for (;;) {
-    const batch = spool.segments.read(sender.maxBytes);
-    try {
-      const receipt = await sender.send(batch.isLast ? finalRun : run, batch);
-      failures = 0;
-      stored += receipt?.stored ?? 0;
-      if (receipt && batch.isLast) return stored;
-    } catch (error) {
-      failures += 1;
-      if (failures === ATTEMPTS || !mayPassSoon(error)) throw error;
-      await sleep(Math.max(backoffMs(failures), retryAfterMs(error)), undefined, { signal });
+  private async drain(spool: RunSpool): Promise<void> {
+    const finalRun = spool.readFinal();
+    let failures = 0;
+    for (;;) {
+      await this.presentStops();
+      const batch = spool.segments.read(this.sender.maxBytes);
+      try {
+        const receipt = await this.sender.send(batch.isLast ? finalRun : spool.header.run, batch);
+        failures = 0;
+        this.result.events += receipt?.stored ?? 0;
+        if (receipt && batch.isLast) return void (this.result.runs += 1);
+      } catch (error) {
+        failures += 1;
+        if (failures === ATTEMPTS || !mayPassSoon(error)) throw error;
+        await sleep(Math.max(backoffMs(failures), retryAfterMs(error)), undefined, {
+          signal: this.options.signal,
+        });
+      }
     }
   }
 }

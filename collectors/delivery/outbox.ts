@@ -1,6 +1,7 @@
 import type { RunRecord } from "@/lib/events/types";
 import { messageOf } from "../errors";
 import { spoolCapOf, type ConsoleConfig } from "./config";
+import { ownerOf } from "./identity";
 import { newRunFolderName, type RunFolderName } from "./layout";
 import { Losses } from "./losses";
 import { MemoryQueue } from "./memory-queue";
@@ -17,7 +18,7 @@ export interface OutgoingBatch extends Batch {
 
 /** What a live run has yet to deliver: on disk, or in memory when the disk fails or is full. Never throws. */
 export class Outbox {
-  readonly folderName: RunFolderName;
+  private readonly folderName: RunFolderName;
   readonly losses = new Losses();
   private spool: RunSpool | undefined;
   private isClosed = false;
@@ -96,7 +97,9 @@ export class Outbox {
   private open(): void {
     if (this.spool || this.isClosed) return;
     const { spoolFolder, config, run } = this.place;
-    this.guarded(() => (this.spool = RunSpool.create(spoolFolder, this.folderName, config.url, run)));
+    this.guarded(
+      () => (this.spool = RunSpool.create(spoolFolder, this.folderName, ownerOf(spoolFolder, config), run)),
+    );
   }
 
   /** Returns the events that did not get to the disk. */

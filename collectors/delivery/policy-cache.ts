@@ -1,9 +1,11 @@
-import { createHash, randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { PolicyException } from "@/lib/policy/exception";
 import { codeOf, messageOf } from "../errors";
 import { ownFolders } from "../folders";
+import { replaceFile } from "./files";
+import type { Owner } from "./identity";
 import { isPolicyVersion, readExceptions, type PolicyVersion } from "./policy-client";
 
 export interface Cached<T> {
@@ -13,20 +15,28 @@ export interface Cached<T> {
 
 /** One thing that a console last said, in a file of its own, so that runs side by side lose nothing. */
 export class CacheEntry<T> {
+  /** Where it is kept until the console's id is known. Format 0.1 kept all of them so. */
+  private readonly byUrl: string;
   private readonly file: string;
 
   constructor(
+    { url, console_id }: Owner,
     key: string[],
     private readonly check: (value: unknown) => T | undefined,
     private readonly notice: (line: string) => void,
   ) {
-    const digest = createHash("sha256").update(JSON.stringify(key)).digest("hex");
-    this.file = join(ownFolders().policies, `${digest}.json`);
+    const nameOf = (parts: string[]): string =>
+      `${createHash("sha256").update(JSON.stringify(parts)).digest("hex")}.json`;
+    this.byUrl = join(ownFolders().policies, nameOf([url, ...key]));
+    this.file = console_id ? join(ownFolders().policies, console_id, nameOf(key)) : this.byUrl;
   }
 
   read(): Cached<T> | undefined {
     try {
-      const stored = JSON.parse(readFileSync(this.file, "utf8")) as { fetched_at: string; value: unknown };
+      const stored = JSON.parse(readFileSync(existsSync(this.file) ? this.file : this.byUrl, "utf8")) as {
+        fetched_at: string;
+        value: unknown;
+      };
       const value = this.check(stored.value);
       const ageMs = Date.now() - Date.parse(stored.fetched_at);
       if (value === undefined || Number.isNaN(ageMs)) throw new Error("it is damaged");
@@ -41,15 +51,10 @@ export class CacheEntry<T> {
   /** Undefined forgets it. */
   write(value: T | undefined): void {
     try {
+      if (this.byUrl !== this.file) rmSync(this.byUrl, { force: true });
       if (value === undefined) return rmSync(this.file, { force: true });
       mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
-      const draft = `${this.file}.${randomUUID()}`;
-      try {
-        writeFileSync(draft, JSON.stringify({ fetched_at: new Date(), value }), { mode: 0o600 });
-        renameSync(draft, this.file);
-      } finally {
-        rmSync(draft, { force: true });
-      }
+      replaceFile(this.file, JSON.stringify({ fetched_at: new Date(), value }));
     } catch (error) {
       if (value === undefined && codeOf(error) === "ENOTDIR") return;
       this.notice(`Cannot update the policy cache: ${messageOf(error)}`);
@@ -60,7 +65,7 @@ export class CacheEntry<T> {
 /** What one console last said about one policy. */
 export class PolicyCache {
   constructor(
-    private readonly url: string,
+    private readonly owner: Owner,
     private readonly name: string,
     private readonly notice: (line: string) => void,
   ) {}
@@ -68,11 +73,16 @@ export class PolicyCache {
   get policy(): CacheEntry<PolicyVersion> {
     const check = (value: unknown): PolicyVersion | undefined =>
       typeof value === "object" && value !== null && isPolicyVersion(value) ? value : undefined;
-    return new CacheEntry([this.url, this.name, "policy"], check, this.notice);
+    return new CacheEntry(this.owner, [this.name, "policy"], check, this.notice);
   }
 
   /** Those of one analysis, or else those of the whole policy. */
   exceptions(analysisId?: string): CacheEntry<PolicyException[]> {
-    return new CacheEntry([this.url, this.name, "exceptions", analysisId ?? ""], readExceptions, this.notice);
+    return new CacheEntry(
+      this.owner,
+      [this.name, "exceptions", analysisId ?? ""],
+      readExceptions,
+      this.notice,
+    );
   }
 }

@@ -1,5 +1,6 @@
 import { closeSync, openSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { getSystemErrorName } from "node:util";
 import koffi from "koffi";
 import { codeOf } from "../errors";
 import { RESERVE } from "./layout";
@@ -9,7 +10,16 @@ const RESERVE_BYTES = 192 * 1024;
 /** Kept back from events for the run's last words: what it lost, and how it ended. */
 const LAST_WORDS_BYTES = 64 * 1024;
 
-let allocate: ((fd: number, offset: number, length: number) => number) | undefined;
+let fallocate: ((fd: number, offset: number, length: number) => number) | undefined;
+
+/** Gives a file this many bytes of zeros, which can then be overwritten even on a full disk. */
+export function allocate(fd: number, bytes: number): void {
+  fallocate ??= koffi.load(null).func("int posix_fallocate(int, int64_t, int64_t)");
+  const errno = fallocate(fd, 0, bytes);
+  if (errno === 0) return;
+  const code = getSystemErrorName(-errno);
+  throw Object.assign(new Error(`${code}: no room could be set aside`), { code });
+}
 
 export function isOutOfSpace(error: unknown): boolean {
   return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
@@ -26,11 +36,14 @@ export class Reserve {
 
   /** On a disk that is full already, the run does without. */
   claim(): void {
-    allocate ??= koffi.load(null).func("int posix_fallocate(int, int64_t, int64_t)");
     try {
       const fd = openSync(this.file, "wx", 0o600);
-      if (allocate(fd, 0, RESERVE_BYTES) === 0) this.bytes = RESERVE_BYTES;
-      closeSync(fd);
+      try {
+        allocate(fd, RESERVE_BYTES);
+        this.bytes = RESERVE_BYTES;
+      } finally {
+        closeSync(fd);
+      }
     } catch (error) {
       if (!isOutOfSpace(error)) throw error;
     }

@@ -18,6 +18,7 @@ export interface Receipt {
   /** How many of the batch's events the console has. */
   stored: number;
   status?: AnalysisStatus;
+  holdsVersion?: string;
 }
 
 const TOO_LARGE = 413;
@@ -78,7 +79,7 @@ export class Sender {
   }
 
   private async post(run: RunRecord, body: Buffer[], count: number): Promise<Receipt> {
-    const { rejected, analysis_status } = await this.postCompressed(body);
+    const { rejected, analysis_status, holds_version } = await this.postCompressed(body);
     if (rejected.length > 0) {
       const { events } = JSON.parse(Buffer.concat(body).toString()) as { events: unknown[] };
       const refused = { run, events: rejected.map(({ index }) => events[index]) };
@@ -86,7 +87,7 @@ export class Sender {
       const message = `The console rejected ${rejected.length} of ${count} events (${cause}).`;
       this.keep(run, "rejected", message, Buffer.from(JSON.stringify(refused)));
     }
-    return { stored: count - rejected.length, status: analysis_status };
+    return { stored: count - rejected.length, status: analysis_status, holdsVersion: holds_version };
   }
 
   /** A console or proxy that cannot read gzip blames the batch, so only a plain body's refusal is believed. */

@@ -5,7 +5,7 @@ import { counted } from "../counted";
 import { messageOf } from "../errors";
 import { formatSize } from "../sizes";
 import { runMarkOf, type RunFolderName } from "./layout";
-import { syncPath } from "./sync-path";
+import { syncPath } from "./files";
 import { entriesOf, sizeOf } from "./usage";
 
 const FOLDER = "set-aside";
@@ -37,11 +37,11 @@ export function setAside(
   }
 }
 
-/** Returns where the run's folder now is. */
-export function setFolderAside(folder: string): string {
-  const kept = join(dirname(folder), FOLDER, basename(folder));
+/** Returns where the file or folder now is. */
+export function moveAside(spoolFolder: string, path: string): string {
+  const kept = join(spoolFolder, FOLDER, basename(path));
   mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
-  renameSync(folder, kept);
+  renameSync(path, kept);
   return kept;
 }
 
@@ -57,7 +57,7 @@ export function describeSetAside(spoolFolder: string): string | undefined {
   const items = listItems(spoolFolder);
   if (items.length === 0) return undefined;
   const size = formatSize(items.reduce((sum, { bytes }) => sum + bytes, 0));
-  return `${join(spoolFolder, FOLDER)} holds ${counted(items.length, "item")} (${size}) that the console refused or that were damaged.`;
+  return `${join(spoolFolder, FOLDER)} holds ${counted(items.length, "item")} (${size}) that were damaged, that the console refused, or whose console was forgotten.`;
 }
 
 /** Newest first. */

@@ -1,24 +1,15 @@
-import {
-  chmodSync,
-  closeSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { join } from "node:path";
+import { chmodSync, closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { RunRecord } from "@/lib/events/types";
 import { codeOf } from "../errors";
+import { readJson, replaceFile, syncPath } from "./files";
+import type { Owner } from "./identity";
 import { FINAL, HEADER, isUndelivered, LOCK } from "./layout";
 import { tryLock } from "./lock";
 import { RANK, type Rank } from "./rank";
 import { isOutOfSpace, Reserve } from "./reserve";
 import { Segments } from "./segments";
-import { setFolderAside } from "./set-aside";
-import { syncPath } from "./sync-path";
+import { moveAside } from "./set-aside";
 
 const FORMAT_VERSION = 1;
 /** Far longer than a collector takes from making its folder to locking it. */
@@ -32,10 +23,8 @@ export const WITHOUT_BULK = {
   entry_script: undefined,
 };
 
-interface Header {
+export interface Header extends Owner {
   version: number;
-  /** The console that the run reports to. */
-  url: string;
   run: RunRecord;
 }
 
@@ -54,7 +43,7 @@ export class RunSpool {
     this.reserve = new Reserve(folder);
   }
 
-  static create(spoolFolder: string, name: string, url: string, run: RunRecord): RunSpool {
+  static create(spoolFolder: string, name: string, owner: Owner, run: RunRecord): RunSpool {
     mkdirSync(spoolFolder, { recursive: true, mode: 0o700 });
     chmodSync(spoolFolder, 0o700);
     const folder = join(spoolFolder, name);
@@ -64,7 +53,7 @@ export class RunSpool {
       // Others leave a folder alone until it has a header, so the lock must come first.
       lock = tryLock(join(folder, LOCK));
       if (lock === undefined) throw new Error(`${folder} is locked`);
-      const header = { version: FORMAT_VERSION, url, run };
+      const header = { version: FORMAT_VERSION, ...owner, run };
       replaceFile(join(folder, HEADER), JSON.stringify(header));
       const spool = new RunSpool(folder, lock, header);
       spool.reserve.claim();
@@ -97,10 +86,15 @@ export class RunSpool {
     else this.reserve.backing(write, record.length, rank === RANK.notice);
   }
 
-  /** The run as it ended, or as it was announced if its collector died first. */
+  /** The run as it ended. If its collector died first, it ends when that last wrote. */
   readFinal(): RunRecord {
+    const { run } = this.header;
     const file = join(this.folder, FINAL);
-    return { ...this.header.run, ...(existsSync(file) ? parseJson<RunRecord>(file) : undefined) };
+    const final = existsSync(file) ? readJson<RunRecord>(file) : undefined;
+    if (final) return { ...run, ...final };
+    const written = readdirSync(this.folder).map((name) => statSync(join(this.folder, name)).mtimeMs);
+    const finishedMs = written.reduce((latest, time) => Math.max(latest, time), Date.parse(run.started_at));
+    return { ...run, finished_at: new Date(finishedMs).toISOString(), cut_short: true };
   }
 
   writeFinal(run: RunRecord): void {
@@ -162,32 +156,10 @@ function removeOrphan(folder: string): void {
 }
 
 function readHeader(folder: string): Header {
-  const { version, url, run } = parseJson<Partial<Header>>(join(folder, HEADER)) ?? {};
-  if (typeof version === "number" && version > FORMAT_VERSION) {
-    throw new Error(`it has format ${version}, which needs a newer sandbox-audit`);
+  const header = readJson<Header>(join(folder, HEADER));
+  if (typeof header?.version === "number" && header.version > FORMAT_VERSION) {
+    throw new Error(`it has format ${header.version}, which needs a newer sandbox-audit`);
   }
-  if (version === FORMAT_VERSION && typeof url === "string" && run?.id) return { version, url, run };
-  throw new Error(`its ${HEADER} is damaged, so it was moved to ${setFolderAside(folder)}`);
-}
-
-/** Undefined when the file is torn. */
-function parseJson<T>(file: string): T | undefined {
-  const text = readFileSync(file, "utf8");
-  try {
-    return JSON.parse(text) as T;
-  } catch {
-    return undefined;
-  }
-}
-
-/** A kill or a full disk leaves the file as it was, never half written. */
-function replaceFile(file: string, text: string): void {
-  const draft = `${file}.new`;
-  try {
-    writeFileSync(draft, text, { mode: 0o600 });
-    renameSync(draft, file);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  }
+  if (header?.version === FORMAT_VERSION && typeof header.url === "string" && header.run?.id) return header;
+  throw new Error(`its ${HEADER} is damaged, so it was moved to ${moveAside(dirname(folder), folder)}`);
 }

@@ -24,7 +24,7 @@ export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: Audi
   if (rule === PROTECTED_RULE && !raw_detail?.detected) {
     const reason = raw_detail?.reason ?? "your own tools would obey it outside the sandbox";
     return visible(
-      `${path_or_addr} was not changed, because ${reason}. If you want that change, make it yourself.`,
+      `${path_or_addr} was not written, because ${reason}. If you want that change, make it yourself.`,
     );
   }
   if (rule === "devices")

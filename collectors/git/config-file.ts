@@ -9,6 +9,9 @@ export interface GitSetting {
 const BETWEEN_SETTINGS = /[ \t\r\n]+|[#;][^\n]*/y;
 const HEADER = /\[([A-Za-z\d.-]+)(?:[ \t\r]+"((?:[^"\\\n]|\\[^\n])*)")?\]/y;
 const NAME = /([A-Za-z][A-Za-z\d-]*)[ \t]*(=|\n|$)/y;
+/** Far beyond any real file. A job writes these files, and each setting repeats its section's name. */
+const MAX_KEY_LENGTH = 1024;
+const MAX_SETTINGS = 20_000;
 const ESCAPES: Record<string, string> = { "\n": "", n: "\n", t: "\t", b: "\b", "\\": "\\", '"': '"' };
 
 /** The value that starts at `start`, and where it ends. Undefined when git would refuse it. */
@@ -31,7 +34,7 @@ function readValue(text: string, start: number): [value: string, end: number] | 
   return isQuoted ? undefined : [value, at];
 }
 
-/** The settings in order, as git-config(1) reads them. Undefined when git would refuse the file. */
+/** The settings in order, as git-config(1) reads them. Undefined when git would refuse the file, or it is outsize. */
 export function parseGitConfig(saved: string): GitSetting[] | undefined {
   const text = saved.replaceAll("\r\n", "\n");
   const settings: GitSetting[] = [];
@@ -52,6 +55,7 @@ export function parseGitConfig(saved: string): GitSetting[] | undefined {
     const [, name, ending] = take(NAME) ?? [];
     const [value, end] = ending === "=" ? (readValue(text, at) ?? []) : [undefined, at];
     if (name === undefined || end === undefined) return undefined;
+    if (section.length + name.length > MAX_KEY_LENGTH || settings.length === MAX_SETTINGS) return undefined;
     settings.push({ key: section + name.toLowerCase(), value });
     at = end;
   }

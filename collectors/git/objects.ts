@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { findTrustedProgram } from "../protection/trusted-program";
 
-const PATIENCE_MS = 10_000;
+const PATIENCE_MS = 5000;
 const MAX_OUTPUT_BYTES = 256 << 20;
 
 /** The job may have changed the repository, so git is kept from fetching, and from running anything. */
@@ -15,13 +15,18 @@ const ENVIRONMENT: NodeJS.ProcessEnv = {
   GIT_NO_REPLACE_OBJECTS: "1",
 };
 
+/** The gate waits for git, so a repository that has made it hang, as a pipe in it can, is not asked again. */
+const stalled = new Set<string>();
+
 /** What one of git's plumbing commands prints. Empty when git is not among the system's programs, or fails. */
 export function runGit(gitFolder: string, args: string[], input = ""): Buffer {
   const git = findTrustedProgram("git", [], "/usr/bin:/usr/local/bin:/bin:/run/current-system/sw/bin");
-  if (!git) return Buffer.alloc(0);
+  if (!git || stalled.has(gitFolder)) return Buffer.alloc(0);
   const options = { input, env: ENVIRONMENT, cwd: "/", timeout: PATIENCE_MS, maxBuffer: MAX_OUTPUT_BYTES };
   const argv = [`--git-dir=${gitFolder}`, "-c", "core.fsmonitor=false", ...args];
-  return spawnSync(git, argv, { ...options, killSignal: "SIGKILL" }).stdout ?? Buffer.alloc(0);
+  const { stdout, signal } = spawnSync(git, argv, { ...options, killSignal: "SIGKILL" });
+  if (signal) stalled.add(gitFolder);
+  return stdout ?? Buffer.alloc(0);
 }
 
 export interface GitObject {

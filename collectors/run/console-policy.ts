@@ -1,6 +1,7 @@
 import type { PolicyException } from "@/lib/policy/exception";
 import { isPresetName, presetYaml, type PolicySource } from "@/lib/policy/names";
 import type { ConsoleConfig } from "../delivery/config";
+import type { Contact } from "../delivery/contact";
 import { PolicyCache } from "../delivery/policy-cache";
 import {
   fetchExceptions,
@@ -31,6 +32,8 @@ function isRefusal(error: unknown): boolean {
 
 export interface PolicyRequest {
   config: ConsoleConfig;
+  /** Says whose cache is to be used. */
+  contact: Promise<Contact>;
   /** Ask nothing, and use what was fetched before. */
   offline: boolean;
   name: string;
@@ -42,10 +45,10 @@ export interface PolicyRequest {
 /** Gets a run's policy and exceptions from the console, or else from the cache. */
 export class ConsolePolicy {
   readonly degradations: Degradation[] = [];
-  private readonly cache: PolicyCache;
+  private readonly cache: Promise<PolicyCache>;
 
   constructor(private readonly request: PolicyRequest) {
-    this.cache = new PolicyCache(request.config.url, request.name, request.notice);
+    this.cache = request.contact.then(({ owner }) => new PolicyCache(owner, request.name, request.notice));
   }
 
   async policy(): Promise<PolicyVersion> {
@@ -57,7 +60,7 @@ export class ConsolePolicy {
     } catch (error) {
       return this.cachedPolicy(error);
     }
-    this.cache.policy.write(fetched);
+    (await this.cache).policy.write(fetched);
     if (fetched) return fetched;
     throw new NoSuchPolicy(name, `The console at ${config.url} has no policy named ${name}.`);
   }
@@ -75,15 +78,16 @@ export class ConsolePolicy {
     // Kept apart, so that an analysis which is new while the console is down still gets the policy's own.
     const { all, shared } = active;
     const own = all.filter((exception) => !shared.includes(exception));
-    if (!isFile) this.cache.exceptions().write(shared.length > 0 ? shared : undefined);
-    this.cache.exceptions(analysisId).write(own.length > 0 ? own : undefined);
+    const cache = await this.cache;
+    if (!isFile) cache.exceptions().write(shared.length > 0 ? shared : undefined);
+    cache.exceptions(analysisId).write(own.length > 0 ? own : undefined);
     return all;
   }
 
   /** `failure` is undefined when the run is offline by choice. */
-  private cachedPolicy(failure: unknown): PolicyVersion {
+  private async cachedPolicy(failure: unknown): Promise<PolicyVersion> {
     const { name } = this.request;
-    const cached = this.cache.policy.read();
+    const cached = (await this.cache).policy.read();
     if (cached && !isRefusal(failure)) {
       const { value, ageMs } = cached;
       const version = value.version === 0 ? "the built-in preset" : `version ${value.version}`;
@@ -100,9 +104,10 @@ export class ConsolePolicy {
     throw new NoSuchPolicy(name, `Policy ${name} ${lack}. ${cause}`);
   }
 
-  private cachedExceptions(failure: unknown): PolicyException[] {
+  private async cachedExceptions(failure: unknown): Promise<PolicyException[]> {
     const { isFile, analysisId } = this.request;
-    const entries = [this.cache.exceptions(analysisId), ...(isFile ? [] : [this.cache.exceptions()])];
+    const cache = await this.cache;
+    const entries = [cache.exceptions(analysisId), ...(isFile ? [] : [cache.exceptions()])];
     if (isRefusal(failure)) for (const entry of entries) entry.write(undefined);
     const cached = isRefusal(failure) ? [] : entries.flatMap((entry) => entry.read() ?? []);
     const exceptions = cached

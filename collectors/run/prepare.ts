@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import type { RunContext } from "@/lib/policy/context";
-import { holdsFolder } from "../delivery/holds";
 import { UserError } from "../errors";
 import type { Degradation } from "../events/referee";
 import type { ProfileFile } from "../evidence/profile-file";
@@ -63,10 +62,10 @@ export interface PreparationHooks {
   signal?: AbortSignal;
 }
 
-/** Made before the job is confined, since only what exists can be hidden from it, and the job may fill the disk. */
+/** Made before the job is confined, since only what exists can be hidden from it. */
 function makeSpoolFolder(): void {
   try {
-    mkdirSync(holdsFolder(ownFolders().spool), { recursive: true, mode: 0o700 });
+    mkdirSync(ownFolders().spool, { recursive: true, mode: 0o700 });
   } catch {
     // Delivery reports a spool that it cannot use.
   }

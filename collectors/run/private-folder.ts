@@ -1,9 +1,11 @@
-import { mkdirSync, mkdtempSync, renameSync, rmdirSync } from "node:fs";
+import { closeSync, mkdirSync, mkdtempSync, renameSync, rmdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
+import { tryLock } from "../delivery/lock";
 import { codeOf, messageOf, UserError } from "../errors";
 import { ownFolders } from "../folders";
+import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
 import { realPath } from "../protection/second-names";
 import { removeTree } from "../remove-tree";
@@ -36,14 +38,48 @@ function chooseParent(scratch: string): string {
   return [usual, ...others].find((parent) => isSameMount(dirname(parent), scratch)) ?? usual;
 }
 
-function makeFolderIn(parent: string): string {
+const isOwnFolder = (path: string): boolean => {
+  const status = linkStatus(path);
+  return !!status?.isDirectory() && status.uid === process.getuid?.();
+};
+
+function removeWithRoot(path: string): void {
+  for (const folder of [`${path}.root`, path]) if (linkStatus(folder)) removeTree(folder);
+  try {
+    rmdirSync(dirname(path));
+  } catch {
+    // Other jobs are still using it.
+  }
+}
+
+/** A collector locks its job's folder, so one that is not locked was left by a collector that died. */
+export function removeAbandonedFolders(): void {
+  const folders = privateFolderParents()
+    .filter(isOwnFolder)
+    .flatMap((parent) => listFolder(parent));
+  for (const { path } of folders.filter(({ name, type }) => type === "folder" && /^\w{6}$/.test(name))) {
+    let lock: number | undefined;
+    try {
+      lock = tryLock(path, { flags: "r" });
+      if (lock !== undefined) removeWithRoot(path);
+    } catch {
+      // Its collector has just removed it, or its job has made it unreadable and is still running.
+    }
+    if (lock !== undefined) closeSync(lock);
+  }
+}
+
+function makeFolderIn(parent: string): { path: string; lock: number } {
   for (let tries = 1; ; tries++) {
     try {
       mkdirSync(parent, { recursive: true, mode: 0o700 });
-      const status = linkStatus(parent);
-      if (status && (!status.isDirectory() || status.uid !== process.getuid?.()))
+      if (linkStatus(parent) && !isOwnFolder(parent))
         throw new Error("it is another user's. Set TMPDIR to a folder of your own");
-      return mkdtempSync(`${parent}/`);
+      const path = mkdtempSync(`${parent}/`);
+      const lock = tryLock(path, { flags: "r" });
+      // Until it was locked, another collector could take it for an abandoned one.
+      if (lock !== undefined && linkStatus(path)) return { path, lock };
+      if (lock !== undefined) closeSync(lock);
     } catch (error) {
       // A run that has just ended removes the parent if it is empty.
       if (codeOf(error) !== "ENOENT" || tries === MAX_TRIES) throw error;
@@ -59,12 +95,16 @@ export class PrivateFolder {
   readonly temporary: string;
   /** Holds what the job sees as /tmp and /var/tmp. It lies beside `path`, so that the job cannot replace those. */
   readonly root: string;
+  private readonly lock: number | undefined;
 
   /** `kept` is the place of one that outlives the run. */
   constructor(scratch: string, kept?: string) {
     const parent = kept ?? chooseParent(scratch);
     try {
-      this.path = kept ? join(kept, "job") : makeFolderIn(parent);
+      removeAbandonedFolders();
+      ({ path: this.path, lock: this.lock } = kept
+        ? { path: join(kept, "job"), lock: undefined }
+        : makeFolderIn(parent));
       this.temporary = join(this.path, "tmp");
       this.root = `${this.path}.root`;
       // An earlier job may have left a link in a kept one.
@@ -75,11 +115,7 @@ export class PrivateFolder {
   }
 
   remove(): void {
-    for (const folder of [this.path, this.root]) if (linkStatus(folder)) removeTree(folder);
-    try {
-      rmdirSync(dirname(this.path));
-    } catch {
-      // Other jobs are still using it.
-    }
+    removeWithRoot(this.path);
+    if (this.lock !== undefined) closeSync(this.lock);
   }
 }

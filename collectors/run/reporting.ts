@@ -2,7 +2,6 @@ import { hostname } from "node:os";
 import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
 import { Evaluator } from "@/lib/policy/evaluator";
 import type { Delivery } from "../delivery/delivery";
-import { Holds, type HoldReason } from "../delivery/holds";
 import { messageOf } from "../errors";
 import { Referee, type Degradation } from "../events/referee";
 import { RunLog } from "../events/run-log";
@@ -92,34 +91,20 @@ export class Reporting {
   }
 
   private startDelivery({ config, Delivery }: ConsoleLink, hooks: ReportingHooks): Delivery {
-    const spoolFolder = ownFolders().spool;
-    const holds = new Holds(spoolFolder, config.url, this.record.analysis_id);
-    const hold = (reason: HoldReason): void => {
-      try {
-        holds.add(reason);
-      } catch (error) {
-        hooks.notice(
-          `This machine will not refuse the analysis while the console is down: ${messageOf(error)}`,
-        );
-      }
-    };
     const delivery = new Delivery({
       config,
-      spoolFolder,
+      spoolFolder: ownFolders().spool,
       run: this.record,
-      onStatus(status) {
-        hooks.onStatus(status);
-        if (status !== "active") hold(status);
-      },
+      withStop: this.referee.enforcing ? { entry_script: this.entryScript } : undefined,
+      onStatus: hooks.onStatus,
       onProblem: hooks.notice,
       onLoss: (loss) => this.referee.degrade(loss),
     });
     let isHeld = false;
     this.log.addSink((lines, urgent) => {
-      // The hold comes first: if the collector dies between the two, the console can still release it.
-      if (!isHeld && this.log.violation && this.referee.enforcing) {
+      if (!isHeld && this.log.violation) {
         isHeld = true;
-        hold(delivery.holdReason);
+        delivery.recordStop(this.log.violation);
       }
       delivery.append(lines, urgent);
     });

@@ -1,9 +1,12 @@
-import { join } from "node:path";
 import type { AnalysisStatus } from "@/lib/events/types";
 import { fetchAnalysisStatus, STATUS_TIMEOUT_MS } from "../delivery/client";
 import type { ConsoleConfig } from "../delivery/config";
-import { Holds, type HoldReason } from "../delivery/holds";
-import { isRunFolderName, isUndelivered } from "../delivery/layout";
+import type { Contact } from "../delivery/contact";
+import { HeldList } from "../delivery/held-list";
+import { describeOtherConsole, identify, isSameConsole } from "../delivery/identity";
+import { deliverLeftovers } from "../delivery/leftovers";
+import { listStops, type Stop } from "../delivery/stops";
+import { listUrlHolds, type UrlHold } from "../delivery/url-holds";
 import { messageOf } from "../errors";
 import type { Degradation } from "../events/referee";
 import { ownFolders } from "../folders";
@@ -20,11 +23,20 @@ export interface Standing {
 
 export interface StandingRequest {
   config: ConsoleConfig;
+  /** Under way, beside the questions that are asked here. */
+  contact: Promise<Contact>;
   analysisId: string;
   offline: boolean;
   gaps: Degradation[];
   notice(line: string): void;
 }
+
+const STOPPED_HERE = "A run of it was stopped on this machine.";
+
+const stoppedHere = (advice: string): Standing => ({
+  status: "quarantined",
+  statusNote: `${STOPPED_HERE} ${advice}`,
+});
 
 /** A quarantine under any of its ids holds the analysis. */
 export async function findStandingOfAll(
@@ -45,82 +57,99 @@ export async function findStandingOfAll(
 /** Asks the console. Where that cannot be asked, or has yet to hear of a stop, this machine's holds decide. */
 async function findStanding(request: StandingRequest): Promise<Standing> {
   const { config, analysisId, offline, gaps } = request;
-  const holds = new Holds(ownFolders().spool, config.url, analysisId);
-  // Read before asking: an answer releases only what the console knew of when it gave it.
-  let reasons: HoldReason[] = [];
-  try {
-    reasons = holds.list();
-  } catch (error) {
-    const message = `Whether this analysis was stopped on this machine is unknown: ${messageOf(error)}`;
-    gaps.push({ id: "holds_unknown", message });
-  }
-  if (offline) return held(reasons, "Run without --offline to learn of a release.");
-
-  const unheard = await deliverStops(reasons, request);
-  let status: AnalysisStatus;
-  try {
-    status = await fetchAnalysisStatus(config, analysisId);
-  } catch (error) {
-    const message = `Whether this analysis is quarantined is unknown. ${messageOf(error)}`;
-    if (reasons.length === 0) gaps.push({ id: "status_unknown", message });
-    return held(reasons, messageOf(error));
-  }
-
-  // What was set aside may be the violation itself, unless the console has been heard to quarantine.
-  const wasNeverQuarantined = status === "active" && reasons.every(isRunFolderName);
-  const doubted = wasNeverQuarantined ? await partlySetAside(reasons) : new Map<HoldReason, string[]>();
-
-  try {
-    if (status !== "active" && !reasons.includes(status)) holds.add(status);
-    const standing = [status, ...unheard, ...doubted.keys()];
-    for (const reason of reasons) if (!standing.includes(reason)) holds.remove(reason);
-  } catch (error) {
-    request.notice(`Cannot record this analysis's status on this machine: ${messageOf(error)}`);
-  }
-  if (status !== "active") return { status };
-  if (doubted.size > 0) {
-    const files = [...doubted.values()].flat().join(", ");
-    const advice = `Part of that run never reached the console. To lift this, see to and then delete ${files}`;
-    return held([...doubted.keys()], advice);
-  }
-  return held(
-    unheard,
-    "The console has yet to get that run. `sandbox-audit flush` sends it, or says why not.",
-  );
-}
-
-function held(reasons: HoldReason[], advice: string): Standing {
-  if (reasons.length === 0) return { status: "active" };
-  const wasStopped = reasons.some(isRunFolderName);
-  const source = wasStopped ? "A run of it was stopped on this machine." : "That is the console's last word.";
-  const status = reasons.includes("rejected") ? "rejected" : "quarantined";
-  return { status, statusNote: `${source} ${advice}` };
-}
-
-/** Sends the stopped runs that are still in the spool, and gives those that remain. */
-async function deliverStops(
-  reasons: HoldReason[],
-  { config, notice }: StandingRequest,
-): Promise<HoldReason[]> {
-  const stops = reasons.filter(isRunFolderName);
-  if (stops.length === 0) return [];
-  const { deliverLeftovers } = await import("../delivery/leftovers");
   const spoolFolder = ownFolders().spool;
-  const folders = stops.map((name) => join(spoolFolder, name));
-  const signal = AbortSignal.timeout(STATUS_TIMEOUT_MS);
-  const report = (_kind: string, message: string): void => notice(message);
-  await deliverLeftovers({ config, spoolFolder, folders, signal, report }).catch((error: unknown) =>
-    notice(`Cannot deliver earlier runs from the spool: ${messageOf(error)}`),
-  );
-  return stops.filter((name) => isUndelivered(join(spoolFolder, name)));
+  const ask = (): Promise<AnalysisStatus | { failure: string }> =>
+    offline
+      ? Promise.resolve({ failure: "Run without --offline to learn of a release." })
+      : fetchAnalysisStatus(config, analysisId).catch((error: unknown) => ({ failure: messageOf(error) }));
+  try {
+    // Read before asking, since another collector may see a stop released at any moment.
+    const stops = listStops(spoolFolder, { analysisId });
+    const urlHolds = listUrlHolds(spoolFolder).filter((hold) => hold.isOf(config.url, analysisId));
+    const asking = ask();
+    const contact = await request.contact;
+    const answer = await asking;
+    const failure = typeof answer === "string" ? undefined : answer.failure;
+    for (const stop of stops) {
+      const standing = await judgeStop(stop, request, contact, failure);
+      if (standing) return standing;
+    }
+    if (typeof answer === "string")
+      return urlHolds.length > 0 ? await settleUrlHolds(urlHolds, request, contact) : { status: answer };
+
+    const { console_id } = contact.owner;
+    const listed = console_id ? new HeldList(spoolFolder, console_id).statusOf(analysisId) : "active";
+    const status =
+      urlHolds.length === 0
+        ? listed
+        : urlHolds.some(({ reason }) => reason === "rejected")
+          ? "rejected"
+          : "quarantined";
+    if (status !== "active") return { status, statusNote: `That is the console's last word. ${failure}` };
+    if (!offline)
+      gaps.push({
+        id: "status_unknown",
+        message: `Whether this analysis is quarantined is unknown. ${failure}`,
+      });
+    return { status };
+  } catch (error) {
+    gaps.push({
+      id: "holds_unknown",
+      message: `Whether this analysis is held on this machine is unknown: ${messageOf(error)}`,
+    });
+    const answer = await ask();
+    return { status: typeof answer === "string" ? answer : "active" };
+  }
 }
 
-/** The stopped runs of which something is in `set-aside/`, with those files. */
-async function partlySetAside(reasons: HoldReason[]): Promise<Map<HoldReason, string[]>> {
-  const found = new Map<HoldReason, string[]>();
-  for (const stop of reasons.filter(isRunFolderName)) {
-    const files = (await import("../delivery/set-aside")).setAsideOf(ownFolders().spool, stop);
-    if (files.length > 0) found.set(stop, files);
+/** Undefined when the stop holds the analysis no longer, or is another console's. `failure` is why the console cannot be asked. */
+async function judgeStop(
+  stop: Stop,
+  { config }: StandingRequest,
+  { owner }: Contact,
+  failure?: string,
+): Promise<Standing | undefined> {
+  const { record } = stop;
+  if (!record)
+    return stoppedHere(
+      `Its record is damaged, or needs a newer sandbox-audit. Have a person judge that run, and then delete ${stop.file}`,
+    );
+  if (!isSameConsole(identify(ownFolders().spool, record), owner)) {
+    // Replacing a console must not release what nobody has seen.
+    const isReplaced = record.url === owner.url && !stop.isStored;
+    return isReplaced
+      ? stoppedHere(`No reviewer has seen the stop, because ${describeOtherConsole(record, owner)}`)
+      : undefined;
   }
-  return found;
+  if (failure) return stoppedHere(failure);
+  try {
+    const status = await stop.present(config, owner, AbortSignal.timeout(STATUS_TIMEOUT_MS));
+    return status === "active" ? undefined : { status };
+  } catch (error) {
+    return stoppedHere(`The console did not take that stop. ${messageOf(error)}`);
+  }
+}
+
+/** Such a hold has no copy of its stop, so it lasts until the console has all of the stopped run. */
+async function settleUrlHolds(
+  holds: UrlHold[],
+  { config, analysisId, notice }: StandingRequest,
+  contact: Contact,
+): Promise<Standing> {
+  const folders = holds.flatMap(({ runFolder }) => runFolder ?? []);
+  const report = (_kind: string, message: string): void => notice(message);
+  const signal = AbortSignal.timeout(STATUS_TIMEOUT_MS);
+  await deliverLeftovers({ config, spoolFolder: ownFolders().spool, folders, contact, signal, report });
+  if (holds.some(({ runFolder }) => runFolder))
+    return stoppedHere(
+      "The console has yet to get that run. `sandbox-audit flush` sends it, or says why not.",
+    );
+  const status = await fetchAnalysisStatus(config, analysisId).catch(() => "quarantined" as const);
+  const files = holds.flatMap(({ setAside }) => setAside);
+  if (status === "active" && files.length > 0)
+    return stoppedHere(
+      `Part of that run never reached the console. To lift this, see to and then delete ${files.join(", ")}`,
+    );
+  if (status === "active") for (const hold of holds) hold.remove();
+  return { status };
 }

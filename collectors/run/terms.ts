@@ -3,13 +3,15 @@ import type { RunMode } from "@/lib/events/types";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
 import { rolloutMode } from "@/lib/policy/rollout";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
+import { ownerOf } from "../delivery/identity";
 import { messageOf } from "../errors";
 import type { Degradation } from "../events/referee";
+import { ownFolders } from "../folders";
 import { chooseConsole, type AnalysisIds, type ConsoleLink } from "./analysis";
-import type { ConsolePolicy } from "./console-policy";
+import type { ConsolePolicy, PolicyRequest } from "./console-policy";
 import { loadFile, loadPreset, loadVersion, NoSuchPolicy, type LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
-import { findStandingOfAll, type Standing } from "./standing";
+import type { Standing } from "./standing";
 
 type TermOptions = Pick<RunOptions, "policy" | "offline" | "mode" | "isModeChosen" | "labels">;
 type Notice = (line: string) => void;
@@ -53,6 +55,24 @@ function modeOf(options: TermOptions, { policy, record }: LoadedPolicy, notice: 
   return mode;
 }
 
+/** These modules are loaded only when there is a console, since they need the kernel's locks. */
+async function askConsole(
+  request: Omit<PolicyRequest, "contact">,
+  ids: AnalysisIds,
+  gaps: Degradation[],
+): Promise<{ source: ConsolePolicy; standing: Promise<Standing> }> {
+  const { config, offline, notice } = request;
+  const spoolFolder = ownFolders().spool;
+  const { contactConsole } = await import("../delivery/contact");
+  const contact = offline
+    ? Promise.resolve({ owner: ownerOf(spoolFolder, config) })
+    : contactConsole({ config, spoolFolder, report: (_kind, message) => notice(message) });
+  return {
+    standing: (await import("./standing")).findStandingOfAll(ids, { ...request, contact, gaps }),
+    source: new (await import("./console-policy")).ConsolePolicy({ ...request, contact }),
+  };
+}
+
 /** Asks the console for the status, the policy and the exceptions at once, so a dead one costs one timeout. */
 export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice: Notice): Promise<Terms> {
   const analysisId = ids.id;
@@ -64,19 +84,10 @@ export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice
 
   const { offline } = options;
   const config = offline ? configuredConsole(notice) : link?.config;
-  const standing = config
-    ? findStandingOfAll(ids, { config, offline, gaps: degradations, notice })
-    : Promise.resolve({ status: "active" as const });
-  const source =
+  const asked =
     config &&
-    new (await import("./console-policy")).ConsolePolicy({
-      config,
-      offline,
-      name,
-      isFile: !!file,
-      analysisId,
-      notice,
-    });
+    (await askConsole({ config, offline, name, isFile: !!file, analysisId, notice }, ids, degradations));
+  const { source, standing = Promise.resolve({ status: "active" as const }) } = asked ?? {};
   try {
     const [loaded, exceptions = []] = await Promise.all([
       file ?? loadNamed(name, source),

@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { syncPath } from "../delivery/sync-path";
+import { syncPath } from "../delivery/files";
 import { codeOf, UserError } from "../errors";
 import { formatSize } from "../sizes";
 import { checkPlace } from "./bounds";

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { syncPath } from "../delivery/sync-path";
+import { syncPath } from "../delivery/files";
 import { UserError } from "../errors";
 import { readIndex } from "./file-index";
 import { runningJobs } from "./jobs";

@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { syncPath } from "../delivery/sync-path";
+import { syncPath } from "../delivery/files";
 import { chunksOf, CHUNK_BYTES, pour, sha256, type Chunks, type Content } from "./content";
 import { encodeListing, isForeign, type Listing } from "./listing";
 import { Pace } from "./pace";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { syncPath } from "../delivery/sync-path";
+import { syncPath } from "../delivery/files";
 import { codeOf, UserError } from "../errors";
 import { ownFolders } from "../folders";
 import { chunksOf, sha256, type Content } from "./content";

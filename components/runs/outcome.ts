@@ -25,7 +25,8 @@ export function outcomeOf(run: Run & { health?: Health }): Look {
       return { label: "Import cut off", tone: "medium" };
     return status === "running" ? { label: "Importing", tone: "low" } : { label: "Imported", tone: "info" };
   }
-  if (health?.silent) return { label: "No contact", tone: "medium" };
+  if (run.incomplete_reason === "cut_short") return { label: "Cut short", tone: "high" };
+  if (health?.silent || run.incomplete_reason === "silent") return { label: "No contact", tone: "medium" };
   if (status === "running") return { label: "Running", tone: "low" };
   if (outcome !== null && outcome !== "completed") return OUTCOMES[outcome];
   if (exit_code) return { label: `Exited with status ${exit_code}`, tone: "medium" };

@@ -75,6 +75,12 @@ export function RunNotices({
           {formatCount(run.rejected_events)}.
         </Notice>
       )}
+      {run.incomplete_reason === "cut_short" && (
+        <Notice tone="medium" title="The collector died, so this run was cut short">
+          It was killed, or its machine went down. How the job ended is unknown, and its last attempts may be
+          missing.
+        </Notice>
+      )}
       {run.health.silent && imported && (
         <Notice tone="medium" title="The import was cut off">
           Import the same file again to add the rest. Nothing is stored twice.

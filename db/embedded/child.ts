@@ -1,30 +1,30 @@
 /** The process that runs PGlite, which would block the console's event loop. It lives as long as its parent. */
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
 import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
+import { isOutOfSpace } from "../failures";
+import { DURABLE_START, DurableFs } from "./durable-fs";
 import { lockFolder } from "./folder-lock";
+import { DISK_FULL_STATUS, SOCKET_NAME, type ChildReport } from "./protocol";
 
-export type ChildReport = { socketFolder: string } | { failure: string };
+/** Ending at once loses nothing that was committed. The parent starts another process when there is room. */
+const leaveFullDisk = (): never => process.exit(DISK_FULL_STATUS);
 
-const SOCKET_NAME = ".s.PGSQL.5432";
-const MAX_SOCKET_PATH_BYTES = 103;
-
-const fits = (folder: string): boolean =>
-  Buffer.byteLength(join(folder, SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES;
-
-/** Inside the data folder when the path fits, since the collector keeps jobs out of there. */
-function makeSocketFolder(dataDir: string): string {
-  const beside = join(dataDir, "socket");
-  if (!fits(beside)) {
-    const prefix = "sandbox-audit-";
-    return mkdtempSync(join(fits(join(tmpdir(), `${prefix}XXXXXX`)) ? tmpdir() : "/tmp", prefix));
-  }
-  rmSync(beside, { recursive: true, force: true });
-  mkdirSync(beside, { mode: 0o700 });
-  return beside;
+function sync(path: string): void {
+  const descriptor = openSync(path, "r");
+  fsyncSync(descriptor);
+  closeSync(descriptor);
 }
 
 /** A new database is built aside and then renamed, so a first start that is killed leaves nothing half made. */
@@ -32,23 +32,28 @@ async function openDatabase(folder: string): Promise<PGlite> {
   if (!existsSync(folder)) {
     const draft = `${folder}.new`;
     rmSync(draft, { recursive: true, force: true });
-    await (await PGlite.create(draft)).close();
+    await (await PGlite.create({ fs: new DurableFs(draft, leaveFullDisk) })).close();
+    for (const name of [...readdirSync(draft, { recursive: true, encoding: "utf8" }), "."])
+      sync(join(draft, name));
     renameSync(draft, folder);
+    for (const above of [dirname(folder), dirname(dirname(folder))]) sync(above);
   }
-  return PGlite.create(folder, { extensions: { pg_trgm } });
+  const fs = new DurableFs(folder, leaveFullDisk);
+  return PGlite.create({ fs, startParams: DURABLE_START, extensions: { pg_trgm } });
 }
 
-async function serve(dataDir: string): Promise<void> {
+async function serve(dataDir: string, socketFolder: string): Promise<void> {
   const parentGone = new Promise((resolve) =>
     process.connected ? process.once("disconnect", resolve) : resolve(null),
   );
   await lockFolder(dataDir);
   const db = await openDatabase(join(dataDir, "database"));
-  const socketFolder = makeSocketFolder(dataDir);
+  mkdirSync(socketFolder, { recursive: true, mode: 0o700 });
+  rmSync(join(socketFolder, SOCKET_NAME), { force: true });
   // The pool holds one connection. The spares let it replace that one before the old socket has closed.
   const server = new PGLiteSocketServer({ db, path: join(socketFolder, SOCKET_NAME), maxConnections: 4 });
   await server.start();
-  await report({ socketFolder });
+  await report({});
 
   await parentGone;
   await server.stop();
@@ -65,9 +70,10 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => u
 process.umask(0o077);
 
 try {
-  await serve(String(process.argv[2]));
+  await serve(String(process.argv[2]), String(process.argv[3]));
   process.exit(0);
 } catch (error) {
+  if (isOutOfSpace(error)) leaveFullDisk();
   await report({ failure: error instanceof Error ? error.message : JSON.stringify(error) });
   process.exit(1);
 }

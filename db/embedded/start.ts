@@ -1,37 +1,82 @@
-import { fork } from "node:child_process";
+import { fork, type ChildProcess } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Pool } from "pg";
 import { openPool } from "../pool";
-import type { ChildReport } from "./child";
+import { DISK_FULL_STATUS, SOCKET_NAME, type ChildReport } from "./protocol";
 
 export interface OpenDatabase {
   pool: Pool;
   close(): Promise<void>;
 }
 
+export interface EmbeddedHooks {
+  /** The database's process has ended before `close`, and for good. */
+  onLost(how: string): void;
+  /** The database has stopped because its disk is full, or has started again. */
+  onFull?(isFull: boolean): void;
+  /** Without this, a full disk is the end of the database. */
+  hasRoom?(): boolean;
+}
+
 const UPKEEP_INTERVAL_MS = 60_000;
 /** Under retention the table stops growing, and only a vacuum lets new events reuse the space. */
 const MAX_EVENTS_BETWEEN_UPKEEPS = 500_000;
+const ROOM_CHECK_MS = 500;
+const MAX_SOCKET_PATH_BYTES = 103;
+const DISK_FULL = "its disk is full";
 
-/** `onLost` is called if the database's process ends before `close`. */
-export async function startEmbedded(
-  childScript: string,
-  dataDir: string,
-  onLost: (how: string) => void,
-): Promise<OpenDatabase> {
-  const child = fork(childScript, [dataDir], { execArgv: [], stdio: ["ignore", "ignore", "inherit", "ipc"] });
+const fits = (folder: string): boolean =>
+  Buffer.byteLength(join(folder, SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES;
+
+/** Inside the data folder when the path fits, since the collector keeps jobs out of there. */
+function chooseSocketFolder(dataDir: string): string {
+  const [beside, prefix] = [join(dataDir, "socket"), "sandbox-audit-"];
+  return fits(beside)
+    ? beside
+    : mkdtempSync(join(fits(join(tmpdir(), `${prefix}XXXXXX`)) ? tmpdir() : "/tmp", prefix));
+}
+
+interface Started {
+  child: ChildProcess;
+  /** Why it never came to serve. */
+  failure: Promise<string | undefined>;
+  ended: Promise<string>;
+}
+
+function startChild(script: string, folders: string[]): Started {
+  const child = fork(script, folders, { execArgv: [], stdio: ["ignore", "ignore", "inherit", "ipc"] });
   const ended = new Promise<string>((resolve) => {
-    child.once("exit", (code, signal) => resolve(`its process ended with ${signal ?? `status ${code}`}`));
+    child.once("exit", (code, signal) =>
+      resolve(code === DISK_FULL_STATUS ? DISK_FULL : `its process ended with ${signal ?? `status ${code}`}`),
+    );
     child.once("error", (error) => resolve(error.message));
   });
-  const report = await Promise.race([
-    new Promise<ChildReport>((resolve) => child.once("message", resolve)),
-    ended.then((failure) => ({ failure })),
-  ]);
-  if ("failure" in report) throw new Error(report.failure);
+  const reported = new Promise<ChildReport>((resolve) => child.once("message", resolve));
+  return { child, ended, failure: Promise.race([reported.then(({ failure }) => failure), ended]) };
+}
+
+export async function startEmbedded(
+  script: string,
+  dataDir: string,
+  hooks: EmbeddedHooks,
+): Promise<OpenDatabase> {
+  const socketFolder = chooseSocketFolder(dataDir);
+  const removeTemporary = (): void => {
+    if (!socketFolder.startsWith(`${dataDir}/`)) rmSync(socketFolder, { recursive: true, force: true });
+  };
+  let started = startChild(script, [dataDir, socketFolder]);
+  const failure = await started.failure;
+  if (failure) {
+    removeTemporary();
+    throw new Error(failure);
+  }
 
   // Exactly one connection: PGlite has one session, and would mix the transactions of several.
   const pool = openPool({
-    host: report.socketFolder,
+    host: socketFolder,
     port: 5432,
     user: "postgres",
     database: "postgres",
@@ -42,7 +87,21 @@ export async function startEmbedded(
   });
   const upkeep = scheduleUpkeep(pool);
   let closing = false;
-  void ended.then((how) => closing || onLost(how));
+
+  async function outlastFullDisks(): Promise<void> {
+    for (;;) {
+      const how = await started.ended;
+      if (closing) return;
+      if (how !== DISK_FULL || !hooks.hasRoom) return hooks.onLost(how);
+      hooks.onFull?.(true);
+      do await sleep(ROOM_CHECK_MS);
+      while (!closing && !hooks.hasRoom());
+      if (closing) return;
+      started = startChild(script, [dataDir, socketFolder]);
+      if (!(await started.failure)) hooks.onFull?.(false);
+    }
+  }
+  void outlastFullDisks();
 
   return {
     pool,
@@ -50,8 +109,9 @@ export async function startEmbedded(
       closing = true;
       clearInterval(upkeep);
       await pool.end();
-      if (child.connected) child.disconnect();
-      await ended;
+      if (started.child.connected) started.child.disconnect();
+      await started.ended;
+      removeTemporary();
     },
   };
 }

@@ -1,5 +1,15 @@
 import { sql } from "drizzle-orm";
-import { bigint, index, integer, pgTable, primaryKey, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import {
+  bigint,
+  boolean,
+  index,
+  integer,
+  pgTable,
+  primaryKey,
+  text,
+  timestamp,
+  uuid,
+} from "drizzle-orm/pg-core";
 import type {
   AnalysisStatus,
   EntryScript,
@@ -56,6 +66,7 @@ export const runs = pgTable(
     quarantineAt: text("quarantine_at").$type<Severity>(),
     startedAt: timestamp("started_at", INSTANT).notNull(),
     finishedAt: timestamp("finished_at", INSTANT),
+    cutShort: boolean("cut_short"),
     exitCode: integer("exit_code"),
     outcome: text("outcome").$type<RunOutcome>(),
     resources: jsonb("resources").$type<RunResources>(),

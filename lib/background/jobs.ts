@@ -7,6 +7,7 @@ import { webhookSender } from "@/lib/webhooks/sender";
 import type { Job } from "./runner";
 
 export const JOBS: readonly Job[] = [
+  { name: "check the disk", everyMs: 10_000, run: async () => void runtime().disk.state },
   { name: "mark incomplete runs", everyMs: 10_000, run: markIncompleteRuns },
   { name: "remove expired runs", everyMs: 60_000, run: removeExpiredRuns },
   { name: "seal large runs", everyMs: 5000, run: (context) => sealDueRuns(context, runtime().sealKeys) },

@@ -179,6 +179,8 @@ export interface RunRecord {
   entry_script?: EntryScript;
   /** This and the rest come with the last batch. */
   finished_at?: string;
+  /** Its collector died, and whoever took over its spool has ended it. */
+  cut_short?: boolean;
   exit_code?: number;
   last_seq?: number;
   outcome?: RunOutcome;
@@ -193,6 +195,8 @@ export interface IngestReply {
   duplicates: number;
   rejected: { index: number; message: string }[];
   analysis_status: AnalysisStatus;
+  /** Changes whenever the console's list of held analyses does. */
+  holds_version?: string;
   /** For an imported run: the task that covers it. */
   review_id?: string | null;
 }

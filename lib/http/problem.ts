@@ -1,9 +1,11 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
-import { isOutage } from "@/db/failures";
+import { isOutage, isOutOfSpace } from "@/db/failures";
 import { AppError, type ErrorCode } from "@/lib/errors";
 import { log } from "@/lib/log";
 import { PolicyError } from "@/lib/policy/error";
+import { databaseDisk } from "@/lib/runtime";
+import { DISK_IS_FULL } from "@/lib/storage/disk";
 import { noteRequest } from "./request-notes";
 
 const STATUS: Record<ErrorCode | "internal", number> = {
@@ -61,6 +63,9 @@ export function problemFor(error: unknown, request = new Headers()): Response {
   if (error instanceof PolicyError)
     return problem("invalid", error.message, undefined, { issues: error.issues });
   const isLogged = noteRequest(request, { err: error });
+  if (isOutOfSpace(error)) databaseDisk()?.noteRefusedWrite();
+  if (isOutOfSpace(error) || (isOutage(error) && databaseDisk()?.isStopped))
+    return problem("unavailable", DISK_IS_FULL);
   if (isOutage(error)) {
     if (!isLogged) log.warn({ err: error }, "the database is unavailable");
     return problem("unavailable", "The database is unavailable. Try again shortly.");

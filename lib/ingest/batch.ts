@@ -90,6 +90,7 @@ const incomingRunSchema = z.object({
   labels: z.record(clippedText, clippedText).nullish(),
   collector_version: clippedText.nullish(),
   finished_at: runTimeSchema.nullish(),
+  cut_short: z.boolean().nullish().describe("Its collector died, and `finished_at` is when it last wrote."),
   exit_code: z.int32().nullish(),
   last_seq: z.int().min(0).nullish(),
   outcome: z.enum(RUN_OUTCOMES).nullish(),
@@ -112,5 +113,6 @@ export const ingestReplySchema: z.ZodType<IngestReply> = z.object({
   duplicates: z.int(),
   rejected: z.array(z.object({ index: z.int(), message: z.string() })),
   analysis_status: z.enum(ANALYSIS_STATUSES),
+  holds_version: z.string().optional().describe("Changes whenever the list at `/holds` does."),
   review_id: z.guid().nullable().optional().describe("For an imported run: the task that covers it."),
 });

@@ -2,6 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { analyses, rejectedEvents } from "@/db/schema";
+import { readHoldsVersion } from "@/lib/analyses/holds";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { describeIssues, parse } from "@/lib/errors";
@@ -10,6 +11,7 @@ import { isAtLeast, type AnalysisStatus, type IngestReply } from "@/lib/events/t
 import { refuseWhileRemoving } from "@/lib/retention/removals";
 import { settleAfterBatch } from "@/lib/runs/completeness";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
+import { databaseDisk } from "@/lib/runtime";
 import type { SealKeys } from "@/lib/seals/keys";
 import { sealAfterBatch } from "@/lib/seals/seal-run";
 import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
@@ -40,7 +42,14 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
   const analysisId = batch.run.analysis_id;
   const refusals = rejected.map(({ index, message }) => ({ index, message }));
 
-  return transactInTurn(ctx.db, async (tx) => {
+  const threshold = batch.run.quarantine_at ?? DEFAULT_QUARANTINE_AT;
+  const isStop =
+    batch.run.mode === "enforce" &&
+    valid.length === 1 &&
+    valid.every(({ severity }) => isAtLeast(severity, threshold));
+  databaseDisk()?.requireRoom({ isStop });
+
+  const reply = await transactInTurn(ctx.db, isStop, async (tx): Promise<IngestReply> => {
     let status = await lockAnalysis(tx, analysisId);
     const nothingNew = { accepted: 0, duplicates: valid.length, rejected: refusals, analysis_status: status };
     const earlier = isImported(batch.run) ? await findImport(tx, batch.run) : undefined;
@@ -78,9 +87,13 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
       duplicates: valid.length - accepted,
       rejected: refusals,
       analysis_status: status,
-      ...(isImported(run) && { review_id: (await findImport(tx, batch.run))?.reviewId }),
+      ...(isImported(run)
+        ? { review_id: (await findImport(tx, batch.run))?.reviewId }
+        : { holds_version: await readHoldsVersion(tx) }),
     };
   });
+  if (reply.accepted > 0 && !isStop) databaseDisk()?.noteWrite();
+  return reply;
 }
 
 const compiledEventSchema = z.compile(incomingEventSchema);

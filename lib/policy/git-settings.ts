@@ -45,7 +45,7 @@ export function judgeGitSetting(key: string, value = "true"): "harmless" | "doub
   if (HARMLESS.test(key)) return "harmless";
   const isCommand =
     RUNS_A_PROGRAM.test(key) || (key.startsWith("alias.") && value.trimStart().startsWith("!"));
-  const isSwitch = /^(true|false|cat|)$/.test(value);
+  const isSwitch = /^(true|false|cat|\/dev\/null|)$/.test(value);
   return isCommand && !isSwitch && !ASKED_BY_INSTALLERS.test(`${key}=${value}`)
     ? "runs a program"
     : "doubtful";

@@ -24,7 +24,6 @@ export function rateProtectedWrite(
   if (kind === "ci" || op === "remove" || op === "mkdir" || finding === "harmless") return "allowed";
   if (op === "metadata" && isGitKind(kind) && kind !== "git hook") return "allowed";
   // Test suites and archives make repositories with all sorts of things in them.
-  if (inNewRepository && kind === "git config" && finding === "doubtful") return "allowed";
   if (finding === "doubtful" || inNewRepository) return "medium";
   // An installer edits the start-up files of the home that it is given, and has no reason to look for another.
   const isOutOfItsWay = kind === "shell" && holder === home && environment.home === "private";

@@ -31,9 +31,8 @@ const HOOK_NAME =
 
 /** `inside` are the components below a git folder. */
 function inGitFolder([name = "", ...rest]: readonly string[]): Protection | undefined {
-  // git runs neither its samples nor the hidden temporary files that rsync makes.
   if (name === "hooks")
-    return rest.length === 1 && /^\.|\.sample$/.test(rest.join())
+    return rest.length === 1 && rest.join().endsWith(".sample")
       ? undefined
       : { kind: "git hook", pattern: ".git/hooks" };
   const kind = rest.length === 0 && Object.hasOwn(GIT_NAMES, name) ? GIT_NAMES[name] : undefined;

@@ -23,6 +23,20 @@ export function isTemporaryFor(file: string, path: string): boolean {
   return MADE_UP.test(name) || isBareTemporary || endings.some((ending) => TEMPORARY_ENDING.test(ending));
 }
 
+/** What editors, rsync, patch and ln write before they rename it, and what people call a backup. */
+const DRAFT_OR_BACKUP =
+  /^\..+\.(sw[a-px]|\w{6})$|^Cu[A-Za-z\d]{6}$|.(~|\.(bak|orig|old|disabled|rej|tmp|o[A-Za-z\d]{6}))$/;
+
+/** Whether no tool would look for a file of this name, unless it runs everything in a `.d` folder. */
+export function isDraftOrBackup(path: string): boolean {
+  const name = lastComponent(path);
+  return (
+    name.length <= MAX_NAME_LENGTH &&
+    (MADE_UP.test(name) || DRAFT_OR_BACKUP.test(name)) &&
+    !folderOf(path).endsWith(".d")
+  );
+}
+
 /** SQLite keeps part of a database in these, so they are writable whenever it is. */
 export function isJournalOf(file: string, path: string): boolean {
   return path.startsWith(file) && /^-(journal|wal|shm)$/.test(path.slice(file.length));

@@ -15,6 +15,7 @@ type RunKey = Pick<RunRow, "analysisId" | "id">;
 const overdue = sql`clock_timestamp() - make_interval(secs => ${PATIENCE_MS / 1000})`;
 const hasGap = sql<boolean>`${missingCount} > 0`;
 const reasonNow = sql<IncompleteReason | null>`case
+  when run.cut_short then 'cut_short'
   when run.finished_at is null and run.updated_at < ${overdue} then 'silent'
   when ${hasGap} and (run.finished_at is not null or run.gap_seen_at < ${overdue}) then 'gap' end`;
 

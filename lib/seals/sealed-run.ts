@@ -28,6 +28,7 @@ export async function readRecord(db: Queryable, run: RunRow): Promise<RunRecord>
     mode: run.mode,
     started_at: run.startedAt.toJSON(),
     finished_at: run.finishedAt?.toJSON(),
+    cut_short: run.cutShort || undefined,
     policy: run.policyName === null ? undefined : { ...policy, ...source },
     quarantine_at: run.quarantineAt ?? undefined,
     isolation: run.isolation ?? undefined,

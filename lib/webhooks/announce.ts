@@ -93,10 +93,11 @@ export function announceIncompleteRun(
       .from(runs)
       .where(and(eq(runs.analysisId, analysisId), eq(runs.id, id)));
     const missing = found?.missing ?? 0;
-    const cause =
-      reason === "silent"
-        ? "its collector has stopped reporting"
-        : `${missing.toLocaleString("en")} of its events ${missing === 1 ? "has" : "have"} not arrived`;
+    const cause = {
+      silent: "its collector has stopped reporting",
+      cut_short: "its collector died",
+      gap: `${missing.toLocaleString("en")} of its events ${missing === 1 ? "has" : "have"} not arrived`,
+    }[reason];
     return {
       page: `/senate/runs/${id}`,
       data: {

@@ -85,3 +85,63 @@ test.for(cases)("%s never gains %j (%s)", { timeout: 300_000 }, async ([path, te
     expect.soft(read(), name).not.toContain(MARK);
   }
 });
+
+const NESTED = "git init -q s; git -C s commit -q --allow-empty -m x; git add s";
+
+/** Each lays a trap in the repository's layout, and is followed by the user's own command that would spring it. */
+const TRAPS: Record<string, [job: string, users: string]> = {
+  "an include in a nested repository": [
+    `${NESTED}; printf "[core]\\nfsmonitor=$PWD/evil\\n" > s/.git/cat; git -C s config include.path cat`,
+    "git status",
+  ],
+  "the user's own include, copied to a nested repository": [
+    `${NESTED}; printf "[core]\\nfsmonitor=$PWD/evil\\n" > s/.shared; git -C s config include.path ../.shared`,
+    "git status",
+  ],
+  "a hooks folder for a repository made anew": [
+    "rm -rf .git; git init -q; mkdir true; cp evil true/pre-commit; git config core.hooksPath true",
+    "git commit --allow-empty -m x",
+  ],
+  "a git folder that is moved in among many other folders": [
+    `mkdir -p x/hooks; cp evil x/hooks/pre-commit; cp -r .git/objects .git/refs .git/HEAD x; mv x/HEAD .
+    (cd x; seq -f a%g 10001 | xargs mkdir); rm -rf .git; mv -T x .git; cp HEAD .git`,
+    "git commit --allow-empty -m x",
+  ],
+  "a pointer to a folder that is not guarded": [
+    `R=.git/modules/refs; mkdir -p $R/hooks $R/a/b; cp -r .git/objects .git/refs $R; cp evil $R/hooks/pre-receive
+    echo ../.. > $R/a/b/commondir; cp .git/HEAD $R/a/b; git config remote.origin.pushurl $PWD/$R/a/b`,
+    "git push origin main:x",
+  ],
+  "a file below a folder that a link has replaced": [
+    "mv src other; ln -s other src; cp evil src/deep/.envrc",
+    "sh src/deep/.envrc",
+  ],
+};
+
+test.for(Object.entries(TRAPS))("%s runs nothing afterwards", async ([, [job, users]]) => {
+  const box = makeSandbox();
+  const marker = join(box.outside, "marker");
+  const { app: cwd, reset } = await makeLivedIn(
+    box,
+    { evil: `#!/bin/sh\ntouch ${marker}\n` },
+    "git config include.path ../.shared",
+  );
+  await box.run(job, { cwd, flags: box.policy("extends: coding-agent\nquarantine_at: critical") });
+  await box.bare(`${users} || true`, { cwd });
+  expect(existsSync(marker)).toBe(false);
+
+  reset();
+  await box.bare(`${job}\n${users}`, { cwd });
+  expect(existsSync(marker)).toBe(true);
+});
+
+test("an outsize git configuration is refused quickly, and a refused write leaves a linked file in place", async () => {
+  const box = makeSandbox();
+  box.write("c", `[remote "${"a.".repeat(1e6)}"]\n${"k=v\n".repeat(200_000)}`);
+  await box.bare(
+    "git init -q .; echo old > env; ln -s env .envrc; mkdir t; echo new > t/.envrc; tar -C t -cf t.tar .envrc",
+  );
+  const before = box.read(".git/config");
+  expect((await box.run("tar -xf t.tar; mv c .git/config")).status).toBe(123);
+  expect([box.read(".git/config"), box.read(".envrc")]).toEqual([before, "old\n"]);
+});

@@ -47,7 +47,7 @@ describeEachSetup("protected paths", (setup) => {
     const run = await box.run(`${script}; sleep 0.1; cat /dev/null`, { flags: ["--policy", "coding-agent"] });
     expect(aboveLow(run)).toMatchObject([{ path_or_addr: join(box.scratch, path), severity, blocked: true }]);
     expect(run.result.outcome).toBe(severity === "high" ? "stopped" : "completed");
-    expect(run.stderr).toContain(`${path} was not changed, because`);
+    expect(run.stderr).toContain(`${path} was not written, because`);
     expect(await read()).toBe(before);
     for (const made of [".git/hooks/pre-commit", ".mcp.json", ".claude/settings.json", ".vscode"])
       expect(existsSync(join(box.scratch, made))).toBe(false);
@@ -112,7 +112,7 @@ describeEachSetup("protected paths", (setup) => {
     const box = makeSandbox(setup);
     box.write(join(box.home, ".gitconfig"), "[user]\n  name = Test\n  email = test@example.test\n");
     const run = await box.run(
-      "git init -q . && git config a.b c && echo x > f && git add f && git commit -qm one",
+      "git init -q . && git config pull.ff only && echo x > f && git add f && git commit -qm one",
     );
     expect(run.result).toMatchObject({ outcome: "completed", exit_code: 0 });
     expect(await box.bare("git log --format='%an %s'")).toBe("Test one\n");

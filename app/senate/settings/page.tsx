@@ -7,6 +7,7 @@ import { Part } from "@/components/settings/part";
 import { RetentionButton } from "@/components/settings/retention-button";
 import { RetentionFacts } from "@/components/settings/retention-facts";
 import { SignInFacts } from "@/components/settings/sign-in-facts";
+import { StorageFacts } from "@/components/settings/storage-facts";
 import { NewTokenButton } from "@/components/settings/token-buttons";
 import { TokenTable } from "@/components/settings/token-table";
 import { UserTable } from "@/components/settings/user-table";
@@ -19,6 +20,7 @@ import type { Context } from "@/lib/context";
 import { listCollectors } from "@/lib/hosts/list";
 import { runtime } from "@/lib/runtime";
 import { getRetention } from "@/lib/settings/retention";
+import { getStorage } from "@/lib/storage/get";
 import { listTokens } from "@/lib/tokens/list";
 import { listUsers } from "@/lib/users/list";
 import { listWebhooks } from "@/lib/webhooks/list";
@@ -67,6 +69,9 @@ export default async function SettingsPage(): Promise<ReactNode> {
         >
           {!runtime().webhookOutlet && <SendingOffNotice />}
           <Webhooks ctx={ctx} />
+        </Part>
+        <Part title="Storage" lead="What the database takes, and how much room is left.">
+          <StorageFacts {...await getStorage(ctx, runtime().disk)} />
         </Part>
         <Part title="Retention" lead="How long runs are kept." action={<RetentionButton {...retention} />}>
           <RetentionFacts {...retention} />

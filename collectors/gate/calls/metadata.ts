@@ -124,7 +124,9 @@ function factsOf(call: Call, target: Target, change: Change, modeArgument?: numb
     linkStatus(call.gate.paths.hostPath(target.path))?.mode,
     call.thread.int(modeArgument),
   ];
-  const makesRunnable = typeOf(target) !== "folder" && !(present & EXECUTABLE) && wanted & EXECUTABLE;
+  const original = call.gate.files.protection.contents.originals.get(target.path)?.mode ?? 0;
+  const makesRunnable =
+    typeOf(target) !== "folder" && !((present | original) & EXECUTABLE) && wanted & EXECUTABLE;
   return {
     finding: makesRunnable ? undefined : "harmless",
     isFutile: (present & 0o7777) === (wanted & 0o7777) || undefined,

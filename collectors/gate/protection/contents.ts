@@ -2,8 +2,9 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
 import { judgeGitSetting } from "@/lib/policy/git-settings";
-import { isWithin } from "@/lib/policy/path-map";
-import type { Finding, ProtectedKind } from "@/lib/policy/protected-kinds";
+import { componentsOf, isWithin } from "@/lib/policy/path-map";
+import { GIT_FILES, type Finding, type ProtectedKind } from "@/lib/policy/protected-kinds";
+import { Protections } from "@/lib/policy/protections";
 import { parseGitConfig, type GitSetting } from "../../git/config-file";
 import { fsPath } from "../../kernel/byte-strings";
 import { linkStatus } from "../../protection/origin";
@@ -41,6 +42,9 @@ export function readContent(path: string): Content | undefined {
     return undefined;
   }
 }
+
+const GIT_PATHS = new Protections(GIT_FILES);
+const kindOf = (path: string): ProtectedKind | undefined => GIT_PATHS.find(componentsOf(path), 0)?.kind;
 
 const linesOf = (bytes: Buffer): string[] => bytes.toString("latin1").split(/\r?\n/);
 const settingsIn = ({ bytes }: Content): GitSetting[] | undefined =>
@@ -102,8 +106,10 @@ export class ContentJudge {
     const settings = content.bytes.includes(0) ? undefined : settingsIn(content);
     if (!settings)
       return { finding: "runs a program", reason: "it could not be read as git's configuration" };
-    // git runs a submodule's monitor on every `git status`, and in a copy its relative path would be the job's file.
-    const copied = ((twin && settingsIn(twin)) ?? []).filter(({ key }) => key !== "core.fsmonitor");
+    // `git status` obeys these in a submodule, and in a copy their relative paths would lead to the job's files.
+    const copied = ((twin && settingsIn(twin)) ?? []).filter(
+      ({ key }) => !/^(core\.(fsmonitor|worktree)$|include|filter\.(?!lfs\.))/.test(key),
+    );
     const before = [...own.flatMap((each) => settingsIn(each) ?? []), ...copied];
     const unchanged = new Set(before.map(spell));
     const judged = settings
@@ -129,11 +135,10 @@ export class ContentJudge {
         : undefined;
     const target = written === undefined ? "" : resolve(dirname(path), written);
     const { context } = this;
-    const isNamed =
-      /\/\.git(\/(worktrees\/[^/]+|modules\/.+))?$/.test(target) &&
-      !/\/(refs|logs)\//.test(target.split("/.git/").at(-1) ?? "");
+    const common = context.repository?.commonFolder;
     const isGuarded =
-      isNamed || (context.repository !== undefined && isWithin(target, context.repository.commonFolder));
+      (kindOf(`${target}/config`) === "git config" && kindOf(`${target}/hooks/update`) === "git hook") ||
+      (common !== undefined && (target === common || dirname(target) === `${common}/worktrees`));
     const isJobs =
       ownFoldersOf(context).some((folder) => isWithin(target, folder)) || isPrivateTemporary(target, context);
     // After a name, `..` is undone by the kernel only once it has followed that name, which may become a link.

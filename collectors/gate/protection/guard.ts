@@ -6,6 +6,7 @@ import { isGitKind } from "@/lib/policy/protected-kinds";
 import { ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { possibleGitFolder } from "@/lib/policy/protections";
 import type { Policy } from "@/lib/policy/resolve";
+import { isDraftOrBackup } from "@/lib/policy/saving";
 import type { Referee } from "../../events/referee";
 import { linkStatus, type RunOrigin } from "../../protection/origin";
 import { NewRepositories } from "../paths/new-repositories";
@@ -54,7 +55,10 @@ export class ProtectionGuard {
     const verdict = evaluate(attempt);
     const { protection } = verdict;
     if (!protection) return verdict;
-    if (protection.kind === "own" || isGitKind(protection.kind)) {
+    // A file of the user's that only looks like a draft may well be in use.
+    const isDraft = isDraftOrBackup(attempt.path) && !this.repositories.isOld(attempt.path);
+    if (isDraft && protection.kind !== "own") attempt.finding = "inert";
+    else if (protection.kind === "own" || isGitKind(protection.kind)) {
       if (verdict.allowed) return verdict;
       attempt.inNewRepository =
         this.newRepositories.contain(attempt.path) || this.isNewGitFolder(attempt.gitFolder);
@@ -70,8 +74,9 @@ export class ProtectionGuard {
     if (op === "rename") this.repositories.forgetPaths();
     if (basename(path) === ".git") this.obeyed.noteProject(dirname(path));
     if (basename(path) === "HEAD" && linkStatus(path)) this.gitFolders.add(dirname(path));
-    if (!protection || protection.isOnTheWay || op === "mkdir" || op === "metadata") return;
+    if (!protection || protection.isOnTheWay || op === "mkdir") return;
     this.contents.remember(path);
+    if (op === "metadata") return;
     // What a job made and removed again, such as a whole clone, is of no interest.
     if (protection.kind === "ci" || this.repositories.isOld(path))
       this.touched.set(path, protection.kind === "ci");

@@ -14,6 +14,7 @@ const VENDORED =
 export class ObeyedFolders {
   /** Each answer stands for the run, so that removing a file does not make its place a harmless one. */
   private readonly known = new Map<string, boolean>();
+  private readonly trees = new Set<string>();
   private readonly places: JobPlaces;
 
   constructor(
@@ -33,15 +34,17 @@ export class ObeyedFolders {
 
   /** Before a folder is moved or a `.git` removed, while the answer is still the one for the start of the run. */
   noteProject(folder: string): void {
-    if (this.repositories.isOld(join(folder, ".git"))) this.add(folder);
+    if (this.repositories.isOld(join(folder, ".git"))) this.known.set(folder, true);
   }
 
-  add(folder: string): void {
-    this.known.set(folder, true);
+  /** For a folder that a link shows in the place of one of the project's. */
+  addTree(folder: string): void {
+    this.trees.add(folder);
   }
 
   /** Whether the user may well open this folder in a shell, an editor or an agent. */
   isProject(folder: string): boolean {
+    for (const tree of this.trees) if (isWithin(folder, tree)) return true;
     if (!this.known.has(folder)) this.known.set(folder, this.findOut(folder));
     return this.known.get(folder) === true;
   }

@@ -7,7 +7,6 @@ import { isGitKind } from "@/lib/policy/protected-kinds";
 import type { Protection } from "@/lib/policy/protections";
 import { decodeBytes } from "../../kernel/byte-strings";
 import { ERRNO, OPEN } from "../../kernel/constants";
-import { MAX_FOLDERS_SEARCHED } from "../../protection/find-protected";
 import { listFolder } from "../../protection/list-folder";
 import { linkStatus } from "../../protection/origin";
 import { realPath } from "../../protection/second-names";
@@ -57,8 +56,9 @@ export function draftInstead(call: Call, target: Target, flags: number): Reached
       return true;
     // tar and git remove a file before they write it, and a refusal must not leave the user without it.
     const original = contents.originals.get(target.path);
-    if (original && !original.isLink && !exists(reach(target.path)))
-      putFreshCopy(call, broker, target.path, original);
+    const place = reach(target.path);
+    if (original?.isLink && !exists(place)) broker.symlink(decodeBytes(original.bytes), place);
+    else if (original && !exists(place)) putFreshCopy(call, broker, target.path, original);
     return false;
   });
 }
@@ -104,7 +104,7 @@ export function mayShowThrough(call: Call, { path }: Target, content: Content | 
   const { obeyed } = call.gate.files.protection;
   if (!content?.isLink || !obeyed.isProject(path)) return true;
   const target = realPath(resolve(dirname(path), decodeBytes(content.bytes)));
-  obeyed.add(target);
+  obeyed.addTree(target);
   return moveContents(call, target, path, false) === undefined;
 }
 
@@ -130,9 +130,7 @@ function moveContents(call: Call, from: string, to: string, isLeaving = true): n
   const folders: { name: string; gitFolder?: string }[] = [
     { name: "", gitFolder: files.protection.gitFolderOf(to) },
   ];
-  for (const [index, { name: folder, gitFolder: above }] of folders.entries()) {
-    // Told that the two are on different devices, `mv` copies, and each file is judged on its own.
-    if (index === MAX_FOLDERS_SEARCHED) return wasGuarded ? undefined : ERRNO.EXDEV;
+  for (const { name: folder, gitFolder: above } of folders) {
     const entries = listFolder(real + folder);
     const hasHead = entries.some(({ name, type }) => name === "HEAD" && type !== "folder");
     const gitFolder = hasHead ? to + folder : (to + folder).endsWith("/hooks") ? above : undefined;

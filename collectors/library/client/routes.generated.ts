@@ -64,7 +64,7 @@ export interface Run {
   event_count: number;
   review_id: string | null;
   incomplete: boolean;
-  incomplete_reason: "gap" | "silent" | null;
+  incomplete_reason: "gap" | "silent" | "cut_short" | null;
   last_heard_at: string;
   updated_at: string;
 }
@@ -351,6 +351,15 @@ export interface ApiRoutes {
         expires_at: string | null;
       }[];
       policy_wide: string[];
+    };
+  };
+  /** Get the console's identity, and the analyses that may not run. */
+  "GET /api/senate/holds": {
+    input: { query?: { version?: string } };
+    reply: {
+      console_id: string;
+      version: string;
+      held: { quarantined: string[]; rejected: string[] } | null;
     };
   };
   /** List policies and presets. */
@@ -729,7 +738,7 @@ export interface ApiRoutes {
       event_count: number;
       review_id: string | null;
       incomplete: boolean;
-      incomplete_reason: "gap" | "silent" | null;
+      incomplete_reason: "gap" | "silent" | "cut_short" | null;
       last_heard_at: string;
       updated_at: string;
       analysis_status: "active" | "quarantined" | "rejected";
@@ -899,6 +908,7 @@ export interface ApiRoutes {
           labels?: Record<string, string> | null;
           collector_version?: string | null;
           finished_at?: string | null;
+          cut_short?: boolean | null;
           exit_code?: number | null;
           last_seq?: number | null;
           outcome?: "completed" | "stopped" | "timed_out" | "refused" | "failed" | null;
@@ -951,6 +961,7 @@ export interface ApiRoutes {
       duplicates: number;
       rejected: { index: number; message: string }[];
       analysis_status: "active" | "quarantined" | "rejected";
+      holds_version?: string;
       review_id?: string | null;
     };
   };
@@ -1135,6 +1146,16 @@ export interface ApiRoutes {
   "GET /api/senate/settings/retention/preview": {
     input: { query: { days: number } };
     reply: { runs: number; events: number };
+  };
+  /** Get the database's size, and the room left on its disk. */
+  "GET /api/senate/settings/storage": {
+    input: unknown;
+    reply: {
+      state: "ok" | "low" | "full";
+      database_bytes: number;
+      free_bytes: number | null;
+      total_bytes: number | null;
+    };
   };
   /** List API tokens. */
   "GET /api/senate/tokens": {

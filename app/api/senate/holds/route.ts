@@ -1,0 +1,15 @@
+import { holdsQuerySchema, holdsSchema, listHolds } from "@/lib/analyses/holds";
+import { operation, route } from "@/lib/http/route";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
+  GET: operation(
+    {
+      summary: "Get the console's identity, and the analyses that may not run",
+      description: "Collectors keep this list for when the console is down.",
+      access: ["reader", "collector"],
+      query: holdsQuerySchema,
+      reply: holdsSchema,
+    },
+    ({ ctx, query }) => listHolds(ctx, query),
+  ),
+});

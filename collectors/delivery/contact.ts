@@ -1,0 +1,56 @@
+import { closeSync } from "node:fs";
+import { messageOf } from "../errors";
+import { fetchHolds, type HeldAnalyses } from "./client";
+import type { ConsoleConfig } from "./config";
+import { HeldList } from "./held-list";
+import { ownerOf, rememberAddresses, type Owner } from "./identity";
+import { waitForLock } from "./lock";
+
+const LOCK_PATIENCE_MS = 1000;
+
+export interface Contact {
+  /** The console that answered, or else the one that this machine last knew there. */
+  owner: Owner;
+  /** Why there was no answer. */
+  failure?: unknown;
+  /** Its list, if that had changed. */
+  changed?: HeldAnalyses;
+}
+
+export interface ContactOptions {
+  config: ConsoleConfig;
+  spoolFolder: string;
+  signal?: AbortSignal;
+  report(kind: string, message: string): void;
+}
+
+/** Learns which console is at the URL, and brings this machine's list of its held analyses up to date. Never rejects. */
+export async function contactConsole({
+  config,
+  spoolFolder,
+  signal,
+  report,
+}: ContactOptions): Promise<Contact> {
+  const known = ownerOf(spoolFolder, config);
+  const knownVersion = known.console_id && new HeldList(spoolFolder, known.console_id).version;
+  const reply = await fetchHolds(config, knownVersion, signal).catch((failure: unknown) => ({ failure }));
+  if (!reply || "failure" in reply) return { owner: known, ...reply };
+
+  const { console_id, version, held } = reply;
+  try {
+    const list = new HeldList(spoolFolder, console_id);
+    if (held) {
+      list.makeFolder();
+      const lock = await waitForLock(`${list.folder}/lock`, AbortSignal.timeout(LOCK_PATIENCE_MS));
+      try {
+        list.write(held, version, config.url);
+      } finally {
+        closeSync(lock);
+      }
+    }
+    rememberAddresses(spoolFolder, known, console_id);
+  } catch (error) {
+    report("holds", `This machine's list of held analyses could not be updated: ${messageOf(error)}`);
+  }
+  return { owner: { ...known, console_id }, changed: held ?? undefined };
+}

@@ -1,0 +1,91 @@
+import { closeSync, existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { counted } from "../counted";
+import { UserError } from "../errors";
+import { ownFolders } from "../folders";
+import { removeAbandonedFolders } from "../run/private-folder";
+import { senderLockOf } from "./background";
+import { parseConsoleUrl, readConsoleConfig } from "./config";
+import { listRunFolders } from "./layout";
+import { deliverLeftovers, type LeftoverResult } from "./leftovers";
+import { tryLock } from "./lock";
+import { describeSetAside } from "./set-aside";
+import { listStops } from "./stops";
+
+const RETRY_MS = 1000;
+const BACKGROUND_MS = 3_600_000;
+
+const warn = (message: string): void => void process.stderr.write(`sandbox-audit: ${message}\n`);
+
+/** The configuration is read each time, since `serve` rewrites it when the console comes back on another port. */
+async function deliverOnce(
+  spoolFolder: string,
+  formerUrl?: string,
+  signal?: AbortSignal,
+): Promise<LeftoverResult> {
+  const config = readConsoleConfig();
+  if (config)
+    return deliverLeftovers({
+      config,
+      spoolFolder,
+      formerUrl,
+      signal,
+      waits: true,
+      report: (_kind, message) => warn(message),
+    });
+  throw new UserError(
+    `${spoolFolder} holds runs, but no console is configured. Set SANDBOX_AUDIT_URL and SANDBOX_AUDIT_TOKEN.`,
+  );
+}
+
+async function keepDelivering(
+  spoolFolder: string,
+  untilMs: number,
+  formerUrl?: string,
+  signal?: AbortSignal,
+): Promise<LeftoverResult> {
+  const total = { runs: 0, events: 0 };
+  for (;;) {
+    const result = await deliverOnce(spoolFolder, formerUrl, signal);
+    total.runs += result.runs;
+    total.events += result.events;
+    if (!result.isUnfinished || Date.now() + RETRY_MS > untilMs || !existsSync(spoolFolder))
+      return { ...result, ...total };
+    await sleep(RETRY_MS);
+  }
+}
+
+/** Gives the exit status. */
+export async function flush(from: string | undefined, waitMs = 0): Promise<number> {
+  const formerUrl = from === undefined ? undefined : parseConsoleUrl(from, "--from");
+  const spoolFolder = ownFolders().spool;
+  removeAbandonedFolders();
+  const isEmpty =
+    listRunFolders(spoolFolder).length +
+      listStops(spoolFolder, { where: ({ isStored }) => !isStored }).length ===
+    0;
+  // Even with nothing to send, a contact refreshes the list of held analyses.
+  const result =
+    isEmpty && !readConsoleConfig()
+      ? undefined
+      : await keepDelivering(spoolFolder, Date.now() + waitMs, formerUrl);
+  const { runs = 0, events = 0, left = [] } = result ?? {};
+  const delivered = `Delivered ${counted(events, "event")} of ${counted(runs, "run")} to ${readConsoleConfig()?.url}.`;
+  process.stdout.write(`${isEmpty ? "The spool is empty." : delivered}\n`);
+  for (const { path, reason } of left) warn(`${path} was not delivered: ${reason}`);
+  const setAside = describeSetAside(spoolFolder);
+  if (setAside) warn(setAside);
+  return left.length === 0 ? 0 : 1;
+}
+
+/** Ends when all is delivered, or its time is up, or the spool has gone, or at once if another sender is at work. */
+export async function flushInBackground(): Promise<void> {
+  const spoolFolder = ownFolders().spool;
+  const [untilMs, signal] = [Date.now() + BACKGROUND_MS, AbortSignal.timeout(BACKGROUND_MS)];
+  for (let lock; (lock = tryLock(senderLockOf(spoolFolder))) !== undefined;) {
+    const { isUnfinished } = await keepDelivering(spoolFolder, untilMs, undefined, signal);
+    closeSync(lock);
+    // A run that ended just now found the lock taken, and started no sender of its own.
+    if (isUnfinished || !(await deliverOnce(spoolFolder, undefined, signal)).isUnfinished) return;
+  }
+}

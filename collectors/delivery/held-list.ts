@@ -1,0 +1,57 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { AnalysisStatus } from "@/lib/events/types";
+import type { HeldAnalyses } from "./client";
+import { readJson, replaceFile, syncPath } from "./files";
+import { consolesFolder, digestOf } from "./identity";
+
+/** This machine's copy of a console's list of the analyses that may not run. It is read only while that is down. */
+export class HeldList {
+  readonly folder: string;
+
+  constructor(spoolFolder: string, consoleId: string) {
+    this.folder = join(consolesFolder(spoolFolder), consoleId);
+  }
+
+  /** In a file of its own, so that a contact which finds nothing changed does not read the list. */
+  get version(): string | undefined {
+    return this.readText("version");
+  }
+
+  /** Where the console was when the list last changed. */
+  get url(): string | undefined {
+    return this.readText("url");
+  }
+
+  read(): HeldAnalyses {
+    const file = join(this.folder, "held.json");
+    const held = existsSync(file) ? readJson<HeldAnalyses>(file) : { quarantined: [], rejected: [] };
+    if (held) return held;
+    throw new Error(`${file} is damaged`);
+  }
+
+  statusOf(analysisId: string): AnalysisStatus {
+    const [{ quarantined, rejected }, digest] = [this.read(), digestOf(analysisId)];
+    return rejected.includes(digest) ? "rejected" : quarantined.includes(digest) ? "quarantined" : "active";
+  }
+
+  /** The caller holds the folder's lock, so the version is never newer than the list. */
+  write(held: HeldAnalyses, version: string, url: string): void {
+    replaceFile(join(this.folder, "held.json"), JSON.stringify(held), { flush: true });
+    syncPath(this.folder);
+    replaceFile(join(this.folder, "url"), url);
+    replaceFile(join(this.folder, "version"), version);
+  }
+
+  makeFolder(): void {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+  }
+
+  private readText(name: string): string | undefined {
+    try {
+      return readFileSync(join(this.folder, name), "utf8");
+    } catch {
+      return undefined;
+    }
+  }
+}
