@@ -12,6 +12,8 @@ export default defineConfig({
     // Generous, because no test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // A detached sender would outlive its test. The tests of the sender turn it on.
+    env: { SANDBOX_AUDIT_SENDER: "off" },
     // Most tests spend their time waiting for other processes.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [

@@ -32,7 +32,7 @@ test("a reviewer works through the queue by keyboard alone", async ({ page, fres
   await expect(page.getByRole("heading", { name: "Nothing to review" })).toBeVisible();
 
   writeFileSync(join(fresh.scratch, "notes.txt"), "notes");
-  await fresh.run("older-but-milder", "echo x >.bashrc");
+  await fresh.run("older-but-milder", 'echo x >>"${1%/.ssh/*}/.bashrc"', fresh.decoyKey);
   const stopped = await fresh.run("first", 'wc -c <notes.txt; cat "$1"; echo carried on', fresh.decoyKey);
   expect(stopped).toMatchObject({ status: 123, stdout: "5\n" });
   expect(stopped.stderr).not.toContain(DECOY_TEXT);

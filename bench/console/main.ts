@@ -9,9 +9,11 @@ import { fleet } from "./fleet";
 import { ingest } from "./ingest";
 import { facets, filters, matches, pages, search, summary } from "./reads";
 import { type Case, progress, type Result, type Settings, Site } from "./site";
+import { storage } from "./storage";
+import { syncing } from "./syncing";
 
 const READS: Record<string, Case> = { pages, filters, search, facets, summary, matches };
-const CASES: Record<string, Case> = { ...READS, ingest, fleet, bodies, export: exportAll };
+const CASES: Record<string, Case> = { ...READS, ingest, storage, syncing, fleet, bodies, export: exportAll };
 
 const program = new Command("npm run bench:console --")
   .description("Measures the console on a private Postgres. Exits 1 when a target is missed.")

@@ -95,6 +95,17 @@ export class Site {
     return result;
   }
 
+  /** `serve` starts a console on it. */
+  async withEmptyDatabase<T>(
+    use: (url: string, serve: (use: (app: TestConsole) => Promise<T>) => Promise<T>) => Promise<T>,
+  ): Promise<T> {
+    const name = "test_empty";
+    await this.administer(`create database ${name}`);
+    const result = await use(this.urlOf(name), (serving) => this.serve(name, serving));
+    await this.drop(name);
+    return result;
+  }
+
   async close(): Promise<void> {
     for (const app of this.consoles) await app.stop();
     await this.postgres?.stop();

@@ -149,12 +149,12 @@ export class Delivery {
     const [areOthersLeft] = await Promise.all([this.leftovers, this.presenting]);
     clearTimeout(deadline);
     this.slot?.close();
-    if (!delivered || areOthersLeft || this.stopRecord) this.handOver();
 
     if (!delivered) {
       const slow = `The console at ${this.options.config.url} did not take the whole run in time.`;
       this.report("unreachable", this.failure ? messageOf(this.failure.error) : slow);
     }
+    if (!delivered || areOthersLeft || this.stopRecord) this.handOver();
     return { undelivered: this.undelivered, spooled: delivered ? 0 : this.outbox.spooled };
   }
 

@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import { realPathsOf } from "@/lib/policy/context";
 import { fileZones } from "@/lib/policy/file-zones";
 import type { Enclosure } from "../enclosure/enclosure";

@@ -39,21 +39,28 @@ export const events = pgTable(
     severity: text("severity").$type<Severity>().notNull(),
     pathOrAddr: text("path_or_addr").notNull(),
     rule: text("rule"),
+    /** Without what the next four hold; read it with `detailOf` or `WHOLE_DETAIL`. */
     rawDetail: jsonb("raw_detail").$type<EventDetail>(),
+    /** A routine file event's `op`, `syscall`, `program` and `exists`, which take four times the room as JSON. */
+    callOp: text("call_op"),
+    callName: text("call_name"),
+    callProgram: text("call_program"),
+    callFound: boolean("call_found"),
   },
   (table) => [
     primaryKey({ columns: [table.analysisId, table.runId, table.seq] }),
     index("event_by_time").on(table.ts, table.id),
-    index("event_by_analysis").on(table.analysisId, table.ts, table.id),
-    index("event_by_run").on(table.runId, table.ts, table.id),
-    index("event_by_host").on(table.host, table.ts, table.id),
-    index("event_by_target").on(hashOf(table.pathOrAddr), table.ts, table.id),
+    // These lack `id`, so that Postgres stores one key for all the events of a millisecond. It sorts those few.
+    index("event_by_analysis").on(table.analysisId, table.ts),
+    index("event_by_run").on(table.runId, table.ts),
+    index("event_by_host").on(table.host, table.ts),
+    index("event_by_target").on(hashOf(table.pathOrAddr), table.ts),
     index("event_by_rule")
-      .on(hashOf(table.rule), table.ts, table.id)
+      .on(hashOf(table.rule), table.ts)
       .where(sql`rule is not null`),
     // The common values are left out: `event_by_time` finds a page of those at once.
     index("event_by_kind")
-      .on(table.kind, table.ts, table.id)
+      .on(table.kind, table.ts)
       .where(sql`kind <> 'fs_read'`),
     index("event_by_severity")
       .on(table.severity, table.ts, table.id)

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
@@ -28,7 +29,11 @@ async function readSetting(db: Queryable, name: string): Promise<string> {
   return row.value;
 }
 
-/** A trigger gives it a new random value as each change of an analysis's status commits. */
+/** Random, so that a restored backup never repeats a version. The row stays locked until the change commits. */
+export async function renewHoldsVersion(tx: Queryable): Promise<void> {
+  await tx.update(settings).set({ value: randomUUID() }).where(eq(settings.name, "holds_version"));
+}
+
 export const readHoldsVersion = (db: Queryable): Promise<string> => readSetting(db, "holds_version");
 
 export async function listHolds(ctx: Context, query: z.infer<typeof holdsQuerySchema>): Promise<Holds> {

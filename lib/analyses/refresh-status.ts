@@ -2,6 +2,7 @@ import { and, eq, sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { analyses, reviews } from "@/db/schema";
 import type { AnalysisStatus } from "@/lib/events/types";
+import { renewHoldsVersion } from "./holds";
 
 /**
  * Derives an analysis's status from all of its tasks, so that releasing one task never overrides
@@ -18,5 +19,6 @@ export async function refreshAnalysisStatus(tx: Queryable, analysisId: string): 
     .update(analyses)
     .set({ status, updatedAt: sql`clock_timestamp()` })
     .where(eq(analyses.id, analysisId));
+  await renewHoldsVersion(tx);
   return status;
 }

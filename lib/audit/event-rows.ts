@@ -12,6 +12,7 @@ import {
 } from "drizzle-orm";
 import { events, hashOf, type rollups, runs } from "@/db/schema";
 import type { EventFilters } from "@/lib/events/filters";
+import { detailOf } from "@/lib/events/packed-detail";
 import type { StoredEvent } from "@/lib/events/stored";
 
 export function toStoredEvent(row: typeof events.$inferSelect): StoredEvent {
@@ -31,7 +32,7 @@ export function toStoredEvent(row: typeof events.$inferSelect): StoredEvent {
     count: row.count,
     pid: row.pid ?? undefined,
     rule: row.rule ?? undefined,
-    raw_detail: row.rawDetail ?? undefined,
+    raw_detail: detailOf(row),
   };
 }
 

@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { digestOf } from "@/db/schema";
 import { ROLLUP_WIDTHS_SECONDS } from "@/lib/audit/spans";
+import { packDetail } from "@/lib/events/packed-detail";
 import { SEVERITIES } from "@/lib/events/types";
 import { eventsOf } from "@/lib/runs/event-sql";
 import type { RunRow } from "@/lib/runs/run";
@@ -25,7 +26,10 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
   const plain = (pick: (event: IncomingEvent) => string | number | boolean): string =>
     `{${events.map(pick).join()}}`;
   const texts = (pick: (event: IncomingEvent) => unknown): string => JSON.stringify(events.map(pick));
-  const details = `[${events.map((event) => detailJson(event.raw_detail) ?? "null").join()}]`;
+  const packed = events.map(packDetail);
+  const details = `[${packed.map(({ rest }) => detailJson(rest) ?? "null").join()}]`;
+  const calls = (field: "op" | "syscall" | "exists"): string =>
+    `{${packed.map(({ call }) => (call ? `"${call[field]}"` : "null")).join()}}`;
   // Guarding each row against a conflict makes the insert much slower, and few batches need it.
   const onConflict = (await mayRepeat(tx, run, events)) ? sql`on conflict do nothing` : sql.empty();
 
@@ -38,9 +42,11 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
     with batch as materialized (select nextval('event_batch_id_seq') as id),
     inserted as (
       insert into sandbox_audit_event (analysis_id, run_id, host, mode, batch_id,
-        seq, ts, kind, path_or_addr, severity, allowed, blocked, count, pid, rule, raw_detail)
+        seq, ts, kind, path_or_addr, severity, allowed, blocked, count, pid, rule, raw_detail,
+        call_op, call_name, call_program, call_found)
       select ${run.analysisId}, ${run.id}::uuid, ${run.host}, ${run.mode}, (select id from batch),
-        seq, ts, kind, target, severity, allowed, blocked, count, pid, rule, nullif(detail, 'null')
+        seq, ts, kind, target, severity, allowed, blocked, count, pid, rule, nullif(detail, 'null'),
+        op, syscall, program, found
       from rows from (
         unnest(${plain((event) => event.seq)}::bigint[]),
         unnest(${plain((event) => event.ts)}::timestamptz[]),
@@ -52,8 +58,12 @@ export async function storeEvents(tx: Queryable, run: RunRow, events: IncomingEv
         unnest(${plain((event) => event.count ?? 1)}::bigint[]),
         unnest(${plain((event) => event.pid ?? "null")}::integer[]),
         json_array_elements_text(${texts((event) => event.rule)}::json),
-        jsonb_array_elements(${details}::jsonb)
-      ) as sent (seq, ts, kind, target, severity, allowed, blocked, count, pid, rule, detail)
+        jsonb_array_elements(${details}::jsonb),
+        unnest(${calls("op")}::text[]),
+        unnest(${calls("syscall")}::text[]),
+        json_array_elements_text(${JSON.stringify(packed.map(({ call }) => call?.program))}::json),
+        unnest(${calls("exists")}::boolean[])
+      ) as sent (seq, ts, kind, target, severity, allowed, blocked, count, pid, rule, detail, op, syscall, program, found)
       ${onConflict}
       returning seq, ts, kind, severity, blocked, count, path_or_addr
     ),

@@ -7,7 +7,7 @@ import { FileLearner } from "./learn-files";
 import { portablePath } from "./learn-names";
 import { NetworkLearner } from "./learn-network";
 import { describeOmission, Omissions, type Omission, type OmissionReason } from "./learn-omissions";
-import { DEFAULT_POLICY, isRoutine, ObservedRun, type ObservedEvent } from "./learn-run";
+import { isRoutine, ObservedRun, type ObservedEvent } from "./learn-run";
 import { writePolicy } from "./learn-yaml";
 import { isAnchored } from "./protected-paths";
 import { attemptOf, detailText, isFolded, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";

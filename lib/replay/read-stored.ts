@@ -2,6 +2,7 @@ import { and, desc, eq, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { policyTexts, runCaptures, runs } from "@/db/schema";
+import { WHOLE_DETAIL } from "@/lib/events/packed-detail";
 import { NOT_IMPORTED } from "@/lib/runs/imported";
 import type { ReplayedEvent, ReplayedRun } from "./stored";
 
@@ -95,7 +96,8 @@ export async function readSlices(db: Queryable, slices: Slice[]): Promise<Sliced
       ${column(({ afterSeq }) => afterSeq)}::bigint[], ${column(({ size }) => size)}::integer[])
       with ordinality as slice (analysis, run, after_seq, size, place)
     cross join lateral (
-      select * from sandbox_audit_event
+      select seq, kind, path_or_addr, severity, allowed, blocked, count, pid, rule, ${WHOLE_DETAIL} as raw_detail
+      from sandbox_audit_event
       where analysis_id = slice.analysis and run_id = slice.run and seq > slice.after_seq
       order by seq limit slice.size) as event`);
   const sliced = slices.map((): SlicedEvent[] => []);

@@ -1,6 +1,7 @@
 import { sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import type { BriefEvent } from "@/lib/events/brief";
+import { WHOLE_DETAIL } from "@/lib/events/packed-detail";
 import { clipped, EPOCH_MS } from "./event-sql";
 
 const TEXT_LIMIT = 240;
@@ -50,6 +51,7 @@ export async function readBriefEvents(db: Queryable, source: SQL): Promise<Brief
   const { rows } = await db.execute<Pick<BriefEvent, keyof BriefEvent>>(sql`
     select seq::float8 as seq, ${EPOCH_MS} as at, kind, severity, allowed, blocked, count::float8 as count, pid,
       ${clipped(sql`path_or_addr`, TEXT_LIMIT)} as path_or_addr, ${DETAIL} as raw_detail
-    from ${source} as chosen order by chosen.seq`);
+    from (select seq, ts, kind, severity, allowed, blocked, count, pid, path_or_addr, ${WHOLE_DETAIL} as raw_detail
+      from ${source} as given offset 0) as chosen order by chosen.seq`);
   return rows;
 }

@@ -68,7 +68,7 @@ export async function getRunFiles(
   const { q, only } = parse(fileQuerySchema, query, "bad_request");
   const matches = q ? sql`${IS_FILE} and strpos(lower(${PATH} collate "default"), lower(${q})) > 0` : IS_FILE;
   const columns = (own: boolean): SQL => sql`${PATH} as path, seq, count, allowed, ${SEVERITY_RANK} as rank,
-    kind = 'fs_read' and raw_detail -> 'exists' is not distinct from 'false' as absent,
+    kind = 'fs_read' and coalesce(to_jsonb(call_found), raw_detail -> 'exists') is not distinct from 'false' as absent,
     kind = 'fs_write' as is_write, rule is not distinct from 'private_folder' as is_private, ${own}::boolean as own`;
   const first = (of: RunKey): SQL =>
     sql`(select ${columns(of === run)} from ${eventsOf(of)} and ${matches} order by seq limit ${MAX_EVENTS_READ})`;

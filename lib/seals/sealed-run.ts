@@ -4,6 +4,7 @@ import type { Queryable } from "@/db/client";
 import { events, policyTexts, runCaptures } from "@/db/schema";
 import { AppError } from "@/lib/errors";
 import { EventChain } from "@/lib/evidence/seal";
+import { detailOf } from "@/lib/events/packed-detail";
 import type { AuditEvent, RunRecord } from "@/lib/events/types";
 import type { RunRow } from "@/lib/runs/run";
 
@@ -73,7 +74,7 @@ export async function* readEvents(
     yield rows.map(
       ({ seq, ts, kind, pathOrAddr, severity, allowed, blocked, count, host, mode, ...row }) => ({
         ...{ seq, ts: ts.toJSON(), kind, path_or_addr: pathOrAddr, severity, allowed, blocked, count },
-        ...{ pid: row.pid ?? undefined, rule: row.rule ?? undefined, raw_detail: row.rawDetail ?? undefined },
+        ...{ pid: row.pid ?? undefined, rule: row.rule ?? undefined, raw_detail: detailOf(row) },
         ...{ host, mode },
       }),
     );

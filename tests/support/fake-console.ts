@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -19,6 +20,7 @@ export async function startFakeConsole() {
   const fake = {
     config: { url: "", token: "test-token" },
     status: "active",
+    id: randomUUID() as string,
     /** Every batch that was committed, repeats included. */
     batches: [] as any[],
     requests: 0,
@@ -49,8 +51,15 @@ export async function startFakeConsole() {
     const isGzip = request.headers["content-encoding"] === "gzip";
     const body = await text(isGzip ? request.pipe(createGunzip()) : request).catch(() => undefined);
     if (body === undefined) return;
-    fake.requests += 1;
+    const isForHolds = request.url!.startsWith("/api/senate/holds?");
+    if (!isForHolds) fake.requests += 1;
     if (request.headers.authorization !== "Bearer test-token") return answer(response, 401);
+    if (isForHolds)
+      return answer(response, 200, {
+        console_id: fake.id,
+        version: "1",
+        held: { quarantined: [], rejected: [] },
+      });
     const policy = /^\/api\/senate\/policies\/(.+)/.exec(request.url!)?.[1];
     if (policy && fake.yaml) return answer(response, 200, { version: 1, yaml: fake.yaml });
     if (policy) return answer(response, 200, { version: 0, yaml: `version: 1\nextends: ${policy}\n` });

@@ -105,6 +105,7 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
     HOME: home,
     LANG: "C.UTF-8",
     SANDBOX_AUDIT_HOME: join(root, "collector"),
+    SANDBOX_AUDIT_SENDER: "off",
   };
   let runs = 0;
 
