@@ -92,6 +92,7 @@ async function runSampleJobs({ localUrl, dataDir }: RunningConsole): Promise<str
     ...process.env,
     HOME: home,
     SANDBOX_AUDIT_HOME: join(folder, "collector"),
+    SANDBOX_AUDIT_SENDER: "off",
     SANDBOX_AUDIT_URL: localUrl,
     SANDBOX_AUDIT_TOKEN: await localToken(database(), dataDir),
   };

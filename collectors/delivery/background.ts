@@ -1,12 +1,23 @@
 // A detached `flush --background` carries on with what a run leaves undelivered.
 import { spawn } from "node:child_process";
-import { closeSync } from "node:fs";
+import { closeSync, existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { builtFile } from "../built-files";
+import type { ConsoleConfig } from "./config";
+import { replaceFile } from "./files";
+import { digestOf } from "./identity";
 import { tryLock } from "./lock";
+import { isOutOfSpace } from "./reserve";
 
 /** Its holder is the spool's one sender. */
 export const senderLockOf = (spoolFolder: string): string => join(spoolFolder, "sender.lock");
+
+const targetFileOf = (spoolFolder: string): string => join(spoolFolder, "sender.target");
+
+/** Stands for the URL and token of the run that last asked for a sender. One that has others makes way. */
+export function readSenderTarget(spoolFolder: string): string {
+  return existsSync(targetFileOf(spoolFolder)) ? readFileSync(targetFileOf(spoolFolder), "utf8") : "";
+}
 
 /** All that the sender needs to find the console and the spool. It outlives the run, so it gets no other secret. */
 const SENDERS_VARIABLES =
@@ -14,12 +25,19 @@ const SENDERS_VARIABLES =
 const PATH_VARIABLE = /_(HOME|FILE)$/;
 
 /** False when the user has turned the sender off. */
-export function startBackgroundSender(spoolFolder: string): boolean {
+export function startBackgroundSender(spoolFolder: string, { url, token }: ConsoleConfig): boolean {
   if (/^(off|0|false|no)$/i.test(process.env.SANDBOX_AUDIT_SENDER ?? "")) return false;
   const lock = tryLock(senderLockOf(spoolFolder));
+  if (lock !== undefined) closeSync(lock);
+  const target = digestOf(`${url} ${token}`);
+  const isNewTarget = readSenderTarget(spoolFolder) !== target;
   // A sender looks at the spool once more after it has let go of the lock, so it will find this run.
-  if (lock === undefined) return true;
-  closeSync(lock);
+  if (lock === undefined && !isNewTarget) return true;
+  try {
+    if (isNewTarget) replaceFile(targetFileOf(spoolFolder), target);
+  } catch (error) {
+    if (!isOutOfSpace(error)) throw error;
+  }
   const variables = Object.entries(process.env).flatMap(([name, value]) =>
     value && SENDERS_VARIABLES.test(name) ? [[name, PATH_VARIABLE.test(name) ? resolve(value) : value]] : [],
   );

@@ -38,11 +38,11 @@ interface HoldsReply {
 /** Undefined from a server that answers, but has no such list to give. */
 export async function fetchHolds(
   config: ConsoleConfig,
-  known = "",
-  signal?: AbortSignal,
+  known: string | undefined,
+  { signal, timeoutMs = INGEST_TIMEOUT_MS }: { signal?: AbortSignal; timeoutMs?: number },
 ): Promise<HoldsReply | undefined> {
-  const path = `/api/senate/holds?${new URLSearchParams(known ? { version: known } : {})}`;
-  const reply = await requestConsole(config, { path, signal, timeoutMs: STATUS_TIMEOUT_MS });
+  const path = `/api/senate/holds${known ? `?version=${encodeURIComponent(known)}` : ""}`;
+  const reply = await requestConsole(config, { path, signal, timeoutMs });
   const { console_id, version, held } = reply.json as Partial<HoldsReply>;
   const isList = held === null || (Array.isArray(held?.quarantined) && Array.isArray(held.rejected));
   if (reply.status === 200 && isConsoleId(console_id) && typeof version === "string" && isList)

@@ -1,6 +1,6 @@
 import { closeSync } from "node:fs";
 import { messageOf } from "../errors";
-import { fetchHolds, type HeldAnalyses } from "./client";
+import { fetchHolds } from "./client";
 import type { ConsoleConfig } from "./config";
 import { HeldList } from "./held-list";
 import { ownerOf, rememberAddresses, type Owner } from "./identity";
@@ -13,27 +13,22 @@ export interface Contact {
   owner: Owner;
   /** Why there was no answer. */
   failure?: unknown;
-  /** Its list, if that had changed. */
-  changed?: HeldAnalyses;
 }
 
 export interface ContactOptions {
   config: ConsoleConfig;
   spoolFolder: string;
   signal?: AbortSignal;
+  timeoutMs?: number;
   report(kind: string, message: string): void;
 }
 
 /** Learns which console is at the URL, and brings this machine's list of its held analyses up to date. Never rejects. */
-export async function contactConsole({
-  config,
-  spoolFolder,
-  signal,
-  report,
-}: ContactOptions): Promise<Contact> {
+export async function contactConsole(options: ContactOptions): Promise<Contact> {
+  const { config, spoolFolder, report } = options;
   const known = ownerOf(spoolFolder, config);
   const knownVersion = known.console_id && new HeldList(spoolFolder, known.console_id).version;
-  const reply = await fetchHolds(config, knownVersion, signal).catch((failure: unknown) => ({ failure }));
+  const reply = await fetchHolds(config, knownVersion, options).catch((failure: unknown) => ({ failure }));
   if (!reply || "failure" in reply) return { owner: known, ...reply };
 
   const { console_id, version, held } = reply;
@@ -52,5 +47,5 @@ export async function contactConsole({
   } catch (error) {
     report("holds", `This machine's list of held analyses could not be updated: ${messageOf(error)}`);
   }
-  return { owner: { ...known, console_id }, changed: held ?? undefined };
+  return { owner: { ...known, console_id } };
 }

@@ -161,7 +161,7 @@ export class Delivery {
   private handOver(): void {
     try {
       const rest = "`sandbox-audit flush`, or the next run, sends what the spool holds.";
-      const isSending = startBackgroundSender(this.options.spoolFolder);
+      const isSending = startBackgroundSender(this.options.spoolFolder, this.options.config);
       if (this.undelivered > 0)
         this.report(
           "rest",

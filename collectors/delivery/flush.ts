@@ -4,16 +4,18 @@ import { counted } from "../counted";
 import { UserError } from "../errors";
 import { ownFolders } from "../folders";
 import { removeAbandonedFolders } from "../run/private-folder";
-import { senderLockOf } from "./background";
+import { readSenderTarget, senderLockOf } from "./background";
 import { parseConsoleUrl, readConsoleConfig } from "./config";
 import { listRunFolders } from "./layout";
 import { deliverLeftovers, type LeftoverResult } from "./leftovers";
-import { tryLock } from "./lock";
+import { tryLock, waitForLock } from "./lock";
 import { describeSetAside } from "./set-aside";
 import { listStops } from "./stops";
 
 const RETRY_MS = 1000;
 const BACKGROUND_MS = 3_600_000;
+/** Longer than the request that the sender before this one may be waiting on. */
+const TAKE_OVER_MS = 35_000;
 
 const warn = (message: string): void => void process.stderr.write(`sandbox-audit: ${message}\n`);
 
@@ -40,7 +42,7 @@ async function deliverOnce(
 
 async function keepDelivering(
   spoolFolder: string,
-  untilMs: number,
+  mayGoOn: () => boolean,
   formerUrl?: string,
   signal?: AbortSignal,
 ): Promise<LeftoverResult> {
@@ -49,8 +51,7 @@ async function keepDelivering(
     const result = await deliverOnce(spoolFolder, formerUrl, signal);
     total.runs += result.runs;
     total.events += result.events;
-    if (!result.isUnfinished || Date.now() + RETRY_MS > untilMs || !existsSync(spoolFolder))
-      return { ...result, ...total };
+    if (!result.isUnfinished || !mayGoOn() || !existsSync(spoolFolder)) return { ...result, ...total };
     await sleep(RETRY_MS);
   }
 }
@@ -59,6 +60,7 @@ async function keepDelivering(
 export async function flush(from: string | undefined, waitMs = 0): Promise<number> {
   const formerUrl = from === undefined ? undefined : parseConsoleUrl(from, "--from");
   const spoolFolder = ownFolders().spool;
+  const untilMs = Date.now() + waitMs;
   removeAbandonedFolders();
   const isEmpty =
     listRunFolders(spoolFolder).length +
@@ -68,7 +70,7 @@ export async function flush(from: string | undefined, waitMs = 0): Promise<numbe
   const result =
     isEmpty && !readConsoleConfig()
       ? undefined
-      : await keepDelivering(spoolFolder, Date.now() + waitMs, formerUrl);
+      : await keepDelivering(spoolFolder, () => Date.now() + RETRY_MS < untilMs, formerUrl);
   const { runs = 0, events = 0, left = [] } = result ?? {};
   const delivered = `Delivered ${counted(events, "event")} of ${counted(runs, "run")} to ${readConsoleConfig()?.url}.`;
   process.stdout.write(`${isEmpty ? "The spool is empty." : delivered}\n`);
@@ -78,12 +80,16 @@ export async function flush(from: string | undefined, waitMs = 0): Promise<numbe
   return left.length === 0 ? 0 : 1;
 }
 
-/** Ends when all is delivered, or its time is up, or the spool has gone, or at once if another sender is at work. */
+/** Ends when all is delivered, or its time is up, or the spool has gone, or another sender is to take over. */
 export async function flushInBackground(): Promise<void> {
   const spoolFolder = ownFolders().spool;
-  const [untilMs, signal] = [Date.now() + BACKGROUND_MS, AbortSignal.timeout(BACKGROUND_MS)];
-  for (let lock; (lock = tryLock(senderLockOf(spoolFolder))) !== undefined;) {
-    const { isUnfinished } = await keepDelivering(spoolFolder, untilMs, undefined, signal);
+  const [target, signal] = [readSenderTarget(spoolFolder), AbortSignal.timeout(BACKGROUND_MS)];
+  const mayGoOn = (): boolean => !signal.aborted && readSenderTarget(spoolFolder) === target;
+  let lock = await waitForLock(senderLockOf(spoolFolder), AbortSignal.timeout(TAKE_OVER_MS)).catch(
+    () => undefined,
+  );
+  for (; lock !== undefined; lock = tryLock(senderLockOf(spoolFolder))) {
+    const { isUnfinished } = await keepDelivering(spoolFolder, mayGoOn, undefined, signal);
     closeSync(lock);
     // A run that ended just now found the lock taken, and started no sender of its own.
     if (isUnfinished || !(await deliverOnce(spoolFolder, undefined, signal)).isUnfinished) return;

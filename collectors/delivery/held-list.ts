@@ -43,6 +43,14 @@ export class HeldList {
     replaceFile(join(this.folder, "version"), version);
   }
 
+  /** Calls `settle` with the list, unless that has succeeded for this version already. */
+  async whenChanged(settle: (held: Set<string>) => Promise<boolean>): Promise<void> {
+    const { version } = this;
+    if (version === undefined || version === this.readText("settled")) return;
+    if (await settle(new Set(Object.values(this.read()).flat())))
+      replaceFile(join(this.folder, "settled"), version);
+  }
+
   makeFolder(): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
   }

@@ -3,15 +3,15 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../errors";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
-import type { HeldAnalyses } from "./client";
 import { contactConsole, type Contact } from "./contact";
+import { HeldList } from "./held-list";
 import { describeOtherConsole, identify, isSameConsole, type Owner } from "./identity";
 import { listRunFolders } from "./layout";
 import { tryLock, waitForLock } from "./lock";
 import { ConsoleError } from "./request";
 import { Sender, type SenderOptions } from "./sender";
 import { RunSpool } from "./spool";
-import { listStops } from "./stops";
+import { listStops, type Stop } from "./stops";
 
 export interface LeftoverOptions extends SenderOptions {
   /** Also deliver what was spooled for the console at this URL, whichever that was. */
@@ -41,7 +41,8 @@ export async function deliverLeftovers(options: LeftoverOptions): Promise<Leftov
   const { spoolFolder, signal } = options;
   const pass = new Pass(options, options.contact ?? (await contactConsole(options)));
   // A stop waits for no lock: posting one twice is harmless, and whoever has the lock may be deep in a backlog.
-  await pass.presentStops();
+  await pass.presentNewStops();
+  await pass.presentUnlistedStops().catch((error: unknown) => options.report("holds", messageOf(error)));
   if (!existsSync(spoolFolder)) return pass.result;
   const lockFile = join(spoolFolder, "delivery.lock");
   const lock = options.waits ? await waitForLock(lockFile, signal) : tryLock(lockFile);
@@ -70,18 +71,37 @@ class Pass {
     this.outage = contact.failure;
   }
 
-  /** Those that the console lacks, and those that it may have released, since its list no longer has them. */
-  async presentStops(changed: HeldAnalyses | undefined = this.contact.changed): Promise<void> {
-    const { spoolFolder, config, signal } = this.options;
-    const held = changed && new Set([...changed.quarantined, ...changed.rejected]);
-    const stops = listStops(spoolFolder, {
-      where: ({ isStored, analysisDigest }) => !isStored || held?.has(analysisDigest) === false,
+  async presentNewStops(): Promise<void> {
+    await this.present(
+      listStops(this.options.spoolFolder, {
+        where: ({ isStored, file }) => !isStored && !this.tried.has(file),
+      }),
+    );
+  }
+
+  /** The console's list no longer has their analyses, so it may have released them. */
+  async presentUnlistedStops(): Promise<void> {
+    const [{ spoolFolder }, { console_id }] = [this.options, this.contact.owner];
+    if (!console_id || this.outage) return;
+    await new HeldList(spoolFolder, console_id).whenChanged((held) => {
+      const stops = listStops(spoolFolder, {
+        where: ({ isStored, analysisDigest }) => isStored && !held.has(analysisDigest),
+      });
+      return this.present(stops.filter(({ record }) => record && this.isOurs(record)));
     });
-    for (const stop of stops.filter(({ file }) => !this.tried.has(file))) {
+  }
+
+  private async present(stops: Stop[]): Promise<boolean> {
+    const { config, signal } = this.options;
+    let areAllAnswered = true;
+    for (const stop of stops) {
       this.tried.add(stop.file);
-      if (stop.isStored && !(stop.record && this.isOurs(stop.record))) continue;
-      await this.attempt(stop.file, stop.record, () => stop.present(config, this.contact.owner, signal));
+      if (
+        !(await this.attempt(stop.file, stop.record, () => stop.present(config, this.contact.owner, signal)))
+      )
+        areAllAnswered = false;
     }
+    return areAllAnswered;
   }
 
   async deliverRun(folder: string): Promise<void> {
@@ -127,7 +147,7 @@ class Pass {
     const finalRun = spool.readFinal();
     let failures = 0;
     for (;;) {
-      await this.presentStops();
+      await this.presentNewStops();
       const batch = spool.segments.read(this.sender.maxBytes);
       try {
         const receipt = await this.sender.send(batch.isLast ? finalRun : spool.header.run, batch);

@@ -179,7 +179,7 @@ function readStop(file: string): Stop | undefined {
 export interface StopChoice {
   analysisId?: string;
   /** Picks by the file's name alone, so that the others are not read. */
-  where?(stop: Pick<Stop, "isStored" | "analysisDigest">): boolean;
+  where?(stop: Pick<Stop, "file" | "isStored" | "analysisDigest">): boolean;
 }
 
 export function listStops(spoolFolder: string, { analysisId, where = () => true }: StopChoice = {}): Stop[] {

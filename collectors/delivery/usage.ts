@@ -14,7 +14,8 @@ export function entriesOf(folder: string): Dirent[] {
 /** The bytes in a file, or in all of a folder's files. */
 export function sizeOf(folder: string, entry: Dirent): number {
   const path = join(folder, entry.name);
-  if (entry.isDirectory()) return folderSize(path);
+  // Holds are outside the cap, since one must always be made.
+  if (entry.isDirectory()) return entry.name === "stops" || entry.name === "consoles" ? 0 : folderSize(path);
   return entry.name === RESERVE ? 0 : (lstatSync(path, { throwIfNoEntry: false })?.size ?? 0);
 }
 

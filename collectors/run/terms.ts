@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import type { RunMode } from "@/lib/events/types";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
 import { rolloutMode } from "@/lib/policy/rollout";
+import { STATUS_TIMEOUT_MS } from "../delivery/client";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
 import { ownerOf } from "../delivery/identity";
 import { messageOf } from "../errors";
@@ -66,7 +67,12 @@ async function askConsole(
   const { contactConsole } = await import("../delivery/contact");
   const contact = offline
     ? Promise.resolve({ owner: ownerOf(spoolFolder, config) })
-    : contactConsole({ config, spoolFolder, report: (_kind, message) => notice(message) });
+    : contactConsole({
+        config,
+        spoolFolder,
+        timeoutMs: STATUS_TIMEOUT_MS,
+        report: (_kind, message) => notice(message),
+      });
   return {
     standing: (await import("./standing")).findStandingOfAll(ids, { ...request, contact, gaps }),
     source: new (await import("./console-policy")).ConsolePolicy({ ...request, contact }),

@@ -42,14 +42,16 @@ async function openDatabase(folder: string): Promise<PGlite> {
   return PGlite.create({ fs, startParams: DURABLE_START, extensions: { pg_trgm } });
 }
 
-async function serve(dataDir: string, socketFolder: string): Promise<void> {
+async function serve(dataDir: string, socketFolder: string, isRestart: boolean): Promise<void> {
   const parentGone = new Promise((resolve) =>
     process.connected ? process.once("disconnect", resolve) : resolve(null),
   );
   await lockFolder(dataDir);
   const db = await openDatabase(join(dataDir, "database"));
   mkdirSync(socketFolder, { recursive: true, mode: 0o700 });
-  rmSync(join(socketFolder, SOCKET_NAME), { force: true });
+  // After a full disk the console is still there, and so is its socket for backups.
+  const stale = readdirSync(socketFolder).filter((name) => !isRestart || name === SOCKET_NAME);
+  for (const name of stale) rmSync(join(socketFolder, name));
   // The pool holds one connection. The spares let it replace that one before the old socket has closed.
   const server = new PGLiteSocketServer({ db, path: join(socketFolder, SOCKET_NAME), maxConnections: 4 });
   await server.start();
@@ -70,7 +72,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => u
 process.umask(0o077);
 
 try {
-  await serve(String(process.argv[2]), String(process.argv[3]));
+  await serve(String(process.argv[2]), String(process.argv[3]), process.argv[4] === "restart");
   process.exit(0);
 } catch (error) {
   if (isOutOfSpace(error)) leaveFullDisk();

@@ -46,8 +46,8 @@ interface Started {
   ended: Promise<string>;
 }
 
-function startChild(script: string, folders: string[]): Started {
-  const child = fork(script, folders, { execArgv: [], stdio: ["ignore", "ignore", "inherit", "ipc"] });
+function startChild(script: string, args: string[]): Started {
+  const child = fork(script, args, { execArgv: [], stdio: ["ignore", "ignore", "inherit", "ipc"] });
   const ended = new Promise<string>((resolve) => {
     child.once("exit", (code, signal) =>
       resolve(code === DISK_FULL_STATUS ? DISK_FULL : `its process ended with ${signal ?? `status ${code}`}`),
@@ -97,7 +97,7 @@ export async function startEmbedded(
       do await sleep(ROOM_CHECK_MS);
       while (!closing && !hooks.hasRoom());
       if (closing) return;
-      started = startChild(script, [dataDir, socketFolder]);
+      started = startChild(script, [dataDir, socketFolder, "restart"]);
       if (!(await started.failure)) hooks.onFull?.(false);
     }
   }

@@ -116,3 +116,11 @@ export const settings = pgTable("console_setting", {
   name: text("name").primaryKey(),
   value: text("value").notNull(),
 });
+
+/** A single row, which a migration makes. */
+export const identity = pgTable("console_identity", {
+  /** Collectors know the console by it, wherever it is. */
+  id: uuid("id").primaryKey().defaultRandom(),
+  /** Random, so that a restored backup never repeats one. */
+  holdsVersion: uuid("holds_version").notNull().defaultRandom(),
+});

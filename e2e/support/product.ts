@@ -17,7 +17,12 @@ export class Product {
   readonly scratch = join(this.folder, "scratch");
   readonly decoyKey = join(this.home, ".ssh", "id_ed25519");
   readonly adminToken = randomBytes(24).toString("hex");
-  readonly env = { PATH: process.env.PATH, HOME: this.home, SANDBOX_AUDIT_HOME: join(this.folder, "own") };
+  readonly env = {
+    PATH: process.env.PATH,
+    HOME: this.home,
+    SANDBOX_AUDIT_HOME: join(this.folder, "own"),
+    SANDBOX_AUDIT_SENDER: "off",
+  };
 
   /** What the console has printed since it last started. */
   output = "";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { eq, inArray, sql } from "drizzle-orm";
+import { inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
-import { analyses, digestOf, settings } from "@/db/schema";
+import { analyses, digestOf, identity } from "@/db/schema";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { textSchema } from "@/lib/events/fields";
@@ -23,26 +23,23 @@ export const holdsSchema = z.object({
 });
 export type Holds = z.infer<typeof holdsSchema>;
 
-async function readSetting(db: Queryable, name: string): Promise<string> {
-  const [row] = await db.select().from(settings).where(eq(settings.name, name));
-  if (!row) throw new Error(`The setting ${name}, which a migration makes, is missing.`);
-  return row.value;
+async function readIdentity(db: Queryable): Promise<Omit<Holds, "held">> {
+  const [row] = await db.select().from(identity);
+  if (!row) throw new Error("The console's identity, which a migration makes, is missing.");
+  return { console_id: row.id, version: row.holdsVersion };
 }
 
-/** Random, so that a restored backup never repeats a version. The row stays locked until the change commits. */
+/** For each change of an analysis's status. Take every analysis's lock first, since this locks a row that all share. */
 export async function renewHoldsVersion(tx: Queryable): Promise<void> {
-  await tx.update(settings).set({ value: randomUUID() }).where(eq(settings.name, "holds_version"));
+  await tx.update(identity).set({ holdsVersion: randomUUID() });
 }
 
-export const readHoldsVersion = (db: Queryable): Promise<string> => readSetting(db, "holds_version");
+export const readHoldsVersion = async (db: Queryable): Promise<string> => (await readIdentity(db)).version;
 
 export async function listHolds(ctx: Context, query: z.infer<typeof holdsQuerySchema>): Promise<Holds> {
   requireRole(ctx.actor, "reader", "collector");
   // The version is read before the list, so a change between the two is fetched again next time.
-  const known = {
-    console_id: await readSetting(ctx.db, "console_id"),
-    version: await readHoldsVersion(ctx.db),
-  };
+  const known = await readIdentity(ctx.db);
   if (query.version === known.version) return { ...known, held: null };
   const rows = await ctx.db
     .select({

@@ -1,9 +1,9 @@
 import { isNode, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
+import { findExcessToken, TOO_MANY_VALUES } from "@/lib/text/yaml-size";
 import { UnreadableFile } from "./error";
 import type { LineOf } from "./sighting";
 import { fieldsOf, type Fields } from "./values";
 
-/** The parser takes about a hundred times a text's size in memory. */
 export const MAX_YAML_LENGTH = 2 ** 20;
 
 export function looksLikeYamlProfile(text: string): boolean {
@@ -35,6 +35,8 @@ function indexMaps(document: Document, lineAt: LineAt): Map<unknown, Map<unknown
 export function readYamlProfile(text: string): { record: Fields; lineOf: LineOf } {
   if (text.length > MAX_YAML_LENGTH)
     throw new UnreadableFile("A profile in YAML can be 1 MB at most. As JSON it can be 4 MB.");
+  if (findExcessToken(text) !== undefined)
+    throw new UnreadableFile(`The profile ${TOO_MANY_VALUES}. Give it as JSON.`);
   const lineCounter = new LineCounter();
   const lineAt: LineAt = (offset = 0) => lineCounter.linePos(offset).line;
   try {

@@ -5,7 +5,7 @@ import { analyses, rejectedEvents } from "@/db/schema";
 import { readHoldsVersion } from "@/lib/analyses/holds";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
-import { describeIssues, parse } from "@/lib/errors";
+import { AppError, describeIssues, parse } from "@/lib/errors";
 import { isImported } from "@/lib/events/imported";
 import { isAtLeast, type AnalysisStatus, type IngestReply } from "@/lib/events/types";
 import { refuseWhileRemoving } from "@/lib/retention/removals";
@@ -14,6 +14,7 @@ import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import { databaseDisk } from "@/lib/runtime";
 import type { SealKeys } from "@/lib/seals/keys";
 import { sealAfterBatch } from "@/lib/seals/seal-run";
+import { DISK_IS_FULL } from "@/lib/storage/disk";
 import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
 import { refuseUnlessResent } from "./others-runs";
 import { quarantine } from "./quarantine";
@@ -47,7 +48,7 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
     batch.run.mode === "enforce" &&
     valid.length === 1 &&
     valid.every(({ severity }) => isAtLeast(severity, threshold));
-  databaseDisk()?.requireRoom({ isStop });
+  if (databaseDisk()?.takesBatch({ isStop }) === false) throw new AppError("unavailable", DISK_IS_FULL);
 
   const reply = await transactInTurn(ctx.db, isStop, async (tx): Promise<IngestReply> => {
     let status = await lockAnalysis(tx, analysisId);

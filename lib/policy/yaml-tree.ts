@@ -1,5 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
 import type { ParsedNode, Scalar, YAMLError, YAMLMap } from "yaml";
+import { findExcessToken, TOO_MANY_VALUES } from "@/lib/text/yaml-size";
 import { quoted } from "./error";
 
 /** YAML as plain data that remembers where each part was written. Every scalar stays text. */
@@ -29,6 +30,8 @@ const TOO_DEEP = "The policy is nested too deeply.";
 /** Throws at the first fault, since those that follow are mostly its echoes. */
 export function readYamlTree(text: string): Tree {
   refuseMisleadingText(text);
+  const excess = findExcessToken(text);
+  if (excess !== undefined) throw new YamlFault(excess, `The policy ${TOO_MANY_VALUES}.`);
   // The failsafe schema keeps ~, 010 and `no` as written. The library's own check for repeated keys is quadratic.
   const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false, prettyErrors: false });
   const [error] = document.errors;

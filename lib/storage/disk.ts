@@ -1,5 +1,4 @@
 import { statfsSync } from "node:fs";
-import { AppError } from "@/lib/errors";
 import { log } from "@/lib/log";
 
 export const DISK_STATES = ["ok", "low", "full"] as const;
@@ -55,11 +54,10 @@ export class DatabaseDisk {
     return state;
   }
 
-  /** For a write. A server is always asked, since only that shows whether it has room again. */
-  requireRoom({ isStop }: { isStop: boolean }): void {
-    if (this.folder === undefined || this.state !== "full") return;
-    if (!isStop || (this.space?.freeBytes ?? 0) < STOPS_NEED_BYTES)
-      throw new AppError("unavailable", DISK_IS_FULL);
+  /** A server is always asked, since only that shows whether it has room again. */
+  takesBatch({ isStop }: { isStop: boolean }): boolean {
+    if (this.folder === undefined || this.state !== "full") return true;
+    return isStop && (this.space?.freeBytes ?? 0) >= STOPS_NEED_BYTES;
   }
 
   noteStopped(isStopped: boolean): void {

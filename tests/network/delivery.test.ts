@@ -35,7 +35,7 @@ test("a run is announced, its events arrive while it runs, and only the last bat
   expect(Math.max(...server.batches.map(({ events }) => events.length))).toBeLessThanOrEqual(5000);
   expect(server.batches.findIndex((batch) => batch.run.finished_at)).toBe(server.batches.length - 1);
   expect(run.problems).toEqual([]);
-  expect(readdirSync(spool)).toEqual([]);
+  expect(readdirSync(spool).filter((name) => /^(run-|set-aside)/.test(name))).toEqual([]);
   expect(statSync(spool).mode & 0o777).toBe(0o700);
 });
 
@@ -83,13 +83,13 @@ test("a stalled console does not hold the run, and the next run delivers the res
   const first = start();
   first.emit(7000);
   expect(await first.finish()).toEqual({ undelivered: 7000, spooled: 7000 });
-  expect(first.problems).toEqual([expect.stringContaining("in time")]);
+  expect(first.problems).toEqual([expect.stringContaining("in time"), expect.stringContaining("flush")]);
 
   server.handle = server.accept;
   await start().finish();
   expect(server.seqsOf(first.id)).toEqual(range(1, 7000));
   expect(server.batches.findLast(({ run }) => run.id === first.id).run.last_seq).toBe(7000);
-  expect(readdirSync(spool)).toEqual([]);
+  expect(readdirSync(spool).filter((name) => /^(run-|set-aside)/.test(name))).toEqual([]);
 });
 
 test("an urgent event overtakes a backlog", async () => {
@@ -125,7 +125,7 @@ test("a 400 that is not the console's own sets nothing aside", async () => {
   server.handle = server.accept;
   await start().finish();
   expect(server.seqsOf(first.id)).toEqual([1, 2, 3]);
-  expect(readdirSync(spool)).toEqual([]);
+  expect(readdirSync(spool).filter((name) => /^(run-|set-aside)/.test(name))).toEqual([]);
 });
 
 test("rejected events are reported and kept", async () => {
@@ -153,7 +153,10 @@ test("a wrong token loses nothing", async () => {
   const run = startDelivery({ ...server.config, token: "wrong" }, spool);
   run.emit(3);
   expect(await run.finish()).toEqual({ undelivered: 3, spooled: 3 });
-  expect(run.problems).toEqual([expect.stringContaining("does not accept the token")]);
+  expect(run.problems).toEqual([
+    expect.stringContaining("does not accept the token"),
+    expect.stringContaining("flush"),
+  ]);
 });
 
 test("with no usable spool, events still go out", async () => {
@@ -164,7 +167,10 @@ test("with no usable spool, events still go out", async () => {
   run.emit(10);
   expect(await run.finish()).toEqual(ALL_DELIVERED);
   expect(server.seqsOf(run.id)).toEqual(range(1, 10));
-  expect(run.problems).toEqual([expect.stringContaining("ENOTDIR")]);
+  expect(run.problems).toEqual([
+    expect.stringMatching(/spool.*ENOTDIR/),
+    expect.stringMatching(/held analyses.*ENOTDIR/),
+  ]);
 });
 
 test("on a full disk routine events give way, and the critical one arrives", async () => {

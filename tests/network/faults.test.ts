@@ -39,6 +39,12 @@ async function killCollector({ machine }: World, dice: Dice, tears: boolean) {
   }
 }
 
+async function whileUnreachable({ proxy }: World, work: () => Promise<unknown>) {
+  proxy.isDown = true;
+  await work();
+  proxy.isDown = false;
+}
+
 /** The lanes run side by side, so faults overlap. Within one they come in a random order. */
 const LANES: Record<string, Fault>[] = [
   {
@@ -63,6 +69,45 @@ const LANES: Record<string, Fault>[] = [
       await vi.waitUntil(() => proxy.dropped >= target, 100_000);
       proxy.dropRate = USUAL_DROP_RATE;
     },
+    async busyConsole({ proxy }, dice) {
+      await (proxy.stall = sleep(dice.between(3000, 6000)));
+    },
+    moveConsole: ({ proxy }, dice) => proxy.move(dice.between(0, 2000)),
+    async cutSpoolAtStop(world) {
+      const { machine } = world;
+      const analysis = `cut-${machine.jobs.length}`;
+      await whileUnreachable(world, async () => {
+        const job = machine.start(analysis, 1, true);
+        await job.done;
+        machine.cutAtViolation(job);
+      });
+      await machine.start(analysis, 1, false).done;
+    },
+    async quarantineByHand(world) {
+      const { machine, cluster } = world;
+      const analysis = `by-hand-${machine.jobs.length}`;
+      const isKnown = () => cluster.api(`analyses/${analysis}`).then(Boolean, () => false);
+      while (!(await isKnown())) await machine.start(analysis, 1, false).done;
+      const isHeld = () =>
+        cluster.api(`analyses/${analysis}`).then(
+          ({ status }) => status !== "active",
+          () => false,
+        );
+      while (!(await isHeld()))
+        await cluster.api(`analyses/${analysis}/quarantine`, { reason: "Test." }).catch(() => sleep(200));
+      // Any contact tells the machine, unless the disk has no room for the news.
+      for (
+        let other;
+        !other?.result ||
+        other.result.degradations.length > 0 ||
+        other.metFullDisk ||
+        other.events.length === 0;
+        await other.done
+      )
+        other = machine.start(`other-${machine.jobs.length}`, 1, false);
+      machine.held.set(analysis, "a reviewer's quarantine");
+      await whileUnreachable(world, () => machine.start(analysis, 1, false).done);
+    },
   },
 ];
 
@@ -84,6 +129,8 @@ async function keepRunningJobs(machine: Machine, dice: Dice, until: AbortSignal)
   while (!until.aborted) {
     const group = Math.floor(machine.jobs.length / COLLECTORS);
     await machine.start(`analysis-${group}`, dice.between(2, 25), group % 2 === 0).done;
+    if (machine.held.size > 0 && dice.chance(0.3))
+      await machine.start(dice.pick([...machine.held.keys()]), 1, false).done;
   }
 }
 
@@ -99,7 +146,7 @@ for (const [name, shape] of SHAPES) {
     console.log(`FAULT_SEED=${SEED} FAULT_ROUNDS=${ROUNDS}`);
     const cluster = await startCluster(shape);
     const proxy = await startLossyProxy(cluster.replicas, makeDice(SEED, "proxy"));
-    const machine = makeMachine(proxy.url, cluster.token);
+    const machine = makeMachine(proxy, cluster.token);
     const calm = new AbortController();
     onTestFinished(() => calm.abort());
 
@@ -112,6 +159,7 @@ for (const [name, shape] of SHAPES) {
     proxy.dropRate = 0;
     expect(await machine.flush()).toMatchObject({ status: 0 });
     expect(machine.runsInSpool()).toEqual([]);
+    expect(machine.leftBehind()).toEqual([]);
     const fresh = machine.start("afterwards", 1, true);
     await fresh.done;
     expect(fresh.result).toMatchObject({ outcome: "stopped", undelivered_events: 0 });

@@ -54,7 +54,7 @@ test("flush fails while the console is down, and exits 0 once the spool is empty
   await server.restart();
   expect(await flush()).toMatchObject({ status: 0, stdout: expect.stringContaining("6 events of 1 run") });
   expect(server.seqsOf(id)).toEqual(range(1, 6));
-  expect(readdirSync(spool)).toEqual([]);
+  expect(readdirSync(spool).filter((name) => /^(run-|set-aside)/.test(name))).toEqual([]);
 });
 
 test("a live collector's spool is left alone, and delivered once it is killed", async () => {
@@ -81,7 +81,7 @@ test("a live collector's spool is left alone, and delivered once it is killed", 
   await collector.kill();
   expect((await flush()).status).toBe(0);
   expect(server.seqsOf(id)).toEqual(range(1, 5));
-  expect(server.batches.at(-1).run.finished_at).toBeUndefined();
+  expect(server.batches.at(-1).run).toMatchObject({ finished_at: expect.any(String), cut_short: true });
 });
 
 test("collectors that share a spool deliver each left-over run once", async () => {
@@ -125,6 +125,7 @@ test("a run of a newer format is left as it is, and a damaged one is set aside",
 test("another console's run is sent only when asked for", async () => {
   const { server, flush, leaveRun } = await setUp();
   const former = await startFakeConsole();
+  former.config.token = "another-token";
   const { id } = await leaveRun(former);
   expect(await flush()).toMatchObject({ status: 1, stderr: expect.stringContaining(former.config.url) });
   expect(server.requests + former.requests).toBe(0);

@@ -63,7 +63,7 @@ test("a named policy is fetched, recorded and cached, and each way of not gettin
   const cache = join(box.root, "collector/policies");
   const refused = { env: { ...env, SANDBOX_AUDIT_TOKEN: "revoked" } };
   const [prying, ...turnedAway] = await Promise.all([
-    box.run(["cat", join(cache, readdirSync(cache)[0])]),
+    box.run(["cat", join(cache, readdirSync(cache, { recursive: true }).at(-1))]),
     run("etl", [], refused),
     run("default", [], refused),
   ]);
@@ -120,9 +120,9 @@ test("a silent console is asked everything at once, so it costs one timeout", as
   onTestFinished(() => void silent.close());
   const env = { SANDBOX_AUDIT_URL: `http://127.0.0.1:${silent.address().port}`, SANDBOX_AUDIT_TOKEN: "any" };
   const { finished } = makeSandbox().start("true", { online: true, env, flags: ["--policy", "etl"] });
-  await vi.waitFor(() => expect(waiting).toHaveLength(3), 30_000);
+  await vi.waitFor(() => expect(waiting).toHaveLength(4), 30_000);
   // A request that has timed out would have closed its connection.
-  expect(waiting.map((socket) => socket.resume().readableEnded)).toEqual([false, false, false]);
+  expect(waiting.map((socket) => socket.resume().readableEnded)).toEqual([false, false, false, false]);
   for (const socket of waiting) socket.destroy();
   expect((await finished).result.cause.message).toMatch(/not in this machine's cache/);
 });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -137,11 +137,11 @@ test("an analysis stopped while the console is down stays refused until the cons
   // The console has never heard of the analysis, which is no release.
   await relay.reconnect();
   relay.cut = /events$/;
-  expect((await run("echo ran")).stderr).toContain("has yet to get that run");
+  expect((await run("echo ran")).stderr).toContain("did not take that stop");
   relay.cut = undefined;
   expect(await run("echo ran")).toMatchObject(REFUSED);
   relay.disconnect();
-  expect((await run("echo ran", "--dry-run")).stderr).toContain("the console's last word");
+  expect((await run("echo ran", "--dry-run")).stderr).toContain("stopped on this machine");
 
   await release("outage");
   await relay.reconnect();
@@ -150,7 +150,7 @@ test("an analysis stopped while the console is down stays refused until the cons
   expect(await run("echo ran")).toMatchObject(RAN);
 });
 
-test("a stop that was set aside on its way is not taken for released", async () => {
+test("a stop opens its task though the rest of its run is lost", async () => {
   const [box, relay] = [makeSandbox(), await startRelay()];
   const home = temporaryFolder();
   const run = (command) =>
@@ -161,9 +161,11 @@ test("a stop that was set aside on its way is not taken for released", async () 
   writeFileSync(join(home, String(segment)), "torn\n");
   await relay.reconnect();
 
-  const refused = await run("echo ran");
-  expect(refused).toMatchObject(REFUSED);
-  rmSync(/then delete (\S+)/.exec(refused.stderr)![1]);
+  expect(await run("echo ran")).toMatchObject(REFUSED);
+  expect((await get("reviews?analysis_id=torn")).reviews).toMatchObject([
+    { cause: { path_or_addr: box.key } },
+  ]);
+  await release("torn");
   expect(await run("echo ran")).toMatchObject(RAN);
 });
 
@@ -172,9 +174,9 @@ test.each(["--enforce", "--dry-run"])("a job cannot erase a hold, even inside sc
   const state = join(box.scratch, "state");
   const down = { ...env, SANDBOX_AUDIT_URL: "http://127.0.0.1:1", SANDBOX_AUDIT_HOME: state };
   await box.run(["cat", box.key], { ...online("held"), env: down });
-  const holds = readdirSync(join(state, "spool/held"));
+  const holds = readdirSync(join(state, "spool/stops"));
   expect(holds).toHaveLength(1);
-  for (const [index, attack] of [`rm state/spool/held/${holds[0]}`, "mv state elsewhere"].entries()) {
+  for (const [index, attack] of [`rm state/spool/stops/${holds[0]}`, "mv state elsewhere"].entries()) {
     const { denied } = await box.run(attack, { ...online(`eraser-${index}`, mode), env: down });
     expect(denied).toContainEqual(expect.objectContaining({ blocked: true }));
   }

@@ -177,6 +177,6 @@ test("a folder that a killed collector left without a header is deleted, but not
   const { spoolFolder, flush } = await setUp();
   for (const name of ["run-1-old", "run-2-new"]) mkdirSync(join(spoolFolder, name), { recursive: true });
   utimesSync(join(spoolFolder, "run-1-old"), 1, 1);
-  expect(await flush()).toEqual({ runs: 0, events: 0, left: [] });
-  expect(readdirSync(spoolFolder)).toEqual(["run-2-new"]);
+  expect(await flush()).toMatchObject({ runs: 0, events: 0, left: [] });
+  expect(readdirSync(spoolFolder).filter((name) => name.startsWith("run-"))).toEqual(["run-2-new"]);
 });

@@ -51,7 +51,7 @@ export async function startFakeConsole() {
     const isGzip = request.headers["content-encoding"] === "gzip";
     const body = await text(isGzip ? request.pipe(createGunzip()) : request).catch(() => undefined);
     if (body === undefined) return;
-    const isForHolds = request.url!.startsWith("/api/senate/holds?");
+    const isForHolds = request.url!.startsWith("/api/senate/holds");
     if (!isForHolds) fake.requests += 1;
     if (request.headers.authorization !== "Bearer test-token") return answer(response, 401);
     if (isForHolds)

@@ -31,6 +31,8 @@ export interface Job {
   spooled: number[];
   torn: number[];
   metFullDisk: boolean;
+  /** Why its analysis was held when it was started, which means that it must not run. */
+  heldBy?: string;
 }
 
 const isRunning = ({ collector }: Job) => collector.exitCode === null && collector.signalCode === null;
@@ -43,22 +45,28 @@ const seqsIn = (segment: string): number[] =>
   );
 
 /** Real collectors that share one spool, on a small disk of its own. */
-export function makeMachine(url: string, token: string) {
+export function makeMachine(console: { url: string }, token: string) {
   const box = makeSandbox();
   const disk = temporaryFolder();
   execFileSync("mount", ["-t", "tmpfs", "-o", `size=${DISK_BYTES}`, "tmpfs", disk]);
   const spool = join(disk, "spool");
   const filler = join(disk, "filler");
   const env = {
-    SANDBOX_AUDIT_URL: url,
+    get SANDBOX_AUDIT_URL() {
+      return console.url;
+    },
+    SANDBOX_AUDIT_SENDER: "on",
     SANDBOX_AUDIT_TOKEN: token,
     SANDBOX_AUDIT_HOME: disk,
     TMPDIR: box.outside,
   };
   const jobs: Job[] = [];
+  /** The analyses that this machine knows to be held, each with the reason. */
+  const held = new Map<string, string>();
   onTestFinished(async () => {
     for (const job of jobs) job.collector.kill("SIGKILL");
     await Promise.allSettled(jobs.map(({ done }) => done));
+    rmSync(spool, { recursive: true, force: true, maxRetries: 5 });
     execFileSync("umount", ["--lazy", disk]);
   });
 
@@ -77,9 +85,12 @@ export function makeMachine(url: string, token: string) {
 
   return {
     jobs,
+    held,
+    leftBehind: () =>
+      readdirSync(box.outside, { recursive: true }).filter((name) => name.includes("sandbox-audit-")),
     running: () => jobs.filter(isRunning),
     runsInSpool: () => readdirSync(spool).filter((name) => existsSync(join(spool, name, "run.json"))),
-    flush: () => box.command(["flush"], { env }),
+    flush: () => box.command(["flush", "--wait", "2m"], { env }),
 
     /** Writes files in bursts, repeats a denied write, and at the end may read the decoy key. */
     start(analysis: string, bursts: number, violates: boolean) {
@@ -105,6 +116,7 @@ export function makeMachine(url: string, token: string) {
         if (existsSync(auditLog)) job.events = wholeLines(auditLog).map((line) => JSON.parse(line));
         if (status !== null) job.result = JSON.parse(readFileSync(resultFile, "utf8"));
         else if (child.signalCode !== "SIGKILL") throw new Error(`${label} died of ${child.signalCode}`);
+        if (job.result?.cause?.event) held.set(analysis, `the stop of ${label}`);
       });
       const metFullDisk = existsSync(filler);
       const job: Job = {
@@ -116,6 +128,7 @@ export function makeMachine(url: string, token: string) {
         spooled: [],
         torn: [],
         metFullDisk,
+        heldBy: held.get(analysis),
       };
       jobs.push(job);
       return job;
@@ -139,6 +152,25 @@ export function makeMachine(url: string, token: string) {
       job.collector.kill("SIGKILL");
       await job.done;
       return tear ? job.torn.length > 0 : !job.result;
+    },
+
+    /** Drops the records from the violation on, which leaves no sign of damage. Call it while nothing is delivered. */
+    cutAtViolation(job: Job) {
+      for (const segment of segmentsOf(job)) {
+        const lines = wholeLines(segment);
+        const at =
+          job.torn.length > 0 ? 0 : lines.findIndex((line) => line.includes('"severity":"critical"'));
+        if (at < 0) continue;
+        const before = seqsIn(segment);
+        writeFileSync(
+          segment,
+          lines
+            .slice(0, at)
+            .map((line) => `${line}\n`)
+            .join(""),
+        );
+        job.torn.push(...before.slice(seqsIn(segment).length));
+      }
     },
 
     /** Takes whatever is free. Call it again for what collectors have freed since. */

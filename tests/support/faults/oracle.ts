@@ -51,16 +51,24 @@ function* judgeJob(job: Job, run, stored: any[], acknowledged: Set<number>) {
   if (absent(acknowledged).length > 0) yield `acknowledged but not stored: ${list(absent(acknowledged))}`;
   if (absent(job.spooled).length > 0) yield `on disk but not stored: ${list(absent(job.spooled))}`;
 
+  if (job.heldBy && job.events.length > 0) yield `it ran, in spite of ${job.heldBy}`;
+  if (job.result?.cause?.event && !(seqs.has(job.result.cause.event.seq) && run.review_id))
+    yield "its stop has no task";
+  if (run && !run.finished_at) yield "it is still listed as running";
+
   const missing = absent(job.events.map(({ seq }) => seq));
-  if (missing.length > 0 && run?.finished_at && run.missing_events === 0)
+  if (missing.length > 0 && run?.finished_at && !run.incomplete)
     yield `it looks complete, but lacks ${list(missing)}`;
   if (job.metFullDisk) {
     // On a disk with no room even for the notice of a loss, that notice is missing too.
-    const unexplained = missing.filter((seq) => job.events[seq - 1].path_or_addr !== "events_lost");
+    const unexplained = missing.filter(
+      (seq) => job.events[seq - 1].path_or_addr !== "events_lost" && !job.torn.includes(seq),
+    );
     if (job.result && unexplained.length > admittedLoss(job))
       yield `it lacks ${list(missing)}, but admits ${admittedLoss(job)}`;
   } else if (job.result) {
-    if (missing.length > 0) yield `it ended in good order, but lacks ${list(missing)}`;
+    if (missing.some((seq) => !job.torn.includes(seq)))
+      yield `it ended in good order, but lacks ${list(missing)}`;
     if (job.events.length > 0 && run?.last_seq !== job.events.length) yield "its end was not recorded";
   } else {
     const holes = missing.filter((seq) => seq < Math.max(0, ...seqs) && !job.torn.includes(seq));
@@ -120,7 +128,8 @@ export async function consultOracle(
   let quarantines = 0;
   for (const [id, own] of ofAnalysis) {
     note(`summary of ${id}`, judgeSummary(await api(`sandbox-audit/summary?analysis_id=${id}`), own));
-    const violated = own.some(({ severity }) => severity === "high" || severity === "critical");
+    const violated =
+      id.startsWith("by-hand") || own.some(({ severity }) => severity === "high" || severity === "critical");
     const { status } = await api(`analyses/${id}`);
     const found = [
       status,
@@ -138,6 +147,8 @@ export async function consultOracle(
   const total = (count: (job: Job) => number) => jobs.reduce((sum, job) => sum + count(job), 0);
   const figures = {
     runs: jobs.length,
+    stops: total(({ result }) => Number(!!result?.cause?.event)),
+    rerunsWhileHeld: total(({ heldBy }) => Number(!!heldBy)),
     refused: total(({ result }) => Number(result?.outcome === "refused")),
     recorded: total((job) => job.events.length),
     stored: events.length,

@@ -2,6 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import type { Dice } from "./dice";
 
@@ -13,6 +14,15 @@ export async function startLossyProxy(replicas: { url: string }[], dice: Dice) {
     /** The share of replies to batches that never reach the collector. */
     dropRate: 0,
     dropped: 0,
+    isDown: false,
+    /** While set, every request waits for it, as at a busy console. */
+    stall: undefined as Promise<unknown> | undefined,
+    /** Goes away, and comes back on another port. */
+    async move(pauseMs: number) {
+      server.close().closeAllConnections();
+      await sleep(pauseMs);
+      await listen();
+    },
     duplicates: 0,
     /** Each job's `seq`s, by its label. */
     acknowledged: new Map<string, Set<number>>(),
@@ -23,6 +33,8 @@ export async function startLossyProxy(replicas: { url: string }[], dice: Dice) {
   const server = createServer(async (incoming, response) => {
     try {
       const body = await buffer(incoming);
+      await proxy.stall;
+      if (proxy.isDown) return void response.destroy();
       const batch = body.length > 0 ? JSON.parse(body.toString()) : undefined;
       const index = dice.between(0, replicas.length - 1);
       const { method, headers } = incoming;
@@ -48,9 +60,12 @@ export async function startLossyProxy(replicas: { url: string }[], dice: Dice) {
       response.destroy();
     }
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  async function listen() {
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    proxy.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  }
+  await listen();
   onTestFinished(() => server.close().closeAllConnections());
-  proxy.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return proxy;
 }
 
