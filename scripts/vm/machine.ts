@@ -16,8 +16,28 @@ const SHIPPED = [
   ...["koffi", "@koromix", "@electric-sql"].map((name) => `node_modules/${name}`),
 ];
 
+export const EMULATED = [
+  "-accel",
+  "tcg",
+  "-smp",
+  "1",
+  "-m",
+  "1536",
+  "-nic",
+  "none",
+  "-display",
+  "none",
+  "-no-reboot",
+];
+
+const escaped = (path: string): string => path.replaceAll(",", ",,");
+
+export function driveOf(file: string, { keepsWrites = false } = {}): string {
+  return `file=${escaped(file)},format=raw,if=virtio,snapshot=${keepsWrites ? "off" : "on"}`;
+}
+
 /** What the guest finds in /opt. */
-async function makePayload(work: string): Promise<string> {
+export async function makePayload(work: string, addTo?: (folder: string) => void): Promise<string> {
   const [folder, disk] = [join(work, "payload"), join(work, "payload.ext4")];
   const filter = (path: string): boolean => !/\/koffi\/(vendor|doc)$/.test(path);
   for (const part of SHIPPED) {
@@ -27,6 +47,7 @@ async function makePayload(work: string): Promise<string> {
   await seedEmptyDatabase(join(folder, "empty-console"));
   cpSync(process.execPath, join(folder, "node"));
   cpSync(join(ROOT, "scripts/vm/agent.py"), join(folder, "agent.py"));
+  addTo?.(folder);
   makeDisk(folder, disk);
   return disk;
 }
@@ -34,10 +55,8 @@ async function makePayload(work: string): Promise<string> {
 /** Boots a guest with no network, which ends with this process. Gives the socket of its agent. */
 export async function boot({ disk, kernel, initrd }: Image, work: string): Promise<string> {
   const [socket, log] = [join(work, "agent.sock"), join(work, "console.log")];
-  const escaped = (path: string): string => path.replaceAll(",", ",,");
-  const drive = (file: string): string => `file=${escaped(file)},format=raw,if=virtio,snapshot=on`;
   const options = [
-    ["-accel", "tcg", "-smp", "1", "-m", "1536", "-nic", "none", "-display", "none", "-no-reboot"],
+    EMULATED,
     [
       "-kernel",
       kernel,
@@ -46,7 +65,7 @@ export async function boot({ disk, kernel, initrd }: Image, work: string): Promi
       "-append",
       "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off",
     ],
-    ["-drive", drive(disk), "-drive", drive(await makePayload(work)), "-serial", `file:${log}`],
+    ["-drive", driveOf(disk), "-drive", driveOf(await makePayload(work)), "-serial", `file:${log}`],
     ["-chardev", `socket,id=agent,path=${escaped(socket)},server=on,wait=off`],
     ["-device", "virtio-serial", "-device", "virtserialport,chardev=agent,name=agent"],
   ];

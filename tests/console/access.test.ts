@@ -27,6 +27,7 @@ const PUBLIC = [
 const FOR_COLLECTORS = [
   "GET /api/senate/analyses/[id]",
   "GET /api/senate/exceptions/active",
+  "GET /api/senate/holds",
   "GET /api/senate/policies/[id]",
   "GET /api/senate/sandbox-audit/imports",
   "POST /api/senate/sandbox-audit/events",

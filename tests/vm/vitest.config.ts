@@ -1,7 +1,10 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-// `npm run test:vm` boots the guest that these tests need. They share it, one at a time.
+// `npm run test:vm` boots the guest that these tests need. They share it, one at a time,
+// but for the power cuts, which boot their own.
 export default defineConfig({
+  resolve: { alias: { "@": fileURLToPath(new URL("../..", import.meta.url)) } },
   test: {
     include: ["tests/vm/**/*.test.ts"],
     fileParallelism: false,
