@@ -7,6 +7,7 @@ import { ownerOf, rememberAddresses, type Owner } from "./identity";
 import { waitForLock } from "./lock";
 
 const LOCK_PATIENCE_MS = 1000;
+const TRIES = 3;
 
 export interface Contact {
   /** The console that answered, or else the one that this machine last knew there. */
@@ -24,7 +25,7 @@ export interface ContactOptions {
 }
 
 /** Learns which console is at the URL, and brings this machine's list of its held analyses up to date. Never rejects. */
-export async function contactConsole(options: ContactOptions): Promise<Contact> {
+export async function contactConsole(options: ContactOptions, triesLeft = TRIES): Promise<Contact> {
   const { config, spoolFolder, report } = options;
   const known = ownerOf(spoolFolder, config);
   const knownVersion = known.console_id && new HeldList(spoolFolder, known.console_id).version;
@@ -37,11 +38,14 @@ export async function contactConsole(options: ContactOptions): Promise<Contact> 
     if (held) {
       list.makeFolder();
       const lock = await waitForLock(`${list.folder}/lock`, AbortSignal.timeout(LOCK_PATIENCE_MS));
+      // Another collector has written meanwhile, and versions do not say which of the two lists is newer.
+      const isOvertaken = ![undefined, knownVersion, version].includes(list.version) && known.console_id === console_id;
       try {
-        list.write(held, version, config.url);
+        if (!isOvertaken) list.write(held, version, config.url);
       } finally {
         closeSync(lock);
       }
+      if (isOvertaken && triesLeft > 1) return await contactConsole(options, triesLeft - 1);
     }
     rememberAddresses(spoolFolder, known, console_id);
   } catch (error) {

@@ -90,11 +90,9 @@ export class Delivery {
 
   /** Holds the analysis on this machine, and tells the console at once, past any batch that is on its way. */
   recordStop(violation: AuditEvent): void {
-    try {
-      this.stopRecord = this.slot?.fill(violation);
-    } catch (error) {
-      this.report("stop", `The stop could not be recorded on this machine: ${messageOf(error)}`);
-    }
+    this.stopRecord = this.slot?.fill(violation, (error) =>
+      this.report("stop", `The stop could not be written on this machine: ${messageOf(error)}`),
+    );
     this.presentStop();
   }
 

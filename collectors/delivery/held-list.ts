@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { AnalysisStatus } from "@/lib/events/types";
 import type { HeldAnalyses } from "./client";
@@ -15,7 +15,9 @@ export class HeldList {
 
   /** In a file of its own, so that a contact which finds nothing changed does not read the list. */
   get version(): string | undefined {
-    return this.readText("version");
+    const [version, bytes] = this.readText("version")?.split(" ") ?? [];
+    // A list that has been cut or removed has no version, and so is fetched again.
+    return bytes === String(statSync(join(this.folder, "held.json"), { throwIfNoEntry: false })?.size) ? version : undefined;
   }
 
   /** Where the console was when the list last changed. */
@@ -27,7 +29,7 @@ export class HeldList {
     const file = join(this.folder, "held.json");
     const held = existsSync(file) ? readJson<HeldAnalyses>(file) : { quarantined: [], rejected: [] };
     if (held) return held;
-    throw new Error(`${file} is damaged`);
+    throw new Error(`${file} is damaged. The next contact with the console replaces it`);
   }
 
   statusOf(analysisId: string): AnalysisStatus {
@@ -37,10 +39,11 @@ export class HeldList {
 
   /** The caller holds the folder's lock, so the version is never newer than the list. */
   write(held: HeldAnalyses, version: string, url: string): void {
-    replaceFile(join(this.folder, "held.json"), JSON.stringify(held), { flush: true });
+    const text = JSON.stringify(held);
+    replaceFile(join(this.folder, "held.json"), text, { flush: true });
     syncPath(this.folder);
     replaceFile(join(this.folder, "url"), url);
-    replaceFile(join(this.folder, "version"), version);
+    replaceFile(join(this.folder, "version"), `${version} ${Buffer.byteLength(text)}`);
   }
 
   /** Calls `settle` with the list, unless that has succeeded for this version already. */

@@ -17,20 +17,21 @@ import {
 import { basename, dirname, join } from "node:path";
 import type { AnalysisStatus, AuditEvent, RunRecord } from "@/lib/events/types";
 import { codeOf } from "../errors";
-import { fetchAnalysisStatus, ingestBody, postBatch } from "./client";
+import { ingestBody, postBatch } from "./client";
 import type { ConsoleConfig } from "./config";
 import { replaceFile, syncPath } from "./files";
 import { digestOf, type Owner } from "./identity";
 import { tryLock } from "./lock";
-import { ConsoleError, printable } from "./request";
-import { allocate } from "./reserve";
+import { printable } from "./request";
+import { allocate, isOutOfSpace } from "./reserve";
 
 const FORMAT_VERSION = 1;
 /** Room for the violation, beside the run's record. */
 const EVENT_BYTES = 64 * 1024;
 /** Ends the name of a stop that the console is known to have. */
 const STORED = ".stored";
-const FORBIDDEN = 403;
+/** Ends the name of the room for a stop, while the job runs. */
+const SLOT = ".slot";
 
 interface StopRecord extends Owner {
   version: number;
@@ -54,7 +55,7 @@ export class StopSlot {
     private readonly run: RunRecord,
   ) {
     mkdirSync(stopsFolder(spoolFolder), { recursive: true, mode: 0o700 });
-    this.file = join(stopsFolder(spoolFolder), `${digestOf(run.analysis_id)}.${run.id}`);
+    this.file = join(stopsFolder(spoolFolder), `${digestOf(run.analysis_id)}.${run.id}${SLOT}`);
     // Made under another name, since an empty or unlocked file would be taken for what a dead collector left.
     const draft = join(dirname(this.file), `.${run.id}`);
     const fd = tryLock(draft, { flags: "w" });
@@ -70,21 +71,36 @@ export class StopSlot {
     this.fd = fd;
   }
 
-  /** It is on disk when this returns. */
-  fill(violation: AuditEvent): Stop {
-    const fits = Buffer.byteLength(JSON.stringify(violation)) < EVENT_BYTES - 100;
-    const event = fits
-      ? violation
-      : { ...violation, path_or_addr: violation.path_or_addr.slice(0, 8192), raw_detail: undefined };
+  /** It is on disk when this returns. If `onFailure` is called, the file's name still holds the analysis. */
+  fill(event: AuditEvent, onFailure: (error: unknown) => void): Stop {
     const record: StopRecord = { version: FORMAT_VERSION, ...this.owner, run: this.run, event };
-    const bytes = Buffer.from(JSON.stringify(record));
+    const stop = new Stop(this.file, record);
     this.isFilled = true;
-    for (let done = 0; done < bytes.length;)
-      done += writeSync(this.fd, bytes, done, bytes.length - done, done);
+    try {
+      stop.rename("");
+    } catch {
+      // A full disk may have no room for the name. A slot that holds more than zeros is a stop too.
+    }
+    try {
+      this.write(record);
+      for (const folder of [dirname(this.file), dirname(dirname(this.file))]) syncPath(folder);
+    } catch (error) {
+      onFailure(error);
+    }
+    return stop;
+  }
+
+  private write(record: StopRecord): void {
+    const bytes = Buffer.from(JSON.stringify(record));
+    try {
+      for (let done = 0; done < bytes.length; ) done += writeSync(this.fd, bytes, done, bytes.length - done, done);
+    } catch (error) {
+      // Only an outsize detail needs more than the room that was taken.
+      if (!isOutOfSpace(error) || !record.event.raw_detail) throw error;
+      return this.write({ ...record, event: { ...record.event, raw_detail: undefined } });
+    }
     ftruncateSync(this.fd, bytes.length);
     fdatasyncSync(this.fd);
-    for (const folder of [dirname(this.file), dirname(dirname(this.file))]) syncPath(folder);
-    return new Stop(this.file, record);
   }
 
   close(): void {
@@ -113,7 +129,9 @@ export class Stop {
   async present(config: ConsoleConfig, owner: Owner, signal?: AbortSignal): Promise<AnalysisStatus> {
     const { record } = this;
     if (!record) throw new Error(`${this.file} cannot be read`);
-    const status = await this.post(config, record, signal);
+    const body = ingestBody(record.run, [Buffer.from(JSON.stringify(record.event))]);
+    const { rejected, analysis_status: status } = await postBatch(config, body, { signal });
+    if (rejected[0]) throw new Error(`The console rejected the stop: ${printable(rejected[0].message)}`);
     try {
       if (status === "active") rmSync(this.file, { force: true });
       else this.markStored({ ...record, ...owner });
@@ -123,38 +141,23 @@ export class Stop {
     return status;
   }
 
-  private async post(
-    config: ConsoleConfig,
-    { run, event }: StopRecord,
-    signal?: AbortSignal,
-  ): Promise<AnalysisStatus> {
-    try {
-      const body = ingestBody(run, [Buffer.from(JSON.stringify(event))]);
-      const { rejected, analysis_status } = await postBatch(config, body, { signal });
-      if (rejected[0]) throw new Error(`The console rejected the stop: ${printable(rejected[0].message)}`);
-      return analysis_status;
-    } catch (error) {
-      // The console has the run, but takes more of it only from the token that began it.
-      if (!this.isStored || !(error instanceof ConsoleError) || error.detail.status !== FORBIDDEN)
-        throw error;
-      return fetchAnalysisStatus(config, run.analysis_id);
-    }
+  rename(ending: string): void {
+    const file = this.file.replace(/\.(slot|stored)$/, "") + ending;
+    renameSync(this.file, file);
+    this.file = file;
   }
 
   private markStored(record: StopRecord): void {
-    if (!this.isStored) {
-      renameSync(this.file, this.file + STORED);
-      this.file += STORED;
-    }
-    if (record.console_id !== this.record?.console_id)
-      replaceFile(this.file, JSON.stringify(record), { flush: true });
+    const isAnothers = record.console_id !== this.record?.console_id;
+    if (isAnothers && existsSync(this.file)) replaceFile(this.file, JSON.stringify(record), { flush: true });
+    if (!this.isStored) this.rename(STORED);
   }
 }
 
 /** Undefined for a slot that has not been filled. One whose collector has died is removed. */
 function readStop(file: string): Stop | undefined {
   const bytes = readFileSync(file);
-  if (bytes.length >= EVENT_BYTES && bytes.equals(Buffer.alloc(bytes.length))) {
+  if (file.endsWith(SLOT) && bytes.equals(Buffer.alloc(bytes.length))) {
     const lock = tryLock(file, { flags: "r" });
     // Its collector may have filled it and ended since it was read.
     const isAbandoned = lock !== undefined && readFileSync(file).equals(bytes);
@@ -187,14 +190,15 @@ export function listStops(spoolFolder: string, { analysisId, where = () => true 
   const prefix = analysisId === undefined ? "" : digestOf(analysisId);
   const names = existsSync(folder) ? readdirSync(folder) : [];
   const files = names
-    .filter((name) => name.startsWith(prefix) && /^[^.]+\.[^.]+(\.stored)?$/.test(name))
+    .filter((name) => name.startsWith(prefix) && /^[^.]+\.[^.]+(\.slot|\.stored)?$/.test(name))
     .map((name) => join(folder, name));
   const read = (file: string): Stop[] => {
     try {
       return [readStop(file) ?? []].flat();
     } catch (error) {
-      // Another collector has seen it stored, or released.
-      if (codeOf(error) === "ENOENT") return file.endsWith(STORED) ? [] : read(file + STORED);
+      // Another collector has filled it, or has seen it stored or released.
+      const next = file.endsWith(SLOT) ? file.slice(0, -SLOT.length) : file + STORED;
+      if (codeOf(error) === "ENOENT") return file.endsWith(STORED) ? [] : read(next);
       throw error;
     }
   };

@@ -93,12 +93,8 @@ async function findStanding(request: StandingRequest): Promise<Standing> {
       });
     return { status };
   } catch (error) {
-    gaps.push({
-      id: "holds_unknown",
-      message: `Whether this analysis is held on this machine is unknown: ${messageOf(error)}`,
-    });
-    const answer = await ask();
-    return { status: typeof answer === "string" ? answer : "active" };
+    const statusNote = `That is assumed, because this machine's holds cannot be read: ${messageOf(error)}`;
+    return { status: "quarantined", statusNote };
   }
 }
 

@@ -25,6 +25,7 @@ const UPKEEP_INTERVAL_MS = 60_000;
 /** Under retention the table stops growing, and only a vacuum lets new events reuse the space. */
 const MAX_EVENTS_BETWEEN_UPKEEPS = 500_000;
 const ROOM_CHECK_MS = 500;
+const LONGEST_PAUSE_MS = 30_000;
 const MAX_SOCKET_PATH_BYTES = 103;
 const DISK_FULL = "its disk is full";
 
@@ -89,11 +90,15 @@ export async function startEmbedded(
   let closing = false;
 
   async function outlastFullDisks(): Promise<void> {
-    for (;;) {
+    for (let pauseMs = 0; ; ) {
+      const startedAt = Date.now();
       const how = await started.ended;
       if (closing) return;
       if (how !== DISK_FULL || !hooks.hasRoom) return hooks.onLost(how);
       hooks.onFull?.(true);
+      // A quota is full while the disk seems to have room, so each quick relapse doubles the wait.
+      pauseMs = Date.now() - startedAt > LONGEST_PAUSE_MS ? 0 : Math.min(2 * pauseMs + ROOM_CHECK_MS, LONGEST_PAUSE_MS);
+      await sleep(pauseMs, undefined, { ref: false });
       do await sleep(ROOM_CHECK_MS);
       while (!closing && !hooks.hasRoom());
       if (closing) return;

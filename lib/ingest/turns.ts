@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import pLimit from "p-limit";
 import type { Pool } from "pg";
 import type { Database, Queryable } from "@/db/client";
@@ -47,7 +48,11 @@ function groupCommits(db: Database): Queue {
       const run = (tx: Queryable): Promise<() => void> =>
         tx.transaction(work).then(
           (result) => () => resolve(result),
-          (error: unknown) => () => reject(error),
+          async (error: unknown) => {
+            // If the savepoint itself failed, `commit` would roll everything back and report no error.
+            await tx.execute(sql`select 1`);
+            return () => reject(error);
+          },
         );
       waiting.push({ run, reject });
       void inTurn(commitGroup);

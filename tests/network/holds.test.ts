@@ -252,3 +252,17 @@ test("a hold that 0.1 left lasts until its stop has a task and is released", asy
   await get(`reviews/${(await tasksOf(analysis))[0].id}/verdict`, { verdict: "benign" });
   expect(await run(analysis)).toMatchObject(RAN);
 });
+
+test("a stop is released under another token too, and holds that cannot be read refuse the run", async () => {
+  const { box, home, up, run, get, tasksOf } = await makeMachine();
+  const served = await up();
+  const other = { SANDBOX_AUDIT_URL: served.url, SANDBOX_AUDIT_TOKEN: await served.createToken("collector") };
+  await run("thief", `cat ${box.key}`);
+  expect(await run("thief", undefined, other)).toMatchObject(REFUSED);
+  await get(`reviews/${(await tasksOf("thief"))[0].id}/verdict`, { verdict: "benign" });
+  const unreadable = join(home, "spool/stops", `${readdirSync(join(home, "spool/stops"))[0].split(".")[0]}.folder`);
+  mkdirSync(unreadable);
+  expect(await run("thief", undefined, other)).toMatchObject({ ...REFUSED, stderr: expect.stringContaining("EISDIR") });
+  rmSync(unreadable, { recursive: true });
+  expect(await run("thief", undefined, other)).toMatchObject(RAN);
+});
