@@ -5,6 +5,7 @@ import { WaitingLink } from "@/components/exceptions/waiting-link";
 import { Account } from "@/components/shell/account";
 import { AppShell } from "@/components/shell/app-shell";
 import { DiskNotice } from "@/components/shell/disk-notice";
+import { RefreshOnReturn } from "@/components/ui/auto-refresh";
 import { runtime } from "@/lib/runtime";
 import { countWaitingExceptions } from "@/lib/exceptions/list";
 
@@ -23,8 +24,10 @@ export default async function ConsoleLayout({ children }: { children: ReactNode 
           </>
         )
       }
+      userId={ctx?.actor.id}
       isAdmin={isAdmin}
     >
+      <RefreshOnReturn />
       {ctx && <DiskNotice state={runtime().disk.state} isAdmin={isAdmin} />}
       {children}
     </AppShell>

@@ -1,3 +1,4 @@
+import { cookies } from "next/headers";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { currentContext, type QueryProps } from "@/app/page-support";
@@ -25,11 +26,19 @@ export default async function SignInPage({ searchParams }: QueryProps): Promise<
       />
     );
   }
+  const hadSession = (await cookies())
+    .getAll()
+    .some(({ name, value }) => name.endsWith("session_token") && value);
   const provider = runtime().oidc?.name;
   return (
     <SoloPage title="Sign in" lead="See what your jobs tried, and decide what may run again.">
       {provider && typeof query.error === "string" && (
         <Notice role="alert" tone="critical" title={describeOidcFailure(query.error)} />
+      )}
+      {hadSession && (
+        <Notice role="status" tone="low" title="Your session has ended">
+          Sign in to go back to where you were. Notes and drafts that you had typed are kept.
+        </Notice>
       )}
       {provider && <OidcLink provider={provider} next={next} />}
       <Form action={signInAction}>

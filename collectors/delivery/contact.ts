@@ -39,7 +39,8 @@ export async function contactConsole(options: ContactOptions, triesLeft = TRIES)
       list.makeFolder();
       const lock = await waitForLock(`${list.folder}/lock`, AbortSignal.timeout(LOCK_PATIENCE_MS));
       // Another collector has written meanwhile, and versions do not say which of the two lists is newer.
-      const isOvertaken = ![undefined, knownVersion, version].includes(list.version) && known.console_id === console_id;
+      const isOvertaken =
+        ![undefined, knownVersion, version].includes(list.version) && known.console_id === console_id;
       try {
         if (!isOvertaken) list.write(held, version, config.url);
       } finally {

@@ -17,7 +17,9 @@ export class HeldList {
   get version(): string | undefined {
     const [version, bytes] = this.readText("version")?.split(" ") ?? [];
     // A list that has been cut or removed has no version, and so is fetched again.
-    return bytes === String(statSync(join(this.folder, "held.json"), { throwIfNoEntry: false })?.size) ? version : undefined;
+    return bytes === String(statSync(join(this.folder, "held.json"), { throwIfNoEntry: false })?.size)
+      ? version
+      : undefined;
   }
 
   /** Where the console was when the list last changed. */

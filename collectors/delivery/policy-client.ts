@@ -1,13 +1,11 @@
 import { ALLOWANCE_KINDS, type PolicyException } from "@/lib/policy/exception";
 import { isPresetName, type PolicySource } from "@/lib/policy/names";
+import type { CurrentVersion } from "@/lib/policy/rollout";
 import { STATUS_TIMEOUT_MS } from "./client";
 import type { ConsoleConfig } from "./config";
 import { isUnknownToConsole, requestConsole, unexpectedReply } from "./request";
 
-export interface PolicyVersion {
-  version: number;
-  yaml: string;
-}
+export type PolicyVersion = CurrentVersion;
 
 export function isPolicyVersion(value: { version?: unknown; yaml?: unknown }): value is PolicyVersion {
   return Number.isSafeInteger(value.version) && typeof value.yaml === "string";
@@ -31,8 +29,8 @@ export function readExceptions(value: unknown): PolicyException[] | undefined {
 export async function fetchPolicy(config: ConsoleConfig, name: string): Promise<PolicyVersion | undefined> {
   const path = `/api/senate/policies/${encodeURIComponent(name)}`;
   const reply = await requestConsole(config, { path, timeoutMs: STATUS_TIMEOUT_MS });
-  const { version, yaml } = reply.json;
-  const policy = { version, yaml };
+  const { version, yaml, only_for, otherwise } = reply.json;
+  const policy = { version, yaml, ...(!!otherwise && isPolicyVersion(otherwise) && { only_for, otherwise }) };
   if (reply.status === 200 && isPolicyVersion(policy)) return policy;
   // A console knows every preset.
   if (isUnknownToConsole(reply) && !isPresetName(name)) return undefined;

@@ -93,7 +93,8 @@ export class StopSlot {
   private write(record: StopRecord): void {
     const bytes = Buffer.from(JSON.stringify(record));
     try {
-      for (let done = 0; done < bytes.length; ) done += writeSync(this.fd, bytes, done, bytes.length - done, done);
+      for (let done = 0; done < bytes.length;)
+        done += writeSync(this.fd, bytes, done, bytes.length - done, done);
     } catch (error) {
       // Only an outsize detail needs more than the room that was taken.
       if (!isOutOfSpace(error) || !record.event.raw_detail) throw error;

@@ -12,6 +12,7 @@ import { readAuditLog } from "./audit-log";
 export interface SuggestFlags {
   analysisId?: string;
   run?: string;
+  grant?: string[];
   json?: boolean;
 }
 
@@ -20,7 +21,7 @@ const CONSOLE_TIMEOUT_MS = 120_000;
 /** What `policy suggest` prints. */
 export async function suggestPolicy(
   files: string[],
-  { analysisId, run, json }: SuggestFlags,
+  { analysisId, run, grant = [], json }: SuggestFlags,
 ): Promise<string> {
   const id = analysisId ?? run;
   if ((id === undefined) === (files.length === 0)) {
@@ -30,18 +31,23 @@ export async function suggestPolicy(
   }
   const suggestion =
     id === undefined
-      ? await learnFromFiles(files)
+      ? await learnFromFiles(files, grant)
       : await askConsole(
-          `/api/senate/${run === undefined ? "analyses" : "runs"}/${encodeURIComponent(id)}/suggestion`,
+          `/api/senate/${run === undefined ? "analyses" : "runs"}/${encodeURIComponent(id)}/suggestion?${new URLSearchParams(grant.map((choice) => ["grant", choice]))}`,
         );
   if (json) return `${JSON.stringify(suggestion, null, 2)}\n`;
   if (suggestion.left_out.length > 0)
     tell("The policy does not allow all that was tried. Its first lines list the rest.");
+  const denied = suggestion.denied.find(({ granted }) => !granted);
+  if (denied)
+    tell(
+      `What was denied stays denied. To allow one, pass --grant KIND:TARGET, such as --grant ${denied.kind}:${denied.target}`,
+    );
   return suggestion.yaml;
 }
 
-async function learnFromFiles(files: string[]): Promise<Suggestion> {
-  const learner = new Learner();
+async function learnFromFiles(files: string[], grants: string[]): Promise<Suggestion> {
+  const learner = new Learner(grants);
   for (const file of files) {
     const evidence = await openEvidence(file);
     if (evidence.format !== "other") {

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import type { RunMode } from "@/lib/events/types";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
-import { rolloutMode } from "@/lib/policy/rollout";
+import { rolloutMode, versionFor } from "@/lib/policy/rollout";
 import { STATUS_TIMEOUT_MS } from "../delivery/client";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
 import { ownerOf } from "../delivery/identity";
@@ -39,8 +39,12 @@ function configuredConsole(notice: Notice): ConsoleConfig | undefined {
   }
 }
 
-async function loadNamed(name: string, source: ConsolePolicy | undefined): Promise<LoadedPolicy> {
-  if (source) return loadVersion(name, await source.policy());
+async function loadNamed(
+  name: string,
+  source: ConsolePolicy | undefined,
+  labels: TermOptions["labels"],
+): Promise<LoadedPolicy> {
+  if (source) return loadVersion(name, versionFor(await source.policy(), labels));
   if (isPresetName(name)) return loadPreset(name);
   throw new NoSuchPolicy(name, `Policy ${name} is no preset, and there is no console to fetch it from.`);
 }
@@ -96,7 +100,7 @@ export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice
   const { source, standing = Promise.resolve({ status: "active" as const }) } = asked ?? {};
   try {
     const [loaded, exceptions = []] = await Promise.all([
-      file ?? loadNamed(name, source),
+      file ?? loadNamed(name, source, options.labels),
       source?.exceptions(),
     ]);
     degradations.push(...(source?.degradations ?? []));

@@ -42,7 +42,7 @@ const STRETCHES = "md:in-data-crowded:min-w-20 md:in-data-crowded:flex-1";
 // In a narrow window or a crowded table a row wraps: the sentence has the first line, and the other cells follow.
 export const columns = column.columns([
   column.accessor("ts", {
-    ...optional("time", "shrink-0 text-muted md:w-33"),
+    ...optional("time", "shrink-0 text-muted md:w-44 [&_time]:whitespace-normal"),
     cell: ({ row }) => <EventTime event={row.original} />,
   }),
   column.accessor("severity", {

@@ -4,6 +4,7 @@ import type { EventPage } from "@/lib/audit/list-events";
 import type { Overview } from "@/lib/audit/overview";
 import type { StoredEvent } from "@/lib/events/stored";
 import { type Query, withQuery } from "../paths";
+import { send } from "../ui/use-post";
 import type { Snapshot } from "./view";
 
 const POLL_MS = 700;
@@ -31,14 +32,16 @@ export interface StreamState {
 }
 
 async function read<Reply>(path: string, query: Query): Promise<Reply> {
-  const reply = await fetch(withQuery(`/api/senate/sandbox-audit/${path}`, query), {
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => {
-    throw new Error("The console did not answer.");
-  });
-  if (reply.ok) return reply.json();
-  const problem: { detail?: string } = await reply.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The console answered ${reply.status}.`);
+  const answer = await send<Reply>(
+    "GET",
+    withQuery(`sandbox-audit/${path}`, query),
+    undefined,
+    AbortSignal.timeout(TIMEOUT_MS),
+  );
+  if ("reply" in answer) return answer.reply;
+  throw new Error(
+    answer.status === 401 ? "Your session has ended. Reload the page to sign in." : answer.refusal,
+  );
 }
 
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -5,8 +5,8 @@ import { type KeyboardEvent, type PointerEvent, type ReactNode, useId, useState 
 import type { Bar } from "@/lib/audit/histogram";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
 import { Panel } from "../ui/panel";
+import { formatRange, timeFormatFor, useTimeZone } from "../ui/time-format";
 import { formatBound, formatCompact } from "./counts";
-import { formatRange, timeFormatFor, useTimeZone } from "./time-format";
 
 const HEIGHT = 72;
 /** One critical event must show beside a million harmless ones. */

@@ -4,9 +4,9 @@ import { CalendarClock, ChevronDown } from "lucide-react";
 import { Popover } from "radix-ui";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { Button } from "../ui/button";
-import { Field } from "../ui/field";
+import { TimeField } from "../ui/time-field";
+import { formatRange, timeFormatFor, useTimeZone } from "../ui/time-format";
 import { useFilters } from "./filter-state";
-import { formatRange, timeFormatFor, useTimeZone } from "./time-format";
 
 const MINUTE = 60_000;
 const PRESET_MINUTES = {
@@ -23,12 +23,6 @@ function instantOf(filter: string): string {
   return Number.isNaN(time) ? "" : new Date(time).toISOString();
 }
 
-function asLocalInput(instant: string): string {
-  if (!instant) return "";
-  const date = new Date(instant);
-  return new Date(date.getTime() - date.getTimezoneOffset() * MINUTE).toISOString().slice(0, 19);
-}
-
 function minutesAgo(minutes: number): string {
   return new Date((Math.floor(Date.now() / MINUTE) - minutes) * MINUTE).toISOString();
 }
@@ -40,24 +34,47 @@ function describe(since: string, until: string, timeZone: string | undefined): s
   return until ? `Before ${format(until)}` : "All time";
 }
 
+function RangeForm(props: {
+  since: string;
+  until: string;
+  onApply(since: string, until: string): void;
+}): ReactNode {
+  const [since, setSince] = useState(props.since);
+  const [until, setUntil] = useState(props.until);
+  const [backwards, setBackwards] = useState(false);
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    if (since !== "" && until !== "" && since >= until) setBackwards(true);
+    else props.onApply(since, until);
+  };
+  return (
+    <form onSubmit={submit} className="grid gap-3 border-t p-3">
+      <TimeField label="From" value={since} onChange={setSince} />
+      <TimeField label="Until" value={until} onChange={setUntil} />
+      <p className="text-xs text-muted">
+        In your time zone, {Intl.DateTimeFormat().resolvedOptions().timeZone}.
+      </p>
+      {backwards && (
+        <p role="alert" className="text-critical">
+          The range must end after it starts.
+        </p>
+      )}
+      <Button type="submit" variant="primary">
+        Apply
+      </Button>
+    </form>
+  );
+}
+
 export function TimeRange(): ReactNode {
   const { filters, change } = useFilters();
   const [open, setOpen] = useState(false);
-  const [backwards, setBackwards] = useState(false);
   const [since, until] = [instantOf(filters.since), instantOf(filters.until)];
   const shown = describe(since, until, useTimeZone());
 
   const apply = (from: string, to: string): void => {
-    const isBackwards = from !== "" && to !== "" && from >= to;
-    setBackwards(isBackwards);
-    if (isBackwards) return;
     change({ since: from, until: to });
     setOpen(false);
-  };
-  const submit = (event: FormEvent<HTMLFormElement>): void => {
-    event.preventDefault();
-    const form = new FormData(event.currentTarget);
-    apply(instantOf(String(form.get("since"))), instantOf(String(form.get("until"))));
   };
 
   return (
@@ -87,30 +104,7 @@ export function TimeRange(): ReactNode {
               All time
             </Button>
           </div>
-          <form onSubmit={submit} className="grid gap-3 border-t p-3">
-            <Field
-              label="From"
-              name="since"
-              type="datetime-local"
-              step={1}
-              defaultValue={asLocalInput(since)}
-            />
-            <Field
-              label="Until"
-              name="until"
-              type="datetime-local"
-              step={1}
-              defaultValue={asLocalInput(until)}
-            />
-            {backwards && (
-              <p role="alert" className="text-critical">
-                The range must end after it starts.
-              </p>
-            )}
-            <Button type="submit" variant="primary">
-              Apply
-            </Button>
-          </form>
+          <RangeForm since={since} until={until} onApply={apply} />
         </Popover.Content>
       </Popover.Portal>
     </Popover.Root>

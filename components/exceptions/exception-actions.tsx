@@ -3,10 +3,11 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef, useState } from "react";
 import type { Exception } from "@/lib/exceptions/exception";
-import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
+import { useDraftText } from "../ui/drafts";
 import { Textarea } from "../ui/field";
 import { Notice } from "../ui/notice";
+import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
 
 const DONE: Partial<Record<Exception["status"], string>> = {
@@ -19,7 +20,7 @@ const DONE: Partial<Record<Exception["status"], string>> = {
 export function ExceptionActions({ id, status }: Pick<Exception, "id" | "status">): ReactNode {
   const router = useRouter();
   const { post, busy, refusal } = usePost(() => router.refresh());
-  const [note, setNote] = useState("");
+  const [note, setNote] = useDraftText(`exception note ${id}`);
   const [done, setDone] = useState<string>();
   const panel = useRef<HTMLDivElement>(null);
   const isLive = status === "proposed" || status === "approved";
@@ -37,7 +38,7 @@ export function ExceptionActions({ id, status }: Pick<Exception, "id" | "status"
 
   return (
     <div ref={panel} tabIndex={-1} aria-busy={busy} className="flex flex-col gap-3 outline-none empty:hidden">
-      {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
+      <Refusal>{refusal}</Refusal>
       {done && <Notice role="status" tone="good" title={done} />}
       {(isLive || note !== "") && (
         <Textarea

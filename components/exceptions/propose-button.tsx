@@ -7,11 +7,14 @@ import type { Allowance, AllowanceKind } from "@/lib/policy/exception";
 import { contextOfRun } from "@/lib/policy/recorded";
 import type { RerunCause } from "@/lib/reviews/rerun";
 import type { Review } from "@/lib/reviews/review";
-import { KeyHint, useShortcuts } from "../reviews/shortcuts";
+import { useShortcuts } from "../reviews/keyboard";
+import { KeyHint } from "../reviews/shortcuts";
 import { RequestDialog } from "../settings/request-dialog";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";
+import { useDraftText } from "../ui/drafts";
 import { Field, Textarea } from "../ui/field";
+import { TimeField } from "../ui/time-field";
 
 interface Props {
   task: Pick<Review, "id" | "analysis_id">;
@@ -50,9 +53,9 @@ function ProposalDialog({ task, cause, narrowest, onClose }: Props & { onClose()
   const [target, setTarget] = useState(narrowest.target);
   const [scope, setScope] = useState<ExceptionScope>("analysis");
   const [expiry, setExpiry] = useState("");
-  const [reason, setReason] = useState("");
+  const [reason, setReason] = useDraftText(`exception reason ${task.id}`);
   const { policy } = cause;
-  const expires_at = expiry === "" ? null : (new Date(expiry).toJSON() ?? expiry);
+  const expires_at = expiry || null;
   return (
     <RequestDialog
       title="Propose an exception"
@@ -100,12 +103,11 @@ function ProposalDialog({ task, cause, narrowest, onClose }: Props & { onClose()
           </p>
         )}
       </fieldset>
-      <Field
+      <TimeField
         label="Expires"
         hint="In your time zone. Left empty, it holds until it is revoked."
-        type="datetime-local"
         value={expiry}
-        onChange={(event) => setExpiry(event.target.value)}
+        onChange={setExpiry}
       />
       <label className="grid gap-1.5">
         <span className="font-medium">Reason</span>

@@ -1,5 +1,6 @@
 import type { ImportProgress, ImportResult } from "@/lib/events/imported";
 import { type Query, withQuery } from "../paths";
+import { explainRefusal } from "../ui/plain-words";
 
 export type UploadState =
   | { step: "waiting" }
@@ -47,8 +48,11 @@ export function upload(
   return new Promise((resolve) => {
     request.onloadend = () => {
       const { result, problem, detail } = lastLineOf(request.responseText);
-      const otherwise = request.status >= 400 ? `The server answered ${request.status}.` : LOST;
-      const message = signal.aborted ? "Cancelled." : (problem?.detail ?? detail ?? otherwise);
+      const failure =
+        request.status >= 400 && request.status !== 413
+          ? explainRefusal(request.status, detail)
+          : (problem?.detail ?? detail ?? LOST);
+      const message = signal.aborted ? "Cancelled." : failure;
       resolve(result ? { step: "done", result } : { step: "failed", message });
     };
     onState({ step: "reading", fraction: 0 });

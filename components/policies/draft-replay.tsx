@@ -33,7 +33,7 @@ export function ReplayAnswer({ answer }: { answer: Answer<ReplayReport> | undefi
   if ("reply" in answer) return <ReplayReportView report={answer.reply} />;
   return (
     <Notice role="alert" tone="critical" title="The replay failed.">
-      {answer.status ? visible(answer.refusal) : "The console did not answer."}
+      {visible(answer.refusal)}
     </Notice>
   );
 }

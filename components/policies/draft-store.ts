@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
+import * as drafts from "../ui/drafts";
 
 /** Where another page leaves the text that a new policy starts from. */
-const SUGGESTION_KEY = "policy-draft";
+const SUGGESTION_KEY = "suggested policy";
 
 const draftSchema = z.object({
   /** Plain text, as the editor holds it. */
@@ -11,34 +12,17 @@ const draftSchema = z.object({
 });
 export type Draft = z.infer<typeof draftSchema>;
 
-const keyOf = (name: string): string => `${SUGGESTION_KEY}:${name}`;
+export const readSuggestion = (): string | undefined => drafts.readDraft(SUGGESTION_KEY);
+export const leaveSuggestion = (yaml: string | undefined): void => drafts.keepDraft(SUGGESTION_KEY, yaml);
 
-/** Storage may be full or switched off, and editing must go on without it. */
-function withStorage<Value>(work: (storage: Storage) => Value): Value | undefined {
+export function readDraft(name: string): Draft | undefined {
   try {
-    return work(sessionStorage);
+    return draftSchema.parse(JSON.parse(drafts.readDraft(`policy ${name}`) ?? ""));
   } catch {
     return undefined;
   }
 }
 
-export function readSuggestion(): string | undefined {
-  return withStorage((storage) => storage.getItem(SUGGESTION_KEY) ?? undefined);
-}
-
-export function leaveSuggestion(yaml: string | undefined): void {
-  withStorage((storage) =>
-    yaml === undefined ? storage.removeItem(SUGGESTION_KEY) : storage.setItem(SUGGESTION_KEY, yaml),
-  );
-}
-
-export function readDraft(name: string): Draft | undefined {
-  return withStorage((storage) => draftSchema.parse(JSON.parse(storage.getItem(keyOf(name)) ?? "")));
-}
-
-/** For this tab's lifetime, since nothing can warn before the browser's Back button. */
 export function keepDraft(name: string, draft: Draft | undefined): void {
-  withStorage((storage) =>
-    draft ? storage.setItem(keyOf(name), JSON.stringify(draft)) : storage.removeItem(keyOf(name)),
-  );
+  drafts.keepDraft(`policy ${name}`, draft && JSON.stringify(draft));
 }

@@ -44,6 +44,7 @@ export function RollbackButton({ name, version }: { name: string; version: numbe
         <SaveDialog
           name={name}
           base={texts.current}
+          current={{ ...texts.current, only_for: null }}
           yaml={texts.old.yaml}
           restores={version}
           onSaved={finish}

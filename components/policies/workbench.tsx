@@ -56,7 +56,8 @@ function Editing(props: Props): ReactNode {
   const [cited, setCited] = useState<number[]>([]);
   const [saving, setSaving] = useState(false);
   const [notice, setNotice] = useState(OPENING_NOTICES[source]);
-  const [latest, setLatest] = useState(policy);
+  const [fetched, setLatest] = useState(policy);
+  const latest = (policy?.version ?? 0) > (fetched?.version ?? 0) ? policy : fetched;
   const theirs = latest && latest.version > base.version ? latest : undefined;
   useLeaveWarning(unsaved);
 
@@ -159,6 +160,7 @@ function Editing(props: Props): ReactNode {
         <SaveDialog
           name={name}
           base={base}
+          current={latest}
           yaml={yaml}
           onSaved={finish}
           onRefused={() => void lookForConflict()}

@@ -14,6 +14,7 @@ export function summarise(report: ReplayReport): { tone: Tone; sentence: string 
   const { would_quarantine: quarantined, would_spare: spared } = report;
   const effects = (
     [
+      [report.would_not_enforce, "ended enforcement for", "run"],
       [quarantined.runs, "quarantined", "more run"],
       [spared.runs, "spared", "run"],
       [report.newly_denied, "denied", "more attempt"],
@@ -25,7 +26,8 @@ export function summarise(report: ReplayReport): { tone: Tone; sentence: string 
 
   const over = `Over ${counted(report.runs, "stored run")}`;
   if (effects.length > 0) {
-    const tone = quarantined.runs > 0 ? "high" : report.newly_denied > 0 ? "medium" : "low";
+    const tone =
+      quarantined.runs + report.would_not_enforce > 0 ? "high" : report.newly_denied > 0 ? "medium" : "low";
     return { tone, sentence: `${over}, this would have ${LIST.format(effects)}.` };
   }
   return report.unjudged.some(({ reason }) => reason !== "no_policy_meaning")

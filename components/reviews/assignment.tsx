@@ -5,8 +5,9 @@ import type { AssignableUser } from "@/lib/users/list-assignable";
 import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
 import { Menu, MenuItem } from "../ui/menu";
+import { useShortcuts } from "./keyboard";
 import { Person } from "./person";
-import { KeyHint, useShortcuts } from "./shortcuts";
+import { KeyHint } from "./shortcuts";
 
 interface Props {
   assignee: Review["assignee"];

@@ -1,19 +1,22 @@
 "use client";
 
 import { useRouter } from "next/navigation";
-import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import type { Sibling } from "@/lib/reviews/neighbours";
 import type { Review, Verdict } from "@/lib/reviews/review";
-import { visible } from "@/lib/text/visible";
 import type { AssignableUser } from "@/lib/users/list-assignable";
 import { Button } from "../ui/button";
+import { readDraft, useDraftText } from "../ui/drafts";
 import { Textarea } from "../ui/field";
 import { Notice } from "../ui/notice";
+import { Refusal } from "../ui/refusal";
 import { Assignment } from "./assignment";
-import { KeyHint, useShortcuts } from "./shortcuts";
+import { arrive, leave, useShortcuts } from "./keyboard";
+import { KeyHint } from "./shortcuts";
 import { type Included, Siblings } from "./siblings";
-import { type Scope, taskPath } from "./task-path";
+import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
 import { usePost } from "../ui/use-post";
+import { useHasSeen } from "./use-has-seen";
 import { VERDICT_CHOICES } from "./verdicts";
 
 interface Props {
@@ -40,7 +43,7 @@ export function DecisionPanel({
   const router = useRouter();
   const refresh = (): void => router.refresh();
   const { post, busy, refusal } = usePost(refresh);
-  const [note, setNote] = useState("");
+  const [note, setNote] = useDraftText(noteDraftOf(task.id));
   const [ticked, setTicked] = useState<Included[]>([]);
   // The page can refresh under the reviewer's eyes, so only they can say that they saw what is new.
   const [seenRevision, setSeenRevision] = useState(task.revision);
@@ -52,20 +55,34 @@ export function DecisionPanel({
   const included = ticked.filter((seen) =>
     siblings.some(({ id, revision }) => id === seen.id && revision === seen.revision),
   );
-  const own = (action: string): string => `reviews/${task.id}/${action}`;
+  const own = (action: string): string => actionPath(task, action);
+  // A reopened task is judged afresh, or the key that decided it could decide it again.
+  const mayDecide = useHasSeen(`${task.id} ${task.status}`) && isOpen;
+
+  const takeTypedAhead = useEffectEvent(() => {
+    const typed = arrive().note;
+    if (typed === undefined) return;
+    setNote((readDraft(noteDraftOf(task.id)) ?? "") + typed);
+    noteBox.current?.focus();
+  });
+  // Also after a refusal, when this page stays.
+  useLayoutEffect(() => void (busy || takeTypedAhead()), [busy]);
 
   function decide(verdict: Verdict): void {
     const tasks = [{ id: task.id, revision: seenRevision }, ...included];
     const next = upcoming.find((id) => !included.some((other) => other.id === id));
-    post("reviews/verdicts", { tasks, verdict, note: note.trim() }, () =>
-      router.push(taskPath(next, scope, task.id)),
-    );
+    if (!mayDecide || busy) return;
+    leave();
+    post("reviews/verdicts", { tasks, verdict, note: note.trim() }, () => {
+      setNote("");
+      router.push(taskPath(next, scope, task.id));
+    });
   }
 
   function comment(): void {
     if (note.trim() === "") return;
     post(own("comments"), { note }, () => {
-      setNote((typed) => (typed === note ? "" : typed));
+      if (readDraft(noteDraftOf(task.id)) === note) setNote("");
       refresh();
     });
   }
@@ -107,7 +124,7 @@ export function DecisionPanel({
           </Button>
         </>
       )}
-      {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
+      <Refusal>{refusal}</Refusal>
       {hasChanged && (
         <Notice
           role="status"
@@ -138,6 +155,7 @@ export function DecisionPanel({
               variant={verdict === "confirmed" ? "danger" : "secondary"}
               title={hint}
               aria-keyshortcuts={key}
+              disabled={!mayDecide}
               onClick={() => decide(verdict)}
             >
               {label}

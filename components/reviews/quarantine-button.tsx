@@ -4,26 +4,27 @@ import { ShieldBan } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type FormEvent, type ReactNode, useState } from "react";
 import type { Review } from "@/lib/reviews/review";
-import { visible } from "@/lib/text/visible";
 import { reviewPath } from "../paths";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";
+import { useDraftText } from "../ui/drafts";
 import { Textarea } from "../ui/field";
 import { Modal } from "../ui/modal";
-import { Notice } from "../ui/notice";
+import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
 
 /** For reviewers, on an active analysis. It asks for a reason, and then opens the new task. */
 export function QuarantineButton({ analysisId }: { analysisId: string }): ReactNode {
   const router = useRouter();
   const [asking, setAsking] = useState(false);
-  const [reason, setReason] = useState("");
+  const [reason, setReason] = useDraftText(`quarantine ${analysisId}`);
   const { post, busy, refusal } = usePost();
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    post<Review>(`analyses/${encodeURIComponent(analysisId)}/quarantine`, { reason }, ({ id }) =>
-      router.push(reviewPath(id)),
-    );
+    post<Review>(`analyses/${encodeURIComponent(analysisId)}/quarantine`, { reason }, ({ id }) => {
+      setReason("");
+      router.push(reviewPath(id));
+    });
   };
   return (
     <>
@@ -47,7 +48,7 @@ export function QuarantineButton({ analysisId }: { analysisId: string }): ReactN
                 onChange={({ target }) => setReason(target.value)}
               />
             </label>
-            {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
+            <Refusal>{refusal}</Refusal>
             <Button type="submit" variant="danger" disabled={busy} className="self-end">
               Stop jobs and quarantine
             </Button>

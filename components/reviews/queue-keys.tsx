@@ -1,10 +1,10 @@
 "use client";
 
 import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
-import { visible } from "@/lib/text/visible";
-import { Notice } from "../ui/notice";
-import { useShortcuts } from "./shortcuts";
+import { type ReactNode, useEffect } from "react";
+import { Refusal } from "../ui/refusal";
+import { arrive, useShortcuts } from "./keyboard";
+import { actionPath } from "./task-path";
 import { usePost } from "../ui/use-post";
 
 /** The keyboard's place in the queue is the real focus, so Enter and screen readers need nothing more. */
@@ -18,13 +18,18 @@ export function QueueKeys({ reviewerId }: { reviewerId?: string }): ReactNode {
   const router = useRouter();
   const { post, refusal } = usePost(router.refresh);
   const claim = (): void => {
-    const { task, assignee } =
-      document.activeElement instanceof HTMLElement ? document.activeElement.dataset : {};
+    const {
+      task,
+      assignee,
+      updated = "",
+    } = document.activeElement instanceof HTMLElement ? document.activeElement.dataset : {};
     if (!task) return;
+    const seen = { id: task, updated_at: updated };
     if (assignee === reviewerId)
-      post(`reviews/${task}/assign`, { assignee_id: null }, () => router.refresh());
-    else post(`reviews/${task}/claim`, {}, () => router.refresh());
+      post(actionPath(seen, "assign"), { assignee_id: null }, () => router.refresh());
+    else post(actionPath(seen, "claim"), {}, () => router.refresh());
   };
-  useShortcuts({ j: () => moveFocus(1), k: () => moveFocus(-1), c: reviewerId ? claim : undefined }, "jk");
-  return refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />;
+  useShortcuts({ j: () => moveFocus(1), k: () => moveFocus(-1), c: reviewerId ? claim : undefined });
+  useEffect(() => void arrive(), []);
+  return <Refusal>{refusal}</Refusal>;
 }

@@ -28,6 +28,7 @@ function TaskLink({ task, scope, children }: RowProps & { children: ReactNode })
       href={taskPath(task.id, scope)}
       prefetch={false}
       data-task={task.id}
+      data-updated={task.updated_at}
       data-assignee={task.assignee?.id}
       className="scroll-my-16 outline-none after:absolute after:inset-0"
     >

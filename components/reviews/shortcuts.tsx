@@ -1,34 +1,13 @@
 "use client";
 
 import { Keyboard } from "lucide-react";
-import { Fragment, type ReactNode, useEffectEvent, useLayoutEffect, useState } from "react";
+import { Fragment, type ReactNode, useState } from "react";
 import { Button } from "../ui/button";
 import { Modal } from "../ui/modal";
+import { SHORTCUTS_OFF, useShortcuts } from "./keyboard";
 import { VERDICT_CHOICES } from "./verdicts";
 
-// Single keys get in the way of speech input, so they can be turned off.
-const OFF = "sandbox-audit.shortcuts-off";
-const areOn = (): boolean => localStorage.getItem(OFF) === null;
-
-const TAKES_KEYS = "textarea, select, input:not([type=checkbox]), [role=dialog], [role=menu]";
-
-/** A held key repeats only where `repeatable` lists it: a held verdict would decide the whole queue. */
-export function useShortcuts(actions: Record<string, (() => void) | undefined>, repeatable = ""): void {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
-    const act = Object.hasOwn(actions, event.key) ? actions[event.key] : undefined;
-    if (!act || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-    if (event.repeat && !repeatable.includes(event.key)) return;
-    if ((event.target instanceof Element && event.target.closest(TAKES_KEYS)) || !areOn()) return;
-    event.preventDefault();
-    act();
-  });
-  // Before the paint, so that a key works as soon as its hint shows.
-  useLayoutEffect(() => {
-    const listener = (event: KeyboardEvent): void => onKey(event);
-    document.addEventListener("keydown", listener);
-    return () => document.removeEventListener("keydown", listener);
-  }, []);
-}
+const areOn = (): boolean => localStorage.getItem(SHORTCUTS_OFF) === null;
 
 /** Hidden from a control's name, which has `aria-keyshortcuts` instead. */
 export function KeyHint({ children }: { children: string }): ReactNode {
@@ -58,6 +37,7 @@ const HELP = [
   ["Ctrl Enter", "Add the note as a comment"],
   ["a", "Include all tasks with the same cause"],
   ...VERDICT_CHOICES.map(({ key, label }) => [key, label] as const),
+  ["z", "Undo the verdict that you just gave"],
   ["e", "Propose an exception, after a release"],
   ["?", "This list"],
 ] as const;
@@ -95,7 +75,9 @@ export function ShortcutHelp(): ReactNode {
               className="size-4 accent-accent"
               defaultChecked={areOn()}
               onChange={({ target }) =>
-                target.checked ? localStorage.removeItem(OFF) : localStorage.setItem(OFF, "1")
+                target.checked
+                  ? localStorage.removeItem(SHORTCUTS_OFF)
+                  : localStorage.setItem(SHORTCUTS_OFF, "1")
               }
             />
             Use single-key shortcuts in this browser

@@ -6,8 +6,9 @@ import { formatCommand } from "../format";
 import { reviewPath } from "../paths";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
+import { useShortcuts } from "./keyboard";
 import { Person } from "./person";
-import { KeyHint, useShortcuts } from "./shortcuts";
+import { KeyHint } from "./shortcuts";
 import { countOf } from "../events/counts";
 
 /** A task as it was when it was ticked. */

@@ -6,14 +6,18 @@ import type { ReactNode } from "react";
 import type { Neighbours } from "@/lib/reviews/neighbours";
 import { formatCount } from "../format";
 import { Button } from "../ui/button";
-import { ShortcutHelp, useShortcuts } from "./shortcuts";
+import { leave, useShortcuts } from "./keyboard";
+import { ShortcutHelp } from "./shortcuts";
 import { type Scope, taskPath } from "./task-path";
 
 type Props = Pick<Neighbours, "position" | "total" | "previous" | "next"> & { scope: Scope };
 
 export function TaskStepper({ position, total, previous, next, scope }: Props): ReactNode {
   const router = useRouter();
-  const goTo = (id: string | undefined) => (): void => router.push(taskPath(id, scope));
+  const goTo = (id: string | undefined) => (): void => {
+    leave();
+    router.push(taskPath(id, scope));
+  };
   useShortcuts({
     j: next ? goTo(next) : undefined,
     k: previous ? goTo(previous) : undefined,

@@ -14,6 +14,7 @@ import { Fact, Facts } from "../ui/facts";
 import { Notice } from "../ui/notice";
 import { Section } from "../ui/panel";
 import { Sheet } from "../ui/sheet";
+import { send } from "../ui/use-post";
 import { formatOffset, type RunFrame } from "./frame";
 
 export interface Span {
@@ -32,10 +33,9 @@ interface Props {
 }
 
 async function fetchExcerpt(address: string, signal: AbortSignal): Promise<Excerpt> {
-  const reply = await fetch(address, { signal });
-  if (reply.ok) return reply.json();
-  const problem: { detail?: string } = await reply.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The console answered ${reply.status}.`);
+  const answer = await send<Excerpt>("GET", address, undefined, signal);
+  if ("reply" in answer) return answer.reply;
+  throw new Error(answer.refusal);
 }
 
 /** The whole records behind a row, which itself holds only a summary. */
@@ -46,7 +46,7 @@ export function ExcerptSheet({ run, title, span, onClose, children }: Props): Re
     next_from: span.from,
   });
   const parameters = Object.entries({ ...span, ...asked }).filter(([, value]) => value !== undefined);
-  const address = `/api/senate/runs/${run.id}/events?${parameters.map((pair) => pair.join("=")).join("&")}`;
+  const address = `runs/${run.id}/events?${parameters.map((pair) => pair.join("=")).join("&")}`;
   useEffect(() => {
     const request = new AbortController();
     fetchExcerpt(address, request.signal).then(

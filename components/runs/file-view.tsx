@@ -2,8 +2,9 @@
 
 import { clsx } from "clsx";
 import { useRouter } from "next/navigation";
-import { memo, type ReactNode, useMemo, useState, useTransition } from "react";
+import { Fragment, memo, type ReactNode, useMemo, useState, useTransition } from "react";
 import type { FileQuery, FileUse, RunFiles } from "@/lib/runs/files";
+import { countOf } from "../events/counts";
 import { formatCount } from "../format";
 import { runPath, withQuery } from "../paths";
 import { Badge } from "../ui/badge";
@@ -57,6 +58,7 @@ export function FileView({
   run,
   files,
   totals,
+  folded,
   query,
 }: { run: RunFrame; query: FileQuery } & Omit<RunFiles, "eventsCut">): ReactNode {
   const router = useRouter();
@@ -70,6 +72,23 @@ export function FileView({
     );
   return (
     <div aria-busy={loading} className={clsx(loading && "cursor-progress opacity-60")}>
+      {run.hasBaseline && folded.length > 0 && (
+        <p className="mb-2 text-muted">
+          Not compared:{" "}
+          {countOf(
+            folded.reduce((sum, { count }) => sum + count, 0),
+            "attempt",
+          )}{" "}
+          under{" "}
+          {folded.map(({ path }, index) => (
+            <Fragment key={path}>
+              {index > 0 && ", "}
+              <Code limit={40}>{path}</Code>
+            </Fragment>
+          ))}
+          . They were counted without their paths, so any of them may be new.
+        </p>
+      )}
       <VirtualTree<FileRow>
         label="Files"
         rows={rows}
@@ -88,7 +107,12 @@ export function FileView({
               choices={[
                 { value: undefined, label: "All", count: totals.all },
                 { value: "violations", label: "Violations", count: totals.violations },
-                { value: "new", label: "New", count: run.hasBaseline ? totals.new : undefined },
+                {
+                  value: "new",
+                  label: "New",
+                  count: run.hasBaseline ? totals.new : undefined,
+                  isLeast: folded.length > 0,
+                },
                 { value: "written", label: "Written", count: totals.written },
               ]}
             />
@@ -102,7 +126,9 @@ export function FileView({
           </>
         }
       >
-        {isFiltered ? "No path matches. Clear the filter to see them all." : "No use of a file was recorded."}
+        {isFiltered
+          ? "No recorded path matches. Clear the filter to see them all."
+          : "No use of a file was recorded."}
       </VirtualTree>
       {opened && (
         <ExcerptSheet

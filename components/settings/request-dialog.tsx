@@ -2,11 +2,10 @@
 
 import { useRouter } from "next/navigation";
 import { type FormEvent, type ReactNode, useState } from "react";
-import { visible } from "@/lib/text/visible";
+import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
 import { Button } from "../ui/button";
 import { Modal } from "../ui/modal";
-import { Notice } from "../ui/notice";
 
 interface Props<Reply> {
   title: string;
@@ -61,7 +60,7 @@ export function RequestDialog<Reply>(props: Props<Reply>): ReactNode {
       ) : (
         <form onSubmit={send} className="flex flex-col gap-4 wrap-anywhere">
           {children}
-          {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
+          <Refusal>{refusal}</Refusal>
           <div className="flex justify-end gap-2">
             <Button onClick={close}>Cancel</Button>
             <Button

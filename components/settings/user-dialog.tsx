@@ -35,13 +35,22 @@ export function UserDialog({ task, user, isSelf, onClose }: Props): ReactNode {
           title={task}
           path={`${path}/password-link`}
           submit="Create link"
+          danger={user.status === "active"}
           result={linkResult}
           onClose={onClose}
         >
           <p>
             You get a one-time link for {name}, and any earlier link stops working.
-            {user.status === "active" && " Using it replaces their password and ends their other sessions."}
+            {user.status === "active" &&
+              " Their password stops working at once, and they are signed out everywhere."}
           </p>
+          {isSelf && (
+            <p>
+              That is you, so open the link before you close this. If you lose it, run{" "}
+              <code className="whitespace-nowrap">sandbox-audit reset-password</code> on the console&apos;s
+              machine.
+            </p>
+          )}
         </RequestDialog>
       );
     case "Disable":

@@ -6,11 +6,13 @@ const COLUMN = "mx-auto w-full max-w-7xl px-3 sm:px-6";
 
 interface Props {
   account: ReactNode;
+  /** Drafts are kept for each user. */
+  userId: string | undefined;
   isAdmin: boolean;
   children: ReactNode;
 }
 
-export function AppShell({ account, isAdmin, children }: Props): ReactNode {
+export function AppShell({ account, userId, isAdmin, children }: Props): ReactNode {
   return (
     <>
       <a href="#content" className="sr-only z-40 bg-surface focus:not-sr-only focus:absolute focus:p-3">
@@ -23,7 +25,7 @@ export function AppShell({ account, isAdmin, children }: Props): ReactNode {
           <div className="flex h-11 min-w-0 flex-1 items-center justify-end gap-2">{account}</div>
         </div>
       </header>
-      <main id="content" className={`${COLUMN} flex flex-col gap-4 py-5`}>
+      <main id="content" data-user={userId} className={`${COLUMN} flex flex-col gap-4 py-5`}>
         {children}
       </main>
     </>

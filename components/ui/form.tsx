@@ -3,6 +3,7 @@
 import { type FormEvent, type ReactNode, startTransition, useActionState } from "react";
 import { visible } from "@/lib/text/visible";
 import { Notice } from "./notice";
+import { inPlainWords } from "./plain-words";
 
 /** A server action that gives the reason when it is refused, and otherwise moves on. */
 export type FormAction = (lastError: string | undefined, form: FormData) => Promise<string | undefined>;
@@ -20,7 +21,7 @@ export function Form({ action, children }: { action: FormAction; children: React
   return (
     <form action={send} onSubmit={submit}>
       <fieldset disabled={sending} className="flex min-w-0 flex-col gap-4">
-        {error && <Notice role="alert" tone="critical" title={visible(error)} />}
+        {error && <Notice role="alert" tone="critical" title={visible(inPlainWords(error))} />}
         {children}
       </fieldset>
     </form>

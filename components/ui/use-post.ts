@@ -1,4 +1,5 @@
 import { useRef, useState, useTransition } from "react";
+import { explainRefusal, UNREACHABLE } from "./plain-words";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
@@ -27,12 +28,11 @@ export async function send<Reply>(
       body: JSON.stringify(body),
       signal,
     });
-    const json = await response.json();
-    return response.ok
-      ? { reply: json }
-      : { refusal: String(json.detail ?? response.statusText), status: response.status };
+    if (response.ok) return { reply: await response.json() };
+    const { detail } = await response.json().catch(() => ({}));
+    return { refusal: explainRefusal(response.status, detail), status: detail ? response.status : undefined };
   } catch {
-    return { refusal: "The console did not answer. Reload the page to see whether the change was made." };
+    return { refusal: UNREACHABLE };
   }
 }
 
@@ -55,7 +55,10 @@ export function usePost(onRefusal?: () => void): Poster {
       const answer = await send<Reply>(method, path, body);
       sending.current = false;
       setRefusal("refusal" in answer ? answer.refusal : undefined);
-      startTransition(() => ("reply" in answer ? then(answer.reply) : onRefusal?.()));
+      // Without a session or a console, a refresh would replace the page.
+      const isRefused =
+        "refusal" in answer && answer.status !== undefined && answer.status !== 401 && answer.status < 500;
+      startTransition(() => void ("reply" in answer ? then(answer.reply) : isRefused && onRefusal?.()));
     });
   }
   return { post, busy, refusal };

@@ -1,11 +1,12 @@
 "use client";
 
-import { type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 import { visible } from "@/lib/text/visible";
 import type { Attempt, Delivery } from "@/lib/webhooks/delivery";
 import { formatDuration, shortenMiddle } from "../format";
 import { Code, CodeBlock } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";
+import { Notice } from "../ui/notice";
 import { Panel, Section } from "../ui/panel";
 import { Sheet } from "../ui/sheet";
 import { Time } from "../ui/time";
@@ -20,9 +21,32 @@ interface Props {
   empty: string;
 }
 
-export function DeliveryLog({ webhookId, deliveries, empty }: Props): ReactNode {
+export function DeliveryLog(props: Props): ReactNode {
+  const [queued, setQueued] = useState<Delivery>();
+  // Under Failed or Delivered, a delivery that is queued again leaves the list.
+  const hasLeft = queued && !props.deliveries.some(({ id }) => id === queued.id);
+  return (
+    <>
+      {hasLeft && (
+        <Notice role="status" tone="good" title="Queued again. Follow it under All.">
+          <bdi>{shortenMiddle(queued.summary, MAX_SUMMARY_LENGTH)}</bdi>
+        </Notice>
+      )}
+      <DeliveryList {...props} onQueued={setQueued} />
+    </>
+  );
+}
+
+function DeliveryList({
+  webhookId,
+  deliveries,
+  empty,
+  onQueued,
+}: Props & { onQueued(delivery: Delivery): void }): ReactNode {
   const [openId, setOpenId] = useState<string>();
   const open = deliveries.find(({ id }) => id === openId);
+  // Or its sheet would open by itself if it came back to this list.
+  if (openId !== undefined && !open) setOpenId(undefined);
   if (deliveries.length === 0) return <Panel className="px-4 py-8 text-center text-muted">{empty}</Panel>;
   return (
     <Panel>
@@ -54,14 +78,15 @@ export function DeliveryLog({ webhookId, deliveries, empty }: Props): ReactNode 
       </ul>
       {open && (
         <Sheet title={<Code>{open.type}</Code>} onClose={() => setOpenId(undefined)}>
-          <DeliveryDetail webhookId={webhookId} delivery={open} />
+          <DeliveryDetail webhookId={webhookId} delivery={open} onQueued={() => onQueued(open)} />
         </Sheet>
       )}
     </Panel>
   );
 }
 
-function DeliveryDetail({ webhookId, delivery }: { webhookId: string; delivery: Delivery }): ReactNode {
+function DeliveryDetail(props: ComponentProps<typeof RedeliverButton>): ReactNode {
+  const { delivery } = props;
   const { id, created_at, next_attempt_at, attempts, body } = delivery;
   return (
     <>
@@ -77,7 +102,7 @@ function DeliveryDetail({ webhookId, delivery }: { webhookId: string; delivery: 
         </Fact>
         <Fact name="Next try">{next_attempt_at && <Time iso={next_attempt_at} />}</Fact>
       </Facts>
-      <RedeliverButton webhookId={webhookId} delivery={delivery} />
+      <RedeliverButton {...props} />
       <Section title="Attempts">
         {attempts.length === 0 && <p className="text-muted">None yet.</p>}
         <ol className="flex flex-col gap-3">

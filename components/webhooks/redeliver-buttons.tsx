@@ -2,19 +2,22 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { visible } from "@/lib/text/visible";
 import type { Delivery } from "@/lib/webhooks/delivery";
+import type { Redelivery } from "@/lib/webhooks/redeliver";
+import { counted } from "../replay/summary";
 import { RequestDialog } from "../settings/request-dialog";
 import { Button } from "../ui/button";
-import { Notice } from "../ui/notice";
+import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
 
 export function RedeliverButton({
   webhookId,
   delivery,
+  onQueued,
 }: {
   webhookId: string;
   delivery: Delivery;
+  onQueued(): void;
 }): ReactNode {
   const router = useRouter();
   const { post, busy, refusal } = usePost();
@@ -24,11 +27,16 @@ export function RedeliverButton({
       <Button
         aria-busy={busy}
         className="self-start aria-busy:opacity-50"
-        onClick={() => post(path, undefined, () => router.refresh())}
+        onClick={() =>
+          post(path, undefined, () => {
+            onQueued();
+            router.refresh();
+          })
+        }
       >
         {delivery.status === "pending" ? "Send now" : "Redeliver"}
       </Button>
-      {refusal && <Notice role="alert" tone="critical" title={visible(refusal)} />}
+      <Refusal>{refusal}</Refusal>
     </>
   );
 }
@@ -43,6 +51,13 @@ export function RedeliverMissedButton({ webhookId }: { webhookId: string }): Rea
           title="Redeliver what was missed"
           path={`webhooks/${webhookId}/redeliver`}
           submit="Redeliver"
+          result={({ queued }: Redelivery) => (
+            <p role="status">
+              {queued === 0
+                ? "Nothing had been missed, so nothing is sent."
+                : `Queued again: ${counted(queued, "delivery", "deliveries")}.`}
+            </p>
+          )}
           onClose={() => setOpen(false)}
         >
           <p>

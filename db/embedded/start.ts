@@ -90,14 +90,17 @@ export async function startEmbedded(
   let closing = false;
 
   async function outlastFullDisks(): Promise<void> {
-    for (let pauseMs = 0; ; ) {
+    for (let pauseMs = 0; ;) {
       const startedAt = Date.now();
       const how = await started.ended;
       if (closing) return;
       if (how !== DISK_FULL || !hooks.hasRoom) return hooks.onLost(how);
       hooks.onFull?.(true);
       // A quota is full while the disk seems to have room, so each quick relapse doubles the wait.
-      pauseMs = Date.now() - startedAt > LONGEST_PAUSE_MS ? 0 : Math.min(2 * pauseMs + ROOM_CHECK_MS, LONGEST_PAUSE_MS);
+      pauseMs =
+        Date.now() - startedAt > LONGEST_PAUSE_MS
+          ? 0
+          : Math.min(2 * pauseMs + ROOM_CHECK_MS, LONGEST_PAUSE_MS);
       await sleep(pauseMs, undefined, { ref: false });
       do await sleep(ROOM_CHECK_MS);
       while (!closing && !hooks.hasRoom());

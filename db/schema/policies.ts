@@ -16,6 +16,8 @@ export const policyVersions = pgTable(
     authorId: text("author_id").notNull(),
     authorName: text("author_name").notNull(),
     note: text("note"),
+    /** `KEY=VALUE`. Jobs without that label get the newest version that has none. */
+    onlyFor: text("only_for"),
     createdAt,
   },
   (table) => [primaryKey({ columns: [table.name, table.version] })],

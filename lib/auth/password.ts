@@ -25,8 +25,8 @@ export async function passwordVersion(db: Queryable, email: string): Promise<str
   return account?.id;
 }
 
-/** Also unlinks single sign-on, so that a reset takes the account back from whoever had it. */
-export async function storePassword(tx: Queryable, userId: string, hash: string): Promise<void> {
+/** Also unlinks single sign-on, so that a reset takes the account back from whoever had it. Null is no password at all. */
+export async function storePassword(tx: Queryable, userId: string, hash: string | null): Promise<void> {
   await tx.delete(accounts).where(eq(accounts.userId, userId));
   await tx
     .insert(accounts)

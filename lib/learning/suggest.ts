@@ -7,6 +7,7 @@ import { Learner, type Suggestion } from "@/lib/policy/learn";
 import { contextOfRun } from "@/lib/policy/recorded";
 import { EVENTS_A_QUERY, readRuns, readSlices } from "@/lib/replay/read-stored";
 import { getRun } from "@/lib/runs/get";
+import type { SuggestionQuery } from "./suggestion";
 
 const MAX_RUNS = 20;
 const MAX_EVENTS = 500_000;
@@ -15,6 +16,7 @@ const MAX_EVENTS = 500_000;
 export async function suggestPolicy(
   ctx: Context,
   from: { analysisId: string } | { runId: string },
+  { grant = [] }: SuggestionQuery = {},
 ): Promise<Suggestion> {
   requireRole(ctx.actor, "reader");
   const which: SQL =
@@ -23,7 +25,7 @@ export async function suggestPolicy(
       : eq(runs.analysisId, (await getAnalysis(ctx, from.analysisId)).id);
   const found = (await readRuns(ctx.db, which)).filter(({ outcome }) => outcome !== "refused");
 
-  const learner = new Learner();
+  const learner = new Learner([grant].flat());
   if (found.length > MAX_RUNS) learner.note(`Only the newest ${MAX_RUNS} runs were read.`);
   let room = MAX_EVENTS;
   for (const run of found.slice(0, MAX_RUNS)) {

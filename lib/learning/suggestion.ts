@@ -17,5 +17,22 @@ export const suggestionSchema: z.ZodType<Suggestion> = z.object({
     }),
   ),
   left_out_unlisted: z.number(),
+  denied: z.array(
+    z.object({
+      kind: z.enum(EVENT_KINDS),
+      target: z.string(),
+      count: z.number(),
+      choice: z.string(),
+      granted: z.boolean(),
+    }),
+  ),
   notes: z.array(z.string()),
 });
+
+export const suggestionQuerySchema = z.object({
+  grant: z
+    .union([z.string(), z.array(z.string())])
+    .optional()
+    .describe("The `choice` of a denied attempt to allow. Repeatable."),
+});
+export type SuggestionQuery = z.output<typeof suggestionQuerySchema>;

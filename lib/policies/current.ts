@@ -1,18 +1,25 @@
-import { desc, eq } from "drizzle-orm";
+import { and, desc, eq, isNull, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { policyVersions } from "@/db/schema";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
 import { builtInVersion, type PolicyVersion, versionOf } from "./policy";
 
-/** What `--policy NAME` gets now. Undefined when the name is neither saved nor a preset's. */
-export async function currentPolicy(db: Queryable, name: string): Promise<PolicyVersion | undefined> {
-  if (!isPolicyName(name)) return undefined;
+async function newest(db: Queryable, name: string, among?: SQL): Promise<PolicyVersion | undefined> {
   const [row] = await db
     .select()
     .from(policyVersions)
-    .where(eq(policyVersions.name, name))
+    .where(and(eq(policyVersions.name, name), among))
     .orderBy(desc(policyVersions.version))
     .limit(1);
   if (row) return versionOf(row);
   return isPresetName(name) ? builtInVersion(name) : undefined;
+}
+
+/** What `--policy NAME` gets now. Undefined when the name is neither saved nor a preset's. */
+export async function currentPolicy(db: Queryable, name: string): Promise<PolicyVersion | undefined> {
+  const current = isPolicyName(name) ? await newest(db, name) : undefined;
+  const forAll = current?.only_for ? await newest(db, name, isNull(policyVersions.onlyFor)) : undefined;
+  return current && forAll
+    ? { ...current, otherwise: { version: forAll.version, yaml: forAll.yaml } }
+    : current;
 }

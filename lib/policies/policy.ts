@@ -18,11 +18,21 @@ export const versionSummarySchema = z.object({
   hash: z.string(),
   author: z.string().nullable(),
   note: z.string().nullable(),
+  only_for: z
+    .string()
+    .nullable()
+    .describe("The label, as KEY=VALUE, of the only jobs that get this version."),
   created_at: z.string().nullable(),
 });
 export type VersionSummary = z.infer<typeof versionSummarySchema>;
 
-export const policyVersionSchema = versionSummarySchema.extend({ yaml: z.string() });
+export const policyVersionSchema = versionSummarySchema.extend({
+  yaml: z.string(),
+  otherwise: z
+    .object({ version: versionNumberSchema, yaml: z.string() })
+    .optional()
+    .describe("For the current version, if it has `only_for`: what other jobs get."),
+});
 export type PolicyVersion = z.infer<typeof policyVersionSchema>;
 
 type Row = typeof policyVersions.$inferSelect;
@@ -39,6 +49,7 @@ export function summaryOf(row: Omit<Row, "yaml">): VersionSummary {
     hash: row.hash,
     author: row.authorName,
     note: row.note,
+    only_for: row.onlyFor,
     created_at: row.createdAt.toISOString(),
   };
 }
@@ -48,7 +59,15 @@ export function versionOf(row: Row): PolicyVersion {
 }
 
 export function builtInSummary(name: PresetName): VersionSummary {
-  return { name, version: 0, hash: hashOf(presetYaml(name)), author: null, note: null, created_at: null };
+  return {
+    name,
+    version: 0,
+    hash: hashOf(presetYaml(name)),
+    author: null,
+    note: null,
+    only_for: null,
+    created_at: null,
+  };
 }
 
 export function builtInVersion(name: PresetName): PolicyVersion {

@@ -15,7 +15,12 @@ export async function rollBackPolicy(
   input: z.input<typeof rollbackSchema>,
 ): Promise<PolicyVersion> {
   requireRole(ctx.actor, "admin");
-  const { version, base_version, note } = parse(rollbackSchema, input);
+  const { version, base_version, note, only_for } = parse(rollbackSchema, input);
   const { yaml } = await getVersion(ctx, name, version);
-  return savePolicy(ctx, name, { yaml, base_version, note: note || `Rolled back to version ${version}` });
+  return savePolicy(ctx, name, {
+    yaml,
+    base_version,
+    only_for,
+    note: note || `Rolled back to version ${version}`,
+  });
 }

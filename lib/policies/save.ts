@@ -16,6 +16,9 @@ export const saveRequestSchema = z.object({
   yaml: z.string(),
   base_version: versionNumberSchema,
   note: textSchema(1000).trim().nullish(),
+  only_for: textSchema(1000)
+    .regex(/^[^=\s]+=/, "must be KEY=VALUE, such as team=data")
+    .nullish(),
 });
 
 function staleBase(name: string, base: number, current: PolicyVersion | undefined): AppError {
@@ -34,7 +37,7 @@ export async function savePolicy(
   input: z.input<typeof saveRequestSchema>,
 ): Promise<PolicyVersion> {
   requireRole(ctx.actor, "admin");
-  const { yaml, base_version, note } = parse(saveRequestSchema, input);
+  const { yaml, base_version, note, only_for = null } = parse(saveRequestSchema, input);
   if (!isPolicyName(name)) {
     throw new AppError("invalid", `${quoted(name)} cannot be a policy's name. ${POLICY_NAME_RULE}`);
   }
@@ -45,7 +48,9 @@ export async function savePolicy(
     await tx.execute(sql`select pg_advisory_xact_lock(hashtext('policy_version'), hashtext(${name}))`);
     const current = await currentPolicy(tx, name);
     if (base_version !== (current?.version ?? 0)) throw staleBase(name, base_version, current);
-    if (current?.version && current.yaml === yaml) return current;
+    if (current?.version && current.yaml === yaml && current.only_for === only_for) return current;
+    if (only_for && !current)
+      throw new AppError("invalid", "only_for: needs an earlier version, for the other jobs to keep");
 
     const row = {
       name,
@@ -55,10 +60,11 @@ export async function savePolicy(
       authorId: ctx.actor.id,
       authorName: ctx.actor.name,
       note: note || null,
+      onlyFor: only_for,
       createdAt: new Date(),
     };
     await tx.insert(policyVersions).values(row);
     await recordAction(tx, ctx.actor, "policy.saved", { id: name }, { version: row.version, hash: row.hash });
-    return versionOf(row);
+    return (await currentPolicy(tx, name)) ?? versionOf(row);
   });
 }

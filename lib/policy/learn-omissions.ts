@@ -42,7 +42,7 @@ const DOING: Partial<Record<EventKind, string>> = {
 };
 
 /** The verb that goes before an omission's target. */
-export function doingOf({ kind }: Omission): string {
+export function doingOf({ kind }: Pick<Omission, "kind">): string {
   return DOING[kind] ?? kind;
 }
 
@@ -54,6 +54,11 @@ export function describeOmission(omission: Omission): string {
 const MAX_LISTED_OF_A_SEVERITY = 50;
 const MAX_TARGET_LENGTH = 200;
 
+export function shownTarget(target: string): string {
+  const short = target.length > MAX_TARGET_LENGTH ? `${target.slice(0, MAX_TARGET_LENGTH)}…` : target;
+  return visible(short).replace(/[\uFFFD-\uFFFF]/g, "?");
+}
+
 /** Bounded for each severity, so that a flood of trifles cannot push out what is critical. */
 export class Omissions {
   /** Attempts for which the list had no room. */
@@ -64,9 +69,7 @@ export class Omissions {
 
   add(omission: Omission): void {
     const { kind, severity, count } = omission;
-    const isLong = omission.target.length > MAX_TARGET_LENGTH;
-    const short = isLong ? `${omission.target.slice(0, MAX_TARGET_LENGTH)}…` : omission.target;
-    const target = visible(short).replace(/[\uFFFD-\uFFFF]/g, "?");
+    const target = shownTarget(omission.target);
     const listed = this.bySeverity.get(severity);
     const known = listed?.get(`${kind} ${target}`);
     if (known) known.count += count;

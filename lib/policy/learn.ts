@@ -2,16 +2,19 @@ import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
 import type { Attempt } from "./attempt";
 import { expandPath, type RunContext } from "./context";
 import type { PolicyDocument } from "./document";
+import { Evaluator } from "./evaluator";
+import { Denials, type Denial } from "./learn-denials";
 import { draftPolicy } from "./learn-draft";
 import { FileLearner } from "./learn-files";
 import { portablePath } from "./learn-names";
 import { NetworkLearner } from "./learn-network";
-import { describeOmission, Omissions, type Omission, type OmissionReason } from "./learn-omissions";
+import { describeOmission, doingOf, Omissions, type Omission, type OmissionReason } from "./learn-omissions";
 import { isRoutine, ObservedRun, type ObservedEvent } from "./learn-run";
 import { writePolicy } from "./learn-yaml";
 import { isAnchored } from "./protected-paths";
 import { attemptOf, detailText, isFolded, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
 import { USUAL } from "./process-rules";
+import { resolvePolicy } from "./resolve";
 import { ifReadable } from "./unreadable";
 
 export type { ObservedEvent };
@@ -24,6 +27,8 @@ export interface Suggestion {
   left_out: Omission[];
   /** Attempts that were left out too, beyond those listed. */
   left_out_unlisted: number;
+  /** What enforced runs were refused. It stays denied unless it is `granted`. */
+  denied: Denial[];
   /** What to know before relying on it. */
   notes: string[];
 }
@@ -48,8 +53,14 @@ export class Learner {
   private readonly peaks = { process_depth: 0, process_fanout: 0 };
   private readonly omissions = new Omissions();
   private readonly notes = new Set<string>();
+  private readonly denials: Denials<{ attempt: Attempt; event: ObservedEvent; run: ObservedRun }>;
   private runs = 0;
   private events = 0;
+
+  /** `grants` are the `choice`s of the denials that are to be allowed. */
+  constructor(grants: readonly string[] = []) {
+    this.denials = new Denials(grants);
+  }
 
   /** Gives the function that takes this run's events, in their order and before the next run starts. */
   startRun(context: RunContext): (event: ObservedEvent) => void {
@@ -79,6 +90,9 @@ export class Learner {
 
   suggest(): Suggestion {
     const { runs, events, omissions } = this;
+    const { listed: denied, unlisted, staying } = this.denials.result();
+    this.keepOutWhatIsTakenIn(staying);
+    omissions.unlisted += unlisted;
     const files = this.files.result();
     const { policy, remarks } = draftPolicy(files, this.network.result(), this.limits());
     const [leftOut, notes] = [omissions.list(), [...this.notes, ...files.notes]];
@@ -89,10 +103,32 @@ export class Learner {
     const heading = [
       `Suggested from ${runs === 1 ? "one run" : `${runs} runs`}. It allows what the job did, so read it before you trust it.`,
       ...section("Left out, and so still denied:", listed),
+      ...section(
+        "Denied when it ran, and so still denied:",
+        denied.flatMap((each) => (each.granted ? [] : `${doingOf(each)} ${each.target}`)),
+      ),
       ...section("Notes:", notes),
     ];
     const yaml = writePolicy(policy, heading, remarks);
-    return { yaml, runs, events, left_out: leftOut, left_out_unlisted: omissions.unlisted, notes };
+    return { yaml, runs, events, left_out: leftOut, left_out_unlisted: omissions.unlisted, denied, notes };
+  }
+
+  /** Learning widens files to their folder, which may take in a file that was denied. */
+  private keepOutWhatIsTakenIn(
+    staying: { attempt: Attempt; event: ObservedEvent; run: ObservedRun }[],
+  ): void {
+    if (staying.length === 0) return;
+    const draft = resolvePolicy(
+      draftPolicy(this.files.result(), this.network.result(), this.limits()).policy,
+    );
+    const evaluators = new Map<ObservedRun, Evaluator>();
+    for (const { attempt, event, run } of staying) {
+      const evaluator = evaluators.get(run) ?? new Evaluator(draft, run.context);
+      evaluators.set(run, evaluator);
+      // Blocking a folder that was only listed would take its allowed files with it.
+      const isListing = attempt.kind === "fs_read" && attempt.op === "list";
+      if (!isListing && evaluator.judge(attempt).allowed) this.keepOut(attempt, event, "medium", run);
+    }
   }
 
   private observe(event: ObservedEvent, run: ObservedRun): void {
@@ -138,11 +174,18 @@ export class Learner {
       BLOCKING_RULE.test(preset.rule) || BUILT_IN_RULE.test(`${event.rule}`) || preset.guard;
     if (refusal && !staysDenied) this.keepOut(attempt, event, severity, run);
 
+    const target = targetOf(attempt, event, run);
+    // A count is cut off where it is refused, and has its own limits.
+    if (!refusal && !("value" in attempt)) {
+      if (!event.blocked) this.denials.noteDone(attempt.kind, target);
+      else if (!this.denials.noteRefused(attempt.kind, target, event.count ?? 1, { attempt, event, run }))
+        return;
+    }
     const reason = refusal ?? this.learn(attempt, event, run);
     if (!reason) return;
     this.omissions.add({
       kind: attempt.kind,
-      target: targetOf(attempt, event, run),
+      target,
       severity: refusal ? severity : run.baseline.judge(attempt).severity,
       reason,
       count: event.count ?? 1,

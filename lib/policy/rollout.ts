@@ -49,3 +49,19 @@ export function rolloutMode(rollout: Policy["rollout"], subject: RolloutSubject)
     ? { mode: "dry-run", ...dry }
     : { mode: rollout.mode, rule: "rollout.mode", entry: rollout.mode };
 }
+
+interface Text {
+  version: number;
+  yaml: string;
+}
+
+/** A policy's current version, which may be on trial with the jobs that have one label. */
+export interface CurrentVersion extends Text {
+  only_for?: string | null;
+  otherwise?: Text;
+}
+
+export function versionFor(current: CurrentVersion, labels: RolloutSubject["labels"]): Text {
+  const isOnTrial = Object.entries(labels).some(([name, value]) => `${name}=${value}` === current.only_for);
+  return (isOnTrial ? undefined : current.otherwise) ?? current;
+}

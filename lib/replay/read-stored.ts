@@ -48,6 +48,7 @@ export async function readRuns(
       analysisId: runs.analysisId,
       host: runs.host,
       mode: runs.mode,
+      labels: runs.labels,
       startedAt: runs.startedAt,
       finishedAt: runs.finishedAt,
       outcome: runs.outcome,

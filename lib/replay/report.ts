@@ -93,6 +93,7 @@ export const replayReportSchema = z.object({
   events: z.number(),
   would_quarantine: changedRunsSchema,
   would_spare: changedRunsSchema,
+  would_not_enforce: z.int().describe("Enforced runs that the draft's `rollout` would have made dry runs."),
   changes: z.array(changeGroupSchema),
   unjudged: z.array(unjudgedSchema),
 });

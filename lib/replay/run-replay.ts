@@ -3,6 +3,7 @@ import type { ProcessCountAttempt, Verdict } from "@/lib/policy/attempt";
 import type { RunContext } from "@/lib/policy/context";
 import type { PolicyException } from "@/lib/policy/exception";
 import { contextOfRun, detailField } from "@/lib/policy/recorded";
+import { rolloutMode } from "@/lib/policy/rollout";
 import { ifReadable } from "@/lib/policy/unreadable";
 import { normalAddressRule } from "@/lib/policy/values";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
@@ -86,6 +87,12 @@ class JudgedRun {
     { draft, exceptions, own, onlyDifferences = false }: Trial,
     private readonly tally: Tally,
   ) {
+    const isDryUnder = (judges: Judges | undefined): boolean =>
+      judges !== undefined &&
+      rolloutMode(judges.policy.rollout, { host: run.host, labels: run.labels ?? {} }).mode === "dry-run";
+    // A run that was enforced against its own policy's word was started with --enforce, and would be again.
+    if (run.mode === "enforce" && isDryUnder(draft) && !isDryUnder(own)) tally.unenforced++;
+
     const recorded = contextOfRun(run);
     const folder = recorded.privateFolder ?? "";
     const common = folder.replace(RANDOM_NAME, "XXXXXX");

@@ -7,6 +7,7 @@ export interface ReplayedRun extends RecordedRun {
   analysisId: string;
   host: string;
   mode: RunMode;
+  labels?: Record<string, string> | null;
   startedAt: Date;
   finishedAt?: Date | null;
   outcome?: RunOutcome | null;

@@ -64,6 +64,7 @@ const noRuns = (): ChangedRuns => ({ runs: 0, enforced: 0, dry_runs: 0, examples
 export class Tally {
   runs = 0;
   events = 0;
+  unenforced = 0;
   private readonly changes = {
     denied: noChanges(),
     allowed: noChanges(),
@@ -123,6 +124,7 @@ export class Tally {
       runs: this.runs,
       events: this.events,
       would_quarantine: this.outcomes.quarantined,
+      would_not_enforce: this.unenforced,
       would_spare: this.outcomes.spared,
       changes: CHANGES.flatMap((change) =>
         largest(this.changes[change].groups.values(), GROUPS_SHOWN).map(

@@ -6,12 +6,18 @@ import { AppError, parse } from "@/lib/errors";
 import { listAssignableUsers } from "@/lib/users/list-assignable";
 import { toReview, type Review } from "./review";
 import { lockOpenReview, updateReview } from "./rows";
+import { requireUnchanged, type Seen } from "./unchanged";
 
 export const assignmentSchema = z.object({ assignee_id: z.string().nullable() });
 export type Assignment = z.input<typeof assignmentSchema>;
 
 /** Gives a task to a user, or with null to nobody, whoever has it now. */
-export async function assignReview(ctx: Context, id: string, assignment: Assignment): Promise<Review> {
+export async function assignReview(
+  ctx: Context,
+  id: string,
+  assignment: Assignment,
+  seen: Seen = {},
+): Promise<Review> {
   requireRole(ctx.actor, "reviewer");
   const { assignee_id } = parse(assignmentSchema, assignment);
   const user = (await listAssignableUsers(ctx)).find((candidate) => candidate.id === assignee_id);
@@ -21,6 +27,7 @@ export async function assignReview(ctx: Context, id: string, assignment: Assignm
   return ctx.db.transaction(async (tx) => {
     const review = await lockOpenReview(tx, id);
     if (review.assigneeId === assignee_id) return toReview(review);
+    await requireUnchanged(tx, review, seen);
     await recordAction(tx, ctx.actor, user ? "review.assigned" : "review.unassigned", review, {
       assignee: user?.name ?? review.assigneeName,
     });

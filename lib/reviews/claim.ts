@@ -4,9 +4,10 @@ import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
 import { toReview, type Review } from "./review";
 import { lockOpenReview, updateReview } from "./rows";
+import { requireUnchanged, type Seen } from "./unchanged";
 
 /** Takes a task that nobody has. A claim only tells others so: any reviewer may still decide it. */
-export async function claimReview(ctx: Context, id: string): Promise<Review> {
+export async function claimReview(ctx: Context, id: string, seen: Seen = {}): Promise<Review> {
   const { actor } = ctx;
   requireRole(actor, "reviewer");
   return ctx.db.transaction(async (tx) => {
@@ -15,6 +16,7 @@ export async function claimReview(ctx: Context, id: string): Promise<Review> {
     if (review.assigneeId !== null) {
       throw new AppError("conflict", `${review.assigneeName} already has this task.`);
     }
+    await requireUnchanged(tx, review, seen);
     await recordAction(tx, actor, "review.claimed", review);
     return toReview(await updateReview(tx, review, { assigneeId: actor.id, assigneeName: actor.name }));
   });

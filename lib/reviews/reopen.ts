@@ -9,12 +9,14 @@ import { withdrawProposals } from "@/lib/exceptions/withdraw";
 import { announceQuarantine } from "@/lib/webhooks/announce";
 import { toReview, type Review } from "./review";
 import { lockReview, updateReview } from "./rows";
+import { requireUnchanged, type Seen } from "./unchanged";
 
 /** Withdraws a verdict, which stays in the action log, and holds the analysis until there is a new one. */
-export async function reopenReview(ctx: Context, id: string): Promise<Review> {
+export async function reopenReview(ctx: Context, id: string, seen: Seen = {}): Promise<Review> {
   requireRole(ctx.actor, "reviewer");
   return ctx.db.transaction(async (tx) => {
     const review = await lockReview(tx, id);
+    await requireUnchanged(tx, review, seen);
     if (review.status === "open") throw new AppError("conflict", "This task is already open.");
     if (
       await tx.$count(reviews, and(eq(reviews.analysisId, review.analysisId), eq(reviews.status, "open")))

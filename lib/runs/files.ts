@@ -19,6 +19,7 @@ import {
 import type { Run } from "./run";
 
 const MAX_PATHS = 10_000;
+const MAX_FOLDED = 20;
 const MAX_PATH_LENGTH = 4200;
 /** Of all paths together, since 10,000 long ones would be 40 MB. */
 const MAX_CHARACTERS = 1_500_000;
@@ -52,6 +53,8 @@ export interface RunFiles {
   totals: Record<"all" | NonNullable<FileQuery["only"]>, number>;
   /** Later file events were not read, but for violations. */
   eventsCut: boolean;
+  /** Folders below which attempts were only counted, so that nobody can say which of those were new. */
+  folded: { path: string; count: number }[];
 }
 
 const IS_FILE = sql`kind in ('fs_read', 'fs_write')`;
@@ -69,6 +72,7 @@ export async function getRunFiles(
   const matches = q ? sql`${IS_FILE} and strpos(lower(${PATH} collate "default"), lower(${q})) > 0` : IS_FILE;
   const columns = (own: boolean): SQL => sql`${PATH} as path, seq, count, allowed, ${SEVERITY_RANK} as rank,
     kind = 'fs_read' and coalesce(to_jsonb(call_found), raw_detail -> 'exists') is not distinct from 'false' as absent,
+    jsonb_typeof(raw_detail -> 'folded') is not distinct from 'boolean' as is_folded,
     kind = 'fs_write' as is_write, rule is not distinct from 'private_folder' as is_private, ${own}::boolean as own`;
   const first = (of: RunKey): SQL =>
     sql`(select ${columns(of === run)} from ${eventsOf(of)} and ${matches} order by seq limit ${MAX_EVENTS_READ})`;
@@ -78,6 +82,7 @@ export async function getRunFiles(
   const { rows } = await ctx.db.execute<
     RunFiles["totals"] & {
       events: number;
+      folded: RunFiles["folded"] | null;
       files: (Omit<FileUse, "worst"> & { rank: number | null })[] | null;
     }
   >(sql`
@@ -116,11 +121,21 @@ export async function getRunFiles(
       (count(*) filter (where ${ONLY.new}))::integer as "new",
       (count(*) filter (where ${ONLY.written}))::integer as written,
       (select count(*)::integer from own_events) as events,
+      (select json_agg(each) from (select ${clipped(sql`path`, MAX_PATH_LENGTH)} as path, sum(count::float8) as count
+        from own_events where is_folded group by path order by count desc, path limit ${MAX_FOLDED}) as each) as folded,
       (select json_agg(sized) from sized where characters <= ${MAX_CHARACTERS}) as files
     from paths`);
 
   const [
-    { files, events, ...totals } = { files: null, events: 0, all: 0, violations: 0, new: 0, written: 0 },
+    { files, events, folded, ...totals } = {
+      files: null,
+      folded: null,
+      events: 0,
+      all: 0,
+      violations: 0,
+      new: 0,
+      written: 0,
+    },
   ] = rows;
   return {
     files: (files ?? []).map(({ rank, ...file }) => ({
@@ -128,6 +143,7 @@ export async function getRunFiles(
       worst: rank === null ? null : severityAt(rank),
     })),
     totals,
+    folded: folded ?? [],
     eventsCut: events === MAX_EVENTS_READ,
   };
 }

@@ -1,4 +1,7 @@
+import { eq } from "drizzle-orm";
+import { sessions } from "@/db/schema";
 import { recordAction } from "@/lib/actions/record";
+import { storePassword } from "@/lib/auth/password";
 import { requireRole } from "@/lib/auth/roles";
 import type { Context } from "@/lib/context";
 import { AppError } from "@/lib/errors";
@@ -6,7 +9,7 @@ import { runtime } from "@/lib/runtime";
 import { type PasswordLink, storePasswordLink } from "./password-link";
 import { lockUser } from "./user";
 
-/** Resets a lost password, or renews an invitation. The old password works until the link is used. */
+/** Resets a lost password, or renews an invitation. The old password and its sessions end at once. */
 export async function issuePasswordLink(
   ctx: Context,
   id: string,
@@ -17,6 +20,10 @@ export async function issuePasswordLink(
     const user = await lockUser(tx, id);
     if (user.status === "disabled") {
       throw new AppError("conflict", `${user.email} is disabled. An admin must enable the account first.`);
+    }
+    if (user.status === "active") {
+      await storePassword(tx, user.id, null);
+      await tx.delete(sessions).where(eq(sessions.userId, user.id));
     }
     await recordAction(tx, ctx.actor, "user.link_issued", user, { email: user.email });
     return storePasswordLink(tx, user, origin, ctx.actor.id);

@@ -260,9 +260,16 @@ test("a stop is released under another token too, and holds that cannot be read 
   await run("thief", `cat ${box.key}`);
   expect(await run("thief", undefined, other)).toMatchObject(REFUSED);
   await get(`reviews/${(await tasksOf("thief"))[0].id}/verdict`, { verdict: "benign" });
-  const unreadable = join(home, "spool/stops", `${readdirSync(join(home, "spool/stops"))[0].split(".")[0]}.folder`);
+  const unreadable = join(
+    home,
+    "spool/stops",
+    `${readdirSync(join(home, "spool/stops"))[0].split(".")[0]}.folder`,
+  );
   mkdirSync(unreadable);
-  expect(await run("thief", undefined, other)).toMatchObject({ ...REFUSED, stderr: expect.stringContaining("EISDIR") });
+  expect(await run("thief", undefined, other)).toMatchObject({
+    ...REFUSED,
+    stderr: expect.stringContaining("EISDIR"),
+  });
   rmSync(unreadable, { recursive: true });
   expect(await run("thief", undefined, other)).toMatchObject(RAN);
 });

@@ -3,6 +3,8 @@ import type { ReactNode } from "react";
 import { attempt } from "@/app/page-support";
 import { reviewPath } from "@/components/paths";
 import { RerunWarning } from "@/components/reviews/rerun-warning";
+import type { Scope } from "@/components/reviews/task-path";
+import { type Decided, UndoButton } from "@/components/reviews/undo-button";
 import { VERDICT_LOOKS } from "@/components/reviews/verdicts";
 import { countOf } from "@/components/events/counts";
 import { Code } from "@/components/ui/code";
@@ -22,8 +24,18 @@ const CONSEQUENCES: Record<AnalysisStatus, string> = {
   rejected: "is rejected, and its runs are refused.",
 };
 
+const toDecided = ({ id, updated_at, note }: Decided): Decided => ({ id, updated_at, note });
+
 /** Says what a verdict did. It is read from the database, so a crafted link cannot claim one. */
-export async function DecidedNotice({ ctx, id }: { ctx: Context; id: string }): Promise<ReactNode> {
+export async function DecidedNotice({
+  ctx,
+  id,
+  scope,
+}: {
+  ctx: Context;
+  id: string;
+  scope: Scope;
+}): Promise<ReactNode> {
   const review = await attempt(() => getReview(ctx, id));
   if (review instanceof AppError || !review.verdict) return null;
   const [{ status }, { history }, decidedWith] = await Promise.all([
@@ -31,12 +43,16 @@ export async function DecidedNotice({ ctx, id }: { ctx: Context; id: string }): 
     getReviewHistory(ctx, id),
     getDecidedWith(ctx, review),
   ]);
+  const isOwn = hasRole(ctx.actor, "reviewer") && review.decided_by === ctx.actor.name;
   const others = (history.findLast(({ verdict }) => verdict)?.together ?? 1) - 1;
   return (
     <>
       <Notice
         role="status"
         tone={status === "active" ? "good" : "info"}
+        action={
+          isOwn && <UndoButton tasks={[toDecided(review), ...decidedWith.map(toDecided)]} scope={scope} />
+        }
         title={
           <>
             {VERDICT_LOOKS[review.verdict].label}

@@ -125,7 +125,9 @@ export default async function ReviewsPage({ searchParams }: QueryProps): Promise
         A quarantined analysis cannot run again until a reviewer releases it.
       </PageHeader>
       <Suspense fallback={<Loading what="the queue" />}>
-        {typeof decided === "string" && <DecidedNotice ctx={ctx} id={decided} />}
+        {typeof decided === "string" && (
+          <DecidedNotice ctx={ctx} id={decided} scope={query.assignee === "me" ? { assignee: "me" } : {}} />
+        )}
         <QueueView ctx={ctx} query={query} refreshMs={decided ? REFRESH_AFTER_VERDICT_MS : undefined} />
       </Suspense>
     </>

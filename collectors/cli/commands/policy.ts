@@ -1,6 +1,7 @@
 import { Option, type Command } from "commander";
 import { UserError } from "../../errors";
 import { EXIT } from "../../exit-status";
+import { collect } from "../flag-values";
 
 const ACTIONS = { read: "reading", write: "writing", list: "listing", exec: "running" };
 
@@ -41,6 +42,7 @@ export function addPolicyCommands(program: Command): void {
       new Option("--analysis-id <id>", "learn from this analysis's runs in the console").conflicts("run"),
     )
     .option("--run <id>", "learn from this run in the console")
+    .option("--grant <kind:target>", "allow an attempt that was denied; repeatable", collect)
     .option("--json", "print the policy and what was left out as JSON")
     .action(async (files, flags) => {
       const { suggestPolicy } = await import("../../policy-tools/suggest");

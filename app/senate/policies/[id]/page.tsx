@@ -2,6 +2,7 @@ import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { policyPath, withQuery } from "@/components/paths";
+import { TrialNotice } from "@/components/policies/trial-notice";
 import { SavedBy, versionLabel } from "@/components/policies/version-label";
 import { Code } from "@/components/ui/code";
 import { PageHeader } from "@/components/ui/page-header";
@@ -60,6 +61,7 @@ export default async function PolicyPage({
           </TabLink>
         ))}
       </nav>
+      {policy && <TrialNotice policy={policy} canSave={hasRole(ctx.actor, "admin")} />}
       {view === undefined && <EditView ctx={ctx} name={name} policy={policy} isNew={isNew} />}
       {view === "history" && policy && <HistoryView ctx={ctx} policy={policy} query={query} />}
       {view === "presets" && <PresetView name={name} query={query} />}

@@ -18,7 +18,7 @@ export default async function TaskPage({ params, searchParams }: Props): Promise
   if (task instanceof AppError) notFound();
   return (
     <Suspense key={task.id} fallback={<Loading what="the task" />}>
-      {typeof decided === "string" && <DecidedNotice ctx={ctx} id={decided} />}
+      {typeof decided === "string" && <DecidedNotice ctx={ctx} id={decided} scope={scope} />}
       <TaskView ctx={ctx} task={task} scope={scope} />
     </Suspense>
   );

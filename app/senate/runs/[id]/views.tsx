@@ -95,7 +95,7 @@ async function Timeline({ ctx, run, baseline }: Props): Promise<ReactNode> {
 }
 
 async function Files({ ctx, run, baseline, query }: Props): Promise<ReactNode> {
-  const { files, totals, eventsCut } = await getRunFiles(ctx, run, baseline, query);
+  const { files, totals, folded, eventsCut } = await getRunFiles(ctx, run, baseline, query);
   const total = totals[query.only ?? "all"];
   return (
     <>
@@ -108,7 +108,7 @@ async function Files({ ctx, run, baseline, query }: Props): Promise<ReactNode> {
           baseline.event_count > MAX_EVENTS_READ &&
           `“New” is judged by ${FIRST_EVENTS} file events of the clean run.`}
       </Cuts>
-      <FileView run={frameOf(run, baseline)} files={files} totals={totals} query={query} />
+      <FileView run={frameOf(run, baseline)} files={files} totals={totals} folded={folded} query={query} />
     </>
   );
 }

@@ -1,10 +1,11 @@
 import Link from "next/link";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
-import { attempt, pageContext } from "@/app/page-support";
+import { attempt, pageContext, type QueryProps } from "@/app/page-support";
+import { DeniedForm } from "@/components/learning/denied-form";
 import { LeftOutTable } from "@/components/learning/left-out-table";
 import { SuggestionActions } from "@/components/learning/suggestion-actions";
-import { analysisIdIn, analysisPath, suggestionPath } from "@/components/paths";
+import { analysisIdIn, analysisPath, suggestionPath, withQuery } from "@/components/paths";
 import { Code, CodeBlock } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-header";
@@ -15,14 +16,14 @@ import { suggestPolicy } from "@/lib/learning/suggest";
 
 export default async function SuggestionPage({
   params,
-}: {
-  params: Promise<{ id: string }>;
-}): Promise<ReactNode> {
+  searchParams,
+}: QueryProps & { params: Promise<{ id: string }> }): Promise<ReactNode> {
   const id = analysisIdIn((await params).id);
-  const ctx = await pageContext("reader", suggestionPath(id));
-  const suggestion = await attempt(() => suggestPolicy(ctx, { analysisId: id }));
+  const { grant } = await searchParams;
+  const ctx = await pageContext("reader", withQuery(suggestionPath(id), { grant }));
+  const suggestion = await attempt(() => suggestPolicy(ctx, { analysisId: id }, { grant }));
   if (suggestion instanceof AppError) notFound();
-  const { yaml, runs, events, left_out, left_out_unlisted, notes } = suggestion;
+  const { yaml, runs, events, left_out, left_out_unlisted, denied, notes } = suggestion;
 
   return (
     <>
@@ -45,6 +46,11 @@ export default async function SuggestionPage({
           {notes.map((note) => (
             <Notice key={note} tone="info" title={note} />
           ))}
+          {denied.length > 0 && (
+            <Section title="Denied when it ran">
+              <DeniedForm denied={denied} mayChoose={hasRole(ctx.actor, "admin")} />
+            </Section>
+          )}
           <Section
             title="Left out"
             aside={
@@ -57,7 +63,8 @@ export default async function SuggestionPage({
               <LeftOutTable omissions={left_out} />
             ) : (
               <Panel className="px-3 py-2.5 text-muted">
-                Nothing. The policy allows all that these runs did, apart from routine probes.
+                Nothing{denied.length > 0 && " else"}. The policy allows all that these runs did, apart from
+                routine probes.
               </Panel>
             )}
           </Section>

@@ -35,10 +35,10 @@ export default async function WebhookPage({
 }: QueryProps & { params: Promise<{ id: string }> }): Promise<ReactNode> {
   const { id } = await params;
   const path = webhookPath(id);
-  const ctx = await pageContext("admin", path);
+  const query = withoutBlanks(await searchParams);
+  const ctx = await pageContext("admin", withQuery(path, query));
   const webhook = await attempt(() => getWebhook(ctx, id));
   if (webhook instanceof AppError) notFound();
-  const query = withoutBlanks(await searchParams);
   const { origin, webhookOutlet } = runtime();
   const page = await attempt(() => listDeliveries(ctx, id, { ...query, limit: PAGE_SIZE }, origin));
   const tab = TABS.find(({ status }) => status === query.status);

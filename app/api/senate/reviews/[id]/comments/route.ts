@@ -1,10 +1,17 @@
 import { operation, route } from "@/lib/http/route";
 import { commentOnReview, commentSchema } from "@/lib/reviews/comment";
 import { reviewSchema } from "@/lib/reviews/review";
+import { seenQuerySchema } from "@/lib/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(
-    { summary: "Comment on a review task", access: ["reviewer"], body: commentSchema, reply: reviewSchema },
-    ({ ctx, id, body }) => commentOnReview(ctx, id, body),
+    {
+      summary: "Comment on a review task",
+      access: ["reviewer"],
+      query: seenQuerySchema,
+      body: commentSchema,
+      reply: reviewSchema,
+    },
+    ({ ctx, id, query, body }) => commentOnReview(ctx, id, body, query),
   ),
 });
