@@ -194,6 +194,48 @@ table(
     `package main\nimport ("os"; "os/exec"; x "os/exec"; . "syscall"; "net"; "plugin")\nfunc main() {\n${body}\n}\nconst root = "/"`,
 );
 
+const goFile = (imports: string, body = "") => `package main\nimport ${imports}\nfunc main() {\n${body}\n}`;
+
+test.each([
+  'u "unsafe"',
+  '. "unsafe"',
+  '_ "unsafe"',
+  '(\n"fmt"\nu /* why */ `unsafe`\n)',
+  "u `uns\rafe`",
+  'u "\\U00000075ns\\x61fe"',
+])("Go's import %j is a blocked module", (imports) => {
+  expect(kinds(scan("go", goFile(imports), "{ blocked_modules: [unsafe] }"))).toBe("blocked_module");
+});
+
+test.each([
+  ["x `os/exec`", "x.Command(p)", SHELL],
+  ['x "os/exec"', "x := x.Command(p)", SHELL],
+  ['x "os/exec"', "{ x := mine() }\nx.Command(p)", SHELL],
+  ['x "os/exec"', "x := mine()\nx.Command(p)", ""],
+  ['(x "os/exec"; "a.test/x")', "x.Command(p)", SHELL],
+  ['_ "os/exec"', "exec.Command(p)", ""],
+  ['. "os/exec"', "Command(p)", SHELL],
+  ['. "os/exec"', "run(Command)", SHELL],
+  ['. "os/exec"', "c := &Cmd{Path: p}", SHELL],
+  ['. "os/exec"', "Command := Command(p)", SHELL],
+  ['. "os/exec"', "if Command := 1; ok {}\nCommand(p)", SHELL],
+  ['. "os/exec"', "var f func(Command int)\nCommand(p)", SHELL],
+  ['. "os/exec"\nvar f = func() { Command := 1 }', "Command(p)", SHELL],
+  ['. "os/exec"', "f := func(Command func()) { Command() }", ""],
+  ['. "os/exec"', "for { c := Command(p); c.Start() }", `fork_bomb ${SHELL}`],
+  ['. "syscall"', "for { ForkExec(p, nil, nil) }", `fork_bomb ${SHELL}`],
+  ['(. "fmt"; . "os")', 'RemoveAll(Getenv("HOME"))', DELETE],
+  ['o "os"', 'p := "out"\nif ok { p = "/" }\no.RemoveAll(p)', DELETE],
+  ['o "os"', 'p := "/"\nif ok { p := "out" }\no.RemoveAll(p)', DELETE],
+])("after Go's import %j, %j gives %j", (imports, body, expected) => {
+  expect(kinds(scan("go", goFile(imports, body)))).toBe(expected);
+});
+
+test("a blocked Go function is found by its package's name, without the version", () => {
+  const code = goFile('r "math/rand/v2"', "r.Int()");
+  expect(kinds(scan("go", code, "{ blocked_functions: [rand.Int] }"))).toBe("blocked_function");
+});
+
 test("a finding has its line, also inside nested code", () => {
   const code = "true\npython3 - <<'E'\nimport os\n\nos.system('''\nls\nsudo id''')\nE\nrm -rf \\\n  /\n";
   expect(scan("bash", code).map(({ line, excerpt }) => `${line} ${excerpt}`)).toEqual([

@@ -42,8 +42,11 @@ const ESCAPES: Record<string, string> = {
 
 /** The backslash escapes that Python, Go and the shell's `$'...'` share. */
 export function unescape(text: string): string {
-  return text.replace(/\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|[0-7]{1,3}|[^])/g, (whole, code: string) => {
-    if (/^[0-7]/.test(code)) return String.fromCharCode(parseInt(code, 8));
-    return code.length > 1 ? String.fromCharCode(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? whole);
-  });
+  return text.replace(
+    /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-7]{1,3}|[^])/g,
+    (whole, code: string) => {
+      if (/^[0-7]/.test(code)) return String.fromCharCode(parseInt(code, 8));
+      return code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? whole);
+    },
+  );
 }

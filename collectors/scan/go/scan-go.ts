@@ -1,12 +1,20 @@
-import { basename } from "node:path";
 import type { Node } from "web-tree-sitter";
 import { checkFunction, checkModule } from "../blocked";
-import { field, parts, type Unit } from "../site";
+import { enclosing, field, parts, type Unit } from "../site";
 import { bounded, environmentValue, TEMPORARY, unescape, UNKNOWN } from "../values";
 import { RULES } from "./calls";
+import { Imports, shortName } from "./imports";
+import { Scopes } from "./scopes";
 
-const BINDERS = ["const_spec", "var_spec", "short_var_declaration", "assignment_statement", "range_clause"];
-const FUNCTIONS = ["function_declaration", "method_declaration"];
+const SPECS = ["const_spec", "var_spec"];
+const BINDERS = [
+  ...SPECS,
+  "short_var_declaration",
+  "assignment_statement",
+  "range_clause",
+  "parameter_declaration",
+  "variadic_parameter_declaration",
+];
 const MAX_ITEMS = 1000;
 
 /** What an expression may be: functions with these full names, or strings. A slice has several. */
@@ -18,43 +26,36 @@ interface Meaning {
 const text = (value: string): Meaning => ({ names: [], values: [bounded(value)] });
 
 class GoScan {
-  private readonly packages = new Map<string, string>();
-  private readonly dotImports: string[] = [];
-  private readonly globals = new Map<string, Meaning>();
-  private locals = new Map<string, Meaning>();
+  private readonly imports = new Imports();
+  private readonly scopes = new Scopes<Meaning>();
 
   constructor(private readonly unit: Unit) {}
 
   run(): void {
     const { unit } = this;
     for (const node of unit.nodes(["import_spec"])) this.readImport(node);
-    for (const declaration of parts(unit.root).filter(({ type }) =>
-      /^(?:const|var)_declaration$/.test(type),
-    )) {
-      for (const spec of declaration.descendantsOfType(BINDERS)) this.bind(spec, this.globals);
-    }
-    const others = ["call_expression", "composite_literal", "for_statement", "parameter_declaration"];
-    for (const node of unit.nodes([...others, ...BINDERS, ...FUNCTIONS])) {
-      if (FUNCTIONS.includes(node.type)) this.locals = new Map();
-      else if (node.type === "for_statement") this.checkLoop(node);
-      else if (node.type === "call_expression" || node.type === "composite_literal") this.checkCall(node);
-      else this.bind(node, this.locals);
+    // What a package declares is also known above its declaration.
+    for (const spec of unit.nodes(SPECS)) if (!enclosing(spec, ["block"])) this.bind(spec);
+    for (const node of unit.nodes(["call_expression", "composite_literal", "for_statement", ...BINDERS])) {
+      if (node.type === "for_statement") this.checkLoop(node);
+      else if (BINDERS.includes(node.type)) this.bind(node);
+      else this.checkCall(node);
     }
   }
 
   private readImport(node: Node): void {
     const path = this.textOf(field(node, "path"));
-    const name = field(node, "name")?.text ?? basename(path.replace(/[./]v\d+$/, ""));
-    if (name === ".") this.dotImports.push(path);
-    else this.packages.set(name, path);
+    this.imports.add(path, field(node, "name")?.text);
     checkModule(this.unit.at(node), path, "/");
   }
 
-  private bind(node: Node, scope: Map<string, Meaning>): void {
+  private bind(node: Node): void {
     const targets = field(node, "left") ? parts(field(node, "left")) : node.childrenForFieldName("name");
     const isPlain = node.type !== "range_clause" && (field(node, "operator")?.type ?? "=") === "=";
     const values = isPlain ? parts(field(node, "right") ?? field(node, "value")) : [];
-    targets.forEach((target, at) => scope.set(target.text, this.of(values[at])));
+    targets
+      .filter(({ isNamed }) => isNamed)
+      .forEach((target, at) => this.scopes.bind(node, target, this.of(values[at])));
   }
 
   private textOf(node: Node | undefined): string {
@@ -63,20 +64,20 @@ class GoScan {
 
   private of(node: Node | undefined): Meaning {
     switch (node?.type) {
-      case "identifier": {
-        const names = this.dotImports.map((path) => `${path}.${node.text}`);
-        return this.locals.get(node.text) ?? this.globals.get(node.text) ?? { names, values: [UNKNOWN] };
-      }
+      case "identifier":
+      case "type_identifier":
+        return this.scopes.find(node) ?? { names: this.imports.namesOf(".", node.text), values: [UNKNOWN] };
       case "selector_expression":
       case "qualified_type": {
         const [owner, member] = parts(node);
-        const path = this.packages.get(owner?.text ?? "");
-        return { names: path ? [`${path}.${member?.text}`] : [], values: [UNKNOWN] };
+        const isPackage = owner && member && !this.scopes.find(owner);
+        return { names: isPackage ? this.imports.namesOf(owner.text, member.text) : [], values: [UNKNOWN] };
       }
       case "interpreted_string_literal":
         return text(unescape(node.text.slice(1, -1)));
       case "raw_string_literal":
-        return text(node.text.slice(1, -1));
+        // Go drops the carriage returns in a raw string.
+        return text(node.text.slice(1, -1).replaceAll("\r", ""));
       case "parenthesized_expression":
       case "variadic_argument":
       case "literal_element":
@@ -97,14 +98,19 @@ class GoScan {
     }
   }
 
+  private namesCalled(call: Node | undefined): string[] {
+    return this.of(field(call, "function") ?? field(call, "type")).names;
+  }
+
   private resultOf(call: Node): string {
-    const [name = ""] = this.of(field(call, "function")).names;
+    const names = this.namesCalled(call);
+    const is = (...wanted: string[]): boolean => wanted.some((name) => names.includes(name));
     const args = (): string[] => parts(field(call, "arguments")).map((each) => this.textOf(each));
-    if (name === "path/filepath.Join" || name === "path.Join") return args().join("/");
-    if (name === "os.Getenv") return environmentValue(args()[0] ?? "");
-    if (name === "os.UserHomeDir") return "~";
-    if (/^(?:os\.MkdirTemp|os\.TempDir|io\/ioutil\.TempDir)$/.test(name)) return `${TEMPORARY}/made`;
-    if (name !== "fmt.Sprintf") return UNKNOWN;
+    if (is("path/filepath.Join", "path.Join")) return args().join("/");
+    if (is("os.Getenv")) return environmentValue(args()[0] ?? "");
+    if (is("os.UserHomeDir")) return "~";
+    if (is("os.MkdirTemp", "os.TempDir", "io/ioutil.TempDir")) return `${TEMPORARY}/made`;
+    if (!is("fmt.Sprintf")) return UNKNOWN;
     const [format = UNKNOWN, ...rest] = args();
     return format.replace(/%[a-z]/g, () => rest.shift() ?? UNKNOWN);
   }
@@ -113,7 +119,7 @@ class GoScan {
     const site = this.unit.at(node);
     const args = parts(field(node, "arguments"));
     const apply = (full: string, given: Node[]): void => {
-      const name = basename(full);
+      const name = shortName(full);
       checkFunction(site, [full, name]);
       const rule = RULES.get(full);
       rule?.(site, {
@@ -122,9 +128,9 @@ class GoScan {
         sources: given.map((each) => each.text),
       });
     };
-    for (const full of this.of(field(node, "function") ?? field(node, "type")).names) apply(full, args);
+    for (const full of this.namesCalled(node)) apply(full, args);
     // A function that is handed to another will be called there.
-    for (const handed of args.filter(({ type }) => type === "selector_expression")) {
+    for (const handed of args.filter(({ type }) => type === "selector_expression" || type === "identifier")) {
       for (const full of this.of(handed).names) apply(full, []);
     }
   }
@@ -132,10 +138,13 @@ class GoScan {
   private checkLoop(loop: Node): void {
     const [body, ...more] = parts(loop);
     const statements = body?.type === "block" && more.length === 0 ? parts(parts(body)[0]) : [];
+    const calls = (statement: Node, member: RegExp): boolean =>
+      this.namesCalled(parts(field(statement, "right") ?? statement)[0]).some((name) => member.test(name));
     const spawns = (statement: Node): boolean =>
       statement.type === "go_statement" ||
-      /\.Start\(\)$|^\w+\.(?:ForkExec|StartProcess)\(/.test(statement.text);
-    const neverWaits = statements.every((each) => spawns(each) || /^\w+ :?= \w+\.Command\(/.test(each.text));
+      statement.text.endsWith(".Start()") ||
+      calls(statement, /\.(?:ForkExec|StartProcess)$/);
+    const neverWaits = statements.every((each) => spawns(each) || calls(each, /\.Command(?:Context)?$/));
     if (neverWaits && statements.some(spawns) && !statements.some((each) => each.text.includes("<-"))) {
       this.unit.at(loop).error("fork_bomb", "The loop starts work without end, and waits for none of it.");
     }
