@@ -1,28 +1,27 @@
-import { BUNDLE_FORMAT, BUNDLE_VERSION } from "@/lib/evidence/bundle";
+import { BUNDLE_FORMAT, BUNDLE_VERSION, checkBundle } from "@/lib/evidence/bundle";
+import { objectOf, repeatsKey, type Json } from "@/lib/evidence/json-text";
 import { PROFILE_FORMAT, PROFILE_VERSION, profileFault, type Profile } from "@/lib/evidence/profile";
 import { profileSchema } from "@/lib/evidence/profile-schema";
+import { keyIdOf } from "@/lib/evidence/signing";
 import { UserError } from "../errors";
+import { tell } from "../output";
 import { readLines } from "../text-lines";
+import { offeredKeys, ownKeys } from "./keys";
 
-type Json = Record<string, unknown>;
+interface ProfileFile {
+  format: "profile";
+  text: string;
+  json: Json;
+}
 
 export type Evidence =
-  | { format: "profile"; json: Json }
-  | { format: "bundle"; head: Json; rest: AsyncIterable<unknown> }
+  | ProfileFile
+  | { format: "bundle"; lines: AsyncIterable<string> }
   | { format: "other"; lines: AsyncIterable<string> };
 
 /** A bundle's last line holds a whole profile. */
 const MAX_LENGTH = 2 ** 27;
 const NOT_EVIDENCE = "is neither a profile from run --profile nor a bundle from the console";
-
-function objectOf(text: string): Json | undefined {
-  try {
-    const json: unknown = JSON.parse(text.trim());
-    return typeof json === "object" && json !== null ? (json as Json) : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 function requireVersion(file: string, { version }: Json, known: number): void {
   if (typeof version !== "number" || version <= known) return;
@@ -36,9 +35,12 @@ async function* startingWith(first: string[], rest: AsyncIterable<string>): Asyn
   yield* rest;
 }
 
-/** A line that is not JSON stays in its place, as text, and so fails verification. */
-async function* parsed(lines: AsyncIterable<string>): AsyncGenerator<unknown> {
-  for await (const line of lines) if (line.trim() !== "") yield objectOf(line) ?? line;
+/** `readLines` gives up at a line that is too long, and what it leaves unread must not pass as checked. */
+async function* whole(file: string, lines: AsyncIterable<string>): AsyncGenerator<string> {
+  for await (const line of lines) {
+    if (line.length > MAX_LENGTH) throw new UserError(`${file} has a longer line than any bundle.`);
+    yield line;
+  }
 }
 
 /** Tells a file's format by its content, and reads it once, so that it can be a pipe. */
@@ -50,38 +52,57 @@ export async function openEvidence(file: string): Promise<Evidence> {
   const head = objectOf(first);
   if (head?.format === BUNDLE_FORMAT) {
     requireVersion(file, head, BUNDLE_VERSION);
-    return { format: "bundle", head, rest: parsed(lines) };
+    return { format: "bundle", lines: whole(file, startingWith(read, lines)) };
   }
   if (head?.format !== PROFILE_FORMAT && first !== "{")
     return { format: "other", lines: startingWith(read, lines) };
 
+  const parts: string[] = [];
   let length = 0;
-  for await (const line of lines) {
+  for await (const line of startingWith(read, lines)) {
     if ((length += line.length) > MAX_LENGTH) throw new UserError(`${file} is larger than any profile.`);
-    read.push(line);
+    parts.push(line);
   }
-  const text = read.join("\n");
+  const text = parts.join("\n");
   const json = objectOf(text);
   if (json?.format === PROFILE_FORMAT) {
     requireVersion(file, json, PROFILE_VERSION);
-    return { format: "profile", json };
+    return { format: "profile", text, json };
   }
   if (text.includes(`"${PROFILE_FORMAT}"`))
     throw new UserError(`The profile ${file} is cut short, or not valid JSON.`);
-  return { format: "other", lines: startingWith(read, lines) };
+  return { format: "other", lines: startingWith(parts, lines) };
 }
 
 export function notEvidence(file: string): UserError {
   return new UserError(`${file} ${NOT_EVIDENCE}.`);
 }
 
-/** Refuses one that has been edited. A bundle's signatures are left to `evidence verify`. */
+export function profileFileFault({ text, json }: ProfileFile): string | undefined {
+  return repeatsKey(text, json)
+    ? "It repeats a key, so readers may disagree on its value."
+    : profileFault(json);
+}
+
+/** Another console's bundle still opens, since a profile that nobody signed would too, but with a warning. */
+async function verifiedProfile(file: string, lines: AsyncIterable<string>): Promise<Json> {
+  const own = await ownKeys();
+  const check = await checkBundle(lines, (text) => [...own, ...offeredKeys(text)]);
+  if (check.fault !== undefined) throw new UserError(`The bundle ${file} is NOT intact. ${check.fault}`);
+  const { profile, export: exported } = check.tail;
+  if (!own.map(keyIdOf).includes(exported.key_id)) {
+    tell(
+      `Warning: the key ${exported.key_id} came with ${file}, so anyone could have made both. Check it with evidence verify --key FILE.`,
+    );
+  }
+  return profile;
+}
+
+/** Refuses a profile or a bundle that has been edited. */
 export async function profileOf(file: string, evidence: Evidence): Promise<Profile> {
   if (evidence.format === "other") throw notEvidence(file);
-  let json: unknown = evidence.format === "profile" ? evidence.json : undefined;
-  if (evidence.format === "bundle") for await (const line of evidence.rest) json = (line as Json).profile;
-  if (typeof json !== "object" || json === null) throw new UserError(`The bundle ${file} is cut short.`);
-  const fault = profileFault(json as Json);
+  const json = evidence.format === "profile" ? evidence.json : await verifiedProfile(file, evidence.lines);
+  const fault = evidence.format === "profile" ? profileFileFault(evidence) : profileFault(json);
   if (fault) throw new UserError(`The profile in ${file} has been changed since it was written. ${fault}`);
   const { data, error } = profileSchema.safeParse(json);
   if (data) return data;

@@ -41,12 +41,15 @@ export function signed<Statement extends { type: string }>(
   return { statement, key_id: keyIdOf(key), signature };
 }
 
+/** A signature cannot cover itself or what stands beside it, so both must be exactly as `signed` leaves them. */
 export function checkSignature(
-  { statement, key_id, signature }: Signed<unknown>,
+  { statement, key_id, signature, ...unsigned }: Signed<unknown>,
   keys: readonly KeyObject[],
 ): "valid" | "invalid" | "unknown_key" {
   const key = keys.find((each) => keyIdOf(each) === key_id);
   if (!key) return "unknown_key";
-  const isValid = verify(null, Buffer.from(canonicalJson(statement)), key, Buffer.from(signature, "base64"));
-  return isValid ? "valid" : "invalid";
+  // Node's decoder skips whatever is not base64, so many texts give the same bytes.
+  const bytes = Buffer.from(signature, "base64");
+  if (bytes.toString("base64") !== signature || Object.keys(unsigned).length > 0) return "invalid";
+  return verify(null, Buffer.from(canonicalJson(statement)), key, bytes) ? "valid" : "invalid";
 }
