@@ -5,18 +5,26 @@ import { join, resolve } from "node:path";
 import { builtFile } from "../built-files";
 import type { ConsoleConfig } from "./config";
 import { replaceFile } from "./files";
-import { digestOf } from "./identity";
+import { digestOf, ownerOf } from "./identity";
 import { tryLock } from "./lock";
 import { isOutOfSpace } from "./reserve";
 
-/** Its holder is the spool's one sender. */
-export const senderLockOf = (spoolFolder: string): string => join(spoolFolder, "sender.lock");
+/** Each console has a sender of its own, so that a run under one does not end the delivery to another. */
+export class SenderFiles {
+  /** Its holder is the sender. */
+  readonly lockFile: string;
+  readonly targetFile: string;
 
-const targetFileOf = (spoolFolder: string): string => join(spoolFolder, "sender.target");
+  constructor(spoolFolder: string, config: ConsoleConfig) {
+    const name = `sender.${ownerOf(spoolFolder, config).console_id ?? digestOf(config.url)}`;
+    this.lockFile = join(spoolFolder, `${name}.lock`);
+    this.targetFile = join(spoolFolder, `${name}.target`);
+  }
 
-/** Stands for the URL and token of the run that last asked for a sender. One that has others makes way. */
-export function readSenderTarget(spoolFolder: string): string {
-  return existsSync(targetFileOf(spoolFolder)) ? readFileSync(targetFileOf(spoolFolder), "utf8") : "";
+  /** Stands for the URL and token of the run that last asked for a sender. One that has others makes way. */
+  get target(): string {
+    return existsSync(this.targetFile) ? readFileSync(this.targetFile, "utf8") : "";
+  }
 }
 
 /** All that the sender needs to find the console and the spool. It outlives the run, so it gets no other secret. */
@@ -25,16 +33,17 @@ const SENDERS_VARIABLES =
 const PATH_VARIABLE = /_(HOME|FILE)$/;
 
 /** False when the user has turned the sender off. */
-export function startBackgroundSender(spoolFolder: string, { url, token }: ConsoleConfig): boolean {
+export function startBackgroundSender(spoolFolder: string, config: ConsoleConfig): boolean {
   if (/^(off|0|false|no)$/i.test(process.env.SANDBOX_AUDIT_SENDER ?? "")) return false;
-  const lock = tryLock(senderLockOf(spoolFolder));
+  const files = new SenderFiles(spoolFolder, config);
+  const lock = tryLock(files.lockFile);
   if (lock !== undefined) closeSync(lock);
-  const target = digestOf(`${url} ${token}`);
-  const isNewTarget = readSenderTarget(spoolFolder) !== target;
+  const target = digestOf(`${config.url} ${config.token}`);
+  const isNewTarget = files.target !== target;
   // A sender looks at the spool once more after it has let go of the lock, so it will find this run.
   if (lock === undefined && !isNewTarget) return true;
   try {
-    if (isNewTarget) replaceFile(targetFileOf(spoolFolder), target);
+    if (isNewTarget) replaceFile(files.targetFile, target);
   } catch (error) {
     if (!isOutOfSpace(error)) throw error;
   }

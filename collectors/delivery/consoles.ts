@@ -10,9 +10,7 @@ import { readJson } from "./files";
 import { HeldList } from "./held-list";
 import {
   addressesFolder,
-  consolesFolder,
   identify,
-  isConsoleId,
   isSameConsole,
   type Owner,
 } from "./identity";
@@ -29,9 +27,9 @@ interface Kept extends Owner {
 }
 
 function findKept(spoolFolder: string): Kept[] {
-  const all: Kept[] = entriesOf(consolesFolder(spoolFolder)).map(({ name }) => ({
-    console_id: name,
-    url: new HeldList(spoolFolder, name).url ?? "",
+  const all: Kept[] = HeldList.all(spoolFolder).map(({ consoleId, url = "" }) => ({
+    console_id: consoleId,
+    url,
     runs: [],
     stops: [],
   }));
@@ -47,6 +45,14 @@ function findKept(spoolFolder: string): Kept[] {
     if (header) keptFor(header).runs.push(folder);
   }
   return all;
+}
+
+export function hasKeptFor(spoolFolder: string, url: string): boolean {
+  const owners = [
+    ...listStops(spoolFolder).map(({ record }) => record),
+    ...listRunFolders(spoolFolder).map((folder) => readJson<Owner>(join(folder, HEADER))),
+  ];
+  return owners.some((owner) => owner?.url === url);
 }
 
 export function listConsoles({ json }: { json?: boolean }): string {
@@ -70,7 +76,7 @@ export function listConsoles({ json }: { json?: boolean }): string {
 /** Ends a console's holds. Its undelivered runs and stops go to `set-aside/`, so that they can still be read. */
 export function forgetConsole(name: string): string {
   const { spool: spoolFolder, policies } = ownFolders();
-  const url = isConsoleId(name) ? undefined : parseConsoleUrl(name, "A console that is not named by its id");
+  const url = name.includes("://") ? parseConsoleUrl(name, "The console") : undefined;
   const [kept, other] = findKept(spoolFolder).filter((each) => each.console_id === name || each.url === url);
   if (other)
     throw new UserError(

@@ -4,8 +4,9 @@ import { counted } from "../counted";
 import { UserError } from "../errors";
 import { ownFolders } from "../folders";
 import { removeAbandonedFolders } from "../run/private-folder";
-import { readSenderTarget, senderLockOf } from "./background";
+import { SenderFiles } from "./background";
 import { parseConsoleUrl, readConsoleConfig } from "./config";
+import { hasKeptFor } from "./consoles";
 import { listRunFolders } from "./layout";
 import { deliverLeftovers, type LeftoverResult } from "./leftovers";
 import { tryLock, waitForLock } from "./lock";
@@ -62,6 +63,8 @@ export async function flush(from: string | undefined, waitMs = 0): Promise<numbe
   const spoolFolder = ownFolders().spool;
   const untilMs = Date.now() + waitMs;
   removeAbandonedFolders();
+  if (formerUrl !== undefined && !hasKeptFor(spoolFolder, formerUrl))
+    warn(`Nothing is spooled for ${formerUrl}. \`sandbox-audit consoles list\` shows what is.`);
   const isEmpty =
     listRunFolders(spoolFolder).length +
       listStops(spoolFolder, { where: ({ isStored }) => !isStored }).length ===
@@ -83,12 +86,13 @@ export async function flush(from: string | undefined, waitMs = 0): Promise<numbe
 /** Ends when all is delivered, or its time is up, or the spool has gone, or another sender is to take over. */
 export async function flushInBackground(): Promise<void> {
   const spoolFolder = ownFolders().spool;
-  const [target, signal] = [readSenderTarget(spoolFolder), AbortSignal.timeout(BACKGROUND_MS)];
-  const mayGoOn = (): boolean => !signal.aborted && readSenderTarget(spoolFolder) === target;
-  let lock = await waitForLock(senderLockOf(spoolFolder), AbortSignal.timeout(TAKE_OVER_MS)).catch(
-    () => undefined,
-  );
-  for (; lock !== undefined; lock = tryLock(senderLockOf(spoolFolder))) {
+  const config = readConsoleConfig();
+  if (!config) return;
+  const files = new SenderFiles(spoolFolder, config);
+  const [target, signal] = [files.target, AbortSignal.timeout(BACKGROUND_MS)];
+  const mayGoOn = (): boolean => !signal.aborted && files.target === target;
+  let lock = await waitForLock(files.lockFile, AbortSignal.timeout(TAKE_OVER_MS)).catch(() => undefined);
+  for (; lock !== undefined; lock = tryLock(files.lockFile)) {
     const { isUnfinished } = await keepDelivering(spoolFolder, mayGoOn, undefined, signal);
     closeSync(lock);
     // A run that ended just now found the lock taken, and started no sender of its own.

@@ -4,13 +4,18 @@ import type { AnalysisStatus } from "@/lib/events/types";
 import type { HeldAnalyses } from "./client";
 import { readJson, replaceFile, syncPath } from "./files";
 import { consolesFolder, digestOf } from "./identity";
+import { entriesOf } from "./usage";
 
 /** This machine's copy of a console's list of the analyses that may not run. It is read only while that is down. */
 export class HeldList {
   readonly folder: string;
 
-  constructor(spoolFolder: string, consoleId: string) {
+  constructor(spoolFolder: string, readonly consoleId: string) {
     this.folder = join(consolesFolder(spoolFolder), consoleId);
+  }
+
+  static all(spoolFolder: string): HeldList[] {
+    return entriesOf(consolesFolder(spoolFolder)).map(({ name }) => new HeldList(spoolFolder, name));
   }
 
   /** In a file of its own, so that a contact which finds nothing changed does not read the list. */

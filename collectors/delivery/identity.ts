@@ -61,9 +61,17 @@ export function isSameConsole(one: Owner, other: Owner): boolean {
   return one.url === other.url || (one.token_digest !== undefined && one.token_digest === other.token_digest);
 }
 
+/** Only ids can show this. Another URL and another token may still lead to the same console. */
+export function isAnotherConsole(one: Owner, other: Owner): boolean {
+  return !!one.console_id && !!other.console_id && one.console_id !== other.console_id;
+}
+
 /** For a message about something that the console in use may not be given. */
-export function describeOtherConsole({ url, console_id }: Owner, inUse: Owner): string {
+export function describeOtherConsole({ url, console_id }: Owner, inUse?: Owner): string {
   const which =
-    url === inUse.url ? `the console that was at ${url} before this one` : `the console at ${url}`;
-  return `it is for ${which}. To send it here instead, use: flush --from ${url}. If that console is gone for good, use: consoles forget ${console_id ?? url}`;
+    url === inUse?.url
+      ? `the console that was at ${url} before this one.`
+      : `the console at ${url}. To reach that one, set SANDBOX_AUDIT_URL and SANDBOX_AUDIT_TOKEN for it.`;
+  const here = inUse ? ` To send it to the console in use instead, run: flush --from ${url}.` : "";
+  return `it is for ${which}${here} If that console is gone for good, run: consoles forget ${console_id ?? url}`;
 }

@@ -122,7 +122,7 @@ export class AuditedRun {
       mode: this.options.mode,
       ...policyInResult(prepared.policy),
       degradations: prepared.degradations,
-      review_url: prepared.status === "active" ? null : reviewUrl(prepared),
+      review_url: prepared.status === "active" || prepared.isHeldElsewhere ? null : reviewUrl(prepared),
     };
   }
 

@@ -1,9 +1,11 @@
 import type { AnalysisStatus } from "@/lib/events/types";
+import { startBackgroundSender } from "../delivery/background";
 import { fetchAnalysisStatus, STATUS_TIMEOUT_MS } from "../delivery/client";
 import type { ConsoleConfig } from "../delivery/config";
 import type { Contact } from "../delivery/contact";
 import { HeldList } from "../delivery/held-list";
-import { describeOtherConsole, identify, isSameConsole } from "../delivery/identity";
+import { describeOtherConsole, identify, isAnotherConsole, isSameConsole, type Owner } from "../delivery/identity";
+import { listRunFolders } from "../delivery/layout";
 import { deliverLeftovers } from "../delivery/leftovers";
 import { listStops, type Stop } from "../delivery/stops";
 import { listUrlHolds, type UrlHold } from "../delivery/url-holds";
@@ -19,12 +21,13 @@ export interface Standing {
   statusNote?: string;
   /** The id under which it is held, when that is one of an earlier version's. */
   analysisId?: string;
+  /** The console in use has no task for it. */
+  isHeldElsewhere?: boolean;
 }
 
 export interface StandingRequest {
-  config: ConsoleConfig;
-  /** Under way, beside the questions that are asked here. */
-  contact: Promise<Contact>;
+  /** The contact is under way, beside the questions that are asked here. Absent when no console is configured. */
+  console?: { config: ConsoleConfig; contact: Promise<Contact> };
   analysisId: string;
   offline: boolean;
   gaps: Degradation[];
@@ -51,58 +54,73 @@ export async function findStandingOfAll(
       analysisId,
     })),
   ]);
-  return [own, ...others].find(({ status }) => status !== "active") ?? own;
+  const standing = [own, ...others].find(({ status }) => status !== "active") ?? own;
+  // A refused run delivers nothing itself, and the reviewer needs the events of the run that was stopped.
+  const spoolFolder = ownFolders().spool;
+  if (standing.status !== "active" && request.console && !request.offline && listRunFolders(spoolFolder).length > 0)
+    startBackgroundSender(spoolFolder, request.console.config);
+  return standing;
 }
 
 /** Asks the console. Where that cannot be asked, or has yet to hear of a stop, this machine's holds decide. */
 async function findStanding(request: StandingRequest): Promise<Standing> {
-  const { config, analysisId, offline, gaps } = request;
+  const { analysisId, offline, gaps } = request;
+  const config = request.console?.config;
   const spoolFolder = ownFolders().spool;
   const ask = (): Promise<AnalysisStatus | { failure: string }> =>
-    offline
+    offline || !config
       ? Promise.resolve({ failure: "Run without --offline to learn of a release." })
       : fetchAnalysisStatus(config, analysisId).catch((error: unknown) => ({ failure: messageOf(error) }));
   try {
     // Read before asking, since another collector may see a stop released at any moment.
     const stops = listStops(spoolFolder, { analysisId });
-    const urlHolds = listUrlHolds(spoolFolder).filter((hold) => hold.isOf(config.url, analysisId));
+    const urlHolds = listUrlHolds(spoolFolder).filter((hold) => config && hold.isOf(config.url, analysisId));
     const asking = ask();
-    const contact = await request.contact;
+    const contact = await request.console?.contact;
     const answer = await asking;
     const failure = typeof answer === "string" ? undefined : answer.failure;
     for (const stop of stops) {
-      const standing = await judgeStop(stop, request, contact, failure);
+      const standing = await judgeStop(stop, config, contact?.owner, failure);
       if (standing) return standing;
     }
-    if (typeof answer === "string")
-      return urlHolds.length > 0 ? await settleUrlHolds(urlHolds, request, contact) : { status: answer };
+    if (config && contact && typeof answer === "string")
+      return urlHolds.length > 0 ? await settleUrlHolds(urlHolds, request, config, contact) : { status: answer };
 
-    const { console_id } = contact.owner;
-    const listed = console_id ? new HeldList(spoolFolder, console_id).statusOf(analysisId) : "active";
-    const status =
-      urlHolds.length === 0
-        ? listed
-        : urlHolds.some(({ reason }) => reason === "rejected")
-          ? "rejected"
-          : "quarantined";
-    if (status !== "active") return { status, statusNote: `That is the console's last word. ${failure}` };
-    if (!offline)
+    if (urlHolds.length > 0) {
+      const status = urlHolds.some(({ reason }) => reason === "rejected") ? "rejected" : "quarantined";
+      return { status, statusNote: `That is the console's last word. ${failure}` };
+    }
+    const listed = findListed(spoolFolder, analysisId, contact?.owner, failure);
+    if (!listed && config && !offline)
       gaps.push({
         id: "status_unknown",
         message: `Whether this analysis is quarantined is unknown. ${failure}`,
       });
-    return { status };
+    return listed ?? { status: "active" };
   } catch (error) {
     const statusNote = `That is assumed, because this machine's holds cannot be read: ${messageOf(error)}`;
     return { status: "quarantined", statusNote };
   }
 }
 
+/** A console whose id is unknown could be any of those that this machine has met, so all their lists count. */
+function findListed(spoolFolder: string, analysisId: string, owner?: Owner, failure?: string): Standing | undefined {
+  const lists = owner?.console_id ? [new HeldList(spoolFolder, owner.console_id)] : HeldList.all(spoolFolder);
+  for (const list of lists) {
+    const status = list.statusOf(analysisId);
+    if (status === "active") continue;
+    if (owner?.console_id) return { status, statusNote: `That is the console's last word. ${failure}` };
+    const other = describeOtherConsole({ url: list.url ?? "", console_id: list.consoleId });
+    return { status, statusNote: `This machine has a hold on it, and ${other}`, isHeldElsewhere: true };
+  }
+  return undefined;
+}
+
 /** Undefined when the stop holds the analysis no longer, or is another console's. `failure` is why the console cannot be asked. */
 async function judgeStop(
   stop: Stop,
-  { config }: StandingRequest,
-  { owner }: Contact,
+  config?: ConsoleConfig,
+  owner?: Owner,
   failure?: string,
 ): Promise<Standing | undefined> {
   const { record } = stop;
@@ -110,12 +128,13 @@ async function judgeStop(
     return stoppedHere(
       `Its record is damaged, or needs a newer sandbox-audit. Have a person judge that run, and then delete ${stop.file}`,
     );
-  if (!isSameConsole(identify(ownFolders().spool, record), owner)) {
+  const addressee = identify(ownFolders().spool, record);
+  if (!config || !owner || !isSameConsole(addressee, owner)) {
     // Replacing a console must not release what nobody has seen.
-    const isReplaced = record.url === owner.url && !stop.isStored;
-    return isReplaced
-      ? stoppedHere(`No reviewer has seen the stop, because ${describeOtherConsole(record, owner)}`)
-      : undefined;
+    const isReplaced = record.url === owner?.url && !stop.isStored;
+    if (owner && isAnotherConsole(addressee, owner) && !isReplaced) return undefined;
+    const advice = `The stop still holds, because ${describeOtherConsole(addressee, owner)}`;
+    return { ...stoppedHere(advice), isHeldElsewhere: true };
   }
   if (failure) return stoppedHere(failure);
   try {
@@ -129,7 +148,8 @@ async function judgeStop(
 /** Such a hold has no copy of its stop, so it lasts until the console has all of the stopped run. */
 async function settleUrlHolds(
   holds: UrlHold[],
-  { config, analysisId, notice }: StandingRequest,
+  { analysisId, notice }: StandingRequest,
+  config: ConsoleConfig,
   contact: Contact,
 ): Promise<Standing> {
   const folders = holds.flatMap(({ runFolder }) => runFolder ?? []);

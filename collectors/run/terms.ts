@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import type { RunMode } from "@/lib/events/types";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
@@ -34,7 +35,7 @@ function configuredConsole(notice: Notice): ConsoleConfig | undefined {
   try {
     return readConsoleConfig();
   } catch (error) {
-    notice(`No cached policy, exception or quarantine is used. ${messageOf(error)}`);
+    notice(`No cached policy or exception is used. ${messageOf(error)}`);
     return undefined;
   }
 }
@@ -78,9 +79,15 @@ async function askConsole(
         report: (_kind, message) => notice(message),
       });
   return {
-    standing: (await import("./standing")).findStandingOfAll(ids, { ...request, contact, gaps }),
+    standing: (await import("./standing")).findStandingOfAll(ids, { offline, notice, gaps, console: { config, contact } }),
     source: new (await import("./console-policy")).ConsolePolicy({ ...request, contact }),
   };
+}
+
+/** Unsetting a variable must not release a job. A machine that has never had a console has no spool. */
+async function standingWithoutConsole(ids: AnalysisIds, notice: Notice): Promise<Standing> {
+  if (!existsSync(ownFolders().spool)) return { status: "active" };
+  return (await import("./standing")).findStandingOfAll(ids, { offline: true, notice, gaps: [] });
 }
 
 /** Asks the console for the status, the policy and the exceptions at once, so a dead one costs one timeout. */
@@ -97,7 +104,7 @@ export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice
   const asked =
     config &&
     (await askConsole({ config, offline, name, isFile: !!file, analysisId, notice }, ids, degradations));
-  const { source, standing = Promise.resolve({ status: "active" as const }) } = asked ?? {};
+  const { source, standing = standingWithoutConsole(ids, notice) } = asked ?? {};
   try {
     const [loaded, exceptions = []] = await Promise.all([
       file ?? loadNamed(name, source, options.labels),

@@ -62,6 +62,7 @@ function ProposalDialog({ task, cause, narrowest, onClose }: Props & { onClose()
       path="exceptions"
       body={{ review_id: task.id, kind: narrowest.kind, target, policy, scope, expires_at, reason }}
       submit="Propose"
+      onDone={() => setReason("")}
       onClose={onClose}
     >
       <div>

@@ -38,6 +38,11 @@ function fill(file: string) {
   expect(() => writeFileSync(file, Buffer.alloc(200 << 20))).toThrow("ENOSPC");
 }
 
+async function sendersEnded(home: string) {
+  for (const name of readdirSync(join(home, "spool")).filter((each) => /^sender.*lock$/.test(each)))
+    await vi.waitFor(() => closeSync(tryLock(join(home, "spool", name))!), PATIENCE);
+}
+
 /** A machine whose collectors find its own console as they do by default. Each start is on another port. */
 async function makeMachine(home = temporaryFolder()) {
   const box = makeSandbox();
@@ -82,7 +87,7 @@ test("a stop goes ahead of a backlog when the console returns on another port, w
   expect(await run("thief")).toMatchObject(REFUSED);
 
   // The sender ends once all is delivered.
-  await vi.waitFor(() => closeSync(tryLock(join(home, "spool/sender.lock"))!), PATIENCE);
+  await sendersEnded(home);
   expect(await get(`runs/${flood.result.run_id}`)).toMatchObject({
     event_count: flood.events.length,
     incomplete: false,
@@ -272,4 +277,56 @@ test("a stop is released under another token too, and holds that cannot be read 
   });
   rmSync(unreadable, { recursive: true });
   expect(await run("thief", undefined, other)).toMatchObject(RAN);
+});
+
+test("a run under another console does not end the delivery of a stop", async () => {
+  const [first, second] = [await makeMachine(), await makeMachine()];
+  const served = await second.up();
+  const other = { SANDBOX_AUDIT_URL: served.url, SANDBOX_AUDIT_TOKEN: await served.createToken("collector") };
+  await first.up();
+  await Promise.all([first.run("known"), first.run("known", undefined, other)]);
+  await Promise.all([first.down(), second.down()]);
+  await first.run("thief", `cat ${first.box.key}`, { SANDBOX_AUDIT_SENDER: "on" });
+  expect(await first.run("thief", undefined, { ...other, SANDBOX_AUDIT_SENDER: "on" })).toMatchObject(RAN);
+
+  await Promise.all([first.up(), second.up("--port", new URL(served.url).port)]);
+  await vi.waitFor(async () => expect(await first.tasksOf("thief")).toHaveLength(1), PATIENCE);
+  await sendersEnded(first.home);
+});
+
+test("a hold lasts under a console that cannot be told from its own, and with none", async () => {
+  const { box, home, up, down, run, get } = await makeMachine();
+  await up();
+  await run("doubted");
+  await get("analyses/doubted/quarantine", { reason: "Doubtful." });
+  await run("thief", `cat ${box.key}`);
+  await run("other");
+  await down();
+  rmSync(join(home, "config.json"));
+  for (const env of [{}, { SANDBOX_AUDIT_URL: "http://localhost:1", SANDBOX_AUDIT_TOKEN: "another" }]) {
+    for (const analysis of ["thief", "doubted"]) {
+      const refused = await run(analysis, undefined, env);
+      expect(refused).toMatchObject({ ...REFUSED, stderr: expect.stringContaining("consoles forget") });
+      expect(refused.stderr).not.toContain("Review:");
+    }
+    expect(await run("other", undefined, env)).toMatchObject(RAN);
+  }
+});
+
+test("a stop sent to a wrong address still holds, and a refused run sends the backlog", async () => {
+  const { box, home, up, run, get, command, tasksOf } = await makeMachine();
+  const { url } = await up();
+  await run("typo", `cat ${box.key}`, { SANDBOX_AUDIT_URL: "http://127.0.0.1:1", SANDBOX_AUDIT_TOKEN: "wrong" });
+  expect(await run("typo")).toMatchObject({ ...REFUSED, stderr: expect.stringContaining("flush --from") });
+  expect((await command("flush", "--from", "http://127.0.0.1:2")).stderr).toContain("Nothing is spooled for");
+  await command("flush", "--from", "http://127.0.0.1:1");
+  expect(await tasksOf("typo")).toHaveLength(1);
+
+  const stopped = await run("thief", `cat ${box.key}`, { SANDBOX_AUDIT_URL: url, SANDBOX_AUDIT_TOKEN: "revoked" });
+  expect(await run("thief", undefined, { SANDBOX_AUDIT_SENDER: "on" })).toMatchObject(REFUSED);
+  await vi.waitFor(
+    async () => expect((await get(`runs/${stopped.result.run_id}`)).event_count).toBe(stopped.events.length),
+    PATIENCE,
+  );
+  await sendersEnded(home);
 });
