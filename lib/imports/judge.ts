@@ -13,6 +13,7 @@ const HOMES_KEPT = 32;
 
 /** The rule of a denial that the source made and the policy would not. */
 const SOURCE_RULE = "source";
+const ROUTE_PROBE_RULE = "route_probe";
 
 export interface Folders {
   /** A HOME beside the usual ones. */
@@ -45,6 +46,8 @@ export class Judge {
     const said = sighting.allowed ?? (blocked ? false : undefined);
     if (said !== undefined && severity) return { allowed: said, blocked, severity, rule };
     if (said) return { allowed: true, blocked, severity: "info", rule };
+    if (said === undefined && sighting.isRouteProbe)
+      return { allowed: true, blocked, severity: "info", rule: ROUTE_PROBE_RULE };
 
     const verdict = this.verdictOn(sighting);
     const ruling = rule || !verdict ? { rule } : { rule: verdict.rule, verdict };
@@ -55,9 +58,11 @@ export class Judge {
     return { allowed: true, blocked, severity: severity ?? "info", ...ruling };
   }
 
-  private verdictOn({ kind, target, detail }: Sighting): Verdict | undefined {
+  private verdictOn({ kind, target, detail, isRouteProbe }: Sighting): Verdict | undefined {
     const path = PATH_KINDS.includes(kind) && target !== "" ? this.absolute(target) : target;
-    const attempt = attemptOf({ kind, path_or_addr: path, raw_detail: detail });
+    // The gate gives the evaluator these facts for a probe that it stops.
+    const facts = isRouteProbe ? { protocol: "udp", listener: "none" } : detail;
+    const attempt = attemptOf({ kind, path_or_addr: path, raw_detail: facts });
     if (!attempt) return undefined;
     const { scratch } = this.folders;
     const home = homeOf(path, this.folders) ?? this.folders.home;

@@ -10,6 +10,8 @@ export interface Sighting {
   allowed?: boolean;
   /** Only when the source says that it stopped the attempt. */
   blocked?: boolean;
+  /** A resolver's connection that only asks the kernel for a route. */
+  isRouteProbe?: boolean;
   severity?: Severity;
   rule?: string;
   count?: number;
@@ -24,7 +26,7 @@ export interface Sighting {
   position?: number;
 }
 
-export type Action = Pick<Sighting, "kind" | "target"> & { detail?: EventDetail };
+export type Action = Pick<Sighting, "kind" | "target" | "isRouteProbe"> & { detail?: EventDetail };
 
 export interface SightingSink {
   sighting(sighting: Sighting): void;

@@ -14,6 +14,14 @@ export function endpoint(host: string, port: number | string | undefined): strin
   return port === undefined ? host : `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
 
+/**
+ * A resolver connects a UDP socket to port 0 of each address that it found, to learn the route. Nothing is sent.
+ * The caller rules out TCP and calls that send.
+ */
+export function isRouteProbe(target: string): boolean {
+  return /^([\d.]+|\[[^\]]+\]):0$/.test(target);
+}
+
 /** Without credentials, query or fragment. Plain text is cut too, since a denied URL may be a malformed one. */
 export function bareUrl(text: string): string {
   const parsed = urlOf(text);

@@ -1,6 +1,6 @@
 import { BadRecord } from "../error";
 import type { Action, LineOf, RecordFormat, Sighting, SightingSink } from "../sighting";
-import { networkTarget } from "../targets";
+import { isRouteProbe, networkTarget } from "../targets";
 import { timeOf } from "../times";
 import {
   fieldsOf,
@@ -27,17 +27,19 @@ const EARLIEST_REAL_TIME = "2000";
 const SECTIONS: Record<string, (name: string) => Action> = {
   // A profile does not say whether a file was read or written.
   files: (target) => ({ kind: "fs_read", target, detail: { op: "access" } }),
-  network: (name) => ({ kind: "net_connect", target: networkTarget(name) }),
+  network: (name) => ({ kind: "net_connect", target: networkTarget(name), isRouteProbe: isRouteProbe(name) }),
   processes: (target) => ({ kind: "process_exec", target }),
 };
 
 const isKernelLine = (record: Fields): boolean =>
-  /^assay\./.test(stringOf(record.schema) ?? "") && "kind" in record;
+  /^assay\./.test(wordOf(record.schema) ?? "") && "kind" in record;
+const isHealth = (record: Fields): boolean =>
+  /^assay\.runner\.observation_health\./.test(wordOf(record.schema) ?? "");
 const isProfile = (record: Fields): boolean =>
   "entries" in record && !Array.isArray(record.entries) && ("run_ids" in record || "created_at" in record);
 
 function openOf(record: Fields, target: string): Action {
-  const flags = listOf(record.operation_flags);
+  const flags = listOf(record.operation_flags).map(wordOf);
   const mode = wordOf(record.access_mode);
   const exists = integerOf(record.return_value) === NO_SUCH_FILE ? false : undefined;
   if (mode?.includes("write") || flags.includes("create") || flags.includes("truncate"))
@@ -48,7 +50,9 @@ function openOf(record: Fields, target: string): Action {
 function kernelActionOf(record: Fields, kind: string): Action {
   const target = optionalString(record, "value") ?? "";
   if (/^(open(at2?)?|file_blocked)$/.test(kind)) return openOf(record, target);
-  if (/^(connect(_blocked)?|sendto|sendmsg)$/.test(kind)) return { kind: "net_connect", target };
+  if (/^connect(_blocked)?$/.test(kind))
+    return { kind: "net_connect", target, isRouteProbe: isRouteProbe(target) };
+  if (/^send(to|msg)$/.test(kind)) return { kind: "net_connect", target };
   if (kind === "exec") return { kind: "process_exec", target };
   return { kind: "other", target: target ? `${kind} ${target}` : kind };
 }
@@ -65,6 +69,23 @@ function readKernelLine(record: Fields): Sighting {
     record,
     run: stringOf(record.run_id),
   };
+}
+
+/** A capture with gaps must not pass for a quiet run. */
+function readHealth(record: Fields, sink: SightingSink): void {
+  const layer = wordOf(record.kernel_layer) ?? "unknown";
+  const drops = integerOf(record.ringbuf_drops) ?? 0;
+  if (layer === "complete" && drops === 0) return;
+  sink.sighting({
+    kind: "degradation",
+    target: "kernel_layer",
+    severity: "low",
+    detail: {
+      message: `Assay did not see everything. Its kernel layer: ${layer}. Events dropped: ${drops}.`,
+    },
+    record,
+    run: stringOf(record.run_id),
+  });
 }
 
 function realTimeOf(record: Fields, key: string): string | undefined {
@@ -133,9 +154,12 @@ function readProfile(record: Fields, lineOf: LineOf, sink: SightingSink): void {
 /** A map has no order, so one profile is one import however its keys were saved. */
 const byName = ([one]: [string, unknown], [other]: [string, unknown]): number => (one < other ? -1 : 1);
 
-/** An evidence profile, or the runner's kernel lines. */
+/** An evidence profile, or the runner's kernel lines and its report on their health. */
 export const assay: RecordFormat = {
-  recognises: (record) => isKernelLine(record) || isProfile(record),
-  open: (sink) => (record, lineOf) =>
-    isKernelLine(record) ? sink.sighting(readKernelLine(record)) : readProfile(record, lineOf, sink),
+  recognises: (record) => isKernelLine(record) || isHealth(record) || isProfile(record),
+  open: (sink) => (record, lineOf) => {
+    if (isKernelLine(record)) sink.sighting(readKernelLine(record));
+    else if (isHealth(record)) readHealth(record, sink);
+    else readProfile(record, lineOf, sink);
+  },
 };

@@ -1,8 +1,8 @@
 import { REDACTED, redactText } from "@/lib/text/redact";
-import { writeOpOf } from "../file-calls";
+import { isRead, writeOpOf } from "../file-calls";
 import { redactArgumentText } from "../scrub";
 import type { Action, RecordFormat, Sighting } from "../sighting";
-import { endpoint, pathFrom, wordsOf } from "../targets";
+import { endpoint, isRouteProbe, pathFrom, wordsOf } from "../targets";
 import { timeOf } from "../times";
 import {
   fieldsOf,
@@ -12,6 +12,7 @@ import {
   pidOf,
   stringOf,
   without,
+  wordOf,
   wrongField,
   type Fields,
 } from "../values";
@@ -32,18 +33,22 @@ function typeOf(record: Fields): string | undefined {
 /** Older versions wrote a file's path without its first slash. */
 const rooted = (path: string): string => (path.startsWith("/") ? path : `/${path}`);
 
+/** `hints` is whatever may name the protocol or the call: a hook's name, and a socket's protocol and type. */
 function socketAction(
   kind: "net_connect" | "net_listen",
   address: unknown,
   port: unknown,
-  protocol: unknown,
+  ...hints: unknown[]
 ): Action {
   const host = stringOf(address);
+  // Zeros are left out of Tetragon's JSON.
+  const target = host ? endpoint(host, integerOf(port) ?? 0) : "";
+  const says = (pattern: RegExp): boolean => hints.some((hint) => pattern.test(wordOf(hint) ?? ""));
   return {
     kind,
-    // Zeros are left out of Tetragon's JSON.
-    target: host ? endpoint(host, integerOf(port) ?? 0) : "",
-    detail: { protocol: /udp/i.test(stringOf(protocol) ?? "") ? "udp" : undefined },
+    target,
+    isRouteProbe: kind === "net_connect" && !says(/tcp|stream|raw|icmp|send/) && isRouteProbe(target),
+    detail: { protocol: says(/udp/) ? "udp" : undefined },
   };
 }
 
@@ -61,18 +66,26 @@ function fileAction(call: string, target: string, numbers: number[]): Action {
       return asMode(has(mask, PROT_WRITE) && (numbers.length === 1 || has(flags, MAP_SHARED)));
     if (/sys_open(at)?$/.test(call)) return asMode(has(mask, OPEN_FOR_WRITING));
   }
-  return { kind: "fs_read", target, detail: { op: call.includes("read") ? "read" : "access" } };
+  return { kind: "fs_read", target, detail: { op: isRead(call) ? "read" : "access" } };
 }
 
-function hookSocketAction(call: string, args: Fields[]): Action | undefined {
+function hookSocketAction(call: string, args: Fields[], cwd: string | undefined): Action | undefined {
   const argument = (name: string): Fields => fieldsOf(args.find((each) => name in each)?.[name]);
   const [socket, address] = [argument("sock_arg"), argument("sockaddr_arg")];
-  if (/connect|sendmsg|sendto/.test(call) && (address.addr || socket.daddr))
-    return address.addr
-      ? socketAction("net_connect", address.addr, address.port, socket.protocol)
-      : socketAction("net_connect", socket.daddr, socket.dport, socket.protocol);
+  const connects = /connect|sendmsg|sendto/.test(call);
+  const path = stringOf(argument("sockaddrun_arg").path)?.replace(/^\0/, "@");
+  if (path && (connects || /bind|listen/.test(call))) {
+    const target = path.startsWith("@") ? path : pathFrom(cwd, path);
+    // Without its prefix, a path that stays relative would be judged as a host's name.
+    return { kind: connects ? "net_connect" : "net_listen", target: target.replace(/^(?![/@])/, "unix:") };
+  }
+  // The address fields of a Unix socket hold no address.
+  if ([socket, address].some(({ family }) => wordOf(family) === "af_unix")) return undefined;
+  const hints = [call, socket.protocol, socket.type];
+  if (connects && address.addr) return socketAction("net_connect", address.addr, address.port, ...hints);
+  if (connects && socket.daddr) return socketAction("net_connect", socket.daddr, socket.dport, ...hints);
   if (/listen/.test(call) && socket.saddr)
-    return socketAction("net_listen", socket.saddr, socket.sport, socket.protocol);
+    return socketAction("net_listen", socket.saddr, socket.sport, ...hints);
   return undefined;
 }
 
@@ -96,7 +109,7 @@ function hookFileActions(call: string, args: Fields[], cwd: string | undefined):
 
 /** What a kprobe, tracepoint or LSM hook saw, as far as its name and arguments tell. */
 function hookActions(call: string, args: Fields[], cwd: string | undefined): Action[] {
-  const socket = hookSocketAction(call, args);
+  const socket = hookSocketAction(call, args, cwd);
   const actions = socket ? [socket] : hookFileActions(call, args, cwd);
   if (actions.length > 0) return actions;
   const syscall = /^(?:__\w{1,32}?_)?sys_(?:enter_)?(\w+)$/.exec(call)?.[1];
@@ -117,7 +130,7 @@ function actionsOf(type: string, body: Fields, binary: string): Action[] {
     case "process_listen":
       return [socketAction("net_listen", body.ip, body.port, body.protocol)];
     default: {
-      const call = stringOf(body.function_name) ?? stringOf(body.event);
+      const call = wordOf(body.function_name) ?? wordOf(body.event);
       if (!call) return [{ kind: "other", target: type }];
       const actions = hookActions(
         call,
@@ -148,7 +161,9 @@ function read(record: Fields): Sighting[] {
   const process = fieldsOf(body.process);
   const binary = stringOf(process.binary);
   if (type === "process_exec" && !binary) throw wrongField("process.binary", "text", process.binary);
-  const enforcement = /_(OVERRIDE|SIGKILL|SIGNAL|NOTIFY\w{1,32})$/.exec(stringOf(body.action) ?? "")?.[1];
+  const enforcement = /_(OVERRIDE|SIGKILL|SIGNAL|NOTIFY\w{1,32})$/.exec(
+    wordOf(body.action)?.toUpperCase() ?? "",
+  )?.[1];
   const killed = enforcement === "SIGKILL";
   return actionsOf(type, body, binary ?? "").map((action) => ({
     ...action,
