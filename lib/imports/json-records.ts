@@ -40,9 +40,10 @@ export class JsonRecords {
   private open: OpenRecord | undefined;
   private inString = false;
   private isEscaped = false;
-  /** A `[` has been seen, and nothing yet to say whether it starts a list of records or a line of text. */
-  private mayBeList = false;
-  private inList = false;
+  /** The lists that are open round the records. */
+  private lists = 0;
+  /** Each `[` since then, of which nothing says yet whether it starts a list of records or a line of text. */
+  private possibleLists = 0;
   private isSkipping = false;
   /** The line of the latest character, unless that was a `]`. */
   private unclosedOn: number | undefined;
@@ -73,7 +74,7 @@ export class JsonRecords {
   }
 
   end(): void {
-    if (!this.open && (this.inList || this.mayBeList) && this.unclosedOn)
+    if (!this.open && this.lists + this.possibleLists > 0 && this.unclosedOn)
       this.sink.bad(this.unclosedOn, "The array is never closed, so it may be cut short.");
     this.abandon();
   }
@@ -97,18 +98,27 @@ export class JsonRecords {
   }
 
   private readBetween(code: number): void {
-    if (code === OPEN_OBJECT && (!this.isSkipping || this.inList)) {
+    if (code === OPEN_OBJECT && (!this.isSkipping || this.lists > 0)) {
       const { line, indent } = this;
       this.open = { line, indent, pieces: [], length: 0, depth: 1, isCompact: false, isFlat: false };
-      this.inList ||= this.mayBeList;
+      this.lists += this.possibleLists;
+      this.possibleLists = 0;
       this.isSkipping = false;
     } else if (this.isSkipping || code === COMMA) return;
-    else if (code === CLOSE_LIST) this.inList = false;
-    else if (code !== OPEN_LIST) {
-      this.isSkipping = true;
-      this.sink.bad(this.line, "This line is not a JSON object.");
+    else if (code === CLOSE_LIST) {
+      if (this.possibleLists > 0) this.possibleLists--;
+      else if (this.lists > 0) this.lists--;
+    } else if (code !== OPEN_LIST) this.skipLine("This line is not a JSON object.");
+    else if (this.lists + ++this.possibleLists > MAX_DEPTH) {
+      this.lists = 0;
+      this.skipLine(`This array is nested deeper than ${MAX_DEPTH} levels.`);
     }
-    this.mayBeList = code === OPEN_LIST;
+  }
+
+  private skipLine(message: string): void {
+    this.isSkipping = true;
+    this.possibleLists = 0;
+    this.sink.bad(this.line, message);
   }
 
   /** True at the record's end. */

@@ -49,7 +49,8 @@ class Reader {
   private readonly held: Sighting[] = [];
   private heldLength = 0;
   private head = "";
-  private isBlank = true;
+  /** The first characters that are not blank, with any run of empty arrays as one. */
+  private marks = "";
   private hasLostBytes = false;
   private readRecord: ReturnType<RecordFormat["open"]> | undefined;
 
@@ -68,7 +69,8 @@ class Reader {
   ) {}
 
   write(text: string): void {
-    this.isBlank &&= text.trim() === "";
+    if (this.marks.length <= "[][".length)
+      this.marks = (this.marks + text.replace(/\s/g, "")).replace(/^(\[\])+/, "[]").slice(0, "[][]".length);
     this.hasLostBytes ||= text.includes("\uFFFD");
     if (!this.readRecord && this.head.length <= MAX_YAML_LENGTH) this.head += text;
     if (this.format !== "violations") this.records.write(text);
@@ -91,11 +93,10 @@ class Reader {
       if (!this.blocks.hasSeenBlock) notes.push("The text has no <sandbox_violations> block.");
       return { format: this.format, badLines: this.badDenials, unobserved: [], notes };
     }
-    // A crash can leave a file full of NULs, which the search for records passes over as blank.
-    if (!this.readRecord && (this.badRecords.count > 0 || /[^\s[\],]/.test(this.head)))
-      throw this.unknownFormat();
+    // Only nothing or an empty array is a quiet run. The search for records also passes over NULs and stray brackets.
+    if (!this.readRecord && this.marks !== "" && this.marks !== "[]") throw this.unknownFormat();
     if (!this.format) {
-      this.format = this.isBlank ? "goccia" : "koda";
+      this.format = this.marks === "" ? "goccia" : "koda";
       notes.push(
         `The file has no records. It is taken as ${this.format}, which writes that for a quiet run.`,
       );
