@@ -6,11 +6,11 @@ import type { Policy } from "@/lib/policy/resolve";
 import { UnreadableFile } from "./error";
 import { Judge, type Folders } from "./judge";
 import { addToPart, emptyPart, MAX_PARTS, Parts, type Part } from "./parts";
-import { readSightings, type Reading } from "./read";
+import type { Reading } from "./read";
+import { readFile } from "./read-file";
 import { scrub, scrubText } from "./scrub";
 import type { Sighting } from "./sighting";
 import { Spool } from "./spool";
-import { textOf } from "./text";
 import { isFields } from "./values";
 
 const DIGEST_LENGTH = 32;
@@ -41,6 +41,8 @@ export interface StagedEvent {
 export interface StagedFile extends Reading {
   /** Of its events, so that it does not depend on how the file was saved or on the policy. */
   digest: string;
+  /** Stays the same as a log with times grows. For any other file it is `digest`. */
+  log: string;
   events: number;
   bySeverity: Record<Severity, number>;
   /** The events at its start that an earlier import has stored. `parts` and `read` leave them out. */
@@ -60,8 +62,8 @@ export async function stageFile(
 ): Promise<StagedFile> {
   const stage = new Stage(options);
   try {
-    const text = textOf(bytes, options.limits?.bytes);
-    return await stage.finish(await readSightings(text, options.format, (sighting) => stage.take(sighting)));
+    const how = { format: options.format, maxBytes: options.limits?.bytes };
+    return await stage.finish(await readFile(bytes, how, (sighting) => stage.take(sighting)));
   } catch (error) {
     stage.spool.close();
     throw error;
@@ -81,6 +83,7 @@ class Stage {
   private events = 0;
   private untimed = 0;
   private longestKnownStart = 0;
+  private timedStart: string | undefined;
   private first: Sighting | undefined;
   private last: Sighting | undefined;
 
@@ -133,6 +136,7 @@ class Stage {
     this.spool.add(JSON.stringify([part.index, event]));
     this.bySeverity[event.severity]++;
     if (hasImportTime(event)) this.untimed++;
+    if (this.events === 0 && this.untimed === 0) this.timedStart = this.digest();
     this.first ??= sighting;
     this.last = sighting;
     this.events++;
@@ -160,6 +164,7 @@ class Stage {
       ...reading,
       notes,
       digest: this.digest(),
+      log: this.timedStart ?? this.digest(),
       events,
       bySeverity,
       skipped,
