@@ -31,6 +31,10 @@ export const IMPORT_LABEL_PREFIX = "import.";
 export const IMPORT_LABELS = {
   /** Of the file's events. */
   digest: "import.digest",
+  /** The same for each import of one log as it grows. */
+  log: "import.log",
+  /** On the run that is sent to its end last. */
+  last: "import.last",
   /** In the whole file. */
   events: "import.events",
   /** How many of those an earlier import of the file's start had stored. */

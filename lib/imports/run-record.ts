@@ -52,6 +52,8 @@ export function runRecordOf(file: StagedFile, part: Part, terms: ImportTerms): R
       source: file.format,
       ...Object.fromEntries(Object.entries(counts).map(([label, count]) => [label, String(count)])),
       [IMPORT_LABELS.digest]: file.digest,
+      [IMPORT_LABELS.log]: file.log,
+      ...(part === file.parts.at(-1) && { [IMPORT_LABELS.last]: "true" }),
       ...(file.unobserved.length > 0 && { [IMPORT_LABELS.unobserved]: file.unobserved.join(", ") }),
     },
   };

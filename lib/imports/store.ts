@@ -60,7 +60,9 @@ export async function storeFile(
     [count, size] = [0, 0];
     for (const each of open.values()) {
       const isDue = each.waiting.length > 0 || Date.now() - (each.sentAt ?? Infinity) > HEARTBEAT_MS;
-      if (isDue) await sendWaiting(each, each.lastSeq === each.part.events);
+      // The last run ends after all the others, which tells the console that the import is whole.
+      const ends = each.lastSeq === each.part.events && each.part !== file.parts.at(-1);
+      if (isDue) await sendWaiting(each, ends);
     }
   }
   for (const each of open.values()) await sendWaiting(each, true);

@@ -18,6 +18,7 @@ import { DISK_IS_FULL } from "@/lib/storage/disk";
 import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingEvent } from "./batch";
 import { refuseUnlessResent } from "./others-runs";
 import { quarantine } from "./quarantine";
+import { replaceDryRuns } from "./replace-dry-runs";
 import { findImport, hasFinished, saveRun } from "./save-run";
 import { storeEvents } from "./store-events";
 import { transactInTurn } from "./turns";
@@ -77,6 +78,7 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
     if (places.length > 0) await tx.insert(rejectedEvents).values(places).onConflictDoNothing();
     await settleAfterBatch(tx, run);
     if (sealKeys) await sealAfterBatch(tx, { run, endsRun, accepted, batchId }, sealKeys);
+    if (endsRun) await replaceDryRuns(tx, run);
 
     const isViolation = ({ severity }: Pick<IncomingEvent, "severity">): boolean =>
       run.mode === "enforce" && isAtLeast(severity, run.quarantineAt ?? DEFAULT_QUARANTINE_AT);

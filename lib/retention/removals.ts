@@ -31,10 +31,14 @@ export async function startRemovals(
   const runIds = expired
     .filter(({ eventCount }, index) => (events += eventCount) < maxEvents || index === 0)
     .map(({ id }) => id);
-  if (runIds.length === 0) return [];
+  if (runIds.length > 0) await beginRemovals(tx, analysisId, runIds);
+  return runIds;
+}
+
+/** Deletes the runs, and notes that their events have still to go. */
+export async function beginRemovals(tx: Queryable, analysisId: string, runIds: string[]): Promise<void> {
   await tx.insert(runRemovals).values(runIds.map((runId) => ({ analysisId, runId })));
   await tx.delete(runs).where(and(eq(runs.analysisId, analysisId), inArray(runs.id, runIds)));
-  return runIds;
 }
 
 /** Once the runs' events are gone: whatever else was theirs, and their analysis if nothing is left of it. */
