@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { packTar } from "modern-tar";
 import { describe, expect, test } from "vitest";
 import { describeEvent } from "@/lib/events/describe";
 import { formatViolations } from "@/lib/events/violations";
@@ -133,7 +134,7 @@ describe("each format is detected and read", () => {
       hook("tcp_connect", [{ sock_arg: { daddr: "2001:db8::7", dport: 80 } }]),
       hook("__x64_sys_setns", []),
       { process_listen: { ip: "192.0.2.1", port: 80 } },
-      { process_connect: { destination_ip: "192.0.2.7" } },
+      { process_connect: { destination_ip: "192.0.2.7", protocol: "TCP" } },
       { process_loader: { path: "/lib/x.so" } },
     );
     const { rows, events } = await stage(text);
@@ -242,6 +243,162 @@ describe("each format is detected and read", () => {
     expect(text).not.toMatch(new RegExp(`hunter2|86753091|${bytes_arg}`));
     expect(text).toContain('{"image":"python:3.12@sha256:ab","process_credentials":{"uid":4711}}');
     expect(text).toContain('["/usr/bin/curl","-u","me:[redacted]","https://x.test/?token=[redacted]"]');
+  });
+});
+
+describe("Falco's stock alerts", () => {
+  const alert = (rule: string, call: string, fields: object) =>
+    asLines({ rule, priority: "Warning", output_fields: { "evt.type": call, ...fields } });
+  const file = { "fd.name": "/srv/a" };
+  const socket = { "fd.name": "192.0.2.1:40000->192.0.2.9:4444" };
+  const inbound = { ...socket, "fd.lport": 4444, "fd.rport": 40000 };
+  const symlink = { "evt.arg.target": "/etc/shadow", "evt.arg.linkpath": "/srv/l" };
+  test.each([
+    ["Clear Log Activities", "openat", file, ["fs_write /srv/a truncate"]],
+    ["WRITE BELOW ETC", "OPENAT2", file, ["fs_write /srv/a write"]],
+    ["Read sensitive file untrusted", "open", file, ["fs_read /srv/a read"]],
+    ["Write below etc", "open", { ...file, "evt.arg.flags": "O_RDONLY" }, ["fs_read /srv/a read"]],
+    ["Privileged Container Device Access", "openat", file, ["other /srv/a access"]],
+    ["Our own rule", "openat", { ...file, "evt.is_open_write": true }, ["fs_write /srv/a write"]],
+    ["Create Symlink Over Sensitive Files", "symlinkat", symlink, ["fs_write /srv/l symlink"]],
+    [
+      "Create Hardlink Over Sensitive Files",
+      "linkat",
+      { "evt.arg.oldpath": "/etc/shadow", "evt.arg.newpath": "l(/srv/l)" },
+      ["fs_write /srv/l link"],
+    ],
+    [
+      "Modify binary dirs",
+      "renameat2",
+      { "fd.name": null, "evt.args": "res=0 olddirfd=-100(AT_FDCWD) oldpath=/bin/a b newpath=c(/bin/c) " },
+      ["fs_write /bin/a b rename", "fs_write /bin/c rename"],
+    ],
+    [
+      "Delete or rename shell history",
+      "unlinkat",
+      { "fd.name": "<NA>", "evt.arg.name": "/srv/.bash_history", "evt.arg.path": null },
+      ["fs_write /srv/.bash_history remove"],
+    ],
+    ["Mkdir binary dirs", "mkdir", { "evt.arg.path": "/bin/d" }, ["fs_write /bin/d mkdir"]],
+    ["Set Setuid or Setgid bit", "fchmod", { "evt.arg.fd": "<f>/srv/a" }, ["fs_write /srv/a metadata"]],
+    ["Redirect STDOUT/STDIN", "dup2", socket, ["net_connect 192.0.2.9:4444"]],
+    ["Redirect STDOUT/STDIN", "dup3", inbound, ["net_listen 192.0.2.9:4444"]],
+    ["Unexpected inbound connection source", "accept4", socket, ["net_listen 192.0.2.9:4444"]],
+    ["Our own rule", "connect", { "fd.name": "ff01->ff02 /run/a.sock" }, ["net_connect /run/a.sock"]],
+    ["PTRACE attached to process", "ptrace", {}, ["other PTRACE attached to process"]],
+  ])("%s, on %s", async (rule, call, fields, expected) => {
+    const { events } = await stage(alert(rule, call, fields));
+    const said = events.map(({ kind, path_or_addr, raw_detail }) => [kind, path_or_addr, raw_detail!.op]);
+    expect(said.map((words) => words.join(" ").trim())).toEqual(expected);
+  });
+
+  test("a link keeps what it points at, and an open with no direction says so", async () => {
+    const { events } = await stage(`${alert("r", "symlink", symlink)}\n${alert("r", "open", file)}`);
+    expect(events[0]!.raw_detail!.link_target).toBe("/etc/shadow");
+    expect(describeEvent(events[1]!)).toContain("does not say whether /srv/a was read or written");
+  });
+});
+
+describe("what a call did", () => {
+  const unix = (path: string) => [{ sock_arg: { family: "AF_UNIX" } }, { sockaddrun_arg: { path } }];
+  const link = [{ path_arg: { path: "/usr/lib/l" } }];
+  test.each([
+    ["security_socket_connect", unix("/run/a.sock"), "net_connect /run/a.sock medium unblocked"],
+    ["security_socket_connect", unix("a.sock"), "net_connect /etc/a.sock medium unblocked"],
+    ["security_socket_connect", unix("@bus"), "net_connect @bus medium unblocked"],
+    ["security_socket_bind", unix("/run/a.sock"), "net_listen /run/a.sock info allowed"],
+    ["security_inode_follow_link", link, "fs_read /usr/lib/l info allowed"],
+    ["vfs_get_link", link, "fs_read /usr/lib/l info allowed"],
+    ["do_readlinkat", link, "fs_read /usr/lib/l info allowed"],
+    ["netlink_getsockbyfilp", link, "fs_read /usr/lib/l info allowed"],
+    ["security_path_link", [{ path_arg: { path: "/etc/l" } }], "fs_write /etc/l high unblocked"],
+    ["__x64_sys_pwrite64", [{ path_arg: { path: "/etc/l" } }], "fs_write /etc/l high unblocked"],
+  ])("Tetragon's %s %#", async (call, args, row) => {
+    expect((await stage(asLines(hook(call, args)))).rows).toEqual([row]);
+  });
+
+  test("a resolver's route probe is allowed, but TCP or data to port 0 is judged", async () => {
+    const line = (kind: string, value: string) => ({ schema: "assay.runner.kernel_event.v0", kind, value });
+    const assay = asLines(
+      line("connect", "192.0.2.1:0"),
+      line("connect", "[2001:db8::1]:0"),
+      line("connect", "192.0.2.1:80"),
+      line("sendto", "192.0.2.1:0"),
+      line("connect_blocked", "192.0.2.1:0"),
+    );
+    expect((await stage(assay)).rows).toEqual([
+      "net_connect 192.0.2.1:0 info allowed",
+      "net_connect [2001:db8::1]:0 info allowed",
+      "net_connect 192.0.2.1:80 medium unblocked",
+      "net_connect 192.0.2.1:0 medium unblocked",
+      "net_connect 192.0.2.1:0 low blocked",
+    ]);
+    const to = [{ sock_arg: { daddr: "192.0.2.1" } }];
+    const hooks = ["ip4_datagram_connect", "tcp_connect", "udp_sendmsg"].map((call) => hook(call, to));
+    expect((await stage(asLines(...hooks))).events.map(({ allowed }) => allowed)).toEqual([
+      true,
+      false,
+      false,
+    ]);
+  });
+});
+
+describe("archives", () => {
+  const kernel = fixture("assay-kernel.jsonl");
+  const health = (kernel_layer: string, ringbuf_drops: number) =>
+    JSON.stringify({ schema: "assay.runner.observation_health.v0", kernel_layer, ringbuf_drops }, null, 2);
+  async function tar(files: Record<string, string>): Promise<Buffer> {
+    const entries = Object.entries(files).map(([name, body]) => ({
+      header: { name, size: Buffer.byteLength(body) },
+      body,
+    }));
+    return Buffer.from(await packTar(entries));
+  }
+
+  test("Assay's is the same import as its kernel layer", async () => {
+    const { digest, rows } = await stage(kernel);
+    for (const folder of ["", "./run/"]) {
+      const archive = await tar({
+        [`${folder}manifest.json`]: `{"padding": "${"x".repeat(2 ** 21)}"}`,
+        [`${folder}observation-health.json`]: health("complete", 0),
+        [`${folder}layers/kernel.ndjson`]: kernel,
+        [`${folder}layers/policy.ndjson`]: "",
+        [`${folder}layers/sdk.ndjson`]: '{"schema": "assay.runner.sdk_event.v0"}',
+      });
+      expect(await stage(archive)).toMatchObject({ format: "assay", digest, rows, bad: [] });
+      expect(await stage(gzipSync(archive), {}, 7)).toMatchObject({ digest, bad: [] });
+    }
+  });
+
+  test("a capture with gaps is no quiet run", async () => {
+    const files = { "layers/kernel.ndjson": "", "observation-health.json": health("absent", 0) };
+    expect((await stage(await tar(files))).rows).toEqual(["degradation kernel_layer low allowed"]);
+  });
+
+  test("any other tar archive, or a damaged one, is refused", async () => {
+    await expect(stage(await tar({ "a.jsonl": TETRAGON }))).rejects.toThrow(/is a tar archive/);
+    const two = await tar({ "a/layers/kernel.ndjson": kernel, "b/layers/kernel.ndjson": kernel });
+    await expect(stage(two)).rejects.toThrow(/several of Assay's runs/);
+    const whole = await tar({ "layers/kernel.ndjson": kernel, "events.ndjson": kernel });
+    for (const length of [600, whole.length - 1600, whole.length - 1024])
+      await expect(stage(whole.subarray(0, length))).rejects.toThrow(/tar archive is damaged or cut short/);
+    await expect(stage(gzipSync(whole).subarray(0, -9))).rejects.toThrow(/gzip data is damaged/);
+    await expect(stage(whole, { format: "falco" })).rejects.toThrow(/assay, not falco/);
+    await expect(stage(whole, { limits: { bytes: 1024, events: 9 } }, 512)).rejects.toThrow(/limit of 1024/);
+  });
+
+  test.each([
+    ["zip", "PK\x03\x04"],
+    ["7z", "7z\xbc\xaf\x27\x1c"],
+    ["ar", "!<arch>\n"],
+    ["cpio", `070701${"0".repeat(104)}`],
+    ["xz", "\xfd7zXZ\0"],
+    ["zstd", "\x28\xb5\x2f\xfd"],
+    ["bzip2", "BZh91AY&SY"],
+  ])("%s is refused by name, even with a log showing through", async (name, mark) => {
+    const content = Buffer.from(`${mark}\n${TETRAGON}`, "latin1");
+    for (const each of [content, gzipSync(content)])
+      await expect(stage(each)).rejects.toThrow(new RegExp(`^The file is .* ${name}\\b`));
   });
 });
 
@@ -355,6 +512,11 @@ describe("bad input", () => {
     ["a,b\n1,2\n", {}, /no known format.*jsonl, goccia, koda, violations, assay, tetragon, falco/],
     ['{"hello": 1}', {}, /no known format/],
     [Buffer.alloc(4096), {}, /no known format/],
+    ["[".repeat(1e6) + "]".repeat(1e6), {}, /Line 1: This array is nested deeper than 200 levels/],
+    ["[\n".repeat(1e6) + "]\n".repeat(1e6), { format: "koda" }, /Line 201: This array is nested deeper/],
+    ["[".repeat(201) + LINES[0] + "]".repeat(201), {}, /nested deeper than 200 levels/],
+    ["[[], []]", {}, /no known format/],
+    ["],", {}, /no known format/],
     ["[\n", {}, /Line 1: The array is never closed/],
     [TETRAGON, { format: "falco" }, /No record is in the format falco. Line 1: .* tetragon, not falco/],
     [

@@ -101,6 +101,17 @@ test(`our own files import whole, ${hasSamples ? "and the real samples" : `but $
       added: 0,
       duplicates: count,
     });
+  if (hasSamples) {
+    const input = {
+      query: { analysis_id: id },
+      upload: createReadStream(join(SAMPLES, "assay/archive.tar.gz")),
+    };
+    expect(await new ConsoleClient({ url: app.url, token }).request(`POST ${IMPORTS}`, input)).toMatchObject({
+      duplicates: REAL_FILES["assay/kernel.ndjson"],
+      added: 0,
+      bad_line_count: 0,
+    });
+  }
   expect(await eventsOf(id)).toHaveLength(files.reduce((sum, [, count]) => sum + count, 0));
   for (const run of (await get(`runs?analysis_id=${id}`)).runs)
     expect(run).toMatchObject({
@@ -137,7 +148,50 @@ test("a dry run opens no task, a real import does, and neither is stored twice",
       analysis_status: "active",
     });
   }
-  expect(await eventsOf(id)).toHaveLength(12);
+  expect(await eventsOf(id)).toHaveLength(6);
+  expect((await get(`sandbox-audit/summary?analysis_id=${id}`)).total).toBe(6);
+});
+
+test("a real import replaces the dry runs of its log once it holds all their events", async () => {
+  const total = async (id: string) => (await get(`sandbox-audit/summary?analysis_id=${id}`)).total;
+  const start = (lines: number) => TETRAGON.split("\n").slice(0, lines).join("\n");
+  const grown = randomUUID();
+  for (const [lines, dryRun, counted] of [
+    [2, true, 2],
+    [4, true, 4],
+    [2, false, 4],
+    [6, false, 6],
+  ] as const) {
+    await upload(grown, start(lines), `&dry_run=${dryRun}`);
+    expect(await total(grown)).toBe(counted);
+  }
+  expect((await get(`runs?analysis_id=${grown}`)).runs).toMatchObject([
+    { mode: "enforce" },
+    { mode: "enforce" },
+  ]);
+
+  // One has no times, and the other has two hosts.
+  for (const name of ["goccia.jsonl", "falco.jsonl"] as const) {
+    const [id, content] = [randomUUID(), readFileSync(join("tests/fixtures/imports", name), "utf8")];
+    await upload(id, content, "&dry_run=true");
+    expect((await upload(id, content)).body.analysis_status).toBe("quarantined");
+    expect(await total(id)).toBe(OWN_FILES[name]);
+  }
+});
+
+test("a dry run stays when a sender only copies its labels, or when a task rests on it", async () => {
+  const analysis_id = randomUUID();
+  const dry = (await upload(analysis_id, TETRAGON, "&dry_run=true")).body.runs[0].id;
+  const { labels, started_at } = await get(`runs/${dry}`);
+  const run = { ...newRun({ analysis_id }), isolation: "imported", labels, finished_at: started_at };
+  expect((await app.api(EVENTS, { body: { run, events: [event(1)] }, token })).body.accepted).toBe(1);
+  expect((await get(`runs/${dry}`)).mode).toBe("dry-run");
+
+  const held = randomUUID();
+  const evidence = (await upload(held, TETRAGON, "&dry_run=true")).body.runs[0].id;
+  await app.api(`/api/senate/analyses/${held}/quarantine`, { body: { reason: "Seen in the trial" } });
+  expect((await upload(held, TETRAGON)).body.added).toBe(6);
+  expect((await get(`runs/${evidence}`)).mode).toBe("dry-run");
 });
 
 test("an import that was cut off is finished by another token, and identical lines stay apart", async () => {
