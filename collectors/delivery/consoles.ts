@@ -8,12 +8,7 @@ import { ownFolders } from "../folders";
 import { parseConsoleUrl } from "./config";
 import { readJson } from "./files";
 import { HeldList } from "./held-list";
-import {
-  addressesFolder,
-  identify,
-  isSameConsole,
-  type Owner,
-} from "./identity";
+import { addressesFolder, identify, isSameConsole, type Owner } from "./identity";
 import { HEADER, isUndelivered, listRunFolders } from "./layout";
 import { moveAside } from "./set-aside";
 import { RunSpool } from "./spool";

@@ -10,7 +10,10 @@ import { entriesOf } from "./usage";
 export class HeldList {
   readonly folder: string;
 
-  constructor(spoolFolder: string, readonly consoleId: string) {
+  constructor(
+    spoolFolder: string,
+    readonly consoleId: string,
+  ) {
     this.folder = join(consolesFolder(spoolFolder), consoleId);
   }
 

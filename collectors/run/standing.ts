@@ -4,7 +4,13 @@ import { fetchAnalysisStatus, STATUS_TIMEOUT_MS } from "../delivery/client";
 import type { ConsoleConfig } from "../delivery/config";
 import type { Contact } from "../delivery/contact";
 import { HeldList } from "../delivery/held-list";
-import { describeOtherConsole, identify, isAnotherConsole, isSameConsole, type Owner } from "../delivery/identity";
+import {
+  describeOtherConsole,
+  identify,
+  isAnotherConsole,
+  isSameConsole,
+  type Owner,
+} from "../delivery/identity";
 import { listRunFolders } from "../delivery/layout";
 import { deliverLeftovers } from "../delivery/leftovers";
 import { listStops, type Stop } from "../delivery/stops";
@@ -57,7 +63,12 @@ export async function findStandingOfAll(
   const standing = [own, ...others].find(({ status }) => status !== "active") ?? own;
   // A refused run delivers nothing itself, and the reviewer needs the events of the run that was stopped.
   const spoolFolder = ownFolders().spool;
-  if (standing.status !== "active" && request.console && !request.offline && listRunFolders(spoolFolder).length > 0)
+  if (
+    standing.status !== "active" &&
+    request.console &&
+    !request.offline &&
+    listRunFolders(spoolFolder).length > 0
+  )
     startBackgroundSender(spoolFolder, request.console.config);
   return standing;
 }
@@ -84,7 +95,9 @@ async function findStanding(request: StandingRequest): Promise<Standing> {
       if (standing) return standing;
     }
     if (config && contact && typeof answer === "string")
-      return urlHolds.length > 0 ? await settleUrlHolds(urlHolds, request, config, contact) : { status: answer };
+      return urlHolds.length > 0
+        ? await settleUrlHolds(urlHolds, request, config, contact)
+        : { status: answer };
 
     if (urlHolds.length > 0) {
       const status = urlHolds.some(({ reason }) => reason === "rejected") ? "rejected" : "quarantined";
@@ -104,7 +117,12 @@ async function findStanding(request: StandingRequest): Promise<Standing> {
 }
 
 /** A console whose id is unknown could be any of those that this machine has met, so all their lists count. */
-function findListed(spoolFolder: string, analysisId: string, owner?: Owner, failure?: string): Standing | undefined {
+function findListed(
+  spoolFolder: string,
+  analysisId: string,
+  owner?: Owner,
+  failure?: string,
+): Standing | undefined {
   const lists = owner?.console_id ? [new HeldList(spoolFolder, owner.console_id)] : HeldList.all(spoolFolder);
   for (const list of lists) {
     const status = list.statusOf(analysisId);

@@ -79,7 +79,12 @@ async function askConsole(
         report: (_kind, message) => notice(message),
       });
   return {
-    standing: (await import("./standing")).findStandingOfAll(ids, { offline, notice, gaps, console: { config, contact } }),
+    standing: (await import("./standing")).findStandingOfAll(ids, {
+      offline,
+      notice,
+      gaps,
+      console: { config, contact },
+    }),
     source: new (await import("./console-policy")).ConsolePolicy({ ...request, contact }),
   };
 }

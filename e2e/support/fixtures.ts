@@ -1,3 +1,4 @@
+import { basename, join } from "node:path";
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 import { THOROUGH } from "../../tests/support/thorough";
@@ -24,6 +25,10 @@ export async function signIn(page: Page, password = ADMIN.password) {
 export const alertOn = (page: Page) => page.getByRole("main").getByRole("alert");
 export const eventRows = (page: Page) => page.getByRole("table", { name: "Events" }).locator("tbody tr");
 
+/** A folder that gets a picture of each page that is checked, narrow and wide. */
+const { SCREENSHOTS } = process.env;
+let shots = 0;
+
 /** Nothing sticks out of a 400 px window, and there is no accessibility finding. In the dark theme too, if thorough. */
 export async function expectUsable(page: Page) {
   for (const [colorScheme, width] of [
@@ -35,6 +40,13 @@ export async function expectUsable(page: Page) {
     await expect
       .poll(() => page.evaluate(() => document.documentElement.scrollWidth))
       .toBeLessThanOrEqual(width);
+    if (SCREENSHOTS) {
+      const { file, line } = base.info();
+      await page.screenshot({
+        path: join(SCREENSHOTS, `${basename(file)}-${line}-${shots++}.png`),
+        fullPage: true,
+      });
+    }
     if (colorScheme === "dark" && !THOROUGH) continue;
     // The other mode opens a page for each check, for the sake of frames, and there are none.
     const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();

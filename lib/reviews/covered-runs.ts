@@ -8,6 +8,7 @@ const FIELDS = [
   "id",
   "mode",
   "isolation",
+  "labels",
   "home",
   "scratch",
   "policyName",

@@ -12,6 +12,7 @@ import { Evaluator } from "@/lib/policy/evaluator";
 import { parsePolicy } from "@/lib/policy/parse";
 import { attemptOf, contextOfRun } from "@/lib/policy/recorded";
 import { resolvePolicy } from "@/lib/policy/resolve";
+import { versionFor } from "@/lib/policy/rollout";
 import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/unreadable";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/runs/run";
 import { inRuns, readCoveredRuns, type CoveredRun } from "./covered-runs";
@@ -45,7 +46,7 @@ function parseOnce(yaml: string, parsed: ParsedPolicies): PolicyDocument | undef
 
 async function readPolicyText(db: Queryable, run: CoveredRun, name: string): Promise<string> {
   const current = run.policySource === "file" ? undefined : await currentPolicy(db, name);
-  if (current) return current.yaml;
+  if (current) return versionFor(current, run.labels ?? {}).yaml;
   const [recorded] = await db
     .select({ yaml: policyTexts.yaml })
     .from(policyTexts)

@@ -316,13 +316,19 @@ test("a hold lasts under a console that cannot be told from its own, and with no
 test("a stop sent to a wrong address still holds, and a refused run sends the backlog", async () => {
   const { box, home, up, run, get, command, tasksOf } = await makeMachine();
   const { url } = await up();
-  await run("typo", `cat ${box.key}`, { SANDBOX_AUDIT_URL: "http://127.0.0.1:1", SANDBOX_AUDIT_TOKEN: "wrong" });
+  await run("typo", `cat ${box.key}`, {
+    SANDBOX_AUDIT_URL: "http://127.0.0.1:1",
+    SANDBOX_AUDIT_TOKEN: "wrong",
+  });
   expect(await run("typo")).toMatchObject({ ...REFUSED, stderr: expect.stringContaining("flush --from") });
   expect((await command("flush", "--from", "http://127.0.0.1:2")).stderr).toContain("Nothing is spooled for");
   await command("flush", "--from", "http://127.0.0.1:1");
   expect(await tasksOf("typo")).toHaveLength(1);
 
-  const stopped = await run("thief", `cat ${box.key}`, { SANDBOX_AUDIT_URL: url, SANDBOX_AUDIT_TOKEN: "revoked" });
+  const stopped = await run("thief", `cat ${box.key}`, {
+    SANDBOX_AUDIT_URL: url,
+    SANDBOX_AUDIT_TOKEN: "revoked",
+  });
   expect(await run("thief", undefined, { SANDBOX_AUDIT_SENDER: "on" })).toMatchObject(REFUSED);
   await vi.waitFor(
     async () => expect((await get(`runs/${stopped.result.run_id}`)).event_count).toBe(stopped.events.length),

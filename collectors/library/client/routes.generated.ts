@@ -119,8 +119,10 @@ export interface PolicyVersion {
   hash: string;
   author: string | null;
   note: string | null;
+  only_for: string | null;
   created_at: string | null;
   yaml: string;
+  otherwise?: { version: number; yaml: string };
 }
 
 export interface ReplayReport {
@@ -156,6 +158,7 @@ export interface ReplayReport {
       cause: { kind: EventKind; target: string; severity: Severity };
     }[];
   };
+  would_not_enforce: number;
   changes: {
     change: "denied" | "allowed" | "raised" | "lowered";
     rule: string;
@@ -220,6 +223,7 @@ export interface Suggestion {
     count: number;
   }[];
   left_out_unlisted: number;
+  denied: { kind: EventKind; target: string; count: number; choice: string; granted: boolean }[];
   notes: string[];
 }
 
@@ -270,7 +274,7 @@ export interface ApiRoutes {
   };
   /** Suggest the least policy for an analysis's newest runs. */
   "GET /api/senate/analyses/{id}/suggestion": {
-    input: { params: { id: string | number } };
+    input: { params: { id: string | number }; query?: { grant?: string | string[] } };
     reply: Suggestion;
   };
   /** List collectors by host. */
@@ -372,6 +376,7 @@ export interface ApiRoutes {
         hash: string;
         author: string | null;
         note: string | null;
+        only_for: string | null;
         created_at: string | null;
         preset: boolean;
         runs_last_week: number;
@@ -385,7 +390,7 @@ export interface ApiRoutes {
   "PUT /api/senate/policies/{id}": {
     input: {
       params: { id: string | number };
-      body: { yaml: string; base_version: number; note?: string | null };
+      body: { yaml: string; base_version: number; note?: string | null; only_for?: string | null };
     };
     reply: PolicyVersion;
   };
@@ -398,7 +403,7 @@ export interface ApiRoutes {
   "POST /api/senate/policies/{id}/rollback": {
     input: {
       params: { id: string | number };
-      body: { base_version: number; note?: string | null; version: number };
+      body: { base_version: number; note?: string | null; only_for?: string | null; version: number };
     };
     reply: PolicyVersion;
   };
@@ -412,6 +417,7 @@ export interface ApiRoutes {
         hash: string;
         author: string | null;
         note: string | null;
+        only_for: string | null;
         created_at: string | null;
       }[];
       next_cursor: string | null;
@@ -487,14 +493,21 @@ export interface ApiRoutes {
   };
   /** Assign a review task. */
   "POST /api/senate/reviews/{id}/assign": {
-    input: { params: { id: string | number }; body: { assignee_id: string | null } };
+    input: {
+      params: { id: string | number };
+      query?: { seen?: string };
+      body: { assignee_id: string | null };
+    };
     reply: Review;
   };
   /** Claim a review task. */
-  "POST /api/senate/reviews/{id}/claim": { input: { params: { id: string | number } }; reply: Review };
+  "POST /api/senate/reviews/{id}/claim": {
+    input: { params: { id: string | number }; query?: { seen?: string } };
+    reply: Review;
+  };
   /** Comment on a review task. */
   "POST /api/senate/reviews/{id}/comments": {
-    input: { params: { id: string | number }; body: { note: string } };
+    input: { params: { id: string | number }; query?: { seen?: string }; body: { note: string } };
     reply: Review;
   };
   /** Get a review task's history. */
@@ -531,7 +544,10 @@ export interface ApiRoutes {
     };
   };
   /** Withdraw a verdict. */
-  "POST /api/senate/reviews/{id}/reopen": { input: { params: { id: string | number } }; reply: Review };
+  "POST /api/senate/reviews/{id}/reopen": {
+    input: { params: { id: string | number }; query?: { seen?: string } };
+    reply: Review;
+  };
   /** Decide a review task. */
   "POST /api/senate/reviews/{id}/verdict": {
     input: {
@@ -815,7 +831,10 @@ export interface ApiRoutes {
     };
   };
   /** Suggest the least policy for a run. */
-  "GET /api/senate/runs/{id}/suggestion": { input: { params: { id: string | number } }; reply: Suggestion };
+  "GET /api/senate/runs/{id}/suggestion": {
+    input: { params: { id: string | number }; query?: { grant?: string | string[] } };
+    reply: Suggestion;
+  };
   /** List events, newest first. */
   "GET /api/senate/sandbox-audit/events": {
     input: {
