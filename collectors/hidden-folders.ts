@@ -1,3 +1,6 @@
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
 import { configuredDataFolders } from "./delivery/config";
 import { listedDataFolders, ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "./folders";
 import { realPath } from "./protection/second-names";
@@ -9,4 +12,10 @@ export function collectorFolders(): string[] {
     ...listedDataFolders(each.config),
   ]);
   return [...new Set([...folders, SYSTEM_CONFIG_FOLDER, ...configuredDataFolders()].map(realPath))];
+}
+
+/** The folders that may hold the private folders of this user's jobs, in order of preference. */
+export function privateFolderParents(): string[] {
+  const bases = [tmpdir(), "/tmp", "/var/tmp", dirname(ownFolders().homes)].map(realPath);
+  return [...new Set(bases)].map((base) => join(base, `${PRIVATE_FOLDER_PREFIX}${process.getuid?.()}`));
 }

@@ -61,6 +61,12 @@ test("text typed while a task loads is its note, a second press decides nothing,
   await expect(noteOn(page)).toHaveValue("this is bad");
   expect(await verdicts(fresh)).toEqual({});
   expect(await fresh.api("analyses/two")).toMatchObject({ status: "quarantined" });
+
+  // The first letter of a slow word is a verdict until the second arrives.
+  await readyForVerdict(page);
+  await page.keyboard.type("bad", { delay: 700 });
+  await expect(region(page, "History")).toContainText(/reopened.*reopened/);
+  expect(await verdicts(fresh)).toEqual({});
 });
 
 test("random text and navigation on a slow connection decide only what was meant", async ({

@@ -78,7 +78,20 @@ test("a note and a policy draft outlast a navigation and the end of the session"
   await expectUsable(page);
   await signIn(page);
   await expect(noteOn(page)).toHaveValue("Half a thought");
+
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(page.url());
+  await readyForVerdict(otherTab);
+  await noteOn(otherTab).fill("Another thought");
+  await button(page, "Release as benign").click();
+  await expect(page.getByText("drafted may run again")).toBeVisible();
+  await otherTab.reload();
+  await expect(noteOn(otherTab)).toHaveValue("Another thought");
+  expect(await taskOf(product, "drafted")).toMatchObject({ note: "Half a thought" });
+
+  await page.context().clearCookies();
   await page.goto(`${product.url}/senate/policies/drafted`);
+  await signIn(page);
   await expect(editor).toContainText("# half written");
 });
 

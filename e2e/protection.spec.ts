@@ -42,11 +42,30 @@ test("a roll-out to one label leaves the other jobs enforced, and a weaker polic
   await expectUsable(page);
   expect([await readsLedger("--label", "team=data"), await readsLedger()]).toEqual([true, false]);
 
+  const { token } = await product.api("tokens", { name: "An earlier collector", role: "collector" });
+  const asked = await fetch(`${product.url}/api/senate/policies/trial`, {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  expect(await asked.json()).toMatchObject({ version: 1 });
+
   await button(page, "Roll out to all").click();
   await dialog.getByLabel("I mean to weaken it").check();
   await button(page, "Save version 3").click();
   await expect(button(page, "Roll out to all")).toBeHidden();
   expect(await readsLedger()).toBe(true);
+
+  await product.api(
+    "policies/trial",
+    { yaml: "version: 1\n", base_version: 3, only_for: "team=data" },
+    "PUT",
+  );
+  await page.goto(`${product.url}/senate/policies/trial?view=history`);
+  await button(page, "Roll back to version 3").click();
+  await expect(dialog).toContainText(/This ends the trial.*gains 1 entry, for jobs labelled team=data/);
+  await dialog.getByLabel("Note").fill("Typed once");
+  await page.keyboard.press("Escape");
+  await button(page, "Roll back to version 3").click();
+  await expect(dialog.getByLabel("Note")).toHaveValue("Typed once");
 });
 
 test("a suggestion grants a denied read only when an admin ticks it", async ({ admin: page, product }) => {
@@ -60,7 +79,6 @@ test("a suggestion grants a denied read only when an admin ticks it", async ({ a
   await expect(page.getByRole("list", { name: "Denied" }).getByRole("listitem")).toHaveCount(2);
   expect(await allowed()).not.toContain("reports");
   await page.getByRole("checkbox", { name: /\/wanted\.csv/ }).check();
-  await button(page, "Grant those ticked").click();
   await expect(page.getByText("granted", { exact: true })).toBeVisible();
   expect((await allowed()).match(/\S*reports\S*/g)).toEqual(["~/reports/wanted.csv"]);
   await expectUsable(page);

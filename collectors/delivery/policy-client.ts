@@ -27,7 +27,7 @@ export function readExceptions(value: unknown): PolicyException[] | undefined {
 
 /** Undefined when the console says that it has no policy of this name. */
 export async function fetchPolicy(config: ConsoleConfig, name: string): Promise<PolicyVersion | undefined> {
-  const path = `/api/senate/policies/${encodeURIComponent(name)}`;
+  const path = `/api/senate/policies/${encodeURIComponent(name)}?trials=true`;
   const reply = await requestConsole(config, { path, timeoutMs: STATUS_TIMEOUT_MS });
   const { version, yaml, only_for, otherwise } = reply.json;
   const policy = { version, yaml, ...(!!otherwise && isPolicyVersion(otherwise) && { only_for, otherwise }) };

@@ -1,13 +1,11 @@
 import { closeSync, mkdirSync, mkdtempSync, renameSync, rmdirSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
 import { tryLock } from "../delivery/lock";
 import { codeOf, messageOf, UserError } from "../errors";
-import { ownFolders } from "../folders";
+import { privateFolderParents } from "../hidden-folders";
 import { listFolder } from "../protection/list-folder";
 import { linkStatus } from "../protection/origin";
-import { realPath } from "../protection/second-names";
 import { removeTree } from "../remove-tree";
 
 const MAX_TRIES = 5;
@@ -23,12 +21,6 @@ function isSameMount(one: string, other: string): boolean {
     return codeOf(error) === "ENOENT";
   }
   return true;
-}
-
-/** The folders that may hold the private folders of this user's jobs, in order of preference. */
-export function privateFolderParents(): string[] {
-  const bases = [tmpdir(), "/tmp", "/var/tmp", dirname(ownFolders().homes)].map(realPath);
-  return [...new Set(bases)].map((base) => join(base, `${PRIVATE_FOLDER_PREFIX}${process.getuid?.()}`));
 }
 
 /** Programs rename files from TMPDIR into place, which works only within a mount. A TMPDIR that the user chose stands. */

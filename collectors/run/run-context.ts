@@ -11,7 +11,7 @@ import { isAnchored } from "@/lib/policy/protected-paths";
 import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
 import type { Policy } from "@/lib/policy/resolve";
 import { UserError } from "../errors";
-import { collectorFolders } from "../hidden-folders";
+import { collectorFolders, privateFolderParents } from "../hidden-folders";
 import { readOpenFile } from "../proc/open-files";
 import { linkStatus } from "../protection/origin";
 import {
@@ -27,7 +27,6 @@ import { PatternSearch } from "../view/pattern-search";
 import { findReadGroups, type JobNeeds } from "../view/read-groups";
 import { isTooWide } from "../view/too-wide";
 import { whyNoFolder } from "../why-no-folder";
-import { privateFolderParents } from "./private-folder";
 
 export function realHome(): string {
   return realPath(resolve(homedir()));

@@ -85,7 +85,7 @@ async function findStanding(request: StandingRequest): Promise<Standing> {
   try {
     // Read before asking, since another collector may see a stop released at any moment.
     const stops = listStops(spoolFolder, { analysisId });
-    const urlHolds = listUrlHolds(spoolFolder).filter((hold) => config && hold.isOf(config.url, analysisId));
+    const urlHolds = listUrlHolds(spoolFolder).filter((hold) => hold.isOf(config?.url ?? "", analysisId));
     const asking = ask();
     const contact = await request.console?.contact;
     const answer = await asking;

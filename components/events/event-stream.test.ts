@@ -84,7 +84,7 @@ test("neither an outage nor a pause loses an event", async () => {
   down = true;
   store(1);
   await twoSeconds();
-  expect(stream.getState().tailError).toBe("The console did not answer.");
+  expect(stream.getState().tailError).toMatch(/^The console did not answer\./);
   stop();
   down = false;
   store(2);

@@ -1,15 +1,19 @@
+"use client";
+
 import type { ReactNode } from "react";
 import type { Denial } from "@/lib/policy/learn-denials";
 import { doingOf } from "@/lib/policy/learn-omissions";
 import { counted } from "../replay/summary";
-import { Button } from "../ui/button";
 import { Code } from "../ui/code";
 import { Panel } from "../ui/panel";
 
-/** The choices go in the page's address, so the policy below always matches the ticks that were sent. */
+/** The choices go in the page's address, so the policy below always matches the ticks. */
 export function DeniedForm({ denied, mayChoose }: { denied: Denial[]; mayChoose: boolean }): ReactNode {
   return (
-    <form className="flex flex-col items-start gap-2">
+    <form
+      onChange={({ currentTarget }) => currentTarget.requestSubmit()}
+      className="flex flex-col items-start gap-2"
+    >
       <p className="text-muted">
         A policy refused these, so the suggestion does too{mayChoose && ", unless you tick them"}.
       </p>
@@ -38,7 +42,6 @@ export function DeniedForm({ denied, mayChoose }: { denied: Denial[]; mayChoose:
           ))}
         </ul>
       </Panel>
-      {mayChoose && <Button type="submit">Grant those ticked</Button>}
     </form>
   );
 }

@@ -37,6 +37,7 @@ const COLUMNS: Column<ListedPolicy>[] = [
     cell: (policy) => (
       <div className="md:w-56">
         <span className="whitespace-nowrap">{versionLabel(policy.version)}</span>
+        {policy.only_for && <bdi>, only for {visible(policy.only_for)}</bdi>}
         <div className="text-xs text-muted">
           <SavedBy version={policy} />
         </div>

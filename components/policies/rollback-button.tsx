@@ -44,7 +44,8 @@ export function RollbackButton({ name, version }: { name: string; version: numbe
         <SaveDialog
           name={name}
           base={texts.current}
-          current={{ ...texts.current, only_for: null }}
+          current={texts.current}
+          isForAll
           yaml={texts.old.yaml}
           restores={version}
           onSaved={finish}

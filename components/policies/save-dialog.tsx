@@ -1,10 +1,13 @@
 "use client";
 
-import { type FormEvent, type ReactNode, useMemo, useState } from "react";
+import { type FormEvent, type ReactNode, useMemo } from "react";
 import type { PolicyVersion } from "@/lib/policies/policy";
+import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
+import { useDraftText } from "../ui/drafts";
 import { Field } from "../ui/field";
 import { Modal } from "../ui/modal";
+import { Notice } from "../ui/notice";
 import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
 import { ReplayAnswer, useReplay } from "./draft-replay";
@@ -13,13 +16,15 @@ import { checkDraft } from "./editor/check-draft";
 import { SideBySide } from "./editor/side-by-side";
 import { ProblemList } from "./problem-list";
 import { versionLabel } from "./version-label";
-import { WeakeningNotice } from "./weakening-notice";
+import { type Change, WeakeningNotice } from "./weakening-notice";
 
 interface Props {
   name: string;
   base: Draft["base"];
-  /** Absent for a new policy. Its label is the one that is offered for the new version. */
+  /** Absent for a new policy. */
   current: PolicyVersion | undefined;
+  /** Offer the new version to all jobs, even if the current one is on trial. */
+  isForAll?: boolean;
   yaml: string;
   /** The version that `yaml` is the text of, in a rollback. */
   restores?: number;
@@ -33,6 +38,7 @@ export function SaveDialog({
   name,
   base,
   current,
+  isForAll,
   yaml,
   restores,
   onSaved,
@@ -42,18 +48,28 @@ export function SaveDialog({
   const replay = useReplay(name, yaml);
   const problems = useMemo(() => checkDraft(yaml), [yaml]);
   const { post, busy, refusal } = usePost(onRefused);
-  const [label, setLabel] = useState(current?.only_for ?? "");
-  // Jobs outside the present trial's label come from the version that they have now.
-  const staysOnTrial = current?.only_for && label.trim() === current.only_for;
-  const inUse = (staysOnTrial ? undefined : current?.otherwise) ?? base;
+  const purpose = `${name} ${restores ?? (isForAll ? "for all" : "draft")}`;
+  const [note, setNote] = useDraftText(`policy note ${purpose}`);
+  // An empty draft is no draft, so a label that was cleared is kept as a space.
+  const [typedLabel, setLabel] = useDraftText(`policy label ${purpose}`);
+  const trial = current?.only_for;
+  const label = (typedLabel || (isForAll ? "" : (trial ?? ""))).trimStart();
+  const others = trial && label.trim() !== trial ? current.otherwise : undefined;
+  const inUse = others ?? base;
+  const changes: Change[] = [{ before: inUse.yaml, after: yaml }];
+  if (others) changes.push({ label: trial ?? "", before: base.yaml, after: label ? others.yaml : yaml });
   const replayed = replay !== undefined && "reply" in replay;
 
   const save = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    const note = new FormData(event.currentTarget).get("note");
     const fields = { base_version: base.version, note, only_for: label.trim() || null };
-    if (restores === undefined) post(`policies/${name}`, { ...fields, yaml }, onSaved, "PUT");
-    else post(`policies/${name}/rollback`, { ...fields, version: restores }, onSaved);
+    const finish = (saved: PolicyVersion): void => {
+      setNote("");
+      setLabel("");
+      onSaved(saved);
+    };
+    if (restores === undefined) post(`policies/${name}`, { ...fields, yaml }, finish, "PUT");
+    else post(`policies/${name}/rollback`, { ...fields, version: restores }, finish);
   };
 
   return (
@@ -65,7 +81,8 @@ export function SaveDialog({
       <form onSubmit={save} className="flex flex-col gap-4">
         <Field
           label="Note"
-          name="note"
+          value={note}
+          onChange={({ target }) => setNote(target.value)}
           maxLength={1000}
           autoComplete="off"
           placeholder={restores === undefined ? "Why it changes" : `Rolled back to version ${restores}`}
@@ -77,10 +94,16 @@ export function SaveDialog({
             placeholder="team=data"
             autoComplete="off"
             value={label}
-            onChange={({ target }) => setLabel(target.value)}
+            onChange={({ target }) => setLabel(target.value || " ")}
           />
         )}
-        <WeakeningNotice before={inUse.yaml} after={yaml} report={replayed ? replay.reply : undefined} />
+        {others && (
+          <Notice
+            tone="low"
+            title={`This ends the trial of version ${base.version} on ${visible(trial ?? "")}.`}
+          />
+        )}
+        <WeakeningNotice changes={changes} report={replayed ? replay.reply : undefined} />
         <ReplayAnswer answer={replay} />
         {problems.length > 0 && <ProblemList problems={problems} />}
         <SideBySide

@@ -30,13 +30,15 @@ export function TrialNotice({ policy, canSave }: { policy: PolicyVersion; canSav
         }
         action={canSave && <Button onClick={() => setSaving(true)}>Roll out to all</Button>}
       >
-        All other jobs still get {versionLabel(otherwise.version).toLowerCase()}.
+        All other jobs still get{" "}
+        {otherwise.version === 0 ? "the built-in preset" : `version ${otherwise.version}`}.
       </Notice>
       {saving && (
         <SaveDialog
           name={name}
           base={policy}
-          current={{ ...policy, only_for: null }}
+          current={policy}
+          isForAll
           yaml={yaml}
           onSaved={close}
           onRefused={router.refresh}

@@ -48,7 +48,12 @@ export function VersionTable({ versions, current, canSave }: Props): ReactNode {
       title: "Actions",
       kind: "actions",
       cell: ({ version, hash }) => {
-        if (version === current.version) return <Badge tone="good">In use</Badge>;
+        if (version === current.version)
+          return (
+            <Badge tone="good">
+              {current.only_for ? `On trial for ${visible(current.only_for)}` : "In use"}
+            </Badge>
+          );
         if (hash === current.hash) return <Badge>Same text</Badge>;
         return canSave && <RollbackButton name={name} version={version} />;
       },

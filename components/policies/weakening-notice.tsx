@@ -1,30 +1,38 @@
 import { type ReactNode, useMemo } from "react";
 import { parsePolicy } from "@/lib/policy/parse";
-import { resolvePolicy } from "@/lib/policy/resolve";
+import { type Policy, resolvePolicy } from "@/lib/policy/resolve";
 import { ifReadable } from "@/lib/policy/unreadable";
 import { weakenings } from "@/lib/policy/weakenings";
 import type { ReplayReport } from "@/lib/replay/report";
+import { visible } from "@/lib/text/visible";
 import { counted } from "../replay/summary";
 import { Notice } from "../ui/notice";
 
-interface Props {
+export interface Change {
+  /** Set when it is for the jobs with this label alone. */
+  label?: string;
   /** Empty for a new policy, which no job is under yet. */
   before: string;
   after: string;
-  report: ReplayReport | undefined;
+}
+
+function weakeningsOf({ label, before, after }: Change): string[] {
+  const read = (yaml: string): Policy => resolvePolicy(parsePolicy(yaml));
+  const ways = (before && ifReadable(() => weakenings(read(before), read(after)))) || [];
+  return ways.map((way) => (label ? `${way}, for jobs labelled ${visible(label)}` : way));
 }
 
 /** For a form: it cannot be sent until its box is ticked. The texts alone decide that, so a slow replay cannot skip it. */
-export function WeakeningNotice({ before, after, report }: Props): ReactNode {
-  const ways = useMemo(
-    () =>
-      (before &&
-        ifReadable(() =>
-          weakenings(resolvePolicy(parsePolicy(before)), resolvePolicy(parsePolicy(after))),
-        )) ||
-      [],
-    [before, after],
-  );
+export function WeakeningNotice({
+  changes,
+  report,
+}: {
+  changes: Change[];
+  report: ReplayReport | undefined;
+}): ReactNode {
+  // The array is new at each keystroke in the form, and parsing a large policy is slow.
+  const json = JSON.stringify(changes);
+  const ways = useMemo(() => (JSON.parse(json) as Change[]).flatMap(weakeningsOf), [json]);
   if (ways.length === 0) return null;
   const {
     would_not_enforce: unenforced = 0,

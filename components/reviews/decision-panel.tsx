@@ -59,6 +59,11 @@ export function DecisionPanel({
   // A reopened task is judged afresh, or the key that decided it could decide it again.
   const mayDecide = useHasSeen(`${task.id} ${task.status}`) && isOpen;
 
+  function goToNote(): void {
+    noteBox.current?.focus();
+    noteBox.current?.setSelectionRange(note.length, note.length);
+  }
+
   const takeTypedAhead = useEffectEvent(() => {
     const typed = arrive().note;
     if (typed === undefined) return;
@@ -101,7 +106,7 @@ export function DecisionPanel({
   }
 
   useShortcuts({
-    n: () => noteBox.current?.focus(),
+    n: goToNote,
     ...(isOpen &&
       Object.fromEntries(VERDICT_CHOICES.map(({ key, verdict }) => [key, () => decide(verdict)]))),
   });

@@ -13,10 +13,14 @@ const IMMEDIATE = "jkn?";
 const ALONE_MS = 400;
 /** Text goes on until a pause this long, or Escape, or a click. */
 const TYPING_MS = 2000;
+/** Text that starts this soon after a verdict shows that its key began a word, typed slowly. */
+const SLOW_TYPING_MS = 1200;
+const FOLLOWS_A_VERDICT = `${IMMEDIATE}zubfxe`;
 const LONGEST_LOAD_MS = 30_000;
 
 const pages = new Set<() => Actions>();
 let typingUntil = 0;
+let doubtedUntil = 0;
 let waiting: { key: string; timer: number } | undefined;
 /** Set while another task loads, with what was meant for it. */
 let ahead: { until: number; note?: string; undoes?: boolean } | undefined;
@@ -31,11 +35,13 @@ function cancelWaiting(): void {
   waiting = undefined;
 }
 
-function act(key: string): void {
+/** `action` is the one that the page offered when the key was pressed. */
+function act(key: string, action = actionFor(key)): void {
   waiting = undefined;
-  if (!ahead) actionFor(key)?.();
-  else if (key === "z") ahead.undoes = true;
-  else if (key === "u") actionFor(key)?.();
+  if (ahead && key === "z") ahead.undoes = true;
+  if (ahead && key !== "u") return;
+  action?.();
+  if (ahead && key !== "u") doubtedUntil = performance.now() + SLOW_TYPING_MS;
 }
 
 function onKey(event: KeyboardEvent): void {
@@ -53,6 +59,11 @@ function onKey(event: KeyboardEvent): void {
   const isInField = target instanceof Element && target.closest(TAKES_KEYS) !== null;
   // Space and Enter press the button that has the focus, and are no sign of typing by themselves.
   if (key === " " && !isInField && !waiting && now > typingUntil) return;
+  if (now < doubtedUntil && !isInField && !FOLLOWS_A_VERDICT.includes(key)) {
+    typingUntil = now + TYPING_MS;
+    act("z");
+  }
+  doubtedUntil = 0;
   const isShortcut =
     IMMEDIATE.includes(key) || actionFor(key) !== undefined || (ahead !== undefined && key === "z");
   if (
@@ -74,7 +85,7 @@ function onKey(event: KeyboardEvent): void {
   if (key === "n") typingUntil = now + TYPING_MS;
   if (key === "n" && ahead) ahead.note = "";
   else if (IMMEDIATE.includes(key)) actionFor(key)?.();
-  else waiting = { key, timer: window.setTimeout(act, ALONE_MS, key) };
+  else waiting = { key, timer: window.setTimeout(act, ALONE_MS, key, actionFor(key)) };
 }
 
 if (typeof document !== "undefined") {
@@ -108,6 +119,6 @@ export function leave(): void {
 export function arrive(): { note?: string; undoes?: boolean } {
   const typed = ahead ?? {};
   ahead = undefined;
-  if ("undoes" in typed && typed.undoes) waiting = { key: "z", timer: window.setTimeout(act, ALONE_MS, "z") };
+  if ("undoes" in typed && typed.undoes) window.setTimeout(act, ALONE_MS, "z");
   return typed;
 }

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { DraftOwner } from "../ui/drafts";
 import { Brand } from "./brand";
 import { Navigation } from "./navigation";
 
@@ -25,7 +26,8 @@ export function AppShell({ account, userId, isAdmin, children }: Props): ReactNo
           <div className="flex h-11 min-w-0 flex-1 items-center justify-end gap-2">{account}</div>
         </div>
       </header>
-      <main id="content" data-user={userId} className={`${COLUMN} flex flex-col gap-4 py-5`}>
+      <main id="content" className={`${COLUMN} flex flex-col gap-4 py-5`}>
+        <DraftOwner key={userId} userId={userId ?? ""} />
         {children}
       </main>
     </>

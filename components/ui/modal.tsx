@@ -23,6 +23,8 @@ export function Modal({ title, wide, onClose, children }: Props): ReactNode {
         <Dialog.Overlay className="fixed inset-0 z-30 bg-scrim" />
         <Dialog.Content
           aria-describedby={undefined}
+          // A stray click must not discard what was typed, or a secret that is shown only once.
+          onInteractOutside={(event) => event.preventDefault()}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           className={clsx(
             "fixed inset-x-3 z-30 mx-auto flex flex-col gap-4 overflow-y-auto rounded-lg border bg-surface p-5 shadow-xl outline-none",

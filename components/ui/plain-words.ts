@@ -7,6 +7,7 @@ const FIELD_NAMES: Record<string, string> = {
   q: "the search text",
   analysis_id: "the analysis",
   run_id: "the run",
+  blocked: "the result",
   assignee_id: "the assignee",
   since: "the start time",
   until: "the end time",
@@ -29,6 +30,8 @@ const PHRASES: [RegExp, string][] = [
   [/^Too big: .*<=(\d+).*/, "can be at most $1"],
   [/^Too small: expected (string|array).*/, "must not be empty"],
   [/^Too small: .*>=(\d+).*/, "must be at least $1"],
+  [/^expected a UUID/, "needs the whole id, as the run's page shows it"],
+  [/^expected /, "must be "],
   [/^Invalid .*/, "is not valid"],
   [/^not /, "is not "],
 ];

@@ -15,8 +15,10 @@ export const eventFiltersSchema = z.object({
   mode: z.enum(RUN_MODES).optional(),
   /** The run must have every one of these. */
   label: z.preprocess((given: string | string[]) => [given].flat(), z.array(labelSchema).max(20)).optional(),
-  /** Part of the target, in any letter case. */
-  q: textSchema(1000).optional(),
+  /** Part of the target, in any letter case. Pages write a HOME as `~`, which no stored target has. */
+  q: textSchema(1000)
+    .overwrite((text) => text.replace(/^~\//, "/"))
+    .optional(),
   /** The whole target. */
   target: textSchema(32_768).optional(),
   rule: textSchema(32_768).optional(),

@@ -16,7 +16,7 @@ const MAX_DELETED_AT_ONCE = 100_000;
 export async function replaceDryRuns(tx: Queryable, run: RunRow): Promise<void> {
   const log = run.labels?.[IMPORT_LABELS.log];
   if (!isImported(run) || run.mode !== "enforce" || !log || !run.labels?.[IMPORT_LABELS.last]) return;
-  const runIds = await findReplaced(tx, run.analysisId, log);
+  const runIds = await findReplaced(tx, run, log);
   if (runIds.length === 0) return;
   await beginRemovals(tx, run.analysisId, runIds);
   const deleted = await deleteEvents(tx, run.analysisId, runIds, MAX_DELETED_AT_ONCE);
@@ -24,10 +24,10 @@ export async function replaceDryRuns(tx: Queryable, run: RunRow): Promise<void> 
 }
 
 /**
- * Any sender can write labels, so they only pick the candidates. A dry run goes only if real imports hold
- * every one of its events, and no task rests on it.
+ * Any sender can write labels, so they only pick the candidates. A dry run goes only if real imports by the same
+ * sender hold every one of its events, and no task rests on it.
  */
-async function findReplaced(tx: Queryable, analysisId: string, log: string): Promise<string[]> {
+async function findReplaced(tx: Queryable, { analysisId, senderId }: RunRow, log: string): Promise<string[]> {
   const attemptsOf = (runs: SQL): SQL => sql`
     select digest, md5(row(kind, path_or_addr, count, pid,
       case when raw_detail ->> 'time_source' is distinct from 'import' then ts end)::text) as attempt
@@ -36,7 +36,8 @@ async function findReplaced(tx: Queryable, analysisId: string, log: string): Pro
   const { rows } = await tx.execute<{ id: string }>(sql`
     with of_log as (
       select id, mode, review_id, coalesce(labels ->> ${IMPORT_LABELS.digest}::text, '') as digest from run
-      where analysis_id = ${analysisId} and ${IS_IMPORTED} and labels ->> ${IMPORT_LABELS.log}::text = ${log}
+      where analysis_id = ${analysisId} and sender_id is not distinct from ${senderId}
+        and ${IS_IMPORTED} and labels ->> ${IMPORT_LABELS.log}::text = ${log}
     ),
     dry as (select * from of_log where mode = 'dry-run'),
     enforced as (select * from of_log where mode = 'enforce' and exists (select from dry)),

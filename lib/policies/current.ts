@@ -15,10 +15,14 @@ async function newest(db: Queryable, name: string, among?: SQL): Promise<PolicyV
   return isPresetName(name) ? builtInVersion(name) : undefined;
 }
 
+/** The last version that was saved for all jobs. */
+export const policyForAll = (db: Queryable, name: string): Promise<PolicyVersion | undefined> =>
+  newest(db, name, isNull(policyVersions.onlyFor));
+
 /** What `--policy NAME` gets now. Undefined when the name is neither saved nor a preset's. */
 export async function currentPolicy(db: Queryable, name: string): Promise<PolicyVersion | undefined> {
   const current = isPolicyName(name) ? await newest(db, name) : undefined;
-  const forAll = current?.only_for ? await newest(db, name, isNull(policyVersions.onlyFor)) : undefined;
+  const forAll = current?.only_for ? await policyForAll(db, name) : undefined;
   return current && forAll
     ? { ...current, otherwise: { version: forAll.version, yaml: forAll.yaml } }
     : current;

@@ -41,6 +41,7 @@ const MOST_DEPTH = 1000;
 const NOTES = {
   unplaced: "A run did not record its HOME or scratch folder, so its paths are written in full.",
   unreadable: "Something that a run recorded cannot be read, so all or part of that run is not judged.",
+  listing: "A folder whose listing was denied can now be listed, because the job read so many files in it.",
   degraded: "A run reported a degradation, so it may have done more than was recorded.",
   blocked:
     "A run had attempts blocked, and may otherwise have gone further. A dry run shows all that a job does.",
@@ -127,7 +128,9 @@ export class Learner {
       evaluators.set(run, evaluator);
       // Blocking a folder that was only listed would take its allowed files with it.
       const isListing = attempt.kind === "fs_read" && attempt.op === "list";
-      if (!isListing && evaluator.judge(attempt).allowed) this.keepOut(attempt, event, "medium", run);
+      if (!evaluator.judge(attempt).allowed) continue;
+      if (isListing) this.note(NOTES.listing);
+      else this.keepOut(attempt, event, "medium", run);
     }
   }
 

@@ -54,7 +54,7 @@ export class NetworkRules {
     this.allowedAddresses = new AddressSet(network.allowed_addresses);
     this.blockedAddresses = new AddressSet(network.blocked_addresses);
     this.allowedListeners = new AddressSet(network.allowed_listeners);
-    this.allowedPorts = new Set(network.allowed_ports.length > 0 ? network.allowed_ports : WEB_PORTS);
+    this.allowedPorts = new Set(allowedPorts({ network }));
     this.allowedSockets = new Set(
       network.allowed_unix_sockets.flatMap((path) =>
         path.startsWith("@") ? path : realPathsOf(path, context),
@@ -184,4 +184,8 @@ export class NetworkRules {
     if (excepted) return excepted;
     return isWildcard(address) ? allow("loopback_only") : deny("medium", "network.allowed_listeners");
   }
+}
+
+export function allowedPorts({ network }: Pick<Policy, "network">): number[] {
+  return network.allowed_ports.length > 0 ? network.allowed_ports : WEB_PORTS;
 }

@@ -1,6 +1,7 @@
-import { SEVERITIES } from "@/lib/events/types";
+import { SEVERITIES, type Severity } from "@/lib/events/types";
+import { allowedPorts } from "./network-rules";
 import { RUNAWAY } from "./process-rules";
-import type { Policy } from "./resolve";
+import { DENIAL_SEVERITIES, type Policy } from "./resolve";
 
 const NETWORK_MODES = ["closed", "allowlist", "blocklist", "open"];
 const SECTIONS = ["fs_reads", "fs_writes", "network", "processes", "environment", "scan"] as const;
@@ -28,24 +29,35 @@ export function weakenings(before: Policy, after: Policy): string[] {
   for (const section of SECTIONS) {
     for (const [name, old] of Object.entries(before[section])) {
       const now: unknown = Reflect.get(after[section], name);
-      if (!Array.isArray(old) || !Array.isArray(now)) continue;
+      if (!Array.isArray(old) || !Array.isArray(now) || name === "allowed_ports") continue;
       (/^(blocked|protected)_/.test(name) ? loses : gains)(`${section}.${name}`, old, now);
     }
   }
+  gains("network.allowed_ports", allowedPorts(before), allowedPorts(after));
   for (const list of ["paths", "domains"] as const) {
-    const rated = ({ severity_rules }: Policy, ...levels: (keyof Policy["severity_rules"])[]): string[] =>
-      levels.flatMap((level) => severity_rules[level][list]);
-    loses(
-      `The list of ${list} rated high or critical`,
-      rated(before, "high", "critical"),
-      rated(after, "high", "critical"),
+    const rank = ({ severity_rules }: Policy, entry: string, unrated: Severity): number =>
+      SEVERITIES.indexOf(
+        DENIAL_SEVERITIES.findLast((level) => severity_rules[level][list].includes(entry)) ?? unrated,
+      );
+    const rated = [before, after].flatMap(({ severity_rules }) =>
+      Object.values(severity_rules).flatMap((rules) => rules[list]),
     );
-    gains(
-      `The list of ${list} rated low or medium`,
-      rated(before, "low", "medium"),
-      rated(after, "low", "medium"),
-    );
+    // A new rule may lie under an old one that rates higher.
+    const count = [...new Set(rated)].filter(
+      (entry) => rank(after, entry, "medium") < rank(before, entry, "high"),
+    ).length;
+    if (count > 0) found.push(`severity_rules rates ${entries(count)} of its ${list} lower`);
   }
+  loosens(
+    "environment.home",
+    ({ environment }) => environment.home,
+    (home) => Number(home === "real"),
+  );
+  loosens(
+    "records.entry_script",
+    ({ records }) => records.entry_script,
+    (isKept) => Number(!isKept),
+  );
   loosens(
     "network.mode",
     ({ network }) => network.mode,

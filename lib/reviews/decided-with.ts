@@ -5,7 +5,7 @@ import type { Context } from "@/lib/context";
 import { withReruns, type ReviewWithRerun } from "./rerun";
 import { toReview, type Review } from "./review";
 
-/** The other tasks that got this task's verdict along with it, and are still closed. */
+/** The other tasks that got this task's verdict along with it, and still have it. */
 export async function getDecidedWith(ctx: Context, task: Review): Promise<ReviewWithRerun[]> {
   requireRole(ctx.actor, "reader");
   const decisionId = sql<string | null>`${actions.detail} ->> 'decision_id'`;
@@ -16,11 +16,20 @@ export async function getDecidedWith(ctx: Context, task: Review): Promise<Review
     .orderBy(desc(actions.id))
     .limit(1);
   if (!decision?.id) return [];
+  const isLatest = sql`not exists (select from ${actions} as later
+    where later.subject_id = ${actions.subjectId} and later.action = 'review.decided' and later.id > ${actions.id})`;
   const rows = await ctx.db
     .select({ review: reviews })
     .from(reviews)
     .innerJoin(actions, eq(actions.subjectId, sql`${reviews.id}::text`))
-    .where(and(gte(reviews.decidedAt, decision.at), ne(reviews.id, task.id), eq(decisionId, decision.id)))
+    .where(
+      and(
+        gte(reviews.decidedAt, decision.at),
+        ne(reviews.id, task.id),
+        eq(decisionId, decision.id),
+        isLatest,
+      ),
+    )
     .orderBy(reviews.analysisId);
   return withReruns(
     ctx.db,

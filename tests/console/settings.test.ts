@@ -65,17 +65,18 @@ for (const { database, title, skip } of USUAL_DATABASES) {
       await changeUser(app, id, { role: "reader" });
       expect((await app.api(USERS, session)).status).toBe(403);
 
-      const { link } = (await reset()).body;
       expect((await changeUser(app, id, { disabled: true })).body).toMatchObject({ status: "disabled" });
       expect((await app.api(EVENTS, session)).status).toBe(401);
       expectProblem(await signIn(app, email), 403, /disabled/);
       expectProblem(await signIn(app, email, "a guess"), 401, /wrong/);
-      expectProblem(await useLink(app, link), 403, /link/);
       expectProblem(await reset(), 409, /disabled/);
 
       await changeUser(app, id, { disabled: false });
       expect((await app.api(EVENTS, session)).status).toBe(401);
       expect((await signIn(app, email)).status).toBe(204);
+      const { link } = (await reset()).body;
+      await changeUser(app, id, { disabled: true });
+      expectProblem(await useLink(app, link), 403, /link/);
       expectProblem(await changeUser(app, id, { disable: true }), 422, /disable/);
       expectProblem(await changeUser(app, "%00", { disabled: true }), 404, /no such user/);
     });

@@ -302,7 +302,7 @@ test("a hold lasts under a console that cannot be told from its own, and with no
   await run("thief", `cat ${box.key}`);
   await run("other");
   await down();
-  rmSync(join(home, "config.json"));
+  rmSync(join(home, "config/config.json"));
   for (const env of [{}, { SANDBOX_AUDIT_URL: "http://localhost:1", SANDBOX_AUDIT_TOKEN: "another" }]) {
     for (const analysis of ["thief", "doubted"]) {
       const refused = await run(analysis, undefined, env);

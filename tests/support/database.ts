@@ -60,7 +60,7 @@ export function command(args: string[], env: Record<string, string>) {
     execFile(
       process.execPath,
       [INSTALLED.cli, ...args],
-      { env: env as NodeJS.ProcessEnv },
+      { env: env as NodeJS.ProcessEnv, maxBuffer: Infinity },
       (error, stdout, stderr) => resolve({ status: error?.code ?? 0, stdout, stderr }),
     ),
   );

@@ -385,7 +385,10 @@ export interface ApiRoutes {
     };
   };
   /** Get a policy's current version. */
-  "GET /api/senate/policies/{id}": { input: { params: { id: string | number } }; reply: PolicyVersion };
+  "GET /api/senate/policies/{id}": {
+    input: { params: { id: string | number }; query?: { trials?: boolean } };
+    reply: PolicyVersion;
+  };
   /** Save a new version of a policy. */
   "PUT /api/senate/policies/{id}": {
     input: {

@@ -170,6 +170,8 @@ export function makeMachine(console: { url: string }, token: string) {
             .join(""),
         );
         job.torn.push(...before.slice(seqsIn(segment).length));
+        // Another fault may have killed this job, and noted these as safe on disk.
+        job.spooled = job.spooled.filter((seq) => !job.torn.includes(seq));
       }
     },
 

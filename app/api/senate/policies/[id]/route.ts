@@ -1,5 +1,5 @@
 import { operation, route } from "@/lib/http/route";
-import { getPolicy } from "@/lib/policies/get";
+import { getPolicy, policyQuerySchema } from "@/lib/policies/get";
 import { MAX_POLICY_BODY_BYTES, policyVersionSchema } from "@/lib/policies/policy";
 import { savePolicy, saveRequestSchema } from "@/lib/policies/save";
 
@@ -8,9 +8,10 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
     {
       summary: "Get a policy's current version",
       access: ["reader", "collector"],
+      query: policyQuerySchema,
       reply: policyVersionSchema,
     },
-    ({ ctx, id }) => getPolicy(ctx, id),
+    ({ ctx, id, query }) => getPolicy(ctx, id, query),
   ),
   PUT: operation(
     {
