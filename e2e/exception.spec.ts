@@ -3,13 +3,11 @@ import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { expectUsable, test } from "./support/fixtures";
 import { DECOY_TEXT } from "./support/product";
+import { button, readyForVerdict, region } from "./support/reviews";
 
 const ANALYSIS = "deploys";
 const KEY = "~/.ssh/id_ed25519";
 const SENTENCE = `Runs of ${ANALYSIS} under default may read ${KEY}, until 2999-01-02`;
-
-const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
 test("a false positive gets an exception, and the same job passes until it is revoked", async ({
   product,
@@ -27,8 +25,7 @@ test("a false positive gets an exception, and the same job passes until it is re
   const taskUrl = `${product.url}/senate/reviews/${(await latestTask()).id}`;
   await reviewer.goto(taskUrl);
   await expect(region(reviewer, "Decision")).toContainText("If released, a rerun would be stopped again.");
-  // The history's times are in UTC until the page is live.
-  await expect(region(reviewer, "History").locator("time").first()).not.toHaveText(/Z$/);
+  await readyForVerdict(reviewer);
   await reviewer.keyboard.press("f");
   const warning = region(reviewer, "Reruns of what you released");
   await expect(warning).toContainText(`${ANALYSIS} needs to read ${KEY}.`);

@@ -99,6 +99,7 @@ test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and r
   ]);
   await expectUsable(page);
   await press(page, "Roll back to version 1");
+  await page.getByLabel("I mean to weaken it").check();
   await press(page, "Save version 4");
   await expect(page.getByRole("row", { name: /Version 4/ })).toContainText("In use");
   expect((await product.api("policies/reports")).yaml).toBe(asWindowsSavesIt(first));
@@ -107,7 +108,11 @@ test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and r
 test("a suggestion becomes a policy, and a reader can only ask about it", async ({ signedInAs, product }) => {
   const page = await signedInAs("admin");
   await page.goto(`${product.url}/senate/policies`);
-  await page.evaluate(() => sessionStorage.setItem("policy-draft", "# Suggested\nversion: 1\n"));
+  const { user } = await (await page.request.get(`${product.url}/api/auth/get-session`)).json();
+  await page.evaluate(
+    (id) => localStorage.setItem(`sandbox-audit.draft ${id} suggested policy`, "# Suggested\nversion: 1\n"),
+    user.id,
+  );
   await page.goto(`${product.url}/senate/policies?new=not/a/name`);
   await page.getByRole("textbox", { name: "Name" }).fill("learnt");
   await press(page, "Continue");

@@ -157,7 +157,7 @@ test("the live tail holds still for a reader, and misses nothing after an outage
 test("a bad filter is named", async ({ page, product }) => {
   for (const [address, cause] of [
     ["sandbox-audit?severity=severe", /severity.*critical/],
-    ["sandbox-audit?since=yesterday", /since: expected a time/],
+    ["sandbox-audit?since=yesterday", /The start time must be a time/],
     ["sandbox-audit?cursor=x", /cursor/],
     ["sandbox-audit?columns=time,colour", /columns/],
     [`sandbox-audit?event=${crypto.randomUUID()}.1`, /no such event/],

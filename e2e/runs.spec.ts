@@ -119,7 +119,7 @@ test("the lists lead to an analysis's runs and verdicts", async ({ page, product
 
   for (const address of ["runs?status=done", "analyses?status=done", `runs/${review.run_id}?view=done`]) {
     await page.goto(`${product.url}/senate/${address}`);
-    await expect(alertOn(page)).toContainText(/(status|view).*expected one of/);
+    await expect(alertOn(page)).toContainText(/The (status|view) must be one of/);
   }
 });
 

@@ -4,8 +4,8 @@
 import { useState, useSyncExternalStore } from "react";
 
 const listeners = new Set<() => void>();
-/** What was typed in this tab. It beats what another tab has stored, and works when storage is full or switched off. */
-const typedHere = new Map<string, string | undefined>();
+/** This tab's drafts, so that another tab's typing never changes them. Also works when storage is full or switched off. */
+const shownHere = new Map<string, string | undefined>();
 let owner = "";
 
 const keyOf = (name: string): string => `sandbox-audit.draft ${owner} ${name}`;
@@ -18,24 +18,22 @@ export function DraftOwner({ userId }: { userId: string }): null {
 }
 
 export function readDraft(name: string): string | undefined {
+  const key = keyOf(name);
   try {
-    return typedHere.has(keyOf(name))
-      ? typedHere.get(keyOf(name))
-      : (localStorage.getItem(keyOf(name)) ?? undefined);
+    if (!shownHere.has(key)) shownHere.set(key, localStorage.getItem(key) ?? undefined);
   } catch {
-    return undefined;
+    // Without storage there is no earlier draft.
   }
+  return shownHere.get(key);
 }
 
 /** An empty text removes the draft, unless another tab has stored its own since. */
 export function keepDraft(name: string, text: string | undefined): void {
   const [key, earlier] = [keyOf(name), readDraft(name)];
-  if (text) typedHere.set(key, text);
-  else typedHere.delete(key);
+  shownHere.set(key, text || undefined);
   try {
     if (text) localStorage.setItem(key, text);
     else if (localStorage.getItem(key) === earlier) localStorage.removeItem(key);
-    else if (earlier !== undefined) typedHere.set(key, undefined);
   } catch {
     // The draft then lasts as long as the tab does.
   }

@@ -12,7 +12,7 @@ import {
 } from "drizzle-orm";
 import { events, hashOf, type rollups, runs } from "@/db/schema";
 import type { EventFilters } from "@/lib/events/filters";
-import { detailOf } from "@/lib/events/packed-detail";
+import { detailOf } from "@/lib/audit/packed-detail";
 import type { StoredEvent } from "@/lib/events/stored";
 
 export function toStoredEvent(row: typeof events.$inferSelect): StoredEvent {

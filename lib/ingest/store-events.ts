@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { digestOf } from "@/db/schema";
 import { ROLLUP_WIDTHS_SECONDS } from "@/lib/audit/spans";
-import { packDetail } from "@/lib/events/packed-detail";
+import { packDetail } from "@/lib/audit/packed-detail";
 import { SEVERITIES } from "@/lib/events/types";
 import { eventsOf } from "@/lib/runs/event-sql";
 import type { RunRow } from "@/lib/runs/run";

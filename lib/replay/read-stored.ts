@@ -2,7 +2,7 @@ import { and, desc, eq, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { policyTexts, runCaptures, runs } from "@/db/schema";
-import { WHOLE_DETAIL } from "@/lib/events/packed-detail";
+import { WHOLE_DETAIL } from "@/lib/audit/packed-detail";
 import { NOT_IMPORTED } from "@/lib/runs/imported";
 import type { ReplayedEvent, ReplayedRun } from "./stored";
 

@@ -4,7 +4,7 @@ import type { Queryable } from "@/db/client";
 import { events, policyTexts, runCaptures } from "@/db/schema";
 import { AppError } from "@/lib/errors";
 import { EventChain } from "@/lib/evidence/seal";
-import { detailOf } from "@/lib/events/packed-detail";
+import { detailOf } from "@/lib/audit/packed-detail";
 import type { AuditEvent, RunRecord } from "@/lib/events/types";
 import type { RunRow } from "@/lib/runs/run";
 

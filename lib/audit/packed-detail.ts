@@ -1,8 +1,8 @@
 // Nearly all events are allowed file calls, whose detail has the same four fields. Those are stored as columns.
 import { sql } from "drizzle-orm";
 import type { events } from "@/db/schema";
-import { storable } from "./fields";
-import type { EventDetail } from "./types";
+import { storable } from "@/lib/events/fields";
+import type { EventDetail } from "@/lib/events/types";
 
 interface Call {
   op: string;
