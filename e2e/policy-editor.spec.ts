@@ -108,11 +108,10 @@ test("an admin fixes a typo, sees what the draft breaks, meets a conflict, and r
 test("a suggestion becomes a policy, and a reader can only ask about it", async ({ signedInAs, product }) => {
   const page = await signedInAs("admin");
   await page.goto(`${product.url}/senate/policies`);
-  const { user } = await (await page.request.get(`${product.url}/api/auth/get-session`)).json();
-  await page.evaluate(
-    (id) => localStorage.setItem(`sandbox-audit.draft ${id} suggested policy`, "# Suggested\nversion: 1\n"),
-    user.id,
-  );
+  for (const { id } of (await product.api("users")).users) {
+    const key = `sandbox-audit.draft ${id} suggested policy`;
+    await page.evaluate((key) => localStorage.setItem(key, "# Suggested\nversion: 1\n"), key);
+  }
   await page.goto(`${product.url}/senate/policies?new=not/a/name`);
   await page.getByRole("textbox", { name: "Name" }).fill("learnt");
   await press(page, "Continue");
