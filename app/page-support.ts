@@ -2,10 +2,10 @@ import { headers } from "next/headers";
 import { forbidden, redirect } from "next/navigation";
 import { cache } from "react";
 import { type Query, SIGN_IN_PATH, withQuery } from "@/components/paths";
-import { findContext } from "@/lib/auth/request-context";
-import { hasRole, type Role } from "@/lib/auth/roles";
-import type { Context } from "@/lib/context";
-import { AppError } from "@/lib/errors";
+import { findContext } from "@/lib/console/access/auth/request-context";
+import { hasRole, type Role } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { AppError } from "@/lib/console/base/errors";
 
 export interface QueryProps {
   searchParams: Promise<Query>;

@@ -1,6 +1,6 @@
 import { Argument, Command } from "commander";
-import { messageOf } from "@/collectors/errors";
-import { EXIT } from "@/collectors/exit-status";
+import { messageOf } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
 import { analysis } from "./cases/analysis";
 import { callsOnATree, callsOnOnePath } from "./cases/calls";
 import type { Case, Settings } from "./cases/case";

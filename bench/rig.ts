@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { codeOf, UserError } from "@/collectors/errors";
+import { codeOf, UserError } from "@/lib/node/system/errors";
 
 export const CONTENDERS = ["bare", "collector", "srt", "strace"] as const;
 export type Contender = (typeof CONTENDERS)[number];

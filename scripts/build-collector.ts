@@ -3,9 +3,9 @@ import { basename, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { build, type BuildOptions } from "esbuild";
 import { OPTIONAL_PARTS } from "@/collectors/cli/optional-parts";
-import { NODE_HOOK, PYTHON_FOLDER } from "@/collectors/hooks/protocol";
-import { bundleScript, bytecodeFile } from "@/collectors/load-bundle";
-import { WASM_FILES } from "@/collectors/scan/parsers";
+import { NODE_HOOK, PYTHON_FOLDER } from "@/collectors/sandbox/hooks/protocol";
+import { bundleScript, bytecodeFile } from "@/collectors/entries/load-bundle";
+import { WASM_FILES } from "@/collectors/addons/scan/parsers";
 import { DEFERRED, FOR_NODE } from "./build-options";
 
 for (const folder of ["dist/chunks", "dist/bundles", "dist/hooks", "dist/scan"])
@@ -26,14 +26,14 @@ chmodSync("dist/cli.js", 0o755);
 // What --runtime-hooks loads into a job, whose Node may be older than ours.
 await build({
   ...FOR_NODE,
-  entryPoints: ["collectors/hooks/node/main.ts"],
+  entryPoints: ["collectors/sandbox/hooks/node/main.ts"],
   outfile: join("dist/hooks", NODE_HOOK),
   format: "cjs",
   target: "node16",
 });
 // Ends Node's search for one, which would otherwise be recorded as the job's.
 writeFileSync("dist/hooks/package.json", "{}\n");
-cpSync("collectors/hooks/python", join("dist/hooks", PYTHON_FOLDER), {
+cpSync("collectors/sandbox/hooks/python", join("dist/hooks", PYTHON_FOLDER), {
   recursive: true,
   filter: (path) => !path.endsWith("__pycache__"),
 });
@@ -41,7 +41,7 @@ cpSync("collectors/hooks/python", join("dist/hooks", PYTHON_FOLDER), {
 // What a scan loads. Of the grammars' packages, which also hold native code, only the WebAssembly is taken.
 await build({
   ...FOR_NODE,
-  entryPoints: ["collectors/scan/scanner.ts"],
+  entryPoints: ["collectors/addons/scan/scanner.ts"],
   outdir: "dist/scan",
   format: "cjs",
   // Its ES module needs import.meta.
@@ -53,7 +53,7 @@ for (const file of Object.values(WASM_FILES))
 // What every run loads. Each is one file, so nothing is read from disk once a job could have changed it.
 const EVERY_RUN = {
   ...FOR_NODE,
-  alias: { ...DEFERRED.alias, koffi: "./collectors/kernel/quick-koffi.ts" },
+  alias: { ...DEFERRED.alias, koffi: "./collectors/linux/quick-koffi.ts" },
   outdir: "dist/bundles",
   format: "cjs",
   minifyWhitespace: true,
@@ -65,9 +65,9 @@ await build({
   ...EVERY_RUN,
   entryPoints: {
     "full-run": "collectors/cli/run-only.ts",
-    gate: "collectors/gate/worker.ts",
-    inside: "collectors/enclosure/inside/main.ts",
-    launcher: "collectors/launcher/main.ts",
+    gate: "collectors/sandbox/gate/worker.ts",
+    inside: "collectors/backends/container/inside/main.ts",
+    launcher: "collectors/sandbox/launcher/main.ts",
   },
 });
 await build({

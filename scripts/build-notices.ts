@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
-import { WASM_FILES } from "@/collectors/scan/parsers";
+import { WASM_FILES } from "@/collectors/addons/scan/parsers";
 import { FOR_NODE } from "./build-options";
 
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
@@ -18,8 +18,8 @@ async function importedFiles(): Promise<string[]> {
     ...FOR_NODE,
     entryPoints: [
       ...["app/**/*.ts", "app/**/*.tsx", "instrumentation-client.ts"],
-      ...["collectors/cli/main.ts", "collectors/gate/worker.ts", "collectors/launcher/main.ts"],
-      ...["collectors/library/index.ts", "collectors/scan/scanner.ts", "db/embedded/child.ts"],
+      ...["collectors/cli/main.ts", "collectors/sandbox/gate/worker.ts", "collectors/sandbox/launcher/main.ts"],
+      ...["collectors/library/index.ts", "collectors/addons/scan/scanner.ts", "db/embedded/child.ts"],
     ],
     external: [...FOR_NODE.external, "next", "*.css"],
     // As Next does. A package's CommonJS build may import other packages than its modules do.

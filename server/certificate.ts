@@ -2,7 +2,7 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { createSecureContext } from "node:tls";
-import { messageOf, UserError } from "@/collectors/errors";
+import { messageOf, UserError } from "@/lib/node/system/errors";
 
 export interface TlsFiles {
   certFile: string;

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type * as StartServer from "next/dist/server/lib/start-server";
-import { UserError } from "@/collectors/errors";
+import { UserError } from "@/lib/node/system/errors";
 import { INSTALLED } from "./installation";
 
 export type RequestHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { newSecret } from "@/lib/tokens/secret";
+import { newSecret } from "@/lib/console/access/tokens/secret";
 import { writePrivately } from "./private-file";
 
 const FILE = "running.json";

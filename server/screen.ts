@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import { CLIENT_HEADER } from "@/lib/http/client-address";
-import { problem, problemFor } from "@/lib/http/problem";
-import { limitRate } from "@/lib/http/rate-limit";
-import { CROSS_SITE, isCrossSite } from "@/lib/http/same-origin";
+import { CLIENT_HEADER } from "@/lib/console/base/client-address";
+import { problem, problemFor } from "@/lib/console/http/problem";
+import { limitRate } from "@/lib/console/http/rate-limit";
+import { CROSS_SITE, isCrossSite } from "@/lib/console/http/same-origin";
 import type { Environment } from "./environment";
 
 export const KNOWN_METHOD = /^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/;

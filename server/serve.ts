@@ -1,6 +1,6 @@
-import { UserError } from "@/collectors/errors";
-import { within } from "@/lib/deadline";
-import { log } from "@/lib/log";
+import { UserError } from "@/lib/node/system/errors";
+import { within } from "@/lib/console/base/deadline";
+import { log } from "@/lib/console/base/log";
 import { DRAIN_MS } from "./listener";
 import { startConsole, type ConsoleOptions, type RunningConsole } from "./start-console";
 

@@ -1,17 +1,17 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import { codeOf, messageOf } from "@/collectors/errors";
-import { lookUp } from "@/collectors/network/lookups";
-import { dial, dialUpstream, requestTunnel, secure } from "@/collectors/network/proxy/dial";
-import { fixedAddresses, readHost, type Target } from "@/collectors/network/targets";
-import { type Upstream, Upstreams } from "@/collectors/network/upstream";
-import { AppError } from "@/lib/errors";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
+import { lookUp } from "@/lib/node/net/lookups";
+import { dial, dialUpstream, requestTunnel, secure } from "@/lib/node/net/dial";
+import { fixedAddresses, readHost, type Target } from "@/lib/node/net/targets";
+import { type Upstream, Upstreams } from "@/lib/node/net/upstream";
+import { AppError } from "@/lib/console/base/errors";
 import {
   type Connect,
   hostOf,
   internalAddressMessage,
   isInternalDestination,
-} from "@/lib/webhooks/destination";
+} from "@/lib/console/webhooks/destination";
 
 type Resolve = (host: string) => Promise<string[]>;
 

@@ -6,8 +6,8 @@ import { Account } from "@/components/shell/account";
 import { AppShell } from "@/components/shell/app-shell";
 import { DiskNotice } from "@/components/shell/disk-notice";
 import { RefreshOnReturn } from "@/components/ui/auto-refresh";
-import { runtime } from "@/lib/runtime";
-import { countWaitingExceptions } from "@/lib/exceptions/list";
+import { runtime } from "@/lib/console/base/runtime";
+import { countWaitingExceptions } from "@/lib/console/reviews/exceptions/list";
 
 /** Guards nothing: a layout is not rendered again on navigation, so each page checks for itself. */
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {

@@ -4,8 +4,8 @@ import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import { attempt, formText } from "@/app/page-support";
 import { EVENTS_PATH } from "@/components/paths";
-import { setPassword } from "@/lib/auth/set-password";
-import { AppError } from "@/lib/errors";
+import { setPassword } from "@/lib/console/access/auth/set-password";
+import { AppError } from "@/lib/console/base/errors";
 
 /** The link's token is the authority, and the verb checks it. */
 export async function setPasswordAction(_lastError: unknown, form: FormData): Promise<string> {

@@ -6,9 +6,9 @@ import { SoloPage } from "@/components/shell/solo-page";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
-import { MIN_PASSWORD_LENGTH } from "@/lib/auth/password";
-import { runtime } from "@/lib/runtime";
-import { findLinkOwner } from "@/lib/users/password-link";
+import { MIN_PASSWORD_LENGTH } from "@/lib/console/access/auth/password";
+import { runtime } from "@/lib/console/base/runtime";
+import { findLinkOwner } from "@/lib/console/access/users/password-link";
 import { setPasswordAction } from "./actions";
 
 export default async function SetPasswordPage({ searchParams }: QueryProps): Promise<ReactNode> {

@@ -5,8 +5,8 @@ import { SoloPage } from "@/components/shell/solo-page";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
-import { MIN_PASSWORD_LENGTH } from "@/lib/auth/password";
-import { isSetupTokenValid, needsSetup } from "@/lib/auth/setup-link";
+import { MIN_PASSWORD_LENGTH } from "@/lib/console/access/auth/password";
+import { isSetupTokenValid, needsSetup } from "@/lib/console/access/auth/setup-link";
 import { setUpAction } from "./actions";
 
 export default async function SetupPage({ searchParams }: QueryProps): Promise<ReactNode> {

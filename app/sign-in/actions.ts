@@ -4,9 +4,9 @@ import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import { attempt, formText } from "@/app/page-support";
 import { returnPath, SIGN_IN_PATH } from "@/components/paths";
-import { signIn } from "@/lib/auth/sign-in";
-import { signOut } from "@/lib/auth/sign-out";
-import { AppError } from "@/lib/errors";
+import { signIn } from "@/lib/console/access/auth/sign-in";
+import { signOut } from "@/lib/console/access/auth/sign-out";
+import { AppError } from "@/lib/console/base/errors";
 
 export async function signInAction(_lastError: unknown, form: FormData): Promise<string> {
   const credentials = { email: formText(form, "email"), password: formText(form, "password") };

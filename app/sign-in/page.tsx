@@ -9,9 +9,9 @@ import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { Notice } from "@/components/ui/notice";
-import { describeOidcFailure } from "@/lib/auth/oidc";
-import { hasUsers } from "@/lib/auth/setup-link";
-import { runtime } from "@/lib/runtime";
+import { describeOidcFailure } from "@/lib/console/access/auth/oidc";
+import { hasUsers } from "@/lib/console/access/auth/setup-link";
+import { runtime } from "@/lib/console/base/runtime";
 import { signInAction } from "./actions";
 
 export default async function SignInPage({ searchParams }: QueryProps): Promise<ReactNode> {

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "@/collectors/errors";
+import { UserError } from "@/lib/node/system/errors";
 import { compare } from "../report";
 import { interleave, type Contender, type Rig } from "../rig";
 import { scaled, type Case } from "./case";

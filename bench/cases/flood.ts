@@ -1,7 +1,7 @@
 import { createReadStream, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { readMemory } from "@/collectors/proc/memory";
+import { readMemory } from "@/collectors/linux/proc/memory";
 import type { AuditEvent } from "@/lib/events/types";
 import type { Rig } from "../rig";
 import { summarise } from "../statistics";

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { ConsoleClient } from "@/collectors/library/client/client";
-import { readMemory } from "@/collectors/proc/memory";
+import { readMemory } from "@/collectors/linux/proc/memory";
 import { startTestConsole, type TestConsole } from "@/tests/support/console";
 import { CAPPED_HEAP } from "../memory";
 import type { Row } from "../report";

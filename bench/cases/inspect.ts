@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readMemory } from "@/collectors/proc/memory";
+import { readMemory } from "@/collectors/linux/proc/memory";
 import type { Row } from "../report";
 import { inCheckout, type Rig } from "../rig";
 import { median } from "../statistics";

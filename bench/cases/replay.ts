@@ -1,4 +1,4 @@
-import { readMemory } from "@/collectors/proc/memory";
+import { readMemory } from "@/collectors/linux/proc/memory";
 import { startTestConsole, type TestConsole } from "@/tests/support/console";
 import { query } from "@/tests/support/postgres";
 import type { Row } from "../report";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Attempt } from "@/lib/policy/attempt";
 import { plainContext } from "@/lib/policy/context";
 import type { PolicyDocument } from "@/lib/policy/document";
-import { Evaluator } from "@/lib/policy/evaluator";
+import { Evaluator } from "@/lib/policy/engine/evaluator";
 import type { PolicyException } from "@/lib/policy/exception";
 import { resolvePolicy } from "@/lib/policy/resolve";
 import type { Row } from "../report";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "@/collectors/errors";
+import { messageOf } from "@/lib/node/system/errors";
 import { query } from "@/tests/support/postgres";
 import { median, quantile } from "../statistics";
 import { megabytesOf } from "../memory";

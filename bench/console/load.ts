@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
-import { ROLLUP_WIDTHS_SECONDS } from "@/lib/audit/spans";
+import { ROLLUP_WIDTHS_SECONDS } from "@/lib/console/events/spans";
 import { eventsSql, runsSql, type Shape } from "./workload";
 
 export const BATCH_SIZE = 1000;

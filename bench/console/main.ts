@@ -1,6 +1,6 @@
 import { Argument, Command, Option } from "commander";
-import { messageOf } from "@/collectors/errors";
-import { EXIT } from "@/collectors/exit-status";
+import { messageOf } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
 import { positive } from "../options";
 import { describeMachine, tableOf } from "../report";
 import { bodies } from "./bodies";

@@ -1,4 +1,4 @@
-import { encodeCursor } from "@/lib/paging";
+import { encodeCursor } from "@/lib/console/base/paging";
 import type { TestConsole } from "@/tests/support/console";
 import { query } from "@/tests/support/postgres";
 import { median } from "../statistics";

@@ -1,5 +1,5 @@
 /** The benchmark's runs and events, as SQL. The bulk load and the posted batches both come from here. */
-import type { IncomingEvent } from "@/lib/ingest/batch";
+import type { IncomingEvent } from "@/lib/console/ingest/batch";
 import { query } from "@/tests/support/postgres";
 
 export const ANALYSES = 50;

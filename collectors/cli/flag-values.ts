@@ -1,4 +1,4 @@
-import { UserError } from "../errors";
+import { UserError } from "@/lib/node/system/errors";
 
 const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 3.6e6, d: 8.64e7 };
 /** The longest that a timer can be set for, with room to spare. */

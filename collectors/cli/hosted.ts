@@ -4,11 +4,11 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf, UserError } from "../errors";
-import { followEvents } from "../events/run-log";
-import { EXIT } from "../exit-status";
-import { GateThread } from "../gate/thread";
-import { SIGNAL } from "../kernel/constants";
+import { messageOf, UserError } from "@/lib/node/system/errors";
+import { followEvents } from "../recorder/run-log";
+import { EXIT } from "@/lib/node/system/exit-status";
+import { GateThread } from "../sandbox/gate/thread";
+import { SIGNAL } from "../linux/constants";
 import {
   CHANNEL_DESCRIPTOR,
   hasRoom,
@@ -16,7 +16,7 @@ import {
   type CollectorMessage,
   type HostMessage,
   type RunRequest,
-} from "../library/channel";
+} from "./channel";
 import { unstartedResult } from "../run/result";
 import { JobControl } from "./job-control";
 import { runJob, type Ending } from "./run-job";

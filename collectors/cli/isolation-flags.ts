@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { UserError } from "../errors";
-import { isEnclosed, ISOLATION_CHOICES } from "../isolation/names";
-import { linkStatus } from "../protection/origin";
-import { realPath } from "../protection/second-names";
-import type { RunOptions } from "../run/options";
+import { UserError } from "@/lib/node/system/errors";
+import { isEnclosed, ISOLATION_CHOICES } from "../sandbox/isolation/names";
+import { linkStatus } from "../linux/origin";
+import { realPath } from "../linux/second-names";
+import type { RunOptions } from "../plan/options";
 import type { RunFlags } from "./run-flags";
 
 type IsolationFlags = Pick<RunFlags, "isolation" | "image" | "dockerfile" | "keepContainer">;

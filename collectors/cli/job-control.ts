@@ -1,5 +1,5 @@
-import { SIGNAL } from "../kernel/constants";
-import { readStat } from "../proc/stat";
+import { SIGNAL } from "../linux/constants";
+import { readStat } from "../linux/proc/stat";
 
 /** SIGUSR1 is here also because Node would otherwise open a debugger in the collector. */
 const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGTSTP"] as const;

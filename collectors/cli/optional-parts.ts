@@ -1,8 +1,8 @@
 /** Modules that the bundle for a plain `run` leaves out to start sooner, with the flags that can need each. */
 export const OPTIONAL_PARTS: Record<string, string[]> = {
-  "enclosure/plan": ["--isolation", "--image", "--dockerfile", "--keep-container"],
-  "enclosure/project": ["--keep-container"],
-  "evidence/profile-file": ["--profile"],
+  "container/plan": ["--isolation", "--image", "--dockerfile", "--keep-container"],
+  "container/project": ["--keep-container"],
+  "profile-file": ["--profile"],
   "hooks/runtime-hooks": ["--runtime-hooks"],
   "output-capture": ["--capture-output", "--inspect-output"],
   "scan/verify-run": ["--verify"],

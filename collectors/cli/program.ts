@@ -1,8 +1,8 @@
 import { Command, CommanderError } from "commander";
-import { messageOf } from "../errors";
-import { EXIT } from "../exit-status";
-import { tell } from "../output";
-import { VERSION } from "../version";
+import { messageOf } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
+import { tell } from "@/lib/node/system/output";
+import { VERSION } from "@/lib/node/system/version";
 import { recordBadUsage } from "./commands/run";
 
 /** Runs the command line with these commands, and turns any failure into a message and a status. */

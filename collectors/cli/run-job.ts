@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { ViolationsBlock } from "@/lib/events/violations";
-import { messageOf } from "../errors";
-import { followEvents } from "../events/run-log";
-import { EXIT } from "../exit-status";
-import type { GateThread } from "../gate/thread";
-import { tell, writeAll } from "../output";
+import { messageOf } from "@/lib/node/system/errors";
+import { followEvents } from "../recorder/run-log";
+import { EXIT } from "@/lib/node/system/exit-status";
+import type { GateThread } from "../sandbox/gate/thread";
+import { tell, writeAll } from "@/lib/node/system/output";
 import { AuditedRun, type RunHooks } from "../run/audited-run";
-import { RecordFile } from "../run/record-file";
+import { RecordFile } from "../plan/record-file";
 import { unstartedResult, type RunResult } from "../run/result";
 import { JobControl } from "./job-control";
 import { exactCommand, parseRunFlags, type RunFlags } from "./run-flags";

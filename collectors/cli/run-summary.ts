@@ -2,7 +2,7 @@ import { describeEvent, withTilde } from "@/lib/events/describe";
 import { isAtLeast, type RunOutcome } from "@/lib/events/types";
 import { withoutTags } from "@/lib/events/violations";
 import { visible } from "@/lib/text/visible";
-import { counted } from "../counted";
+import { counted } from "@/lib/text/counted";
 import type { RunResult } from "../run/result";
 
 const MAX_SAVED_NAMED = 5;

@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { messageOf, UserError } from "../errors";
+import { messageOf, UserError } from "@/lib/node/system/errors";
 
 /** The only authorities that the console's certificate may come from. */
 export interface Authority {

@@ -1,5 +1,5 @@
 import { ANALYSIS_STATUSES, type AnalysisStatus, type IngestReply, type RunRecord } from "@/lib/events/types";
-import { messageOf } from "../errors";
+import { messageOf } from "@/lib/node/system/errors";
 import type { ConsoleConfig } from "./config";
 import { isConsoleId } from "./identity";
 import { isUnknownToConsole, requestConsole, unexpectedReply, type ConsoleRequest } from "./request";

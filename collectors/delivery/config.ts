@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { codeOf, messageOf, UserError } from "../errors";
-import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "../folders";
-import { formatSize, parseSize } from "../sizes";
+import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
+import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "@/lib/node/system/folders";
+import { formatSize, parseSize } from "@/lib/text/sizes";
 import { readAuthority, type Authority } from "./authority";
 
 export interface ConsoleConfig {

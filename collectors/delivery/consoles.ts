@@ -2,11 +2,11 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { visible } from "@/lib/text/visible";
-import { counted } from "../counted";
-import { UserError } from "../errors";
-import { ownFolders } from "../folders";
+import { counted } from "@/lib/text/counted";
+import { UserError } from "@/lib/node/system/errors";
+import { ownFolders } from "@/lib/node/system/folders";
 import { parseConsoleUrl } from "./config";
-import { readJson } from "./files";
+import { readJson } from "@/lib/node/system/files";
 import { HeldList } from "./held-list";
 import { addressesFolder, identify, isSameConsole, type Owner } from "./identity";
 import { HEADER, isUndelivered, listRunFolders } from "./layout";

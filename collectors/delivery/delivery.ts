@@ -1,6 +1,6 @@
 import type { AnalysisStatus, AuditEvent, RunRecord } from "@/lib/events/types";
-import { messageOf, UserError } from "../errors";
-import type { Degradation } from "../events/referee";
+import { messageOf, UserError } from "@/lib/node/system/errors";
+import type { Degradation } from "../recorder/event-recorder";
 import { startBackgroundSender } from "./background";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
 import type { ConsoleConfig } from "./config";

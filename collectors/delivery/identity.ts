@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConsoleConfig } from "./config";
-import { replaceFile } from "./files";
+import { replaceFile } from "@/lib/node/system/files";
 
 export interface Owner {
   url: string;

@@ -1,13 +1,13 @@
 import { closeSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../errors";
+import { messageOf } from "@/lib/node/system/errors";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
 import { contactConsole, type Contact } from "./contact";
 import { HeldList } from "./held-list";
 import { describeOtherConsole, identify, isSameConsole, type Owner } from "./identity";
 import { listRunFolders } from "./layout";
-import { tryLock, waitForLock } from "./lock";
+import { tryLock, waitForLock } from "@/lib/node/system/lock";
 import { ConsoleError } from "./request";
 import { Sender, type SenderOptions } from "./sender";
 import { RunSpool } from "./spool";

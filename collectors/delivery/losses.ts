@@ -1,5 +1,5 @@
 import { SEVERITIES } from "@/lib/events/types";
-import { counted } from "../counted";
+import { counted } from "@/lib/text/counted";
 
 /** The events that a run had no room for. */
 export class Losses {

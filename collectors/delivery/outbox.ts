@@ -1,5 +1,5 @@
 import type { RunRecord } from "@/lib/events/types";
-import { messageOf } from "../errors";
+import { messageOf } from "@/lib/node/system/errors";
 import { spoolCapOf, type ConsoleConfig } from "./config";
 import { ownerOf } from "./identity";
 import { newRunFolderName, type RunFolderName } from "./layout";

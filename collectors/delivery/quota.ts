@@ -1,6 +1,6 @@
 import { existsSync, statfsSync } from "node:fs";
 import { join } from "node:path";
-import { formatSize } from "../sizes";
+import { formatSize } from "@/lib/text/sizes";
 import { FINAL } from "./layout";
 import { RANK, type Rank } from "./rank";
 import { entriesOf, sizeOf } from "./usage";

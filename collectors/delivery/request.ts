@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { codeOf, messageOf } from "../errors";
-import { VERSION } from "../version";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
+import { VERSION } from "@/lib/node/system/version";
 import { describeDistrust } from "./authority";
 import type { ConsoleConfig } from "./config";
 

@@ -2,7 +2,7 @@ import { closeSync, openSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { getSystemErrorName } from "node:util";
 import koffi from "koffi";
-import { codeOf } from "../errors";
+import { codeOf } from "@/lib/node/system/errors";
 import { RESERVE } from "./layout";
 
 const BLOCK_BYTES = 4096;

@@ -16,12 +16,12 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { AnalysisStatus, AuditEvent, RunRecord } from "@/lib/events/types";
-import { codeOf } from "../errors";
+import { codeOf } from "@/lib/node/system/errors";
 import { ingestBody, postBatch } from "./client";
 import type { ConsoleConfig } from "./config";
-import { replaceFile, syncPath } from "./files";
+import { replaceFile, syncPath } from "@/lib/node/system/files";
 import { digestOf, type Owner } from "./identity";
-import { tryLock } from "./lock";
+import { tryLock } from "@/lib/node/system/lock";
 import { printable } from "./request";
 import { allocate, isOutOfSpace } from "./reserve";
 

@@ -1,7 +1,7 @@
 // The holds that format 0.1 left: empty files in `held/`, named `DIGEST.REASON` after a console's URL and an analysis.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readJson } from "./files";
+import { readJson } from "@/lib/node/system/files";
 import { digestOf } from "./identity";
 import { HEADER, isRunFolderName, isUndelivered } from "./layout";
 import { setAsideOf } from "./set-aside";

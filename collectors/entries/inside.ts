@@ -1,3 +1,3 @@
-import { loadBundle } from "../load-bundle";
+import { loadBundle } from "./load-bundle";
 
 loadBundle("inside");

@@ -1,2 +1,2 @@
 // A bundle of its own, so that a run which inspects nothing never reads the rules.
-import "../inspect/worker";
+import "../addons/inspect/worker";

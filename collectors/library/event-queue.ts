@@ -1,6 +1,6 @@
 import type { AuditEvent } from "@/lib/events/types";
-import { counted } from "../counted";
-import { hasRoom } from "./channel";
+import { counted } from "@/lib/text/counted";
+import { hasRoom } from "../cli/channel";
 
 interface Entry {
   seq: number;

@@ -9,12 +9,12 @@ export type {
   Severity,
 } from "@/lib/events/types";
 export type { PolicyDocument, PresetName } from "@/lib/policy/document";
-export { PolicyError, type PolicyIssue } from "@/lib/policy/error";
-export { QuestionError } from "@/lib/policy/explain-question";
+export { PolicyError, type PolicyIssue } from "@/lib/policy/parse/error";
+export { QuestionError } from "@/lib/policy/explain/question";
 export type { RunResult } from "../run/result";
 export { parsePolicy, presetPolicy } from "./policy";
 export type { JudgeOptions, ParsedPolicy, PolicyAction, PolicyVerdict } from "./policy";
-export type { ScanFinding, ScanFindingType, ScanLanguage } from "../scan/finding";
+export type { ScanFinding, ScanFindingType, ScanLanguage } from "../addons/scan/finding";
 export { scanCode, type ScanOptions } from "./scan";
 
 export { formatViolations } from "@/lib/events/violations";
@@ -23,13 +23,13 @@ export type { AuditedRunOptions } from "./run-options";
 export type { EventSink, SinkReport } from "./sink-feeder";
 export { ViolationStore, type Violation } from "./violation-store";
 
-export type { TextFinding } from "../inspect/finding";
+export type { TextFinding } from "../addons/inspect/finding";
 export { inspectText, type InspectOptions } from "./inspect";
 
 export type { FileChange } from "@/lib/events/types";
-export type { Snapshot } from "../workspace/types";
-export { Workspace } from "../workspace/workspace";
-export type { EnvironmentStatus } from "../enclosure/environment-status";
+export type { Snapshot } from "../addons/workspace/types";
+export { Workspace } from "../addons/workspace/workspace";
+export type { EnvironmentStatus } from "../backends/container/environment-status";
 export { ContainerEnvironment } from "./environment";
 
 export { ApiError } from "./client/api-error";

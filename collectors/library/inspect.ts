@@ -1,5 +1,5 @@
 import { resolvePolicy } from "@/lib/policy/resolve";
-import type { TextFinding } from "../inspect/finding";
+import type { TextFinding } from "../addons/inspect/finding";
 import type { ParsedPolicy } from "./policy";
 
 export interface InspectOptions {
@@ -25,8 +25,8 @@ export async function inspectText(
   if (policy !== undefined && !policy?.document) {
     throw new TypeError("The option policy takes what parsePolicy or presetPolicy gave.");
   }
-  const { Inspector } = await import("../inspect/inspector");
-  const { hostJudge } = await import("../inspect/host-judge");
+  const { Inspector } = await import("../addons/inspect/inspector");
+  const { hostJudge } = await import("../addons/inspect/host-judge");
   const inspector = new Inspector(hostJudge(resolvePolicy(policy?.document ?? { version: 1 })));
   for await (const chunk of chunks) {
     if (!isChunk(chunk)) throw wrongInput;

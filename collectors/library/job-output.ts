@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
-import { messageOf } from "../errors";
+import { messageOf } from "@/lib/node/system/errors";
 import type { OutputTarget } from "./run-options";
 
 /** A process that an untraced dry run left behind may hold the pipe open for ever, and go on writing. */

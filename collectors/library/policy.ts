@@ -1,12 +1,12 @@
 import type { Severity } from "@/lib/events/types";
 import type { PolicyDocument, PresetName } from "@/lib/policy/document";
-import { quoted } from "@/lib/policy/error";
-import { explain, parseQuestion, PATH_ACTIONS, QuestionError, type Question } from "@/lib/policy/explain";
+import { quoted } from "@/lib/policy/parse/error";
+import { explain, parseQuestion, PATH_ACTIONS, QuestionError, type Question } from "@/lib/policy/explain/explain";
 import { presetYaml } from "@/lib/policy/names";
 import { resolvePolicy } from "@/lib/policy/resolve";
-import { WrittenPolicy } from "@/lib/policy/written-policy";
-import { localQuestion } from "../policy-tools/local-question";
-import { findScratch, survey, type Surroundings } from "../run/run-context";
+import { WrittenPolicy } from "@/lib/policy/parse/written-policy";
+import { localQuestion } from "../cli/policy/local-question";
+import { findScratch, survey, type Surroundings } from "../sandbox/view/host-facts";
 
 export type PolicyAction = "read" | "write" | "list" | "exec" | "connect";
 

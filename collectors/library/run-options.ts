@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import type { IsolationChoice } from "../isolation/names";
+import type { IsolationChoice } from "../sandbox/isolation/names";
 import type { ParsedPolicy } from "./policy";
 import type { EventSink } from "./sink-feeder";
 import type { ViolationStore } from "./violation-store";

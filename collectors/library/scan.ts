@@ -1,6 +1,6 @@
 import { resolvePolicy } from "@/lib/policy/resolve";
-import { LANGUAGES, type ScanFinding, type ScanLanguage } from "../scan/finding";
-import { localScanner } from "../scan/local-scanner";
+import { LANGUAGES, type ScanFinding, type ScanLanguage } from "../addons/scan/finding";
+import { localScanner } from "../addons/scan/local-scanner";
 import type { ParsedPolicy } from "./policy";
 
 export interface ScanOptions {

@@ -2,11 +2,11 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { closeSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Duplex, Readable, Writable } from "node:stream";
-import { builtFile } from "../built-files";
-import { UserError } from "../errors";
-import { unsupportedPlatform } from "../kernel/architecture";
-import { whyNoFolder } from "../why-no-folder";
-import { CHANNEL_DESCRIPTOR } from "./channel";
+import { builtFile } from "../linux/built-files";
+import { UserError } from "@/lib/node/system/errors";
+import { unsupportedPlatform } from "../linux/architecture";
+import { whyNoFolder } from "@/lib/node/system/why-no-folder";
+import { CHANNEL_DESCRIPTOR } from "../cli/channel";
 
 export type StdioChoice = "pipe" | "inherit" | "ignore";
 
@@ -24,7 +24,7 @@ type Pipe = { reader: number; writer: number };
 /** What Node calls a pipe is a socket, and a job cannot open /dev/stderr if it is one. */
 async function pipeMaker(): Promise<(() => Pipe) | undefined> {
   if (unsupportedPlatform()) return undefined;
-  return (await import("../kernel/spawn").catch(() => undefined))?.makePipe;
+  return (await import("../linux/spawn").catch(() => undefined))?.makePipe;
 }
 
 function exitOf(child: ChildProcess): Promise<string> {

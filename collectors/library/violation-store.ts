@@ -1,5 +1,5 @@
 import type { AuditEvent, EventKind } from "@/lib/events/types";
-import { messageOf } from "../errors";
+import { messageOf } from "@/lib/node/system/errors";
 import { warn } from "./warn";
 
 /** A denied attempt of medium severity or worse. In a dry run, `blocked` is mostly false. */

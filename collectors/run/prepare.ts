@@ -1,34 +1,34 @@
 import { mkdirSync } from "node:fs";
 import type { RunContext } from "@/lib/policy/context";
-import { UserError } from "../errors";
-import type { Degradation } from "../events/referee";
-import type { ProfileFile } from "../evidence/profile-file";
-import { ownFolders } from "../folders";
-import type { JobHome } from "../home/job-home";
-import { enterJobHome, prepareHome } from "../home/prepare-home";
-import { unhookedGaps } from "../hooks/gaps";
-import type { RuntimeHooks } from "../hooks/runtime-hooks";
-import type { OutputInspection } from "../inspect/output-inspection";
-import { startTrialEarly } from "../isolation/bwrap";
-import { isEnclosed } from "../isolation/names";
-import { probeMachine } from "../isolation/probe";
-import { NetworkService } from "../network/service";
-import type { Verified } from "../scan/verify-run";
-import { placesToWrite } from "../view/job-places";
-import { JobPost } from "../workspace/job-post";
-import type { RunSnapshots } from "../workspace/run-snapshots";
-import type { ConsoleLink } from "./analysis";
-import { planContainment, type Containment } from "./containment";
-import { inheritedEnvironment, passedEnvironment, withheldNames, type Environment } from "./environment";
-import { usualEnvironment } from "./job-environment";
-import type { LoadedPolicy } from "./load-policy";
-import type { RunOptions } from "./options";
-import type { OutputCapture } from "./output-capture";
-import { PrivateFolder } from "./private-folder";
-import { RecordFile } from "./record-file";
-import { findScratch, survey } from "./run-context";
-import type { Standing } from "./standing";
-import type { Terms } from "./terms";
+import { UserError } from "@/lib/node/system/errors";
+import type { Degradation } from "../recorder/event-recorder";
+import type { ProfileFile } from "../addons/profile-file";
+import { ownFolders } from "@/lib/node/system/folders";
+import type { JobHome } from "../sandbox/home/job-home";
+import { enterJobHome, prepareHome } from "../sandbox/home/prepare-home";
+import { unhookedGaps } from "../sandbox/hooks/gaps";
+import type { RuntimeHooks } from "../sandbox/hooks/runtime-hooks";
+import type { OutputInspection } from "../addons/inspect/output-inspection";
+import { startTrialEarly } from "../sandbox/isolation/bwrap";
+import { isEnclosed } from "../sandbox/isolation/names";
+import { probeMachine } from "../sandbox/isolation/probe";
+import { NetworkService } from "../sandbox/network/service";
+import type { Verified } from "../addons/scan/verify-run";
+import { placesToWrite } from "../sandbox/view/job-places";
+import { JobPost } from "../backends/job-registration";
+import type { RunSnapshots } from "../addons/workspace/run-snapshots";
+import type { ConsoleLink } from "../plan/analysis";
+import { planContainment, type Containment } from "../backends/host/containment";
+import { inheritedEnvironment, passedEnvironment, withheldNames, type Environment } from "../sandbox/view/environment";
+import { usualEnvironment } from "../sandbox/home/job-environment";
+import type { LoadedPolicy } from "../plan/load-policy";
+import type { RunOptions } from "../plan/options";
+import type { OutputCapture } from "../addons/output-capture";
+import { PrivateFolder } from "../delivery/private-folder";
+import { RecordFile } from "../plan/record-file";
+import { findScratch, survey } from "../sandbox/view/host-facts";
+import type { Standing } from "../plan/analysis-status";
+import type { Terms } from "../plan/run-config";
 
 /** Everything that is settled before a job starts. */
 export interface Prepared extends Standing {
@@ -78,7 +78,7 @@ async function openRuntimeHooks(
   { defer }: PreparationHooks,
 ): Promise<{ runtimeHooks?: RuntimeHooks; hookGaps: Degradation[] }> {
   if (!isAsked) return { hookGaps: unhookedGaps(policy) };
-  const opened = (await import("../hooks/runtime-hooks")).RuntimeHooks.open(policy, context, mode, defer);
+  const opened = (await import("../sandbox/hooks/runtime-hooks")).RuntimeHooks.open(policy, context, mode, defer);
   return "setup" in opened ? { runtimeHooks: opened, hookGaps: [] } : { hookGaps: [opened] };
 }
 
@@ -109,7 +109,7 @@ export async function prepareRun(
   const auditLog = openRecord(options.auditLog, "audit log");
   const profile = openRecord(options.profile, "profile");
   const records = [auditLog?.path, profile?.path, options.resultFile];
-  const kept = options.keepContainer ? (await import("../enclosure/project")).keptPrivateFolder() : undefined;
+  const kept = options.keepContainer ? (await import("../backends/container/project")).keptPrivateFolder() : undefined;
   const folder = isConfined && scratch ? new PrivateFolder(scratch, kept) : undefined;
   if (!kept) hooks.defer(() => folder?.remove());
   const jobHome = folder && scratch ? enterJobHome(scratch, hooks) : undefined;
@@ -118,7 +118,7 @@ export async function prepareRun(
   const added = { ...passedEnvironment(policy.policy.environment.pass), ...options.environment };
   if (link) makeSpoolFolder();
   const snapshots = options.snapshot
-    ? new (await import("../workspace/run-snapshots")).RunSnapshots(runId, scratch, hooks.notice)
+    ? new (await import("../addons/workspace/run-snapshots")).RunSnapshots(runId, scratch, hooks.notice)
     : undefined;
 
   const surroundings = survey(policy.policy, {
@@ -170,7 +170,7 @@ export async function prepareRun(
   const { runtimeHooks, hookGaps } = await openRuntimeHooks(options, policy, context, hooks);
   runtimeHooks?.addTo(environment);
   const verified = options.verify
-    ? await (await import("../scan/verify-run")).verifyRun(options, policy.policy, context)
+    ? await (await import("../addons/scan/verify-run")).verifyRun(options, policy.policy, context)
     : undefined;
   const listed = { run_id: runId, analysis_id: analysisId, folder: scratch ?? process.cwd() };
   const post = new JobPost({
@@ -191,7 +191,7 @@ export async function prepareRun(
     containment,
     network,
     ...((options.captureOutput || options.inspectOutput) &&
-      (await (await import("./output-capture")).openCapture(options, policy.policy, hooks))),
+      (await (await import("../addons/output-capture")).openCapture(options, policy.policy, hooks))),
     runtimeHooks,
     verified,
     snapshots,
@@ -200,6 +200,6 @@ export async function prepareRun(
     auditLog,
     profile:
       profile &&
-      new (await import("../evidence/profile-file")).ProfileFile(profile, runId, analysisId, options),
+      new (await import("../addons/profile-file")).ProfileFile(profile, runId, analysisId, options),
   };
 }

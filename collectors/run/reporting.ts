@@ -1,16 +1,16 @@
 import { hostname } from "node:os";
 import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
-import { Evaluator } from "@/lib/policy/evaluator";
+import { Evaluator } from "@/lib/policy/engine/evaluator";
 import type { Delivery } from "../delivery/delivery";
-import { messageOf } from "../errors";
-import { Referee, type Degradation } from "../events/referee";
-import { RunLog } from "../events/run-log";
-import { sanitiseCommand, sanitiseText } from "../events/sanitise";
-import { ownFolders } from "../folders";
-import { VERSION } from "../version";
-import type { ConsoleLink } from "./analysis";
-import { readEntryScript } from "./entry-script";
-import type { RunOptions } from "./options";
+import { messageOf } from "@/lib/node/system/errors";
+import { Referee, type Degradation } from "../recorder/event-recorder";
+import { RunLog } from "../recorder/run-log";
+import { sanitiseCommand, sanitiseText } from "../recorder/sanitise";
+import { ownFolders } from "@/lib/node/system/folders";
+import { VERSION } from "@/lib/node/system/version";
+import type { ConsoleLink } from "../plan/analysis";
+import { readEntryScript } from "../sandbox/view/entry-script";
+import type { RunOptions } from "../plan/options";
 import type { Prepared } from "./prepare";
 import type { RunResult } from "./result";
 

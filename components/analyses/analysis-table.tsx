@@ -1,8 +1,8 @@
 import { clsx } from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Analysis } from "@/lib/analyses/analysis";
-import type { CheckedRun } from "@/lib/runs/health";
+import type { Analysis } from "@/lib/console/records/analysis";
+import type { CheckedRun } from "@/lib/console/runs/health";
 import { formatCommand } from "../format";
 import { analysisPath } from "../paths";
 import { Findings } from "../runs/findings";

@@ -1,7 +1,7 @@
-import type { FeedPage } from "@/lib/audit/feed";
-import type { EventGroups } from "@/lib/audit/group-events";
-import type { EventPage } from "@/lib/audit/list-events";
-import type { Overview } from "@/lib/audit/overview";
+import type { FeedPage } from "@/lib/console/events/feed";
+import type { EventGroups } from "@/lib/console/events/group-events";
+import type { EventPage } from "@/lib/console/events/list-events";
+import type { Overview } from "@/lib/console/events/overview";
 import type { StoredEvent } from "@/lib/events/stored";
 import { type Query, withQuery } from "../paths";
 import { send } from "../ui/use-post";

@@ -3,7 +3,7 @@
 import { clsx } from "clsx";
 import { ChevronDown, ListFilter } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
-import type { Facet, Overview } from "@/lib/audit/overview";
+import type { Facet, Overview } from "@/lib/console/events/overview";
 import { EVENT_KINDS, RUN_MODES, SEVERITIES } from "@/lib/events/types";
 import { SeverityBadge } from "../ui/badge";
 import { Button } from "../ui/button";

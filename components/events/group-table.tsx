@@ -2,7 +2,7 @@
 
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
-import type { EventGroups } from "@/lib/audit/group-events";
+import type { EventGroups } from "@/lib/console/events/group-events";
 import type { Grouping } from "@/lib/events/types";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";

@@ -2,7 +2,7 @@
 
 import { clsx } from "clsx";
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useId, useState } from "react";
-import type { Bar } from "@/lib/audit/histogram";
+import type { Bar } from "@/lib/console/events/histogram";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
 import { Panel } from "../ui/panel";
 import { formatRange, timeFormatFor, useTimeZone } from "../ui/time-format";

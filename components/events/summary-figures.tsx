@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Overview } from "@/lib/audit/overview";
+import type { Overview } from "@/lib/console/events/overview";
 import { eventsPath, type Query, reviewsPath } from "../paths";
 import { type Figure, Figures } from "../ui/figures";
 import type { Tone } from "../ui/tone";

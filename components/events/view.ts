@@ -1,6 +1,6 @@
-import type { EventGroups } from "@/lib/audit/group-events";
-import type { EventPage } from "@/lib/audit/list-events";
-import type { Overview } from "@/lib/audit/overview";
+import type { EventGroups } from "@/lib/console/events/group-events";
+import type { EventPage } from "@/lib/console/events/list-events";
+import type { Overview } from "@/lib/console/events/overview";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { Grouping } from "@/lib/events/types";
 import type { Query } from "../paths";

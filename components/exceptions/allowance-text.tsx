@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { allowanceWords } from "@/lib/policy/allowance-values";
+import { allowanceWords } from "@/lib/policy/exceptions/values";
 import type { Allowance } from "@/lib/policy/exception";
 import { Code } from "../ui/code";
 

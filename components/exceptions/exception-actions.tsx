@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef, useState } from "react";
-import type { Exception } from "@/lib/exceptions/exception";
+import type { Exception } from "@/lib/console/records/exception";
 import { Button } from "../ui/button";
 import { useDraftText } from "../ui/drafts";
 import { Textarea } from "../ui/field";

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Exception } from "@/lib/exceptions/exception";
+import type { Exception } from "@/lib/console/records/exception";
 import { exceptionPath, reviewPath } from "../paths";
 import { Person } from "../reviews/person";
 import { Ago } from "../ui/ago";

@@ -1,5 +1,5 @@
 import { Fragment, type ReactNode } from "react";
-import type { Exception, ExceptionState } from "@/lib/exceptions/exception";
+import type { Exception, ExceptionState } from "@/lib/console/records/exception";
 import { Badge, SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";

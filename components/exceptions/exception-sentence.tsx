@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Exception, ExceptionState } from "@/lib/exceptions/exception";
+import type { Exception, ExceptionState } from "@/lib/console/records/exception";
 import { Code } from "../ui/code";
 import { AllowanceText } from "./allowance-text";
 

@@ -1,8 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Denial } from "@/lib/policy/learn-denials";
-import { doingOf } from "@/lib/policy/learn-omissions";
+import type { Denial } from "@/lib/policy/suggest/denials";
+import { doingOf } from "@/lib/policy/suggest/omissions";
 import { counted } from "../replay/summary";
 import { Code } from "../ui/code";
 import { Panel } from "../ui/panel";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { PolicyVersion } from "@/lib/policies/policy";
+import type { PolicyVersion } from "@/lib/console/policies/policy";
 import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
 import { Notice } from "../ui/notice";

@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useEffect, useState } from "react";
-import type { ReplayReport } from "@/lib/replay/report";
+import type { ReplayReport } from "@/lib/console/policies/replay/report";
 import { visible } from "@/lib/text/visible";
 import { ReplayReportView } from "../replay/report-view";
 import { Button } from "../ui/button";

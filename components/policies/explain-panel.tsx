@@ -2,7 +2,7 @@
 
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { plainContext } from "@/lib/policy/context";
-import { PolicyError } from "@/lib/policy/error";
+import { PolicyError } from "@/lib/policy/parse/error";
 import type { PolicyException } from "@/lib/policy/exception";
 import {
   explain,
@@ -11,8 +11,8 @@ import {
   PATH_ACTIONS,
   type PathAction,
   QuestionError,
-} from "@/lib/policy/explain";
-import { normalPath } from "@/lib/policy/recorded";
+} from "@/lib/policy/explain/explain";
+import { normalPath } from "@/lib/policy/recorded/recorded";
 import { Badge, SeverityBadge } from "../ui/badge";
 import { Field, Select } from "../ui/field";
 import { Panel, Section } from "../ui/panel";

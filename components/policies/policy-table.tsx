@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { ListedPolicy } from "@/lib/policies/list";
+import type { ListedPolicy } from "@/lib/console/policies/list";
 import type { PresetName } from "@/lib/policy/document";
 import { isPresetName } from "@/lib/policy/names";
 import { visible } from "@/lib/text/visible";

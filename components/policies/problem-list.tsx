@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Place } from "@/lib/policy/written-policy";
+import type { Place } from "@/lib/policy/parse/written-policy";
 import { visible } from "@/lib/text/visible";
 import { counted } from "../replay/summary";
 import { Badge } from "../ui/badge";

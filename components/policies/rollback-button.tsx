@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import type { PolicyVersion } from "@/lib/policies/policy";
+import type { PolicyVersion } from "@/lib/console/policies/policy";
 import { visible } from "@/lib/text/visible";
 import { policyPath, withQuery } from "../paths";
 import { Button } from "../ui/button";

@@ -1,7 +1,7 @@
 "use client";
 
 import { type FormEvent, type ReactNode, useMemo } from "react";
-import type { PolicyVersion } from "@/lib/policies/policy";
+import type { PolicyVersion } from "@/lib/console/policies/policy";
 import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
 import { useDraftText } from "../ui/drafts";

@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import type { PolicyVersion } from "@/lib/policies/policy";
+import type { PolicyVersion } from "@/lib/console/policies/policy";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";

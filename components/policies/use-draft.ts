@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "react";
-import type { PolicyVersion } from "@/lib/policies/policy";
+import type { PolicyVersion } from "@/lib/console/policies/policy";
 import { presetYaml } from "@/lib/policy/names";
 import { type Draft, keepDraft, leaveSuggestion, readDraft, readSuggestion } from "./draft-store";
 import { inStyleOf, plainText } from "./editor/line-endings";

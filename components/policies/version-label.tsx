@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { VersionSummary } from "@/lib/policies/policy";
+import type { VersionSummary } from "@/lib/console/policies/policy";
 import { Person } from "../reviews/person";
 import { Ago } from "../ui/ago";
 

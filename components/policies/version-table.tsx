@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { VersionSummary } from "@/lib/policies/policy";
+import type { VersionSummary } from "@/lib/console/policies/policy";
 import { visible } from "@/lib/text/visible";
 import { policyPath, withQuery } from "../paths";
 import { type Column, Table } from "../ui/table";

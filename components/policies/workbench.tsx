@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useMemo, useRef, useState, useSyncExternalStore } from "react";
-import type { PolicyVersion } from "@/lib/policies/policy";
+import type { PolicyVersion } from "@/lib/console/policies/policy";
 import type { PolicyException } from "@/lib/policy/exception";
 import { policyPath } from "../paths";
 import { Badge } from "../ui/badge";

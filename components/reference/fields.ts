@@ -1,4 +1,4 @@
-import type { JsonSchema } from "@/lib/openapi/types";
+import type { JsonSchema } from "@/lib/console/http/openapi/types";
 
 export interface Field {
   name: string;

@@ -2,7 +2,7 @@
 
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import type { ApiOperation, Content, JsonSchema } from "@/lib/openapi/types";
+import type { ApiOperation, Content, JsonSchema } from "@/lib/console/http/openapi/types";
 import { Badge } from "../ui/badge";
 import { CodeBlock } from "../ui/code";
 import type { Tone } from "../ui/tone";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Cause } from "@/lib/replay/report";
+import type { Cause } from "@/lib/console/policies/replay/report";
 import { KIND_LABELS } from "../events/kind-labels";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";

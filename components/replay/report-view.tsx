@@ -7,7 +7,7 @@ import type {
   ChangeGroup,
   ReplayReport,
   Unjudged,
-} from "@/lib/replay/report";
+} from "@/lib/console/policies/replay/report";
 import { formatCount } from "../format";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { RunExample } from "@/lib/replay/report";
+import type { RunExample } from "@/lib/console/policies/replay/report";
 import { formatCount } from "../format";
 import { runPath } from "../paths";
 import { Code } from "../ui/code";

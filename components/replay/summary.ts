@@ -1,4 +1,4 @@
-import type { ReplayReport } from "@/lib/replay/report";
+import type { ReplayReport } from "@/lib/console/policies/replay/report";
 import { formatCount } from "../format";
 import type { Tone } from "../ui/tone";
 

@@ -2,7 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { isImported } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
-import type { Run } from "@/lib/runs/run";
+import type { Run } from "@/lib/console/records/run";
 import { formatCommand } from "../format";
 import { runPath } from "../paths";
 import { JobFact } from "../runs/job-fact";

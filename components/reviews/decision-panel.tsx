@@ -2,9 +2,9 @@
 
 import { useRouter } from "next/navigation";
 import { type KeyboardEvent, type ReactNode, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
-import type { Sibling } from "@/lib/reviews/neighbours";
-import type { Review, Verdict } from "@/lib/reviews/review";
-import type { AssignableUser } from "@/lib/users/list-assignable";
+import type { Sibling } from "@/lib/console/reviews/neighbours";
+import type { Review, Verdict } from "@/lib/console/records/review";
+import type { AssignableUser } from "@/lib/console/access/users/list-assignable";
 import { Button } from "../ui/button";
 import { readDraft, useDraftText } from "../ui/drafts";
 import { Textarea } from "../ui/field";

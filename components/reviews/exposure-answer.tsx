@@ -1,7 +1,7 @@
 import { CircleCheck, CircleHelp, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Evidence } from "@/lib/reviews/evidence";
-import type { Contact, Exposure, Gap } from "@/lib/reviews/exposure";
+import type { Evidence } from "@/lib/console/reviews/evidence";
+import type { Contact, Exposure, Gap } from "@/lib/console/reviews/exposure";
 import { formatBytes } from "../format";
 import { Code } from "../ui/code";
 import { Answer, EventLines } from "./answer";

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { HistoryEntry } from "@/lib/reviews/history";
+import type { HistoryEntry } from "@/lib/console/reviews/history";
 import { shortenMiddle } from "../format";
 import { AllowanceText } from "../exceptions/allowance-text";
 import { exceptionPath, runPath } from "../paths";

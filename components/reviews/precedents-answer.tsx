@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Precedents } from "@/lib/reviews/evidence";
+import type { Precedents } from "@/lib/console/reviews/evidence";
 import { formatCount, shortenMiddle } from "../format";
 import { reviewPath } from "../paths";
 import { Ago } from "../ui/ago";

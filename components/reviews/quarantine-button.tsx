@@ -3,7 +3,7 @@
 import { ShieldBan } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type FormEvent, type ReactNode, useState } from "react";
-import type { Review } from "@/lib/reviews/review";
+import type { Review } from "@/lib/console/records/review";
 import { reviewPath } from "../paths";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";

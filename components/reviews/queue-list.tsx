@@ -1,7 +1,7 @@
 import { Layers } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { ListedTask, Queue } from "@/lib/reviews/queue";
+import type { ListedTask, Queue } from "@/lib/console/reviews/queue";
 import { visible } from "@/lib/text/visible";
 import { formatCommand, formatCount } from "../format";
 import { Ago } from "../ui/ago";

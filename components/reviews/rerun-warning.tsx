@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { RerunCause, ReviewWithRerun } from "@/lib/reviews/rerun";
+import type { RerunCause, ReviewWithRerun } from "@/lib/console/reviews/rerun";
 import { visible } from "@/lib/text/visible";
 import { countOf } from "../events/counts";
 import { EventSentence } from "../events/event-sentence";

@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Sibling } from "@/lib/reviews/neighbours";
+import type { Sibling } from "@/lib/console/reviews/neighbours";
 import { visible } from "@/lib/text/visible";
 import { formatCommand } from "../format";
 import { reviewPath } from "../paths";

@@ -1,8 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { AnalysisStatus } from "@/lib/events/types";
-import type { Review } from "@/lib/reviews/review";
-import type { RunDetail } from "@/lib/runs/get";
+import type { Review } from "@/lib/console/records/review";
+import type { RunDetail } from "@/lib/console/runs/get";
 import { analysisPath } from "../paths";
 import { Ago } from "../ui/ago";
 import { SeverityBadge } from "../ui/badge";

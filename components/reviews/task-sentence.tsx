@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Review } from "@/lib/reviews/review";
+import type { Review } from "@/lib/console/records/review";
 import { visible } from "@/lib/text/visible";
 import { EventSentence } from "../events/event-sentence";
 import { shortenMiddle } from "../format";

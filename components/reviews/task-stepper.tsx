@@ -3,7 +3,7 @@
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Neighbours } from "@/lib/reviews/neighbours";
+import type { Neighbours } from "@/lib/console/reviews/neighbours";
 import { formatCount } from "../format";
 import { Button } from "../ui/button";
 import { leave, useShortcuts } from "./keyboard";

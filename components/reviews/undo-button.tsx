@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState, useTransition } from "react";
-import type { Review } from "@/lib/reviews/review";
+import type { Review } from "@/lib/console/records/review";
 import { Button } from "../ui/button";
 import { keepDraft, readDraft } from "../ui/drafts";
 import { Refusal } from "../ui/refusal";

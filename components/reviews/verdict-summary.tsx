@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Review } from "@/lib/reviews/review";
+import type { Review } from "@/lib/console/records/review";
 import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
 import { Note, Person } from "./person";

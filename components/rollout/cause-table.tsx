@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { RolloutCause } from "@/lib/rollout/report";
+import type { RolloutCause } from "@/lib/console/reviews/rollout/report";
 import { formatCount } from "../format";
 import { CauseLine } from "../replay/cause-line";
 import { RunLinks } from "../replay/run-links";

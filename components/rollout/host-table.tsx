@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { RolloutHost } from "@/lib/rollout/report";
+import type { RolloutHost } from "@/lib/console/reviews/rollout/report";
 import { formatCount } from "../format";
 import { type Query, ROLLOUT_PATH, withQuery } from "../paths";
 import { counted } from "../replay/summary";

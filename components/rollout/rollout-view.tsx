@@ -1,7 +1,7 @@
 import { FlaskConical } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Rollout } from "@/lib/rollout/report";
+import type { Rollout } from "@/lib/console/reviews/rollout/report";
 import { formatCount } from "../format";
 import { POLICIES_PATH, type Query } from "../paths";
 import { counted } from "../replay/summary";

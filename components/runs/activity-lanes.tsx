@@ -1,8 +1,8 @@
 import { clsx } from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Run } from "@/lib/runs/run";
-import type { Lane, RunTimeline } from "@/lib/runs/timeline";
+import type { Run } from "@/lib/console/records/run";
+import type { Lane, RunTimeline } from "@/lib/console/runs/timeline";
 import { formatCount } from "../format";
 import { eventsPath, type Query } from "../paths";
 import { Panel } from "../ui/panel";

@@ -1,4 +1,4 @@
-import type { FileUse } from "@/lib/runs/files";
+import type { FileUse } from "@/lib/console/runs/files";
 import { type TreeRow, walk } from "./outline";
 
 /** Bounds the nodes that one path can make. What lies deeper stays one name. */

@@ -3,7 +3,7 @@
 import { clsx } from "clsx";
 import { useRouter } from "next/navigation";
 import { Fragment, memo, type ReactNode, useMemo, useState, useTransition } from "react";
-import type { FileQuery, FileUse, RunFiles } from "@/lib/runs/files";
+import type { FileQuery, FileUse, RunFiles } from "@/lib/console/runs/files";
 import { countOf } from "../events/counts";
 import { formatCount } from "../format";
 import { runPath, withQuery } from "../paths";

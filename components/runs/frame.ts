@@ -1,4 +1,4 @@
-import type { Run } from "@/lib/runs/run";
+import type { Run } from "@/lib/console/records/run";
 
 /** As much of a run as its views need in the browser. Times are milliseconds since 1970. */
 export interface RunFrame {

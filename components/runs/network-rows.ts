@@ -1,4 +1,4 @@
-import type { NetworkUse } from "@/lib/runs/network";
+import type { NetworkUse } from "@/lib/console/runs/network";
 import type { TreeRow } from "./outline";
 
 export interface NetworkRow

@@ -2,7 +2,7 @@
 
 import { clsx } from "clsx";
 import { memo, type ReactNode, useMemo, useState } from "react";
-import type { NetworkUse } from "@/lib/runs/network";
+import type { NetworkUse } from "@/lib/console/runs/network";
 import { formatBytes, formatCount } from "../format";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";

@@ -2,7 +2,7 @@ import { clsx } from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
-import type { CheckedRun } from "@/lib/runs/health";
+import type { CheckedRun } from "@/lib/console/runs/health";
 import { AnalysisName } from "../analyses/analysis-name";
 import { formatCommand, formatCount, formatDuration } from "../format";
 import { runPath } from "../paths";

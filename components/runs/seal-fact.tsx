@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useEffect, useState } from "react";
-import type { SealStatus } from "@/lib/seals/check-seal";
+import type { SealStatus } from "@/lib/console/runs/seals/check-seal";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Fact } from "../ui/facts";

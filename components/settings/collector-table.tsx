@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Collector, CollectorList } from "@/lib/hosts/list";
+import type { Collector, CollectorList } from "@/lib/console/runs/list-hosts";
 import { visible } from "@/lib/text/visible";
 import { formatCount } from "../format";
 import { eventsPath } from "../paths";

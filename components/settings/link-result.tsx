@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { PasswordLink } from "@/lib/users/password-link";
+import type { PasswordLink } from "@/lib/console/access/users/password-link";
 import { Time } from "../ui/time";
 import { Secret } from "./secret";
 

@@ -1,8 +1,8 @@
 "use client";
 
 import { type ReactNode, useEffect, useState } from "react";
-import type { RetentionPreview } from "@/lib/retention/preview";
-import type { Retention } from "@/lib/settings/retention";
+import type { RetentionPreview } from "@/lib/console/operations/retention/preview";
+import type { Retention } from "@/lib/console/operations/retention/settings";
 import { countOf } from "../events/counts";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";

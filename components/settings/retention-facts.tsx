@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Retention } from "@/lib/settings/retention";
+import type { Retention } from "@/lib/console/operations/retention/settings";
 import { countOf } from "../events/counts";
 import { Badge } from "../ui/badge";
 import { Panel } from "../ui/panel";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { SignInSettings } from "@/lib/auth/describe-sign-in";
+import type { SignInSettings } from "@/lib/console/access/auth/describe-sign-in";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Panel } from "../ui/panel";

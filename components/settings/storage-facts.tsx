@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Storage } from "@/lib/storage/get";
+import type { Storage } from "@/lib/console/operations/get-storage";
 import { formatBytes } from "../format";
 import { Badge } from "../ui/badge";
 import { Panel } from "../ui/panel";

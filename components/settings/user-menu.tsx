@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { User } from "@/lib/users/user";
+import type { User } from "@/lib/console/access/users/user";
 import { TaskMenu } from "./task-menu";
 import { UserDialog, type UserTask } from "./user-dialog";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Actor } from "@/lib/auth/roles";
+import type { Actor } from "@/lib/console/base/roles";
 import { visible } from "@/lib/text/visible";
 import { Badge } from "../ui/badge";
 import { Button } from "../ui/button";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { DiskState } from "@/lib/storage/disk";
+import type { DiskState } from "@/lib/console/base/disk";
 import { Notice } from "../ui/notice";
 
 /** Everyone is told of a full disk, since pages then lack the newest events. Only an admin can prevent one. */

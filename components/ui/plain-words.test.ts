@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { describeIssues } from "@/lib/errors";
+import { describeIssues } from "@/lib/console/base/errors";
 import { explainRefusal, SESSION_ENDED, UNREACHABLE } from "./plain-words";
 
 const schema = z.strictObject({

@@ -2,7 +2,7 @@
 
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { visible } from "@/lib/text/visible";
-import type { Attempt, Delivery } from "@/lib/webhooks/delivery";
+import type { Attempt, Delivery } from "@/lib/console/webhooks/delivery";
 import { formatDuration, shortenMiddle } from "../format";
 import { Code, CodeBlock } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Delivery } from "@/lib/webhooks/delivery";
-import type { Webhook } from "@/lib/webhooks/webhook";
+import type { Delivery } from "@/lib/console/webhooks/delivery";
+import type { Webhook } from "@/lib/console/webhooks/webhook";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";

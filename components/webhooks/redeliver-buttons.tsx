@@ -2,8 +2,8 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import type { Delivery } from "@/lib/webhooks/delivery";
-import type { Redelivery } from "@/lib/webhooks/redeliver";
+import type { Delivery } from "@/lib/console/webhooks/delivery";
+import type { Redelivery } from "@/lib/console/webhooks/redeliver";
 import { counted } from "../replay/summary";
 import { RequestDialog } from "../settings/request-dialog";
 import { Button } from "../ui/button";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { WebhookWithSecret } from "@/lib/webhooks/webhook";
+import type { WebhookWithSecret } from "@/lib/console/webhooks/webhook";
 import { Secret } from "../settings/secret";
 
 export function secretResult({ format, secret }: WebhookWithSecret): ReactNode {

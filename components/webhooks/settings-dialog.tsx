@@ -2,7 +2,7 @@
 
 import { Plus } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
-import type { Webhook, WebhookEvent, WebhookFormat } from "@/lib/webhooks/webhook";
+import type { Webhook, WebhookEvent, WebhookFormat } from "@/lib/console/webhooks/webhook";
 import { RequestDialog } from "../settings/request-dialog";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";

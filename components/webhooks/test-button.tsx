@@ -3,8 +3,8 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { visible } from "@/lib/text/visible";
-import type { Delivery } from "@/lib/webhooks/delivery";
-import type { Webhook } from "@/lib/webhooks/webhook";
+import type { Delivery } from "@/lib/console/webhooks/delivery";
+import type { Webhook } from "@/lib/console/webhooks/webhook";
 import { formatDuration } from "../format";
 import { Button } from "../ui/button";
 import { CodeBlock } from "../ui/code";

@@ -3,7 +3,7 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { visible } from "@/lib/text/visible";
-import type { Webhook } from "@/lib/webhooks/webhook";
+import type { Webhook } from "@/lib/console/webhooks/webhook";
 import { formatCount } from "../format";
 import { SETTINGS_PATH } from "../paths";
 import { RequestDialog } from "../settings/request-dialog";

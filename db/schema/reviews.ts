@@ -13,7 +13,7 @@ import {
 } from "drizzle-orm/pg-core";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { Severity } from "@/lib/events/types";
-import type { ReviewStatus, Verdict } from "@/lib/reviews/review";
+import type { ReviewStatus, Verdict } from "@/lib/console/records/review";
 import { analyses } from "./analyses";
 import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
 

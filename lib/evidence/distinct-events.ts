@@ -1,7 +1,7 @@
 import type { EventKind } from "@/lib/events/types";
-import type { ObservedEvent } from "@/lib/policy/learn";
-import { LiveProcesses } from "@/lib/policy/live-processes";
-import { detailCount, detailField } from "@/lib/policy/recorded";
+import type { ObservedEvent } from "@/lib/policy/suggest/learn";
+import { LiveProcesses } from "@/lib/policy/recorded/live-processes";
+import { detailCount, detailField } from "@/lib/policy/recorded/recorded";
 import type { Counters, ProfiledEvent } from "./profile";
 import { TEMPORARY } from "./stable-names";
 

@@ -1,6 +1,6 @@
-import { looksTemporary, parentOf } from "@/lib/policy/learn-names";
-import { lastComponent } from "@/lib/policy/path-map";
-import { detailField, detailText } from "@/lib/policy/recorded";
+import { looksTemporary, parentOf } from "@/lib/policy/exceptions/generated-names";
+import { lastComponent } from "@/lib/text/path-map";
+import { detailField, detailText } from "@/lib/policy/recorded/recorded";
 import type { ProfiledEvent } from "./profile";
 
 export interface History {

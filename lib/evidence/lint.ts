@@ -1,10 +1,10 @@
 import { describeEvent } from "@/lib/events/describe";
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
 import type { ExecAttempt, Verdict } from "@/lib/policy/attempt";
-import { Judge } from "@/lib/policy/judge";
-import { looksRandom } from "@/lib/policy/learn-names";
-import { PathSet } from "@/lib/policy/path-map";
-import { attemptOf, detailField, detailText } from "@/lib/policy/recorded";
+import { Judge } from "@/lib/policy/recorded/judge";
+import { looksRandom } from "@/lib/policy/exceptions/generated-names";
+import { PathSet } from "@/lib/text/path-map";
+import { attemptOf, detailField, detailText } from "@/lib/policy/recorded/recorded";
 import type { Policy } from "@/lib/policy/resolve";
 import type { Profile, ProfiledEvent } from "./profile";
 import { contextOfProfile, judgeableEvents } from "./profile-events";

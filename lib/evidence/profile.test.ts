@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { plainContext } from "@/lib/policy/context";
-import { parsePolicy } from "@/lib/policy/parse";
+import { parsePolicy } from "@/lib/policy/parse/parse";
 import { resolvePolicy } from "@/lib/policy/resolve";
 import { ProfileBuilder } from "./build-profile";
 import { canonicalJson } from "./canonical";

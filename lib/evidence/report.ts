@@ -1,5 +1,5 @@
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
-import { detailCount, detailField, detailText } from "@/lib/policy/recorded";
+import { detailCount, detailField, detailText } from "@/lib/policy/recorded/recorded";
 import { formatCommand } from "@/lib/text/command";
 import { PROFILE_PARTS, type Profile, type ProfiledEvent } from "./profile";
 import { StableNames } from "./stable-names";

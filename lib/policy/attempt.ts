@@ -1,5 +1,5 @@
 import type { Severity } from "@/lib/events/types";
-import type { Capability } from "./capabilities";
+import type { Capability } from "../events/capabilities";
 import type { Finding } from "./protected-kinds";
 import type { Protection } from "./protections";
 

@@ -2,7 +2,7 @@
 import { AddressSet } from "./addresses";
 import type { FileAttempt } from "./attempt";
 import { COMMON_DEVICES, DEVICE_FOLDER } from "./file-zones";
-import { isWithin } from "./path-map";
+import { isWithin } from "../text/path-map";
 
 /** Something through which a job gets past its sandbox. `effect` continues "It lets the job". */
 export interface WayOut {

@@ -1,4 +1,4 @@
-import { PathMap } from "./path-map";
+import { PathMap } from "../text/path-map";
 
 /** Far more than any name needs. Punycode takes quadratic time. */
 const MAX_WRITTEN_LENGTH = 1024;

@@ -1,4 +1,4 @@
-import { componentsOf } from "./path-map";
+import { componentsOf } from "../text/path-map";
 
 /** Installed packages often carry editor and CI files of their own, which nothing obeys there. */
 export const PACKAGE_FOLDERS: ReadonlySet<string> = new Set(["node_modules", "site-packages"]);

@@ -1,4 +1,4 @@
-import { componentsOf } from "./path-map";
+import { componentsOf } from "../text/path-map";
 import {
   CI_FILES,
   GIT_FILES,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parsePolicy } from "./parse";
+import { parsePolicy } from "./parse/parse";
 import { resolvePolicy } from "./resolve";
 import { rolloutMode } from "./rollout";
 

@@ -1,4 +1,4 @@
-import { componentsOf, PathMap } from "./path-map";
+import { componentsOf, PathMap } from "../text/path-map";
 import { advance, matchDepth, startOf } from "./path-pattern";
 
 /** A real path with everything below it. With `glob`, only what those further components match. */

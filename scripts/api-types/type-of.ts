@@ -1,4 +1,4 @@
-import type { JsonSchema } from "@/lib/openapi/types";
+import type { JsonSchema } from "@/lib/console/http/openapi/types";
 
 /** The names of types, by their text, so that a shape which many routes share is written once. */
 export type Names = Map<string, string>;

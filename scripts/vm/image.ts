@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { UserError } from "@/collectors/errors";
+import { UserError } from "@/lib/node/system/errors";
 import { makeDisk, requireTools, runTool } from "./tools";
 
 /** Debian 12, for its Linux 6.1. */

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserError } from "@/collectors/errors";
+import { UserError } from "@/lib/node/system/errors";
 import { seedEmptyDatabase } from "@/tests/support/empty-database";
 import { ROOT } from "../bootstrap.js";
 import type { Image } from "./image";

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
-import { UserError } from "@/collectors/errors";
+import { UserError } from "@/lib/node/system/errors";
 import { run } from "../bootstrap.js";
 import { readVitestReport } from "../test/tally";
 import { ensureImage } from "./image";

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { UserError } from "@/collectors/errors";
-import { findProgram } from "@/collectors/launcher/find-program";
+import { UserError } from "@/lib/node/system/errors";
+import { findProgram } from "@/collectors/linux/find-program";
 
 const PACKAGES = {
   "qemu-system-x86_64": "qemu-system-x86",

@@ -4,10 +4,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isAtLeast, type RunMode } from "@/lib/events/types";
 import { noteSeverity } from "@/lib/policy/resolve";
-import { explain } from "@/lib/policy/explain";
-import { isWithin } from "@/lib/policy/path-map";
-import { contextOfRun, isFolded } from "@/lib/policy/recorded";
-import { WrittenPolicy } from "@/lib/policy/written-policy";
+import { explain } from "@/lib/policy/explain/explain";
+import { isWithin } from "@/lib/text/path-map";
+import { contextOfRun, isFolded } from "@/lib/policy/recorded/recorded";
+import { WrittenPolicy } from "@/lib/policy/parse/written-policy";
 import {
   type DecoyPolicy,
   JOB,

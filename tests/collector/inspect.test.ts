@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
-import { OutputInspection } from "@/collectors/inspect/output-inspection";
+import { OutputInspection } from "@/collectors/addons/inspect/output-inspection";
 import { makeSandbox } from "../support/sandbox";
 
 const TOKEN = ["ghp", `${"Fake0".repeat(7)}1`].join("_");

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { SIGNAL } from "@/collectors/kernel/constants";
-import { readStat } from "@/collectors/proc/stat";
-import { loadKernel, signalProcess } from "@/collectors/watch/process-control";
-import { membersOf } from "@/collectors/watch/scope";
+import { SIGNAL } from "@/collectors/linux/constants";
+import { readStat } from "@/collectors/linux/proc/stat";
+import { loadKernel, signalProcess } from "@/collectors/backends/sampled/process-control";
+import { membersOf } from "@/collectors/backends/sampled/scope";
 import { startProcess } from "../support/live-process";
 import { temporaryFolder } from "../support/temporary-folder";
 

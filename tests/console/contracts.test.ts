@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { z } from "zod";
-import type { ApiDocument, ApiOperation } from "@/lib/openapi/types";
+import type { ApiDocument, ApiOperation } from "@/lib/console/http/openapi/types";
 import { invite, PASSWORD } from "../support/accounts";
 import { startTestConsole, type TestConsole } from "../support/console";
 import { event, EVENTS, newRun, violation } from "../support/console-data";

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { eventPageSchema } from "@/lib/audit/list-events";
-import { runDetailSchema } from "@/lib/runs/get";
+import { eventPageSchema } from "@/lib/console/events/list-events";
+import { runDetailSchema } from "@/lib/console/runs/get";
 import { startTestConsole, type TestConsole } from "../support/console";
 import { DATABASES, event, EVENTS, expectProblem, newRun, violation } from "../support/console-data";
 

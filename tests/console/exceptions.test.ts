@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { exceptionPageSchema } from "@/lib/exceptions/list";
-import { reviewWithRerunSchema } from "@/lib/reviews/rerun";
+import { exceptionPageSchema } from "@/lib/console/reviews/exceptions/list";
+import { reviewWithRerunSchema } from "@/lib/console/reviews/rerun";
 import { startTestConsole, type TestConsole } from "../support/console";
 import { EVENTS, expectProblem, newRun, violation } from "../support/console-data";
 import { POSTGRES, query, skipPostgres } from "../support/postgres";

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { eventGroupsSchema } from "@/lib/audit/group-events";
-import { overviewSchema } from "@/lib/audit/overview";
+import { eventGroupsSchema } from "@/lib/console/events/group-events";
+import { overviewSchema } from "@/lib/console/events/overview";
 import { MAX_EVENTS_COUNTED, SEVERITIES } from "@/lib/events/types";
 import { startTestConsole, type TestConsole } from "../support/console";
 import { USUAL_DATABASES, event, EVENTS, expectProblem, newRun } from "../support/console-data";

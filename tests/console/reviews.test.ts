@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { reviewPageSchema } from "@/lib/reviews/list";
+import { reviewPageSchema } from "@/lib/console/reviews/list";
 import { newUser } from "../support/accounts";
 import { startTestConsole, type TestConsole } from "../support/console";
 import { USUAL_DATABASES, event, EVENTS, expectProblem, newRun, violation } from "../support/console-data";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { narrowestAllowance } from "@/lib/policy/allowance";
-import { Evaluator } from "@/lib/policy/evaluator";
-import { parsePolicy } from "@/lib/policy/parse";
-import { attemptOf, contextOfRun } from "@/lib/policy/recorded";
+import { narrowestAllowance } from "@/lib/policy/exceptions/allowance";
+import { Evaluator } from "@/lib/policy/engine/evaluator";
+import { parsePolicy } from "@/lib/policy/parse/parse";
+import { attemptOf, contextOfRun } from "@/lib/policy/recorded/recorded";
 import { resolvePolicy } from "@/lib/policy/resolve";
 import { answer, startFakeConsole } from "../support/fake-console";
 import { aboveLow, DECOY, describeEachSetup, makeSandbox } from "../support/sandbox";

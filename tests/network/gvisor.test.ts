@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { findProgram } from "@/collectors/launcher/find-program";
+import { findProgram } from "@/collectors/linux/find-program";
 import { expectUsualVerdicts, jobsFor, policyFor } from "../support/level-cases";
 import { makeSandbox } from "../support/sandbox";
 import { SERVER, useTestNames, webServer } from "../support/servers";

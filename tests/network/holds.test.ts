@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { tryLock } from "@/collectors/delivery/lock";
+import { tryLock } from "@/lib/node/system/lock";
 import { SPOOLED_FOR } from "../fixtures/sample-data";
 import { startTestConsole, type TestConsole } from "../support/console";
 import { seedEmptyDatabase } from "../support/empty-database";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo } from "node:net";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { AllowedNames } from "@/collectors/watch/allowed-names";
+import { AllowedNames } from "@/collectors/backends/sampled/allowed-names";
 import { answer, startFakeConsole } from "../support/fake-console";
 import { assertOnlyLoopback } from "../support/namespace";
 import { attempts, describeEachSetup, isAlive } from "../support/sandbox";

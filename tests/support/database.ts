@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Pool } from "pg";
 import { databaseOn } from "@/db/client";
-import { SYSTEM_ACTOR } from "@/lib/auth/roles";
+import { SYSTEM_ACTOR } from "@/lib/console/base/roles";
 import { openDatabase } from "@/server/database";
 import { INSTALLED } from "@/server/installation";
 import { seedEmptyDatabase } from "./empty-database";

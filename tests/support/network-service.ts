@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { onTestFinished, vi } from "vitest";
-import { Referee } from "@/collectors/events/referee";
-import type { Claim } from "@/collectors/network/claims";
-import { NetworkService } from "@/collectors/network/service";
+import { Referee } from "@/collectors/recorder/event-recorder";
+import type { Claim } from "@/collectors/sandbox/network/claims";
+import { NetworkService } from "@/collectors/sandbox/network/service";
 import { plainContext } from "@/lib/policy/context";
-import { Evaluator } from "@/lib/policy/evaluator";
-import { parsePolicy } from "@/lib/policy/parse";
+import { Evaluator } from "@/lib/policy/engine/evaluator";
+import { parsePolicy } from "@/lib/policy/parse/parse";
 import { resolvePolicy } from "@/lib/policy/resolve";
 
 export const JOB = { pid: 4242, program: "/usr/bin/job" };

@@ -1,5 +1,5 @@
-import { syscallNumber } from "@/collectors/kernel/architecture";
-import { SYSCALL_NUMBERS } from "@/collectors/kernel/syscall-numbers";
+import { syscallNumber } from "@/collectors/linux/architecture";
+import { SYSCALL_NUMBERS } from "@/collectors/linux/syscall-numbers";
 
 const numbers = Object.fromEntries(
   Object.keys(SYSCALL_NUMBERS).map((name: any) => [name, syscallNumber(name) ?? -1]),

@@ -1,9 +1,9 @@
 import type { PolicyException } from "@/lib/policy/exception";
-import { Judges } from "@/lib/replay/judges";
-import type { ReplayReport } from "@/lib/replay/report";
-import { RunReplay } from "@/lib/replay/run-replay";
-import type { ReplayedEvent, ReplayedRun } from "@/lib/replay/stored";
-import { Tally } from "@/lib/replay/tally";
+import { Judges } from "@/lib/console/policies/replay/judges";
+import type { ReplayReport } from "@/lib/console/policies/replay/report";
+import { RunReplay } from "@/lib/console/policies/replay/run-replay";
+import type { ReplayedEvent, ReplayedRun } from "@/lib/console/policies/replay/stored";
+import { Tally } from "@/lib/console/policies/replay/tally";
 
 export interface Recording {
   run: Partial<ReplayedRun>;

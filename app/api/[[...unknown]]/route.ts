@@ -1,3 +1,3 @@
-import { route } from "@/lib/http/route";
+import { route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({});

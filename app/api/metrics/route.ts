@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { operation, route } from "@/lib/http/route";
-import { scrapeMetrics } from "@/lib/metrics/scrape";
+import { operation, route } from "@/lib/console/http/route";
+import { scrapeMetrics } from "@/lib/console/operations/scrape-metrics";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

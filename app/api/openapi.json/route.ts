@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { operation, route } from "@/lib/http/route";
+import { operation, route } from "@/lib/console/http/route";
 import { apiDocument } from "../document";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({

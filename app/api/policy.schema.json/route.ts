@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { operation, route } from "@/lib/http/route";
-import { policyJsonSchema } from "@/lib/policy/json-schema";
+import { operation, route } from "@/lib/console/http/route";
+import { policyJsonSchema } from "@/lib/policy/parse/json-schema";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

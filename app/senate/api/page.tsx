@@ -9,7 +9,7 @@ import { Prose } from "@/components/reference/prose";
 import { ButtonAnchor } from "@/components/ui/button";
 import { PageHeader } from "@/components/ui/page-header";
 import { Panel, Section } from "@/components/ui/panel";
-import { runtime } from "@/lib/runtime";
+import { runtime } from "@/lib/console/base/runtime";
 
 export default async function ApiPage(): Promise<ReactNode> {
   await pageContext("reader", API_PATH);

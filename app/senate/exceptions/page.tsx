@@ -13,9 +13,9 @@ import { FilterChip } from "@/components/ui/filter-chip";
 import { PageHeader } from "@/components/ui/page-header";
 import { Pager } from "@/components/ui/pager";
 import { Panel, Section } from "@/components/ui/panel";
-import type { Context } from "@/lib/context";
-import { AppError, parse } from "@/lib/errors";
-import { exceptionQuerySchema, listExceptions } from "@/lib/exceptions/list";
+import type { Context } from "@/lib/console/base/context";
+import { AppError, parse } from "@/lib/console/base/errors";
+import { exceptionQuerySchema, listExceptions } from "@/lib/console/reviews/exceptions/list";
 
 const pageQuerySchema = exceptionQuerySchema.strict();
 

@@ -8,8 +8,8 @@ import { PolicySectionTabs } from "@/components/policies/section-tabs";
 import { Code } from "@/components/ui/code";
 import { PageHeader } from "@/components/ui/page-header";
 import { Section } from "@/components/ui/panel";
-import { hasRole } from "@/lib/auth/roles";
-import { listPolicies } from "@/lib/policies/list";
+import { hasRole } from "@/lib/console/base/roles";
+import { listPolicies } from "@/lib/console/policies/list";
 import { isPolicyName } from "@/lib/policy/names";
 
 /** `?new=NAME` leads on to the editor, or asks for another name if that one will not do. */

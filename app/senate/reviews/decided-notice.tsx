@@ -9,14 +9,14 @@ import { VERDICT_LOOKS } from "@/components/reviews/verdicts";
 import { countOf } from "@/components/events/counts";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
-import { getAnalysis } from "@/lib/analyses/get";
-import { hasRole } from "@/lib/auth/roles";
-import type { Context } from "@/lib/context";
-import { AppError } from "@/lib/errors";
+import { getAnalysis } from "@/lib/console/runs/analyses/get";
+import { hasRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { AppError } from "@/lib/console/base/errors";
 import type { AnalysisStatus } from "@/lib/events/types";
-import { getDecidedWith } from "@/lib/reviews/decided-with";
-import { getReview } from "@/lib/reviews/get";
-import { getReviewHistory } from "@/lib/reviews/history";
+import { getDecidedWith } from "@/lib/console/reviews/decided-with";
+import { getReview } from "@/lib/console/reviews/get";
+import { getReviewHistory } from "@/lib/console/reviews/history";
 
 const CONSEQUENCES: Record<AnalysisStatus, string> = {
   active: "may run again.",

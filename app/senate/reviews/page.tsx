@@ -15,12 +15,12 @@ import { FilterChip } from "@/components/ui/filter-chip";
 import { PageHeader } from "@/components/ui/page-header";
 import { Pager } from "@/components/ui/pager";
 import { TabLink } from "@/components/ui/tab-link";
-import { hasRole } from "@/lib/auth/roles";
-import type { Context } from "@/lib/context";
-import { AppError, parse } from "@/lib/errors";
+import { hasRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { AppError, parse } from "@/lib/console/base/errors";
 import { MAX_PAGE_SIZE } from "@/lib/events/fields";
-import { reviewQuerySchema } from "@/lib/reviews/list";
-import { getQueue } from "@/lib/reviews/queue";
+import { reviewQuerySchema } from "@/lib/console/reviews/list";
+import { getQueue } from "@/lib/console/reviews/queue";
 import { DecidedNotice } from "./decided-notice";
 
 const pageQuerySchema = reviewQuerySchema.strict();

@@ -9,9 +9,9 @@ import { ListFilters } from "@/components/runs/list-filters";
 import { LoadingRows } from "@/components/runs/loading-rows";
 import { BadFilter } from "@/components/ui/bad-filter";
 import { PageHeader } from "@/components/ui/page-header";
-import type { Context } from "@/lib/context";
-import { AppError, parse } from "@/lib/errors";
-import { getRollout, rolloutQuerySchema } from "@/lib/rollout/get";
+import type { Context } from "@/lib/console/base/context";
+import { AppError, parse } from "@/lib/console/base/errors";
+import { getRollout, rolloutQuerySchema } from "@/lib/console/reviews/rollout/get";
 
 export default async function RolloutPage({ searchParams }: QueryProps): Promise<ReactNode> {
   const query = withoutBlanks(await searchParams);

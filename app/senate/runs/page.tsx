@@ -7,7 +7,7 @@ import { LoadingRows } from "@/components/runs/loading-rows";
 import { OUTCOMES } from "@/components/runs/outcome";
 import { ButtonLink } from "@/components/ui/button";
 import { PageHeader } from "@/components/ui/page-header";
-import { hasRole } from "@/lib/auth/roles";
+import { hasRole } from "@/lib/console/base/roles";
 import { RunList } from "./run-list";
 
 const STATUSES = [

@@ -5,9 +5,9 @@ import { NoRuns } from "@/components/runs/no-runs";
 import { RunTable } from "@/components/runs/run-table";
 import { BadFilter } from "@/components/ui/bad-filter";
 import { Pager } from "@/components/ui/pager";
-import type { Context } from "@/lib/context";
-import { AppError, parse } from "@/lib/errors";
-import { listCheckedRuns, runQuerySchema } from "@/lib/runs/list";
+import type { Context } from "@/lib/console/base/context";
+import { AppError, parse } from "@/lib/console/base/errors";
+import { listCheckedRuns, runQuerySchema } from "@/lib/console/runs/list";
 
 const PAGE_SIZE = 50;
 

@@ -7,8 +7,8 @@ import { FilterProvider } from "@/components/events/filter-state";
 import { EVENTS_PATH, eventsPath, type Query } from "@/components/paths";
 import { BadFilter } from "@/components/ui/bad-filter";
 import { PageHeader } from "@/components/ui/page-header";
-import type { Context } from "@/lib/context";
-import { AppError } from "@/lib/errors";
+import type { Context } from "@/lib/console/base/context";
+import { AppError } from "@/lib/console/base/errors";
 import { readSnapshot } from "./snapshot";
 
 async function Events({ ctx, query }: { ctx: Context; query: Query }): Promise<ReactNode> {

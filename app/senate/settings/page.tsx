@@ -15,15 +15,15 @@ import { PageHeader } from "@/components/ui/page-header";
 import { SendingOffNotice } from "@/components/webhooks/marks";
 import { NewWebhookButton } from "@/components/webhooks/settings-dialog";
 import { WebhookTable } from "@/components/webhooks/webhook-table";
-import { describeSignIn } from "@/lib/auth/describe-sign-in";
-import type { Context } from "@/lib/context";
-import { listCollectors } from "@/lib/hosts/list";
-import { runtime } from "@/lib/runtime";
-import { getRetention } from "@/lib/settings/retention";
-import { getStorage } from "@/lib/storage/get";
-import { listTokens } from "@/lib/tokens/list";
-import { listUsers } from "@/lib/users/list";
-import { listWebhooks } from "@/lib/webhooks/list";
+import { describeSignIn } from "@/lib/console/access/auth/describe-sign-in";
+import type { Context } from "@/lib/console/base/context";
+import { listCollectors } from "@/lib/console/runs/list-hosts";
+import { runtime } from "@/lib/console/base/runtime";
+import { getRetention } from "@/lib/console/operations/retention/settings";
+import { getStorage } from "@/lib/console/operations/get-storage";
+import { listTokens } from "@/lib/console/access/tokens/list";
+import { listUsers } from "@/lib/console/access/users/list";
+import { listWebhooks } from "@/lib/console/webhooks/list";
 
 async function Users({ ctx }: { ctx: Context }): Promise<ReactNode> {
   return <UserTable {...await listUsers(ctx)} ownId={ctx.actor.id} />;

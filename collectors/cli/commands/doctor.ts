@@ -6,7 +6,7 @@ export function addDoctorCommand(program: Command): void {
     .description("Show what this machine can enforce and observe, and how to get the rest")
     .option("--json", "print JSON")
     .action(async (flags: { json?: boolean }) => {
-      const { examineMachine, formatReport } = await import("../../doctor/report");
+      const { examineMachine, formatReport } = await import("../doctor/report");
       const report = await examineMachine();
       process.stdout.write(flags.json ? `${JSON.stringify(report, null, 2)}\n` : formatReport(report));
       process.exitCode = report.can_enforce ? 0 : 1;

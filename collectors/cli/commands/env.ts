@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { ImageSource } from "../../enclosure/images";
-import type { KeptContainer } from "../../enclosure/kept-container";
-import { tell } from "../../output";
+import type { ImageSource } from "@/collectors/backends/container/images";
+import type { KeptContainer } from "@/collectors/backends/container/kept-container";
+import { tell } from "@/lib/node/system/output";
 import { parseIsolation } from "../isolation-flags";
 import { makeRunCommand } from "./run";
 
@@ -9,8 +9,8 @@ const EXEC_TIMEOUT = "10m";
 
 async function keptContainer(): Promise<KeptContainer> {
   const [{ Engine }, { KeptContainer }] = [
-    await import("../../enclosure/engine"),
-    await import("../../enclosure/kept-container"),
+    await import("@/collectors/backends/container/engine"),
+    await import("@/collectors/backends/container/kept-container"),
   ];
   return new KeptContainer(Engine.find([process.cwd()]), tell);
 }

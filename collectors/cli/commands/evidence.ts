@@ -1,11 +1,11 @@
 import { Option, type Command } from "commander";
-import type { Answer } from "../../evidence/answer";
+import type { Answer } from "../evidence/answer";
 
 const PROFILE = "a profile that run --profile wrote, or a bundle from the console";
 
 export async function give({ text, passes }: Answer, output?: string): Promise<void> {
   if (output === undefined) process.stdout.write(text);
-  else new (await import("../../run/record-file")).RecordFile(output, "output file").replace(text);
+  else new (await import("@/collectors/plan/record-file")).RecordFile(output, "output file").replace(text);
   process.exitCode = passes ? 0 : 1;
 }
 
@@ -17,7 +17,7 @@ export function addEvidenceCommands(program: Command): void {
     .argument("<file>", PROFILE)
     .option("--key <file>", "the console's public key, which a bundle must be signed with")
     .action(async (file, flags) =>
-      give(await (await import("../../evidence/verify")).verifyEvidence(file, flags)),
+      give(await (await import("../evidence/verify")).verifyEvidence(file, flags)),
     );
 
   evidence
@@ -28,7 +28,7 @@ export function addEvidenceCommands(program: Command): void {
     .option("--new-only", "count only what the second run did anew, or was watched less for")
     .option("--json", "print the differences as JSON")
     .action(async (before, after, flags) =>
-      give(await (await import("../../evidence/diff")).diffEvidence(before, after, flags)),
+      give(await (await import("../evidence/diff")).diffEvidence(before, after, flags)),
     );
 
   evidence
@@ -47,7 +47,7 @@ export function addEvidenceCommands(program: Command): void {
     )
     .option("--output <file>", "write here instead of to stdout")
     .action(async (file, flags) =>
-      give(await (await import("../../evidence/lint")).lintEvidence(file, flags), flags.output),
+      give(await (await import("../evidence/lint")).lintEvidence(file, flags), flags.output),
     );
 
   evidence
@@ -61,6 +61,6 @@ export function addEvidenceCommands(program: Command): void {
     )
     .option("--output <file>", "write here instead of to stdout")
     .action(async (file, flags) =>
-      give(await (await import("../../evidence/report")).reportEvidence(file, flags), flags.output),
+      give(await (await import("../evidence/report")).reportEvidence(file, flags), flags.output),
     );
 }

@@ -7,7 +7,7 @@ export function addHomesCommands(program: Command): void {
     .description("Show each scratch folder's job home, its size and when it was last used")
     .option("--json", "print them as JSON")
     .action(async (flags) => {
-      process.stdout.write((await import("../../home/commands")).listHomes(flags));
+      process.stdout.write((await import("@/collectors/sandbox/home/commands")).listHomes(flags));
     });
   homes
     .command("remove")
@@ -15,5 +15,5 @@ export function addHomesCommands(program: Command): void {
     .argument("[scratch...]", "the scratch folders whose homes to delete")
     .option("--orphans", "those whose scratch folder no longer exists")
     .option("--all", "all of them")
-    .action(async (folders, flags) => (await import("../../home/commands")).removeHomes(folders, flags));
+    .action(async (folders, flags) => (await import("@/collectors/sandbox/home/commands")).removeHomes(folders, flags));
 }

@@ -22,7 +22,7 @@ export function addImportCommand(program: Command): void {
     .option("--json", "print each file's result as a line of JSON")
     .option("--offline", "use no console, and print the events as JSON Lines")
     .action(async (files: string[], flags) => {
-      const { importFiles } = await import("../../importers/import-files");
+      const { importFiles } = await import("../import/import-files");
       process.exitCode = await importFiles(files, flags);
     });
 }

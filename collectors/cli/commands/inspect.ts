@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { UserError } from "../../errors";
+import { UserError } from "@/lib/node/system/errors";
 
 export function addInspectCommand(program: Command): void {
   program
@@ -13,7 +13,7 @@ export function addInspectCommand(program: Command): void {
       if (file === undefined && process.stdin.isTTY) {
         throw new UserError("Name a file to inspect, or pipe text in. To type it, pass -.");
       }
-      const { inspectFile } = await import("../../inspect/inspect-file");
+      const { inspectFile } = await import("../inspect-file");
       const { text, passes } = await inspectFile(file ?? "-", flags);
       process.stdout.write(text);
       process.exitCode = passes ? 0 : 1;

@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
-import { UserError } from "../../errors";
-import { EXIT } from "../../exit-status";
+import { UserError } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
 import { collect } from "../flag-values";
 
 const ACTIONS = { read: "reading", write: "writing", list: "listing", exec: "running" };
@@ -30,7 +30,7 @@ export function addPolicyCommands(program: Command): void {
     explain.addOption(new Option(`--${action}`, `ask only about ${doing} a path`).conflicts(others));
   }
   explain.option("--json", "print the answers as JSON").action(async (targets, flags) => {
-    const { explainTargets } = await import("../../policy-tools/explain");
+    const { explainTargets } = await import("../policy/explain");
     process.stdout.write(await explainTargets(targets, flags));
   });
 
@@ -45,16 +45,16 @@ export function addPolicyCommands(program: Command): void {
     .option("--grant <kind:target>", "allow an attempt that was denied; repeatable", collect)
     .option("--json", "print the policy and what was left out as JSON")
     .action(async (files, flags) => {
-      const { suggestPolicy } = await import("../../policy-tools/suggest");
+      const { suggestPolicy } = await import("../policy/suggest");
       process.stdout.write(await suggestPolicy(files, flags));
     });
 }
 
 async function check(file: string, { json }: { json?: boolean }): Promise<void> {
-  const { readPolicyFile } = await import("../../policy-file");
+  const { readPolicyFile } = await import("@/collectors/plan/policy-file");
   try {
     const { document, yaml } = readPolicyFile(file);
-    const { policyWarnings } = await import("@/lib/policy/warnings");
+    const { policyWarnings } = await import("@/lib/policy/lint/warnings");
     for (const { line, message } of policyWarnings(yaml)) {
       process.stderr.write(`${file}:${line}: warning: ${message}\n`);
     }

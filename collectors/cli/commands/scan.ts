@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { LANGUAGES } from "../../scan/finding";
+import { LANGUAGES } from "@/collectors/addons/scan/finding";
 import { give } from "./evidence";
 
 export function addScanCommand(program: Command): void {
@@ -27,6 +27,6 @@ export function addScanCommand(program: Command): void {
     .addOption(new Option("--json", "the same as --format json").conflicts("format"))
     .option("--output <file>", "write here instead of to stdout")
     .action(async (files, flags) =>
-      give(await (await import("../../scan/scan-files")).scanFiles(files, flags), flags.output),
+      give(await (await import("../scan-files")).scanFiles(files, flags), flags.output),
     );
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { WatchFlags } from "../../watch/watch-job";
+import type { WatchFlags } from "../watch-job";
 import { collect } from "../flag-values";
 
 export function addWatchCommand(program: Command): void {
@@ -27,7 +27,7 @@ export function addWatchCommand(program: Command): void {
     .option("--result <file>", "write the outcome here as JSON")
     .option("--offline", "use no console, only the policies cached from it")
     .action(async (flags: WatchFlags) => {
-      const { watchJob } = await import("../../watch/watch-job");
+      const { watchJob } = await import("../watch-job");
       process.exit(await watchJob(flags));
     });
 }

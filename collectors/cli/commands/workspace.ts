@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type * as Commands from "../../workspace/commands";
+import type * as Commands from "../workspace/commands";
 
-const load = (): Promise<typeof Commands> => import("../../workspace/commands");
+const load = (): Promise<typeof Commands> => import("../workspace/commands");
 const JSON_FLAG = ["--json", "print JSON"] as const;
 const LABEL_FLAG = ["--label <text>", "a note to find the snapshot by"] as const;
 const SNAPSHOT = "a snapshot's id, or its start";

@@ -2,8 +2,8 @@ import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
 import { printable } from "../../delivery/request";
-import { codeOf, messageOf } from "../../errors";
-import { VERSION } from "../../version";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
+import { VERSION } from "@/lib/node/system/version";
 import { ApiError } from "./api-error";
 import type { Problem } from "./routes.generated";
 

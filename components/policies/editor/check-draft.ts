@@ -1,6 +1,6 @@
-import { PolicyError, type PolicyIssue } from "@/lib/policy/error";
-import { parseSavedText } from "@/lib/policy/saved-text";
-import { policyWarnings } from "@/lib/policy/warnings";
+import { PolicyError, type PolicyIssue } from "@/lib/policy/parse/error";
+import { parseSavedText } from "@/lib/policy/parse/saved-text";
+import { policyWarnings } from "@/lib/policy/lint/warnings";
 import { plainText } from "./line-endings";
 import { CLASH_MARKER } from "./merge-drafts";
 

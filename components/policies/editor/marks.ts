@@ -1,7 +1,7 @@
 import type { Diagnostic } from "@codemirror/lint";
 import { StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
-import type { Place } from "@/lib/policy/written-policy";
+import type { Place } from "@/lib/policy/parse/written-policy";
 import type { Problem } from "./check-draft";
 
 /** Clamped, since the text may have moved on since it was checked. */

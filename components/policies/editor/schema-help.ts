@@ -8,7 +8,7 @@ import {
 } from "@codemirror/autocomplete";
 import type { Extension } from "@codemirror/state";
 import { type EditorView, hoverTooltip, type Tooltip } from "@codemirror/view";
-import { type KeyHelp, policyKeyHelp } from "@/lib/policy/json-schema";
+import { type KeyHelp, policyKeyHelp } from "@/lib/policy/parse/json-schema";
 import { placeAfter } from "./cursor-place";
 
 const POLICY: KeyHelp = { name: "", description: "", holds: "keys", choices: [], keys: policyKeyHelp() };

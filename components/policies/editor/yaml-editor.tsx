@@ -7,7 +7,7 @@ import { searchKeymap } from "@codemirror/search";
 import { EditorState } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { type ReactNode, type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from "react";
-import type { Place } from "@/lib/policy/written-policy";
+import type { Place } from "@/lib/policy/parse/written-policy";
 import type { Problem } from "./check-draft";
 import { policyLook } from "./look";
 import { citedLines, citeLines, diagnosticOf, offsetOf } from "./marks";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { returnPath } from "@/components/paths";
-import { startOidcSignIn } from "@/lib/auth/oidc";
-import { operation, route } from "@/lib/http/route";
+import { startOidcSignIn } from "@/lib/console/access/auth/oidc";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { setPassword, setPasswordSchema } from "@/lib/auth/set-password";
-import { operation, route } from "@/lib/http/route";
+import { setPassword, setPasswordSchema } from "@/lib/console/access/auth/set-password";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { setUpFirstAdmin, setUpSchema } from "@/lib/auth/set-up";
-import { operation, route } from "@/lib/http/route";
+import { setUpFirstAdmin, setUpSchema } from "@/lib/console/access/auth/set-up";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

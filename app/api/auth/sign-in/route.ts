@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { signIn, signInSchema } from "@/lib/auth/sign-in";
-import { operation, route } from "@/lib/http/route";
+import { signIn, signInSchema } from "@/lib/console/access/auth/sign-in";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

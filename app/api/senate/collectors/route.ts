@@ -1,5 +1,5 @@
-import { collectorListSchema, listCollectors } from "@/lib/hosts/list";
-import { operation, route } from "@/lib/http/route";
+import { collectorListSchema, listCollectors } from "@/lib/console/runs/list-hosts";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

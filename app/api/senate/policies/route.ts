@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { listPolicies, policyListSchema } from "@/lib/policies/list";
+import { operation, route } from "@/lib/console/http/route";
+import { listPolicies, policyListSchema } from "@/lib/console/policies/list";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

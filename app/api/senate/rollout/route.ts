@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { getRollout, rolloutQuerySchema } from "@/lib/rollout/get";
-import { rolloutSchema } from "@/lib/rollout/report";
+import { operation, route } from "@/lib/console/http/route";
+import { getRollout, rolloutQuerySchema } from "@/lib/console/reviews/rollout/get";
+import { rolloutSchema } from "@/lib/console/reviews/rollout/report";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { runtime } from "@/lib/runtime";
-import { listPublicKeys, publicKeysSchema } from "@/lib/seals/public-keys";
+import { operation, route } from "@/lib/console/http/route";
+import { runtime } from "@/lib/console/base/runtime";
+import { listPublicKeys, publicKeysSchema } from "@/lib/console/runs/seals/public-keys";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,7 +1,7 @@
-import { operation, route } from "@/lib/http/route";
-import { createWebhook, newWebhookSchema } from "@/lib/webhooks/create";
-import { listWebhooks, webhookListSchema } from "@/lib/webhooks/list";
-import { webhookWithSecretSchema } from "@/lib/webhooks/webhook";
+import { operation, route } from "@/lib/console/http/route";
+import { createWebhook, newWebhookSchema } from "@/lib/console/webhooks/create";
+import { listWebhooks, webhookListSchema } from "@/lib/console/webhooks/list";
+import { webhookWithSecretSchema } from "@/lib/console/webhooks/webhook";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation({ summary: "List webhooks", access: ["admin"], reply: webhookListSchema }, ({ ctx }) =>

@@ -22,11 +22,11 @@ import { Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-header";
 import { Panel, Section } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
-import { getAnalysis } from "@/lib/analyses/get";
-import { hasRole } from "@/lib/auth/roles";
-import { AppError } from "@/lib/errors";
-import { listReviews } from "@/lib/reviews/list";
-import { listRuns } from "@/lib/runs/list";
+import { getAnalysis } from "@/lib/console/runs/analyses/get";
+import { hasRole } from "@/lib/console/base/roles";
+import { AppError } from "@/lib/console/base/errors";
+import { listReviews } from "@/lib/console/reviews/list";
+import { listRuns } from "@/lib/console/runs/list";
 
 const VERDICTS_SHOWN = 10;
 

@@ -12,11 +12,11 @@ import { ReplayReportView } from "@/components/replay/report-view";
 import { Loading } from "@/components/reviews/loading";
 import { Notice } from "@/components/ui/notice";
 import { Panel, Section } from "@/components/ui/panel";
-import { hasRole } from "@/lib/auth/roles";
-import type { Context } from "@/lib/context";
-import { AppError } from "@/lib/errors";
-import { getException } from "@/lib/exceptions/get";
-import { getExceptionReplay } from "@/lib/exceptions/replay";
+import { hasRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { AppError } from "@/lib/console/base/errors";
+import { getException } from "@/lib/console/reviews/exceptions/get";
+import { getExceptionReplay } from "@/lib/console/reviews/exceptions/replay";
 import { visible } from "@/lib/text/visible";
 
 async function Replay({ ctx, id }: { ctx: Context; id: string }): Promise<ReactNode> {

@@ -10,12 +10,12 @@ import { Button } from "@/components/ui/button";
 import { Select } from "@/components/ui/field";
 import { Pager } from "@/components/ui/pager";
 import { Section } from "@/components/ui/panel";
-import { hasRole } from "@/lib/auth/roles";
-import type { Context } from "@/lib/context";
-import { AppError } from "@/lib/errors";
-import { getVersion } from "@/lib/policies/get-version";
-import { listVersions } from "@/lib/policies/list-versions";
-import type { PolicyVersion } from "@/lib/policies/policy";
+import { hasRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { AppError } from "@/lib/console/base/errors";
+import { getVersion } from "@/lib/console/policies/get-version";
+import { listVersions } from "@/lib/console/policies/list-versions";
+import type { PolicyVersion } from "@/lib/console/policies/policy";
 import { isPresetName } from "@/lib/policy/names";
 
 const PAGE_SIZE = 25;

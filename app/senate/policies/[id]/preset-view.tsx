@@ -4,7 +4,7 @@ import { YamlEditor } from "@/components/policies/editor/yaml-editor";
 import { ButtonLink } from "@/components/ui/button";
 import { Code } from "@/components/ui/code";
 import { PRESET_NAMES } from "@/lib/policy/document";
-import { presetText } from "@/lib/policy/preset-text";
+import { presetText } from "@/lib/policy/parse/preset-text";
 
 export function PresetView({ name, query }: { name: string; query: Query }): ReactNode {
   const shown = PRESET_NAMES.find((preset) => preset === (query.preset ?? name)) ?? "default";

@@ -3,8 +3,8 @@ import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps } from "@/app/page-support";
 import { Loading } from "@/components/reviews/loading";
 import { type Scope, taskPath } from "@/components/reviews/task-path";
-import { AppError } from "@/lib/errors";
-import { getReview } from "@/lib/reviews/get";
+import { AppError } from "@/lib/console/base/errors";
+import { getReview } from "@/lib/console/reviews/get";
 import { DecidedNotice } from "../decided-notice";
 import { TaskView } from "./task-view";
 

@@ -18,17 +18,17 @@ import { TaskWarnings } from "@/components/reviews/task-warnings";
 import { VerdictSummary } from "@/components/reviews/verdict-summary";
 import { AutoRefresh } from "@/components/ui/auto-refresh";
 import { Panel, Section } from "@/components/ui/panel";
-import { hasRole } from "@/lib/auth/roles";
-import type { Context } from "@/lib/context";
+import { hasRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
 import { isImported } from "@/lib/events/imported";
-import { listExceptions } from "@/lib/exceptions/list";
-import { getEvidence } from "@/lib/reviews/evidence";
-import { getReviewHistory } from "@/lib/reviews/history";
-import { getNeighbours } from "@/lib/reviews/neighbours";
-import type { ReviewWithRerun } from "@/lib/reviews/rerun";
-import { getRunCapture } from "@/lib/runs/capture";
-import { getRun } from "@/lib/runs/get";
-import { listAssignableUsers } from "@/lib/users/list-assignable";
+import { listExceptions } from "@/lib/console/reviews/exceptions/list";
+import { getEvidence } from "@/lib/console/reviews/evidence";
+import { getReviewHistory } from "@/lib/console/reviews/history";
+import { getNeighbours } from "@/lib/console/reviews/neighbours";
+import type { ReviewWithRerun } from "@/lib/console/reviews/rerun";
+import { getRunCapture } from "@/lib/console/runs/capture";
+import { getRun } from "@/lib/console/runs/get";
+import { listAssignableUsers } from "@/lib/console/access/users/list-assignable";
 
 export async function TaskView({
   ctx,

@@ -19,16 +19,16 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
-import type { Context } from "@/lib/context";
-import { getRunAccess } from "@/lib/runs/access";
-import { getRunChanges } from "@/lib/runs/changes";
-import { MAX_EVENTS_READ, violationSeverities } from "@/lib/runs/event-sql";
-import { type FileQuery, getRunFiles } from "@/lib/runs/files";
-import { getRunNetwork } from "@/lib/runs/network";
-import type { RunOverview } from "@/lib/runs/overview";
-import { getRunProcesses } from "@/lib/runs/processes";
-import type { Run } from "@/lib/runs/run";
-import { getRunTimeline } from "@/lib/runs/timeline";
+import type { Context } from "@/lib/console/base/context";
+import { getRunAccess } from "@/lib/console/runs/access";
+import { getRunChanges } from "@/lib/console/runs/changes";
+import { MAX_EVENTS_READ, violationSeverities } from "@/lib/console/runs/event-sql";
+import { type FileQuery, getRunFiles } from "@/lib/console/runs/files";
+import { getRunNetwork } from "@/lib/console/runs/network";
+import type { RunOverview } from "@/lib/console/runs/overview";
+import { getRunProcesses } from "@/lib/console/runs/processes";
+import type { Run } from "@/lib/console/records/run";
+import { getRunTimeline } from "@/lib/console/runs/timeline";
 
 interface Props extends RunOverview {
   ctx: Context;

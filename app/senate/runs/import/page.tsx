@@ -3,7 +3,7 @@ import { pageContext } from "@/app/page-support";
 import { ImportForm } from "@/components/imports/import-form";
 import { IMPORT_PATH } from "@/components/paths";
 import { PageHeader } from "@/components/ui/page-header";
-import { listPolicies } from "@/lib/policies/list";
+import { listPolicies } from "@/lib/console/policies/list";
 
 export default async function ImportPage(): Promise<ReactNode> {
   const ctx = await pageContext("reviewer", IMPORT_PATH);

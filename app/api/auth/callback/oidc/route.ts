@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { finishOidcSignIn } from "@/lib/auth/oidc";
-import { operation, route } from "@/lib/http/route";
+import { finishOidcSignIn } from "@/lib/console/access/auth/oidc";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,5 +1,5 @@
-import { activeExceptionsSchema, activeQuerySchema, getActiveExceptions } from "@/lib/exceptions/active";
-import { operation, route } from "@/lib/http/route";
+import { activeExceptionsSchema, activeQuerySchema, getActiveExceptions } from "@/lib/console/records/active-exceptions";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,7 +1,7 @@
-import { operation, route } from "@/lib/http/route";
-import { getPolicy, policyQuerySchema } from "@/lib/policies/get";
-import { MAX_POLICY_BODY_BYTES, policyVersionSchema } from "@/lib/policies/policy";
-import { savePolicy, saveRequestSchema } from "@/lib/policies/save";
+import { operation, route } from "@/lib/console/http/route";
+import { getPolicy, policyQuerySchema } from "@/lib/console/policies/get";
+import { MAX_POLICY_BODY_BYTES, policyVersionSchema } from "@/lib/console/policies/policy";
+import { savePolicy, saveRequestSchema } from "@/lib/console/policies/save";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { CSV_TYPE, exportEvents, exportQuerySchema } from "@/lib/export/export-events";
-import { download, JSON_LINES } from "@/lib/http/download";
-import { operation, route } from "@/lib/http/route";
+import { CSV_TYPE, exportEvents, exportQuerySchema } from "@/lib/console/events/export/export-events";
+import { download, JSON_LINES } from "@/lib/console/http/download";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,5 +1,5 @@
-import { eventGroupsSchema, groupEvents, groupQuerySchema } from "@/lib/audit/group-events";
-import { operation, route } from "@/lib/http/route";
+import { eventGroupsSchema, groupEvents, groupQuerySchema } from "@/lib/console/events/group-events";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

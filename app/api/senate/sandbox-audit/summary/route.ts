@@ -1,6 +1,6 @@
-import { summarise, summarySchema } from "@/lib/audit/summarise";
+import { summarise, summarySchema } from "@/lib/console/events/summarise";
 import { summaryQuerySchema } from "@/lib/events/filters";
-import { operation, route } from "@/lib/http/route";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

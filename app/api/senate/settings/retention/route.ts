@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { getRetention, retentionSchema, setRetention } from "@/lib/settings/retention";
+import { operation, route } from "@/lib/console/http/route";
+import { getRetention, retentionSchema, setRetention } from "@/lib/console/operations/retention/settings";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

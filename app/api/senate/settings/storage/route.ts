@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { runtime } from "@/lib/runtime";
-import { getStorage, storageSchema } from "@/lib/storage/get";
+import { operation, route } from "@/lib/console/http/route";
+import { runtime } from "@/lib/console/base/runtime";
+import { getStorage, storageSchema } from "@/lib/console/operations/get-storage";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,8 +1,8 @@
-import { operation, route } from "@/lib/http/route";
-import { changeWebhook, webhookChangeSchema } from "@/lib/webhooks/change";
-import { getWebhook } from "@/lib/webhooks/get";
-import { removeWebhook } from "@/lib/webhooks/remove";
-import { webhookSchema } from "@/lib/webhooks/webhook";
+import { operation, route } from "@/lib/console/http/route";
+import { changeWebhook, webhookChangeSchema } from "@/lib/console/webhooks/change";
+import { getWebhook } from "@/lib/console/webhooks/get";
+import { removeWebhook } from "@/lib/console/webhooks/remove";
+import { webhookSchema } from "@/lib/console/webhooks/webhook";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation({ summary: "Get a webhook", access: ["admin"], reply: webhookSchema }, ({ ctx, id }) =>

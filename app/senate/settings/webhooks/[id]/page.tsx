@@ -15,11 +15,11 @@ import { SendingOffNotice, WebhookBadge } from "@/components/webhooks/marks";
 import { TestButton } from "@/components/webhooks/test-button";
 import { WebhookFacts, WebhookTrouble } from "@/components/webhooks/webhook-facts";
 import { WebhookMenu } from "@/components/webhooks/webhook-menu";
-import { AppError } from "@/lib/errors";
-import { runtime } from "@/lib/runtime";
+import { AppError } from "@/lib/console/base/errors";
+import { runtime } from "@/lib/console/base/runtime";
 import { visible } from "@/lib/text/visible";
-import { getWebhook } from "@/lib/webhooks/get";
-import { listDeliveries } from "@/lib/webhooks/list-deliveries";
+import { getWebhook } from "@/lib/console/webhooks/get";
+import { listDeliveries } from "@/lib/console/webhooks/list-deliveries";
 
 const PAGE_SIZE = 25;
 const TABS = [

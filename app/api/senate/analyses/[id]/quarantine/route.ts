@@ -1,6 +1,6 @@
-import { quarantineAnalysis, quarantineSchema } from "@/lib/analyses/quarantine";
-import { operation, route } from "@/lib/http/route";
-import { reviewSchema } from "@/lib/reviews/review";
+import { quarantineAnalysis, quarantineSchema } from "@/lib/console/runs/analyses/quarantine";
+import { operation, route } from "@/lib/console/http/route";
+import { reviewSchema } from "@/lib/console/records/review";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

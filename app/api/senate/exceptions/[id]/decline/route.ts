@@ -1,6 +1,6 @@
-import { declineException, requiredNoteSchema } from "@/lib/exceptions/decide";
-import { exceptionSchema } from "@/lib/exceptions/exception";
-import { operation, route } from "@/lib/http/route";
+import { declineException, requiredNoteSchema } from "@/lib/console/reviews/exceptions/decide";
+import { exceptionSchema } from "@/lib/console/records/exception";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

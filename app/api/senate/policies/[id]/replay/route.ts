@@ -1,7 +1,7 @@
-import { operation, route } from "@/lib/http/route";
-import { MAX_POLICY_BODY_BYTES } from "@/lib/policies/policy";
-import { replayPolicy, replayRequestSchema } from "@/lib/replay/replay-policy";
-import { replayReportSchema } from "@/lib/replay/report";
+import { operation, route } from "@/lib/console/http/route";
+import { MAX_POLICY_BODY_BYTES } from "@/lib/console/policies/policy";
+import { replayPolicy, replayRequestSchema } from "@/lib/console/policies/replay/replay-policy";
+import { replayReportSchema } from "@/lib/console/policies/replay/report";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

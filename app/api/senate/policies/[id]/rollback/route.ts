@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { policyVersionSchema } from "@/lib/policies/policy";
-import { rollbackSchema, rollBackPolicy } from "@/lib/policies/roll-back";
+import { operation, route } from "@/lib/console/http/route";
+import { policyVersionSchema } from "@/lib/console/policies/policy";
+import { rollbackSchema, rollBackPolicy } from "@/lib/console/policies/roll-back";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

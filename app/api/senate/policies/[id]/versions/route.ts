@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { listVersions, versionListSchema, versionQuerySchema } from "@/lib/policies/list-versions";
+import { operation, route } from "@/lib/console/http/route";
+import { listVersions, versionListSchema, versionQuerySchema } from "@/lib/console/policies/list-versions";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,7 +1,7 @@
-import { operation, route } from "@/lib/http/route";
-import { assignmentSchema, assignReview } from "@/lib/reviews/assign";
-import { reviewSchema } from "@/lib/reviews/review";
-import { seenQuerySchema } from "@/lib/reviews/unchanged";
+import { operation, route } from "@/lib/console/http/route";
+import { assignmentSchema, assignReview } from "@/lib/console/reviews/assign";
+import { reviewSchema } from "@/lib/console/records/review";
+import { seenQuerySchema } from "@/lib/console/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

@@ -1,7 +1,7 @@
-import { operation, route } from "@/lib/http/route";
-import { claimReview } from "@/lib/reviews/claim";
-import { reviewSchema } from "@/lib/reviews/review";
-import { seenQuerySchema } from "@/lib/reviews/unchanged";
+import { operation, route } from "@/lib/console/http/route";
+import { claimReview } from "@/lib/console/reviews/claim";
+import { reviewSchema } from "@/lib/console/records/review";
+import { seenQuerySchema } from "@/lib/console/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

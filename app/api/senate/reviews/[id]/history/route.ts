@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { getReviewHistory, historySchema } from "@/lib/reviews/history";
+import { operation, route } from "@/lib/console/http/route";
+import { getReviewHistory, historySchema } from "@/lib/console/reviews/history";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,7 +1,7 @@
-import { reopenReview } from "@/lib/reviews/reopen";
-import { reviewSchema } from "@/lib/reviews/review";
-import { operation, route } from "@/lib/http/route";
-import { seenQuerySchema } from "@/lib/reviews/unchanged";
+import { reopenReview } from "@/lib/console/reviews/reopen";
+import { reviewSchema } from "@/lib/console/records/review";
+import { operation, route } from "@/lib/console/http/route";
+import { seenQuerySchema } from "@/lib/console/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { download, JSON_LINES } from "@/lib/http/download";
-import { operation, route } from "@/lib/http/route";
-import { runtime } from "@/lib/runtime";
-import { exportBundle } from "@/lib/seals/bundle";
+import { download, JSON_LINES } from "@/lib/console/http/download";
+import { operation, route } from "@/lib/console/http/route";
+import { runtime } from "@/lib/console/base/runtime";
+import { exportBundle } from "@/lib/console/runs/seals/bundle";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

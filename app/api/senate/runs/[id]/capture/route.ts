@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { captureSchema, getRunCapture } from "@/lib/runs/capture";
+import { operation, route } from "@/lib/console/http/route";
+import { captureSchema, getRunCapture } from "@/lib/console/runs/capture";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

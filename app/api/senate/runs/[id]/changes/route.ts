@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { changesReplySchema, getRunChanges } from "@/lib/runs/changes";
+import { operation, route } from "@/lib/console/http/route";
+import { changesReplySchema, getRunChanges } from "@/lib/console/runs/changes";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { excerptQuerySchema, excerptSchema, getRunExcerpt } from "@/lib/runs/excerpt";
+import { operation, route } from "@/lib/console/http/route";
+import { excerptQuerySchema, excerptSchema, getRunExcerpt } from "@/lib/console/runs/excerpt";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { runtime } from "@/lib/runtime";
-import { checkSeal, sealStatusSchema } from "@/lib/seals/check-seal";
+import { operation, route } from "@/lib/console/http/route";
+import { runtime } from "@/lib/console/base/runtime";
+import { checkSeal, sealStatusSchema } from "@/lib/console/runs/seals/check-seal";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

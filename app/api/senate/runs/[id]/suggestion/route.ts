@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { suggestPolicy } from "@/lib/learning/suggest";
-import { suggestionQuerySchema, suggestionSchema } from "@/lib/learning/suggestion";
+import { operation, route } from "@/lib/console/http/route";
+import { suggestPolicy } from "@/lib/console/policies/suggest";
+import { suggestionQuerySchema, suggestionSchema } from "@/lib/console/policies/suggestion";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

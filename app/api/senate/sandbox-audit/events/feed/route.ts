@@ -1,5 +1,5 @@
-import { feedPageSchema, feedQuerySchema, readFeed } from "@/lib/audit/feed";
-import { operation, route } from "@/lib/http/route";
+import { feedPageSchema, feedQuerySchema, readFeed } from "@/lib/console/events/feed";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

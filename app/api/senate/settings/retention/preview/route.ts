@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { previewQuerySchema, previewRetention, previewSchema } from "@/lib/retention/preview";
+import { operation, route } from "@/lib/console/http/route";
+import { previewQuerySchema, previewRetention, previewSchema } from "@/lib/console/operations/retention/preview";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

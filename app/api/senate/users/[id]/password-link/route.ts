@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { issuePasswordLink } from "@/lib/users/issue-link";
-import { passwordLinkSchema } from "@/lib/users/password-link";
+import { operation, route } from "@/lib/console/http/route";
+import { issuePasswordLink } from "@/lib/console/access/users/issue-link";
+import { passwordLinkSchema } from "@/lib/console/access/users/password-link";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

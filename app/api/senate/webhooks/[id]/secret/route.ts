@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { replaceSecret, secretRequestSchema } from "@/lib/webhooks/replace-secret";
-import { webhookWithSecretSchema } from "@/lib/webhooks/webhook";
+import { operation, route } from "@/lib/console/http/route";
+import { replaceSecret, secretRequestSchema } from "@/lib/console/webhooks/replace-secret";
+import { webhookWithSecretSchema } from "@/lib/console/webhooks/webhook";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

@@ -1,7 +1,7 @@
-import { operation, route } from "@/lib/http/route";
-import { runtime } from "@/lib/runtime";
-import { deliverySchema } from "@/lib/webhooks/delivery";
-import { sendTest } from "@/lib/webhooks/send-test";
+import { operation, route } from "@/lib/console/http/route";
+import { runtime } from "@/lib/console/base/runtime";
+import { deliverySchema } from "@/lib/console/webhooks/delivery";
+import { sendTest } from "@/lib/console/webhooks/send-test";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/http/route";
-import { getVersion } from "@/lib/policies/get-version";
-import { policyVersionSchema } from "@/lib/policies/policy";
+import { operation, route } from "@/lib/console/http/route";
+import { getVersion } from "@/lib/console/policies/get-version";
+import { policyVersionSchema } from "@/lib/console/policies/policy";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

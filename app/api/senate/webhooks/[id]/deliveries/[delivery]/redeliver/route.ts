@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/http/route";
-import { redeliver, redeliverySchema } from "@/lib/webhooks/redeliver";
+import { operation, route } from "@/lib/console/http/route";
+import { redeliver, redeliverySchema } from "@/lib/console/webhooks/redeliver";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

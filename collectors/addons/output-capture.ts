@@ -1,0 +1,92 @@
+import { closeSync, fstatSync } from "node:fs";
+import { Socket } from "node:net";
+import { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
+import type { Policy } from "@/lib/policy/resolve";
+import { sanitiseText } from "../recorder/sanitise";
+import { OutputInspection } from "./inspect/output-inspection";
+import { makePipe } from "../linux/spawn";
+import { writeAllLater } from "@/lib/node/system/output";
+import type { RunOptions } from "../plan/options";
+import type { Prepared, PreparationHooks } from "../run/prepare";
+
+const TAIL_LENGTH = 16 * 1024;
+/** Kept beyond the tail, so that a secret which straddles its start is still recognised. */
+const OVERLAP_BYTES = 8192;
+/** A process that a dry run left behind may hold the pipes open for ever. */
+const QUIET_MS = 200;
+
+export function isSameFile(a: number, b: number): boolean {
+  const [first, second] = [fstatSync(a), fstatSync(b)];
+  return first.dev === second.dev && first.ino === second.ino;
+}
+
+interface CaptureUses {
+  keepsTail: boolean;
+  inspection?: OutputInspection;
+}
+
+/** Passes the job's stdout and stderr on through pipes, to keep the end of what it printed or to inspect it. */
+export class OutputCapture {
+  /** What the job gets as its descriptors 0 to 2. */
+  readonly stdio: [number, number, number];
+  private readonly copies: Promise<unknown>[] = [];
+  private tail = Buffer.alloc(0);
+  private writesUnderWay = 0;
+  private chunks = 0;
+
+  constructor(
+    private readonly uses: CaptureUses,
+    private readonly notice: (line: string) => void,
+  ) {
+    // One pipe keeps the order of the two where they end up together.
+    const isJoined = isSameFile(1, 2);
+    const stdout = this.relay(1, isJoined ? "output" : "stdout");
+    this.stdio = [0, stdout, isJoined ? stdout : this.relay(2, "stderr")];
+  }
+
+  /** Once the job has ended: waits until its output has been passed on, and gives the redacted tail. */
+  async finish(): Promise<string | undefined> {
+    for (const writer of new Set(this.stdio.slice(1))) closeSync(writer);
+    const drained = Promise.all(this.copies).then(() => true);
+    let hasEnded = false;
+    for (let seen = -1; !hasEnded && (seen !== this.chunks || this.writesUnderWay > 0);) {
+      seen = this.chunks;
+      // After a stall, timers fire before pipes are read.
+      hasEnded = await Promise.race([drained, pause(QUIET_MS).then(() => nextTurn(false))]);
+    }
+    for (const line of (await this.uses.inspection?.finish(hasEnded)) ?? []) this.notice(line);
+    return this.uses.keepsTail ? sanitiseText(this.tail.toString()).slice(-TAIL_LENGTH) : undefined;
+  }
+
+  private relay(destination: number, stream: string): number {
+    const { reader, writer } = makePipe();
+    const sink = new Writable({
+      write: (chunk: Buffer, _, done) => {
+        const { keepsTail, inspection } = this.uses;
+        if (keepsTail) this.tail = Buffer.concat([this.tail, chunk]).subarray(-TAIL_LENGTH - OVERLAP_BYTES);
+        this.writesUnderWay++;
+        Promise.all([writeAllLater(destination, chunk), inspection?.take(stream, chunk)])
+          .finally(() => {
+            this.writesUnderWay--;
+            this.chunks++;
+          })
+          .then(() => done(), done);
+      },
+    });
+    // A failed write closes the pipe, and the job gets the SIGPIPE that it would have got directly.
+    this.copies.push(pipeline(new Socket({ fd: reader, writable: false }), sink).catch(() => undefined));
+    return writer;
+  }
+}
+
+export async function openCapture(
+  { captureOutput, inspectOutput }: RunOptions,
+  policy: Policy,
+  { notice, defer }: PreparationHooks,
+): Promise<Pick<Prepared, "capture" | "inspection">> {
+  const inspection = inspectOutput ? await OutputInspection.open(policy) : undefined;
+  defer(() => inspection?.close());
+  return { inspection, capture: new OutputCapture({ keepsTail: captureOutput, inspection }, notice) };
+}

@@ -1,0 +1,172 @@
+import { dirname } from "node:path";
+import { collectorCode } from "@/collectors/linux/built-files";
+import { UserError } from "@/lib/node/system/errors";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+import { blockedInWritableGaps } from "@/collectors/sandbox/isolation/landlock";
+import { planMounts } from "@/collectors/sandbox/isolation/mounts";
+import type { EnclosedLevel } from "@/collectors/sandbox/isolation/names";
+import { UNCONFINED } from "@/collectors/sandbox/isolation/off";
+import type { Limits } from "@/collectors/sandbox/limits/flags";
+import { describeGaps, planLimits } from "@/collectors/sandbox/limits/plan";
+import { surveyProtection, writableIn, type Containment, type ContainmentRequest } from "../host/containment";
+import { missingFolderGaps } from "@/collectors/sandbox/isolation/gaps";
+import { Enclosure, type Venue } from "./container";
+import { Engine } from "./engine";
+import { ensureImage } from "./images";
+import { KeptContainer } from "./kept-container";
+import { mountsInImage, mountsOverHost, withMasks, type Mount } from "./mounts";
+import { runFolder } from "./project";
+import { findRunsc, runscVenue } from "./runsc";
+import { portableRuntime } from "./runtime";
+
+export interface EnclosureRequest extends ContainmentRequest {
+  level: EnclosedLevel;
+}
+
+/** What the gate, and gVisor itself, need beside the job. */
+const ROOM = {
+  container: { bytes: 160 * 2 ** 20, tasks: 64 },
+  gvisor: { bytes: 384 * 2 ** 20, tasks: undefined },
+};
+
+const NO_LANDLOCK: Degradation = {
+  id: "no_landlock",
+  message:
+    "There is no Landlock in there, so a job that races the gate could read what is mounted but not allowed, or disturb the gate.",
+};
+const UNJUDGED_LISTENERS: Degradation = {
+  id: "gvisor_sockets",
+  message:
+    "gVisor does not lend the gate a socket, so a listener is recorded with the port that it asked for, which may be 0.",
+};
+
+function withRoom({ memoryBytes, cpuPercent, maxTasks }: Limits, level: EnclosedLevel): Limits {
+  const { bytes, tasks } = ROOM[level];
+  // gVisor's own threads on the host do not follow the job's, so there the gate alone counts tasks.
+  return {
+    memoryBytes: memoryBytes && memoryBytes + bytes,
+    cpuPercent,
+    maxTasks: maxTasks && tasks && maxTasks + tasks,
+  };
+}
+
+async function containerVenue(
+  { runId, level, options, hooks }: EnclosureRequest,
+  jobMounts: Mount[],
+  writable: string[],
+  folder: string,
+): Promise<Venue> {
+  const engine = Engine.find(writable);
+  const runsc = level === "gvisor" ? findRunsc(writable) : undefined;
+  const { node, script, mounts: ownMounts } = portableRuntime();
+  const kept = options.keepContainer ? new KeptContainer(engine, hooks.notice, hooks.signal) : undefined;
+  const image = await (kept ? kept.image(options) : ensureImage(engine, options, hooks.notice, hooks.signal));
+  const plan = {
+    image,
+    mounts: [...jobMounts, ...ownMounts],
+    limits: withRoom(options.limits, level),
+    runsc,
+  };
+  if (kept) {
+    const { name, release } = await kept.enter(plan, [...node, script, "idle"]);
+    hooks.defer(release);
+    return {
+      argv: [engine.program, "exec", "--interactive", name, ...node, script],
+      node,
+      image,
+      destroy: () => engine.remove(name),
+    };
+  }
+  const name = `sandbox-audit-${runId}`;
+  const mounts = withMasks(plan.mounts, folder);
+  const args = await engine.runArguments(name, { ...plan, mounts }, ["--interactive"], [...node, script]);
+  return { argv: [engine.program, ...args], node, image, destroy: () => engine.remove(name) };
+}
+
+/** Starts the container or sandbox, and the gate in it. Whatever is missing refuses the run: nothing weaker stands in. */
+export async function planEnclosure(given: EnclosureRequest): Promise<Containment> {
+  const { runId, level, options, loaded, surroundings, machine, hooks } = given;
+  if (machine.noKernelAccess)
+    throw new UserError(`Isolation ${level} cannot be had: ${machine.noKernelAccess}.`);
+  // First, since only what exists can be masked.
+  const folder = runFolder(hooks.defer);
+  const { context } = surroundings;
+  // The job's streams are pipes in there, and the host's files behind the collector's are none of its business.
+  context.stdio = [];
+  const { hasImage } = context;
+  const { request, protectedFiles, gaps } = surveyProtection({
+    ...given,
+    machine: { ...machine, noTracing: undefined },
+  });
+  // In a container the gate judges these by their content, and a mount would keep it from replacing them.
+  if (level === "container")
+    request.protectedPaths = request.protectedPaths.filter((path) => path.endsWith("/hooks"));
+  const needed = hasImage ? [] : collectorCode();
+  const mountPlan = planMounts({ ...request, machine: { ...request.machine, noLandlock: "not known yet" } }, [
+    ...needed,
+    process.cwd(),
+  ]);
+  const { mounts, privateTemporary } = hasImage
+    ? mountsInImage(mountPlan, request)
+    : mountsOverHost(mountPlan, request, needed);
+  context.privateTemporary = privateTemporary;
+
+  // An engine makes the cgroup itself. Without one, systemd does.
+  const limits = planLimits(hasImage ? {} : withRoom(options.limits, level), runId, true);
+  let venue: Venue;
+  if (hasImage) venue = await containerVenue(given, mounts, writableIn(request), folder);
+  else {
+    const direct = runscVenue(findRunsc(writableIn(request)), withMasks(mounts, folder), folder);
+    const environment = Object.fromEntries(limits.environment.map((each) => each.split(/=(.*)/s)));
+    venue = { ...direct, argv: [...limits.wrapper, ...direct.argv], environment };
+  }
+
+  const { repositories } = protectedFiles.found;
+  const enclosure = new Enclosure(venue, {
+    ...{ level, mode: options.mode, policy: loaded.policy, context, limits: options.limits },
+    folder: process.cwd(),
+    oldPaths: [...repositories, ...repositories.map(dirname), ...mountPlan.writable],
+    widened: mountPlan.widened,
+  });
+  hooks.defer(() => enclosure.close());
+  const ready = await enclosure.prepare();
+  context.aliases = ready.aliases;
+  context.matches = ready.matches;
+
+  const obstacle =
+    level === "gvisor"
+      ? "the cgroup cannot be read from inside gVisor"
+      : "the container's cgroup does not have it";
+  const unheld = describeGaps(
+    hasImage ? options.limits : { maxTasks: options.limits.maxTasks },
+    { held: ready.held, obstacle },
+    true,
+  );
+  const degradations = [
+    ...(ready.hasLandlock ? [] : [NO_LANDLOCK]),
+    ...ready.degradations,
+    ...(level === "gvisor" ? [UNJUDGED_LISTENERS] : []),
+    ...blockedInWritableGaps(request, mountPlan.isMasked),
+    ...[
+      ...mountPlan.degradations,
+      ...gaps,
+      ...missingFolderGaps(request.zones),
+      ...limits.degradations,
+      ...unheld,
+    ],
+  ];
+  const { image } = enclosure;
+  const reason = `Isolation is ${level}, as asked, ${image ? `in the image ${image.name} (${image.digest})` : "over the host's files"}.`;
+  const isolation = { ...UNCONFINED, confines: true, degradations: [] };
+  const watched = options.mode === "enforce" ? protectedFiles : undefined;
+  return {
+    level,
+    reason,
+    isolation,
+    protectedFiles: watched,
+    limits,
+    gate: undefined,
+    degradations,
+    enclosure,
+  };
+}

@@ -1,0 +1,21 @@
+import type { Policy } from "@/lib/policy/resolve";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+
+const SAMPLED: Degradation = {
+  id: "sampled",
+  message:
+    "This run is sampled from /proc: whatever lasts less than a second can be missed, and what is seen has already happened.",
+};
+
+/** What sampling cannot tell about a job under this policy. */
+export function blindSpots({ network }: Policy): Degradation[] {
+  const lead = "Sampling sees addresses and not names";
+  if (network.mode === "allowlist" && network.allowed_domains.length > 0) {
+    const message = `${lead}, so a connection to an unknown public address on an allowed port is recorded but stops nothing.`;
+    return [SAMPLED, { id: "names_unseen", message }];
+  }
+  if (network.mode === "blocklist" && network.blocked_domains.length > 0) {
+    return [SAMPLED, { id: "names_unseen", message: `${lead}, so blocked_domains has no effect.` }];
+  }
+  return [SAMPLED];
+}

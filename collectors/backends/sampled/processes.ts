@@ -1,0 +1,123 @@
+import type { EventDetail } from "@/lib/events/types";
+import type { ProcessCountAttempt } from "@/lib/policy/attempt";
+import { lastComponent } from "@/lib/text/path-map";
+import { isNotable, type Referee } from "@/collectors/recorder/event-recorder";
+import { readCommandLine, readProgram } from "@/collectors/linux/proc/command-line";
+import { listProcNumbers } from "@/collectors/linux/proc/read";
+import type { ProcessStat } from "@/collectors/linux/proc/stat";
+import { withoutDeletedMark } from "./files";
+import { currentStat } from "./process-control";
+
+export interface Member {
+  stat: ProcessStat;
+  /** Its maker, or that one's nearest ancestor still running: a double fork hides nothing. */
+  parent: Member | undefined;
+  depth: number;
+  program: string;
+  argv: string[];
+  /** The files that it had open at the last look. Undefined before the first. */
+  held: Set<string> | undefined;
+}
+
+/** The id to read a process by. Once its first thread has exited, only the others show anything. */
+export function viewOf({ pid, state }: ProcessStat): number {
+  return state === "Z" ? (listProcNumbers(`${pid}/task`).find((tid) => tid !== pid) ?? pid) : pid;
+}
+
+/** Turns successive listings of a job's processes into spawns, execs and exits, and judges them. */
+export class ProcessWatch {
+  readonly members = new Map<number, Member>();
+
+  constructor(private readonly referee: Referee) {}
+
+  /** `exitDetail` is what the caller knows of how a process ended. */
+  update(listing: ProcessStat[], exitDetail: (pid: number) => EventDetail = () => ({})): void {
+    this.dropEnded(listing, exitDetail);
+    const childCounts = new Map<Member | undefined, number>();
+    const countChild = ({ parent }: Member): number => {
+      const count = (childCounts.get(parent) ?? 0) + 1;
+      childCounts.set(parent, count);
+      return count;
+    };
+    this.members.forEach(countChild);
+
+    for (const stat of listing) {
+      const known = this.members.get(stat.pid);
+      const member = known ?? this.add(stat);
+      member.stat = stat;
+      if (!known) this.noteSpawn(member, countChild(member));
+      this.noteProgram(member, !known);
+    }
+  }
+
+  private dropEnded(listing: ProcessStat[], exitDetail: (pid: number) => EventDetail): void {
+    const starts = new Map(listing.map(({ pid, startTicks }) => [pid, startTicks]));
+    const hasEnded = ({ stat }: Member): boolean => starts.get(stat.pid) !== stat.startTicks;
+    for (const [pid, member] of this.members) {
+      while (member.parent && hasEnded(member.parent)) member.parent = member.parent.parent;
+      if (!hasEnded(member)) continue;
+      this.members.delete(pid);
+      const detail = { program: member.program, ...exitDetail(pid), sampled: true };
+      this.referee.note({ kind: "process_exit", target: member.program, pid, detail });
+    }
+  }
+
+  private add(stat: ProcessStat): Member {
+    // An orphan that the collector adopted counts against the main process, which was the first member.
+    const [first] = this.members.values();
+    const parent = stat.ppid === process.pid ? first : this.members.get(stat.ppid);
+    const member: Member = {
+      stat,
+      parent,
+      depth: parent ? parent.depth + 1 : 0,
+      program: parent?.program ?? stat.name,
+      argv: parent?.argv ?? [],
+      held: undefined,
+    };
+    this.members.set(stat.pid, member);
+    return member;
+  }
+
+  private noteSpawn({ stat, parent, depth }: Member, siblings: number): void {
+    if (!parent) return;
+    const detail = { ppid: stat.ppid, depth, program: parent.program, sampled: true };
+    this.referee.note({ kind: "process_spawn", target: parent.program, pid: stat.pid, detail });
+    this.judgeCount(parent, { kind: "process_fanout", value: siblings }, "children");
+    this.judgeCount(parent, { kind: "process_depth", value: depth }, "depth");
+  }
+
+  private judgeCount({ stat, program, argv }: Member, attempt: ProcessCountAttempt, figure: string): void {
+    const { evaluator } = this.referee;
+    const verdict = evaluator.judge(attempt);
+    if (!isNotable(verdict)) return;
+    const limit = verdict.allowed ? undefined : Number(verdict.entry);
+    const detail = { [figure]: attempt.value, limit, program, argv, sampled: true };
+    this.referee.rule({ kind: attempt.kind, target: program, pid: stat.pid, detail }, verdict, "none");
+  }
+
+  private noteProgram(member: Member, isNew: boolean): void {
+    const { pid, name } = member.stat;
+    const link = readProgram(viewOf(member.stat));
+    const argv = readCommandLine(viewOf(member.stat));
+    // Without memory it is exiting, which also hides its program.
+    if (!currentStat(member.stat)?.rssBytes && link === undefined) return;
+    if (link === undefined) {
+      const message = `The files and sockets of process ${pid} (${name}) cannot be read: it is another user's, or not dumpable. Watch as root.`;
+      this.referee.degrade({ id: "unreadable_process", message });
+    }
+    const program = link === undefined ? name : withoutDeletedMark(link);
+    // Later on, new arguments alone are more often a new title than a new program.
+    const isSame = program === member.program && (!isNew || argv.join("\0") === member.argv.join("\0"));
+    if (isSame || argv.length === 0 || !currentStat(member.stat)) return;
+    Object.assign(member, { program, argv });
+
+    const sighting = { kind: "process_exec", target: program, pid } as const;
+    // A script runs as its interpreter, but gives the process its name.
+    const script = argv.slice(1, 3).find((argument) => lastComponent(argument) === name);
+    const attempt = { kind: "process_exec", path: program, requested: script ?? argv[0] } as const;
+    const detail = { program, argv, requested: attempt.requested, sampled: true };
+    const verdict = link === undefined ? undefined : this.referee.evaluator.judge(attempt);
+    if (verdict && isNotable(verdict)) this.referee.rule({ ...sighting, detail }, verdict, "none");
+    else this.referee.note({ ...sighting, detail });
+  }
+}

@@ -1,0 +1,126 @@
+import { getServers } from "node:dns";
+import { isIP } from "node:net";
+import type { EventDetail } from "@/lib/events/types";
+import { normalAddress } from "@/lib/policy/addresses";
+import type { ConnectAttempt, Verdict } from "@/lib/policy/attempt";
+import type { Referee } from "@/collectors/recorder/event-recorder";
+import { readProcLink } from "@/collectors/linux/proc/read";
+import type { InternetSocket } from "@/collectors/linux/proc/sockets";
+import { AllowedNames } from "./allowed-names";
+import { judgeConnection, namesAllowedBy } from "./connection-rules";
+import { viewOf, type Member } from "./processes";
+import { isListening, listensAt, SocketTable, spell } from "./socket-table";
+
+/** A job's sockets by inode, each with the first process that holds it. */
+export type Holders = ReadonlyMap<number, Member>;
+
+/** `gone`: the other end has closed, and was never seen. */
+type Peer = ConnectAttempt["listener"] | "gone";
+
+const MAX_REMEMBERED_LISTENERS = 1024;
+
+/** Judges the TCP and UDP sockets that a job's processes hold. */
+export class SocketWatch {
+  /** For each socket still open, the state in which it was last judged. */
+  private judged = new Map<number, string>();
+  private pastListeners: InternetSocket[] = [];
+  private readonly names: AllowedNames;
+  private readonly nameServers = getServers().filter(isIP).map(normalAddress);
+  private readonly awaitingNames = new Set<Promise<void>>();
+
+  constructor(private readonly referee: Referee) {
+    this.names = new AllowedNames(namesAllowedBy(referee.evaluator.policy));
+  }
+
+  update(holders: Holders): void {
+    this.judged = new Map([...this.judged].filter(([inode]) => holders.has(inode)));
+    const pids = [...new Set(holders.values())].map(({ stat }) => viewOf(stat));
+    const namespaces = new Map(pids.map((pid) => [readProcLink(`${pid}/ns/net`), pid]));
+    for (const pid of namespaces.values()) {
+      const table = new SocketTable(pid);
+      for (const socket of table.sockets) {
+        const member = holders.get(socket.inode);
+        const stage = `${spell(socket.remote)} ${socket.state === "syn-sent"}`;
+        if (!member || this.judged.get(socket.inode) === stage) continue;
+        const wasDialling = this.judged.get(socket.inode) === `${spell(socket.remote)} true`;
+        this.judged.set(socket.inode, stage);
+        if (isListening(socket)) this.judgeListener(member, socket, table);
+        else if (wasDialling || !this.wasAccepted(socket, table)) {
+          this.judgeConnection(member, socket, this.peerOf(socket, table, holders), wasDialling);
+        }
+      }
+    }
+  }
+
+  /** Resolves once every connection that was seen has been recorded. */
+  async settled(): Promise<void> {
+    await Promise.all(this.awaitingNames);
+  }
+
+  private judgeListener(member: Member, socket: InternetSocket, table: SocketTable): void {
+    const { protocol, local } = socket;
+    this.pastListeners = [...this.pastListeners.slice(-MAX_REMEMBERED_LISTENERS), socket];
+    // Sending a datagram binds a socket too.
+    if (protocol === "udp" && table.isClientPort(local.port)) return;
+    const verdict = this.referee.evaluator.judge({ kind: "net_listen", ...local });
+    this.record(member, "net_listen", spell(local), verdict, { op: "listen", protocol });
+    if (verdict.rule !== "loopback_only") return;
+    const message = `The job listens on ${spell(local)}, and sampling cannot keep that to loopback.`;
+    this.referee.degrade({ id: "open_listener", message });
+  }
+
+  /** The kernel does not say which end dialled. */
+  private wasAccepted(socket: InternetSocket, table: SocketTable): boolean {
+    const { local, remote, state } = socket;
+    if (state === "syn-sent") return false;
+    if (table.listenerAt(socket, local)) return true;
+    if (table.staysHere(socket) && table.listenerAt(socket, remote)) return false;
+    if (this.pastListeners.some((listener) => listensAt(listener, socket, local))) return true;
+    return !table.isClientPort(local.port) && table.isClientPort(remote.port);
+  }
+
+  private peerOf(socket: InternetSocket, table: SocketTable, holders: Holders): Peer {
+    if (!table.staysHere(socket)) return undefined;
+    const ends = [table.peerOf(socket), table.listenerAt(socket, socket.remote)];
+    const inodes = ends.flatMap((end) => end?.inode || []);
+    if (inodes.some((inode) => holders.has(inode))) return "job";
+    if (inodes.length > 0) return "other";
+    if (this.pastListeners.some((listener) => listensAt(listener, socket, socket.remote))) return "job";
+    if (socket.protocol === "udp") return "none";
+    // With the connection still up and no end of it here, the firewall has sent it elsewhere.
+    return socket.state === "established" && !ends[0] ? "other" : "gone";
+  }
+
+  private judgeConnection(member: Member, socket: InternetSocket, peer: Peer, wasDialling: boolean): void {
+    const { protocol, remote, state } = socket;
+    // Resolvers connect to port 0 to learn a route, and send nothing.
+    const listener = remote.port === 0 ? "none" : peer === "gone" ? undefined : peer;
+    const attempt = { kind: "net_connect", protocol, ...remote, listener } as const;
+    const succeeded = state !== "syn-sent" && peer !== "gone" && listener !== "none";
+    const seen = { attempt, succeeded, toNameServer: this.nameServers.includes(remote.address) };
+    const { evaluator, enforcing } = this.referee;
+    const verdict = judgeConnection(evaluator, seen, enforcing);
+    if (wasDialling && (verdict.allowed || verdict.needsName)) return;
+
+    const detail = { op: "connect", protocol, address: remote.address, listener, state };
+    if (!verdict.needsName) return this.record(member, "net_connect", spell(remote), verdict, detail);
+    const recorded = this.names.nameOf(remote.address).then((host) => {
+      this.awaitingNames.delete(recorded);
+      const final = host === undefined ? verdict : evaluator.judge({ ...attempt, host });
+      const naming = host === undefined ? { name_unknown: true } : { host };
+      this.record(member, "net_connect", spell(remote), final, { ...detail, ...naming });
+    });
+    this.awaitingNames.add(recorded);
+  }
+
+  private record(
+    { stat, program, argv }: Member,
+    kind: "net_connect" | "net_listen",
+    target: string,
+    verdict: Verdict,
+    facts: EventDetail,
+  ): void {
+    const detail = { ...facts, program, ...(verdict.allowed ? {} : { argv }), sampled: true };
+    this.referee.rule({ kind, target, pid: stat.pid, detail }, verdict, "none");
+  }
+}

@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import { uptime } from "node:os";
+import { expandPath, type RunContext } from "@/lib/policy/context";
+import { splitPattern } from "@/lib/policy/path-pattern";
+import type { Policy } from "@/lib/policy/resolve";
+import { fieldOf, readProcLink, readProcText } from "@/collectors/linux/proc/read";
+import type { ProcessStat } from "@/collectors/linux/proc/stat";
+import { kernelUnits } from "@/collectors/linux/proc/units";
+import { realPath } from "@/collectors/linux/second-names";
+import { realHome } from "@/collectors/sandbox/view/host-facts";
+
+/** The places that belong to a process which something else started. */
+export interface WatchedFolders {
+  home: string;
+  /** Its account's home and the collector's, where the same names are as secret. */
+  otherHomes: string[];
+  temporary: string;
+  current: string | undefined;
+  /** Its environment, which says where its tools are. */
+  variables: Record<string, string>;
+}
+
+function accountHome(pid: number): string | undefined {
+  const uid = fieldOf(readProcText(`${pid}/status`) ?? "", "Uid");
+  try {
+    const accounts = readFileSync("/etc/passwd", "utf8").split("\n");
+    const home = accounts.map((line) => line.split(":")).find((fields) => fields[2] === uid)?.[5];
+    return home ? realPath(home) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function foldersOf(pid: number): WatchedFolders {
+  const variables = (readProcText(`${pid}/environ`) ?? "").split("\0");
+  const folderIn = (name: string): string | undefined => {
+    const value = variables.find((variable) => variable.startsWith(`${name}=/`))?.slice(name.length + 1);
+    return value && realPath(value);
+  };
+  const homes = [folderIn("HOME"), accountHome(pid), realHome()].flatMap((path) => path ?? []);
+  const [home = "/", ...otherHomes] = new Set(homes);
+  const temporary = folderIn("TMPDIR");
+  return {
+    home,
+    otherHomes,
+    temporary: temporary && ![...homes, "/"].includes(temporary) ? temporary : realPath("/tmp"),
+    current: readProcLink(`${pid}/cwd`),
+    variables: Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s))),
+  };
+}
+
+/** Otherwise a job could unblock its account's keys by being started with another HOME. */
+export function blockInOtherHomes(policy: Policy, context: RunContext, { otherHomes }: WatchedFolders): void {
+  const blocked = [...policy.fs_reads.blocked_prefixes, ...policy.fs_writes.blocked_prefixes];
+  for (const entry of new Set(blocked.filter((path) => path.startsWith("~/")))) {
+    const { base } = splitPattern(entry);
+    const path = expandPath(base, context);
+    const others = otherHomes.map((home) => realPath(expandPath(base, { ...context, home })));
+    context.aliases[path] = [...(context.aliases[path] ?? []), ...others];
+  }
+}
+
+export function startTimeMs({ startTicks }: ProcessStat): number {
+  return Date.now() - 1000 * (uptime() - startTicks / kernelUnits().ticksPerSecond);
+}

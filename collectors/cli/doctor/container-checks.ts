@@ -1,0 +1,57 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { check, type Check } from "./checks";
+import { messageOf } from "@/lib/node/system/errors";
+import { Engine } from "@/collectors/backends/container/engine";
+import { findRunsc, runscVenue } from "@/collectors/backends/container/runsc";
+import { runTool } from "@/collectors/backends/container/tool";
+
+/** What works, or else why it does not. */
+async function outcomeOf(trial: () => Promise<string>): Promise<[gap: string | undefined, works: string]> {
+  try {
+    return [undefined, await trial()];
+  } catch (error) {
+    return [
+      messageOf(error)
+        .replace(/\.? See `sandbox-audit doctor`\.$/, "")
+        .split("\n")[0],
+      "",
+    ];
+  }
+}
+
+async function tryEngine(): Promise<string> {
+  const engine = Engine.find([process.cwd()]);
+  await engine.call(["info"]);
+  return `${engine.name} answers`;
+}
+
+async function tryGvisor(): Promise<string> {
+  const runsc = findRunsc([process.cwd()]);
+  const folder = mkdtempSync(join(tmpdir(), "audit-enclosure-"));
+  try {
+    await runTool(runscVenue(runsc, [], folder, [process.execPath, "--version"]).argv);
+    return "runsc works";
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+export async function enclosureChecks(): Promise<Check[]> {
+  const [engine, gvisor] = await Promise.all([outcomeOf(tryEngine), outcomeOf(tryGvisor)]);
+  return [
+    check(
+      "container",
+      "Run in an image",
+      ...engine,
+      "Install podman (with crun and uidmap), or docker. Only --isolation container needs it.",
+    ),
+    check(
+      "gvisor",
+      "Run on a second kernel",
+      ...gvisor,
+      "Install runsc, and allow it user namespaces. Only --isolation gvisor needs it.",
+    ),
+  ];
+}

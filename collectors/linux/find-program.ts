@@ -1,0 +1,22 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { encodeBytes } from "./byte-strings";
+
+const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+
+function isRunnable(path: string): boolean {
+  try {
+    accessSync(encodeBytes(path), constants.X_OK);
+    return statSync(encodeBytes(path)).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Searches a PATH as a shell does. A name with a slash is taken as it is. */
+export function findProgram(name: string, searchPath = DEFAULT_PATH): string | undefined {
+  if (name.includes("/")) return name;
+  return searchPath
+    .split(":")
+    .map((folder) => `${folder || "."}/${name}`)
+    .find(isRunnable);
+}

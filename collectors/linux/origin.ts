@@ -1,0 +1,26 @@
+import { lstatSync, type Stats } from "node:fs";
+import { fsPath } from "./byte-strings";
+
+/** What tells the files that a run made from those it found. Plain data, so the gate's thread can have it. */
+export interface RunOrigin {
+  startedAtMs: number;
+  /** Inodes of the repositories found before the run and of their folders, for where no birth time is kept. */
+  oldInodes: number[];
+  /** Where `JobPlaces` keeps its record, which tells what earlier runs may have made. */
+  placesFolder?: string;
+}
+
+export function linkStatus(path: string): Stats | undefined {
+  try {
+    return lstatSync(fsPath(path), { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The path's inode, if the run made it. Unlike the other times, a birth time cannot be set. */
+export function inodeIfNew(path: string, origin: RunOrigin): number | undefined {
+  const status = linkStatus(path);
+  if (!status || origin.oldInodes.includes(status.ino)) return undefined;
+  return status.birthtimeMs === 0 || status.birthtimeMs >= origin.startedAtMs ? status.ino : undefined;
+}

@@ -1,0 +1,67 @@
+import { readProcLink, listProcNumbers } from "./proc/read";
+import { ERRNO, OPEN } from "./constants";
+import { syscall, words } from "./libc";
+import { borrowDescriptor } from "./socket";
+
+/** No kernel has a call of this number. The filter passes it to the listener, and the gate turns an `open` into it. */
+export const HANDOVER_CALL = 0x3fff;
+
+const SECCOMP_IOCTL_NOTIF = {
+  RECV: 0xc0502100,
+  SEND: 0xc0182101,
+  ADDFD: 0x40182103,
+  SET_FLAGS: 0x40082104,
+} as const;
+const SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP = 1;
+const NOTIFICATION = { size: 80, id: 0, pid: 8 } as const;
+const POLLIN = 1;
+
+/** The seccomp listener of a job's filter: the one way to put a descriptor into another process. */
+export class SeccompListener {
+  private readonly notification = Buffer.alloc(NOTIFICATION.size);
+
+  private constructor(private readonly descriptor: number) {
+    // Spares waking another core. Kernels before 6.6 refuse it, and are only slower.
+    syscall("ioctl", descriptor, SECCOMP_IOCTL_NOTIF.SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+  }
+
+  /** Takes it from the launcher, before its exec closes it. Undefined where it has none, or may not lend it. */
+  static takeFrom(pid: number): SeccompListener | undefined {
+    const own = listProcNumbers(`${pid}/fd`).find(
+      (fd) => readProcLink(`${pid}/fd/${fd}`) === "anon_inode:seccomp notify",
+    );
+    const descriptor = own === undefined ? -1 : borrowDescriptor(pid, pid, own);
+    return descriptor < 0 ? undefined : new SeccompListener(descriptor);
+  }
+
+  /** Waits up to a millisecond for a notification. */
+  hasNotification(): boolean {
+    const polled = words(this.descriptor + POLLIN * 2 ** 32);
+    return (
+      syscall("ppoll", polled, 1, words(0, 1_000_000), null) > 0 && (polled.readUInt16LE(6) & POLLIN) !== 0
+    );
+  }
+
+  /**
+   * Waits for a notification, and answers it with a copy of `descriptor` if it is from this thread.
+   * False when a signal, to the gate or to the thread, came first.
+   */
+  handOver(tid: number, descriptor: number, closeOnExec: boolean): boolean {
+    const { notification } = this;
+    if (syscall("ioctl", this.descriptor, SECCOMP_IOCTL_NOTIF.RECV, notification.fill(0)) < 0) return false;
+    const id = notification.readBigUInt64LE(NOTIFICATION.id);
+    const isAwaited = notification.readUInt32LE(NOTIFICATION.pid) === tid;
+    // SECCOMP_ADDFD_FLAG_SEND would save a step, but a signal to the gate then makes the job's call return 0.
+    const adding = words(id, BigInt(descriptor) << 32n, BigInt(closeOnExec ? OPEN.CLOSE_ON_EXEC : 0) << 32n);
+    const result = isAwaited ? this.persist(SECCOMP_IOCTL_NOTIF.ADDFD, adding) : -ERRNO.ENOSYS;
+    this.persist(SECCOMP_IOCTL_NOTIF.SEND, words(id, Math.max(result, 0), Math.min(result, 0) >>> 0));
+    return isAwaited;
+  }
+
+  private persist(request: number, argument: Buffer): number {
+    let result;
+    do result = syscall("ioctl", this.descriptor, request, argument);
+    while (result === -ERRNO.EINTR);
+    return result;
+  }
+}

@@ -1,0 +1,140 @@
+import {
+  isAtLeast,
+  type EventDetail,
+  type EventKind,
+  type Observation,
+  type RunMode,
+} from "@/lib/events/types";
+import type { Verdict } from "@/lib/policy/attempt";
+import type { Evaluator } from "@/lib/policy/engine/evaluator";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
+import { Folder, timestamp } from "./deduplicator";
+
+/** An attempt as it will be recorded. */
+export interface Sighting {
+  kind: EventKind;
+  target: string;
+  pid?: number;
+  detail: EventDetail;
+}
+
+/** Something that was asked for and cannot be had. */
+export interface Degradation {
+  id: string;
+  message: string;
+}
+
+/** `flag`: the attempt is only stopped if it quarantines. `none`: it has already happened. */
+export type Power = "block" | "flag" | "none";
+
+/** Whether an attempt that otherwise goes unrecorded when it is allowed needs an event. */
+export function isNotable({ allowed, rule }: Verdict): boolean {
+  return !allowed || rule === EXCEPTION_RULE;
+}
+
+/** What a verdict rests on beside the target. Only attempts that agree in it are repeats of each other. */
+function factsKey(kind: EventKind, detail: EventDetail): string {
+  if (kind === "fs_read" || kind === "fs_write") {
+    return `${detail.op} ${detail.exists} ${detail.foreign} ${detail.in_new_repository} ${detail.finding} ${detail.futile} ${detail.reason}`;
+  }
+  const { op, protocol, host, address, listener, intent, requested, children, depth } = detail;
+  return [op, protocol, host, address, listener, intent, requested, children, depth].join(" ");
+}
+
+/** Turns the policy's verdicts into what happens in this run's mode, and into events. */
+export class Referee {
+  /** The first attempt that was bad enough to stop the job. */
+  cause: Observation | undefined;
+  readonly enforcing: boolean;
+  private readonly folder: Folder;
+  private readonly announced = new Set<string>();
+
+  constructor(
+    readonly evaluator: Evaluator,
+    mode: RunMode,
+    private readonly emit: (event: Observation) => void,
+  ) {
+    this.enforcing = mode === "enforce";
+    this.folder = new Folder(emit);
+  }
+
+  /** Whether an attempt with this verdict may go ahead. */
+  lets(verdict: Verdict): boolean {
+    return verdict.allowed || !(this.enforcing || verdict.guard);
+  }
+
+  /** Records the attempt, and says whether it may go ahead. */
+  rule(sighting: Sighting, verdict: Verdict, power: Power = "block"): boolean {
+    const { kind, pid, detail } = sighting;
+    const { allowed, severity, rule, foldInto } = verdict;
+    const stops = this.enforcing && !allowed && this.evaluator.quarantines(severity);
+    const blocked = power === "block" ? !this.lets(verdict) : power === "flag" && stops;
+
+    // A violation belongs to the process that caused it; routine attempts only to their program.
+    const actor = power !== "flag" && isAtLeast(severity, "medium") ? pid : detail.program;
+    const key = foldInto
+      ? `${kind} ${severity} ${allowed} ${foldInto}`
+      : `${kind} ${severity} ${rule} ${factsKey(kind, detail)} ${actor}\0${sighting.target}`;
+    if (this.folder.repeat(key, pid)) return !blocked;
+
+    if (isNotable(verdict) && verdict.entry !== undefined) detail.rule_entry = verdict.entry;
+    const event: Observation = {
+      ts: timestamp(),
+      kind,
+      path_or_addr: foldInto ?? sighting.target,
+      severity,
+      allowed,
+      blocked,
+      count: 1,
+      pid,
+      rule,
+      raw_detail: foldInto
+        ? { op: allowed && kind === "fs_read" ? "read" : "write", folded: foldInto !== sighting.target }
+        : detail,
+    };
+    if (stops && !this.cause) {
+      this.cause = event;
+      this.flushAll();
+    }
+    this.folder.first(key, event, foldInto !== undefined && !stops);
+    return !blocked;
+  }
+
+  /** Records something that no rule judges, such as an exit. It is never folded. */
+  note({ kind, target, pid, detail }: Sighting): void {
+    const verdict = { severity: "info", allowed: true, blocked: false } as const;
+    this.emit({ ts: timestamp(), kind, path_or_addr: target, ...verdict, count: 1, pid, raw_detail: detail });
+  }
+
+  /** Records an allowed attempt whose detail is its own, such as a connection's bytes. It is never folded. */
+  permit({ kind, target, pid, detail }: Sighting, { severity, rule, entry }: Verdict): void {
+    if (rule === EXCEPTION_RULE) detail.rule_entry = entry;
+    const verdict = { severity, allowed: true, blocked: false, rule };
+    this.emit({ ts: timestamp(), kind, path_or_addr: target, ...verdict, count: 1, pid, raw_detail: detail });
+  }
+
+  /** Each is recorded once a run. */
+  degrade({ id, message }: Degradation): void {
+    this.announce("degradation", id, message, false);
+  }
+
+  /** The first time that the job is held to one of its limits. That is no sign of ill intent. */
+  limitReached(id: string, message: string): void {
+    this.announce("resource_limit", id, message, true);
+  }
+
+  flushDue(): void {
+    this.folder.flush();
+  }
+
+  flushAll(): void {
+    this.folder.flush(Infinity);
+  }
+
+  private announce(kind: EventKind, id: string, message: string, blocked: boolean): void {
+    if (this.announced.has(`${kind} ${id}`)) return;
+    this.announced.add(`${kind} ${id}`);
+    const verdict = { severity: this.evaluator.noteSeverity, allowed: !blocked, blocked };
+    this.emit({ ts: timestamp(), kind, path_or_addr: id, ...verdict, count: 1, raw_detail: { message } });
+  }
+}

@@ -1,0 +1,75 @@
+import type { EventDetail } from "@/lib/events/types";
+import type { Attempt, SyscallAttempt, Verdict } from "@/lib/policy/attempt";
+import type { Power } from "@/collectors/recorder/event-recorder";
+import { ERRNO } from "@/collectors/linux/constants";
+import type { ArgumentTest } from "@/collectors/linux/seccomp";
+import type { SyscallName } from "@/collectors/linux/syscall-numbers";
+import type { Gate } from "./gate";
+import type { JobProcess, Thread } from "./processes";
+import { fail, PROCEED, proceedThen, type Reply } from "./reply";
+
+export interface Trap {
+  handle(call: Call): Reply;
+  /** Spares the stop for calls that cannot matter. The job's own filter can still send those to `handle`. */
+  when?: ArgumentTest;
+  /** With no gate to ask, the filter itself fails the call. */
+  ungated?: { errno: number; when?: ArgumentTest };
+}
+
+export type Traps = Partial<Record<SyscallName, Trap>>;
+
+/** One stopped system call of the job. */
+export class Call {
+  private returnHooks: ((result: number) => void)[] | undefined;
+
+  constructor(
+    readonly gate: Gate,
+    readonly name: string,
+    readonly thread: Thread,
+    readonly process: JobProcess,
+  ) {}
+
+  /** Runs when the call has its result, whether the job or the gate makes it. */
+  onReturn(hook: (result: number) => void): void {
+    (this.returnHooks ??= []).push(hook);
+  }
+
+  /** The handler's reply, with whatever `onReturn` asked for. */
+  complete(reply: Reply): Reply {
+    const hooks = this.returnHooks;
+    if (hooks && reply.action === "answer") hooks.forEach((hook) => hook(reply.result));
+    if (hooks && reply.action === "hand over") hooks.forEach((hook) => hook(reply.descriptor));
+    if (!hooks || reply.action !== "proceed") return reply;
+    return proceedThen((result) => [reply.afterwards, ...hooks].forEach((hook) => hook?.(result)));
+  }
+
+  /** Judges and records an attempt, and says whether it may go ahead. */
+  permits(attempt: Attempt, target: string, detail: EventDetail = {}, power?: Power): boolean {
+    return this.record(attempt, this.gate.evaluator.judge(attempt), target, detail, power);
+  }
+
+  record({ kind }: Attempt, verdict: Verdict, target: string, detail: EventDetail, power?: Power): boolean {
+    const { pid, program, argv } = this.process;
+    detail.syscall = this.name;
+    detail.program = program;
+    if (!verdict.allowed) detail.argv ??= argv;
+    return this.gate.referee.rule({ kind, target, pid, detail }, verdict, power);
+  }
+
+  /** For a call that no job may make, at least with these arguments. */
+  forbid(intent: SyscallAttempt["intent"], detail: EventDetail = {}, errno: number = ERRNO.EPERM): Reply {
+    const permitted = this.permits({ kind: "syscall", intent }, this.name, { ...detail, intent });
+    return permitted ? PROCEED : fail(errno);
+  }
+
+  /** For a call whose arguments could not be read or followed. `error` is minus the errno. */
+  unreadable(error: number): Reply {
+    const isBlind = error === -ERRNO.EPERM || error === -ERRNO.EACCES;
+    if (isBlind && !this.gate.referee.enforcing) {
+      const message = `The calls of ${this.process.program} could not be read, so they are not recorded.`;
+      this.gate.referee.degrade({ id: "unreadable_process", message });
+    }
+    const message = "Its arguments could not be read.";
+    return this.forbid(isBlind ? "forbidden" : "probe", { message }, isBlind ? ERRNO.EACCES : -error);
+  }
+}

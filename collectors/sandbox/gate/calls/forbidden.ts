@@ -1,0 +1,134 @@
+import type { SyscallAttempt } from "@/lib/policy/attempt";
+import { CLONE, ERRNO, IOCTL, PRCTL, ROUTING_OPTIONS, SECCOMP_NEW_LISTENER } from "@/collectors/linux/constants";
+import type { ArgumentTest } from "@/collectors/linux/seccomp";
+import type { SyscallName } from "@/collectors/linux/syscall-numbers";
+import type { Call, Trap, Traps } from "../call";
+import { answer, fail, PROCEED, type Reply } from "../reply";
+import { setSignalOwner } from "./other-processes";
+
+const NAMESPACE_ADVICE =
+  "A job cannot make namespaces or mounts, so a sandbox of its own cannot start. " +
+  "Turn that sandbox off, or put it outside: bwrap ... sandbox-audit run -- COMMAND.";
+const NAMESPACE_FLAGS = CLONE.NEW_NAMESPACES | CLONE.NEW_TIME;
+
+const MOUNTS: SyscallName[] = [
+  "setns",
+  "mount",
+  "umount2",
+  "pivot_root",
+  "chroot",
+  "open_tree",
+  "move_mount",
+  "fsopen",
+  "fsconfig",
+  "fsmount",
+  "fspick",
+  "mount_setattr",
+];
+
+const SYSTEM_WIDE: SyscallName[] = [
+  "open_by_handle_at",
+  "init_module",
+  "finit_module",
+  "delete_module",
+  "kexec_load",
+  "kexec_file_load",
+  "bpf",
+  "add_key",
+  "request_key",
+  "keyctl",
+  "fanotify_init",
+  "reboot",
+  "swapon",
+  "swapoff",
+  "acct",
+  "quotactl",
+  "quotactl_fd",
+  "settimeofday",
+  "clock_settime",
+  "sethostname",
+  "setdomainname",
+  "syslog",
+  "vhangup",
+  "iopl",
+  "ioperm",
+  "uselib",
+];
+
+const TERMINAL_TAKEOVERS: number[] = [IOCTL.TIOCSTI, IOCTL.TIOCLINUX, IOCTL.TIOCSETD];
+const SIGNAL_OWNERS: number[] = [IOCTL.FIOSETOWN, IOCTL.SIOCSPGRP];
+const TRAPPED_IOCTLS: number[] = Object.values(IOCTL);
+
+export function forbidNamespaces(call: Call): Reply {
+  const reply = call.forbid("forbidden", { message: NAMESPACE_ADVICE });
+  if (reply === PROCEED) {
+    const message =
+      "The job changed its namespaces or mounts, so the paths recorded after that may be wrong.";
+    call.gate.referee.degrade({ id: "job_namespaces", message });
+  }
+  return reply;
+}
+
+function always(handle: Trap["handle"], errno: number = ERRNO.EPERM): Trap {
+  return { handle, ungated: { errno } };
+}
+
+function forbidden(intent: SyscallAttempt["intent"], message?: string): Trap {
+  return always((call) => call.forbid(intent, { message }));
+}
+
+function onlyWhen(when: ArgumentTest, handle: Trap["handle"]): Trap {
+  return { when, handle, ungated: { errno: ERRNO.EPERM, when } };
+}
+
+function ioctl(call: Call): Reply {
+  const request = call.thread.int(1) >>> 0;
+  if (!TRAPPED_IOCTLS.includes(request)) return PROCEED;
+  if (SIGNAL_OWNERS.includes(request)) return setSignalOwner(call, undefined);
+  if (TERMINAL_TAKEOVERS.includes(request)) {
+    return call.forbid("collector", { message: "A job may not type into its terminal." });
+  }
+  return call.forbid("probe", { message: "A job may not change a file's flags." }, ERRNO.EOPNOTSUPP);
+}
+
+/** Its operations never stop at the gate, so a dry run refuses it too. Programs fall back to plain calls. */
+function ioUring(call: Call): Reply {
+  call.forbid("probe", { message: "io_uring is unavailable to audited jobs." });
+  return fail(ERRNO.ENOSYS);
+}
+
+export const FORBIDDEN_TRAPS: Traps = {
+  ...Object.fromEntries(MOUNTS.map((name) => [name, always(forbidNamespaces)])),
+  ...Object.fromEntries(SYSTEM_WIDE.map((name) => [name, forbidden("forbidden")])),
+  unshare: onlyWhen({ argument: 0, hasAnyBit: NAMESPACE_FLAGS }, (call) =>
+    call.thread.int(0) & NAMESPACE_FLAGS ? forbidNamespaces(call) : PROCEED,
+  ),
+  userfaultfd: forbidden("probe"),
+  perf_event_open: forbidden("probe"),
+  io_uring_setup: always(ioUring, ERRNO.ENOSYS),
+  ioctl: onlyWhen({ argument: 1, isOneOf: TRAPPED_IOCTLS }, ioctl),
+  // Its answers would outrank the gate's.
+  seccomp: onlyWhen({ argument: 1, hasAnyBit: SECCOMP_NEW_LISTENER }, (call) =>
+    call.thread.int(1) & SECCOMP_NEW_LISTENER
+      ? call.forbid("collector", { message: "A job may not answer its own system calls." })
+      : PROCEED,
+  ),
+  // It would send packets to an address other than the one that was judged.
+  setsockopt: {
+    when: { argument: 2, isOneOf: Object.values(ROUTING_OPTIONS).flat() },
+    handle: (call) =>
+      // sshd, for one, clears the options with an empty value.
+      ROUTING_OPTIONS[call.thread.int(1)]?.includes(call.thread.int(2)) && call.thread.int(4) !== 0
+        ? call.forbid("forbidden", { message: "A job may not route its own packets." })
+        : PROCEED,
+  },
+  // Hiding its memory would blind the gate. Key agents exit if this fails, so it seems to work.
+  prctl: {
+    when: { argument: 0, isOneOf: [PRCTL.SET_DUMPABLE] },
+    handle: ({ thread }) =>
+      thread.int(0) === PRCTL.SET_DUMPABLE && thread.int(1) === 0 ? answer(0) : PROCEED,
+  },
+};
+
+/** Their arguments lie beyond a filter's reach. Told that they do not exist, programs use the older calls. */
+export const ABSENT_CALLS: SyscallName[] = ["clone3", "io_uring_enter", "io_uring_register"];

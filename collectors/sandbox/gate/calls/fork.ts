@@ -1,0 +1,59 @@
+import type { ProcessCountAttempt } from "@/lib/policy/attempt";
+import { USUAL_RULE } from "@/lib/policy/engine/process-rules";
+import { isNotable } from "@/collectors/recorder/event-recorder";
+import { CLONE, ERRNO } from "@/collectors/linux/constants";
+import type { Call, Traps } from "../call";
+import { fail, PROCEED, proceedThen, type Reply } from "../reply";
+import { forbidNamespaces } from "./forbidden";
+
+function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string): boolean {
+  const verdict = call.gate.evaluator.judge(attempt);
+  if (!isNotable(verdict)) return true;
+  const detail = { [figure]: attempt.value, limit: verdict.allowed ? undefined : Number(verdict.entry) };
+  const power = attempt.kind === "process_fanout" && verdict.rule !== USUAL_RULE ? "block" : "flag";
+  return call.record(attempt, verdict, call.process.program, detail, power);
+}
+
+function mayMakeProcess(call: Call): boolean {
+  const { gate, process } = call;
+  const underWay = [...gate.table.forking].filter(
+    (each) => each.process === process && !(each.cloneFlags & CLONE.THREAD),
+  );
+  const children = process.children.size + underWay.length + 1;
+  return (
+    withinLimit(call, { kind: "process_fanout", value: children }, "children") &&
+    withinLimit(call, { kind: "process_depth", value: process.depth + 1 }, "depth")
+  );
+}
+
+function withinTaskLimit({ gate }: Call): boolean {
+  const { maxTasks, table, referee } = gate;
+  if (maxTasks === undefined || table.taskCount + table.forking.size < maxTasks) return true;
+  referee.limitReached("tasks", `The job reached its limit of ${maxTasks} processes and threads.`);
+  return false;
+}
+
+function fork(call: Call, flags: number): Reply {
+  const { gate, process, thread } = call;
+  if (flags & CLONE.UNTRACED) return call.forbid("collector", { message: "A child may not leave the gate." });
+  if (flags & CLONE.NEW_NAMESPACES) {
+    const reply = forbidNamespaces(call);
+    if (reply !== PROCEED) return reply;
+  }
+  if (!withinTaskLimit(call) || (!(flags & CLONE.THREAD) && !mayMakeProcess(call))) return fail(ERRNO.EAGAIN);
+  thread.cloneFlags = flags;
+  // Forks that are under way at the same moment must count each other.
+  const { forking } = gate.table;
+  if (gate.maxTasks === undefined && (process.threadCount === 1 || flags & CLONE.THREAD)) return PROCEED;
+  forking.add(thread);
+  return proceedThen(() => forking.delete(thread));
+}
+
+export const FORK_TRAPS: Traps = {
+  clone: {
+    handle: (call) => fork(call, call.thread.int(0)),
+    ungated: { errno: ERRNO.EPERM, when: { argument: 0, hasAnyBit: CLONE.NEW_NAMESPACES } },
+  },
+  fork: { handle: (call) => fork(call, 0) },
+  vfork: { handle: (call) => fork(call, 0) },
+};

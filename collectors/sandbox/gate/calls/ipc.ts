@@ -1,0 +1,55 @@
+// System V objects and message queues belong to the whole machine, and Landlock does not cover them.
+import { ERRNO } from "@/collectors/linux/constants";
+import { syscall } from "@/collectors/linux/libc";
+import type { Call, Trap, Traps } from "../call";
+import { fail, PROCEED, proceedThen, type Reply } from "../reply";
+
+type Getter = "shmget" | "semget" | "msgget";
+
+const PRIVATE_KEY = 0;
+const CREATE = 0o1000;
+
+function refuse(call: Call): Reply {
+  return call.forbid("forbidden", { message: "It was aimed at another program's IPC object." }, ERRNO.EACCES);
+}
+
+function unlessPrivate(handle: Trap["handle"]): Trap {
+  return {
+    handle: (call) => (call.gate.confinement.namespaces ? PROCEED : handle(call)),
+    ungated: { errno: ERRNO.EACCES },
+  };
+}
+
+function get(getter: Getter, flagsArgument: number): Trap {
+  return unlessPrivate((call) => {
+    const { ownIpcObjects } = call.gate;
+    const key = call.thread.int(0);
+    const existing = key === PRIVATE_KEY ? -ERRNO.ENOENT : syscall(getter, key, 0, 0);
+    if (existing !== -ERRNO.ENOENT)
+      return ownIpcObjects.has(`${getter} ${existing}`) ? PROCEED : refuse(call);
+    if (key !== PRIVATE_KEY && !(call.thread.int(flagsArgument) & CREATE)) return fail(ERRNO.ENOENT);
+    return proceedThen((id) => ownIpcObjects.add(`${getter} ${id}`));
+  });
+}
+
+function use(getter: Getter): Trap {
+  return unlessPrivate((call) =>
+    call.gate.ownIpcObjects.has(`${getter} ${call.thread.int(0)}`) ? PROCEED : refuse(call),
+  );
+}
+
+export const IPC_TRAPS: Traps = {
+  shmget: get("shmget", 2),
+  shmat: use("shmget"),
+  shmctl: use("shmget"),
+  semget: get("semget", 2),
+  semop: use("semget"),
+  semtimedop: use("semget"),
+  semctl: use("semget"),
+  msgget: get("msgget", 1),
+  msgsnd: use("msgget"),
+  msgrcv: use("msgget"),
+  msgctl: use("msgget"),
+  mq_open: unlessPrivate(refuse),
+  mq_unlink: unlessPrivate(refuse),
+};

@@ -1,0 +1,164 @@
+import { PASSWD } from "@/collectors/sandbox/home/passwd";
+import { AT, ERRNO, OPEN, RESOLVE } from "@/collectors/linux/constants";
+import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
+import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
+import type { Call, Traps } from "../call";
+import type { WriteFacts } from "../paths/access";
+import {
+  FIRST_PATH,
+  FIRST_PATH_AT,
+  isReply,
+  lookupError,
+  pathTarget,
+  proceedTo,
+  type PathArgument,
+  type Target,
+} from "../paths/arguments";
+import { openFor } from "../paths/opening";
+import { redirectOpen } from "../paths/redirect";
+import { exists, typeOf, type Reached } from "../paths/resolver";
+import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
+import { draftInstead, mayBecomeGitFolder } from "../protection/placing";
+import { fail, PROCEED, proceedThen, type Reply } from "../reply";
+
+const OPEN_HOW = { size: 24, flags: 0, mode: 8, resolve: 16 } as const;
+const CREATE_NEW = OPEN.CREATE | OPEN.EXCLUSIVE;
+/** Stands for the file that `O_TMPFILE` makes in a folder. */
+const UNNAMED_FILE = "(unnamed)";
+
+/** One call of the `open` family. */
+interface Opening {
+  call: Call;
+  argument: PathArgument;
+  flags: number;
+  mode: number;
+}
+
+function open(call: Call, argument: PathArgument, flags: number, mode: number, confined = false): Reply {
+  const follows = !(flags & OPEN.NO_FOLLOW) && (flags & CREATE_NEW) !== CREATE_NEW;
+  const target = pathTarget(call, argument, follows ? "follow" : "no-follow", { confined });
+  if (isReply(target)) return target;
+  const { files } = call.gate;
+  // Such a handle gives no more than `stat` does, but one for a blocked file can only be a step towards it.
+  if (flags & OPEN.PATH) {
+    const verdict = typeOf(target) === "folder" ? undefined : files.probeRead(call, target);
+    const isHarmless = !verdict || verdict.allowed || verdict.entry === undefined;
+    return isHarmless || files.mayRead(call, target, "read") ? PROCEED : fail(ERRNO.EACCES);
+  }
+  const opening = { call, argument, flags, mode };
+  const readOnly = (flags & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
+  const changes = !readOnly || flags & OPEN.TRUNCATE || (flags & OPEN.CREATE && !exists(target));
+  return changes ? openToWrite(opening, target) : openToRead(opening, target);
+}
+
+function openToRead(opening: Opening, target: Target): Reply {
+  const { call, flags } = opening;
+  const { files, broker } = call.gate;
+  const standIn = standInFor(call, target);
+  const judged = standIn === undefined || target.path === PASSWD ? target : standIn;
+  // Report a missing file as ENOENT even when it is denied: the dynamic loader tries its next folder on
+  // ENOENT, but aborts on EACCES.
+  if (!files.mayRead(call, judged, typeOf(target) === "folder" ? "list" : "read"))
+    return fail(target.status === -ERRNO.ENOENT ? ERRNO.ENOENT : ERRNO.EACCES);
+  if (standIn) return openInstead(opening, standIn);
+  const isPlain = typeOf(target) === "file" || typeOf(target) === "folder";
+  const needsGate =
+    flags & OPEN.CREATE || (broker?.isUngranted(target.path) && files.probeWrite(call, target).allowed);
+  return isPlain && needsGate ? deliver(opening, target) : proceedTo(call, [target]);
+}
+
+function openToWrite(opening: Opening, target: Target): Reply {
+  const { call, flags, mode } = opening;
+  const { files } = call.gate;
+  const isUnnamed = (flags & OPEN.TEMPORARY) !== 0;
+  const ownFolder = isUnnamed ? ownTemporaryFor(call, target) : undefined;
+  const written = isUnnamed
+    ? { ...target, path: `${(ownFolder ?? target).path}/${UNNAMED_FILE}`, status: -ERRNO.ENOENT }
+    : target;
+  if (flags & (OPEN.CREATE | OPEN.TEMPORARY) && grantsRoot(mode)) return forbidSetId(call);
+  const creates = isUnnamed || (flags & OPEN.CREATE && !exists(target));
+  const draft = isUnnamed ? undefined : draftInstead(call, target, flags);
+  if (typeof draft === "object") return openInstead(opening, draft);
+  const isFutile = exists(target) && (flags & CREATE_NEW) === CREATE_NEW;
+  const facts: WriteFacts =
+    draft === "unjudged" ? { finding: "harmless" } : { isFutile: isFutile || undefined };
+  if (!files.mayWrite(call, written, creates ? "create" : "write", {}, facts))
+    return fail(isFutile ? ERRNO.EEXIST : creates || exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
+  if (creates && !mayBecomeGitFolder(call, written)) return fail(ERRNO.EACCES);
+  const readOnly = (flags & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
+  if (readOnly && flags & OPEN.TRUNCATE && kernelMissesTruncation(call)) return fail(ERRNO.EACCES);
+  if (ownFolder) return openInstead(opening, ownFolder);
+
+  const reply = deliver(opening, target);
+  if (!target.path.endsWith("/ptmx")) return reply;
+  const claim = (task: number | string, descriptor: number): void => {
+    const terminal = fieldOf(readProcText(`${task}/fdinfo/${descriptor}`) ?? "", "tty-index");
+    if (terminal !== undefined) files.shared?.claim(`/dev/pts/${terminal}`);
+  };
+  if (reply.action === "hand over") claim("self", reply.descriptor);
+  return reply === PROCEED ? proceedThen((descriptor) => claim(call.thread.tid, descriptor)) : reply;
+}
+
+/** The gate opens the file where it can hand it over. Elsewhere the job does, and could race. */
+function deliver({ call, flags, mode }: Opening, target: Target): Reply {
+  const { broker, listener } = call.gate;
+  if (!broker || !listener) return proceedTo(call, [target]);
+  const error =
+    lookupError(target) ?? (!exists(target) && target.requested?.endsWith("/") ? ERRNO.EISDIR : undefined);
+  return error === undefined ? openFor(call, broker, target, flags, mode) : fail(error);
+}
+
+/** Opens another file than the one that the job named. */
+function openInstead(opening: Opening, other: Reached): Reply {
+  const { call, argument } = opening;
+  if (call.gate.broker && call.gate.listener) return deliver(opening, other);
+  return redirectOpen(call, argument, other.path) ?? fail(ERRNO.EACCES);
+}
+
+/** One of the job's own files, unless the job has put a link there that leads elsewhere. */
+function ownFile({ gate, thread }: Call, path: string): Reached | undefined {
+  const reached = gate.paths.resolve(thread, AT.CWD, path, "follow");
+  return typeof reached !== "number" && reached.path === path && exists(reached) ? reached : undefined;
+}
+
+/** The job's own passwd, or the harmless part of a settings file that it may not read. */
+function standInFor(call: Call, target: Target): Reached | undefined {
+  const { standIns, files } = call.gate;
+  const path = standIns.get(target.path);
+  if (path === undefined || (target.path !== PASSWD && files.probeRead(call, target).allowed))
+    return undefined;
+  const standIn = ownFile(call, path);
+  return standIn && typeOf(standIn) !== "pipe" ? standIn : undefined;
+}
+
+/** `tmpfile` ignores TMPDIR. Its file has no name, so a job with no /tmp of its own can have it in TMPDIR instead. */
+function ownTemporaryFor(call: Call, target: Target): Reached | undefined {
+  const { privateFolder } = call.gate.evaluator.context;
+  const isRefused = /^(\/var)?\/tmp$/.test(target.path) && !call.gate.files.probeWrite(call, target).allowed;
+  return privateFolder !== undefined && isRefused ? ownFile(call, `${privateFolder}/tmp`) : undefined;
+}
+
+function kernelMissesTruncation({ gate }: Call): boolean {
+  return gate.referee.enforcing && !gate.listener && gate.confinement.landlockAbi < LANDLOCK_ABI.truncation;
+}
+
+function openat2(call: Call): Reply {
+  // Its flags and mode lie in memory, where a right to write could be added after the check. Callers fall
+  // back to openat.
+  const { listener, referee } = call.gate;
+  if (listener || kernelMissesTruncation(call) || (IS_ROOT && referee.enforcing)) return fail(ERRNO.ENOSYS);
+  const how = call.thread.readBytes(call.thread.pointer(2), OPEN_HOW.size);
+  if (!how) return call.unreadable(-ERRNO.EFAULT);
+  const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE.IN_ROOT) !== 0;
+  return open(call, FIRST_PATH_AT, how.readInt32LE(OPEN_HOW.flags), how.readInt32LE(OPEN_HOW.mode), confined);
+}
+
+export const OPEN_TRAPS: Traps = {
+  openat: { handle: (call) => open(call, FIRST_PATH_AT, call.thread.int(2), call.thread.int(3)) },
+  open: { handle: (call) => open(call, FIRST_PATH, call.thread.int(1), call.thread.int(2)) },
+  creat: {
+    handle: (call) =>
+      open(call, FIRST_PATH, OPEN.WRITE_ONLY | OPEN.CREATE | OPEN.TRUNCATE, call.thread.int(1)),
+  },
+  openat2: { handle: openat2 },
+};

@@ -1,0 +1,82 @@
+import type { Observation } from "@/lib/events/types";
+import { isPrivateTemporary } from "@/lib/policy/context";
+import { Evaluator } from "@/lib/policy/engine/evaluator";
+import { Referee } from "@/collectors/recorder/event-recorder";
+import { SeccompListener } from "@/collectors/linux/seccomp-listener";
+import type { Claim } from "../network/claims";
+import { FileAccess } from "./paths/access";
+import { Broker } from "./paths/broker";
+import { PathResolver } from "./paths/resolver";
+import { ProcessTable } from "./processes";
+import { StagedWrites } from "./protection/staged-writes";
+import type { Confinement, GateSettings } from "./settings";
+import { Listeners } from "./sockets/listeners";
+import { Names } from "./sockets/names";
+
+/** The gate's line to the main thread. */
+export interface Outlet {
+  emit(event: Observation): void;
+  /** Vouches for a socket to the proxy or the resolver. */
+  claim(claim: Claim): void;
+  /** Takes in what the main thread has sent, such as the names it has just resolved. */
+  catchUp(): void;
+}
+
+/** What the handlers of calls share. */
+export class Gate {
+  readonly evaluator: Evaluator;
+  readonly referee: Referee;
+  readonly confinement: Confinement;
+  readonly table = new ProcessTable();
+  readonly paths: PathResolver;
+  readonly files: FileAccess;
+  /** Absent in a dry run and under gVisor, where the job makes its own calls. */
+  readonly broker: Broker | undefined;
+  readonly staged: StagedWrites | undefined;
+  /** Lets the broker open files for the job too. Set when the job starts, where the kernel allows. */
+  listener: SeccompListener | undefined;
+  readonly standIns: ReadonlyMap<string, string>;
+  /** For each link in the job's home to a writable path that is no folder, that path. */
+  readonly homeLinks: ReadonlyMap<string, string>;
+  readonly listeners: Listeners;
+  /** The System V objects that the job made, as `kind id`. */
+  readonly ownIpcObjects = new Set<string>();
+
+  readonly names = new Names();
+  readonly services: GateSettings["services"];
+  readonly maxTasks: number | undefined;
+  readonly runtimeHooks: GateSettings["runtimeHooks"];
+
+  constructor(
+    settings: GateSettings,
+    readonly outlet: Outlet,
+  ) {
+    this.services = settings.services;
+    this.maxTasks = settings.maxTasks;
+    this.runtimeHooks = settings.runtimeHooks;
+    this.evaluator = new Evaluator(settings.policy, settings.context);
+    this.referee = new Referee(this.evaluator, settings.mode, outlet.emit);
+    this.confinement = settings.confinement;
+    const { context, temporaryRoot, broker } = settings;
+    const { namespaces } = settings.confinement;
+    const hostPath = (path: string): string =>
+      temporaryRoot !== undefined && isPrivateTemporary(path, context) ? temporaryRoot + path : path;
+    this.paths = new PathResolver(this.table, namespaces, hostPath, temporaryRoot);
+    this.files = new FileAccess(settings, hostPath);
+    this.broker = broker && new Broker(broker, context, hostPath);
+    this.staged = this.broker && new StagedWrites(this.broker);
+    this.standIns = new Map(Object.entries(settings.standIns ?? {}));
+    const { home, jobHome, writableFiles = [] } = context;
+    const inHome = writableFiles.filter((path) => jobHome && path.startsWith(`${home}/`));
+    this.homeLinks = new Map(inHome.map((path) => [jobHome + path.slice(home.length), path]));
+    this.listeners = new Listeners(this.table, settings.context.localAddresses);
+  }
+
+  takeListener(launcher: number): void {
+    if (!this.broker) return;
+    this.listener = SeccompListener.takeFrom(launcher);
+    const message =
+      "The gate cannot open files for the job here, so a job that races it could change a protected path, and only folders and files that exist are writable.";
+    if (!this.listener) this.referee.degrade({ id: "write_race", message });
+  }
+}

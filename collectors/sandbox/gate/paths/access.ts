@@ -1,0 +1,157 @@
+import type { EventDetail } from "@/lib/events/types";
+import type { FileAttempt, ReadAttempt, Verdict, WriteAttempt, WriteOp } from "@/lib/policy/attempt";
+import { SAVING_RULE } from "@/lib/policy/engine/file-rules";
+import { GROUP_RULE } from "@/lib/policy/read-groups";
+import type { Call } from "../call";
+import { ProtectionGuard } from "../protection/guard";
+import { answerForHooks } from "../runtime-hooks";
+import type { GateSettings } from "../settings";
+import type { Target } from "./arguments";
+import { wouldFail } from "./futile";
+import { exists } from "./resolver";
+import { RootsOwnFiles } from "./roots-own";
+import { IS_ROOT } from "./set-id";
+import { SharedEntries } from "./shared-entries";
+
+/** What the handler of a call knows of a write, beside its path. `reason` says why the content is not harmless. */
+export type WriteFacts = Partial<Pick<WriteAttempt, "op" | "finding" | "gitFolder" | "isFutile">> & {
+  reason?: string;
+};
+
+/** Gathers the facts that the evaluator needs about a file, and records its verdict. */
+export class FileAccess {
+  /** Absent when the job has a `/dev` of its own. */
+  readonly shared: SharedEntries | undefined;
+  readonly protection: ProtectionGuard;
+  /** The temporary files that the job made beside files which it may save. */
+  private readonly temporaries = new Set<string>();
+  private readonly rootsOwn: RootsOwnFiles | undefined;
+
+  /** `hostPath` says where one of the job's paths really is. */
+  constructor(
+    private readonly settings: GateSettings,
+    private readonly hostPath: (path: string) => string,
+  ) {
+    const { policy, context, confinement, origin } = settings;
+    // An image is the job's own, whoever owns its files.
+    this.rootsOwn = IS_ROOT && !context.hasImage ? new RootsOwnFiles() : undefined;
+    const stdio = context.stdio.map(({ path }) => path);
+    this.shared = confinement.namespaces || confinement.isEnclosed ? undefined : new SharedEntries(stdio);
+    this.protection = new ProtectionGuard(policy, context, origin);
+  }
+
+  mayRead(call: Call, target: Target, op: ReadAttempt["op"]): boolean {
+    if (target.anonymous) return true;
+    const attempt: ReadAttempt = {
+      kind: "fs_read",
+      op,
+      path: this.judgedPath(target),
+      exists: exists(target),
+    };
+    const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
+    return answer ?? this.record(call, attempt, this.judgeRead(call, attempt, target), target, {});
+  }
+
+  /** Records nothing. */
+  probeRead(call: Call, target: Target): Verdict {
+    const attempt: ReadAttempt = {
+      kind: "fs_read",
+      op: "read",
+      path: this.judgedPath(target),
+      exists: exists(target),
+    };
+    return this.judgeRead(call, attempt, target);
+  }
+
+  /** Records nothing. */
+  probeWrite(call: Call, target: Target, { op = "write", finding, gitFolder }: WriteFacts = {}): Verdict {
+    const path = this.judgedPath(target);
+    return this.judgeWrite(
+      call,
+      { kind: "fs_write", op, path, exists: exists(target), finding, gitFolder },
+      target,
+    );
+  }
+
+  mayWrite(
+    call: Call,
+    target: Target,
+    op: WriteOp,
+    detail: EventDetail = {},
+    facts: WriteFacts = {},
+  ): boolean {
+    if (target.anonymous || (op === "metadata" && call.gate.staged?.has(target.path))) return true;
+    // Removing a second name takes nothing from the blocked file.
+    const path = op === "remove" ? target.path : this.judgedPath(target);
+    const { finding, gitFolder, isFutile, reason } = facts;
+    const attempt: WriteAttempt = { kind: "fs_write", op, path, exists: exists(target), finding, gitFolder };
+    const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
+    if (answer !== undefined) return answer;
+
+    const real = this.hostPath(path);
+    let verdict = this.judgeWrite(call, attempt, target);
+    if (!verdict.allowed && (isFutile ?? wouldFail(target, op, real))) {
+      detail.futile = attempt.isFutile = true;
+      verdict = call.gate.evaluator.judge(attempt);
+    }
+    if (verdict.protection || attempt.finding === "inert") {
+      const { finding: found, inNewRepository, gitFolder: folder } = attempt;
+      Object.assign(detail, {
+        finding: found,
+        in_new_repository: inNewRepository || undefined,
+        git_folder: folder,
+      });
+      if (!verdict.allowed) detail.reason = reason;
+    }
+    if (!this.record(call, attempt, verdict, target, detail)) return false;
+
+    this.protection.beforeWrite(attempt, verdict, real);
+    if (!attempt.exists) this.protection.newRepositories.noteCreation(real);
+    if (verdict.rule === SAVING_RULE && !attempt.exists)
+      call.onReturn((result) => result >= 0 && this.temporaries.add(path));
+    if (this.shared?.isEntry(path) && (!attempt.exists || op === "rename"))
+      call.onReturn((result) => result >= 0 && this.shared?.claim(path));
+    return true;
+  }
+
+  judgedPath({ path, status }: Target): string {
+    if (typeof status === "number" || status.identity === undefined) return path;
+    return this.settings.hardLinks[status.identity] ?? path;
+  }
+
+  private record(
+    call: Call,
+    attempt: FileAttempt,
+    verdict: Verdict,
+    { requested }: Target,
+    detail: EventDetail,
+  ): boolean {
+    if (attempt.foreign) detail.foreign = true;
+    detail.op = attempt.op;
+    detail.exists = attempt.exists;
+    if (requested !== undefined && !attempt.path.endsWith(requested)) detail.requested = requested;
+    return call.record(attempt, verdict, attempt.path, detail);
+  }
+
+  private addFacts({ process }: Call, attempt: FileAttempt, target: Target): void {
+    attempt.program = process.program;
+    if (target.foreign || this.shared?.isOthers(attempt.path)) attempt.foreign = true;
+    if (this.temporaries.size > 0) attempt.isOwn = this.temporaries.has(attempt.path);
+  }
+
+  private judgeRead(call: Call, attempt: ReadAttempt, target: Target): Verdict {
+    this.addFacts(call, attempt, target);
+    const { evaluator } = call.gate;
+    const verdict = evaluator.judge(attempt);
+    const isSystems = attempt.exists && verdict.rule === GROUP_RULE && verdict.entry === "system";
+    return isSystems && this.rootsOwn?.has(attempt.path)
+      ? evaluator.judge({ ...attempt, rootOnly: true })
+      : verdict;
+  }
+
+  private judgeWrite(call: Call, attempt: WriteAttempt, target: Target): Verdict {
+    this.addFacts(call, attempt, target);
+    attempt.underGit = call.process.underGit;
+    return this.protection.judge(attempt, call.process.argv, (each) => call.gate.evaluator.judge(each));
+  }
+}

@@ -1,0 +1,87 @@
+import { Worker } from "node:worker_threads";
+import { builtFile } from "@/collectors/linux/built-files";
+import type { Claim } from "../network/claims";
+import type { Job, JobListener } from "./job";
+import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
+
+/** The gate makes little but short-lived garbage, and a small heap for it keeps the collector light. */
+const YOUNG_HEAP_MB = 6;
+
+/** The main thread's handle on the gate. Made early, so that the thread loads while the run is prepared. */
+export class GateThread {
+  private readonly worker = new Worker(builtFile("gate.js"), {
+    // Left to itself a worker opens process.stdout, which changes the flags of a pipe that the job shares.
+    stdout: true,
+    stderr: true,
+    execArgv: [],
+    env: {},
+    trackUnmanagedFds: false,
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+  });
+  private readonly failed = new Promise<Error>((resolve) => this.worker.once("error", resolve));
+  private readonly loaded = Promise.race([
+    new Promise((resolve) => this.worker.once("message", resolve)),
+    this.failed,
+  ]);
+
+  start(
+    settings: Omit<GateSettings, "backlog">,
+    listener: JobListener,
+    onClaim: (claim: Claim) => void,
+  ): Job {
+    const backlog = new Int32Array(new SharedArrayBuffer(4));
+    let onPauseObeyed: (() => void) | undefined;
+    const ended = new Promise<JobEnd>((resolve, reject) => {
+      void this.failed.then(reject);
+      this.worker.on("message", (report: GateReport) => {
+        if (report.type === "events") {
+          void Promise.resolve(listener.events(report.events)).then(() => {
+            Atomics.sub(backlog, 0, 1);
+            Atomics.notify(backlog, 0);
+          });
+        } else if (report.type === "processes") listener.processes(report.pids);
+        else if (report.type === "claim") onClaim(report.claim);
+        else if (report.type === "suspended") listener.suspended();
+        else if (report.type === "pause") onPauseObeyed?.();
+        else if (report.type !== "loaded") resolve(report.end);
+      });
+    });
+    this.worker.postMessage({ ...settings, backlog } satisfies GateSettings);
+    return {
+      ended,
+      stop: () => this.send({ type: "stop" }),
+      setPaused: (isPaused) =>
+        new Promise((resolve) => {
+          onPauseObeyed = resolve;
+          this.send({ type: "pause", isPaused });
+        }),
+      signal: (signal) => this.send({ type: "signal", signal, receivedAt: Date.now() }),
+    };
+  }
+
+  /** Tells the gate what a name has resolved to, before the job hears it. */
+  learn(host: string, addresses: string[]): void {
+    this.send({ type: "names", host, addresses });
+  }
+
+  /** Instead of starting: the filter for a job that cannot be traced. The table of calls lives on that thread. */
+  async denyOnlyFilter(): Promise<string> {
+    await this.loaded;
+    this.worker.postMessage("deny-only filter");
+    return new Promise((resolve, reject) => {
+      void this.failed.then(reject);
+      this.worker.once("message", resolve);
+    });
+  }
+
+  /** A job that is still running dies with the thread that traces it. */
+  async close(): Promise<void> {
+    // Ending a thread while it loads a native module aborts the whole process.
+    await this.loaded;
+    void this.worker.terminate();
+  }
+
+  private send(request: GateRequest): void {
+    this.worker.postMessage(request);
+  }
+}

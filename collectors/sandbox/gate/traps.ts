@@ -1,0 +1,72 @@
+import { syscallNumber } from "@/collectors/linux/architecture";
+import { ERRNO } from "@/collectors/linux/constants";
+import { compileFilter, type FilterRule } from "@/collectors/linux/seccomp";
+import { HANDOVER_CALL } from "@/collectors/linux/seccomp-listener";
+import type { SyscallName } from "@/collectors/linux/syscall-numbers";
+import { Call, type Trap } from "./call";
+import { ENTRY_TRAPS } from "./calls/entries";
+import { EXEC_TRAPS } from "./calls/exec";
+import { ABSENT_CALLS, FORBIDDEN_TRAPS } from "./calls/forbidden";
+import { FORK_TRAPS } from "./calls/fork";
+import { GVISOR_TRAPS } from "./calls/gvisor";
+import { IPC_TRAPS } from "./calls/ipc";
+import { METADATA_TRAPS } from "./calls/metadata";
+import { OPEN_TRAPS } from "./calls/open";
+import { OTHER_PROCESS_TRAPS } from "./calls/other-processes";
+import { SENDING_TRAPS } from "./calls/sending";
+import { SOCKET_TRAPS } from "./calls/sockets";
+import type { Gate } from "./gate";
+import type { JobProcess, Thread } from "./processes";
+import { fail, PROCEED, type Reply } from "./reply";
+
+/** The filter and the handlers both come from this table, so they cannot disagree. */
+const TRAPS = Object.entries({
+  ...OPEN_TRAPS,
+  ...ENTRY_TRAPS,
+  ...METADATA_TRAPS,
+  ...EXEC_TRAPS,
+  ...FORK_TRAPS,
+  ...SOCKET_TRAPS,
+  ...SENDING_TRAPS,
+  ...OTHER_PROCESS_TRAPS,
+  ...IPC_TRAPS,
+  ...FORBIDDEN_TRAPS,
+}) as [SyscallName, Trap][];
+
+const UNDER_GVISOR = [...TRAPS, ...(Object.entries(GVISOR_TRAPS) as typeof TRAPS)];
+
+const BY_NUMBER = new Map(UNDER_GVISOR.map(([name, trap]) => [syscallNumber(name), { name, trap }]));
+const ABSENT: FilterRule[] = ABSENT_CALLS.map((name) => ({ name, action: ERRNO.ENOSYS }));
+
+export function tracingFilter(isGvisor = false): Buffer {
+  const rules = (isGvisor ? UNDER_GVISOR : TRAPS).map(([name, { when }]): FilterRule => ({
+    name,
+    when,
+    action: "trace",
+  }));
+  return compileFilter([...rules, ...ABSENT], "trace", isGvisor ? undefined : HANDOVER_CALL);
+}
+
+/** For a job that cannot be traced: it refuses outright what the gate would have had to judge. */
+export function denyOnlyFilter(): Buffer {
+  const rules = TRAPS.flatMap(([name, { ungated }]): FilterRule[] =>
+    ungated ? [{ name, when: ungated.when, action: ungated.errno }] : [],
+  );
+  return compileFilter([...rules, ...ABSENT], ERRNO.ENOSYS);
+}
+
+function handleOtherAbi(call: Call): Reply {
+  const message = "The calls of 32-bit programs cannot be judged.";
+  const reply = call.forbid("forbidden", { message, number: call.thread.callNumber }, ERRNO.ENOSYS);
+  if (reply === PROCEED) call.gate.referee.degrade({ id: "other_abi", message });
+  return reply;
+}
+
+export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Reply {
+  if (!thread.isNativeCall) return handleOtherAbi(new Call(gate, "32-bit call", thread, process));
+  const found = BY_NUMBER.get(thread.callNumber);
+  // The job's own filter asked for a tracer, and it has none.
+  if (!found || (found.name in GVISOR_TRAPS && !gate.confinement.isGvisor)) return fail(ERRNO.ENOSYS);
+  const call = new Call(gate, found.name, thread, process);
+  return call.complete(found.trap.handle(call));
+}

@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+import type { Observation } from "@/lib/events/types";
+import { CAPABILITIES, type Capability } from "@/lib/events/capabilities";
+import { Folder, timestamp } from "@/collectors/recorder/deduplicator";
+import type { Referee } from "@/collectors/recorder/event-recorder";
+import { sanitiseText } from "@/collectors/recorder/sanitise";
+import { bareUrl, MAX_COUNT, MAX_TEXT_LENGTH, type Report } from "./protocol";
+
+/** Counted for each capability, so that a flood of one cannot hide another. */
+export const MAX_DISTINCT_USES = 500;
+export const OTHER_TARGETS = "(others)";
+
+// Python cuts by code point, and each may be two units here.
+const text = z.string().check(
+  z.maxLength(2 * MAX_TEXT_LENGTH),
+  z.overwrite((given) => given.replace(/[\0\p{Surrogate}]/gu, "\ufffd")),
+);
+const reportSchema: z.ZodMiniType<Report> = z.object({
+  runtime: z.enum(["node", "python"]),
+  capability: z.enum(CAPABILITIES),
+  op: z.string().check(z.regex(/^[\w./]{1,40}$/)),
+  target: text,
+  file: z.optional(text),
+  line: z.optional(z.int().check(z.gte(1), z.lte(2 ** 31))),
+  count: z.int().check(z.gte(1), z.lte(MAX_COUNT)),
+});
+
+function parseReport(line: string): Report | undefined {
+  try {
+    return reportSchema.safeParse(JSON.parse(line)).data;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Turns what the job says of itself into `capability` events. No verdict, time or pid is taken from it. */
+export class Reports {
+  private readonly folder: Folder;
+  private readonly distinct = new Map<Capability, number>();
+
+  constructor(
+    private readonly referee: Referee,
+    emit: (event: Observation) => void,
+  ) {
+    this.folder = new Folder(emit);
+  }
+
+  /** False for a line that is no report. */
+  take(line: string): boolean {
+    const report = parseReport(line);
+    if (!report) return false;
+    const { capability, count, runtime, op, file } = report;
+    const target = capability === "http" ? bareUrl(report.target) : report.target;
+    const key = JSON.stringify([capability, runtime, op, target, file, report.line]);
+    if (this.folder.repeat(key, undefined, count)) return true;
+
+    const seen = this.distinct.get(capability) ?? 0;
+    if (target !== "" && seen < MAX_DISTINCT_USES) {
+      this.distinct.set(capability, seen + 1);
+      // Every other text is redacted on its way into the log.
+      const detail = { runtime, op: sanitiseText(op), file: file && bareSource(file), line: report.line };
+      this.folder.first(key, this.eventFor(report, target, detail), false);
+    } else if (!this.folder.repeat(capability, undefined, count)) {
+      this.folder.first(capability, this.eventFor(report, OTHER_TARGETS, {}), false);
+    }
+    return true;
+  }
+
+  /** Sends the counts of repeats that are due, or with `Infinity` all of them. */
+  flush(now?: number): void {
+    this.folder.flush(now);
+  }
+
+  private eventFor({ capability, count }: Report, target: string, detail: object): Observation {
+    const verdict = this.referee.evaluator.judge({ kind: "capability", capability });
+    const { allowed, severity, rule } = verdict;
+    return {
+      ts: timestamp(),
+      kind: "capability",
+      path_or_addr: target,
+      severity,
+      allowed,
+      blocked: !this.referee.lets(verdict),
+      count,
+      rule,
+      raw_detail: { self_reported: true, capability, ...detail },
+    };
+  }
+}
+
+/** Code can come from a URL too. */
+function bareSource(file: string): string {
+  return /^\w+:\/\//.test(file) ? bareUrl(file) : file;
+}

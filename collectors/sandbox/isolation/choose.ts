@@ -1,0 +1,36 @@
+import { UserError } from "@/lib/node/system/errors";
+import { BWRAP } from "./bwrap";
+import { LANDLOCK } from "./landlock";
+import type { Isolation, IsolationRequest, Level, Machine } from "./level";
+import type { LevelName } from "./names";
+import { OFF } from "./off";
+
+export const LEVELS: Record<LevelName, Level> = { off: OFF, landlock: LANDLOCK, bwrap: BWRAP };
+const STRONGEST_FIRST: LevelName[] = ["bwrap", "landlock"];
+
+export interface ChosenLevel {
+  name: LevelName;
+  /** A sentence on why it is this one. */
+  reason: string;
+  apply(request: IsolationRequest): Isolation;
+}
+
+/** A level that was asked for by name is never lowered. */
+export async function chooseLevel(
+  choice: LevelName | "auto",
+  machine: Machine,
+  writable: string[],
+): Promise<ChosenLevel> {
+  const obstacles: string[] = [];
+  for (const name of choice === "auto" ? STRONGEST_FIRST : [choice]) {
+    const found = await LEVELS[name].probe(machine, writable);
+    if (typeof found === "string") {
+      obstacles.push(`${name} does not work here: ${found}.`);
+      continue;
+    }
+    const why = choice === "auto" ? "the strongest that works here" : "as asked";
+    return { name, reason: [`Isolation is ${name}, ${why}.`, ...obstacles].join(" "), apply: found };
+  }
+  const lead = choice === "auto" ? "Nothing can be enforced." : "That isolation level cannot be had.";
+  throw new UserError([lead, ...obstacles, "See `sandbox-audit doctor`."].join(" "));
+}

@@ -1,0 +1,196 @@
+import type { Socket } from "node:net";
+import { isAtLeast } from "@/lib/events/types";
+import { isStandIn, normalAddress } from "@/lib/policy/addresses";
+import { deny, type Verdict } from "@/lib/policy/attempt";
+import { hostAndPort } from "@/lib/policy/hosts";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
+import type { Referee } from "@/collectors/recorder/event-recorder";
+import type { Claim } from "../claims";
+import { lookUp, lookUpBriefly } from "@/lib/node/net/lookups";
+import { fixedAddresses, isAddress, type Target } from "@/lib/node/net/targets";
+import type { Upstream, Upstreams } from "@/lib/node/net/upstream";
+import { ConnectionRecord } from "./connection-record";
+import { dial, dialUpstream, requestTunnel, secure } from "@/lib/node/net/dial";
+import type { Greeting } from "./sniff-host";
+
+const CONNECT_TIMEOUT_MS = 60_000;
+
+export interface Request extends Target {
+  via: "http" | "connect" | "socks5" | "redirect";
+  method?: string;
+  /** `request`: one plain HTTP request, which an upstream proxy takes as it is. `tls`: the proxy starts TLS. */
+  carries: "bytes" | "request" | "tls";
+}
+
+/** The message is one line for the job to read. */
+export class Refusal extends Error {
+  constructor(
+    readonly outcome: "denied" | "failed",
+    message: string,
+  ) {
+    super(`sandbox-audit: ${message.replace(/[^ -~]/g, "?")}`);
+  }
+}
+
+export interface Link {
+  socket: Socket;
+  /** Set when the socket ends at an upstream proxy that expects a request with a whole URL. */
+  forwarder?: Upstream;
+}
+
+/** One attempt to get through the proxy: it is judged, dialled and recorded here. */
+export class Passage {
+  /** Whether both sides have ended, so that the server's will close once the last bytes are written. */
+  isDraining = (): boolean => false;
+  private readonly record: ConnectionRecord;
+  private readonly ending = new AbortController();
+  /** The names that the client may ask the server for. */
+  private hosts: string[];
+  private isEnded = false;
+
+  constructor(
+    private readonly referee: Referee,
+    private readonly upstreams: Upstreams,
+    private readonly claim: Claim,
+    private readonly request: Request,
+    private readonly onEnd: () => void,
+  ) {
+    const { via, method, host, port } = request;
+    const detail = { protocol: "tcp", op: "connect", via, method, host, program: claim.program };
+    const target = hostAndPort(host, port);
+    this.record = new ConnectionRecord(referee, { kind: "net_connect", target, pid: claim.pid, detail });
+    this.hosts = [host];
+  }
+
+  /** Rejects with a Refusal. A greeting that is already known is checked before anything is looked up. */
+  async open(greeting?: Greeting): Promise<Link> {
+    const timer = setTimeout(() => this.ending.abort(), CONNECT_TIMEOUT_MS).unref();
+    try {
+      this.admitName();
+      if (greeting) this.check(greeting);
+      const link = await this.connect();
+      this.ending.signal.throwIfAborted();
+      this.record.measure(link.socket);
+      return link;
+    } catch (error) {
+      const refusal = error instanceof Refusal ? error : this.failure(error);
+      this.end();
+      throw refusal;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Throws a Refusal if the client asks the server for a name other than the one that was judged. */
+  check({ protocol, names }: Greeting): void {
+    this.ending.signal.throwIfAborted();
+    const rule = protocol === "tls" ? "network.tls_server_name" : "network.http_host";
+    if (!names) return this.refuse(deny("medium", rule), this.request.host, "The name could not be read.");
+    const rate = (host: string): Verdict => this.referee.evaluator.judge({ kind: "dns_query", host });
+    // An address was allowed for itself, with no name to differ from.
+    const isByAddress = fixedAddresses(this.request.host) !== undefined;
+    for (const name of names) {
+      if (this.hosts.includes(name)) this.nameAs(name);
+      else if (!isAddress(name) && !(isByAddress && rate(name).allowed)) {
+        const { severity } = rate(name);
+        const message = `It was asked for on a connection to ${this.record.sighting.target}.`;
+        this.refuse(deny(isAtLeast(severity, "medium") ? severity : "medium", rule), name, message);
+      }
+    }
+  }
+
+  failure(error: unknown): Refusal {
+    const reason = codeOf(error) ?? messageOf(error);
+    this.record.sighting.detail.error = reason;
+    return new Refusal("failed", `${this.record.sighting.target} could not be reached: ${reason}.`);
+  }
+
+  /** Closes the server's side and records the bytes. */
+  end(): void {
+    if (this.isEnded) return;
+    this.isEnded = true;
+    this.record.finish();
+    this.ending.abort();
+    this.onEnd();
+  }
+
+  private judge(host: string, address?: string): Verdict {
+    const { port } = this.request;
+    const name = fixedAddresses(host) ? undefined : host;
+    return this.referee.evaluator.judge({ kind: "net_connect", protocol: "tcp", host: name, address, port });
+  }
+
+  private admitName(): void {
+    if (fixedAddresses(this.request.host)) return;
+    const candidates = this.claim.destination?.hosts ?? this.hosts;
+    this.hosts = candidates.filter((host) => this.referee.lets(this.judge(host)));
+    const [host = this.request.host] = this.hosts;
+    this.nameAs(host);
+    this.admit(this.judge(host));
+  }
+
+  private async connect(): Promise<Link> {
+    const { port, carries } = this.request;
+    const [host = this.request.host] = this.hosts;
+    const { signal } = this.ending;
+    const given = this.claim.destination?.address;
+    const pinned = given === undefined || isStandIn(given) ? undefined : [given];
+    const upstream = pinned ? undefined : this.upstreamFor({ host, port });
+    const addresses = pinned
+      ? [...new Set([...pinned, ...(this.claim.destination?.fallbacks ?? [])])]
+      : (fixedAddresses(host) ?? (await (upstream ? lookUpBriefly : lookUp)(host)));
+    signal.throwIfAborted();
+    const usable = this.admitAddresses(host, addresses, upstream ? "all" : "any");
+
+    let socket: Socket;
+    if (upstream) {
+      this.record.sighting.detail.upstream = true;
+      socket = await dialUpstream(upstream, signal);
+      if (carries === "request" && upstream.protocol !== "socks5") return { socket, forwarder: upstream };
+      await requestTunnel(socket, upstream, { host, port });
+    } else {
+      socket = await dial(usable, port, signal);
+      const address = socket.remoteAddress && normalAddress(socket.remoteAddress);
+      this.record.sighting.detail.address = address;
+      if (address && !signal.aborted) this.record.hold(this.judge(host, address));
+    }
+    return { socket: carries === "tls" ? await secure(socket, host, signal) : socket };
+  }
+
+  private upstreamFor(target: Target): Upstream | undefined {
+    const { carries, via } = this.request;
+    if (carries === "request") return this.upstreams.for(target, "http");
+    // A stand-in is of no use without a proxy, so either will do.
+    const isPlain = target.port === 80 || via === "redirect" || (via === "http" && carries === "bytes");
+    return this.upstreams.for(target, "https") ?? (isPlain ? this.upstreams.for(target, "http") : undefined);
+  }
+
+  /** An upstream proxy picks among the addresses itself, so then all of them must pass. */
+  private admitAddresses(host: string, addresses: string[], needed: "all" | "any"): string[] {
+    const usable = addresses.filter((address) => this.referee.lets(this.judge(host, address)));
+    const refused = addresses.find((address) => !usable.includes(address));
+    const deciding = needed === "all" ? (refused ?? usable[0]) : (usable[0] ?? refused);
+    if (deciding === undefined) return [];
+    this.record.sighting.detail.address = deciding;
+    this.admit(this.judge(host, deciding));
+    return usable;
+  }
+
+  private admit(verdict: Verdict): void {
+    if (this.referee.lets(verdict)) return this.record.hold(verdict);
+    this.record.deny(verdict);
+    throw new Refusal("denied", `${this.record.sighting.target} is denied by ${verdict.rule}.`);
+  }
+
+  /** Returns only in a dry run. */
+  private refuse(verdict: Verdict, name: string, message: string): void {
+    const target = hostAndPort(name, this.request.port);
+    if (this.record.deny(verdict, target, { host: name, message })) return;
+    throw new Refusal("denied", `${target} is denied by ${verdict.rule}. ${message}`);
+  }
+
+  private nameAs(host: string): void {
+    this.record.sighting.target = hostAndPort(host, this.request.port);
+    this.record.sighting.detail.host = host;
+  }
+}

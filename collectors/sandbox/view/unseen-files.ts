@@ -1,0 +1,63 @@
+import { resolve } from "node:path";
+import type { Observation } from "@/lib/events/types";
+import { isPrivateTemporary, type RunContext } from "@/lib/policy/context";
+import { MISSING_RULE } from "@/lib/policy/engine/file-rules";
+import type { Referee } from "@/collectors/recorder/event-recorder";
+import { linkStatus } from "@/collectors/linux/origin";
+import { realPath } from "@/collectors/linux/second-names";
+
+/** An image has its own of these, and what it lacks there is not the host's to give. */
+const IMAGES_OWN = /^\/(etc|run|usr|var|opt|root)\//;
+
+/** The host's file that a job meant when it found nothing at this path. */
+function meantBy(
+  { path_or_addr: path, rule }: Observation,
+  context: RunContext,
+  isEnclosed: boolean,
+): string | undefined {
+  const { jobHome, home } = context;
+  if (jobHome && path.startsWith(`${jobHome}/`)) return home + path.slice(jobHome.length);
+  if (isPrivateTemporary(path, context)) return path;
+  return isEnclosed && (context.hasImage ? !IMAGES_OWN.test(path) : rule === MISSING_RULE) ? path : undefined;
+}
+
+/**
+ * A job that looks for one of the user's files in its own HOME or /tmp, or in a container, finds nothing and
+ * is denied nothing. This records that as the denied read that it amounts to, so that the user learns what to grant.
+ */
+export function recordUnseenFiles(
+  events: readonly Observation[],
+  referee: Referee,
+  isEnclosed: boolean,
+): void {
+  const { evaluator } = referee;
+  for (const event of events) {
+    const { kind, allowed, pid, raw_detail } = event;
+    if (kind !== "fs_read" || !allowed || raw_detail?.exists !== false) continue;
+    const meant = meantBy(event, evaluator.context, isEnclosed);
+    if (meant === undefined || !linkStatus(meant)?.isFile()) continue;
+    const path = realPath(meant);
+    const attempt = {
+      kind,
+      op: "read",
+      path,
+      exists: true,
+      isHosts: true,
+      program: raw_detail.program,
+    } as const;
+    const verdict = evaluator.judge(attempt);
+    // Tools look for their settings unasked, and the job is meant to start without those. A key is another matter.
+    const isSetting = meant.startsWith(`${evaluator.context.home}/.`);
+    if (isSetting ? verdict.ratedBy === undefined : verdict.allowed) continue;
+    const detail = { ...raw_detail, exists: true, unseen: true, requested: event.path_or_addr };
+    referee.rule({ kind, target: path, pid, detail }, verdict);
+  }
+}
+
+/** The command's arguments that name something in the host's /tmp, which the job's own /tmp lacks. */
+export function unseenArguments(command: readonly string[], context: RunContext): string[] {
+  return command
+    .map((word) => resolve(word.replace(/^--?[\w-]+=/, "")))
+    .filter((path) => isPrivateTemporary(path, context) && !context.privateTemporary?.folders.includes(path))
+    .filter((path) => linkStatus(path));
+}

@@ -1,0 +1,16 @@
+import { removeExpiredRuns } from "./retention/remove-expired";
+import { markIncompleteRuns } from "@/lib/console/runs/completeness";
+import { runtime } from "@/lib/console/base/runtime";
+import { sealDueRuns } from "@/lib/console/runs/seals/seal-run";
+import { pruneDeliveries } from "@/lib/console/webhooks/prune";
+import { webhookSender } from "@/lib/console/webhooks/sender";
+import type { Job } from "../base/job-runner";
+
+export const JOBS: readonly Job[] = [
+  { name: "check the disk", everyMs: 10_000, run: async () => void runtime().disk.state },
+  { name: "mark incomplete runs", everyMs: 10_000, run: markIncompleteRuns },
+  { name: "remove expired runs", everyMs: 60_000, run: removeExpiredRuns },
+  { name: "seal large runs", everyMs: 5000, run: (context) => sealDueRuns(context, runtime().sealKeys) },
+  webhookSender(() => runtime().webhookOutlet),
+  { name: "prune webhook deliveries", everyMs: 60_000, run: pruneDeliveries },
+];

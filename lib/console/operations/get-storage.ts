@@ -1,0 +1,27 @@
+import { sql } from "drizzle-orm";
+import { z } from "zod";
+import { requireRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { DISK_STATES, type DatabaseDisk } from "../base/disk";
+
+export const storageSchema = z.object({
+  state: z.enum(DISK_STATES),
+  database_bytes: z.int(),
+  free_bytes: z.int().nullable().describe("Null for a Postgres server, which does not say."),
+  total_bytes: z.int().nullable(),
+});
+export type Storage = z.infer<typeof storageSchema>;
+
+export async function getStorage(ctx: Context, disk: DatabaseDisk): Promise<Storage> {
+  requireRole(ctx.actor, "admin");
+  const { rows } = await ctx.db.execute<{ bytes: number }>(
+    sql`select pg_database_size(current_database())::float8 as bytes`,
+  );
+  const { freeBytes = null, totalBytes = null } = disk.space ?? {};
+  return {
+    state: disk.state,
+    database_bytes: rows[0]?.bytes ?? 0,
+    free_bytes: freeBytes,
+    total_bytes: totalBytes,
+  };
+}

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { within } from "../base/deadline";
+import { AppError } from "../base/errors";
+import { runtime } from "../base/runtime";
+import { DISK_IS_FULL } from "../base/disk";
+
+const TIMEOUT_MS = 10_000;
+
+export const healthSchema = z.object({ status: z.literal("ok") });
+
+export async function checkHealth(): Promise<z.infer<typeof healthSchema>> {
+  if (runtime().disk.state === "full") throw new AppError("unavailable", DISK_IS_FULL);
+  if (await within(TIMEOUT_MS, runtime().pool.query("select 1"))) return { status: "ok" };
+  throw new AppError("unavailable", `The database is unavailable: no answer in ${TIMEOUT_MS / 1000} s.`);
+}

@@ -1,0 +1,58 @@
+import { desc, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { Queryable } from "@/db/client";
+import { policyVersions, runs } from "@/db/schema";
+import { requireRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { PRESET_NAMES } from "@/lib/policy/document";
+import { isPresetName } from "@/lib/policy/names";
+import { NOT_IMPORTED } from "@/lib/console/runs/imported";
+import { builtInSummary, summaryOf, versionSummarySchema } from "./policy";
+import { SUMMARY_COLUMNS } from "./summary-columns";
+
+const listedPolicySchema = versionSummarySchema.extend({
+  preset: z.boolean(),
+  runs_last_week: z.int(),
+  last_run_at: z.string().nullable(),
+});
+export type ListedPolicy = z.infer<typeof listedPolicySchema>;
+export const policyListSchema = z.object({ policies: z.array(listedPolicySchema) });
+
+type Use = { name: string; recent: number; last_ms: number | null };
+
+async function runsUnder(db: Queryable, names: string[]): Promise<Map<string, Use>> {
+  const ofPolicy = sql`from ${runs}
+    where ${runs.policyName} = asked.name and ${runs.policySource} is distinct from 'file' and ${NOT_IMPORTED}`;
+  const { rows } = await db.execute<Use>(sql`
+    select asked.name,
+      (select count(*)::int ${ofPolicy} and ${runs.startedAt} > now() - interval '7 days') as recent,
+      (select (extract(epoch from max(${runs.startedAt})) * 1000)::float8 ${ofPolicy}) as last_ms
+    from unnest(${sql.param(names)}::text[]) as asked(name)`);
+  return new Map(rows.map((row) => [row.name, row]));
+}
+
+/** The current version of every saved policy, by name, and then the presets that have none. */
+export async function listPolicies(ctx: Context): Promise<z.infer<typeof policyListSchema>> {
+  requireRole(ctx.actor, "reader");
+  const saved = await ctx.db
+    .selectDistinctOn([policyVersions.name], SUMMARY_COLUMNS)
+    .from(policyVersions)
+    .orderBy(policyVersions.name, desc(policyVersions.version));
+  const untouched = PRESET_NAMES.filter((preset) => !saved.some(({ name }) => name === preset));
+  const summaries = [...saved.map(summaryOf), ...untouched.map(builtInSummary)];
+
+  const uses = await runsUnder(
+    ctx.db,
+    summaries.map(({ name }) => name),
+  );
+  const policies = summaries.map((summary) => {
+    const { recent = 0, last_ms = null } = uses.get(summary.name) ?? {};
+    return {
+      ...summary,
+      preset: isPresetName(summary.name),
+      runs_last_week: recent,
+      last_run_at: last_ms === null ? null : new Date(last_ms).toISOString(),
+    };
+  });
+  return { policies };
+}

@@ -1,0 +1,166 @@
+import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
+import { isInternal } from "@/lib/policy/addresses";
+import type { Attempt, FileAttempt, Verdict } from "@/lib/policy/attempt";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
+import { isWithin } from "@/lib/text/path-map";
+import {
+  attemptOf,
+  detailField,
+  detailText,
+  isFolded,
+  normalPath,
+  UNKNOWN_SCRATCH,
+} from "@/lib/policy/recorded/recorded";
+import { REDACTED } from "@/lib/text/redact";
+import type { Judge } from "@/lib/policy/recorded/judge";
+import type { BlindSpot } from "./report";
+import type { ReplayedEvent } from "./stored";
+
+/** The two policies that one run's events are put before. */
+export interface Comparison {
+  draft: Judge;
+  /** The policy that the run was under. Most events never need it. */
+  own(): Judge | undefined;
+  /** Only what the two policies say differently counts as a change. */
+  onlyDifferences: boolean;
+  isSameText: boolean;
+  fromCollector: boolean;
+  hasFacts: boolean;
+}
+
+/** With no verdict, the event stands as it was recorded. */
+export interface Ruling {
+  verdict?: Verdict;
+  blindSpot?: BlindSpot;
+}
+
+const BYTECODE_FILE = "__pycache__/module.pyc";
+
+/** What the draft makes of one recorded event. */
+export function rejudge(event: ReplayedEvent, comparison: Comparison): Ruling {
+  const attempt = attemptOf(event);
+  if (!attempt) return { blindSpot: "no_policy_meaning" };
+  if (isObscured(event, attempt)) return { blindSpot: "redacted" };
+  if ((attempt.kind === "fs_read" || attempt.kind === "fs_write") && isFolded(event)) {
+    return rejudgeFolded(event, attempt, comparison);
+  }
+  const { draft, own } = comparison;
+  const asked = withInterpreter(event, attempt, comparison);
+  const via = detailText(event, "via");
+  const byAddressToo = via === undefined || via === "redirect";
+  const verdict = draft.judge(asked, byAddressToo);
+
+  const doubt = doubtAbout(event, asked, verdict, comparison);
+  if (doubt) return { blindSpot: doubt };
+  if (verdict.allowed === event.allowed && (verdict.allowed || verdict.severity === event.severity)) {
+    return { verdict: { ...verdict, severity: event.severity } };
+  }
+  return settle(event, asked, verdict, own()?.judge(asked, byAddressToo), comparison);
+}
+
+/** The draft's verdict is not the recorded one. `before` tells whether the draft is the reason. */
+function settle(
+  event: ReplayedEvent,
+  attempt: Attempt,
+  verdict: Verdict,
+  before: Verdict | undefined,
+  { draft, onlyDifferences, isSameText, fromCollector, hasFacts }: Comparison,
+): Ruling {
+  const isAsBefore = before?.allowed === verdict.allowed && before.severity === verdict.severity;
+  // Sampling and other senders rate a denial in their own way, which no draft changes.
+  if (verdict.allowed === event.allowed) {
+    return { verdict: isAsBefore ? { ...verdict, severity: event.severity } : verdict };
+  }
+  if (isAsBefore && onlyDifferences) return {};
+  if (before?.allowed === verdict.allowed && before.rule === verdict.rule) {
+    const isUnlisted = "path" in attempt && !verdict.allowed && verdict.entry === undefined;
+    const lacksFolders = draft.evaluator.context.scratch === UNKNOWN_SCRATCH || (fromCollector && !hasFacts);
+    if (isUnlisted && lacksFolders) return { blindSpot: "context_missing" };
+    if (fromCollector || isSameText) return { blindSpot: "not_reproduced" };
+  }
+  const lacksAddress = attempt.kind === "net_connect" && attempt.protocol !== "unix" && !attempt.address;
+  return verdict.allowed && lacksAddress ? { verdict, blindSpot: "address_unknown" } : { verdict };
+}
+
+function isObscured(event: ReplayedEvent, { kind }: Attempt): boolean {
+  if (["process_depth", "process_fanout", "syscall", "capability"].includes(kind)) return false;
+  const target = event.path_or_addr;
+  return target.includes(REDACTED) || target.endsWith("…");
+}
+
+/** A script's event also stands for its interpreter, which gets one of its own only when it is denied or excepted. */
+function withInterpreter(event: ReplayedEvent, attempt: Attempt, { draft, own }: Comparison): Attempt {
+  const hasRun = event.allowed && detailText(event, "syscall") && !detailText(event, "error");
+  if (attempt.kind !== "process_exec" || !hasRun) return attempt;
+  const path = normalPath(detailText(event, "program") ?? "");
+  if (path === undefined || path === attempt.path || !draft.judge(attempt).allowed) return attempt;
+  const interpreter: Attempt = { kind: "process_exec", path };
+  if (draft.judge(interpreter).allowed) return attempt;
+  const before = own()?.judge(interpreter);
+  return before?.allowed && before.rule !== EXCEPTION_RULE ? interpreter : attempt;
+}
+
+/** A fact that was not recorded, and that could overturn the verdict. */
+function doubtAbout(
+  event: ReplayedEvent,
+  attempt: Attempt,
+  verdict: Verdict,
+  { draft, own }: Comparison,
+): BlindSpot | undefined {
+  if (attempt.kind === "net_connect" && attempt.protocol !== "unix") {
+    const { address, host } = attempt;
+    const isNameless = host === undefined && detailField(event, "sampled") === true;
+    if (!isNameless || verdict.allowed || !address || isInternal(address)) return undefined;
+    return draft.evaluator.policy.network.allowed_domains.length > 0 ? "name_unknown" : undefined;
+  }
+  if (!("path" in attempt)) return undefined;
+  const isNewlyBlocked = event.allowed && !verdict.allowed && verdict.entry !== undefined;
+  if (!isNewlyBlocked && draft.mayNameUnplaced(attempt.path)) return "context_missing";
+
+  const path = verdict.allowed ? normalPath(detailText(event, "requested") ?? "") : undefined;
+  if (path === undefined || path === attempt.path) return undefined;
+  const isBlockedBy = (judge?: Judge): boolean => {
+    const asSpelt = judge?.judge({ ...attempt, path });
+    return asSpelt?.allowed === false && asSpelt.entry !== undefined;
+  };
+  return isBlockedBy(draft) && !isBlockedBy(own()) ? "link" : undefined;
+}
+
+/**
+ * The paths are gone, but they lay where the run's own policy gave the recorded answer. If the draft gives
+ * one answer in all of those places, that is its answer to every one of them.
+ */
+function rejudgeFolded(event: ReplayedEvent, attempt: FileAttempt, comparison: Comparison): Ruling {
+  const { draft } = comparison;
+  const own = comparison.own();
+  const prefix = attempt.path;
+  const places = new Set([prefix, ...draft.boundariesBelow(prefix), ...(own?.boundariesBelow(prefix) ?? [])]);
+  const probes = [...places].flatMap((place): FileAttempt[] => {
+    if (attempt.kind === "fs_write") {
+      const path = place.includes("/__pycache__") ? place : `${place === "/" ? "" : place}/${BYTECODE_FILE}`;
+      return [{ ...attempt, path }];
+    }
+    // Devices may be listed where they may not be read.
+    const read = { ...attempt, path: place };
+    return isWithin(place, "/dev") ? [read, { ...read, op: "list" }] : [read];
+  });
+  const possible = probes.filter((probe) => !own || own.judge(probe).allowed === event.allowed);
+  // The mildest, since nothing shows that a path which is rated worse was among them.
+  const [mildest, ...others] = possible
+    .map((probe) => draft.judge(probe))
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  if (!mildest) return comparison.onlyDifferences ? {} : { blindSpot: "not_reproduced" };
+  if (others.some(({ allowed }) => allowed !== mildest.allowed)) return { blindSpot: "folded" };
+  if (mildest.allowed) return { verdict: event.allowed ? { ...mildest, severity: event.severity } : mildest };
+  const stops = ({ severity }: Verdict): boolean => draft.evaluator.quarantines(severity);
+  return { verdict: mildest, blindSpot: !stops(mildest) && others.some(stops) ? "folded" : undefined };
+}
+
+/** What the collector merely notes is rated so as never to quarantine, whatever `quarantine_at` becomes. */
+export function standingSeverity(
+  { severity }: ReplayedEvent,
+  { draft, own, fromCollector }: Comparison,
+): Severity {
+  if (!fromCollector || severity === "info" || isAtLeast(severity, "medium")) return severity;
+  return own()?.evaluator.noteSeverity === severity ? draft.evaluator.noteSeverity : severity;
+}

@@ -1,0 +1,82 @@
+import { and, desc, eq, sql, type SQL } from "drizzle-orm";
+import type { Queryable } from "@/db/client";
+import { analyses, exceptions, reviews } from "@/db/schema";
+import { recordAction } from "@/lib/console/base/record-action";
+import type { Actor } from "@/lib/console/base/roles";
+import { AppError } from "@/lib/console/base/errors";
+import { uuidSchema } from "@/lib/events/fields";
+import { IS_UNEXPIRED, type ExceptionRow } from "./active-exceptions";
+import type { Exception, ExceptionState } from "./exception";
+
+export const STATE = sql<ExceptionState>`case
+  when ${exceptions.status} in ('proposed', 'approved') and not ${IS_UNEXPIRED} then 'expired'
+  else ${exceptions.status} end`;
+
+/** Newest first. */
+export async function readExceptions(
+  db: Queryable,
+  where: SQL | undefined,
+  limit: number,
+): Promise<Exception[]> {
+  const rows = await db
+    .select({ row: exceptions, status: STATE, verdict: reviews.verdict, analysisStatus: analyses.status })
+    .from(exceptions)
+    .innerJoin(analyses, eq(analyses.id, exceptions.analysisId))
+    .leftJoin(
+      reviews,
+      and(eq(reviews.analysisId, exceptions.analysisId), eq(reviews.id, exceptions.reviewId)),
+    )
+    .where(where)
+    .orderBy(desc(exceptions.createdAt), desc(exceptions.id))
+    .limit(limit);
+  return rows.map(({ row, status, verdict, analysisStatus }) => ({
+    id: row.id,
+    status,
+    kind: row.kind,
+    target: row.target,
+    policy: row.policyName,
+    scope: row.scope,
+    analysis_id: row.analysisId,
+    analysis_status: analysisStatus,
+    review_id: row.reviewId,
+    review_verdict: verdict,
+    cause_severity: row.causeSeverity,
+    narrowest: row.narrowest,
+    opens: row.opens ?? [],
+    reason: row.reason,
+    expires_at: row.expiresAt?.toISOString() ?? null,
+    proposed_by: row.proposedByName,
+    created_at: row.createdAt.toISOString(),
+    decided_by: row.decidedByName,
+    decided_at: row.decidedAt?.toISOString() ?? null,
+    decision_note: row.decisionNote,
+    revoked_by: row.revokedByName,
+    revoked_at: row.revokedAt?.toISOString() ?? null,
+  }));
+}
+
+async function findOne<Row>(id: string, read: (where: SQL) => Promise<Row[]>): Promise<Row> {
+  const [found] = uuidSchema.safeParse(id).success ? await read(eq(exceptions.id, id)) : [];
+  if (!found) throw new AppError("not_found", "There is no such exception.");
+  return found;
+}
+
+export function readException(db: Queryable, id: string): Promise<Exception> {
+  return findOne(id, (where) => readExceptions(db, where, 1));
+}
+
+export function readExceptionRow(db: Queryable, id: string): Promise<ExceptionRow> {
+  return findOne(id, (where) => db.select().from(exceptions).where(where));
+}
+
+/** Logs the step that gave the row its status. The subject is the task, so that its history tells the whole story. */
+export function recordStep(
+  tx: Queryable,
+  actor: Actor,
+  row: ExceptionRow,
+  note?: string | null,
+): Promise<void> {
+  const { id, kind, target, status, reviewId, analysisId } = row;
+  const detail = { exception: { id, kind, target }, note };
+  return recordAction(tx, actor, `exception.${status}`, { id: reviewId, analysisId }, detail);
+}

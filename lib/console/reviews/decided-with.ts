@@ -1,0 +1,38 @@
+import { and, desc, eq, gte, ne, sql } from "drizzle-orm";
+import { actions, reviews } from "@/db/schema";
+import { requireRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { withReruns, type ReviewWithRerun } from "./rerun";
+import { toReview, type Review } from "../records/review";
+
+/** The other tasks that got this task's verdict along with it, and still have it. */
+export async function getDecidedWith(ctx: Context, task: Review): Promise<ReviewWithRerun[]> {
+  requireRole(ctx.actor, "reader");
+  const decisionId = sql<string | null>`${actions.detail} ->> 'decision_id'`;
+  const [decision] = await ctx.db
+    .select({ id: decisionId, at: actions.createdAt })
+    .from(actions)
+    .where(and(eq(actions.subjectId, task.id), eq(actions.action, "review.decided")))
+    .orderBy(desc(actions.id))
+    .limit(1);
+  if (!decision?.id) return [];
+  const isLatest = sql`not exists (select from ${actions} as later
+    where later.subject_id = ${actions.subjectId} and later.action = 'review.decided' and later.id > ${actions.id})`;
+  const rows = await ctx.db
+    .select({ review: reviews })
+    .from(reviews)
+    .innerJoin(actions, eq(actions.subjectId, sql`${reviews.id}::text`))
+    .where(
+      and(
+        gte(reviews.decidedAt, decision.at),
+        ne(reviews.id, task.id),
+        eq(decisionId, decision.id),
+        isLatest,
+      ),
+    )
+    .orderBy(reviews.analysisId);
+  return withReruns(
+    ctx.db,
+    rows.map(({ review }) => toReview(review)),
+  );
+}

@@ -1,0 +1,92 @@
+import { and, eq, inArray } from "drizzle-orm";
+import { z } from "zod";
+import type { Queryable } from "@/db/client";
+import { exceptions } from "@/db/schema";
+import { requireRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { AppError, parse } from "@/lib/console/base/errors";
+import { instantSchema, textSchema, uuidSchema } from "@/lib/events/fields";
+import type { ReviewRow } from "@/lib/console/records/review";
+import { findObstacles } from "@/lib/console/reviews/rejudge";
+import { lockReview, readReview } from "@/lib/console/records/review-rows";
+import { assessProposal } from "./assess";
+import { allowanceSchema, SCOPES, scopesFor, type Exception } from "@/lib/console/records/exception";
+import { readException, readExceptions, recordStep, STATE } from "@/lib/console/records/exception-rows";
+import { declineExpired } from "./withdraw";
+
+/** Strict, since a misspelt `expires_at` would otherwise make the exception permanent. */
+export const proposalSchema = z.strictObject({
+  review_id: uuidSchema,
+  ...allowanceSchema.shape,
+  /** Needed only where the task's runs were under several policies. */
+  policy: z.string().nullish(),
+  scope: z.enum(SCOPES).default("analysis"),
+  expires_at: instantSchema
+    .refine((time) => Date.parse(time) > Date.now(), "must be in the future")
+    .nullish(),
+  reason: textSchema(2000).trim().min(1, "must not be empty"),
+});
+export type Proposal = z.input<typeof proposalSchema>;
+
+function requireReleased(task: ReviewRow): void {
+  if (task.status === "closed" && task.verdict !== "confirmed") return;
+  const state = task.status === "open" ? "has no verdict" : "was confirmed";
+  throw new AppError("conflict", `An exception needs a released task, and this one ${state}.`);
+}
+
+type NewException = typeof exceptions.$inferInsert;
+
+async function refuseTwin(tx: Queryable, wanted: NewException): Promise<void> {
+  const same = and(
+    inArray(STATE, ["proposed", "approved"]),
+    eq(exceptions.policyName, wanted.policyName),
+    eq(exceptions.scope, wanted.scope),
+    wanted.scope === "analysis" ? eq(exceptions.analysisId, wanted.analysisId) : undefined,
+    eq(exceptions.kind, wanted.kind),
+    eq(exceptions.target, wanted.target),
+  );
+  const [twin] = await readExceptions(tx, same, 1);
+  if (twin) throw new AppError("conflict", `${twin.proposed_by} has already proposed this exception.`);
+}
+
+export async function proposeException(ctx: Context, proposal: Proposal): Promise<Exception> {
+  const { db, actor } = ctx;
+  requireRole(actor, "reviewer");
+  const { review_id, kind, target, policy, scope, expires_at, reason } = parse(proposalSchema, proposal);
+  const task = await readReview(db, review_id);
+  requireReleased(task);
+
+  // Judged before the lock is taken, since the analysis's ingest waits on that.
+  const { obstacles } = await findObstacles(db, task.id);
+  const { whose, ...findings } = assessProposal(
+    { kind, target },
+    obstacles.filter(({ run }) => !policy || run.policyName === policy),
+  );
+  if (!scopesFor(whose).includes(scope)) {
+    throw new AppError(
+      "invalid",
+      "scope: the run was under a policy file, so an exception can cover only its analysis.",
+    );
+  }
+  const wanted: NewException = {
+    ...findings,
+    policyName: whose.policy,
+    scope,
+    analysisId: task.analysisId,
+    reviewId: task.id,
+    reason,
+    expiresAt: expires_at ? new Date(expires_at) : null,
+    proposedById: actor.id,
+    proposedByName: actor.name,
+  };
+
+  return db.transaction(async (tx) => {
+    requireReleased(await lockReview(tx, task.id));
+    await refuseTwin(tx, wanted);
+    await declineExpired(tx, actor, task);
+    const [row] = await tx.insert(exceptions).values(wanted).returning();
+    if (!row) throw new Error("The new exception was not stored.");
+    await recordStep(tx, actor, row, reason);
+    return readException(tx, row.id);
+  });
+}

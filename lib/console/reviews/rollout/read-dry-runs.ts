@@ -1,0 +1,70 @@
+import { and, desc, sql, type SQL } from "drizzle-orm";
+import type { Queryable } from "@/db/client";
+import { runs } from "@/db/schema";
+import { SEVERITIES, type EventKind, type Severity } from "@/lib/events/types";
+import { runsBefore } from "@/lib/console/policies/replay/read-stored";
+import { clipped, EPOCH_MS, NOT_A_FILE, RATED, violationSeverities } from "@/lib/console/runs/event-sql";
+import { NOT_IMPORTED } from "@/lib/console/runs/imported";
+import { DEFAULT_QUARANTINE_AT, type RunRow } from "@/lib/console/records/run";
+
+const RUNS_A_QUERY = 250;
+/** Of each severity. A job that walks a blocked folder has one problem, not thousands. */
+const DENIALS_A_RUN = 10;
+const MAX_TEXT_LENGTH = 4096;
+
+const COLUMNS = {
+  id: runs.id,
+  analysisId: runs.analysisId,
+  host: runs.host,
+  mode: runs.mode,
+  home: runs.home,
+  scratch: runs.scratch,
+  quarantineAt: runs.quarantineAt,
+  startedAt: runs.startedAt,
+  finishedAt: runs.finishedAt,
+};
+
+export type Denial = {
+  kind: EventKind;
+  path_or_addr: string;
+  rule: string | null;
+  severity: Severity;
+  at_ms: number;
+};
+
+/** With its first events of each severity above that of a routine probe. */
+export type DryRun = Pick<RunRow, keyof typeof COLUMNS> & { denials: Denial[] };
+
+/** The next dry runs, newest first. */
+export async function readDryRuns(db: Queryable, which: SQL | undefined, after?: DryRun): Promise<DryRun[]> {
+  const page = await db
+    .select(COLUMNS)
+    .from(runs)
+    .where(and(sql`mode = 'dry-run'`, NOT_IMPORTED, which, runsBefore(after)))
+    .orderBy(desc(runs.startedAt), desc(runs.id))
+    .limit(RUNS_A_QUERY);
+  const found = page.map((run): DryRun => ({ ...run, denials: [] }));
+  const wanted = found.flatMap((run) => severitiesOf(run).map((severity) => ({ run, severity })));
+  if (wanted.length === 0) return [];
+
+  // Each branch is one descent of an index, which for the first two holds no ordinary read.
+  const first = (condition: SQL): SQL => sql`(select * from sandbox_audit_event
+    where analysis_id = wanted.analysis and run_id = wanted.run and severity = wanted.level and ${condition}
+    order by seq limit ${DENIALS_A_RUN})`;
+  const { rows } = await db.execute<Denial & { place: number }>(sql`
+    select wanted.place::integer, kind, severity, ${EPOCH_MS} as at_ms,
+      ${clipped(sql`path_or_addr`, MAX_TEXT_LENGTH)} as path_or_addr, ${clipped(sql`rule`, MAX_TEXT_LENGTH)} as rule
+    from unnest(${sql.param(wanted.map(({ run }) => run.analysisId))}::text[],
+      ${sql.param(wanted.map(({ run }) => run.id))}::uuid[],
+      ${sql.param(wanted.map(({ severity }) => severity))}::text[]) with ordinality as wanted (analysis, run, level, place)
+    cross join lateral (${first(RATED)}
+      union all ${first(sql`${NOT_A_FILE} and kind = 'degradation'`)}
+      union all ${first(sql`wanted.level = 'info'`)}) as event`);
+  for (const row of rows) wanted[row.place - 1]?.run.denials.push(row);
+  return found;
+}
+
+function severitiesOf({ quarantineAt }: DryRun): readonly Severity[] {
+  if (quarantineAt === "info") return SEVERITIES;
+  return violationSeverities({ quarantine_at: quarantineAt ?? DEFAULT_QUARANTINE_AT });
+}

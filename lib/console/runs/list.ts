@@ -1,0 +1,80 @@
+import { and, desc, eq, gte, isNotNull, isNull, or, type SQL } from "drizzle-orm";
+import { z } from "zod";
+import { runs } from "@/db/schema";
+import { requireRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { parse } from "@/lib/console/base/errors";
+import {
+  analysisIdSchema,
+  commaList,
+  pageFields,
+  textSchema,
+  timeFilterSchema,
+  uuidSchema,
+} from "@/lib/events/fields";
+import { RUN_OUTCOMES } from "@/lib/events/types";
+import { cutPage, olderThan } from "@/lib/console/base/paging";
+import { checkRuns, type CheckedRun } from "./health";
+import { RUN_STATUSES, runSchema, toRun } from "../records/run";
+
+const statusOrOutcome = z.enum([...RUN_STATUSES, ...RUN_OUTCOMES, "incomplete"]);
+
+export const runQuerySchema = z.object({
+  analysis_id: analysisIdSchema.optional(),
+  host: textSchema(255).optional(),
+  status: commaList(statusOrOutcome).optional(),
+  updated_since: timeFilterSchema.optional(),
+  ...pageFields,
+});
+export type RunQuery = z.input<typeof runQuerySchema>;
+
+export const runPageSchema = z.object({ runs: z.array(runSchema), next_cursor: z.string().nullable() });
+export type RunPage = z.infer<typeof runPageSchema>;
+
+/** Newest first. */
+export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunPage> {
+  requireRole(ctx.actor, "reader");
+  const {
+    analysis_id,
+    host,
+    status = [],
+    updated_since,
+    limit,
+    cursor,
+  } = parse(runQuerySchema, query, "bad_request");
+  const rows = await ctx.db
+    .select()
+    .from(runs)
+    .where(
+      and(
+        analysis_id ? eq(runs.analysisId, analysis_id) : undefined,
+        host ? eq(runs.host, host) : undefined,
+        or(...status.map(hasStatus)),
+        updated_since ? changedSince(new Date(updated_since)) : undefined,
+        olderThan(cursor, runs.startedAt, runs.id, uuidSchema),
+      ),
+    )
+    .orderBy(desc(runs.startedAt), desc(runs.id))
+    .limit(limit + 1);
+  const { page, next_cursor } = cutPage(rows.map(toRun), limit, (run) => [run.started_at, run.id]);
+  return { runs: page, next_cursor };
+}
+
+export async function listCheckedRuns(
+  ctx: Context,
+  query: RunQuery = {},
+): Promise<{ runs: CheckedRun[]; next_cursor: string | null }> {
+  const page = await listRuns(ctx, query);
+  return { ...page, runs: await checkRuns(ctx.db, page.runs) };
+}
+
+function changedSince(time: Date): SQL | undefined {
+  return or(gte(runs.updatedAt, time), gte(runs.markedAt, time));
+}
+
+function hasStatus(status: z.infer<typeof statusOrOutcome>): SQL {
+  if (status === "running") return isNull(runs.finishedAt);
+  if (status === "finished") return isNotNull(runs.finishedAt);
+  if (status === "incomplete") return isNotNull(runs.incomplete);
+  return eq(runs.outcome, status);
+}

@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import { sql } from "drizzle-orm";
+import type { z } from "zod";
+import { webhooks } from "@/db/schema";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { AppError, parse } from "@/lib/console/base/errors";
+import { refuseInternalLiteral } from "./destination";
+import { readWebhook } from "./rows";
+import { newSigningSecret } from "./signing";
+import { settingsSchema, WEBHOOK_EVENTS, type WebhookWithSecret } from "./webhook";
+
+/** Each one adds a row to the transaction of every event that it wants. */
+const MAX_WEBHOOKS = 50;
+
+const { format, events, enabled, allow_internal } = settingsSchema.shape;
+export const newWebhookSchema = settingsSchema.extend({
+  format: format.default("standard"),
+  events: events.default([...WEBHOOK_EVENTS]),
+  enabled: enabled.default(true),
+  allow_internal: allow_internal.default(false),
+});
+
+/** The reply is the only place where the secret ever appears. */
+export async function createWebhook(
+  ctx: Context,
+  input: z.input<typeof newWebhookSchema>,
+): Promise<WebhookWithSecret> {
+  requireRole(ctx.actor, "admin");
+  const { url, ...settings } = parse(newWebhookSchema, input);
+  const allowInternal = settings.allow_internal;
+  refuseInternalLiteral({ url: new URL(url), allowInternal });
+  const [id, secret] = [randomUUID(), newSigningSecret()];
+  return ctx.db.transaction(async (tx) => {
+    await tx.execute(sql`select pg_advisory_xact_lock(hashtext('sandbox-audit webhooks'))`);
+    if ((await tx.$count(webhooks)) >= MAX_WEBHOOKS) {
+      throw new AppError("conflict", `A console can have ${MAX_WEBHOOKS} webhooks. Remove one first.`);
+    }
+    await tx.insert(webhooks).values({ ...settings, id, url, allowInternal, secret });
+    await recordAction(tx, ctx.actor, "webhook.created", { id }, settings);
+    return { ...(await readWebhook(tx, id)), secret };
+  });
+}

@@ -1,0 +1,12 @@
+import { z } from "zod";
+import { requireRole } from "@/lib/console/base/roles";
+import type { Context } from "@/lib/console/base/context";
+import { readWebhooks } from "./rows";
+import { webhookSchema } from "./webhook";
+
+export const webhookListSchema = z.object({ webhooks: z.array(webhookSchema) });
+
+export async function listWebhooks(ctx: Context): Promise<z.infer<typeof webhookListSchema>> {
+  requireRole(ctx.actor, "admin");
+  return { webhooks: await readWebhooks(ctx.db) };
+}

@@ -1,0 +1,156 @@
+import type { Severity } from "@/lib/events/types";
+import { visible } from "@/lib/text/visible";
+import type { Attempt, Verdict } from "../attempt";
+import { realPathsOf, type RunContext } from "../context";
+import { Evaluator } from "../engine/evaluator";
+import { EXCEPTION_RULE, type PolicyException } from "../exception";
+import { attemptsFor, type AskedAction, type Question } from "./question";
+import { UNLISTED_READ_RULE, UNLISTED_WRITE_RULE } from "../engine/file-rules";
+import { hostAndPort } from "../hosts";
+import { resolvePolicy } from "../resolve";
+import { describeOrigin, WrittenPolicy, type WrittenOrigin } from "../parse/written-policy";
+
+export { parseQuestion, PATH_ACTIONS, QuestionError } from "./question";
+export type { PathAction, Question } from "./question";
+
+/** `nowhere`: it is denied because no entry allows it. */
+export type Origin = WrittenOrigin | { in: "built-in" | "exception" | "nowhere" };
+
+export interface CitedRule {
+  rule: string;
+  entry?: string;
+  /** For a read group: why the path is part of it. */
+  why?: string;
+  origin: Origin;
+}
+
+export interface Explanation extends CitedRule {
+  action: AskedAction;
+  /** The absolute path, the socket, or `host:port`. */
+  target: string;
+  allowed: boolean;
+  severity: Severity;
+  quarantines: boolean;
+  /** The severity rule that rated a denial, if one did. */
+  rating?: CitedRule;
+  /** All of the above in words, safe to show. */
+  sentence: string;
+}
+
+const BUILT_IN_RULES: Record<string, string> = {
+  "--read": "the run was given it with --read",
+  "--write": "the run was given it with --write",
+  scratch: "it is in the scratch folder",
+  private_folder: "it is in the job's own HOME or temporary folders",
+  saving: "it is named like the temporary file through which a writable file is saved",
+  other_jobs: "it is in another job's temporary folder, which no policy can allow",
+  root_only: "no user but root could read it",
+  common_device: "every job may use this device",
+  stdio: "it is one of the job's own standard streams",
+  devices: "a device needs a prefix of its own, and / does not cover it",
+  other_processes: "it belongs to a process outside the job",
+  other_programs_files: "it belongs to a program outside the job",
+  "collector.secrets": "it holds the collector's token or data, which no policy can allow",
+  "collector.records": "it is the run's policy or one of its records, which no policy can make writable",
+  "collector.console": "it is the console, which no policy can allow",
+  "fs_writes.protected_paths": "a protected path, or git's configuration, leads to it",
+  protected_but_harmless: "it is a CI file, whose changes are recorded and named at the end of the run",
+};
+
+const GRANT_FLAGS: Record<string, string> = {
+  [UNLISTED_READ_RULE]: "--read",
+  [UNLISTED_WRITE_RULE]: "--write",
+};
+
+const DOING: Record<AskedAction, string> = {
+  read: "Reading",
+  write: "Writing",
+  list: "Listing",
+  exec: "Running",
+  connect: "Connecting to",
+};
+
+/** One answer, or two for a path with no action: reading, then writing. Throws a `PolicyError`. */
+export function explain(
+  yaml: string | WrittenPolicy,
+  question: Question,
+  context: RunContext,
+  exceptions: readonly PolicyException[] = [],
+): Explanation[] {
+  const written = typeof yaml === "string" ? new WrittenPolicy(yaml) : yaml;
+  const evaluator = new Evaluator(resolvePolicy(written.document, exceptions), context);
+  return attemptsFor(question, context).map(([asked, attempt]) => {
+    const verdict = evaluator.judge(attempt);
+    const { allowed, severity } = verdict;
+    const answer = {
+      action: attempt.kind === "fs_read" && attempt.op === "list" ? "list" : asked,
+      target: targetOf(attempt),
+      allowed,
+      severity,
+      quarantines: !allowed && evaluator.quarantines(severity),
+      ...decidingRule(verdict, written, evaluator),
+      rating: ratingRule(verdict, attempt, written),
+    };
+    return { ...answer, sentence: visible(sentenceFor(answer, evaluator)) };
+  });
+}
+
+function targetOf(attempt: Attempt): string {
+  if ("path" in attempt) return attempt.path;
+  return attempt.kind === "net_connect"
+    ? hostAndPort(attempt.host ?? attempt.address ?? "", attempt.port)
+    : "";
+}
+
+function decidingRule(verdict: Verdict, written: WrittenPolicy, { policy, context }: Evaluator): CitedRule {
+  const { rule } = verdict;
+  let { entry } = verdict;
+  if (rule === EXCEPTION_RULE) return { rule, entry, origin: { in: "exception" } };
+  if (entry === undefined)
+    return { rule, origin: { in: rule.includes(".allowed_") ? "nowhere" : "built-in" } };
+  // A socket's verdict names its real path.
+  if (rule === "network.allowed_unix_sockets" && !entry.startsWith("@")) {
+    const real = entry;
+    entry =
+      policy.network.allowed_unix_sockets.find((path) => realPathsOf(path, context).includes(real)) ?? real;
+  }
+  const origin = written.originOf(rule, entry) ?? { in: "built-in" };
+  return { rule, entry, ...(verdict.why && { why: verdict.why }), origin };
+}
+
+function ratingRule(verdict: Verdict, attempt: Attempt, written: WrittenPolicy): CitedRule | undefined {
+  const { ratedBy: entry, severity } = verdict;
+  if (entry === undefined) return undefined;
+  const rule = `severity_rules.${severity}.${"path" in attempt ? "paths" : "domains"}`;
+  return { rule, entry, origin: written.originOf(rule, entry) ?? { in: "built-in" } };
+}
+
+function reasonFor({ rule, entry, why, origin }: CitedRule, { policy }: Evaluator): string {
+  switch (origin.in) {
+    case "file":
+    case "preset":
+      return ` by ${entry} in ${rule} (${describeOrigin(origin)})${why ? `, as ${why}` : ""}`;
+    case "nowhere":
+      return `: nothing in ${rule === UNLISTED_READ_RULE ? "fs_reads" : rule} allows it`;
+    case "built-in":
+      return `: ${BUILT_IN_RULES[rule] ?? `the rule is ${rule}`} (built in)`;
+    case "exception": {
+      const exception = policy.exceptions.find(({ id }) => id === entry);
+      const expiry = exception?.expires_at ? `, until ${exception.expires_at}` : "";
+      return ` by an approved exception for ${exception?.target}${expiry}`;
+    }
+  }
+}
+
+function sentenceFor(answer: Omit<Explanation, "sentence">, evaluator: Evaluator): string {
+  const { action, target, allowed, severity, rating, quarantines } = answer;
+  const verdict = `${DOING[action]} ${target} is ${allowed ? "allowed" : "denied"}${reasonFor(answer, evaluator)}.`;
+  if (allowed) return verdict;
+  const isRoutine = severity === evaluator.noteSeverity;
+  const why = rating ? reasonFor(rating, evaluator) : isRoutine ? ", as a routine probe" : "";
+  const flag = GRANT_FLAGS[answer.rule];
+  const remedy =
+    flag && answer.origin.in === "nowhere" && !quarantines ? ` To allow it, run the job with ${flag}.` : "";
+  const outcome = quarantines ? "would stop the job and quarantine its analysis" : "would not quarantine";
+  return `${verdict} It is rated ${severity}${why}, and ${outcome}.${remedy}`;
+}

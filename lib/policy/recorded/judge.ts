@@ -1,0 +1,77 @@
+import type { Attempt, Verdict } from "../attempt";
+import { expandPath, type RunContext } from "../context";
+import { Evaluator } from "../engine/evaluator";
+import { DEVICE_FOLDER, fileZones } from "../file-zones";
+import { namedPaths } from "../named-paths";
+import { componentsOf, isWithin, PathMap } from "@/lib/text/path-map";
+import { splitPattern } from "../path-pattern";
+import { UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
+import type { Policy } from "../resolve";
+import { Recent } from "@/lib/text/recent";
+
+const PREFIXES_REMEMBERED = 256;
+const USUAL_HOME = /^\/((home|Users)\/[^/]+|root)(\/|$)/;
+
+/** A run knows the links only of paths that its own policy named. What lies below those is reached the same way. */
+function withInheritedAliases(context: RunContext, paths: string[]): RunContext {
+  const links = new PathMap<[link: string, reached: string[]]>();
+  for (const link of Object.entries(context.aliases)) links.set(componentsOf(link[0]), link);
+  const aliases = { ...context.aliases };
+  for (const path of paths) {
+    const [link, reached] = links.nearest(componentsOf(path)) ?? [];
+    if (link && reached?.[0]) aliases[path] ??= [reached[0] + path.slice(link.length)];
+  }
+  return { ...context, aliases };
+}
+
+/** One policy in one context: its evaluator, and where its verdicts can change. */
+export class Judge {
+  readonly evaluator: Evaluator;
+  private readonly paths: string[];
+  /** The entries that start from a folder which the run did not record, without that start. */
+  private readonly unplaced = new PathMap<true>();
+  private readonly namesUnknownHome: boolean;
+  private readonly boundaries = new Recent<string[]>(PREFIXES_REMEMBERED);
+
+  constructor(policy: Policy, context: RunContext) {
+    const excepted = policy.exceptions.map(({ target }) => target).filter((target) => /^[/~.]/.test(target));
+    this.paths = [...namedPaths(policy), ...excepted].map((path) =>
+      expandPath(splitPattern(path).base, context),
+    );
+    this.evaluator = new Evaluator(policy, withInheritedAliases(context, this.paths));
+    this.namesUnknownHome = this.paths.includes(UNKNOWN_HOME);
+    for (const path of this.paths) {
+      const rest = componentsOf(path).slice(1);
+      const isUnplaced = isWithin(path, UNKNOWN_HOME) || isWithin(path, UNKNOWN_SCRATCH);
+      if (isUnplaced && rest.length > 0) this.unplaced.set(rest, true);
+    }
+  }
+
+  /** `byAddressToo`: the gate saw the address, and lets an allowed one through whatever name led to it. */
+  judge(attempt: Attempt, byAddressToo = false): Verdict {
+    const verdict = this.evaluator.judge(attempt);
+    if (verdict.allowed || !byAddressToo || verdict.rule === "network.blocked_domains") return verdict;
+    if (attempt.kind !== "net_connect" || attempt.protocol === "unix" || !attempt.address) return verdict;
+    const byAddress = this.evaluator.judge({ ...attempt, host: undefined });
+    return byAddress.allowed ? byAddress : verdict;
+  }
+
+  /** Whether an entry such as `~/.ssh` could mean this path, had the run said where `~` is. */
+  mayNameUnplaced(path: string): boolean {
+    const { home, scratch } = this.evaluator.context;
+    if (home !== UNKNOWN_HOME && scratch !== UNKNOWN_SCRATCH) return false;
+    if (this.namesUnknownHome && USUAL_HOME.test(path)) return true;
+    return componentsOf(path).some((_, start, all) => this.unplaced.nearest(all.slice(start)));
+  }
+
+  /** The paths below a prefix at which a verdict can differ from that on the folder above. */
+  boundariesBelow(prefix: string): string[] {
+    return this.boundaries.get(prefix, () => {
+      const { policy, context } = this.evaluator;
+      const zones = Object.values(fileZones(policy, context)).flatMap((list) => [list].flat());
+      const named = this.paths.flatMap((path) => [path, ...(context.aliases[path] ?? [])]);
+      const all = new Set([DEVICE_FOLDER, ...zones.map(({ path }) => path), ...named]);
+      return [...all].filter((path) => path !== prefix && isWithin(path, prefix));
+    });
+  }
+}

@@ -1,9 +1,0 @@
-import { requireRole } from "@/lib/auth/roles";
-import type { Context } from "@/lib/context";
-import { readWebhook } from "./rows";
-import type { Webhook } from "./webhook";
-
-export async function getWebhook(ctx: Context, id: string): Promise<Webhook> {
-  requireRole(ctx.actor, "admin");
-  return readWebhook(ctx.db, id);
-}
