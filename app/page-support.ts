@@ -2,10 +2,11 @@ import { headers } from "next/headers";
 import { forbidden, redirect } from "next/navigation";
 import { cache } from "react";
 import { type Query, SIGN_IN_PATH, withQuery } from "@/components/paths";
+import type { Role } from "@/db/schema/values";
 import { findContext } from "@/lib/console/access/auth/request-context";
-import { hasRole, type Role } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError } from "@/lib/console/base/errors";
+import { hasRole } from "@/lib/console/base/roles";
 
 export interface QueryProps {
   searchParams: Promise<Query>;

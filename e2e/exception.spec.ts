@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { expectUsable, test } from "./support/fixtures";
 import { DECOY_TEXT } from "./support/product";
 import { button, readyForVerdict, region } from "./support/reviews";

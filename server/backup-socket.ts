@@ -3,8 +3,8 @@ import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Pool } from "pg";
-import { dumpDatabase } from "@/lib/console/operations/backup/dump";
 import { log } from "@/lib/console/base/log";
+import { dumpDatabase } from "@/lib/console/operations/backup/dump";
 
 /** A reader that stalls would hold the only connection, and so the whole console. */
 const STALL_MS = 20_000;

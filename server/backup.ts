@@ -5,16 +5,16 @@ import { constants } from "node:os";
 import { dirname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { messageOf, UserError } from "@/lib/node/system/errors";
-import { ownFolders } from "@/lib/node/system/folders";
 import { rootCause } from "@/db/failures";
+import { AppError } from "@/lib/console/base/errors";
 import { dumpDatabase } from "@/lib/console/operations/backup/dump";
 import { isBackup, verifyBackup } from "@/lib/console/operations/backup/read";
-import { AppError } from "@/lib/console/base/errors";
+import { messageOf, UserError } from "@/lib/node/system/errors";
+import { ownFolders } from "@/lib/node/system/folders";
+import { clearProgress, showPercentage, showProgress } from "@/lib/node/system/progress";
 import { requestBackup } from "./backup-socket";
 import { openUnmigrated, requireDatabase } from "./database";
 import { readEnvironment } from "./environment";
-import { clearProgress, showPercentage, showProgress } from "@/lib/node/system/progress";
 import { findDoor } from "./running-console";
 
 /** The file appears, or replaces an earlier backup, only once it has been synced and read back whole. */

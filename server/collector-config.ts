@@ -2,12 +2,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { DATA_FOLDER_LIST, listedDataFolders } from "@/lib/node/system/folders";
-import { messageOf } from "@/lib/node/system/errors";
 import type { Database } from "@/db/client";
-import { SYSTEM_ACTOR } from "@/lib/console/base/roles";
 import { findTokenActor } from "@/lib/console/access/tokens/authenticate";
 import { createToken } from "@/lib/console/access/tokens/create";
+import { SYSTEM_ACTOR } from "@/lib/console/base/roles";
+import { messageOf } from "@/lib/node/system/errors";
+import { DATA_FOLDER_LIST, listedDataFolders } from "@/lib/node/system/folders";
 import { writePrivately } from "./private-file";
 
 /** `data_dir` marks a config that `serve` wrote. */

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, UserError } from "@/lib/node/system/errors";
 import { startEmbedded, type OpenDatabase } from "@/db/embedded/start";
 import { rootCause } from "@/db/failures";
 import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
-import { log } from "@/lib/console/base/log";
 import type { DatabaseDisk } from "@/lib/console/base/disk";
+import { log } from "@/lib/console/base/log";
+import { messageOf, UserError } from "@/lib/node/system/errors";
 import { INSTALLED } from "./installation";
 
 const MIN_POSTGRES_MAJOR = 14;

@@ -1,8 +1,8 @@
-import { UserError } from "@/lib/node/system/errors";
 import { type AddressRange, parseRange } from "@/lib/console/base/client-address";
 import { LIMITS } from "@/lib/console/base/limits";
 import { LOG_LEVELS } from "@/lib/console/base/log";
 import type { OidcSettings } from "@/lib/console/base/runtime";
+import { UserError } from "@/lib/node/system/errors";
 import type { TlsFiles } from "./certificate";
 
 export interface Environment {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { CLIENT_HEADER } from "@/lib/console/base/client-address";
-import { openRequests, REQUEST_ID_HEADER, type RequestNotes } from "@/lib/console/base/request-notes";
 import { log } from "@/lib/console/base/log";
 import { metrics } from "@/lib/console/base/metrics";
+import { openRequests, REQUEST_ID_HEADER, type RequestNotes } from "@/lib/console/base/request-notes";
 import { KNOWN_METHOD } from "./screen";
 
 /** As nginx has it: the client left before the reply was complete. */

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { UserError } from "@/lib/node/system/errors";
-import { ownFolders } from "@/lib/node/system/folders";
 import { databaseOn } from "@/db/client";
-import { COMMAND_LINE_ACTOR } from "@/lib/console/base/roles";
 import { issuePasswordLink } from "@/lib/console/access/users/issue-link";
 import { listUsers, userListSchema } from "@/lib/console/access/users/list";
 import { type PasswordLink, passwordLinkSchema } from "@/lib/console/access/users/password-link";
 import type { User } from "@/lib/console/access/users/user";
+import { COMMAND_LINE_ACTOR } from "@/lib/console/base/roles";
+import { UserError } from "@/lib/node/system/errors";
+import { ownFolders } from "@/lib/node/system/folders";
 import { lastUrl } from "./collector-config";
 import { openDatabase, requireDatabase } from "./database";
 import { readEnvironment } from "./environment";

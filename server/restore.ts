@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
-import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
-import { ownFolders } from "@/lib/node/system/folders";
-import { tell } from "@/lib/node/system/output";
 import { rootCause } from "@/db/failures";
 import { readMigrations } from "@/lib/console/operations/backup/migrations";
 import { readBackup, verifyBackup, type Piece } from "@/lib/console/operations/backup/read";
 import { migrationsOf, restoreDatabase } from "@/lib/console/operations/backup/restore";
+import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
+import { ownFolders } from "@/lib/node/system/folders";
+import { tell } from "@/lib/node/system/output";
+import { clearProgress, showPercentage, showProgress } from "@/lib/node/system/progress";
 import { makeDataFolder, nameOf, openUnmigrated } from "./database";
 import { readEnvironment } from "./environment";
 import { INSTALLED } from "./installation";
-import { clearProgress, showPercentage, showProgress } from "@/lib/node/system/progress";
 
 export async function restore(file: string, options: { dataDir?: string }): Promise<void> {
   const { databaseUrl } = readEnvironment(process.env);

@@ -1,11 +1,11 @@
 import { createPrivateKey, generateKeyPairSync } from "node:crypto";
 import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { syncPath } from "@/lib/node/system/files";
-import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
-import { SEAL_PUBLIC_KEYS } from "@/lib/node/system/folders";
-import { keyIdOf, publicKeysIn, publicPem } from "@/lib/evidence/signing";
 import type { SealKeys } from "@/lib/console/base/seal-keys";
+import { keyIdOf, publicKeysIn, publicPem } from "@/lib/evidence/signing";
+import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
+import { syncPath } from "@/lib/node/system/files";
+import { SEAL_PUBLIC_KEYS } from "@/lib/node/system/folders";
 import { writePrivately } from "./private-file";
 
 const KEY_FILE = "seal.key";

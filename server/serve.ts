@@ -1,6 +1,6 @@
-import { UserError } from "@/lib/node/system/errors";
 import { within } from "@/lib/console/base/deadline";
 import { log } from "@/lib/console/base/log";
+import { UserError } from "@/lib/node/system/errors";
 import { DRAIN_MS } from "./listener";
 import { startConsole, type ConsoleOptions, type RunningConsole } from "./start-console";
 

@@ -2,8 +2,8 @@ import { unwatchFile, watchFile } from "node:fs";
 import type { IncomingMessage, Server } from "node:http";
 import type { Socket } from "node:net";
 import { createServer } from "node:tls";
-import { problem } from "@/lib/console/http/problem";
 import { log } from "@/lib/console/base/log";
+import { problem } from "@/lib/console/http/problem";
 import { type Certificate, readCertificate, type TlsFiles } from "./certificate";
 
 const TLS_HANDSHAKE = 0x16;

@@ -1,17 +1,13 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import { codeOf, messageOf } from "@/lib/node/system/errors";
-import { lookUp } from "@/lib/node/net/lookups";
+import { AppError } from "@/lib/console/base/errors";
+import type { Connect } from "@/lib/console/base/runtime";
+import { hostOf, internalAddressMessage, isInternalDestination } from "@/lib/console/webhooks/destination";
 import { dial, dialUpstream, requestTunnel, secure } from "@/lib/node/net/dial";
+import { lookUp } from "@/lib/node/net/lookups";
 import { fixedAddresses, readHost, type Target } from "@/lib/node/net/targets";
 import { type Upstream, Upstreams } from "@/lib/node/net/upstream";
-import { AppError } from "@/lib/console/base/errors";
-import {
-  type Connect,
-  hostOf,
-  internalAddressMessage,
-  isInternalDestination,
-} from "@/lib/console/webhooks/destination";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
 
 type Resolve = (host: string) => Promise<string[]>;
 

@@ -1,7 +1,7 @@
 /// <reference types="next" />
-import type { Operation } from "@/lib/console/http/route";
 import { buildDocument } from "@/lib/console/http/openapi/build";
 import type { ApiDocument } from "@/lib/console/http/openapi/types";
+import type { Operation } from "@/lib/console/http/route";
 
 // The bundler lists the files, so a new route needs no entry anywhere.
 const ROUTE_FILES = import.meta.glob<Record<string, Operation>>("./**/route.ts");

@@ -7,8 +7,8 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { MIN_PASSWORD_LENGTH } from "@/lib/console/access/auth/password";
-import { runtime } from "@/lib/console/base/runtime";
 import { findLinkOwner } from "@/lib/console/access/users/password-link";
+import { runtime } from "@/lib/console/base/runtime";
 import { setPasswordAction } from "./actions";
 
 export default async function SetPasswordPage({ searchParams }: QueryProps): Promise<ReactNode> {

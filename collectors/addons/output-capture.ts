@@ -1,26 +1,23 @@
-import { closeSync, fstatSync } from "node:fs";
+import { closeSync } from "node:fs";
 import { Socket } from "node:net";
 import { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
-import type { Policy } from "@/lib/policy/resolve";
-import { sanitiseText } from "../recorder/sanitise";
-import { OutputInspection } from "./inspect/output-inspection";
-import { makePipe } from "../linux/spawn";
 import { writeAllLater } from "@/lib/node/system/output";
+import type { Policy } from "@/lib/policy/resolve";
+import { isSameFile } from "../linux/origin";
+import { makePipe } from "../linux/spawn";
 import type { RunOptions } from "../plan/options";
-import type { Prepared, PreparationHooks } from "../run/prepare";
+import { sanitiseText } from "../recorder/sanitise";
+import type { Prepared } from "../run/prepare";
+import type { PreparationHooks } from "../sandbox/preparation";
+import { OutputInspection } from "./inspect/output-inspection";
 
 const TAIL_LENGTH = 16 * 1024;
 /** Kept beyond the tail, so that a secret which straddles its start is still recognised. */
 const OVERLAP_BYTES = 8192;
 /** A process that a dry run left behind may hold the pipes open for ever. */
 const QUIET_MS = 200;
-
-export function isSameFile(a: number, b: number): boolean {
-  const [first, second] = [fstatSync(a), fstatSync(b)];
-  return first.dev === second.dev && first.ino === second.ino;
-}
 
 interface CaptureUses {
   keepsTail: boolean;

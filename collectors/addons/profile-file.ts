@@ -1,10 +1,11 @@
 import { hostname } from "node:os";
+import type { AuditEvent } from "@/lib/events/types";
 import { ProfileBuilder } from "@/lib/evidence/build-profile";
 import { profileText } from "@/lib/evidence/profile";
-import type { AuditEvent, RunRecord } from "@/lib/events/types";
-import { sanitiseCommand } from "../recorder/sanitise";
+import type { RunRecord } from "@/lib/policy/run-record";
 import type { RunOptions } from "../plan/options";
 import type { RecordFile } from "../plan/record-file";
+import { sanitiseCommand } from "../recorder/sanitise";
 
 /** What `--profile` writes. */
 export class ProfileFile {

@@ -1,14 +1,13 @@
 import { closeSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ownFolders } from "@/lib/node/system/folders";
-import type { RunningJob } from "../addons/workspace/types";
 
-/** In a job's folder. The collector holds `lock` and writes `state`; whoever wants it paused makes `wish`. */
-export const POST = { lock: "lock", state: "job.json", wish: "pause" } as const;
+/** In a job's folder. The collector holds `lock` and writes `state`; whoever wants it paused makes `pauseRequest`. */
+export const JOB_FILES = { lock: "lock", state: "job.json", pauseRequest: "pause" } as const;
 
 export const jobsFolder = (): string => join(ownFolders().workspaces, "jobs");
 
-export interface PostHooks {
+export interface PauseHooks {
   /** Resolves once it is so. */
   setPaused(isPaused: boolean): Promise<void>;
   onProblem(error: unknown): void;
@@ -17,7 +16,7 @@ export interface PostHooks {
 const POLL_MS = 100;
 
 /** Lists a run among the collector's own folders, which jobs cannot reach, and obeys `pause` and `resume`. */
-export class JobPost {
+export class JobRegistration {
   private readonly folder: string;
   private lock: number | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -32,15 +31,15 @@ export class JobPost {
     const { tryLock } = await import("@/lib/node/system/lock");
     if (this.isClosed || this.lock !== undefined) return;
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    this.lock = tryLock(join(this.folder, POST.lock));
+    this.lock = tryLock(join(this.folder, JOB_FILES.lock));
     this.publish();
   }
 
   /** A job that ends before the first poll is never listed, and pays nothing for this. */
-  serve({ setPaused, onProblem }: PostHooks): void {
+  serve({ setPaused, onProblem }: PauseHooks): void {
     const poll = async (): Promise<void> => {
       await this.open();
-      const paused = existsSync(join(this.folder, POST.wish));
+      const paused = existsSync(join(this.folder, JOB_FILES.pauseRequest));
       if (paused === this.job.paused || this.isClosed) return;
       await setPaused(paused);
       this.job = { ...this.job, paused };
@@ -72,8 +71,17 @@ export class JobPost {
   }
 
   private publish(): void {
-    const file = join(this.folder, POST.state);
+    const file = join(this.folder, JOB_FILES.state);
     writeFileSync(`${file}.new`, JSON.stringify(this.job), { mode: 0o600 });
     renameSync(`${file}.new`, file);
   }
+}
+
+export interface RunningJob {
+  run_id: string;
+  analysis_id: string;
+  folder: string;
+  paused: boolean;
+  /** False for a job with no gate, which is paused by signals and could continue itself. */
+  traced: boolean;
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/node/system/errors";
-import type { Referee } from "../recorder/event-recorder";
 import { listProcNumbers, readProcText } from "../linux/proc/read";
+import type { EventRecorder } from "../recorder/event-recorder";
 import type { Job } from "../sandbox/gate/job";
-import type { JobPost } from "./job-registration";
+import type { JobRegistration } from "./job-registration";
 
 const POLL_MS = 5;
 /** A parent in `vfork`, or a thread that waits for a disk, stops only when that is over, and runs nothing till then. */
@@ -23,9 +23,9 @@ export async function setPausedWholly(job: Job, isPaused: boolean, pids: () => n
 
 /** Lets `workspace pause` and `resume` reach a job until it ends. */
 export function servePauses(
-  post: JobPost,
+  post: JobRegistration,
   job: Job,
-  { pids, referee, notice }: { pids(): number[]; referee: Referee; notice(line: string): void },
+  { pids, recorder, notice }: { pids(): number[]; recorder: EventRecorder; notice(line: string): void },
 ): void {
   let hasEnded = false;
   let hasFailed = false;
@@ -34,7 +34,7 @@ export function servePauses(
       await setPausedWholly(job, isPaused, pids);
       if (hasEnded) return;
       const message = isPaused ? "The job was paused." : "The job was resumed.";
-      referee.note({ kind: "other", target: isPaused ? "paused" : "resumed", detail: { message } });
+      recorder.note({ kind: "other", target: isPaused ? "paused" : "resumed", detail: { message } });
       notice(isPaused ? `${message} \`sandbox-audit workspace resume\` continues it.` : message);
     },
     onProblem(error) {

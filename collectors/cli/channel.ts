@@ -2,8 +2,8 @@
 // unlike a pipe it cannot be opened through /proc. Its closing tells either side that the other has gone.
 import type { Readable } from "node:stream";
 import type { AuditEvent } from "@/lib/events/types";
-import type { RunFlags } from "./run-flags";
 import type { RunResult } from "../run/result";
+import type { RunFlags } from "./run-flags";
 
 export const CHANNEL_DESCRIPTOR = 3;
 export const DEFAULT_QUEUE_BYTES = 16 * 2 ** 20;

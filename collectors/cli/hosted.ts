@@ -5,10 +5,11 @@ import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf, UserError } from "@/lib/node/system/errors";
-import { followEvents } from "../recorder/run-log";
 import { EXIT } from "@/lib/node/system/exit-status";
-import { GateThread } from "../sandbox/gate/thread";
 import { SIGNAL } from "../linux/constants";
+import { followEvents } from "../recorder/run-log";
+import { unstartedResult } from "../run/result";
+import { GateThread } from "../sandbox/gate/thread";
 import {
   CHANNEL_DESCRIPTOR,
   hasRoom,
@@ -17,7 +18,6 @@ import {
   type HostMessage,
   type RunRequest,
 } from "./channel";
-import { unstartedResult } from "../run/result";
 import { JobControl } from "./job-control";
 import { runJob, type Ending } from "./run-job";
 

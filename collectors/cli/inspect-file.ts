@@ -1,13 +1,13 @@
 import { fstatSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { counted } from "@/lib/text/counted";
 import { UserError, whyUnreadable } from "@/lib/node/system/errors";
-import { asJson, said, type Answer } from "./evidence/answer";
-import { termsFor } from "./policy/local-config";
 import { clearProgress, showProgress } from "@/lib/node/system/progress";
+import { counted } from "@/lib/text/counted";
 import { formatSize } from "@/lib/text/sizes";
 import { hostJudge } from "../addons/inspect/host-judge";
 import { Inspector } from "../addons/inspect/inspector";
+import { asJson, said, type Answer } from "./evidence/answer";
+import { localConfig } from "./policy/local-config";
 
 export interface InspectFlags {
   json?: boolean;
@@ -61,8 +61,8 @@ async function* chunksOf(file: string): AsyncGenerator<Buffer> {
 
 export async function inspectFile(file: string, { json, policy, offline }: InspectFlags): Promise<Answer> {
   const name = file === "-" ? "stdin" : file;
-  const terms = await termsFor(policy, { offline });
-  const inspector = new Inspector(hostJudge(terms.policy.policy));
+  const config = await localConfig(policy, { offline });
+  const inspector = new Inspector(hostJudge(config.policy.policy));
   let head = "";
   for await (const chunk of chunksOf(file)) {
     if (head.length < 16 && COMPRESSED.test((head += chunk.toString("hex", 0, 8)))) {

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { UserError } from "@/lib/node/system/errors";
-import { isEnclosed, ISOLATION_CHOICES } from "../sandbox/isolation/names";
 import { linkStatus } from "../linux/origin";
 import { realPath } from "../linux/second-names";
 import type { RunOptions } from "../plan/options";
+import { isContainerLevel, ISOLATION_CHOICES } from "../sandbox/isolation/names";
 import type { RunFlags } from "./run-flags";
 
 type IsolationFlags = Pick<RunFlags, "isolation" | "image" | "dockerfile" | "keepContainer">;
@@ -32,7 +32,7 @@ export function parseIsolation(flags: IsolationFlags): Pick<RunOptions, keyof Is
   );
   if (!isolation)
     throw new UserError(`--isolation takes one of ${ISOLATION_CHOICES.join(", ")}, not "${text}".`);
-  if (wantsImage && !isEnclosed(isolation)) {
+  if (wantsImage && !isContainerLevel(isolation)) {
     throw new UserError(`An image needs --isolation container or gvisor, not ${isolation}.`);
   }
   if (isolation === "container" && !wantsImage) {

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { UserError } from "@/lib/node/system/errors";
 import { decodeBytes } from "../linux/byte-strings";
+import type { RunOptions } from "../plan/options";
 import { parseLimits } from "../sandbox/limits/flags";
 import { COLLECTOR_SECRETS } from "../sandbox/view/environment";
-import type { RunOptions } from "../plan/options";
 import { parseDuration, splitAssignment } from "./flag-values";
 import { parseIsolation } from "./isolation-flags";
 

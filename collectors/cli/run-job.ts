@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { ViolationsBlock } from "@/lib/events/violations";
 import { messageOf } from "@/lib/node/system/errors";
-import { followEvents } from "../recorder/run-log";
 import { EXIT } from "@/lib/node/system/exit-status";
-import type { GateThread } from "../sandbox/gate/thread";
 import { tell, writeAll } from "@/lib/node/system/output";
-import { AuditedRun, type RunHooks } from "../run/audited-run";
 import { RecordFile } from "../plan/record-file";
+import { followEvents } from "../recorder/run-log";
+import { AuditedRun, type RunHooks } from "../run/audited-run";
 import { unstartedResult, type RunResult } from "../run/result";
+import type { GateThread } from "../sandbox/gate/thread";
 import { JobControl } from "./job-control";
 import { exactCommand, parseRunFlags, type RunFlags } from "./run-flags";
 import { summaryLines } from "./run-summary";

@@ -1,8 +1,8 @@
 import { describeEvent, withTilde } from "@/lib/events/describe";
 import { isAtLeast, type RunOutcome } from "@/lib/events/types";
 import { withoutTags } from "@/lib/events/violations";
-import { visible } from "@/lib/text/visible";
 import { counted } from "@/lib/text/counted";
+import { visible } from "@/lib/text/visible";
 import type { RunResult } from "../run/result";
 
 const MAX_SAVED_NAMED = 5;

@@ -2,12 +2,10 @@ import { readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { sha256 } from "@/lib/evidence/canonical";
 import { sarifLog } from "@/lib/evidence/sarif";
-import { counted } from "@/lib/text/counted";
 import { UserError, whyUnreadable } from "@/lib/node/system/errors";
-import { asJson, said, type Answer } from "./evidence/answer";
-import { termsFor } from "./policy/local-config";
 import { clearProgress, showProgress } from "@/lib/node/system/progress";
 import { VERSION } from "@/lib/node/system/version";
+import { counted } from "@/lib/text/counted";
 import {
   isError,
   placeOf,
@@ -18,6 +16,8 @@ import {
 } from "../addons/scan/finding";
 import { localScanner } from "../addons/scan/local-scanner";
 import { decodeSource, languageOf, notScanned, readBytes } from "../addons/scan/source-file";
+import { asJson, said, type Answer } from "./evidence/answer";
+import { localConfig } from "./policy/local-config";
 
 export interface ScanFlags {
   policy?: string;
@@ -66,7 +66,7 @@ function expand(path: string): string[] {
 
 export async function scanFiles(paths: string[], flags: ScanFlags): Promise<Answer> {
   const files = [...new Set(paths.flatMap(expand))];
-  const { policy } = (await termsFor(flags.policy, { offline: flags.offline })).policy;
+  const { policy } = (await localConfig(flags.policy, { offline: flags.offline })).policy;
   const scan = await localScanner(policy, flags.scratch);
   const findingsIn = (file: string): ScanFinding[] => {
     const source = decodeSource(reading(file, () => readBytes(file === "-" ? 0 : file)));

@@ -1,17 +1,17 @@
-import { parseRunFlags, type RunFlags } from "./run-flags";
-import { asJson, writeRefusal } from "./run-job";
-import { summaryLines } from "./run-summary";
 import { messageOf, UserError } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
-import { SIGNAL } from "../linux/constants";
 import { tell } from "@/lib/node/system/output";
+import { loadKernel } from "../backends/sampled/process-control";
+import { findProcess, findUnit, type Target } from "../backends/sampled/target";
+import { SIGNAL } from "../linux/constants";
 import { readCommandLine } from "../linux/proc/command-line";
 import { NoSuchPolicy } from "../plan/load-policy";
 import { unstartedResult } from "../run/result";
 import { prepareWatch } from "../run/watch-prepare";
-import { loadKernel } from "../backends/sampled/process-control";
-import { findProcess, findUnit, type Target } from "../backends/sampled/target";
 import { WatchedRun } from "../run/watched-run";
+import { parseRunFlags, type RunFlags } from "./run-flags";
+import { asJson, writeRefusal } from "./run-job";
+import { summaryLines } from "./run-summary";
 
 export interface WatchFlags extends RunFlags {
   pid?: string;

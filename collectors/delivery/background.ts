@@ -2,11 +2,11 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { replaceFile } from "@/lib/node/system/files";
+import { tryLock } from "@/lib/node/system/lock";
 import { builtFile } from "../linux/built-files";
 import type { ConsoleConfig } from "./config";
-import { replaceFile } from "@/lib/node/system/files";
 import { digestOf, ownerOf } from "./identity";
-import { tryLock } from "@/lib/node/system/lock";
 import { isOutOfSpace } from "./reserve";
 
 /** Each console has a sender of its own, so that a run under one does not end the delivery to another. */

@@ -1,5 +1,6 @@
-import { ANALYSIS_STATUSES, type AnalysisStatus, type IngestReply, type RunRecord } from "@/lib/events/types";
+import { ANALYSIS_STATUSES, type AnalysisStatus, type IngestReply } from "@/lib/events/types";
 import { messageOf } from "@/lib/node/system/errors";
+import type { RunRecord } from "@/lib/policy/run-record";
 import type { ConsoleConfig } from "./config";
 import { isConsoleId } from "./identity";
 import { isUnknownToConsole, requestConsole, unexpectedReply, type ConsoleRequest } from "./request";

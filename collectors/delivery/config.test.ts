@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { temporaryFolder } from "@/tests/support/temporary-folder";
 import { UserError } from "@/lib/node/system/errors";
+import { temporaryFolder } from "@/tests/support/temporary-folder";
 import { configuredDataFolders, readConsoleConfig } from "./config";
 
 const USER = { url: "http://user.test/", token: "user-token", data_dir: "/data/user" };

@@ -1,12 +1,12 @@
 // `sandbox-audit consoles`: what this machine keeps for each console.
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { visible } from "@/lib/text/visible";
-import { counted } from "@/lib/text/counted";
 import { UserError } from "@/lib/node/system/errors";
-import { ownFolders } from "@/lib/node/system/folders";
-import { parseConsoleUrl } from "./config";
 import { readJson } from "@/lib/node/system/files";
+import { ownFolders } from "@/lib/node/system/folders";
+import { counted } from "@/lib/text/counted";
+import { visible } from "@/lib/text/visible";
+import { parseConsoleUrl } from "./config";
 import { HeldList } from "./held-list";
 import { addressesFolder, identify, isSameConsole, type Owner } from "./identity";
 import { HEADER, isUndelivered, listRunFolders } from "./layout";

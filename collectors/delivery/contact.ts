@@ -1,10 +1,10 @@
 import { closeSync } from "node:fs";
 import { messageOf } from "@/lib/node/system/errors";
+import { waitForLock } from "@/lib/node/system/lock";
 import { fetchHolds } from "./client";
 import type { ConsoleConfig } from "./config";
 import { HeldList } from "./held-list";
 import { ownerOf, rememberAddresses, type Owner } from "./identity";
-import { waitForLock } from "@/lib/node/system/lock";
 
 const LOCK_PATIENCE_MS = 1000;
 const TRIES = 3;

@@ -1,5 +1,6 @@
-import type { AnalysisStatus, AuditEvent, RunRecord } from "@/lib/events/types";
+import type { AnalysisStatus, AuditEvent } from "@/lib/events/types";
 import { messageOf, UserError } from "@/lib/node/system/errors";
+import type { RunRecord } from "@/lib/policy/run-record";
 import type { Degradation } from "../recorder/event-recorder";
 import { startBackgroundSender } from "./background";
 import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";

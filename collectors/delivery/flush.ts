@@ -1,15 +1,15 @@
 import { closeSync, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { counted } from "@/lib/text/counted";
 import { UserError } from "@/lib/node/system/errors";
 import { ownFolders } from "@/lib/node/system/folders";
-import { removeAbandonedFolders } from "./private-folder";
+import { tryLock, waitForLock } from "@/lib/node/system/lock";
+import { counted } from "@/lib/text/counted";
 import { SenderFiles } from "./background";
 import { parseConsoleUrl, readConsoleConfig } from "./config";
 import { hasKeptFor } from "./consoles";
 import { listRunFolders } from "./layout";
 import { deliverLeftovers, type LeftoverResult } from "./leftovers";
-import { tryLock, waitForLock } from "@/lib/node/system/lock";
+import { removeAbandonedFolders } from "./private-folder";
 import { describeSetAside } from "./set-aside";
 import { listStops } from "./stops";
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { AnalysisStatus } from "@/lib/events/types";
-import type { HeldAnalyses } from "./client";
 import { readJson, replaceFile, syncPath } from "@/lib/node/system/files";
+import type { HeldAnalyses } from "./client";
 import { consolesFolder, digestOf } from "./identity";
 import { entriesOf } from "./usage";
 

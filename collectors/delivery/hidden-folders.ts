@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
-import { configuredDataFolders } from "./config";
 import { listedDataFolders, ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "@/lib/node/system/folders";
+import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
 import { realPath } from "../linux/second-names";
+import { configuredDataFolders } from "./config";
 
 /** What no job may see, and no snapshot takes in. */
 export function collectorFolders(): string[] {

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { ConsoleConfig } from "./config";
 import { replaceFile } from "@/lib/node/system/files";
+import type { ConsoleConfig } from "./config";
 
 export interface Owner {
   url: string;

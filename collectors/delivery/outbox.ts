@@ -1,5 +1,5 @@
-import type { RunRecord } from "@/lib/events/types";
 import { messageOf } from "@/lib/node/system/errors";
+import type { RunRecord } from "@/lib/policy/run-record";
 import { spoolCapOf, type ConsoleConfig } from "./config";
 import { ownerOf } from "./identity";
 import { newRunFolderName, type RunFolderName } from "./layout";

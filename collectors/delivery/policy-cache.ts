@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { PolicyException } from "@/lib/policy/exception";
 import { codeOf, messageOf } from "@/lib/node/system/errors";
-import { ownFolders } from "@/lib/node/system/folders";
 import { replaceFile } from "@/lib/node/system/files";
+import { ownFolders } from "@/lib/node/system/folders";
+import type { PolicyException } from "@/lib/policy/exception";
 import type { Owner } from "./identity";
 import { isPolicyVersion, readExceptions, type PolicyVersion } from "./policy-client";
 

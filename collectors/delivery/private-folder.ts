@@ -1,12 +1,12 @@
 import { closeSync, mkdirSync, mkdtempSync, renameSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
-import { tryLock } from "@/lib/node/system/lock";
 import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
-import { privateFolderParents } from "./hidden-folders";
+import { tryLock } from "@/lib/node/system/lock";
+import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
 import { listFolder } from "../linux/list-folder";
 import { linkStatus } from "../linux/origin";
 import { removeTree } from "../linux/remove-tree";
+import { privateFolderParents } from "./hidden-folders";
 
 const MAX_TRIES = 5;
 

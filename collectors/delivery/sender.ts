@@ -1,5 +1,6 @@
 import { promisify } from "node:util";
-import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
+import type { AnalysisStatus } from "@/lib/events/types";
+import type { RunRecord } from "@/lib/policy/run-record";
 import { ingestBody, postBatch } from "./client";
 import { spoolCapOf, type ConsoleConfig } from "./config";
 import { byteLengthOf, ConsoleError, printable } from "./request";

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { counted } from "@/lib/text/counted";
 import { messageOf } from "@/lib/node/system/errors";
+import { syncPath } from "@/lib/node/system/files";
+import { counted } from "@/lib/text/counted";
 import { formatSize } from "@/lib/text/sizes";
 import { runMarkOf, type RunFolderName } from "./layout";
-import { syncPath } from "@/lib/node/system/files";
 import { entriesOf, sizeOf } from "./usage";
 
 const FOLDER = "set-aside";

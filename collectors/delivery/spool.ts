@@ -1,11 +1,11 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { RunRecord } from "@/lib/events/types";
 import { codeOf } from "@/lib/node/system/errors";
 import { readJson, replaceFile, syncPath } from "@/lib/node/system/files";
+import { tryLock } from "@/lib/node/system/lock";
+import type { RunRecord } from "@/lib/policy/run-record";
 import type { Owner } from "./identity";
 import { FINAL, HEADER, isUndelivered, LOCK } from "./layout";
-import { tryLock } from "@/lib/node/system/lock";
 import { RANK, type Rank } from "./rank";
 import { isOutOfSpace, Reserve } from "./reserve";
 import { Segments } from "./segments";

@@ -15,13 +15,14 @@ import {
   writeSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { AnalysisStatus, AuditEvent, RunRecord } from "@/lib/events/types";
+import type { AnalysisStatus, AuditEvent } from "@/lib/events/types";
 import { codeOf } from "@/lib/node/system/errors";
+import { replaceFile, syncPath } from "@/lib/node/system/files";
+import { tryLock } from "@/lib/node/system/lock";
+import type { RunRecord } from "@/lib/policy/run-record";
 import { ingestBody, postBatch } from "./client";
 import type { ConsoleConfig } from "./config";
-import { replaceFile, syncPath } from "@/lib/node/system/files";
 import { digestOf, type Owner } from "./identity";
-import { tryLock } from "@/lib/node/system/lock";
 import { printable } from "./request";
 import { allocate, isOutOfSpace } from "./reserve";
 

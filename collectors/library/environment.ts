@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { builtFile } from "../linux/built-files";
 import type { EnvironmentStatus } from "../backends/container/environment-status";
+import { builtFile } from "../linux/built-files";
 import { auditedRun, type AuditedRun } from "./audited-run";
 import type { AuditedRunOptions } from "./run-options";
 

@@ -1,12 +1,18 @@
 import type { Severity } from "@/lib/events/types";
 import type { PolicyDocument, PresetName } from "@/lib/policy/document";
-import { quoted } from "@/lib/policy/parse/error";
-import { explain, parseQuestion, PATH_ACTIONS, QuestionError, type Question } from "@/lib/policy/explain/explain";
+import {
+  explain,
+  parseQuestion,
+  PATH_ACTIONS,
+  QuestionError,
+  type Question,
+} from "@/lib/policy/explain/explain";
 import { presetYaml } from "@/lib/policy/names";
-import { resolvePolicy } from "@/lib/policy/resolve";
+import { quoted } from "@/lib/policy/parse/error";
 import { WrittenPolicy } from "@/lib/policy/parse/written-policy";
+import { resolvePolicy } from "@/lib/policy/resolve";
 import { localQuestion } from "../cli/policy/local-question";
-import { findScratch, survey, type Surroundings } from "../sandbox/view/host-facts";
+import { findScratch, survey, type HostFacts } from "../sandbox/view/host-facts";
 
 export type PolicyAction = "read" | "write" | "list" | "exec" | "connect";
 
@@ -26,7 +32,7 @@ export interface PolicyVerdict {
   rule: string;
   /** The value under that key which matched. */
   entry?: string;
-  /** The verdict and its reason, in words that are safe to show. */
+  /** The decision and its reason, in words that are safe to show. */
   sentence: string;
 }
 
@@ -65,22 +71,22 @@ function judge(
   options: JudgeOptions,
 ): PolicyVerdict {
   const scratch = findScratch(options.scratch) ?? "/nonexistent";
-  const surroundings = survey(resolvePolicy(written.document), {
+  const hostFacts = survey(resolvePolicy(written.document), {
     scratch,
     sealed: [],
     job: { command: [], variables: process.env },
   });
   // Where the host's own output goes says nothing about a job's.
-  const context = { ...surroundings.context, stdio: [] };
-  const [answer] = explain(written, questionFor(action, asked, surroundings), context);
+  const context = { ...hostFacts.context, stdio: [] };
+  const [answer] = explain(written, questionFor(action, asked, hostFacts), context);
   if (!answer) throw new Error(`There is no verdict on ${quoted(asked)}.`);
   const { target, allowed, severity, quarantines, rule, entry, sentence } = answer;
   return { target, allowed, severity, quarantines, rule, entry, sentence };
 }
 
-function questionFor(action: PolicyAction, target: string, surroundings: Surroundings): Question {
+function questionFor(action: PolicyAction, target: string, hostFacts: HostFacts): Question {
   if (action !== "connect") {
-    if (PATH_ACTIONS.includes(action)) return localQuestion(target, action, surroundings);
+    if (PATH_ACTIONS.includes(action)) return localQuestion(target, action, hostFacts);
     throw new QuestionError(
       `The action ${quoted(String(action))} is not ${PATH_ACTIONS.join(", ")} or connect.`,
     );
@@ -89,5 +95,5 @@ function questionFor(action: PolicyAction, target: string, surroundings: Surroun
   if (question.about === "path") {
     throw new QuestionError(`${quoted(target)} is not a host. For a socket, write unix:PATH.`);
   }
-  return question.about === "socket" ? localQuestion(target, undefined, surroundings) : question;
+  return question.about === "socket" ? localQuestion(target, undefined, hostFacts) : question;
 }

@@ -1,6 +1,6 @@
+import { DEFAULT_QUEUE_BYTES, type RunRequest } from "../cli/channel";
 import type { RunFlags } from "../cli/run-flags";
 import { COLLECTOR_SECRETS } from "../sandbox/view/environment";
-import { DEFAULT_QUEUE_BYTES, type RunRequest } from "../cli/channel";
 import type { AuditedRunOptions, FlagOptions, HostOptions } from "./run-options";
 import { ViolationStore } from "./violation-store";
 

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { AuditEvent } from "@/lib/events/types";
-import { counted } from "@/lib/text/counted";
 import { messageOf } from "@/lib/node/system/errors";
+import { counted } from "@/lib/text/counted";
 import { EventQueue } from "./event-queue";
 import { warn } from "./warn";
 

@@ -2,11 +2,11 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { closeSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Duplex, Readable, Writable } from "node:stream";
-import { builtFile } from "../linux/built-files";
 import { UserError } from "@/lib/node/system/errors";
-import { unsupportedPlatform } from "../linux/architecture";
 import { whyNoFolder } from "@/lib/node/system/why-no-folder";
 import { CHANNEL_DESCRIPTOR } from "../cli/channel";
+import { unsupportedPlatform } from "../linux/architecture";
+import { builtFile } from "../linux/built-files";
 
 export type StdioChoice = "pipe" | "inherit" | "ignore";
 

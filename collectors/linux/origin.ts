@@ -1,4 +1,4 @@
-import { lstatSync, type Stats } from "node:fs";
+import { fstatSync, lstatSync, type Stats } from "node:fs";
 import { fsPath } from "./byte-strings";
 
 /** What tells the files that a run made from those it found. Plain data, so the gate's thread can have it. */
@@ -23,4 +23,9 @@ export function inodeIfNew(path: string, origin: RunOrigin): number | undefined 
   const status = linkStatus(path);
   if (!status || origin.oldInodes.includes(status.ino)) return undefined;
   return status.birthtimeMs === 0 || status.birthtimeMs >= origin.startedAtMs ? status.ino : undefined;
+}
+
+export function isSameFile(a: number, b: number): boolean {
+  const [first, second] = [fstatSync(a), fstatSync(b)];
+  return first.dev === second.dev && first.ino === second.ino;
 }

@@ -1,6 +1,6 @@
-import { readProcLink, listProcNumbers } from "./proc/read";
 import { ERRNO, OPEN } from "./constants";
 import { syscall, words } from "./libc";
+import { readProcLink, listProcNumbers } from "./proc/read";
 import { borrowDescriptor } from "./socket";
 
 /** No kernel has a call of this number. The filter passes it to the listener, and the gate turns an `open` into it. */

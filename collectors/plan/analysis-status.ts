@@ -1,4 +1,6 @@
 import type { AnalysisStatus } from "@/lib/events/types";
+import { messageOf } from "@/lib/node/system/errors";
+import { ownFolders } from "@/lib/node/system/folders";
 import { startBackgroundSender } from "../delivery/background";
 import { fetchAnalysisStatus, STATUS_TIMEOUT_MS } from "../delivery/client";
 import type { ConsoleConfig } from "../delivery/config";
@@ -15,13 +17,11 @@ import { listRunFolders } from "../delivery/layout";
 import { deliverLeftovers } from "../delivery/leftovers";
 import { listStops, type Stop } from "../delivery/stops";
 import { listUrlHolds, type UrlHold } from "../delivery/url-holds";
-import { messageOf } from "@/lib/node/system/errors";
 import type { Degradation } from "../recorder/event-recorder";
-import { ownFolders } from "@/lib/node/system/folders";
 import type { AnalysisIds } from "./analysis";
 
 /** Whether an analysis may run. */
-export interface Standing {
+export interface KnownStatus {
   status: AnalysisStatus;
   /** Why, when it is this machine's memory and not the console that says so. */
   statusNote?: string;
@@ -31,7 +31,7 @@ export interface Standing {
   isHeldElsewhere?: boolean;
 }
 
-export interface StandingRequest {
+export interface StatusRequest {
   /** The contact is under way, beside the questions that are asked here. Absent when no console is configured. */
   console?: { config: ConsoleConfig; contact: Promise<Contact> };
   analysisId: string;
@@ -42,39 +42,39 @@ export interface StandingRequest {
 
 const STOPPED_HERE = "A run of it was stopped on this machine.";
 
-const stoppedHere = (advice: string): Standing => ({
+const stoppedHere = (advice: string): KnownStatus => ({
   status: "quarantined",
   statusNote: `${STOPPED_HERE} ${advice}`,
 });
 
 /** A quarantine under any of its ids holds the analysis. */
-export async function findStandingOfAll(
+export async function findStatusOfAll(
   { id, released }: AnalysisIds,
-  request: Omit<StandingRequest, "analysisId">,
-): Promise<Standing> {
+  request: Omit<StatusRequest, "analysisId">,
+): Promise<KnownStatus> {
   const [own, ...others] = await Promise.all([
-    findStanding({ ...request, analysisId: id }),
+    findStatus({ ...request, analysisId: id }),
     // One degradation is enough to say that the console did not answer.
     ...released.map(async (analysisId) => ({
-      ...(await findStanding({ ...request, analysisId, gaps: [] })),
+      ...(await findStatus({ ...request, analysisId, gaps: [] })),
       analysisId,
     })),
   ]);
-  const standing = [own, ...others].find(({ status }) => status !== "active") ?? own;
+  const knownStatus = [own, ...others].find(({ status }) => status !== "active") ?? own;
   // A refused run delivers nothing itself, and the reviewer needs the events of the run that was stopped.
   const spoolFolder = ownFolders().spool;
   if (
-    standing.status !== "active" &&
+    knownStatus.status !== "active" &&
     request.console &&
     !request.offline &&
     listRunFolders(spoolFolder).length > 0
   )
     startBackgroundSender(spoolFolder, request.console.config);
-  return standing;
+  return knownStatus;
 }
 
 /** Asks the console. Where that cannot be asked, or has yet to hear of a stop, this machine's holds decide. */
-async function findStanding(request: StandingRequest): Promise<Standing> {
+async function findStatus(request: StatusRequest): Promise<KnownStatus> {
   const { analysisId, offline, gaps } = request;
   const config = request.console?.config;
   const spoolFolder = ownFolders().spool;
@@ -91,8 +91,8 @@ async function findStanding(request: StandingRequest): Promise<Standing> {
     const answer = await asking;
     const failure = typeof answer === "string" ? undefined : answer.failure;
     for (const stop of stops) {
-      const standing = await judgeStop(stop, config, contact?.owner, failure);
-      if (standing) return standing;
+      const knownStatus = await judgeStop(stop, config, contact?.owner, failure);
+      if (knownStatus) return knownStatus;
     }
     if (config && contact && typeof answer === "string")
       return urlHolds.length > 0
@@ -122,7 +122,7 @@ function findListed(
   analysisId: string,
   owner?: Owner,
   failure?: string,
-): Standing | undefined {
+): KnownStatus | undefined {
   const lists = owner?.console_id ? [new HeldList(spoolFolder, owner.console_id)] : HeldList.all(spoolFolder);
   for (const list of lists) {
     const status = list.statusOf(analysisId);
@@ -140,7 +140,7 @@ async function judgeStop(
   config?: ConsoleConfig,
   owner?: Owner,
   failure?: string,
-): Promise<Standing | undefined> {
+): Promise<KnownStatus | undefined> {
   const { record } = stop;
   if (!record)
     return stoppedHere(
@@ -166,10 +166,10 @@ async function judgeStop(
 /** Such a hold has no copy of its stop, so it lasts until the console has all of the stopped run. */
 async function settleUrlHolds(
   holds: UrlHold[],
-  { analysisId, notice }: StandingRequest,
+  { analysisId, notice }: StatusRequest,
   config: ConsoleConfig,
   contact: Contact,
-): Promise<Standing> {
+): Promise<KnownStatus> {
   const folders = holds.flatMap(({ runFolder }) => runFolder ?? []);
   const report = (_kind: string, message: string): void => notice(message);
   const signal = AbortSignal.timeout(STATUS_TIMEOUT_MS);

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
+import { messageOf } from "@/lib/node/system/errors";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
 import type { Delivery } from "../delivery/delivery";
-import { messageOf } from "@/lib/node/system/errors";
 import type { Degradation } from "../recorder/event-recorder";
 import { sanitiseCommand } from "../recorder/sanitise";
-import type { RunOptions } from "./options";
 import { plainSpelling, usualSpellings } from "../sandbox/view/spelling";
+import type { RunOptions } from "./options";
 
 export interface ConsoleLink {
   config: ConsoleConfig;

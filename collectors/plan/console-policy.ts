@@ -1,3 +1,4 @@
+import { messageOf } from "@/lib/node/system/errors";
 import type { PolicyException } from "@/lib/policy/exception";
 import { isPresetName, presetYaml, type PolicySource } from "@/lib/policy/names";
 import type { ConsoleConfig } from "../delivery/config";
@@ -10,7 +11,6 @@ import {
   type PolicyVersion,
 } from "../delivery/policy-client";
 import { ConsoleError } from "../delivery/request";
-import { messageOf } from "@/lib/node/system/errors";
 import type { Degradation } from "../recorder/event-recorder";
 import { NoSuchPolicy } from "./load-policy";
 

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import type { RunRecord } from "@/lib/events/types";
+import { UserError } from "@/lib/node/system/errors";
 import type { PolicyDocument, PresetName } from "@/lib/policy/document";
 import { isPresetName, presetYaml } from "@/lib/policy/names";
 import { resolvePolicy, type Policy } from "@/lib/policy/resolve";
+import type { RunRecord } from "@/lib/policy/run-record";
 import type { PolicyVersion } from "../delivery/policy-client";
-import { UserError } from "@/lib/node/system/errors";
 import { linkStatus } from "../linux/origin";
 import { realPath } from "../linux/second-names";
 

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { decodePolicyBytes } from "@/lib/policy/parse/decode";
+import { UserError, whyUnreadable } from "@/lib/node/system/errors";
 import type { PolicyDocument } from "@/lib/policy/document";
+import { decodePolicyBytes } from "@/lib/policy/parse/decode";
 import { MAX_POLICY_BYTES, PolicyError } from "@/lib/policy/parse/error";
 import { parsePolicy } from "@/lib/policy/parse/parse";
-import { UserError, whyUnreadable } from "@/lib/node/system/errors";
 
 export interface PolicyFile {
   document: PolicyDocument;

@@ -1,32 +1,32 @@
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import type { RunMode } from "@/lib/events/types";
+import { messageOf } from "@/lib/node/system/errors";
+import { ownFolders } from "@/lib/node/system/folders";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
 import { rolloutMode, versionFor } from "@/lib/policy/rollout";
 import { STATUS_TIMEOUT_MS } from "../delivery/client";
 import { readConsoleConfig, type ConsoleConfig } from "../delivery/config";
 import { ownerOf } from "../delivery/identity";
-import { messageOf } from "@/lib/node/system/errors";
 import type { Degradation } from "../recorder/event-recorder";
-import { ownFolders } from "@/lib/node/system/folders";
 import { chooseConsole, type AnalysisIds, type ConsoleLink } from "./analysis";
+import type { KnownStatus } from "./analysis-status";
 import type { ConsolePolicy, PolicyRequest } from "./console-policy";
 import { loadFile, loadPreset, loadVersion, NoSuchPolicy, type LoadedPolicy } from "./load-policy";
 import type { RunOptions } from "./options";
-import type { Standing } from "./analysis-status";
 
-type TermOptions = Pick<RunOptions, "policy" | "offline" | "mode" | "isModeChosen" | "labels">;
+type ConfigOptions = Pick<RunOptions, "policy" | "offline" | "mode" | "isModeChosen" | "labels">;
 type Notice = (line: string) => void;
 
 /** What a run is under, as its flags and the console settle it. */
-export interface Terms {
+export interface RunConfig {
   analysisId: string;
   mode: RunMode;
   policy: LoadedPolicy;
   link: ConsoleLink | undefined;
   /** Still under way, so that other preparation can go on beside it. */
-  standing: Promise<Standing>;
-  /** Complete once `standing` has settled. */
+  knownStatus: Promise<KnownStatus>;
+  /** Complete once `knownStatus` has settled. */
   degradations: Degradation[];
 }
 
@@ -43,14 +43,14 @@ function configuredConsole(notice: Notice): ConsoleConfig | undefined {
 async function loadNamed(
   name: string,
   source: ConsolePolicy | undefined,
-  labels: TermOptions["labels"],
+  labels: ConfigOptions["labels"],
 ): Promise<LoadedPolicy> {
   if (source) return loadVersion(name, versionFor(await source.policy(), labels));
   if (isPresetName(name)) return loadPreset(name);
   throw new NoSuchPolicy(name, `Policy ${name} is no preset, and there is no console to fetch it from.`);
 }
 
-function modeOf(options: TermOptions, { policy, record }: LoadedPolicy, notice: Notice): RunMode {
+function modeOf(options: ConfigOptions, { policy, record }: LoadedPolicy, notice: Notice): RunMode {
   if (options.isModeChosen) return options.mode;
   const { mode, rule, entry } = rolloutMode(policy.rollout, { host: hostname(), labels: options.labels });
   if (mode === "dry-run") {
@@ -66,7 +66,7 @@ async function askConsole(
   request: Omit<PolicyRequest, "contact">,
   ids: AnalysisIds,
   gaps: Degradation[],
-): Promise<{ source: ConsolePolicy; standing: Promise<Standing> }> {
+): Promise<{ source: ConsolePolicy; knownStatus: Promise<KnownStatus> }> {
   const { config, offline, notice } = request;
   const spoolFolder = ownFolders().spool;
   const { contactConsole } = await import("../delivery/contact");
@@ -79,7 +79,7 @@ async function askConsole(
         report: (_kind, message) => notice(message),
       });
   return {
-    standing: (await import("./analysis-status")).findStandingOfAll(ids, {
+    knownStatus: (await import("./analysis-status")).findStatusOfAll(ids, {
       offline,
       notice,
       gaps,
@@ -90,13 +90,17 @@ async function askConsole(
 }
 
 /** Unsetting a variable must not release a job. A machine that has never had a console has no spool. */
-async function standingWithoutConsole(ids: AnalysisIds, notice: Notice): Promise<Standing> {
+async function statusWithoutConsole(ids: AnalysisIds, notice: Notice): Promise<KnownStatus> {
   if (!existsSync(ownFolders().spool)) return { status: "active" };
-  return (await import("./analysis-status")).findStandingOfAll(ids, { offline: true, notice, gaps: [] });
+  return (await import("./analysis-status")).findStatusOfAll(ids, { offline: true, notice, gaps: [] });
 }
 
 /** Asks the console for the status, the policy and the exceptions at once, so a dead one costs one timeout. */
-export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice: Notice): Promise<Terms> {
+export async function loadRunConfig(
+  options: ConfigOptions,
+  ids: AnalysisIds,
+  notice: Notice,
+): Promise<RunConfig> {
   const analysisId = ids.id;
   const choice = options.policy ?? "default";
   const file = isPolicyName(choice) ? undefined : await loadFile(choice);
@@ -109,7 +113,7 @@ export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice
   const asked =
     config &&
     (await askConsole({ config, offline, name, isFile: !!file, analysisId, notice }, ids, degradations));
-  const { source, standing = standingWithoutConsole(ids, notice) } = asked ?? {};
+  const { source, knownStatus = statusWithoutConsole(ids, notice) } = asked ?? {};
   try {
     const [loaded, exceptions = []] = await Promise.all([
       file ?? loadNamed(name, source, options.labels),
@@ -117,12 +121,12 @@ export async function settleTerms(options: TermOptions, ids: AnalysisIds, notice
     ]);
     degradations.push(...(source?.degradations ?? []));
     const policy = { ...loaded, policy: { ...loaded.policy, exceptions } };
-    return { analysisId, mode: modeOf(options, loaded, notice), policy, link, standing, degradations };
+    return { analysisId, mode: modeOf(options, loaded, notice), policy, link, knownStatus, degradations };
   } catch (error) {
     if (!(error instanceof NoSuchPolicy) || options.mode === "enforce") throw error;
     // A dry run stands in front of production, so it starts the job whatever else is wrong.
     const message = `${error.message} This dry run is judged by the built-in default instead.`;
     degradations.push({ id: "policy_missing", message });
-    return { analysisId, mode: "dry-run", policy: loadPreset("default"), link, standing, degradations };
+    return { analysisId, mode: "dry-run", policy: loadPreset("default"), link, knownStatus, degradations };
   }
 }

@@ -25,7 +25,7 @@ export function timestamp(): string {
 }
 
 /** Sends an attempt's first occurrence at once, and its repeats as counts at growing intervals. */
-export class Folder {
+export class Deduplicator {
   private readonly entries = new Map<string, Entry>();
   private readonly waiting = new Set<Entry>();
 

@@ -5,13 +5,13 @@ import {
   type Observation,
   type RunMode,
 } from "@/lib/events/types";
-import type { Verdict } from "@/lib/policy/attempt";
+import type { Decision } from "@/lib/policy/attempt";
 import type { Evaluator } from "@/lib/policy/engine/evaluator";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
-import { Folder, timestamp } from "./deduplicator";
+import { Deduplicator, timestamp } from "./deduplicator";
 
 /** An attempt as it will be recorded. */
-export interface Sighting {
+export interface RawEvent {
   kind: EventKind;
   target: string;
   pid?: number;
@@ -28,11 +28,11 @@ export interface Degradation {
 export type Power = "block" | "flag" | "none";
 
 /** Whether an attempt that otherwise goes unrecorded when it is allowed needs an event. */
-export function isNotable({ allowed, rule }: Verdict): boolean {
+export function isNotable({ allowed, rule }: Decision): boolean {
   return !allowed || rule === EXCEPTION_RULE;
 }
 
-/** What a verdict rests on beside the target. Only attempts that agree in it are repeats of each other. */
+/** What a decision rests on beside the target. Only attempts that agree in it are repeats of each other. */
 function factsKey(kind: EventKind, detail: EventDetail): string {
   if (kind === "fs_read" || kind === "fs_write") {
     return `${detail.op} ${detail.exists} ${detail.foreign} ${detail.in_new_repository} ${detail.finding} ${detail.futile} ${detail.reason}`;
@@ -41,12 +41,12 @@ function factsKey(kind: EventKind, detail: EventDetail): string {
   return [op, protocol, host, address, listener, intent, requested, children, depth].join(" ");
 }
 
-/** Turns the policy's verdicts into what happens in this run's mode, and into events. */
-export class Referee {
+/** Turns the policy's decisions into what happens in this run's mode, and into events. */
+export class EventRecorder {
   /** The first attempt that was bad enough to stop the job. */
   cause: Observation | undefined;
   readonly enforcing: boolean;
-  private readonly folder: Folder;
+  private readonly deduplicator: Deduplicator;
   private readonly announced = new Set<string>();
 
   constructor(
@@ -55,33 +55,33 @@ export class Referee {
     private readonly emit: (event: Observation) => void,
   ) {
     this.enforcing = mode === "enforce";
-    this.folder = new Folder(emit);
+    this.deduplicator = new Deduplicator(emit);
   }
 
-  /** Whether an attempt with this verdict may go ahead. */
-  lets(verdict: Verdict): boolean {
-    return verdict.allowed || !(this.enforcing || verdict.guard);
+  /** Whether an attempt with this decision may go ahead. */
+  lets(decision: Decision): boolean {
+    return decision.allowed || !(this.enforcing || decision.guard);
   }
 
   /** Records the attempt, and says whether it may go ahead. */
-  rule(sighting: Sighting, verdict: Verdict, power: Power = "block"): boolean {
-    const { kind, pid, detail } = sighting;
-    const { allowed, severity, rule, foldInto } = verdict;
+  record(rawEvent: RawEvent, decision: Decision, power: Power = "block"): boolean {
+    const { kind, pid, detail } = rawEvent;
+    const { allowed, severity, rule, foldInto } = decision;
     const stops = this.enforcing && !allowed && this.evaluator.quarantines(severity);
-    const blocked = power === "block" ? !this.lets(verdict) : power === "flag" && stops;
+    const blocked = power === "block" ? !this.lets(decision) : power === "flag" && stops;
 
     // A violation belongs to the process that caused it; routine attempts only to their program.
     const actor = power !== "flag" && isAtLeast(severity, "medium") ? pid : detail.program;
     const key = foldInto
       ? `${kind} ${severity} ${allowed} ${foldInto}`
-      : `${kind} ${severity} ${rule} ${factsKey(kind, detail)} ${actor}\0${sighting.target}`;
-    if (this.folder.repeat(key, pid)) return !blocked;
+      : `${kind} ${severity} ${rule} ${factsKey(kind, detail)} ${actor}\0${rawEvent.target}`;
+    if (this.deduplicator.repeat(key, pid)) return !blocked;
 
-    if (isNotable(verdict) && verdict.entry !== undefined) detail.rule_entry = verdict.entry;
+    if (isNotable(decision) && decision.entry !== undefined) detail.rule_entry = decision.entry;
     const event: Observation = {
       ts: timestamp(),
       kind,
-      path_or_addr: foldInto ?? sighting.target,
+      path_or_addr: foldInto ?? rawEvent.target,
       severity,
       allowed,
       blocked,
@@ -89,28 +89,28 @@ export class Referee {
       pid,
       rule,
       raw_detail: foldInto
-        ? { op: allowed && kind === "fs_read" ? "read" : "write", folded: foldInto !== sighting.target }
+        ? { op: allowed && kind === "fs_read" ? "read" : "write", folded: foldInto !== rawEvent.target }
         : detail,
     };
     if (stops && !this.cause) {
       this.cause = event;
       this.flushAll();
     }
-    this.folder.first(key, event, foldInto !== undefined && !stops);
+    this.deduplicator.first(key, event, foldInto !== undefined && !stops);
     return !blocked;
   }
 
   /** Records something that no rule judges, such as an exit. It is never folded. */
-  note({ kind, target, pid, detail }: Sighting): void {
-    const verdict = { severity: "info", allowed: true, blocked: false } as const;
-    this.emit({ ts: timestamp(), kind, path_or_addr: target, ...verdict, count: 1, pid, raw_detail: detail });
+  note({ kind, target, pid, detail }: RawEvent): void {
+    const rating = { severity: "info", allowed: true, blocked: false } as const;
+    this.emit({ ts: timestamp(), kind, path_or_addr: target, ...rating, count: 1, pid, raw_detail: detail });
   }
 
   /** Records an allowed attempt whose detail is its own, such as a connection's bytes. It is never folded. */
-  permit({ kind, target, pid, detail }: Sighting, { severity, rule, entry }: Verdict): void {
+  permit({ kind, target, pid, detail }: RawEvent, { severity, rule, entry }: Decision): void {
     if (rule === EXCEPTION_RULE) detail.rule_entry = entry;
-    const verdict = { severity, allowed: true, blocked: false, rule };
-    this.emit({ ts: timestamp(), kind, path_or_addr: target, ...verdict, count: 1, pid, raw_detail: detail });
+    const rating = { severity, allowed: true, blocked: false, rule };
+    this.emit({ ts: timestamp(), kind, path_or_addr: target, ...rating, count: 1, pid, raw_detail: detail });
   }
 
   /** Each is recorded once a run. */
@@ -124,17 +124,17 @@ export class Referee {
   }
 
   flushDue(): void {
-    this.folder.flush();
+    this.deduplicator.flush();
   }
 
   flushAll(): void {
-    this.folder.flush(Infinity);
+    this.deduplicator.flush(Infinity);
   }
 
   private announce(kind: EventKind, id: string, message: string, blocked: boolean): void {
     if (this.announced.has(`${kind} ${id}`)) return;
     this.announced.add(`${kind} ${id}`);
-    const verdict = { severity: this.evaluator.noteSeverity, allowed: !blocked, blocked };
-    this.emit({ ts: timestamp(), kind, path_or_addr: id, ...verdict, count: 1, raw_detail: { message } });
+    const rating = { severity: this.evaluator.noteSeverity, allowed: !blocked, blocked };
+    this.emit({ ts: timestamp(), kind, path_or_addr: id, ...rating, count: 1, raw_detail: { message } });
   }
 }

@@ -1,10 +1,10 @@
 import { isAtLeast, type AuditEvent, type Observation, type Severity } from "@/lib/events/types";
 import { UNPLANTED_RULE } from "@/lib/policy/engine/file-rules";
 import { USUAL_RULE } from "@/lib/policy/engine/process-rules";
-import { UnlistedPaths } from "../sandbox/view/grant-hints";
-import { hintFor } from "./hints";
 import type { Degradation } from "./event-recorder";
+import { hintFor } from "./hints";
 import { sanitise } from "./sanitise";
+import { UnlistedPaths } from "./unlisted-paths";
 
 /** Takes events as lines of JSON, in order. `urgent` ones should be made safe at once. */
 export type EventSink = (lines: string[], urgent: boolean) => void;

@@ -1,28 +1,28 @@
 import { randomUUID } from "node:crypto";
 import { describeEvent } from "@/lib/events/describe";
 import type { AnalysisStatus, RunOutcome } from "@/lib/events/types";
-import { deny, type Verdict } from "@/lib/policy/attempt";
+import { messageOf, UserError } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
+import { deny, type Decision } from "@/lib/policy/attempt";
 import { PROTECTED_RULE } from "@/lib/policy/engine/file-rules";
 import { isWithin } from "@/lib/text/path-map";
+import { startJob } from "../backends/host/start-job";
+import { servePauses } from "../backends/pausing";
 import { runUrl } from "../delivery/client";
-import { messageOf, UserError } from "@/lib/node/system/errors";
-import { hintsOnView } from "../sandbox/view/grant-hints";
-import { EXIT } from "@/lib/node/system/exit-status";
+import { SIGNAL } from "../linux/constants";
+import { ResourceMeter } from "../linux/proc/resource-meter";
+import { analysisIdsOf } from "../plan/analysis";
+import type { RunOptions } from "../plan/options";
+import { loadRunConfig } from "../plan/run-config";
+import type { Job, JobListener } from "../sandbox/gate/job";
 import type { JobEnd } from "../sandbox/gate/settings";
 import type { GateThread } from "../sandbox/gate/thread";
 import { savedFiles } from "../sandbox/home/saved-files";
-import { SIGNAL } from "../linux/constants";
-import { ResourceMeter } from "../linux/proc/resource-meter";
+import { hintsOnView } from "../sandbox/view/grant-hints";
 import { recordUnseenFiles } from "../sandbox/view/unseen-files";
-import { servePauses } from "../backends/pausing";
-import { analysisIdsOf } from "../plan/analysis";
-import type { Job, JobListener } from "../sandbox/gate/job";
-import type { RunOptions } from "../plan/options";
 import { prepareRun, type Prepared } from "./prepare";
 import { Reporting, reviewUrl } from "./reporting";
 import { policyInResult, unstartedResult, type RunResult } from "./result";
-import { startJob } from "../backends/host/start-job";
-import { settleTerms } from "../plan/run-config";
 
 const SAMPLE_MS = 1000;
 const FIRST_SAMPLE_MS = 100;
@@ -75,9 +75,9 @@ export class AuditedRun {
     try {
       const defer = (cleanUp: () => unknown): number => this.cleanUps.push(cleanUp);
       const { notice } = this.hooks;
-      const terms = await settleTerms(this.options, analysisIdsOf(this.options), notice);
-      this.options = { ...this.options, mode: terms.mode };
-      const prepared = await prepareRun(this.id, this.options, terms, {
+      const runConfig = await loadRunConfig(this.options, analysisIdsOf(this.options), notice);
+      this.options = { ...this.options, mode: runConfig.mode };
+      const prepared = await prepareRun(this.id, this.options, runConfig, {
         notice,
         defer,
         signal: this.calledOff.signal,
@@ -101,8 +101,8 @@ export class AuditedRun {
 
   private refusal({ status, statusNote, analysisId, degradations }: Prepared): Conclusion | undefined {
     if (status !== "active") {
-      const verdict = `Analysis ${analysisId} is ${status}, and may not run until a reviewer releases it.`;
-      const message = statusNote ? `${verdict}\n${statusNote}` : verdict;
+      const decision = `Analysis ${analysisId} is ${status}, and may not run until a reviewer releases it.`;
+      const message = statusNote ? `${decision}\n${statusNote}` : decision;
       return { outcome: "refused", status: EXIT.stoppedByPolicy, cause: { message } };
     }
     if (this.options.failClosed && degradations.length > 0) {
@@ -130,7 +130,7 @@ export class AuditedRun {
     const { mode } = this.options;
     const onStatus = (status: AnalysisStatus): void => this.onStatus(status);
     const reporting = new Reporting(this.id, this.options, prepared, { notice: this.hooks.notice, onStatus });
-    const { log, referee } = reporting;
+    const { log, recorder } = reporting;
     const { level, reason } = prepared.containment;
     reporting.begin(reason, prepared.degradations);
     const unsafe = prepared.verified?.report(log, this.hooks.notice);
@@ -139,18 +139,18 @@ export class AuditedRun {
     const meter = new ResourceMeter();
     const startedAtMs = Date.now();
     prepared.inspection?.reportTo(reporting);
-    const takeLastReports = prepared.runtimeHooks?.listen(referee, (event) => log.record([event]));
+    const takeLastReports = prepared.runtimeHooks?.listen(recorder, (event) => log.record([event]));
     const end: JobEnd = unsafe ? {} : await this.watchJob(prepared, reporting, meter);
     takeLastReports?.();
     if (!log.violation && !this.interruption) await prepared.network?.drain();
     prepared.network?.close();
     const outputTail = await prepared.capture?.finish();
     this.checkProtectedFiles(prepared, reporting, end);
-    referee.flushAll();
+    recorder.flushAll();
 
     const { outcome, status, cause } = this.conclude(end, reporting);
     const hasFailed = outcome === "completed" && status !== 0;
-    const changes = await this.snapshots?.finish(referee, {
+    const changes = await this.snapshots?.finish(recorder, {
       kept: outcome === "stopped",
       isSent: !!prepared.console,
     });
@@ -165,7 +165,7 @@ export class AuditedRun {
       ...policyInResult(prepared.policy),
       isolation: level,
       isolation_reason: reason,
-      image: prepared.containment.enclosure?.image ?? null,
+      image: prepared.containment.container?.image ?? null,
       denials: log.denials,
       worst_denial: log.worstDenial ?? null,
       would_quarantine: mode === "dry-run" && log.violation !== undefined,
@@ -188,12 +188,12 @@ export class AuditedRun {
   }
 
   private async watchJob(prepared: Prepared, reporting: Reporting, meter: ResourceMeter): Promise<JobEnd> {
-    const { referee, log } = reporting;
+    const { recorder, log } = reporting;
     const timers: NodeJS.Timeout[] = [];
     const listener: JobListener = {
       events: (events) => {
         log.record(events);
-        recordUnseenFiles(events, referee, prepared.containment.enclosure !== undefined);
+        recordUnseenFiles(events, recorder, prepared.containment.container !== undefined);
       },
       processes: (pids) => {
         const isFirst = this.pids.length === 0;
@@ -202,14 +202,14 @@ export class AuditedRun {
       },
       suspended: this.hooks.suspended,
     };
-    const job = await startJob(this.options, prepared, this.gate, referee, listener);
+    const job = await startJob(this.options, prepared, this.gate, recorder, listener);
     this.job = job;
     if (this.interruption) job.stop();
-    servePauses(prepared.post, job, { pids: () => this.pids, referee, notice: this.hooks.notice });
+    servePauses(prepared.post, job, { pids: () => this.pids, recorder, notice: this.hooks.notice });
     // The gate stops the job for what it sees itself. This is for the proxy and the resolver.
-    log.addSink(() => referee.cause && job.stop());
+    log.addSink(() => recorder.cause && job.stop());
     const limits = prepared.containment.limits.monitor({
-      referee,
+      recorder,
       pids: () => this.pids,
       stop: () => job.stop(),
     });
@@ -227,10 +227,10 @@ export class AuditedRun {
     return end;
   }
 
-  private timeOut({ referee }: Reporting, timeoutMs: number): void {
+  private timeOut({ recorder }: Reporting, timeoutMs: number): void {
     const message = `The job ran past its time limit of ${timeoutMs / 1000} s.`;
     this.interruption ??= { outcome: "timed_out", status: EXIT.timedOut, cause: { message } };
-    referee.limitReached("timeout", message);
+    recorder.limitReached("timeout", message);
     this.job?.signal(SIGNAL.SIGTERM);
   }
 
@@ -243,14 +243,14 @@ export class AuditedRun {
 
   private checkProtectedFiles(
     { containment, auditLog }: Prepared,
-    { referee, log }: Reporting,
+    { recorder, log }: Reporting,
     end: JobEnd,
   ): void {
     const hasFailed = log.degradations.some(({ id }) => id === "audit_log");
     const isLogChanged = auditLog?.path !== undefined && !auditLog.isIntact && !hasFailed;
     if (end.madeEveryWrite) {
       if (isLogChanged)
-        referee.degrade({
+        recorder.degrade({
           id: "audit_log",
           message: `Another program changed ${auditLog.path} during the run.`,
         });
@@ -258,17 +258,17 @@ export class AuditedRun {
     }
     const message =
       "It changed during the run by no call that the gate allowed: a raced write, or another program's.";
-    const record = (target: string, verdict: Verdict): unknown =>
-      referee.rule(
+    const record = (target: string, decision: Decision): unknown =>
+      recorder.record(
         { kind: "fs_write", target, detail: { op: "write", detected: true, message } },
-        verdict,
+        decision,
         "none",
       );
     for (const path of containment.protectedFiles?.changed() ?? []) {
-      const verdict = referee.evaluator.judge({ kind: "fs_write", op: "write", path, exists: true });
+      const decision = recorder.evaluator.judge({ kind: "fs_write", op: "write", path, exists: true });
       const isExplained = [...log.unplanted].some((written) => isWithin(written, path));
-      if (!verdict.allowed && (!isExplained || verdict.protection?.kind === "git config"))
-        record(path, verdict);
+      if (!decision.allowed && (!isExplained || decision.protection?.kind === "git config"))
+        record(path, decision);
     }
     if (isLogChanged) record(auditLog.path ?? "", deny("high", PROTECTED_RULE));
   }

@@ -1,37 +1,43 @@
 import { mkdirSync } from "node:fs";
-import type { RunContext } from "@/lib/policy/context";
 import { UserError } from "@/lib/node/system/errors";
-import type { Degradation } from "../recorder/event-recorder";
-import type { ProfileFile } from "../addons/profile-file";
 import { ownFolders } from "@/lib/node/system/folders";
+import type { RunContext } from "@/lib/policy/context";
+import type { OutputInspection } from "../addons/inspect/output-inspection";
+import type { OutputCapture } from "../addons/output-capture";
+import type { ProfileFile } from "../addons/profile-file";
+import type { Verified } from "../addons/scan/verify-run";
+import type { RunSnapshots } from "../addons/workspace/run-snapshots";
+import { planContainment, type Containment } from "../backends/host/containment";
+import { JobRegistration } from "../backends/job-registration";
+import { PrivateFolder } from "../delivery/private-folder";
+import type { ConsoleLink } from "../plan/analysis";
+import type { KnownStatus } from "../plan/analysis-status";
+import type { LoadedPolicy } from "../plan/load-policy";
+import type { RunOptions } from "../plan/options";
+import { RecordFile } from "../plan/record-file";
+import type { RunConfig } from "../plan/run-config";
+import type { Degradation } from "../recorder/event-recorder";
+import { usualEnvironment } from "../sandbox/home/job-environment";
 import type { JobHome } from "../sandbox/home/job-home";
 import { enterJobHome, prepareHome } from "../sandbox/home/prepare-home";
 import { unhookedGaps } from "../sandbox/hooks/gaps";
 import type { RuntimeHooks } from "../sandbox/hooks/runtime-hooks";
-import type { OutputInspection } from "../addons/inspect/output-inspection";
 import { startTrialEarly } from "../sandbox/isolation/bwrap";
-import { isEnclosed } from "../sandbox/isolation/names";
+import { isContainerLevel } from "../sandbox/isolation/names";
 import { probeMachine } from "../sandbox/isolation/probe";
 import { NetworkService } from "../sandbox/network/service";
-import type { Verified } from "../addons/scan/verify-run";
-import { placesToWrite } from "../sandbox/view/job-places";
-import { JobPost } from "../backends/job-registration";
-import type { RunSnapshots } from "../addons/workspace/run-snapshots";
-import type { ConsoleLink } from "../plan/analysis";
-import { planContainment, type Containment } from "../backends/host/containment";
-import { inheritedEnvironment, passedEnvironment, withheldNames, type Environment } from "../sandbox/view/environment";
-import { usualEnvironment } from "../sandbox/home/job-environment";
-import type { LoadedPolicy } from "../plan/load-policy";
-import type { RunOptions } from "../plan/options";
-import type { OutputCapture } from "../addons/output-capture";
-import { PrivateFolder } from "../delivery/private-folder";
-import { RecordFile } from "../plan/record-file";
+import type { PreparationHooks } from "../sandbox/preparation";
+import {
+  inheritedEnvironment,
+  passedEnvironment,
+  withheldNames,
+  type Environment,
+} from "../sandbox/view/environment";
 import { findScratch, survey } from "../sandbox/view/host-facts";
-import type { Standing } from "../plan/analysis-status";
-import type { Terms } from "../plan/run-config";
+import { placesToWrite } from "../sandbox/view/job-places";
 
 /** Everything that is settled before a job starts. */
-export interface Prepared extends Standing {
+export interface Prepared extends KnownStatus {
   analysisId: string;
   console: ConsoleLink | undefined;
   policy: LoadedPolicy;
@@ -48,18 +54,10 @@ export interface Prepared extends Standing {
   runtimeHooks?: RuntimeHooks;
   verified?: Verified;
   snapshots?: RunSnapshots;
-  post: JobPost;
+  post: JobRegistration;
   degradations: Degradation[];
   auditLog: RecordFile | undefined;
   profile?: ProfileFile;
-}
-
-export interface PreparationHooks {
-  notice(line: string): void;
-  /** Registers something to undo when the run is over, however it ends. */
-  defer(cleanUp: () => unknown): void;
-  /** Fires when the run is called off. */
-  signal?: AbortSignal;
 }
 
 /** Made before the job is confined, since only what exists can be hidden from it. */
@@ -78,18 +76,23 @@ async function openRuntimeHooks(
   { defer }: PreparationHooks,
 ): Promise<{ runtimeHooks?: RuntimeHooks; hookGaps: Degradation[] }> {
   if (!isAsked) return { hookGaps: unhookedGaps(policy) };
-  const opened = (await import("../sandbox/hooks/runtime-hooks")).RuntimeHooks.open(policy, context, mode, defer);
+  const opened = (await import("../sandbox/hooks/runtime-hooks")).RuntimeHooks.open(
+    policy,
+    context,
+    mode,
+    defer,
+  );
   return "setup" in opened ? { runtimeHooks: opened, hookGaps: [] } : { hookGaps: [opened] };
 }
 
 export async function prepareRun(
   runId: string,
   options: RunOptions,
-  { analysisId, policy, link, standing, degradations: consoleGaps }: Terms,
+  { analysisId, policy, link, knownStatus, degradations: consoleGaps }: RunConfig,
   hooks: PreparationHooks,
 ): Promise<Prepared> {
   // A container holds even a dry run, since the job cannot do without its image.
-  const isConfined = options.mode === "enforce" || isEnclosed(options.isolation);
+  const isConfined = options.mode === "enforce" || isContainerLevel(options.isolation);
   const scratch = findScratch(options.scratch);
   if (!scratch && isConfined) {
     throw new UserError(
@@ -109,7 +112,9 @@ export async function prepareRun(
   const auditLog = openRecord(options.auditLog, "audit log");
   const profile = openRecord(options.profile, "profile");
   const records = [auditLog?.path, profile?.path, options.resultFile];
-  const kept = options.keepContainer ? (await import("../backends/container/project")).keptPrivateFolder() : undefined;
+  const kept = options.keepContainer
+    ? (await import("../backends/container/project")).keptPrivateFolder()
+    : undefined;
   const folder = isConfined && scratch ? new PrivateFolder(scratch, kept) : undefined;
   if (!kept) hooks.defer(() => folder?.remove());
   const jobHome = folder && scratch ? enterJobHome(scratch, hooks) : undefined;
@@ -121,7 +126,7 @@ export async function prepareRun(
     ? new (await import("../addons/workspace/run-snapshots")).RunSnapshots(runId, scratch, hooks.notice)
     : undefined;
 
-  const surroundings = survey(policy.policy, {
+  const hostFacts = survey(policy.policy, {
     // A dry run may start anywhere. It is then judged as having no scratch folder.
     scratch: scratch ?? "/nonexistent",
     privateFolder: folder?.path,
@@ -139,31 +144,31 @@ export async function prepareRun(
     ),
     consoleUrl: link?.config.url,
   });
-  const { context } = surroundings;
-  if (jobHome) surroundings.places.add(placesToWrite(policy.policy, context));
+  const { context } = hostFacts;
+  if (jobHome) hostFacts.places.add(placesToWrite(policy.policy, context));
   const containment = await planContainment({
     runId,
     options,
     loaded: policy,
-    surroundings,
+    hostFacts,
     machine,
     folder,
     hooks,
   });
-  const { enclosure } = containment;
+  const { container } = containment;
   if (!isConfined && options.isolation !== "auto" && options.isolation !== "off") {
     hooks.notice(`A dry run confines nothing, so --isolation ${options.isolation} is not applied.`);
   }
   // Only the gate can vouch for the job's connections.
-  const network = isConfined && (containment.gate || enclosure) ? await NetworkService.open() : undefined;
+  const network = isConfined && (containment.gate || container) ? await NetworkService.open() : undefined;
   hooks.defer(() => network?.close());
   const home =
-    folder && prepareHome({ policy: policy.policy, folder, kept: jobHome, hasImage }, surroundings, hooks);
+    folder && prepareHome({ policy: policy.policy, folder, kept: jobHome, hasImage }, hostFacts, hooks);
   const usual = home ? usualEnvironment(context, home.environment) : inheritedEnvironment();
   const environment = {
     // The job's own HOME, TMPDIR and proxy stand against any pattern, and give way only to `--env`.
     ...added,
-    ...(enclosure?.environmentFrom(usual) ?? { ...usual, ...network?.environment }),
+    ...(container?.environmentFrom(usual) ?? { ...usual, ...network?.environment }),
     ...options.environment,
   };
   if (home) context.withheldVariables = withheldNames(environment);
@@ -173,15 +178,15 @@ export async function prepareRun(
     ? await (await import("../addons/scan/verify-run")).verifyRun(options, policy.policy, context)
     : undefined;
   const listed = { run_id: runId, analysis_id: analysisId, folder: scratch ?? process.cwd() };
-  const post = new JobPost({
+  const post = new JobRegistration({
     ...listed,
     paused: false,
-    traced: (containment.gate ?? enclosure) !== undefined,
+    traced: (containment.gate ?? container) !== undefined,
   });
   hooks.defer(() => post.close());
   return {
     analysisId,
-    ...(await standing),
+    ...(await knownStatus),
     console: link,
     policy,
     context,

@@ -1,16 +1,17 @@
 import { hostname } from "node:os";
-import type { AnalysisStatus, RunRecord } from "@/lib/events/types";
-import { Evaluator } from "@/lib/policy/engine/evaluator";
-import type { Delivery } from "../delivery/delivery";
+import type { AnalysisStatus } from "@/lib/events/types";
 import { messageOf } from "@/lib/node/system/errors";
-import { Referee, type Degradation } from "../recorder/event-recorder";
-import { RunLog } from "../recorder/run-log";
-import { sanitiseCommand, sanitiseText } from "../recorder/sanitise";
 import { ownFolders } from "@/lib/node/system/folders";
 import { VERSION } from "@/lib/node/system/version";
+import { Evaluator } from "@/lib/policy/engine/evaluator";
+import type { RunRecord } from "@/lib/policy/run-record";
+import type { Delivery } from "../delivery/delivery";
 import type { ConsoleLink } from "../plan/analysis";
-import { readEntryScript } from "../sandbox/view/entry-script";
 import type { RunOptions } from "../plan/options";
+import { EventRecorder, type Degradation } from "../recorder/event-recorder";
+import { RunLog } from "../recorder/run-log";
+import { sanitiseCommand, sanitiseText } from "../recorder/sanitise";
+import { readEntryScript } from "../sandbox/view/entry-script";
 import type { Prepared } from "./prepare";
 import type { RunResult } from "./result";
 
@@ -31,7 +32,7 @@ export interface Reported extends Pick<
 export class Reporting {
   readonly log: RunLog;
   /** For what the main thread observes. The gate has its own, over the same policy. */
-  readonly referee: Referee;
+  readonly recorder: EventRecorder;
   private readonly record: RunRecord;
   /** Read before the job can change it, and sent only if the run opens a task. */
   private readonly entryScript: RunRecord["entry_script"];
@@ -46,7 +47,7 @@ export class Reporting {
     const { policy, context, auditLog } = prepared;
     const { home, scratch, ...facts } = context;
     this.log = new RunLog(policy.policy.quarantine_at, ({ message }) => hooks.notice(`Degraded: ${message}`));
-    this.referee = new Referee(new Evaluator(policy.policy, context), options.mode, (event) =>
+    this.recorder = new EventRecorder(new Evaluator(policy.policy, context), options.mode, (event) =>
       this.log.record([event]),
     );
     this.record = {
@@ -76,7 +77,7 @@ export class Reporting {
         } catch (error) {
           const message = `Events are missing from the audit log: ${messageOf(error)}`;
           // Later, so that this event follows the present ones in every sink.
-          queueMicrotask(() => this.referee.degrade({ id: "audit_log", message }));
+          queueMicrotask(() => this.recorder.degrade({ id: "audit_log", message }));
         }
       });
     }
@@ -84,7 +85,7 @@ export class Reporting {
     if (prepared.console) {
       // A watched job was launched by something else, from a script that may since have changed.
       if (policy.policy.records.entry_script && prepared.containment.level !== "sampled") {
-        this.entryScript = readEntryScript(options.command, this.referee.evaluator);
+        this.entryScript = readEntryScript(options.command, this.recorder.evaluator);
       }
       this.delivery = this.startDelivery(prepared.console, hooks);
     }
@@ -95,10 +96,10 @@ export class Reporting {
       config,
       spoolFolder: ownFolders().spool,
       run: this.record,
-      withStop: this.referee.enforcing ? { entry_script: this.entryScript } : undefined,
+      withStop: this.recorder.enforcing ? { entry_script: this.entryScript } : undefined,
       onStatus: hooks.onStatus,
       onProblem: hooks.notice,
-      onLoss: (loss) => this.referee.degrade(loss),
+      onLoss: (loss) => this.recorder.degrade(loss),
     });
     let isHeld = false;
     this.log.addSink((lines, urgent) => {
@@ -122,8 +123,12 @@ export class Reporting {
       private_temporary: facts?.privateTemporary,
       temporary_folder: facts?.temporaryFolder,
     };
-    this.referee.note({ kind: "other", target: "isolation", detail: { level, message: reason, ...folders } });
-    for (const degradation of degradations) this.referee.degrade(degradation);
+    this.recorder.note({
+      kind: "other",
+      target: "isolation",
+      detail: { level, message: reason, ...folders },
+    });
+    for (const degradation of degradations) this.recorder.degrade(degradation);
   }
 
   /** Closes the run's record, and gives the number of events that the console does not have. */
@@ -136,7 +141,7 @@ export class Reporting {
       ...this.record,
       ...ending,
       resources: resources ?? undefined,
-      entry_script: this.log.violation && this.referee.enforcing ? this.entryScript : undefined,
+      entry_script: this.log.violation && this.recorder.enforcing ? this.entryScript : undefined,
       ...captured,
     });
     try {

@@ -1,6 +1,6 @@
 import type { AuditEvent, RunChanges, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
-import type { Degradation } from "../recorder/event-recorder";
 import type { LoadedPolicy } from "../plan/load-policy";
+import type { Degradation } from "../recorder/event-recorder";
 
 /** What `--result` writes. */
 export interface RunResult {

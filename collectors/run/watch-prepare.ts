@@ -1,16 +1,16 @@
 import type { AnalysisStatus, RunMode } from "@/lib/events/types";
-import type { Degradation } from "../recorder/event-recorder";
-import { unhookedGaps } from "../sandbox/hooks/gaps";
-import { analysisIdsOf } from "../plan/analysis";
-import type { RunOptions } from "../plan/options";
-import type { PreparationHooks } from "./prepare";
-import { RecordFile } from "../plan/record-file";
-import type { Reported } from "./reporting";
-import { findScratch, survey } from "../sandbox/view/host-facts";
-import { settleTerms } from "../plan/run-config";
 import { blindSpots } from "../backends/sampled/blind-spots";
 import type { Target } from "../backends/sampled/target";
 import { blockInOtherHomes, foldersOf } from "../backends/sampled/watched-context";
+import { analysisIdsOf } from "../plan/analysis";
+import type { RunOptions } from "../plan/options";
+import { RecordFile } from "../plan/record-file";
+import { loadRunConfig } from "../plan/run-config";
+import type { Degradation } from "../recorder/event-recorder";
+import { unhookedGaps } from "../sandbox/hooks/gaps";
+import type { PreparationHooks } from "../sandbox/preparation";
+import { findScratch, survey } from "../sandbox/view/host-facts";
+import type { Reported } from "./reporting";
 
 export interface PreparedWatch extends Reported {
   mode: RunMode;
@@ -31,9 +31,9 @@ export async function prepareWatch(
     mode,
     policy: loaded,
     link,
-    standing,
+    knownStatus,
     degradations,
-  } = await settleTerms(options, ids, hooks.notice);
+  } = await loadRunConfig(options, ids, hooks.notice);
   const policy = loaded.policy;
   const tooWide = ["/", folders.home, ...folders.otherHomes];
   const ownFolder = tooWide.includes(folders.current ?? "/") ? undefined : folders.current;
@@ -66,7 +66,7 @@ export async function prepareWatch(
   // Those are the collector's streams, which this job does not share.
   context.stdio = [];
   blockInOtherHomes(policy, context, folders);
-  const { status, analysisId = ids.id } = await standing;
+  const { status, analysisId = ids.id } = await knownStatus;
   return {
     analysisId,
     mode,

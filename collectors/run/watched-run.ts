@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { describeEvent } from "@/lib/events/describe";
 import type { AnalysisStatus } from "@/lib/events/types";
-import { runUrl } from "../delivery/client";
 import { EXIT } from "@/lib/node/system/exit-status";
+import type { Kernel } from "../backends/sampled/process-control";
+import { readStdio, Sampler } from "../backends/sampled/sampler";
+import type { Target } from "../backends/sampled/target";
+import { startTimeMs } from "../backends/sampled/watched-context";
+import { runUrl } from "../delivery/client";
 import { ResourceMeter } from "../linux/proc/resource-meter";
 import type { RunOptions } from "../plan/options";
 import { Reporting, reviewUrl } from "./reporting";
 import { policyInResult, unstartedResult, type RunResult } from "./result";
 import type { PreparedWatch } from "./watch-prepare";
-import type { Kernel } from "../backends/sampled/process-control";
-import { readStdio, Sampler } from "../backends/sampled/sampler";
-import type { Target } from "../backends/sampled/target";
-import { startTimeMs } from "../backends/sampled/watched-context";
 
 type Conclusion = Pick<RunResult, "outcome" | "exit_code" | "cause">;
 
@@ -42,7 +42,7 @@ export class WatchedRun {
   ) {
     const onStatus = (status: AnalysisStatus): void => this.onStatus(status);
     this.reporting = new Reporting(this.id, options, prepared, { notice, onStatus });
-    this.sampler = new Sampler(this.reporting.referee, {
+    this.sampler = new Sampler(this.reporting.recorder, {
       scope: target.scope,
       kernel,
       stdio: readStdio(target.main.pid),
@@ -60,7 +60,7 @@ export class WatchedRun {
 
   async execute(): Promise<RunResult> {
     const { prepared, reporting } = this;
-    const { log, referee } = reporting;
+    const { log, recorder } = reporting;
     const { mode } = this.options;
     reporting.begin("The job is sampled from outside, and nothing confines it.", prepared.degradations);
     this.meter.sample(this.target.scope().map(({ pid }) => pid));
@@ -69,9 +69,9 @@ export class WatchedRun {
     const ending = await this.concluded;
     this.isOver = true;
     await this.sampler.finish();
-    referee.flushAll();
+    recorder.flushAll();
 
-    const event = referee.enforcing ? log.violation : undefined;
+    const event = recorder.enforcing ? log.violation : undefined;
     const conclusion = event
       ? stopped({ message: describeEvent(event, prepared.context.home), event })
       : ending;

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { withTilde } from "@/lib/events/describe";
 import type { CheckFinding, CheckFindings } from "@/lib/console/runs/findings";
+import { withTilde } from "@/lib/events/describe";
 import { visible } from "@/lib/text/visible";
 import { formatCount } from "../format";
 import { SeverityBadge } from "../ui/badge";

@@ -7,9 +7,9 @@ import { visible } from "@/lib/text/visible";
 import { formatCount } from "../format";
 import { Button } from "../ui/button";
 import { countOf } from "./counts";
-import { detailsButtonOf, EventTable } from "./event-table";
 import { EventSheet, type Stepping } from "./event-sheet";
 import type { StreamState } from "./event-stream";
+import { detailsButtonOf, EventTable } from "./event-table";
 import { eventKey } from "./view";
 
 interface Props {

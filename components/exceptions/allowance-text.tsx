@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { allowanceWords } from "@/lib/policy/exceptions/values";
 import type { Allowance } from "@/lib/policy/exception";
+import { allowanceWords } from "@/lib/policy/exceptions/values";
 import { Code } from "../ui/code";
 
 /** Continues "Runs may". The target is never shortened, since it is what an admin approves. */

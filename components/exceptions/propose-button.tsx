@@ -1,12 +1,12 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import type { ExceptionScope } from "@/lib/console/records/exception";
-import { isBroader, MAX_TARGET_LENGTH, normalAllowance } from "@/lib/policy/exceptions/values";
-import type { Allowance, AllowanceKind } from "@/lib/policy/exception";
-import { contextOfRun } from "@/lib/policy/recorded/recorded";
-import type { RerunCause } from "@/lib/console/reviews/rerun";
+import type { ExceptionScope } from "@/db/schema/values";
 import type { Review } from "@/lib/console/records/review";
+import type { RerunCause } from "@/lib/console/reviews/rerun";
+import type { Allowance, AllowanceKind } from "@/lib/policy/exception";
+import { isBroader, MAX_TARGET_LENGTH, normalAllowance } from "@/lib/policy/exceptions/values";
+import { contextOfRun } from "@/lib/policy/recorded/recorded";
 import { useShortcuts } from "../reviews/keyboard";
 import { KeyHint } from "../reviews/shortcuts";
 import { RequestDialog } from "../settings/request-dialog";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { hasOnlyImportTimes, IMPORT_LABELS, sourceNameOf } from "@/lib/events/imported";
 import type { Run } from "@/lib/console/records/run";
+import { hasOnlyImportTimes, IMPORT_LABELS, sourceNameOf } from "@/lib/events/imported";
 import { visible } from "@/lib/text/visible";
 import { countOf } from "../events/counts";
 import { Notice } from "../ui/notice";

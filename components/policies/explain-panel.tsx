@@ -2,7 +2,6 @@
 
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { plainContext } from "@/lib/policy/context";
-import { PolicyError } from "@/lib/policy/parse/error";
 import type { PolicyException } from "@/lib/policy/exception";
 import {
   explain,
@@ -12,6 +11,7 @@ import {
   type PathAction,
   QuestionError,
 } from "@/lib/policy/explain/explain";
+import { PolicyError } from "@/lib/policy/parse/error";
 import { normalPath } from "@/lib/policy/recorded/recorded";
 import { Badge, SeverityBadge } from "../ui/badge";
 import { Field, Select } from "../ui/field";
@@ -42,7 +42,7 @@ function answer(
   exceptions: PolicyException[],
 ): Explanation[] | string {
   if (question.trim() === "")
-    return "Type a path or a host to see its verdict, and the rule that decides it.";
+    return "Type a path or a host to see its decision, and the rule that decides it.";
   const [home, scratch] = [normalPath(folders.home), normalPath(folders.scratch)];
   if (!home || !scratch) return "HOME and the scratch folder must be absolute paths.";
   try {

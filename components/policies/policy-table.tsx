@@ -6,8 +6,8 @@ import { isPresetName } from "@/lib/policy/names";
 import { visible } from "@/lib/text/visible";
 import { formatCount, shortenMiddle } from "../format";
 import { policyPath } from "../paths";
-import { type Column, Table } from "../ui/table";
 import { Ago } from "../ui/ago";
+import { type Column, Table } from "../ui/table";
 import { SavedBy, versionLabel } from "./version-label";
 
 const PRESET_LEADS: Record<PresetName, string> = {

@@ -3,8 +3,8 @@ import type { ReactNode } from "react";
 import type { VersionSummary } from "@/lib/console/policies/policy";
 import { visible } from "@/lib/text/visible";
 import { policyPath, withQuery } from "../paths";
-import { type Column, Table } from "../ui/table";
 import { Badge } from "../ui/badge";
+import { type Column, Table } from "../ui/table";
 import { RollbackButton } from "./rollback-button";
 import { SavedBy, versionLabel } from "./version-label";
 

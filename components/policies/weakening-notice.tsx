@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo } from "react";
-import { parsePolicy } from "@/lib/policy/parse/parse";
-import { type Policy, resolvePolicy } from "@/lib/policy/resolve";
-import { ifReadable } from "@/lib/policy/recorded/unreadable";
-import { weakenings } from "@/lib/policy/lint/weakenings";
 import type { ReplayReport } from "@/lib/console/policies/replay/report";
+import { weakenings } from "@/lib/policy/lint/weakenings";
+import { parsePolicy } from "@/lib/policy/parse/parse";
+import { ifReadable } from "@/lib/policy/recorded/unreadable";
+import { type Policy, resolvePolicy } from "@/lib/policy/resolve";
 import { visible } from "@/lib/text/visible";
 import { counted } from "../replay/summary";
 import { Notice } from "../ui/notice";

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import type {
   BlindSpot,
   Change,
@@ -8,6 +7,7 @@ import type {
   ReplayReport,
   Unjudged,
 } from "@/lib/console/policies/replay/report";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import { formatCount } from "../format";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";

@@ -1,7 +1,7 @@
 import { ChevronDown } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Review } from "@/lib/console/records/review";
 import type { AssignableUser } from "@/lib/console/access/users/list-assignable";
+import type { Review } from "@/lib/console/records/review";
 import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
 import { Menu, MenuItem } from "../ui/menu";

@@ -1,8 +1,9 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import type { Run } from "@/lib/console/records/run";
 import { isImported } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
-import type { Run } from "@/lib/console/records/run";
+import { countOf } from "../events/counts";
 import { formatCommand } from "../format";
 import { runPath } from "../paths";
 import { JobFact } from "../runs/job-fact";
@@ -10,7 +11,6 @@ import { outcomeOf } from "../runs/outcome";
 import { Code } from "../ui/code";
 import { Fact } from "../ui/facts";
 import { Answer } from "./answer";
-import { countOf } from "../events/counts";
 
 const COMMAND_LIMIT = 160;
 

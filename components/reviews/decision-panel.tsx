@@ -2,20 +2,21 @@
 
 import { useRouter } from "next/navigation";
 import { type KeyboardEvent, type ReactNode, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
-import type { Sibling } from "@/lib/console/reviews/neighbours";
-import type { Review, Verdict } from "@/lib/console/records/review";
+import type { Verdict } from "@/db/schema/values";
 import type { AssignableUser } from "@/lib/console/access/users/list-assignable";
+import type { Review } from "@/lib/console/records/review";
+import type { Sibling } from "@/lib/console/reviews/neighbours";
 import { Button } from "../ui/button";
 import { readDraft, useDraftText } from "../ui/drafts";
 import { Textarea } from "../ui/field";
 import { Notice } from "../ui/notice";
 import { Refusal } from "../ui/refusal";
+import { usePost } from "../ui/use-post";
 import { Assignment } from "./assignment";
 import { arrive, leave, useShortcuts } from "./keyboard";
 import { KeyHint } from "./shortcuts";
 import { type Included, Siblings } from "./siblings";
 import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
-import { usePost } from "../ui/use-post";
 import { useHasSeen } from "./use-has-seen";
 import { VERDICT_CHOICES } from "./verdicts";
 

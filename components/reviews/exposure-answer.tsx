@@ -2,10 +2,10 @@ import { CircleCheck, CircleHelp, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Evidence } from "@/lib/console/reviews/evidence";
 import type { Contact, Exposure, Gap } from "@/lib/console/reviews/exposure";
+import { countOf } from "../events/counts";
 import { formatBytes } from "../format";
 import { Code } from "../ui/code";
 import { Answer, EventLines } from "./answer";
-import { countOf } from "../events/counts";
 
 const CONTACTS_SHOWN = 4;
 

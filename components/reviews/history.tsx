@@ -1,14 +1,14 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { HistoryEntry } from "@/lib/console/reviews/history";
-import { shortenMiddle } from "../format";
+import { countOf } from "../events/counts";
 import { AllowanceText } from "../exceptions/allowance-text";
+import { shortenMiddle } from "../format";
 import { exceptionPath, runPath } from "../paths";
 import { Code } from "../ui/code";
 import { Panel, Section } from "../ui/panel";
 import { Time } from "../ui/time";
 import { Note, Person } from "./person";
-import { countOf } from "../events/counts";
 
 const DEEDS: Record<string, string> = {
   "review.opened": "opened the task with a violation in run",

@@ -53,7 +53,7 @@ function onKey(event: KeyboardEvent): void {
   }
   const isText = key.length === 1 || key === "Backspace" || key === "Dead";
   if (!isText || event.ctrlKey || event.metaKey || event.altKey) return;
-  // The same key again, held or pressed twice, is still one wish.
+  // The same key again, held or pressed twice, is still one command.
   if (waiting?.key === key || (event.repeat && now > typingUntil && !"jk".includes(key))) return;
 
   const isInField = target instanceof Element && target.closest(TAKES_KEYS) !== null;

@@ -1,10 +1,10 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import type { Run } from "@/lib/console/records/run";
 import { withTilde } from "@/lib/events/describe";
 import { hasImportTime } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { EventKind } from "@/lib/events/types";
-import type { Run } from "@/lib/console/records/run";
 import { EventSentence } from "../events/event-sentence";
 import { formatCommand, formatDuration } from "../format";
 import { eventsPath } from "../paths";

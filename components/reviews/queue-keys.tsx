@@ -3,9 +3,9 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect } from "react";
 import { Refusal } from "../ui/refusal";
+import { usePost } from "../ui/use-post";
 import { arrive, useShortcuts } from "./keyboard";
 import { actionPath } from "./task-path";
-import { usePost } from "../ui/use-post";
 
 /** The keyboard's place in the queue is the real focus, so Enter and screen readers need nothing more. */
 function moveFocus(step: 1 | -1): void {

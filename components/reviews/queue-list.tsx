@@ -37,7 +37,7 @@ function TaskLink({ task, scope, children }: RowProps & { children: ReactNode })
   );
 }
 
-function Standing({ task }: { task: ListedTask }): ReactNode {
+function TaskStatus({ task }: { task: ListedTask }): ReactNode {
   const look = task.verdict && VERDICT_LOOKS[task.verdict];
   const person = task.decided_by ?? task.assignee?.name;
   return (
@@ -78,7 +78,7 @@ function TaskRow({ task, scope }: RowProps): ReactNode {
           <p className="truncate text-xs text-muted">{visible(task.note.replace(/\s+/g, " "))}</p>
         )}
       </div>
-      <Standing task={task} />
+      <TaskStatus task={task} />
     </li>
   );
 }
@@ -113,7 +113,7 @@ function GroupRows({ size, tasks, scope }: Queue["groups"][number] & { scope: Sc
                 </span>
               </TaskLink>
             </div>
-            <Standing task={task} />
+            <TaskStatus task={task} />
           </li>
         ))}
       </ul>

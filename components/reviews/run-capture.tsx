@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import type { Run } from "@/lib/console/records/run";
+import type { Capture } from "@/lib/console/runs/capture";
 import { withTilde } from "@/lib/events/describe";
 import { isImported, shownLabelsOf } from "@/lib/events/imported";
-import type { Capture } from "@/lib/console/runs/capture";
-import type { Run } from "@/lib/console/records/run";
 import { Code, visibleLines } from "../ui/code";
 import { Panel, Section } from "../ui/panel";
 

@@ -2,6 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Sibling } from "@/lib/console/reviews/neighbours";
 import { visible } from "@/lib/text/visible";
+import { countOf } from "../events/counts";
 import { formatCommand } from "../format";
 import { reviewPath } from "../paths";
 import { Badge } from "../ui/badge";
@@ -9,7 +10,6 @@ import { Code } from "../ui/code";
 import { useShortcuts } from "./keyboard";
 import { Person } from "./person";
 import { KeyHint } from "./shortcuts";
-import { countOf } from "../events/counts";
 
 /** A task as it was when it was ticked. */
 export type Included = Pick<Sibling, "id" | "revision">;

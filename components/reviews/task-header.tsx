@@ -1,8 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { AnalysisStatus } from "@/lib/events/types";
 import type { Review } from "@/lib/console/records/review";
 import type { RunDetail } from "@/lib/console/runs/get";
+import type { AnalysisStatus } from "@/lib/events/types";
 import { analysisPath } from "../paths";
 import { Ago } from "../ui/ago";
 import { SeverityBadge } from "../ui/badge";
@@ -10,7 +10,7 @@ import { Code } from "../ui/code";
 import { type Scope, taskPath } from "./task-path";
 import { TaskSentence } from "./task-sentence";
 
-const STANDING: Record<AnalysisStatus, string> = {
+const STATUS_PHRASES: Record<AnalysisStatus, string> = {
   active: "may run",
   quarantined: "is quarantined",
   rejected: "is rejected",
@@ -38,7 +38,7 @@ export function TaskHeader({ task, run, scope, children }: Props): ReactNode {
             <Link href={analysisPath(task.analysis_id)} prefetch={false} className="link">
               <Code limit={60}>{task.analysis_id}</Code>
             </Link>{" "}
-            {STANDING[run.analysis_status]}
+            {STATUS_PHRASES[run.analysis_status]}
           </span>
           <span className="text-xs">
             Opened <Ago iso={task.created_at} />

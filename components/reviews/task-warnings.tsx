@@ -1,8 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import type { Review } from "@/lib/console/records/review";
 import type { Sample } from "@/lib/console/reviews/evidence";
 import type { HistoryEntry } from "@/lib/console/reviews/history";
-import type { Review } from "@/lib/console/records/review";
 import { eventsPath } from "../paths";
 import { Notice } from "../ui/notice";
 import { EventLines } from "./answer";

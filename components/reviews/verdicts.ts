@@ -1,4 +1,4 @@
-import type { Verdict } from "@/lib/console/records/review";
+import type { Verdict } from "@/db/schema/values";
 import type { Tone } from "../ui/tone";
 
 export const VERDICT_LOOKS: Record<Verdict, { label: string; short: string; tone: Tone }> = {

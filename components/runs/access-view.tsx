@@ -1,9 +1,9 @@
 import { FileQuestion } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Run } from "@/lib/console/records/run";
+import type { RunAccess } from "@/lib/console/runs/access";
 import { withTilde } from "@/lib/events/describe";
 import type { AccessEntry } from "@/lib/policy/access";
-import type { RunAccess } from "@/lib/console/runs/access";
-import type { Run } from "@/lib/console/records/run";
 import { visible } from "@/lib/text/visible";
 import { Code } from "../ui/code";
 import { EmptyState } from "../ui/empty-state";

@@ -1,7 +1,7 @@
 import { FileDiff } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RunChanges } from "@/lib/events/types";
 import type { Run } from "@/lib/console/records/run";
+import type { RunChanges } from "@/lib/events/types";
 import { formatCount } from "../format";
 import { Code, CodeBlock } from "../ui/code";
 import { EmptyState } from "../ui/empty-state";

@@ -1,9 +1,9 @@
 "use client";
 
 import { type ReactNode, useEffect, useState } from "react";
+import type { Excerpt } from "@/lib/console/runs/excerpt";
 import { hasImportTime } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
-import type { Excerpt } from "@/lib/console/runs/excerpt";
 import { visible } from "@/lib/text/visible";
 import { EventSentence } from "../events/event-sentence";
 import { formatCommand } from "../format";

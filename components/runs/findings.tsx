@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { isImported, sourceNameOf } from "@/lib/events/imported";
 import type { CheckedRun } from "@/lib/console/runs/health";
+import { isImported, sourceNameOf } from "@/lib/events/imported";
 import { Badge } from "../ui/badge";
 import { findingsOf } from "./outcome";
 

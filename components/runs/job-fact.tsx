@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { isImported } from "@/lib/events/imported";
 import type { Run } from "@/lib/console/records/run";
+import { isImported } from "@/lib/events/imported";
 import { formatCommand } from "../format";
 import { Code } from "../ui/code";
 import { Fact } from "../ui/facts";

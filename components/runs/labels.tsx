@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { shownLabelsOf } from "@/lib/events/imported";
 import type { Run } from "@/lib/console/records/run";
+import { shownLabelsOf } from "@/lib/events/imported";
 import { Code } from "../ui/code";
 import { Fact } from "../ui/facts";
 

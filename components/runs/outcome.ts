@@ -1,7 +1,7 @@
+import type { Run } from "@/lib/console/records/run";
+import type { CheckedRun, Health } from "@/lib/console/runs/health";
 import { isImported } from "@/lib/events/imported";
 import type { RunOutcome } from "@/lib/events/types";
-import type { CheckedRun, Health } from "@/lib/console/runs/health";
-import type { Run } from "@/lib/console/records/run";
 import type { Tone } from "../ui/tone";
 
 interface Look {

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { isPolicyName } from "@/lib/policy/names";
 import type { RunDetail } from "@/lib/console/runs/get";
+import { isPolicyName } from "@/lib/policy/names";
 import { AllowanceText } from "../exceptions/allowance-text";
 import { exceptionPath, policyPath } from "../paths";
 import { Fact } from "../ui/facts";

@@ -1,6 +1,6 @@
+import type { RunProcesses } from "@/lib/console/runs/processes";
 import type { BriefEvent } from "@/lib/events/brief";
 import type { Image, Process, Violation } from "@/lib/events/process-tree";
-import type { RunProcesses } from "@/lib/console/runs/processes";
 import { formatCommand, shortenMiddle } from "../format";
 import { type TreeRow, walk } from "./outline";
 

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
 import type { RunOverview } from "@/lib/console/runs/overview";
+import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
 import { visible } from "@/lib/text/visible";
 import { AnalysisName, StatusBadge } from "../analyses/analysis-name";
 import { formatCommand, formatDuration } from "../format";

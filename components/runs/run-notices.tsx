@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { isImported } from "@/lib/events/imported";
-import { isAtLeast } from "@/lib/events/types";
 import type { Review } from "@/lib/console/records/review";
 import type { RunOverview } from "@/lib/console/runs/overview";
+import { isImported } from "@/lib/events/imported";
+import { isAtLeast } from "@/lib/events/types";
 import { visible } from "@/lib/text/visible";
 import { EventSentence } from "../events/event-sentence";
 import { formatCount } from "../format";

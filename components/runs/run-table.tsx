@@ -1,8 +1,8 @@
 import { clsx } from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
 import type { CheckedRun } from "@/lib/console/runs/health";
+import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
 import { AnalysisName } from "../analyses/analysis-name";
 import { formatCommand, formatCount, formatDuration } from "../format";
 import { runPath } from "../paths";

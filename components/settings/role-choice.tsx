@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Role } from "@/lib/console/base/roles";
+import type { Role } from "@/db/schema/values";
 
 const POWERS: Record<Role, string> = {
   collector: "Sends events, and reads none.",

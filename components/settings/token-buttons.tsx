@@ -2,9 +2,9 @@
 
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { visible } from "@/lib/text/visible";
 import type { NewToken } from "@/lib/console/access/tokens/create";
 import type { Token } from "@/lib/console/access/tokens/token";
+import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";
 import { Field } from "../ui/field";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { visible } from "@/lib/text/visible";
 import type { ListedToken } from "@/lib/console/access/tokens/list";
+import { visible } from "@/lib/text/visible";
 import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
 import { type Column, Table } from "../ui/table";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { visible } from "@/lib/text/visible";
 import type { User } from "@/lib/console/access/users/user";
+import { visible } from "@/lib/text/visible";
 import { linkResult } from "./link-result";
 import { RequestDialog } from "./request-dialog";
 import { RoleChoice, USER_ROLES } from "./role-choice";

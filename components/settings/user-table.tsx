@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { visible } from "@/lib/text/visible";
 import type { User } from "@/lib/console/access/users/user";
+import { visible } from "@/lib/text/visible";
 import { Badge } from "../ui/badge";
 import { type Column, Table } from "../ui/table";
 import { UserMenu } from "./user-menu";

@@ -1,8 +1,9 @@
 "use client";
 
 import { type ComponentProps, type ReactNode, useState } from "react";
+import type { Attempt } from "@/db/schema/webhook-message";
+import type { Delivery } from "@/lib/console/webhooks/delivery";
 import { visible } from "@/lib/text/visible";
-import type { Attempt, Delivery } from "@/lib/console/webhooks/delivery";
 import { formatDuration, shortenMiddle } from "../format";
 import { Code, CodeBlock } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";

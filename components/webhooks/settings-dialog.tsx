@@ -2,7 +2,8 @@
 
 import { Plus } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
-import type { Webhook, WebhookEvent, WebhookFormat } from "@/lib/console/webhooks/webhook";
+import type { WebhookEvent, WebhookFormat } from "@/db/schema/values";
+import type { Webhook } from "@/lib/console/webhooks/webhook";
 import { RequestDialog } from "../settings/request-dialog";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";

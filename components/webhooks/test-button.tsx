@@ -2,9 +2,9 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { visible } from "@/lib/text/visible";
 import type { Delivery } from "@/lib/console/webhooks/delivery";
 import type { Webhook } from "@/lib/console/webhooks/webhook";
+import { visible } from "@/lib/text/visible";
 import { formatDuration } from "../format";
 import { Button } from "../ui/button";
 import { CodeBlock } from "../ui/code";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { visible } from "@/lib/text/visible";
 import type { Webhook } from "@/lib/console/webhooks/webhook";
+import { visible } from "@/lib/text/visible";
 import { Code } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";
 import { Notice } from "../ui/notice";

@@ -2,8 +2,8 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { visible } from "@/lib/text/visible";
 import type { Webhook } from "@/lib/console/webhooks/webhook";
+import { visible } from "@/lib/text/visible";
 import { formatCount } from "../format";
 import { SETTINGS_PATH } from "../paths";
 import { RequestDialog } from "../settings/request-dialog";

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { visible } from "@/lib/text/visible";
 import type { Webhook } from "@/lib/console/webhooks/webhook";
+import { visible } from "@/lib/text/visible";
 import { formatCount } from "../format";
 import { webhookPath } from "../paths";
 import { Code } from "../ui/code";

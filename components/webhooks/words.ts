@@ -1,4 +1,4 @@
-import type { WebhookEvent, WebhookFormat } from "@/lib/console/webhooks/webhook";
+import type { WebhookEvent, WebhookFormat } from "@/db/schema/values";
 
 export const EVENT_LABELS: Record<WebhookEvent, string> = {
   "analysis.quarantined": "Quarantines",

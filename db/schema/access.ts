@@ -1,5 +1,5 @@
 import { boolean, index, integer, pgTable, primaryKey, text, timestamp, uuid } from "drizzle-orm/pg-core";
-import type { Role } from "@/lib/console/base/roles";
+import type { Role } from "@/db/schema/values";
 import { createdAt, INSTANT, updatedAt } from "./columns";
 
 // The first four tables have the fields that better-auth expects.

@@ -10,6 +10,7 @@ import {
   timestamp,
   uuid,
 } from "drizzle-orm/pg-core";
+import type { IncompleteReason } from "@/db/schema/values";
 import type {
   AnalysisStatus,
   EntryScript,
@@ -22,7 +23,6 @@ import type {
 import type { RunFacts } from "@/lib/policy/context";
 import type { PolicyException } from "@/lib/policy/exception";
 import type { PolicySource } from "@/lib/policy/names";
-import type { IncompleteReason } from "@/lib/console/records/run";
 import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
 
 /** Every write to an analysis's runs, events or reviews locks its row here first. */

@@ -11,9 +11,9 @@ import {
   uniqueIndex,
   uuid,
 } from "drizzle-orm/pg-core";
+import type { ReviewStatus, Verdict } from "@/db/schema/values";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { Severity } from "@/lib/events/types";
-import type { ReviewStatus, Verdict } from "@/lib/console/records/review";
 import { analyses } from "./analyses";
 import { createdAt, INSTANT, jsonb, updatedAt } from "./columns";
 

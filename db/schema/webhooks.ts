@@ -10,9 +10,8 @@ import {
   timestamp,
   uuid,
 } from "drizzle-orm/pg-core";
-import type { Attempt, DeliveryStatus } from "@/lib/console/webhooks/delivery";
-import type { Message } from "@/lib/console/webhooks/message";
-import type { WebhookEvent, WebhookFormat } from "@/lib/console/webhooks/webhook";
+import type { DeliveryStatus, WebhookEvent, WebhookFormat } from "@/db/schema/values";
+import type { Attempt, Message } from "@/db/schema/webhook-message";
 import { createdAt, INSTANT, jsonb } from "./columns";
 
 /** Compared with the database's clock. Rounded to a millisecond, "now" could lie in the future. */

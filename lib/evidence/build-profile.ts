@@ -1,5 +1,5 @@
-import type { RunRecord } from "@/lib/events/types";
-import type { ObservedEvent } from "@/lib/policy/suggest/learn";
+import type { RunRecord } from "../policy/run-record";
+import type { ObservedEvent } from "../policy/suggest/learn";
 import { listsOf } from "./content";
 import { coverageOf } from "./coverage";
 import { DistinctEvents } from "./distinct-events";

@@ -1,5 +1,5 @@
-import type { EventKind } from "@/lib/events/types";
-import { detailField, detailText } from "@/lib/policy/recorded/recorded";
+import type { EventKind } from "../events/types";
+import { detailField, detailText } from "../policy/recorded/recorded";
 import { canonicalJson } from "./canonical";
 import { NAME_LISTS, type Denial, type NameList, type ProfiledEvent, type ProfiledRun } from "./profile";
 import { StableNames } from "./stable-names";

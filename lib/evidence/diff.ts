@@ -1,4 +1,4 @@
-import { visible } from "@/lib/text/visible";
+import { visible } from "../text/visible";
 import {
   COVERAGES,
   NAME_LISTS,

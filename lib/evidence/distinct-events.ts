@@ -1,7 +1,7 @@
-import type { EventKind } from "@/lib/events/types";
-import type { ObservedEvent } from "@/lib/policy/suggest/learn";
-import { LiveProcesses } from "@/lib/policy/recorded/live-processes";
-import { detailCount, detailField } from "@/lib/policy/recorded/recorded";
+import type { EventKind } from "../events/types";
+import { LiveProcesses } from "../policy/recorded/live-processes";
+import { detailCount, detailField } from "../policy/recorded/recorded";
+import type { ObservedEvent } from "../policy/suggest/learn";
 import type { Counters, ProfiledEvent } from "./profile";
 import { TEMPORARY } from "./stable-names";
 

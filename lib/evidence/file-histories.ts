@@ -1,6 +1,6 @@
-import { looksTemporary, parentOf } from "@/lib/policy/exceptions/generated-names";
-import { lastComponent } from "@/lib/text/path-map";
-import { detailField, detailText } from "@/lib/policy/recorded/recorded";
+import { looksTemporary, parentOf } from "../policy/exceptions/generated-names";
+import { detailField, detailText } from "../policy/recorded/recorded";
+import { lastComponent } from "../text/path-map";
 import type { ProfiledEvent } from "./profile";
 
 export interface History {

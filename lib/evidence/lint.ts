@@ -1,11 +1,11 @@
-import { describeEvent } from "@/lib/events/describe";
-import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
-import type { ExecAttempt, Verdict } from "@/lib/policy/attempt";
-import { Judge } from "@/lib/policy/recorded/judge";
-import { looksRandom } from "@/lib/policy/exceptions/generated-names";
-import { PathSet } from "@/lib/text/path-map";
-import { attemptOf, detailField, detailText } from "@/lib/policy/recorded/recorded";
-import type { Policy } from "@/lib/policy/resolve";
+import { describeEvent } from "../events/describe";
+import { isAtLeast, SEVERITIES, type Severity } from "../events/types";
+import type { ExecAttempt, Decision } from "../policy/attempt";
+import { looksRandom } from "../policy/exceptions/generated-names";
+import { Judge } from "../policy/recorded/judge";
+import { attemptOf, detailField, detailText } from "../policy/recorded/recorded";
+import type { Policy } from "../policy/resolve";
+import { PathSet } from "../text/path-map";
 import type { Profile, ProfiledEvent } from "./profile";
 import { contextOfProfile, judgeableEvents } from "./profile-events";
 import type { SarifResult } from "./sarif";
@@ -35,9 +35,9 @@ export function lintProfile(profile: Profile, policy: Policy): LintFinding[] {
     const isTemporary = temporaries.covers(event.path_or_addr);
     const interpreter = interpreterOf(event);
     if (isTemporary && (!interpreter || temporaries.covers(interpreter.path))) continue;
-    const verdict = isTemporary && interpreter ? judge.judge(interpreter) : verdictOn(event, judge);
-    if (verdict.allowed) continue;
-    const { severity, rule, entry } = verdict;
+    const decision = isTemporary && interpreter ? judge.judge(interpreter) : decisionOn(event, judge);
+    if (decision.allowed) continue;
+    const { severity, rule, entry } = decision;
     const target = names.stable(event.path_or_addr);
     const serious = judge.evaluator.quarantines(severity)
       ? "error"
@@ -68,21 +68,21 @@ function followersOfTmpdir({ run, events }: Profile): PathSet {
   return new PathSet(run.mode === "dry-run" ? made.map(({ path_or_addr }) => path_or_addr) : []);
 }
 
-function verdictOn(event: ProfiledEvent, judge: Judge): Verdict {
+function decisionOn(event: ProfiledEvent, judge: Judge): Decision {
   const attempt = attemptOf(event);
   const { allowed, severity, rule = event.kind } = event;
   // No policy has a say in these, and a profile does not list the collector's folders or the job's streams.
   if (!attempt || rule === "stdio" || rule.startsWith("collector.")) return { allowed, severity, rule };
   const via = detailText(event, "via");
-  const verdict = judge.judge(attempt, via === undefined || via === "redirect");
-  if (verdict.allowed)
+  const decision = judge.judge(attempt, via === undefined || via === "redirect");
+  if (decision.allowed)
     return judge.judge(interpreterOf(event) ?? attempt, via === undefined || via === "redirect");
-  if (detailField(event, "folded") !== true || attempt.kind !== "fs_read") return verdict;
+  if (detailField(event, "folded") !== true || attempt.kind !== "fs_read") return decision;
   // The paths are gone, so a policy that allows a part of the folder may have allowed them all.
   const mayPass = judge
     .boundariesBelow(attempt.path)
     .some((path) => judge.judge({ ...attempt, path }).allowed);
-  return mayPass ? { ...verdict, severity: "info" } : verdict;
+  return mayPass ? { ...decision, severity: "info" } : decision;
 }
 
 /** A script's event stands for its interpreter too. */

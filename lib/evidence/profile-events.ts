@@ -1,5 +1,5 @@
-import { plainContext, type RunContext } from "@/lib/policy/context";
-import { contextOfRun } from "@/lib/policy/recorded/recorded";
+import { plainContext, type RunContext } from "../policy/context";
+import { contextOfRun } from "../policy/recorded/recorded";
 import type { Profile, ProfiledEvent } from "./profile";
 
 /** What a policy's `~` and `.` stood for in the profiled run. */

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { EVENT_KINDS, RUN_MODES, RUN_OUTCOMES, SEVERITIES } from "@/lib/events/types";
+import { EVENT_KINDS, RUN_MODES, RUN_OUTCOMES, SEVERITIES } from "../events/types";
 import { COVERAGES, NAME_LISTS, PROFILE_FORMAT, PROFILE_PARTS, type Profile } from "./profile";
 
 const text = z.nullable(z.string());

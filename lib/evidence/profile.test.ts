@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { plainContext } from "@/lib/policy/context";
-import { parsePolicy } from "@/lib/policy/parse/parse";
-import { resolvePolicy } from "@/lib/policy/resolve";
+import { plainContext } from "../policy/context";
+import { parsePolicy } from "../policy/parse/parse";
+import { resolvePolicy } from "../policy/resolve";
 import { ProfileBuilder } from "./build-profile";
 import { canonicalJson } from "./canonical";
 import { diffLines, diffProfiles } from "./diff";

@@ -1,4 +1,4 @@
-import type { EventKind, RunMode, RunOutcome, Severity } from "@/lib/events/types";
+import type { EventKind, RunMode, RunOutcome, Severity } from "../events/types";
 import { digestOf } from "./canonical";
 
 export const PROFILE_FORMAT = "sandbox-audit profile";

@@ -1,4 +1,4 @@
-import { visible } from "@/lib/text/visible";
+import { visible } from "../text/visible";
 import type { Cell, Report, Section } from "./report";
 
 /** Longer tables start folded after this many rows. */

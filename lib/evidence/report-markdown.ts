@@ -1,5 +1,5 @@
-import { isAtLeast } from "@/lib/events/types";
-import { visible } from "@/lib/text/visible";
+import { isAtLeast } from "../events/types";
+import { visible } from "../text/visible";
 import type { Cell, Report, Section } from "./report";
 
 /** Together they keep a report within the 65,536 characters of a comment on GitHub. */

@@ -1,6 +1,6 @@
-import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
-import { detailCount, detailField, detailText } from "@/lib/policy/recorded/recorded";
-import { formatCommand } from "@/lib/text/command";
+import { isAtLeast, SEVERITIES, type Severity } from "../events/types";
+import { detailCount, detailField, detailText } from "../policy/recorded/recorded";
+import { formatCommand } from "../text/command";
 import { PROFILE_PARTS, type Profile, type ProfiledEvent } from "./profile";
 import { StableNames } from "./stable-names";
 import { COVERAGE_NAMES, describeBlindness, PART_NAMES } from "./words";

@@ -1,4 +1,4 @@
-import { isWithin, lastComponent } from "@/lib/text/path-map";
+import { isWithin, lastComponent } from "../text/path-map";
 import { FileHistories, type History } from "./file-histories";
 import type { ProfiledEvent, ProfiledRun } from "./profile";
 

@@ -1,5 +1,4 @@
-import type { Coverage, Profile, ProfilePart } from "./profile";
-import { PROFILE_PARTS } from "./profile";
+import { type Coverage, type Profile, type ProfilePart, PROFILE_PARTS } from "./profile";
 
 export const PART_NAMES: Record<ProfilePart, string> = {
   files_read: "Files read",

@@ -1,5 +1,5 @@
-import type { Severity } from "@/lib/events/types";
 import type { Capability } from "../events/capabilities";
+import type { Severity } from "../events/types";
 import type { Finding } from "./protected-kinds";
 import type { Protection } from "./protections";
 
@@ -109,7 +109,7 @@ export interface CapabilityAttempt {
 export type Attempt =
   FileAttempt | NetworkAttempt | ExecAttempt | ProcessCountAttempt | SyscallAttempt | CapabilityAttempt;
 
-export interface Verdict {
+export interface Decision {
   allowed: boolean;
   severity: Severity;
   /** The policy key that decided, or the name of a built-in rule. */
@@ -128,10 +128,10 @@ export interface Verdict {
   guard?: boolean;
 }
 
-export function allow(rule: string, entry?: string): Verdict {
+export function allow(rule: string, entry?: string): Decision {
   return { allowed: true, severity: "info", rule, entry };
 }
 
-export function deny(severity: Severity, rule: string, entry?: string): Verdict {
+export function deny(severity: Severity, rule: string, entry?: string): Decision {
   return { allowed: false, severity, rule, entry };
 }

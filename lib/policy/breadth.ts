@@ -1,8 +1,8 @@
 /** What is too much to hand a job, on any machine. Warnings, learning and exceptions share it. */
+import { isWithin } from "../text/path-map";
 import { AddressSet } from "./addresses";
 import type { FileAttempt } from "./attempt";
 import { COMMON_DEVICES, DEVICE_FOLDER } from "./file-zones";
-import { isWithin } from "../text/path-map";
 
 /** Something through which a job gets past its sandbox. `effect` continues "It lets the job". */
 export interface WayOut {

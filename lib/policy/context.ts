@@ -105,3 +105,10 @@ export function isPrivateTemporary(path: string, { privateTemporary }: RunContex
   const end = path.indexOf("/", folder.length + 1);
   return !privateTemporary.shared.includes(end < 0 ? path : path.slice(0, end));
 }
+
+/** The real paths that an exception stands for. A block's aliases are not among them: a job can add to those. */
+export function exceptedPaths(target: string, context: RunContext): string[] {
+  const path = expandPath(target, context);
+  const linked = context.exceptionLinks?.[path];
+  return linked === undefined ? [path] : [path, linked];
+}

@@ -1,5 +1,5 @@
-import type { RunMode, Severity } from "@/lib/events/types";
 import type { Capability, CapabilitySetting } from "../events/capabilities";
+import type { RunMode, Severity } from "../events/types";
 import type { ReadGroup } from "./read-groups";
 
 export const PRESET_NAMES = ["default", "coding-agent", "ci"] as const;

@@ -1,4 +1,4 @@
-import type { Severity } from "@/lib/events/types";
+import type { Severity } from "../events/types";
 
 export const ALLOWANCE_KINDS = [
   "read",
@@ -33,7 +33,7 @@ export interface PolicyException extends Allowance {
   expires_at: string | null;
 }
 
-/** The `rule` of a verdict that an exception decided. Its `entry` is the exception's id. */
+/** The `rule` of a decision that an exception made. Its `entry` is the exception's id. */
 export const EXCEPTION_RULE = "exception";
 
 export const EXCEPTION_STATUSES = ["proposed", "approved", "declined", "revoked"] as const;

@@ -1,6 +1,5 @@
-import { areasOf, ownFoldersOf, type RunContext } from "./context";
+import { areasOf, ownFoldersOf, type RunContext, exceptedPaths } from "./context";
 import { EXCEPTION_RULE } from "./exception";
-import { exceptedPaths } from "./engine/exception-rules";
 import { isAnchored } from "./protected-paths";
 import { GROUP_PATHS, GROUP_REASONS, GROUP_RULE } from "./read-groups";
 import type { Policy } from "./resolve";

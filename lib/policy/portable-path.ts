@@ -1,4 +1,4 @@
-import { withTilde } from "@/lib/events/describe";
+import { withTilde } from "../events/describe";
 
 export interface RunFolders {
   home: string | null;

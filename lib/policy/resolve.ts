@@ -1,4 +1,4 @@
-import type { RunMode } from "@/lib/events/types";
+import type { RunMode } from "../events/types";
 import type { DenialSeverity, PolicyDocument, RolloutGroup } from "./document";
 import type { PolicyException } from "./exception";
 import { PRESETS } from "./presets";

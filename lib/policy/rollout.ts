@@ -1,4 +1,4 @@
-import type { RunMode } from "@/lib/events/types";
+import type { RunMode } from "../events/types";
 import type { RolloutGroup } from "./document";
 import type { Policy } from "./resolve";
 

@@ -67,7 +67,7 @@ test.each([
   const code = `const { parentPort } = require("worker_threads"); parentPort.on("message", () => { ${answer} })`;
   const inspection = new OutputInspection(new Worker(code, { eval: true }));
   const degrade = vi.fn();
-  inspection.reportTo({ referee: { degrade } } as any);
+  inspection.reportTo({ recorder: { degrade } } as any);
   for (let chunk = 0; chunk < 100; chunk++) await inspection.take("stdout", Buffer.from("text"));
   await inspection.finish(hasEnded);
   expect(degrade.mock.calls).toEqual([[{ id: "inspect_output", message: expect.stringMatching(cause) }]]);

@@ -8,7 +8,7 @@ for _ in range(3000):
     time.sleep(0.01)`;
 
 const PROBE = `
-import { probeKernel } from "./collectors/isolation/machine.ts";
+import { probeKernel } from "./collectors/sandbox/isolation/machine.ts";
 console.log(JSON.stringify(probeKernel(process.argv.slice(1))));`;
 
 test("the probe ends though its child starts a thread while it is traced", () => {

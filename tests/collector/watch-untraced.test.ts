@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Referee } from "@/collectors/recorder/event-recorder";
+import { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { SIGNAL } from "@/collectors/linux/constants";
 import { asAssignments } from "@/collectors/sandbox/view/environment";
 import { startUntracedJob } from "@/collectors/backends/sampled/untraced-job";
@@ -38,13 +38,13 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
       resolvePolicy({ version: 1, process_limits: { max_fanout: 30 } }),
       plainContext(box.home, box.scratch),
     );
-    const referee = new Referee(evaluator, mode, (event) => events.push(event));
-    const job = startUntracedJob(how, referee, { events() {}, processes() {}, suspended() {} });
+    const recorder = new EventRecorder(evaluator, mode, (event) => events.push(event));
+    const job = startUntracedJob(how, recorder, { events() {}, processes() {}, suspended() {} });
     onTestFinished(async () => {
       job.stop();
       await job.ended;
     });
-    return { box, job, events, referee };
+    return { box, job, events, recorder };
   }
 
   test("gives its status, and what it left behind is ended", async () => {
@@ -57,15 +57,15 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
   });
 
   test("is killed at a violation", async () => {
-    const { box, job, referee } = start("exec 3<~/.ssh/id_ed25519; sleep 60");
+    const { box, job, recorder } = start("exec 3<~/.ssh/id_ed25519; sleep 60");
     expect(await job.ended).toEqual({ ending: { signal: SIGNAL.SIGKILL } });
-    expect(referee.cause).toMatchObject({ path_or_addr: box.key, severity: "critical" });
+    expect(recorder.cause).toMatchObject({ path_or_addr: box.key, severity: "critical" });
   });
 
   test("cannot hide its fan-out behind double forks", async () => {
-    const { job, referee } = start("for i in $(seq 35); do (sleep 20 &); done; sleep 20");
+    const { job, recorder } = start("for i in $(seq 35); do (sleep 20 &); done; sleep 20");
     await job.ended;
-    expect(referee.cause).toMatchObject({ kind: "process_fanout" });
+    expect(recorder.cause).toMatchObject({ kind: "process_fanout" });
   });
 
   test("keeps what it left behind in a dry run", async () => {

@@ -297,9 +297,9 @@ describe("the name in the first bytes", () => {
 
   test("a name that stops the job gets no answer, nor does anything after it", async () => {
     const policy = { severity_rules: { critical: { domains: ["bad.test"] } } };
-    const { server, client, referee, open } = await redirected({ policy });
+    const { server, client, recorder, open } = await redirected({ policy });
     client.socket.write(await clientHello("bad.test"));
-    await eventually(() => expect(referee.cause).toMatchObject({ severity: "critical" }));
+    await eventually(() => expect(recorder.cause).toMatchObject({ severity: "critical" }));
     const later = await open();
     later.socket.write(tunnelTo(`good.test:${server.port}`));
     await sleep(200);

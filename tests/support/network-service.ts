@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { onTestFinished, vi } from "vitest";
-import { Referee } from "@/collectors/recorder/event-recorder";
+import { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { Claim } from "@/collectors/sandbox/network/claims";
 import { NetworkService } from "@/collectors/sandbox/network/service";
 import { plainContext } from "@/lib/policy/context";
@@ -34,9 +34,9 @@ export async function startService(network: object, { mode = "enforce", env = {}
   const evaluator = new Evaluator(resolvePolicy(document), plainContext("/home/u", "/home/u/job"));
   const events: any[] = [];
   const names: [string, string[]][] = [];
-  const referee = new Referee(evaluator, mode as any, (event) => events.push(event));
+  const recorder = new EventRecorder(evaluator, mode as any, (event) => events.push(event));
   const service = await NetworkService.open();
-  service.serve({ referee, onNames: (host, addresses) => names.push([host, addresses]) });
+  service.serve({ recorder, onNames: (host, addresses) => names.push([host, addresses]) });
   onTestFinished(() => {
     service.close();
     vi.unstubAllEnvs();
@@ -53,7 +53,7 @@ export async function startService(network: object, { mode = "enforce", env = {}
 
   return {
     service,
-    referee,
+    recorder,
     events,
     names,
     claimed,

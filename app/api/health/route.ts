@@ -1,5 +1,5 @@
-import { checkHealth, healthSchema } from "@/lib/console/operations/health";
 import { operation, route } from "@/lib/console/http/route";
+import { checkHealth, healthSchema } from "@/lib/console/operations/health";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

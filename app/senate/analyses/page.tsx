@@ -9,10 +9,10 @@ import { NoRuns } from "@/components/runs/no-runs";
 import { BadFilter } from "@/components/ui/bad-filter";
 import { PageHeader } from "@/components/ui/page-header";
 import { Pager } from "@/components/ui/pager";
-import { analysisQuerySchema, listAnalyses } from "@/lib/console/runs/analyses/list";
-import { listRecentRuns } from "@/lib/console/runs/analyses/recent-runs";
 import type { Context } from "@/lib/console/base/context";
 import { AppError, parse } from "@/lib/console/base/errors";
+import { analysisQuerySchema, listAnalyses } from "@/lib/console/runs/analyses/list";
+import { listRecentRuns } from "@/lib/console/runs/analyses/recent-runs";
 
 const PAGE_SIZE = 50;
 const STATUSES = Object.entries(STATUS_LOOKS).map(([value, { label }]) => ({ value, label }));

@@ -1,22 +1,22 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { attempt } from "@/app/page-support";
+import { countOf } from "@/components/events/counts";
 import { reviewPath } from "@/components/paths";
 import { RerunWarning } from "@/components/reviews/rerun-warning";
 import type { Scope } from "@/components/reviews/task-path";
 import { type Decided, UndoButton } from "@/components/reviews/undo-button";
 import { VERDICT_LOOKS } from "@/components/reviews/verdicts";
-import { countOf } from "@/components/events/counts";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
-import { getAnalysis } from "@/lib/console/runs/analyses/get";
-import { hasRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError } from "@/lib/console/base/errors";
-import type { AnalysisStatus } from "@/lib/events/types";
+import { hasRole } from "@/lib/console/base/roles";
 import { getDecidedWith } from "@/lib/console/reviews/decided-with";
 import { getReview } from "@/lib/console/reviews/get";
 import { getReviewHistory } from "@/lib/console/reviews/history";
+import { getAnalysis } from "@/lib/console/runs/analyses/get";
+import type { AnalysisStatus } from "@/lib/events/types";
 
 const CONSEQUENCES: Record<AnalysisStatus, string> = {
   active: "may run again.",

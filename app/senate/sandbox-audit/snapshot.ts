@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { COLUMN_NAMES, NO_COLUMNS, type Snapshot } from "@/components/events/view";
 import type { Query } from "@/components/paths";
+import type { Context } from "@/lib/console/base/context";
+import { AppError, parse } from "@/lib/console/base/errors";
 import { readFeed } from "@/lib/console/events/feed";
 import { findEvent } from "@/lib/console/events/find-event";
 import { groupEvents } from "@/lib/console/events/group-events";
 import { listEvents } from "@/lib/console/events/list-events";
 import { readOverview } from "@/lib/console/events/overview";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
 import { commaList, uuidSchema } from "@/lib/events/fields";
 import { eventFiltersSchema, eventQuerySchema } from "@/lib/events/filters";
 import { GROUPINGS } from "@/lib/events/types";

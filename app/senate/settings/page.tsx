@@ -16,13 +16,13 @@ import { SendingOffNotice } from "@/components/webhooks/marks";
 import { NewWebhookButton } from "@/components/webhooks/settings-dialog";
 import { WebhookTable } from "@/components/webhooks/webhook-table";
 import { describeSignIn } from "@/lib/console/access/auth/describe-sign-in";
-import type { Context } from "@/lib/console/base/context";
-import { listCollectors } from "@/lib/console/runs/list-hosts";
-import { runtime } from "@/lib/console/base/runtime";
-import { getRetention } from "@/lib/console/operations/retention/settings";
-import { getStorage } from "@/lib/console/operations/get-storage";
 import { listTokens } from "@/lib/console/access/tokens/list";
 import { listUsers } from "@/lib/console/access/users/list";
+import type { Context } from "@/lib/console/base/context";
+import { runtime } from "@/lib/console/base/runtime";
+import { getStorage } from "@/lib/console/operations/get-storage";
+import { getRetention } from "@/lib/console/operations/retention/settings";
+import { listCollectors } from "@/lib/console/runs/list-hosts";
 import { listWebhooks } from "@/lib/console/webhooks/list";
 
 async function Users({ ctx }: { ctx: Context }): Promise<ReactNode> {

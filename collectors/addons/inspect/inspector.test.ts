@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { THOROUGH } from "@/tests/support/thorough";
 import { inspectText } from "@/collectors/library/inspect";
 import { parsePolicy } from "@/collectors/library/policy";
+import { THOROUGH } from "@/tests/support/thorough";
 import { CORE } from "./inspector";
 import { DISTINCT_A_RULE } from "./tally";
 

@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import type { Observation } from "@/lib/events/types";
-import type { Policy } from "@/lib/policy/resolve";
 import { builtFile } from "@/collectors/linux/built-files";
-import { counted } from "@/lib/text/counted";
-import { messageOf, UserError } from "@/lib/node/system/errors";
 import { timestamp } from "@/collectors/recorder/deduplicator";
 import type { Reporting } from "@/collectors/run/reporting";
+import type { Observation } from "@/lib/events/types";
+import { messageOf, UserError } from "@/lib/node/system/errors";
+import type { Policy } from "@/lib/policy/resolve";
+import { counted } from "@/lib/text/counted";
 import type { InspectionReply, InspectionRequest } from "./worker";
 
 /** Beyond this many chunks the job waits for the inspection, as it would for any slow reader. */
@@ -17,7 +17,7 @@ const PATIENCE_TICKS = 30;
 const YOUNG_HEAP_MB = 6;
 const NAMED_ON_TERMINAL = 3;
 
-type Recipient = Pick<Reporting, "log" | "referee">;
+type Recipient = Pick<Reporting, "log" | "recorder">;
 
 /** Inspects a job's output on a thread of its own, so that no text can hold up the proxy or a time limit. */
 export class OutputInspection {
@@ -101,7 +101,7 @@ export class OutputInspection {
     this.silentTicks = 0;
     this.wake();
     if (!this.recipient || findings.length === 0) return;
-    const { evaluator } = this.recipient.referee;
+    const { evaluator } = this.recipient.recorder;
     // The console quarantines by severity alone, and these are guesses.
     const severity = evaluator.quarantines("medium") ? evaluator.noteSeverity : "medium";
     const events = findings.map(({ rule, count, ...detail }): Observation => {
@@ -130,7 +130,7 @@ export class OutputInspection {
   private giveUp(cause: string): void {
     if (this.isClosed) return;
     const message = `The inspection of the job's output ended early, and the rest is not inspected: ${cause}.`;
-    this.recipient?.referee.degrade({ id: "inspect_output", message });
+    this.recipient?.recorder.degrade({ id: "inspect_output", message });
     this.close();
   }
 }

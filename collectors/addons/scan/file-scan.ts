@@ -11,8 +11,8 @@ import type { Parse } from "./parsers";
 import { checkPatterns } from "./patterns";
 import { Names } from "./python/names";
 import { scanPython } from "./python/scan-python";
-import { withPlainLines } from "./source-file";
 import type { Grammar, Reference, Rules, Site, Span, Unit } from "./site";
+import { withPlainLines } from "./source-file";
 import { fillUnknown, isKnown } from "./values";
 
 const MAX_CODE_LENGTH = 4 * 1024 * 1024;

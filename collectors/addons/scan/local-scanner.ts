@@ -1,5 +1,5 @@
-import type { Policy } from "@/lib/policy/resolve";
 import { findScratch, realHome } from "@/collectors/sandbox/view/host-facts";
+import type { Policy } from "@/lib/policy/resolve";
 import type { ScanFinding, ScanLanguage } from "./finding";
 import { loadScanner } from "./load";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { areasOf, plainContext } from "@/lib/policy/context";
-import { componentsOf } from "@/lib/text/path-map";
 import { ZoneMap } from "@/lib/policy/zone-map";
+import { componentsOf } from "@/lib/text/path-map";
 import type { Site } from "./site";
 import { isKnown, knownStart, TEMPORARY, UNKNOWN } from "./values";
 

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
-import { messageOf } from "@/lib/node/system/errors";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { messageOf } from "@/lib/node/system/errors";
 import type { FileScan } from "./file-scan";
 import type { ScanFinding, ScanLanguage } from "./finding";
 import type { Reference } from "./site";
@@ -20,7 +20,7 @@ export interface Verification {
   gaps: string[];
 }
 
-interface Surroundings {
+interface HostFacts {
   newScan(folder: string): FileScan;
   mayRead(realPath: string): boolean;
   folder: string;
@@ -40,7 +40,7 @@ class CommandVerifier implements Verification {
   readonly gaps: string[] = [];
   private readonly seen = new Set<string>();
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly around: HostFacts) {}
 
   verify(command: string[]): void {
     const { folder } = this.around;
@@ -139,7 +139,7 @@ class CommandVerifier implements Verification {
 }
 
 /** Scans a command line, the scripts that it names, and the scripts and local modules that those name. */
-export function verifyCommand(command: string[], around: Surroundings): Verification {
+export function verifyCommand(command: string[], around: HostFacts): Verification {
   const verifier = new CommandVerifier(around);
   verifier.verify(command);
   return { scanned: verifier.scanned, gaps: [...new Set(verifier.gaps)] };

@@ -1,14 +1,14 @@
+import type { RunOptions } from "@/collectors/plan/options";
+import { timestamp } from "@/collectors/recorder/deduplicator";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+import type { RunLog } from "@/collectors/recorder/run-log";
+import { sanitiseText } from "@/collectors/recorder/sanitise";
 import type { AuditEvent, Observation } from "@/lib/events/types";
 import { withoutTags } from "@/lib/events/violations";
 import type { RunContext } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
 import { noteSeverity, type Policy } from "@/lib/policy/resolve";
 import { counted } from "@/lib/text/counted";
-import { timestamp } from "@/collectors/recorder/deduplicator";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
-import type { RunLog } from "@/collectors/recorder/run-log";
-import { sanitiseText } from "@/collectors/recorder/sanitise";
-import type { RunOptions } from "@/collectors/plan/options";
 import { isError, placeOf, type ScanFinding } from "./finding";
 import { loadScanner } from "./load";
 

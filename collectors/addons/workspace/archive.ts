@@ -2,15 +2,22 @@
 import * as fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { syncPath } from "@/lib/node/system/files";
 import { codeOf, UserError } from "@/lib/node/system/errors";
+import { syncPath } from "@/lib/node/system/files";
 import { formatSize } from "@/lib/text/sizes";
 import { checkPlace } from "./bounds";
 import { ByteReader } from "./byte-reader";
 import { CHUNK_BYTES } from "./content";
 import { causeOf } from "./folder";
-import { addLine, encodeListing, parseObject, SET_ID_BITS } from "./listing";
-import type { Entry, FileEntry, Listing } from "./listing";
+import {
+  addLine,
+  encodeListing,
+  parseObject,
+  SET_ID_BITS,
+  type Entry,
+  type FileEntry,
+  type Listing,
+} from "./listing";
 import type { Pace } from "./pace";
 import { checkContents } from "./restore";
 import { Staging } from "./staging";

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { isWithin } from "@/lib/text/path-map";
-import { UserError } from "@/lib/node/system/errors";
 import { collectorFolders } from "@/collectors/delivery/hidden-folders";
 import { decodeBytes, hasRawBytes } from "@/collectors/linux/byte-strings";
 import { realPath } from "@/collectors/linux/second-names";
+import { UserError } from "@/lib/node/system/errors";
 import { whyNoFolder } from "@/lib/node/system/why-no-folder";
+import { isWithin } from "@/lib/text/path-map";
 
 const MOUNT_POINT_FIELD = 4;
 

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { syncPath } from "@/lib/node/system/files";
 import { UserError } from "@/lib/node/system/errors";
+import { syncPath } from "@/lib/node/system/files";
 import { readIndex } from "./file-index";
 import { runningJobs } from "./jobs";
 import type { Pace } from "./pace";

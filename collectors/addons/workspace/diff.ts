@@ -1,5 +1,6 @@
 import type { FileChange } from "@/lib/events/types";
 import { UserError } from "@/lib/node/system/errors";
+import { diffText, MAX_TEXT_BYTES } from "@/lib/text/diff";
 import { checkFolder, foreignPaths } from "./bounds";
 import { compare, describeDifference } from "./compare";
 import { chunksOf, pour } from "./content";
@@ -9,7 +10,7 @@ import type { Pace } from "./pace";
 import { scanFolder, type ScanSettings } from "./scan";
 import { Staging } from "./staging";
 import type { Store } from "./store";
-import { diffText, hasNewText, MAX_TEXT_BYTES, textOf } from "./text-diff";
+import { hasNewText, textOf } from "./text-diff";
 import type { Snapshot } from "./types";
 
 export function latestSnapshot(store: Store, folder: string): Snapshot {

@@ -1,8 +1,8 @@
 import { chmodSync, closeSync, constants, fstatSync, openSync, readdirSync, type Stats } from "node:fs";
 import { getSystemErrorMap } from "node:util";
-import { componentsOf } from "@/lib/text/path-map";
-import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
 import { decodeBytes, encodeBytes, hasRawBytes } from "@/collectors/linux/byte-strings";
+import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
+import { componentsOf } from "@/lib/text/path-map";
 import { PERMISSION_BITS } from "./listing";
 
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY, O_RDONLY, S_IRUSR } = constants;

@@ -1,10 +1,9 @@
 import { closeSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { jobsFolder, JOB_FILES, type RunningJob } from "@/collectors/backends/job-registration";
 import { codeOf, UserError } from "@/lib/node/system/errors";
-import { jobsFolder, POST } from "@/collectors/backends/job-registration";
 import { parseObject } from "./listing";
-import type { RunningJob } from "./types";
 
 const POLL_MS = 20;
 const PATIENCE_MS = 15_000;
@@ -15,8 +14,8 @@ async function readJob(runId: string): Promise<RunningJob | undefined> {
   const folder = join(jobsFolder(), runId);
   try {
     // Read first: it is written only once the lock is held.
-    const job = parseObject(readFileSync(join(folder, POST.state), "utf8")) as RunningJob | undefined;
-    const lock = tryLock(join(folder, POST.lock), { shared: true });
+    const job = parseObject(readFileSync(join(folder, JOB_FILES.state), "utf8")) as RunningJob | undefined;
+    const lock = tryLock(join(folder, JOB_FILES.lock), { shared: true });
     if (lock === undefined) return job;
     closeSync(lock);
     rmSync(folder, { recursive: true, force: true });
@@ -32,10 +31,10 @@ export async function runningJobs(): Promise<RunningJob[]> {
 }
 
 async function ask({ run_id }: RunningJob, paused: boolean): Promise<RunningJob[]> {
-  const wish = join(jobsFolder(), run_id, POST.wish);
+  const pauseRequest = join(jobsFolder(), run_id, JOB_FILES.pauseRequest);
   try {
-    if (paused) writeFileSync(wish, "");
-    else rmSync(wish);
+    if (paused) writeFileSync(pauseRequest, "");
+    else rmSync(pauseRequest);
   } catch (error) {
     if (codeOf(error) !== "ENOENT") throw error;
   }

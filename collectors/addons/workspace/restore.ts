@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync, type Stats } from "node:fs";
-import { isWithin } from "@/lib/text/path-map";
 import { UserError } from "@/lib/node/system/errors";
+import { isWithin } from "@/lib/text/path-map";
 import { checkFolder, checkPlace, foreignPaths, realFolder } from "./bounds";
 import { pour } from "./content";
 import { causeOf } from "./folder";

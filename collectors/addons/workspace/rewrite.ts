@@ -5,8 +5,16 @@ import type { Foreign } from "./bounds";
 import { hasSameContent } from "./compare";
 import { pour } from "./content";
 import { causeOf, Folder, pathOfHandle } from "./folder";
-import { childOf, isForeign, ROOT, SET_ID_BITS, WHY_LEFT_OUT } from "./listing";
-import type { Entry, Listing, SavedEntry } from "./listing";
+import {
+  childOf,
+  isForeign,
+  ROOT,
+  SET_ID_BITS,
+  WHY_LEFT_OUT,
+  type Entry,
+  type Listing,
+  type SavedEntry,
+} from "./listing";
 import type { Pace } from "./pace";
 import { newId, type Store } from "./store";
 import type { PathProblem } from "./types";

@@ -1,8 +1,9 @@
-import { MAX_CHANGES, type FileChange } from "@/lib/events/types";
 import { sanitiseText } from "@/collectors/recorder/sanitise";
+import { MAX_CHANGES, type FileChange } from "@/lib/events/types";
+import { diffText } from "@/lib/text/diff";
 import { describeDifference, type Difference } from "./compare";
 import type { Pace } from "./pace";
-import { diffText, hasNewText, textOf, type ReadSmall } from "./text-diff";
+import { hasNewText, textOf, type ReadSmall } from "./text-diff";
 
 export interface Disclosure {
   read: ReadSmall;

@@ -1,12 +1,12 @@
 import type { Stats } from "node:fs";
+import { SIGNAL } from "@/collectors/linux/constants";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { sanitiseText } from "@/collectors/recorder/sanitise";
+import type { Prepared } from "@/collectors/run/prepare";
 import type { FileChange, RunChanges } from "@/lib/events/types";
+import { messageOf, UserError } from "@/lib/node/system/errors";
 import type { Evaluator } from "@/lib/policy/engine/evaluator";
 import { counted } from "@/lib/text/counted";
-import { messageOf, UserError } from "@/lib/node/system/errors";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import { sanitiseText } from "@/collectors/recorder/sanitise";
-import { SIGNAL } from "@/collectors/linux/constants";
-import type { Prepared } from "@/collectors/run/prepare";
 import { compare, countChanges } from "./compare";
 import type { Entry } from "./listing";
 import { Pace } from "./pace";
@@ -66,7 +66,7 @@ export class RunSnapshots {
 
   /** Never rejects: the run's result matters more. Texts are compared only for a console to show. */
   async finish(
-    referee: Referee,
+    recorder: EventRecorder,
     { kept, isSent }: { kept: boolean; isSent: boolean },
   ): Promise<{ summary: Omit<RunChanges, "files">; files: FileChange[] } | undefined> {
     const { store, before } = this;
@@ -84,11 +84,15 @@ export class RunSnapshots {
         const differences = compare(before.listing, after.listing);
         Object.assign(summary, { after: after.snapshot.id }, countChanges(differences));
         if (isSent)
-          files = await changesToSend(differences, this.disclosure(referee.evaluator, [before, after]), pace);
+          files = await changesToSend(
+            differences,
+            this.disclosure(recorder.evaluator, [before, after]),
+            pace,
+          );
       });
     } catch (error) {
       const message = `What the job changed in its folder was not recorded. ${messageOf(error)}`;
-      referee.degrade({ id: "snapshot", message: sanitiseText(message) });
+      recorder.degrade({ id: "snapshot", message: sanitiseText(message) });
     }
     return { summary, files };
   }

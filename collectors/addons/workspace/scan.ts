@@ -1,12 +1,20 @@
 import { closeSync, constants, fstatSync, lstatSync, readlinkSync, type Stats } from "node:fs";
-import { codeOf } from "@/lib/node/system/errors";
 import { decodeBytes } from "@/collectors/linux/byte-strings";
+import { codeOf } from "@/lib/node/system/errors";
 import type { Foreign } from "./bounds";
 import type { Content } from "./content";
 import type { FileIndex } from "./file-index";
 import { Folder } from "./folder";
-import { childOf, MAX_DEPTH, MAX_TIME_MS, PERMISSION_BITS, ROOT } from "./listing";
-import type { FileEntry, LeftOut, Listing } from "./listing";
+import {
+  childOf,
+  MAX_DEPTH,
+  MAX_TIME_MS,
+  PERMISSION_BITS,
+  ROOT,
+  type FileEntry,
+  type LeftOut,
+  type Listing,
+} from "./listing";
 import type { Pace } from "./pace";
 
 const BLOCK_BYTES = 512;

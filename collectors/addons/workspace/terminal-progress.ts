@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
-import { counted } from "@/lib/text/counted";
 import { clearProgress, showProgress } from "@/lib/node/system/progress";
+import { counted } from "@/lib/text/counted";
 import { formatSize } from "@/lib/text/sizes";
 import type { WorkOptions } from "./types";
 

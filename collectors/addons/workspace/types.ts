@@ -47,15 +47,6 @@ export interface Cleaned {
   freed_bytes: number;
 }
 
-export interface RunningJob {
-  run_id: string;
-  analysis_id: string;
-  folder: string;
-  paused: boolean;
-  /** False for a job with no gate, which is paused by signals and could continue itself. */
-  traced: boolean;
-}
-
 export interface WorkOptions {
   /** Called often during long work. */
   onProgress?(progress: { step: string; files: number; bytes: number }): void;

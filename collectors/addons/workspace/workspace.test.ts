@@ -6,13 +6,13 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
+import { diffText } from "@/lib/text/diff";
 import { temporaryFolder } from "@/tests/support/temporary-folder";
 import { readTree } from "@/tests/support/trees";
 import { FileIndex } from "./file-index";
 import { Pace } from "./pace";
 import { restoreSnapshot } from "./restore";
 import { Store } from "./store";
-import { diffText } from "./text-diff";
 import { Workspace } from "./workspace";
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,3 +1,4 @@
+import type { RunningJob } from "@/collectors/backends/job-registration";
 import type { FileChange } from "@/lib/events/types";
 import { UserError } from "@/lib/node/system/errors";
 import { exportSnapshot, importSnapshot } from "./archive";
@@ -9,15 +10,7 @@ import { Pace } from "./pace";
 import { createWorkspace, restoreSnapshot } from "./restore";
 import { takeSnapshot } from "./snapshot";
 import { Store } from "./store";
-import type {
-  Cleaned,
-  CleanupOptions,
-  PathProblem,
-  Restored,
-  RunningJob,
-  Snapshot,
-  WorkOptions,
-} from "./types";
+import type { Cleaned, CleanupOptions, PathProblem, Restored, Snapshot, WorkOptions } from "./types";
 
 /** A job's folder and its snapshots, which it shares with `sandbox-audit workspace` and `run --snapshot`. */
 export class Workspace {

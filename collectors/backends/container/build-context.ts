@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import dockerignore from "@balena/dockerignore";
-import { messageOf, UserError } from "@/lib/node/system/errors";
 import { encodeBytes } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
+import { messageOf, UserError } from "@/lib/node/system/errors";
 
 const HASH_DIGITS = 16;
 

@@ -1,13 +1,13 @@
 import { chmodSync, mkdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { parseIsolation } from "@/collectors/cli/isolation-flags";
+import { planMounts } from "@/collectors/sandbox/isolation/mounts";
+import { exceptionGrants } from "@/collectors/sandbox/protection/exception-grants";
 import { plainContext } from "@/lib/policy/context";
 import { fileZones } from "@/lib/policy/file-zones";
 import { resolvePolicy } from "@/lib/policy/resolve";
 import { temporaryFolder } from "@/tests/support/temporary-folder";
-import { parseIsolation } from "@/collectors/cli/isolation-flags";
-import { exceptionGrants } from "@/collectors/sandbox/protection/exception-grants";
-import { planMounts } from "@/collectors/sandbox/isolation/mounts";
 import { currentImageName } from "./images";
 import { mountsInImage } from "./mounts";
 

@@ -2,21 +2,30 @@ import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import { setTimeout as pause } from "node:timers/promises";
-import { UserError } from "@/lib/node/system/errors";
+import { isSameFile } from "@/collectors/linux/origin";
+import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
 import type { JobEnd } from "@/collectors/sandbox/gate/settings";
 import type { Claim } from "@/collectors/sandbox/network/claims";
 import { proxyVariables, type NetworkService } from "@/collectors/sandbox/network/service";
-import { writeAllLater } from "@/lib/node/system/output";
 import type { Environment } from "@/collectors/sandbox/view/environment";
-import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
-import { isSameFile } from "@/collectors/addons/output-capture";
+import { UserError } from "@/lib/node/system/errors";
+import { writeAllLater } from "@/lib/node/system/output";
 import { Bridge } from "./bridge";
-import { CLAIM_HEADER, Messages, SESSION_OPTIONS, STREAM } from "./protocol";
-import type { EnclosedJob, Order, Preparation, Readiness, Report } from "./protocol";
+import {
+  CLAIM_HEADER,
+  Messages,
+  SESSION_OPTIONS,
+  STREAM,
+  type ContainerJob,
+  type Order,
+  type Preparation,
+  type Readiness,
+  type Report,
+} from "./protocol";
 import { outsideEnd } from "./wire";
 
-/** How one enclosure is started, and ended by force. */
-export interface Venue {
+/** How one container is started, and ended by force. */
+export interface ContainerCommand {
   /** A command whose stdin and stdout become those of the collector's part inside. */
   argv: string[];
   /** For that command, instead of the collector's own. */
@@ -43,7 +52,7 @@ interface Running {
 }
 
 /** A container or a gVisor sandbox, with the gate inside it. */
-export class Enclosure {
+export class Container {
   readonly image: { name: string; digest: string } | undefined;
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly exited: Promise<unknown>;
@@ -57,15 +66,15 @@ export class Enclosure {
   private isReadingInput = false;
 
   constructor(
-    private readonly venue: Venue,
+    private readonly command: ContainerCommand,
     private readonly preparation: Omit<Preparation, "node">,
   ) {
-    this.image = venue.image && { name: venue.image.name, digest: venue.image.digest };
-    const [program = "", ...args] = venue.argv;
+    this.image = command.image && { name: command.image.name, digest: command.image.digest };
+    const [program = "", ...args] = command.argv;
     // In a session of its own, so that a terminal's Ctrl-C reaches the job through the collector alone.
     this.child = spawn(program, args, {
       detached: true,
-      env: (venue.environment ?? process.env) as NodeJS.ProcessEnv,
+      env: (command.environment ?? process.env) as NodeJS.ProcessEnv,
       cwd: "/",
     });
     const complain = (text: unknown): string =>
@@ -104,7 +113,7 @@ export class Enclosure {
 
   /** `usual` is what the job would get on the host. */
   environmentFrom(usual: Environment): Environment {
-    const { image } = this.venue;
+    const { image } = this.command;
     const kept = Object.entries(usual).filter(([name]) => !image || HOLDS_IN_ANY_IMAGE.test(name));
     return {
       PATH: USUAL_PATH,
@@ -114,7 +123,7 @@ export class Enclosure {
     };
   }
 
-  start(job: EnclosedJob, stdio: number[], network: NetworkService, listener: JobListener): Job {
+  start(job: ContainerJob, stdio: number[], network: NetworkService, listener: JobListener): Job {
     this.running = { stdio, bridge: new Bridge(network), listener };
     const [, stdout = 1, stderr = 2] = stdio;
     const ended = this.next("ended").then(({ end }): JobEnd => end);
@@ -159,7 +168,7 @@ export class Enclosure {
   }
 
   private async destroy(): Promise<void> {
-    await this.venue.destroy().catch(() => undefined);
+    await this.command.destroy().catch(() => undefined);
     this.child.kill("SIGKILL");
     this.awaited?.reject(new Error("it stopped answering, and was ended"));
   }
@@ -183,7 +192,7 @@ export class Enclosure {
     const path = headers[":path"];
     if (path === STREAM.control && !this.messages) {
       this.messages = new Messages(stream, (report) => this.hear(report));
-      return this.send({ type: "prepare", ...this.preparation, node: this.venue.node });
+      return this.send({ type: "prepare", ...this.preparation, node: this.command.node });
     }
     const { stdio: [, stdout = 1, stderr = 2] = [], bridge } = this.running ?? {};
     if (!bridge) stream.destroy();

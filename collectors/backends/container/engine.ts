@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { UserError } from "@/lib/node/system/errors";
-import type { Limits } from "@/collectors/sandbox/limits/flags";
 import { findTrustedProgram } from "@/collectors/linux/trusted-program";
+import type { Limits } from "@/collectors/sandbox/limits/flags";
 import type { Environment } from "@/collectors/sandbox/view/environment";
+import { UserError } from "@/lib/node/system/errors";
 import type { BoundMount } from "./mounts";
 import { INSIDE_ENVIRONMENT } from "./runtime";
 import { runTool } from "./tool";

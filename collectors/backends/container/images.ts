@@ -1,9 +1,9 @@
 import { basename, dirname, join } from "node:path";
-import { UserError } from "@/lib/node/system/errors";
 import type { RunOptions } from "@/collectors/plan/options";
+import { UserError } from "@/lib/node/system/errors";
+import { nameFor } from "@/lib/node/system/folders";
 import { hashBuildContext } from "./build-context";
 import type { Engine, Image } from "./engine";
-import { nameFor } from "@/lib/node/system/folders";
 import { stateFolder, whileLocked } from "./project";
 
 export type ImageSource = Pick<RunOptions, "image" | "dockerfile">;

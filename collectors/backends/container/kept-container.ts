@@ -1,10 +1,10 @@
 import { closeSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tryLock } from "@/lib/node/system/lock";
-import { UserError } from "@/lib/node/system/errors";
 import { linkStatus } from "@/collectors/linux/origin";
-import { shortHash } from "@/lib/node/system/folders";
 import { removeTree } from "@/collectors/linux/remove-tree";
+import { UserError } from "@/lib/node/system/errors";
+import { shortHash } from "@/lib/node/system/folders";
+import { tryLock } from "@/lib/node/system/lock";
 import type { ContainerPlan, Engine, Image } from "./engine";
 import type { EnvironmentStatus } from "./environment-status";
 import { currentImageName, ensureImage, type ImageSource, type Notice } from "./images";

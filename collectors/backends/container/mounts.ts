@@ -1,13 +1,13 @@
 import { accessSync, constants, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isWithin, outermostPaths, PathSet } from "@/lib/text/path-map";
 import { placeholderFile } from "@/collectors/linux/built-files";
-import { isReal, pathsOf } from "@/collectors/sandbox/protection/exception-grants";
+import { linkStatus } from "@/collectors/linux/origin";
+import { realPath } from "@/collectors/linux/second-names";
 import type { IsolationRequest } from "@/collectors/sandbox/isolation/level";
 import { placeholdersOf, type MountPlan } from "@/collectors/sandbox/isolation/mounts";
 import { planView, TEMPORARY_FOLDERS, type View } from "@/collectors/sandbox/isolation/view";
-import { linkStatus } from "@/collectors/linux/origin";
-import { realPath } from "@/collectors/linux/second-names";
+import { isReal, pathsOf } from "@/collectors/sandbox/protection/exception-grants";
+import { isWithin, outermostPaths, PathSet } from "@/lib/text/path-map";
 
 export interface Mount {
   /** On the host. A mask has none until `withMasks`. */

@@ -1,26 +1,26 @@
 import { dirname } from "node:path";
 import { collectorCode } from "@/collectors/linux/built-files";
-import { UserError } from "@/lib/node/system/errors";
 import type { Degradation } from "@/collectors/recorder/event-recorder";
+import { missingFolderGaps } from "@/collectors/sandbox/isolation/gaps";
 import { blockedInWritableGaps } from "@/collectors/sandbox/isolation/landlock";
 import { planMounts } from "@/collectors/sandbox/isolation/mounts";
-import type { EnclosedLevel } from "@/collectors/sandbox/isolation/names";
+import type { ContainerLevel } from "@/collectors/sandbox/isolation/names";
 import { UNCONFINED } from "@/collectors/sandbox/isolation/off";
 import type { Limits } from "@/collectors/sandbox/limits/flags";
 import { describeGaps, planLimits } from "@/collectors/sandbox/limits/plan";
+import { UserError } from "@/lib/node/system/errors";
 import { surveyProtection, writableIn, type Containment, type ContainmentRequest } from "../host/containment";
-import { missingFolderGaps } from "@/collectors/sandbox/isolation/gaps";
-import { Enclosure, type Venue } from "./container";
+import { Container, type ContainerCommand } from "./container";
 import { Engine } from "./engine";
 import { ensureImage } from "./images";
 import { KeptContainer } from "./kept-container";
 import { mountsInImage, mountsOverHost, withMasks, type Mount } from "./mounts";
 import { runFolder } from "./project";
-import { findRunsc, runscVenue } from "./runsc";
+import { findRunsc, runscCommand } from "./runsc";
 import { portableRuntime } from "./runtime";
 
-export interface EnclosureRequest extends ContainmentRequest {
-  level: EnclosedLevel;
+export interface ContainerRequest extends ContainmentRequest {
+  level: ContainerLevel;
 }
 
 /** What the gate, and gVisor itself, need beside the job. */
@@ -40,7 +40,7 @@ const UNJUDGED_LISTENERS: Degradation = {
     "gVisor does not lend the gate a socket, so a listener is recorded with the port that it asked for, which may be 0.",
 };
 
-function withRoom({ memoryBytes, cpuPercent, maxTasks }: Limits, level: EnclosedLevel): Limits {
+function withRoom({ memoryBytes, cpuPercent, maxTasks }: Limits, level: ContainerLevel): Limits {
   const { bytes, tasks } = ROOM[level];
   // gVisor's own threads on the host do not follow the job's, so there the gate alone counts tasks.
   return {
@@ -50,12 +50,12 @@ function withRoom({ memoryBytes, cpuPercent, maxTasks }: Limits, level: Enclosed
   };
 }
 
-async function containerVenue(
-  { runId, level, options, hooks }: EnclosureRequest,
+async function engineCommand(
+  { runId, level, options, hooks }: ContainerRequest,
   jobMounts: Mount[],
   writable: string[],
   folder: string,
-): Promise<Venue> {
+): Promise<ContainerCommand> {
   const engine = Engine.find(writable);
   const runsc = level === "gvisor" ? findRunsc(writable) : undefined;
   const { node, script, mounts: ownMounts } = portableRuntime();
@@ -84,13 +84,13 @@ async function containerVenue(
 }
 
 /** Starts the container or sandbox, and the gate in it. Whatever is missing refuses the run: nothing weaker stands in. */
-export async function planEnclosure(given: EnclosureRequest): Promise<Containment> {
-  const { runId, level, options, loaded, surroundings, machine, hooks } = given;
+export async function planContainer(given: ContainerRequest): Promise<Containment> {
+  const { runId, level, options, loaded, hostFacts, machine, hooks } = given;
   if (machine.noKernelAccess)
     throw new UserError(`Isolation ${level} cannot be had: ${machine.noKernelAccess}.`);
   // First, since only what exists can be masked.
   const folder = runFolder(hooks.defer);
-  const { context } = surroundings;
+  const { context } = hostFacts;
   // The job's streams are pipes in there, and the host's files behind the collector's are none of its business.
   context.stdio = [];
   const { hasImage } = context;
@@ -113,33 +113,33 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
 
   // An engine makes the cgroup itself. Without one, systemd does.
   const limits = planLimits(hasImage ? {} : withRoom(options.limits, level), runId, true);
-  let venue: Venue;
-  if (hasImage) venue = await containerVenue(given, mounts, writableIn(request), folder);
+  let command: ContainerCommand;
+  if (hasImage) command = await engineCommand(given, mounts, writableIn(request), folder);
   else {
-    const direct = runscVenue(findRunsc(writableIn(request)), withMasks(mounts, folder), folder);
+    const direct = runscCommand(findRunsc(writableIn(request)), withMasks(mounts, folder), folder);
     const environment = Object.fromEntries(limits.environment.map((each) => each.split(/=(.*)/s)));
-    venue = { ...direct, argv: [...limits.wrapper, ...direct.argv], environment };
+    command = { ...direct, argv: [...limits.wrapper, ...direct.argv], environment };
   }
 
   const { repositories } = protectedFiles.found;
-  const enclosure = new Enclosure(venue, {
+  const container = new Container(command, {
     ...{ level, mode: options.mode, policy: loaded.policy, context, limits: options.limits },
     folder: process.cwd(),
     oldPaths: [...repositories, ...repositories.map(dirname), ...mountPlan.writable],
     widened: mountPlan.widened,
   });
-  hooks.defer(() => enclosure.close());
-  const ready = await enclosure.prepare();
+  hooks.defer(() => container.close());
+  const ready = await container.prepare();
   context.aliases = ready.aliases;
   context.matches = ready.matches;
 
-  const obstacle =
+  const whyNot =
     level === "gvisor"
       ? "the cgroup cannot be read from inside gVisor"
       : "the container's cgroup does not have it";
   const unheld = describeGaps(
     hasImage ? options.limits : { maxTasks: options.limits.maxTasks },
-    { held: ready.held, obstacle },
+    { held: ready.held, whyNot },
     true,
   );
   const degradations = [
@@ -155,7 +155,7 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
       ...unheld,
     ],
   ];
-  const { image } = enclosure;
+  const { image } = container;
   const reason = `Isolation is ${level}, as asked, ${image ? `in the image ${image.name} (${image.digest})` : "over the host's files"}.`;
   const isolation = { ...UNCONFINED, confines: true, degradations: [] };
   const watched = options.mode === "enforce" ? protectedFiles : undefined;
@@ -167,6 +167,6 @@ export async function planEnclosure(given: EnclosureRequest): Promise<Containmen
     limits,
     gate: undefined,
     degradations,
-    enclosure,
+    container,
   };
 }

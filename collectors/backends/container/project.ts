@@ -1,11 +1,11 @@
 import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { tryLock } from "@/lib/node/system/lock";
-import { nameFor, ownFolders } from "@/lib/node/system/folders";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { nameFor, ownFolders } from "@/lib/node/system/folders";
+import { tryLock } from "@/lib/node/system/lock";
 
 const LOCK_POLL_MS = 100;
 /** A folder younger than this may not have its lock yet. */

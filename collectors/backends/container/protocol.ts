@@ -1,18 +1,18 @@
 /**
- * The collector and its part inside an enclosure speak HTTP/2 over that part's stdin and stdout, which is all that
+ * The collector and its part inside an container speak HTTP/2 over that part's stdin and stdout, which is all that
  * every engine passes on. So the job's streams and each connection get flow control of their own.
  */
-import type { Duplex } from "node:stream";
 import { createInterface } from "node:readline";
-import type { Observation, RunMode } from "@/lib/events/types";
-import type { RunContext } from "@/lib/policy/context";
-import type { Policy } from "@/lib/policy/resolve";
+import type { Duplex } from "node:stream";
 import type { Degradation } from "@/collectors/recorder/event-recorder";
 import type { JobEnd } from "@/collectors/sandbox/gate/settings";
 import type { HookSetup } from "@/collectors/sandbox/hooks/protocol";
-import type { EnclosedLevel } from "@/collectors/sandbox/isolation/names";
+import type { ContainerLevel } from "@/collectors/sandbox/isolation/names";
 import type { Limits } from "@/collectors/sandbox/limits/flags";
 import type { Claim } from "@/collectors/sandbox/network/claims";
+import type { Observation, RunMode } from "@/lib/events/types";
+import type { RunContext } from "@/lib/policy/context";
+import type { Policy } from "@/lib/policy/resolve";
 
 /** The inside opens every stream. */
 export const STREAM = {
@@ -28,7 +28,7 @@ export const CLAIM_HEADER = "claim";
 export const SESSION_OPTIONS = { maxSessionMemory: 256, settings: { initialWindowSize: 2 ** 18 } };
 
 export interface Preparation {
-  level: EnclosedLevel;
+  level: ContainerLevel;
   mode: RunMode;
   policy: Policy;
   /** As on the host. */
@@ -54,7 +54,7 @@ export interface Readiness {
   degradations: Degradation[];
 }
 
-export interface EnclosedJob {
+export interface ContainerJob {
   argv: string[];
   environment: string[];
   standIns?: Record<string, string>;
@@ -64,7 +64,7 @@ export interface EnclosedJob {
 export type Order =
   | ({ type: "prepare" } & Preparation)
   /** `isOneStream`: stdout and stderr end up together, so one pipe keeps their order. */
-  | ({ type: "start"; isOneStream: boolean } & EnclosedJob)
+  | ({ type: "start"; isOneStream: boolean } & ContainerJob)
   | { type: "stop" }
   | { type: "pause"; isPaused: boolean }
   | { type: "signal"; signal: number }

@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { UserError } from "@/lib/node/system/errors";
 import { findTrustedProgram } from "@/collectors/linux/trusted-program";
 import { asAssignments } from "@/collectors/sandbox/view/environment";
-import { runTool } from "./tool";
-import type { Venue } from "./container";
+import { UserError } from "@/lib/node/system/errors";
+import type { ContainerCommand } from "./container";
 import type { BoundMount } from "./mounts";
 import { hostRuntime, INSIDE_ENVIRONMENT } from "./runtime";
+import { runTool } from "./tool";
 
 const OWN_MOUNTS = [
   { destination: "/proc", type: "proc", source: "proc" },
@@ -23,7 +23,12 @@ export function findRunsc(writable: readonly string[]): string {
 }
 
 /** gVisor directly over the host's files. Its bundle and its state go in `folder`. */
-export function runscVenue(runsc: string, mounts: BoundMount[], folder: string, command?: string[]): Venue {
+export function runscCommand(
+  runsc: string,
+  mounts: BoundMount[],
+  folder: string,
+  command?: string[],
+): ContainerCommand {
   const { node, script } = hostRuntime();
   const none = { bounding: [], effective: [], inheritable: [], permitted: [] };
   const specification = {

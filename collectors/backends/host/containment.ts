@@ -1,24 +1,24 @@
-import { realPathsOf } from "@/lib/policy/context";
-import { fileZones } from "@/lib/policy/file-zones";
-import type { Enclosure } from "../container/container";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
-import type { BrokerPlan } from "@/collectors/sandbox/gate/paths/broker";
-import type { GateSettings } from "@/collectors/sandbox/gate/settings";
-import { planBroker } from "@/collectors/sandbox/gate/paths/broker-plan";
-import { chooseLevel } from "@/collectors/sandbox/isolation/choose";
-import { exceptionGrants, pathsOf } from "@/collectors/sandbox/protection/exception-grants";
-import type { Isolation, IsolationRequest, Machine } from "@/collectors/sandbox/isolation/level";
-import { isEnclosed, type LevelName } from "@/collectors/sandbox/isolation/names";
-import { UNCONFINED } from "@/collectors/sandbox/isolation/off";
-import { planLimits, type LimitPlan } from "@/collectors/sandbox/limits/plan";
-import { ProtectedFiles } from "@/collectors/sandbox/protection/protected-files";
-import { blindSpots } from "../sampled/blind-spots";
-import { fileGaps, missingFolderGaps, tracingGaps } from "@/collectors/sandbox/isolation/gaps";
+import type { PrivateFolder } from "@/collectors/delivery/private-folder";
 import type { LoadedPolicy } from "@/collectors/plan/load-policy";
 import type { RunOptions } from "@/collectors/plan/options";
-import type { PreparationHooks } from "@/collectors/run/prepare";
-import type { PrivateFolder } from "@/collectors/delivery/private-folder";
-import type { Surroundings } from "@/collectors/sandbox/view/host-facts";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+import type { BrokerPlan } from "@/collectors/sandbox/gate/paths/broker";
+import { planBroker } from "@/collectors/sandbox/gate/paths/broker-plan";
+import type { GateSettings } from "@/collectors/sandbox/gate/settings";
+import { chooseLevel } from "@/collectors/sandbox/isolation/choose";
+import { fileGaps, missingFolderGaps, tracingGaps } from "@/collectors/sandbox/isolation/gaps";
+import type { Isolation, IsolationRequest, Machine } from "@/collectors/sandbox/isolation/level";
+import { isContainerLevel, type LevelName } from "@/collectors/sandbox/isolation/names";
+import { UNCONFINED } from "@/collectors/sandbox/isolation/off";
+import { planLimits, type LimitPlan } from "@/collectors/sandbox/limits/plan";
+import type { PreparationHooks } from "@/collectors/sandbox/preparation";
+import { exceptionGrants, pathsOf } from "@/collectors/sandbox/protection/exception-grants";
+import { ProtectedFiles } from "@/collectors/sandbox/protection/protected-files";
+import type { HostFacts } from "@/collectors/sandbox/view/host-facts";
+import { realPathsOf } from "@/lib/policy/context";
+import { fileZones } from "@/lib/policy/file-zones";
+import type { Container } from "../container/container";
+import { blindSpots } from "../sampled/blind-spots";
 
 /** Where bubblewrap puts the job's terminal. */
 const SANDBOX_TERMINAL = "/dev/console";
@@ -41,7 +41,7 @@ export interface ContainmentRequest {
   runId: string;
   options: RunOptions;
   loaded: LoadedPolicy;
-  surroundings: Surroundings;
+  hostFacts: HostFacts;
   machine: Machine;
   /** Undefined in a dry run outside a container. */
   folder: PrivateFolder | undefined;
@@ -55,7 +55,7 @@ export interface Containment extends Confined {
   gate: Omit<GateSettings, "backlog" | "starter" | "launch" | "services"> | undefined;
   degradations: Degradation[];
   /** Set where the gate runs inside a container or gVisor, and not here. */
-  enclosure?: Enclosure;
+  container?: Container;
 }
 
 function forDryRun({ isolation: choice }: RunOptions, machine: Machine): Confined {
@@ -73,7 +73,7 @@ function forDryRun({ isolation: choice }: RunOptions, machine: Machine): Confine
  * `brokered` is given where the gate opens files for the job: the folders in which the kernel need grant nothing.
  */
 export function surveyProtection(
-  { loaded: { policy, file }, surroundings: { context, hardLinks }, machine, folder }: ContainmentRequest,
+  { loaded: { policy, file }, hostFacts: { context, hardLinks }, machine, folder }: ContainmentRequest,
   brokered?: string[],
 ): { request: IsolationRequest; protectedFiles: ProtectedFiles; gaps: Degradation[] } {
   // Only the gate can tell git from other programs, and only where it opens files can it let git past the kernel.
@@ -115,8 +115,8 @@ export function writableIn({ zones, exceptions }: IsolationRequest): string[] {
 }
 
 async function forEnforcement(choice: LevelName | "auto", given: ContainmentRequest): Promise<Confined> {
-  const { loaded, surroundings, machine } = given;
-  const { context } = surroundings;
+  const { loaded, hostFacts, machine } = given;
+  const { context } = hostFacts;
   const broker =
     choice !== "off" && !machine.noTracing ? planBroker(fileZones(loaded.policy, context)) : undefined;
   const opensFiles = broker !== undefined && !machine.noBorrowing;
@@ -134,17 +134,17 @@ async function forEnforcement(choice: LevelName | "auto", given: ContainmentRequ
 }
 
 export async function planContainment(given: ContainmentRequest): Promise<Containment> {
-  const { runId, options, loaded, surroundings, machine, folder } = given;
+  const { runId, options, loaded, hostFacts, machine, folder } = given;
   const { mode, isolation: choice } = options;
-  if (isEnclosed(choice))
-    return (await import("../container/plan")).planEnclosure({ ...given, level: choice });
+  if (isContainerLevel(choice))
+    return (await import("../container/plan")).planContainer({ ...given, level: choice });
   const confined = mode === "enforce" ? await forEnforcement(choice, given) : forDryRun(options, machine);
   const { isolation, protectedFiles } = confined;
   const hasGate = isolation.confines && !machine.noTracing;
   const limits = planLimits(options.limits, runId, hasGate);
   const gate: Containment["gate"] = {
-    context: surroundings.context,
-    hardLinks: surroundings.hardLinks,
+    context: hostFacts.context,
+    hardLinks: hostFacts.hardLinks,
     temporaryRoot: isolation.privateTemporary && folder?.root,
     broker: confined.broker,
     mode,
@@ -153,7 +153,7 @@ export async function planContainment(given: ContainmentRequest): Promise<Contai
       startedAtMs: Date.now(),
       oldInodes: [],
       ...protectedFiles?.origin,
-      placesFolder: surroundings.places.folder,
+      placesFolder: hostFacts.places.folder,
     },
     maxTasks: limits.gateMaxTasks,
     confinement: {

@@ -1,13 +1,13 @@
 import { builtFile } from "@/collectors/linux/built-files";
-import type { Referee } from "@/collectors/recorder/event-recorder";
+import { readProcText } from "@/collectors/linux/proc/read";
+import type { RunOptions } from "@/collectors/plan/options";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { Prepared } from "@/collectors/run/prepare";
+import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
 import type { GateThread } from "@/collectors/sandbox/gate/thread";
 import { LAUNCHER_DESCRIPTOR, type LaunchPlan } from "@/collectors/sandbox/launcher/plan";
 import type { Starter } from "@/collectors/sandbox/launcher/start";
-import { readProcText } from "@/collectors/linux/proc/read";
 import { asAssignments } from "@/collectors/sandbox/view/environment";
-import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
-import type { RunOptions } from "@/collectors/plan/options";
-import type { Prepared } from "@/collectors/run/prepare";
 
 const USUAL_OPEN_FILE_LIMIT = 1024;
 /** A wrapper that forked before the gate had seized it would take the job out of sight. */
@@ -24,19 +24,19 @@ export async function startJob(
   { command, mode }: RunOptions,
   { containment, environment, standIns, network, capture, runtimeHooks }: Prepared,
   thread: GateThread,
-  referee: Referee,
+  recorder: EventRecorder,
   listener: JobListener,
 ): Promise<Job> {
-  const { isolation, limits, gate, enclosure } = containment;
-  if (enclosure && network) {
-    network.serve({ referee, onNames: (host, addresses) => enclosure.learn(host, addresses) });
+  const { isolation, limits, gate, container } = containment;
+  if (container && network) {
+    network.serve({ recorder, onNames: (host, addresses) => container.learn(host, addresses) });
     const job = {
       argv: command,
       environment: asAssignments(environment),
       standIns,
       runtimeHooks: runtimeHooks?.setup,
     };
-    return enclosure.start(job, capture?.stdio ?? [0, 1, 2], network, listener);
+    return container.start(job, capture?.stdio ?? [0, 1, 2], network, listener);
   }
   const wrapper = [...limits.wrapper, ...isolation.wrapper];
   const launcher = [process.execPath, "--v8-pool-size=1", builtFile("launcher.js")];
@@ -54,7 +54,7 @@ export async function startJob(
   };
 
   if (gate) {
-    network?.serve({ referee, onNames: (host, addresses) => thread.learn(host, addresses) });
+    network?.serve({ recorder, onNames: (host, addresses) => thread.learn(host, addresses) });
     const settings = {
       ...gate,
       starter,
@@ -68,5 +68,5 @@ export async function startJob(
   const { startUntracedJob } = await import("../sampled/untraced-job");
   if (isolation.confines) launch.filter = await thread.denyOnlyFilter();
   const needsLauncher = isolation.confines || wrapper.length > 0 || capture !== undefined;
-  return startUntracedJob(needsLauncher ? { starter, launch } : { command, environment }, referee, listener);
+  return startUntracedJob(needsLauncher ? { starter, launch } : { command, environment }, recorder, listener);
 }

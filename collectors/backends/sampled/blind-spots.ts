@@ -1,5 +1,5 @@
-import type { Policy } from "@/lib/policy/resolve";
 import type { Degradation } from "@/collectors/recorder/event-recorder";
+import type { Policy } from "@/lib/policy/resolve";
 
 const SAMPLED: Degradation = {
   id: "sampled",

@@ -1,5 +1,5 @@
 import { isAtLeast } from "@/lib/events/types";
-import { allow, type ConnectAttempt, type Verdict } from "@/lib/policy/attempt";
+import { allow, type ConnectAttempt, type Decision } from "@/lib/policy/attempt";
 import type { Evaluator } from "@/lib/policy/engine/evaluator";
 import { exceptedHost } from "@/lib/policy/engine/exception-rules";
 import type { Policy } from "@/lib/policy/resolve";
@@ -14,7 +14,7 @@ export interface SeenConnection {
   toNameServer: boolean;
 }
 
-export interface ConnectionVerdict extends Verdict {
+export interface ConnectionDecision extends Decision {
   /** Only a name, which no sample shows, could settle it. */
   needsName?: boolean;
 }
@@ -33,22 +33,22 @@ export function judgeConnection(
   evaluator: Evaluator,
   { attempt, succeeded, toNameServer }: SeenConnection,
   enforcing: boolean,
-): ConnectionVerdict {
-  const verdict = evaluator.judge(attempt);
-  if (verdict.allowed) return verdict;
+): ConnectionDecision {
+  const decision = evaluator.judge(attempt);
+  if (decision.allowed) return decision;
   const { policy } = evaluator;
   const { mode } = policy.network;
   const domains = mode === "closed" ? exceptedHosts(policy) : namesAllowedBy(policy);
   if (toNameServer && attempt.port === DNS_PORT) {
     const allowsNames = domains.length > 0 || mode === "open" || mode === "blocklist";
-    return allowsNames ? allow("name_server") : verdict;
+    return allowsNames ? allow("name_server") : decision;
   }
   // Wildcards cannot be looked up, and a name's addresses differ from one lookup to the next.
   const hosts = domains.map((domain) => domain.replace("*", "any"));
   if (hosts.some((host) => evaluator.judge({ ...attempt, host }).allowed)) {
-    const severity = evaluator.quarantines(verdict.severity) ? evaluator.noteSeverity : verdict.severity;
-    return { ...verdict, severity, needsName: true };
+    const severity = evaluator.quarantines(decision.severity) ? evaluator.noteSeverity : decision.severity;
+    return { ...decision, severity, needsName: true };
   }
-  const isRaised = succeeded && enforcing && !isAtLeast(verdict.severity, "high");
-  return isRaised ? { ...verdict, severity: "high" } : verdict;
+  const isRaised = succeeded && enforcing && !isAtLeast(decision.severity, "high");
+  return isRaised ? { ...decision, severity: "high" } : decision;
 }

@@ -1,11 +1,11 @@
 import { statSync, type BigIntStats } from "node:fs";
 import { basename } from "node:path";
+import { linkStatus } from "@/collectors/linux/origin";
+import type { OpenFile } from "@/collectors/linux/proc/open-files";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { ProtectionGuard } from "@/collectors/sandbox/gate/protection/guard";
 import type { EventDetail } from "@/lib/events/types";
 import type { FileAttempt } from "@/lib/policy/attempt";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import { ProtectionGuard } from "@/collectors/sandbox/gate/protection/guard";
-import type { OpenFile } from "@/collectors/linux/proc/open-files";
-import { linkStatus } from "@/collectors/linux/origin";
 import type { Member } from "./processes";
 
 const DELETED = " (deleted)";
@@ -35,12 +35,12 @@ export class FileWatch {
   private readonly protection: ProtectionGuard;
 
   constructor(
-    private readonly referee: Referee,
+    private readonly recorder: EventRecorder,
     private readonly members: ReadonlyMap<number, Member>,
     startedAtMs: number,
     private readonly hardLinks: Record<string, string>,
   ) {
-    const { policy, context } = referee.evaluator;
+    const { policy, context } = recorder.evaluator;
     this.protection = new ProtectionGuard(policy, context, { startedAtMs, oldInodes: [] });
   }
 
@@ -69,19 +69,19 @@ export class FileWatch {
     const detail: EventDetail = { program, op: attempt.op, exists: true, sampled: true };
     if (foreign) detail.foreign = true;
 
-    const { evaluator } = this.referee;
+    const { evaluator } = this.recorder;
     // A sample cannot tell what is written, so git is given the benefit of the doubt.
     if (attempt.kind === "fs_write") {
       attempt.underGit = basename(program) === "git";
       if (attempt.underGit && evaluator.mayBeProtected(path)) attempt.finding = "harmless";
     }
-    const verdict =
+    const decision =
       attempt.kind === "fs_write"
         ? this.protection.judge(attempt, argv, (each) => evaluator.judge(each))
         : evaluator.judge(attempt);
     if (attempt.kind === "fs_write" && attempt.inNewRepository) detail.in_new_repository = true;
     if (attempt.kind === "fs_write" && attempt.finding) detail.finding = attempt.finding;
-    if (!verdict.allowed) detail.argv = argv;
-    this.referee.rule({ kind: attempt.kind, target: path, pid, detail }, verdict, "none");
+    if (!decision.allowed) detail.argv = argv;
+    this.recorder.record({ kind: attempt.kind, target: path, pid, detail }, decision, "none");
   }
 }

@@ -1,7 +1,7 @@
-import { codeOf } from "@/lib/node/system/errors";
 import { unsupportedPlatform } from "@/collectors/linux/architecture";
 import type * as Pidfd from "@/collectors/linux/pidfd";
 import { readStat, type ProcessStat } from "@/collectors/linux/proc/stat";
+import { codeOf } from "@/lib/node/system/errors";
 
 export type Kernel = typeof Pidfd;
 

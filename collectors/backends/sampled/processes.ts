@@ -1,10 +1,10 @@
-import type { EventDetail } from "@/lib/events/types";
-import type { ProcessCountAttempt } from "@/lib/policy/attempt";
-import { lastComponent } from "@/lib/text/path-map";
-import { isNotable, type Referee } from "@/collectors/recorder/event-recorder";
 import { readCommandLine, readProgram } from "@/collectors/linux/proc/command-line";
 import { listProcNumbers } from "@/collectors/linux/proc/read";
 import type { ProcessStat } from "@/collectors/linux/proc/stat";
+import { isNotable, type EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { EventDetail } from "@/lib/events/types";
+import type { ProcessCountAttempt } from "@/lib/policy/attempt";
+import { lastComponent } from "@/lib/text/path-map";
 import { withoutDeletedMark } from "./files";
 import { currentStat } from "./process-control";
 
@@ -28,7 +28,7 @@ export function viewOf({ pid, state }: ProcessStat): number {
 export class ProcessWatch {
   readonly members = new Map<number, Member>();
 
-  constructor(private readonly referee: Referee) {}
+  constructor(private readonly recorder: EventRecorder) {}
 
   /** `exitDetail` is what the caller knows of how a process ended. */
   update(listing: ProcessStat[], exitDetail: (pid: number) => EventDetail = () => ({})): void {
@@ -58,7 +58,7 @@ export class ProcessWatch {
       if (!hasEnded(member)) continue;
       this.members.delete(pid);
       const detail = { program: member.program, ...exitDetail(pid), sampled: true };
-      this.referee.note({ kind: "process_exit", target: member.program, pid, detail });
+      this.recorder.note({ kind: "process_exit", target: member.program, pid, detail });
     }
   }
 
@@ -81,18 +81,18 @@ export class ProcessWatch {
   private noteSpawn({ stat, parent, depth }: Member, siblings: number): void {
     if (!parent) return;
     const detail = { ppid: stat.ppid, depth, program: parent.program, sampled: true };
-    this.referee.note({ kind: "process_spawn", target: parent.program, pid: stat.pid, detail });
+    this.recorder.note({ kind: "process_spawn", target: parent.program, pid: stat.pid, detail });
     this.judgeCount(parent, { kind: "process_fanout", value: siblings }, "children");
     this.judgeCount(parent, { kind: "process_depth", value: depth }, "depth");
   }
 
   private judgeCount({ stat, program, argv }: Member, attempt: ProcessCountAttempt, figure: string): void {
-    const { evaluator } = this.referee;
-    const verdict = evaluator.judge(attempt);
-    if (!isNotable(verdict)) return;
-    const limit = verdict.allowed ? undefined : Number(verdict.entry);
+    const { evaluator } = this.recorder;
+    const decision = evaluator.judge(attempt);
+    if (!isNotable(decision)) return;
+    const limit = decision.allowed ? undefined : Number(decision.entry);
     const detail = { [figure]: attempt.value, limit, program, argv, sampled: true };
-    this.referee.rule({ kind: attempt.kind, target: program, pid: stat.pid, detail }, verdict, "none");
+    this.recorder.record({ kind: attempt.kind, target: program, pid: stat.pid, detail }, decision, "none");
   }
 
   private noteProgram(member: Member, isNew: boolean): void {
@@ -103,7 +103,7 @@ export class ProcessWatch {
     if (!currentStat(member.stat)?.rssBytes && link === undefined) return;
     if (link === undefined) {
       const message = `The files and sockets of process ${pid} (${name}) cannot be read: it is another user's, or not dumpable. Watch as root.`;
-      this.referee.degrade({ id: "unreadable_process", message });
+      this.recorder.degrade({ id: "unreadable_process", message });
     }
     const program = link === undefined ? name : withoutDeletedMark(link);
     // Later on, new arguments alone are more often a new title than a new program.
@@ -111,13 +111,13 @@ export class ProcessWatch {
     if (isSame || argv.length === 0 || !currentStat(member.stat)) return;
     Object.assign(member, { program, argv });
 
-    const sighting = { kind: "process_exec", target: program, pid } as const;
+    const rawEvent = { kind: "process_exec", target: program, pid } as const;
     // A script runs as its interpreter, but gives the process its name.
     const script = argv.slice(1, 3).find((argument) => lastComponent(argument) === name);
     const attempt = { kind: "process_exec", path: program, requested: script ?? argv[0] } as const;
     const detail = { program, argv, requested: attempt.requested, sampled: true };
-    const verdict = link === undefined ? undefined : this.referee.evaluator.judge(attempt);
-    if (verdict && isNotable(verdict)) this.referee.rule({ ...sighting, detail }, verdict, "none");
-    else this.referee.note({ ...sighting, detail });
+    const decision = link === undefined ? undefined : this.recorder.evaluator.judge(attempt);
+    if (decision && isNotable(decision)) this.recorder.record({ ...rawEvent, detail }, decision, "none");
+    else this.recorder.note({ ...rawEvent, detail });
   }
 }

@@ -1,7 +1,7 @@
+import { readOpenFile, readOpenFiles, type OpenFile } from "@/collectors/linux/proc/open-files";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { EventDetail } from "@/lib/events/types";
 import { messageOf } from "@/lib/node/system/errors";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import { readOpenFile, readOpenFiles, type OpenFile } from "@/collectors/linux/proc/open-files";
 import { FileWatch, keyOf } from "./files";
 import { killJob } from "./kill-job";
 import { currentStat, type Kernel } from "./process-control";
@@ -42,17 +42,17 @@ export class Sampler {
   private readonly killed = new Set<number>();
 
   constructor(
-    private readonly referee: Referee,
+    private readonly recorder: EventRecorder,
     private readonly settings: SamplerSettings,
   ) {
-    this.processes = new ProcessWatch(referee);
+    this.processes = new ProcessWatch(recorder);
     this.files = new FileWatch(
-      referee,
+      recorder,
       this.processes.members,
       settings.startedAtMs,
       settings.hardLinks ?? {},
     );
-    this.sockets = new SocketWatch(referee);
+    this.sockets = new SocketWatch(recorder);
     this.given = new Set(settings.stdio.map(keyOf));
   }
 
@@ -96,9 +96,9 @@ export class Sampler {
       const holders = this.readDescriptors();
       if (isFull) this.sockets.update(holders);
     });
-    if (this.referee.cause) void this.kill();
+    if (this.recorder.cause) void this.kill();
     else if (isFull) this.settings.onProcesses([...this.processes.members.keys()]);
-    this.referee.flushDue();
+    this.recorder.flushDue();
   }
 
   private updateProcesses(exitDetail?: (pid: number) => EventDetail): void {
@@ -132,7 +132,7 @@ export class Sampler {
       messageOf,
     );
     if (failure)
-      this.referee.degrade({ id: "not_killed", message: `The job could not be killed: ${failure}.` });
+      this.recorder.degrade({ id: "not_killed", message: `The job could not be killed: ${failure}.` });
     onProcesses([]);
   }
 
@@ -141,7 +141,7 @@ export class Sampler {
     try {
       read();
     } catch (error) {
-      this.referee.degrade({ id: "sample_failed", message: `A sample was lost: ${messageOf(error)}` });
+      this.recorder.degrade({ id: "sample_failed", message: `A sample was lost: ${messageOf(error)}` });
     }
   }
 }

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "@/lib/node/system/errors";
 import { readStat, type ProcessStat } from "@/collectors/linux/proc/stat";
 import { readAllProcesses, withDescendants } from "@/collectors/linux/proc/tree";
+import { codeOf } from "@/lib/node/system/errors";
 import { isRunning, type Identity, type Kernel } from "./process-control";
 
 /** Lists the running processes of a job, parents first. The collector is never one of them. */

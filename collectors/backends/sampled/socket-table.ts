@@ -1,7 +1,7 @@
-import { isLoopback, isWildcard, normalAddress } from "@/lib/policy/addresses";
-import { hostAndPort } from "@/lib/policy/hosts";
 import { readProcText } from "@/collectors/linux/proc/read";
 import { readSockets, type Endpoint, type InternetSocket } from "@/collectors/linux/proc/sockets";
+import { isLoopback, isWildcard, normalAddress } from "@/lib/policy/addresses";
+import { hostAndPort } from "@/lib/policy/hosts";
 
 const USUAL_CLIENT_PORTS = "32768 60999";
 

@@ -1,11 +1,11 @@
 import { getServers } from "node:dns";
 import { isIP } from "node:net";
-import type { EventDetail } from "@/lib/events/types";
-import { normalAddress } from "@/lib/policy/addresses";
-import type { ConnectAttempt, Verdict } from "@/lib/policy/attempt";
-import type { Referee } from "@/collectors/recorder/event-recorder";
 import { readProcLink } from "@/collectors/linux/proc/read";
 import type { InternetSocket } from "@/collectors/linux/proc/sockets";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { EventDetail } from "@/lib/events/types";
+import { normalAddress } from "@/lib/policy/addresses";
+import type { ConnectAttempt, Decision } from "@/lib/policy/attempt";
 import { AllowedNames } from "./allowed-names";
 import { judgeConnection, namesAllowedBy } from "./connection-rules";
 import { viewOf, type Member } from "./processes";
@@ -28,8 +28,8 @@ export class SocketWatch {
   private readonly nameServers = getServers().filter(isIP).map(normalAddress);
   private readonly awaitingNames = new Set<Promise<void>>();
 
-  constructor(private readonly referee: Referee) {
-    this.names = new AllowedNames(namesAllowedBy(referee.evaluator.policy));
+  constructor(private readonly recorder: EventRecorder) {
+    this.names = new AllowedNames(namesAllowedBy(recorder.evaluator.policy));
   }
 
   update(holders: Holders): void {
@@ -62,11 +62,11 @@ export class SocketWatch {
     this.pastListeners = [...this.pastListeners.slice(-MAX_REMEMBERED_LISTENERS), socket];
     // Sending a datagram binds a socket too.
     if (protocol === "udp" && table.isClientPort(local.port)) return;
-    const verdict = this.referee.evaluator.judge({ kind: "net_listen", ...local });
-    this.record(member, "net_listen", spell(local), verdict, { op: "listen", protocol });
-    if (verdict.rule !== "loopback_only") return;
+    const decision = this.recorder.evaluator.judge({ kind: "net_listen", ...local });
+    this.record(member, "net_listen", spell(local), decision, { op: "listen", protocol });
+    if (decision.rule !== "loopback_only") return;
     const message = `The job listens on ${spell(local)}, and sampling cannot keep that to loopback.`;
-    this.referee.degrade({ id: "open_listener", message });
+    this.recorder.degrade({ id: "open_listener", message });
   }
 
   /** The kernel does not say which end dialled. */
@@ -98,15 +98,15 @@ export class SocketWatch {
     const attempt = { kind: "net_connect", protocol, ...remote, listener } as const;
     const succeeded = state !== "syn-sent" && peer !== "gone" && listener !== "none";
     const seen = { attempt, succeeded, toNameServer: this.nameServers.includes(remote.address) };
-    const { evaluator, enforcing } = this.referee;
-    const verdict = judgeConnection(evaluator, seen, enforcing);
-    if (wasDialling && (verdict.allowed || verdict.needsName)) return;
+    const { evaluator, enforcing } = this.recorder;
+    const decision = judgeConnection(evaluator, seen, enforcing);
+    if (wasDialling && (decision.allowed || decision.needsName)) return;
 
     const detail = { op: "connect", protocol, address: remote.address, listener, state };
-    if (!verdict.needsName) return this.record(member, "net_connect", spell(remote), verdict, detail);
+    if (!decision.needsName) return this.record(member, "net_connect", spell(remote), decision, detail);
     const recorded = this.names.nameOf(remote.address).then((host) => {
       this.awaitingNames.delete(recorded);
-      const final = host === undefined ? verdict : evaluator.judge({ ...attempt, host });
+      const final = host === undefined ? decision : evaluator.judge({ ...attempt, host });
       const naming = host === undefined ? { name_unknown: true } : { host };
       this.record(member, "net_connect", spell(remote), final, { ...detail, ...naming });
     });
@@ -117,10 +117,10 @@ export class SocketWatch {
     { stat, program, argv }: Member,
     kind: "net_connect" | "net_listen",
     target: string,
-    verdict: Verdict,
+    decision: Decision,
     facts: EventDetail,
   ): void {
-    const detail = { ...facts, program, ...(verdict.allowed ? {} : { argv }), sampled: true };
-    this.referee.rule({ kind, target, pid: stat.pid, detail }, verdict, "none");
+    const detail = { ...facts, program, ...(decision.allowed ? {} : { argv }), sampled: true };
+    this.recorder.record({ kind, target, pid: stat.pid, detail }, decision, "none");
   }
 }

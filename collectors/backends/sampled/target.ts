@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { promisify } from "node:util";
-import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
 import { readCommandLine } from "@/collectors/linux/proc/command-line";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { readStat, type ProcessStat } from "@/collectors/linux/proc/stat";
+import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
 import { isRunning } from "./process-control";
 import { viewOf } from "./processes";
 import { descendantsOf, membersOf, readCgroup, type Scope } from "./scope";

@@ -2,20 +2,20 @@ import { spawn, type ChildProcess } from "node:child_process";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { isatty } from "node:tty";
-import { codeOf, messageOf } from "@/lib/node/system/errors";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import { EXIT } from "@/lib/node/system/exit-status";
-import type { JobEnd } from "@/collectors/sandbox/gate/settings";
 import { SIGNAL, signalName } from "@/collectors/linux/constants";
+import { readStat } from "@/collectors/linux/proc/stat";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
+import type { JobEnd } from "@/collectors/sandbox/gate/settings";
 import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan } from "@/collectors/sandbox/launcher/plan";
 import type { Starter } from "@/collectors/sandbox/launcher/start";
-import { readStat } from "@/collectors/linux/proc/stat";
+import type { Environment } from "@/collectors/sandbox/view/environment";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
 import { loadKernel } from "./process-control";
-import { SignalPause } from "./signal-pause";
 import { readStdio, Sampler } from "./sampler";
 import { descendantsOf } from "./scope";
-import type { Environment } from "@/collectors/sandbox/view/environment";
-import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
+import { SignalPause } from "./signal-pause";
 
 export type UntracedStart =
   { command: string[]; environment: Environment } | { starter: Starter; launch: LaunchPlan };
@@ -81,7 +81,7 @@ class UntracedJob implements Job {
 
   constructor(
     private readonly how: UntracedStart,
-    private readonly referee: Referee,
+    private readonly recorder: EventRecorder,
     private readonly listener: JobListener,
   ) {
     this.ended = this.run();
@@ -106,7 +106,7 @@ class UntracedJob implements Job {
   }
 
   private async run(): Promise<JobEnd> {
-    const { how, referee, listener } = this;
+    const { how, recorder, listener } = this;
     const kernel = await loadKernel();
     const adopter = kernel?.adoptOrphans() ? kernel : undefined;
     const startedAtMs = Date.now();
@@ -139,7 +139,7 @@ class UntracedJob implements Job {
     this.pause = scope && new SignalPause(scope, kernel);
     this.sampler =
       scope &&
-      new Sampler(referee, {
+      new Sampler(recorder, {
         scope,
         kernel,
         stdio: readStdio(process.pid),
@@ -163,7 +163,7 @@ class UntracedJob implements Job {
     if (!sampler) return;
     const detail = ending?.signal ? { signal: signalName(ending.signal) } : { exit_code: ending?.exitCode };
     sampler.lastLook((pid) => (pid === mainPid ? detail : {}));
-    if (sampler.hasKilled || !this.referee.enforcing) return sampler.finish();
+    if (sampler.hasKilled || !this.recorder.enforcing) return sampler.finish();
     await sampler.kill();
     await sampler.finish({ left_running: true });
   }
@@ -177,6 +177,6 @@ class UntracedJob implements Job {
 }
 
 /** Runs a job with no gate, and samples it. Any other child that the collector starts meanwhile counts as the job's. */
-export function startUntracedJob(how: UntracedStart, referee: Referee, listener: JobListener): Job {
-  return new UntracedJob(how, referee, listener);
+export function startUntracedJob(how: UntracedStart, recorder: EventRecorder, listener: JobListener): Job {
+  return new UntracedJob(how, recorder, listener);
 }

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
-import { expandPath, type RunContext } from "@/lib/policy/context";
-import { splitPattern } from "@/lib/policy/path-pattern";
-import type { Policy } from "@/lib/policy/resolve";
 import { fieldOf, readProcLink, readProcText } from "@/collectors/linux/proc/read";
 import type { ProcessStat } from "@/collectors/linux/proc/stat";
 import { kernelUnits } from "@/collectors/linux/proc/units";
 import { realPath } from "@/collectors/linux/second-names";
 import { realHome } from "@/collectors/sandbox/view/host-facts";
+import { expandPath, type RunContext } from "@/lib/policy/context";
+import { splitPattern } from "@/lib/policy/path-pattern";
+import type { Policy } from "@/lib/policy/resolve";
 
 /** The places that belong to a process which something else started. */
 export interface WatchedFolders {

@@ -11,7 +11,7 @@ export function addImportCommand(program: Command): void {
     .addOption(new Option("--format <name>", "default: detected from the content").choices(IMPORT_FORMATS))
     .option(
       "--policy <file|name>",
-      "supplies the verdicts and severities that the source lacks (default: default)",
+      "supplies the decisions and severities that the source lacks (default: default)",
     )
     .option("--dry-run", "store the events, but open no review task")
     .option("--observed-only", "the source enforced nothing, so mark no event as blocked")

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { WatchFlags } from "../watch-job";
 import { collect } from "../flag-values";
+import type { WatchFlags } from "../watch-job";
 
 export function addWatchCommand(program: Command): void {
   program

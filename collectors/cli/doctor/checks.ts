@@ -1,9 +1,9 @@
 import { checkConsole } from "@/collectors/delivery/client";
 import { readConsoleConfig } from "@/collectors/delivery/config";
-import { messageOf } from "@/lib/node/system/errors";
+import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
 import { BWRAP } from "@/collectors/sandbox/isolation/bwrap";
 import type { Machine } from "@/collectors/sandbox/isolation/level";
-import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
+import { messageOf } from "@/lib/node/system/errors";
 
 export interface Check {
   id: string;

@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { check, type Check } from "./checks";
-import { messageOf } from "@/lib/node/system/errors";
 import { Engine } from "@/collectors/backends/container/engine";
-import { findRunsc, runscVenue } from "@/collectors/backends/container/runsc";
+import { findRunsc, runscCommand } from "@/collectors/backends/container/runsc";
 import { runTool } from "@/collectors/backends/container/tool";
+import { messageOf } from "@/lib/node/system/errors";
+import { check, type Check } from "./checks";
 
 /** What works, or else why it does not. */
 async function outcomeOf(trial: () => Promise<string>): Promise<[gap: string | undefined, works: string]> {
@@ -29,16 +29,16 @@ async function tryEngine(): Promise<string> {
 
 async function tryGvisor(): Promise<string> {
   const runsc = findRunsc([process.cwd()]);
-  const folder = mkdtempSync(join(tmpdir(), "audit-enclosure-"));
+  const folder = mkdtempSync(join(tmpdir(), "audit-container-"));
   try {
-    await runTool(runscVenue(runsc, [], folder, [process.execPath, "--version"]).argv);
+    await runTool(runscCommand(runsc, [], folder, [process.execPath, "--version"]).argv);
     return "runsc works";
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-export async function enclosureChecks(): Promise<Check[]> {
+export async function containerChecks(): Promise<Check[]> {
   const [engine, gvisor] = await Promise.all([outcomeOf(tryEngine), outcomeOf(tryGvisor)]);
   return [
     check(

@@ -1,6 +1,6 @@
-import { check, type Check } from "./checks";
 import { LIMIT_NAMES } from "@/collectors/sandbox/limits/cgroup";
 import { Manager, NoManager } from "@/collectors/sandbox/limits/systemd";
+import { check, type Check } from "./checks";
 
 const TRIAL_LIMITS = { memoryBytes: 2 ** 30, cpuPercent: 100, maxTasks: 100 };
 const CONTROLLERS = { memoryBytes: "memory", cpuPercent: "cpu", maxTasks: "pids" };

@@ -1,10 +1,10 @@
 import { release } from "node:os";
-import { visible } from "@/lib/text/visible";
-import { enclosureChecks } from "./container-checks";
 import { probeMachine } from "@/collectors/sandbox/isolation/probe";
-import { limitsCheck } from "./limits-check";
 import { VERSION } from "@/lib/node/system/version";
+import { visible } from "@/lib/text/visible";
 import { bwrapCheck, consoleCheck, kernelChecks, type Check } from "./checks";
+import { containerChecks } from "./container-checks";
+import { limitsCheck } from "./limits-check";
 import { spoolCheck } from "./spool-check";
 
 export interface DoctorReport {
@@ -28,7 +28,7 @@ export async function examineMachine(): Promise<DoctorReport> {
     checks: [
       ...kernelChecks(machine),
       bwrap,
-      ...(await enclosureChecks()),
+      ...(await containerChecks()),
       limitsCheck(),
       await consoleCheck(),
       spoolCheck(),

@@ -1,12 +1,12 @@
-import { counted } from "@/lib/text/counted";
 import { readConsoleConfig, spoolCapOf } from "@/collectors/delivery/config";
+import { listRunFolders } from "@/collectors/delivery/layout";
 import { Quota } from "@/collectors/delivery/quota";
 import { RANK } from "@/collectors/delivery/rank";
 import { describeSetAside } from "@/collectors/delivery/set-aside";
-import { listRunFolders } from "@/collectors/delivery/layout";
 import { folderSize } from "@/collectors/delivery/usage";
 import { messageOf } from "@/lib/node/system/errors";
 import { ownFolders } from "@/lib/node/system/folders";
+import { counted } from "@/lib/text/counted";
 import { formatSize } from "@/lib/text/sizes";
 import { check, type Check } from "./checks";
 

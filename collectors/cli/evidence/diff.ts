@@ -1,7 +1,7 @@
 import { diffLines, diffProfiles } from "@/lib/evidence/diff";
 import { describeBlindness } from "@/lib/evidence/words";
-import { counted } from "@/lib/text/counted";
 import { tell } from "@/lib/node/system/output";
+import { counted } from "@/lib/text/counted";
 import { asJson, said, type Answer } from "./answer";
 import { readProfile } from "./read";
 

@@ -1,12 +1,12 @@
 import { relative } from "node:path";
+import type { LoadedPolicy } from "@/collectors/plan/load-policy";
 import { sha256 } from "@/lib/evidence/canonical";
 import { COVERAGE_RULE, lintProfile, type LintFinding } from "@/lib/evidence/lint";
 import { sarifLog } from "@/lib/evidence/sarif";
+import { VERSION } from "@/lib/node/system/version";
 import { WrittenPolicy } from "@/lib/policy/parse/written-policy";
 import { counted } from "@/lib/text/counted";
-import { termsFor } from "../policy/local-config";
-import type { LoadedPolicy } from "@/collectors/plan/load-policy";
-import { VERSION } from "@/lib/node/system/version";
+import { localConfig } from "../policy/local-config";
 import { asJson, said, type Answer } from "./answer";
 import { readProfile } from "./read";
 
@@ -18,7 +18,7 @@ export interface LintFlags {
 
 export async function lintEvidence(file: string, { policy, offline, format }: LintFlags): Promise<Answer> {
   const profile = await readProfile(file);
-  const loaded = (await termsFor(policy, { offline, analysisId: profile.run.analysis_id })).policy;
+  const loaded = (await localConfig(policy, { offline, analysisId: profile.run.analysis_id })).policy;
   const { name, hash } = loaded.record;
   const findings = lintProfile(profile, loaded.policy);
   const serious = findings.filter(({ level }) => level !== "note");

@@ -5,10 +5,10 @@ import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { exportDigest } from "@/lib/evidence/bundle";
 import { keyIdOf, publicPem, signed } from "@/lib/evidence/signing";
-import { temporaryFolder } from "@/tests/support/temporary-folder";
-import { THOROUGH } from "@/tests/support/thorough";
 import { UserError } from "@/lib/node/system/errors";
 import { tell } from "@/lib/node/system/output";
+import { temporaryFolder } from "@/tests/support/temporary-folder";
+import { THOROUGH } from "@/tests/support/thorough";
 import { readProfile } from "./read";
 import { verifyEvidence } from "./verify";
 

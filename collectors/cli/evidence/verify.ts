@@ -1,6 +1,6 @@
 import { checkBundle } from "@/lib/evidence/bundle";
-import { counted } from "@/lib/text/counted";
 import { tell } from "@/lib/node/system/output";
+import { counted } from "@/lib/text/counted";
 import { said, type Answer } from "./answer";
 import { offeredKeys, ownKeys, readKeys } from "./keys";
 import { notEvidence, openEvidence, profileFileFault } from "./read";

@@ -1,10 +1,10 @@
 import { setTimeout as pause } from "node:timers/promises";
-import type { EarlierImport } from "@/lib/events/imported";
-import type { SendBatch } from "@/lib/node/log-formats/store";
 import { backoffMs, mayPassSoon, retryAfterMs } from "@/collectors/delivery/backoff";
 import { postBatch } from "@/collectors/delivery/client";
 import type { ConsoleConfig } from "@/collectors/delivery/config";
 import { requestConsole, unexpectedReply } from "@/collectors/delivery/request";
+import type { EarlierImport } from "@/lib/events/imported";
+import type { SendBatch } from "@/lib/node/log-formats/store";
 
 const ATTEMPTS = 6;
 const LIST_TIMEOUT_MS = 30_000;

@@ -4,12 +4,12 @@ import { pipeline } from "node:stream/promises";
 import { UnreadableFile } from "@/lib/node/log-formats/error";
 import { stageFile, type StagedFile, type StageOptions } from "@/lib/node/log-formats/stage";
 import { storeFile } from "@/lib/node/log-formats/store";
-import { visible } from "@/lib/text/visible";
-import { counted } from "@/lib/text/counted";
 import { codeOf, messageOf, UserError, whyUnreadable } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
 import { tell } from "@/lib/node/system/output";
 import { clearProgress, showProgress } from "@/lib/node/system/progress";
+import { counted } from "@/lib/text/counted";
+import { visible } from "@/lib/text/visible";
 import { fetchEarlierImports, senderTo } from "./console";
 import { settleImport, type ImportFlags, type ImportSettings } from "./settings";
 import { describeBadLines, describeResult } from "./summary";
@@ -44,15 +44,19 @@ async function importFile(
   settings: ImportSettings,
   flags: ImportFlags,
 ): Promise<boolean> {
-  const { config, options, terms } = settings;
-  const earlier = config && (await fetchEarlierImports(config, terms.analysisId));
+  const { config, options, importConfig } = settings;
+  const earlier = config && (await fetchEarlierImports(config, importConfig.analysisId));
   const file = await read(path, { ...options, earlier }).finally(clearProgress);
   try {
     describeBadLines(name, file.badLines.first, file.badLines.count).forEach(tell);
     if (config) {
       const fileName = isStdin(path) ? undefined : basename(path);
-      const result = await storeFile(file, { ...terms, fileName }, senderTo(config), ({ stored, total }) =>
-        showProgress(`Storing ${counted(total, "event")}: ${percent(stored, total || 1)}`),
+      const result = await storeFile(
+        file,
+        { ...importConfig, fileName },
+        senderTo(config),
+        ({ stored, total }) =>
+          showProgress(`Storing ${counted(total, "event")}: ${percent(stored, total || 1)}`),
       )
         .finally(clearProgress)
         .catch((error: unknown) => {

@@ -1,12 +1,12 @@
-import { IMPORT_LABEL_PREFIX, type ImportFormat } from "@/lib/events/imported";
-import type { ImportTerms } from "@/lib/node/log-formats/run-record";
-import type { StageOptions } from "@/lib/node/log-formats/stage";
-import { normalPath } from "@/lib/policy/recorded/recorded";
-import { parseAnalysisId, parseLabels } from "../run-flags";
 import { readConsoleConfig, type ConsoleConfig } from "@/collectors/delivery/config";
+import { loadRunConfig } from "@/collectors/plan/run-config";
+import { IMPORT_LABEL_PREFIX, type ImportFormat } from "@/lib/events/imported";
+import type { ImportConfig } from "@/lib/node/log-formats/run-record";
+import type { StageOptions } from "@/lib/node/log-formats/stage";
 import { UserError } from "@/lib/node/system/errors";
 import { tell } from "@/lib/node/system/output";
-import { settleTerms } from "@/collectors/plan/run-config";
+import { normalPath } from "@/lib/policy/recorded/recorded";
+import { parseAnalysisId, parseLabels } from "../run-flags";
 
 export interface ImportFlags {
   analysisId?: string;
@@ -26,7 +26,7 @@ export interface ImportSettings {
   /** Undefined with `--offline`. */
   config: ConsoleConfig | undefined;
   options: StageOptions;
-  terms: ImportTerms;
+  importConfig: ImportConfig;
 }
 
 function parseFolder(flag: string, text: string | undefined): string | undefined {
@@ -55,9 +55,9 @@ export async function settleImport(flags: ImportFlags): Promise<ImportSettings> 
 
   const asked = { policy: flags.policy, offline, mode: "enforce", isModeChosen: true, labels } as const;
   const notices: string[] = [];
-  const settled = await settleTerms(asked, { id: analysisId, released: [] }, (line) => notices.push(line));
-  await settled.standing;
-  // A stored verdict stays, so it must not come from a stand-in for the console's policy.
+  const settled = await loadRunConfig(asked, { id: analysisId, released: [] }, (line) => notices.push(line));
+  await settled.knownStatus;
+  // A stored decision stays, so it must not come from a stand-in for the console's policy.
   const doubt = settled.degradations.find(({ id }) => id.startsWith("policy_"));
   if (doubt) throw new UserError(`Nothing was imported. ${doubt.message}`);
   notices.forEach(tell);
@@ -67,7 +67,7 @@ export async function settleImport(flags: ImportFlags): Promise<ImportSettings> 
   return {
     config,
     options: { format, policy, host, dryRun, observedOnly, ...folders },
-    terms: {
+    importConfig: {
       analysisId,
       dryRun,
       labels,

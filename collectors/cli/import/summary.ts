@@ -1,9 +1,9 @@
-import type { BadLine, ImportResult } from "@/lib/events/imported";
-import { SEVERITIES } from "@/lib/events/types";
-import { visible } from "@/lib/text/visible";
-import { counted } from "@/lib/text/counted";
 import { runUrl } from "@/collectors/delivery/client";
 import type { ConsoleConfig } from "@/collectors/delivery/config";
+import type { BadLine, ImportResult } from "@/lib/events/imported";
+import { SEVERITIES } from "@/lib/events/types";
+import { counted } from "@/lib/text/counted";
+import { visible } from "@/lib/text/visible";
 
 const RUNS_SHOWN = 5;
 

@@ -1,16 +1,16 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { temporaryFolder } from "@/tests/support/temporary-folder";
 import { readLines } from "@/lib/node/system/text-lines";
+import { temporaryFolder } from "@/tests/support/temporary-folder";
 import { readAuditLog } from "./audit-log";
 
-const VERDICT = { severity: "info", allowed: true, blocked: false };
+const DECISION = { severity: "info", allowed: true, blocked: false };
 const LOG = [
   { seq: 1, kind: "other", path_or_addr: "isolation", raw_detail: { home: "/home/u", scratch: "/job" } },
   { seq: 2, kind: "fs_read", path_or_addr: "/data/café" },
 ]
-  .map((event) => `${JSON.stringify({ ...event, ...VERDICT })}\n`)
+  .map((event) => `${JSON.stringify({ ...event, ...DECISION })}\n`)
   .join("");
 
 async function read(content) {

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
-import { plainContext } from "@/lib/policy/context";
-import type { ObservedEvent } from "@/lib/policy/suggest/learn";
-import { detailField, detailText, type RecordedRun } from "@/lib/policy/recorded/recorded";
 import { UserError } from "@/lib/node/system/errors";
+import { plainContext } from "@/lib/policy/context";
+import { detailField, detailText, type RecordedRun } from "@/lib/policy/recorded/recorded";
+import type { ObservedEvent } from "@/lib/policy/suggest/learn";
 
 export interface LoggedEvent {
   /** Set when this event is the first of a run. */

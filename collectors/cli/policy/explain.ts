@@ -1,21 +1,21 @@
+import { linkStatus } from "@/collectors/linux/origin";
+import type { LoadedPolicy } from "@/collectors/plan/load-policy";
+import { readPolicyFile } from "@/collectors/plan/policy-file";
+import { JobHome } from "@/collectors/sandbox/home/job-home";
+import { TEMPORARY_FOLDERS } from "@/collectors/sandbox/isolation/view";
+import { harmlessEnvironment, passedEnvironment, withheldNames } from "@/collectors/sandbox/view/environment";
+import { findScratch, survey } from "@/collectors/sandbox/view/host-facts";
 import { withTilde } from "@/lib/events/describe";
+import { messageOf, UserError } from "@/lib/node/system/errors";
+import { tell } from "@/lib/node/system/output";
 import { describeAccess } from "@/lib/policy/access";
 import type { RunContext } from "@/lib/policy/context";
 import { explain, PATH_ACTIONS, type Explanation, type PathAction } from "@/lib/policy/explain/explain";
-import { isPattern } from "@/lib/policy/path-pattern";
 import { WrittenPolicy } from "@/lib/policy/parse/written-policy";
+import { isPattern } from "@/lib/policy/path-pattern";
 import { visible } from "@/lib/text/visible";
-import { messageOf, UserError } from "@/lib/node/system/errors";
-import { JobHome } from "@/collectors/sandbox/home/job-home";
-import { TEMPORARY_FOLDERS } from "@/collectors/sandbox/isolation/view";
-import { linkStatus } from "@/collectors/linux/origin";
-import { tell } from "@/lib/node/system/output";
-import { readPolicyFile } from "@/collectors/plan/policy-file";
-import { harmlessEnvironment, passedEnvironment, withheldNames } from "@/collectors/sandbox/view/environment";
-import type { LoadedPolicy } from "@/collectors/plan/load-policy";
-import { findScratch, survey } from "@/collectors/sandbox/view/host-facts";
+import { localConfig } from "./local-config";
 import { localQuestion } from "./local-question";
-import { termsFor } from "./local-config";
 
 const ACCESS_WORDS = { write: "Read and write", read: "Read", none: "No access" };
 const LINE_WIDTH = 100;
@@ -34,27 +34,27 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
   const targets = leadsWithPolicy ? given.slice(1) : given;
   if (leadsWithPolicy) tell(`Taking ${given[0]} as the policy.`);
 
-  const terms = await termsFor(leadsWithPolicy ? given[0] : flags.policy, flags);
-  const loaded = terms.policy;
+  const runConfig = await localConfig(leadsWithPolicy ? given[0] : flags.policy, flags);
+  const loaded = runConfig.policy;
   const scratch = findScratch(flags.scratch);
   if (!scratch)
     tell("No job may have this folder as its scratch folder, so there is none. Pass --scratch DIR.");
-  const surroundings = survey(loaded.policy, {
+  const hostFacts = survey(loaded.policy, {
     scratch: scratch ?? "/nonexistent",
     jobHome: scratch && JobHome.of(scratch).path,
     job: { command: [], variables: process.env },
     sealed: loaded.file ? [loaded.file] : [],
-    consoleUrl: terms.link?.config.url,
+    consoleUrl: runConfig.link?.config.url,
   });
   // Where this command's own output goes says nothing about a job's.
-  const context = { ...surroundings.context, stdio: [] };
+  const context = { ...hostFacts.context, stdio: [] };
 
   if (targets.length === 0) return describeView(loaded, context, flags.json);
 
   const written = new WrittenPolicy(loaded.record.yaml);
   const action = PATH_ACTIONS.find((each) => flags[each]);
   const answers: (Explanation & { asked: string })[] = targets.flatMap((asked) => {
-    const question = localQuestion(asked, action, surroundings);
+    const question = localQuestion(asked, action, hostFacts);
     return explain(written, question, context, loaded.policy.exceptions).map((answer) => ({
       asked,
       ...answer,

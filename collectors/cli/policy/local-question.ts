@@ -1,11 +1,11 @@
 import { readlinkSync, statSync, type BigIntStats } from "node:fs";
 import { dirname } from "node:path";
-import { parseQuestion, type PathAction, type Question } from "@/lib/policy/explain/explain";
-import { RootsOwnFiles } from "@/collectors/sandbox/gate/paths/roots-own";
 import { findProgram } from "@/collectors/linux/find-program";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
-import type { Surroundings } from "@/collectors/sandbox/view/host-facts";
+import { RootsOwnFiles } from "@/collectors/sandbox/gate/paths/roots-own";
+import type { HostFacts } from "@/collectors/sandbox/view/host-facts";
+import { parseQuestion, type PathAction, type Question } from "@/lib/policy/explain/explain";
 
 const IS_ROOT = process.getuid?.() === 0;
 const MAX_LINKS = 40;
@@ -16,7 +16,7 @@ const OWN_PROCESS = /^\/proc\/(self|thread-self)(\/|$)/;
 export function localQuestion(
   text: string,
   action: PathAction | undefined,
-  { context, hardLinks }: Surroundings,
+  { context, hardLinks }: HostFacts,
 ): Question {
   const program = action === "exec" ? findProgram(text, process.env.PATH) : undefined;
   const isFileHere = !/^[/~.]/.test(text) && action !== "exec" && linkStatus(text) !== undefined;

@@ -1,12 +1,12 @@
-import { contextOfProfile, judgeableEvents } from "@/lib/evidence/profile-events";
-import { describeBlindness } from "@/lib/evidence/words";
-import { Learner, type ObservedEvent, type Suggestion } from "@/lib/policy/suggest/learn";
-import { contextOfRun } from "@/lib/policy/recorded/recorded";
 import { readConsoleConfig } from "@/collectors/delivery/config";
 import { requestConsole, unexpectedReply } from "@/collectors/delivery/request";
+import { contextOfProfile, judgeableEvents } from "@/lib/evidence/profile-events";
+import { describeBlindness } from "@/lib/evidence/words";
 import { UserError } from "@/lib/node/system/errors";
-import { openEvidence, profileOf } from "../evidence/read";
 import { tell } from "@/lib/node/system/output";
+import { contextOfRun } from "@/lib/policy/recorded/recorded";
+import { Learner, type ObservedEvent, type Suggestion } from "@/lib/policy/suggest/learn";
+import { openEvidence, profileOf } from "../evidence/read";
 import { readAuditLog } from "./audit-log";
 
 export interface SuggestFlags {

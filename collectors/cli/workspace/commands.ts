@@ -1,21 +1,22 @@
 import { existsSync } from "node:fs";
-import { parseDuration } from "../flag-values";
-import { counted } from "@/lib/text/counted";
-import { UserError } from "@/lib/node/system/errors";
-import { tell } from "@/lib/node/system/output";
-import { findScratch } from "@/collectors/sandbox/view/host-facts";
-import { formatSize } from "@/lib/text/sizes";
 import { realFolder } from "@/collectors/addons/workspace/bounds";
 import { cleanUp } from "@/collectors/addons/workspace/cleanup";
 import { runningJobs, setPaused } from "@/collectors/addons/workspace/jobs";
 import { Pace } from "@/collectors/addons/workspace/pace";
 import { createWorkspace, restoreSnapshot } from "@/collectors/addons/workspace/restore";
-import { changeLines, jobLine, print, printJson, shown, sizeOf, snapshotLines } from "./show";
 import { gapsOf, takeSnapshot } from "@/collectors/addons/workspace/snapshot";
 import { Store } from "@/collectors/addons/workspace/store";
 import { withProgress } from "@/collectors/addons/workspace/terminal-progress";
+import type { PathProblem, Snapshot } from "@/collectors/addons/workspace/types";
+import type { RunningJob } from "@/collectors/backends/job-registration";
+import { findScratch } from "@/collectors/sandbox/view/host-facts";
+import { UserError } from "@/lib/node/system/errors";
+import { tell } from "@/lib/node/system/output";
 import { clearProgress } from "@/lib/node/system/progress";
-import type { PathProblem, RunningJob, Snapshot } from "@/collectors/addons/workspace/types";
+import { counted } from "@/lib/text/counted";
+import { formatSize } from "@/lib/text/sizes";
+import { parseDuration } from "../flag-values";
+import { changeLines, jobLine, print, printJson, shown, sizeOf, snapshotLines } from "./show";
 
 const MAX_PROBLEMS_SHOWN = 20;
 

@@ -1,10 +1,11 @@
 /** Names, labels and diffs come from jobs and imported files, so all of it is escaped for the terminal. */
-import type { FileChange } from "@/lib/events/types";
-import { visible } from "@/lib/text/visible";
-import { counted } from "@/lib/text/counted";
+import type { Snapshot } from "@/collectors/addons/workspace/types";
+import type { RunningJob } from "@/collectors/backends/job-registration";
 import { spellRawBytes } from "@/collectors/linux/byte-strings";
+import type { FileChange } from "@/lib/events/types";
+import { counted } from "@/lib/text/counted";
 import { formatSize } from "@/lib/text/sizes";
-import type { RunningJob, Snapshot } from "@/collectors/addons/workspace/types";
+import { visible } from "@/lib/text/visible";
 
 export function print(lines: string[]): void {
   process.stdout.write(lines.map((line) => `${line.split("\t").map(shown).join("\t")}\n`).join(""));

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
-import { readConsoleConfig } from "../../delivery/config";
+import { readConsoleConfig } from "@/collectors/delivery/config";
 import { exchange, open, type Call, type Connection } from "./exchange";
 import type { ApiRoutes } from "./routes.generated";
 

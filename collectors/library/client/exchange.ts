@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
-import { printable } from "../../delivery/request";
+import { printable } from "@/collectors/delivery/request";
 import { codeOf, messageOf } from "@/lib/node/system/errors";
 import { VERSION } from "@/lib/node/system/version";
 import { ApiError } from "./api-error";

@@ -1,9 +1,9 @@
-import type { EventDetail } from "@/lib/events/types";
-import type { Attempt, SyscallAttempt, Verdict } from "@/lib/policy/attempt";
-import type { Power } from "@/collectors/recorder/event-recorder";
 import { ERRNO } from "@/collectors/linux/constants";
 import type { ArgumentTest } from "@/collectors/linux/seccomp";
 import type { SyscallName } from "@/collectors/linux/syscall-numbers";
+import type { Power } from "@/collectors/recorder/event-recorder";
+import type { EventDetail } from "@/lib/events/types";
+import type { Attempt, SyscallAttempt, Decision } from "@/lib/policy/attempt";
 import type { Gate } from "./gate";
 import type { JobProcess, Thread } from "./processes";
 import { fail, PROCEED, proceedThen, type Reply } from "./reply";
@@ -48,12 +48,12 @@ export class Call {
     return this.record(attempt, this.gate.evaluator.judge(attempt), target, detail, power);
   }
 
-  record({ kind }: Attempt, verdict: Verdict, target: string, detail: EventDetail, power?: Power): boolean {
+  record({ kind }: Attempt, decision: Decision, target: string, detail: EventDetail, power?: Power): boolean {
     const { pid, program, argv } = this.process;
     detail.syscall = this.name;
     detail.program = program;
-    if (!verdict.allowed) detail.argv ??= argv;
-    return this.gate.referee.rule({ kind, target, pid, detail }, verdict, power);
+    if (!decision.allowed) detail.argv ??= argv;
+    return this.gate.recorder.record({ kind, target, pid, detail }, decision, power);
   }
 
   /** For a call that no job may make, at least with these arguments. */
@@ -65,9 +65,9 @@ export class Call {
   /** For a call whose arguments could not be read or followed. `error` is minus the errno. */
   unreadable(error: number): Reply {
     const isBlind = error === -ERRNO.EPERM || error === -ERRNO.EACCES;
-    if (isBlind && !this.gate.referee.enforcing) {
+    if (isBlind && !this.gate.recorder.enforcing) {
       const message = `The calls of ${this.process.program} could not be read, so they are not recorded.`;
-      this.gate.referee.degrade({ id: "unreadable_process", message });
+      this.gate.recorder.degrade({ id: "unreadable_process", message });
     }
     const message = "Its arguments could not be read.";
     return this.forbid(isBlind ? "forbidden" : "probe", { message }, isBlind ? ERRNO.EACCES : -error);

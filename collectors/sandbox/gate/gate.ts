@@ -1,8 +1,8 @@
+import { SeccompListener } from "@/collectors/linux/seccomp-listener";
+import { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { Observation } from "@/lib/events/types";
 import { isPrivateTemporary } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
-import { Referee } from "@/collectors/recorder/event-recorder";
-import { SeccompListener } from "@/collectors/linux/seccomp-listener";
 import type { Claim } from "../network/claims";
 import { FileAccess } from "./paths/access";
 import { Broker } from "./paths/broker";
@@ -25,7 +25,7 @@ export interface Outlet {
 /** What the handlers of calls share. */
 export class Gate {
   readonly evaluator: Evaluator;
-  readonly referee: Referee;
+  readonly recorder: EventRecorder;
   readonly confinement: Confinement;
   readonly table = new ProcessTable();
   readonly paths: PathResolver;
@@ -55,7 +55,7 @@ export class Gate {
     this.maxTasks = settings.maxTasks;
     this.runtimeHooks = settings.runtimeHooks;
     this.evaluator = new Evaluator(settings.policy, settings.context);
-    this.referee = new Referee(this.evaluator, settings.mode, outlet.emit);
+    this.recorder = new EventRecorder(this.evaluator, settings.mode, outlet.emit);
     this.confinement = settings.confinement;
     const { context, temporaryRoot, broker } = settings;
     const { namespaces } = settings.confinement;
@@ -77,6 +77,6 @@ export class Gate {
     this.listener = SeccompListener.takeFrom(launcher);
     const message =
       "The gate cannot open files for the job here, so a job that races it could change a protected path, and only folders and files that exist are writable.";
-    if (!this.listener) this.referee.degrade({ id: "write_race", message });
+    if (!this.listener) this.recorder.degrade({ id: "write_race", message });
   }
 }

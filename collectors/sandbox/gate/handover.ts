@@ -1,6 +1,6 @@
 import { close } from "@/collectors/linux/files";
-import { HANDOVER_CALL, type SeccompListener } from "@/collectors/linux/seccomp-listener";
 import { readStat } from "@/collectors/linux/proc/stat";
+import { HANDOVER_CALL, type SeccompListener } from "@/collectors/linux/seccomp-listener";
 import type { Thread } from "./processes";
 import type { Handover } from "./reply";
 

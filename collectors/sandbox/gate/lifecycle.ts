@@ -1,9 +1,9 @@
-import type { EventDetail } from "@/lib/events/types";
 import { syscallNumber } from "@/collectors/linux/architecture";
 import { CLONE, signalName } from "@/collectors/linux/constants";
-import type { Ending, Usage } from "@/collectors/linux/wait";
 import { readMemory } from "@/collectors/linux/proc/memory";
 import { readStat } from "@/collectors/linux/proc/stat";
+import type { Ending, Usage } from "@/collectors/linux/wait";
+import type { EventDetail } from "@/lib/events/types";
 import type { Gate } from "./gate";
 import type { JobProcess, Thread } from "./processes";
 
@@ -46,7 +46,7 @@ export class Lifecycle {
     const child = this.gate.table.addProcess(pid, creator);
     if (cloneFlags & CLONE.FILES) creator.lentDescriptors = child.lentDescriptors = true;
     const detail = { ppid: creator.pid, depth: child.depth, program: creator.program };
-    this.gate.referee.note({ kind: "process_spawn", target: creator.program, pid, detail });
+    this.gate.recorder.note({ kind: "process_spawn", target: creator.program, pid, detail });
     return child;
   }
 
@@ -76,7 +76,7 @@ export class Lifecycle {
       ? { program, signal: signalName(signal) }
       : { program, exit_code: exitCode };
     if (this.ending && signal && !this.wasCutShort) detail.left_running = true;
-    this.gate.referee.note({ kind: "process_exit", target: program, pid, detail });
+    this.gate.recorder.note({ kind: "process_exit", target: program, pid, detail });
   }
 
   private notePeak(bytes: number): void {

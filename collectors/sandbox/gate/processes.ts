@@ -1,6 +1,6 @@
-import { Tracee } from "@/collectors/linux/tracee";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { readStat } from "@/collectors/linux/proc/stat";
+import { Tracee } from "@/collectors/linux/tracee";
 import type { Handover, Waiting } from "./reply";
 
 export class JobProcess {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
+import { decodeBytes } from "@/collectors/linux/byte-strings";
+import { setInitialVariables } from "@/collectors/linux/initial-stack";
 import type { FileAttempt } from "@/lib/policy/attempt";
 import { isWithin, lastComponent } from "@/lib/text/path-map";
 import { hookVariables, NODE_HOOK, preloadOption, PYTHON_FOLDER, type HookSetup } from "../hooks/protocol";
-import { decodeBytes } from "@/collectors/linux/byte-strings";
-import { setInitialVariables } from "@/collectors/linux/initial-stack";
 import type { Call } from "./call";
 
 const NODE = /^node(js)?[\d.-]*$/;
@@ -46,7 +46,7 @@ function readEnvironment(pid: number): string[] | undefined {
 }
 
 /** Why the hooks cannot work in this interpreter, if they cannot. */
-function obstacleFor({ process }: Call, { folder }: HookSetup, nodeOptions: string): string | undefined {
+function whyUnhooked({ process }: Call, { folder }: HookSetup, nodeOptions: string): string | undefined {
   const { pid, program, argv } = process;
   const name = lastComponent(program);
   if (!existsSync(`/proc/${pid}/root${folder}/${NODE_HOOK}`)) return "their code is out of its reach";
@@ -69,16 +69,16 @@ export function keepHooked(call: Call, setup: HookSetup): void {
   const current = readEnvironment(pid);
   const given = Object.fromEntries(current?.map((assignment) => assignment.split(/=(.*)/s, 2)) ?? []);
   const nodeOptions: string = given.NODE_OPTIONS ?? "";
-  let obstacle = obstacleFor(call, setup, nodeOptions);
+  let whyNot = whyUnhooked(call, setup, nodeOptions);
   // Node would refuse to start with a preload that it cannot read.
-  const wanted = obstacle
+  const wanted = whyNot
     ? { NODE_OPTIONS: nodeOptions.replace(preloadOption(setup.folder), "").trim() }
     : hookVariables(setup, given);
   const changes = Object.entries(wanted).filter(([variable, value]) => (given[variable] ?? "") !== value);
   if (changes.length > 0 && !(current && setInitialVariables(thread, current, Object.fromEntries(changes)))) {
-    obstacle ??= "its environment could not be set";
+    whyNot ??= "its environment could not be set";
   }
-  if (!obstacle) return;
-  const message = `${name} ran without the runtime hooks, because ${obstacle}. Its capabilities were neither enforced nor recorded.`;
-  call.gate.referee.degrade({ id: "runtime_hooks_missed", message });
+  if (!whyNot) return;
+  const message = `${name} ran without the runtime hooks, because ${whyNot}. Its capabilities were neither enforced nor recorded.`;
+  call.gate.recorder.degrade({ id: "runtime_hooks_missed", message });
 }

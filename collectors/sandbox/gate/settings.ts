@@ -1,12 +1,12 @@
+import type { RunOrigin } from "@/collectors/linux/origin";
+import type { Ending, Usage } from "@/collectors/linux/wait";
 import type { Observation, RunMode, RunResources } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
 import type { HookSetup } from "../hooks/protocol";
-import type { Ending, Usage } from "@/collectors/linux/wait";
 import type { LaunchFailure, LaunchPlan } from "../launcher/plan";
 import type { Starter } from "../launcher/start";
 import type { Claim } from "../network/claims";
-import type { RunOrigin } from "@/collectors/linux/origin";
 import type { BrokerPlan } from "./paths/broker";
 
 /** What the kernel holds the job to, and so what the gate need not do itself. */
@@ -18,7 +18,7 @@ export interface Confinement {
   /** `pidfd_getfd` works, so the gate can make socket calls on the job's behalf. */
   borrowsSockets: boolean;
   /** In a container or gVisor. `/dev` is the job's own, and even an allowed address is reached through the proxy. */
-  isEnclosed?: boolean;
+  isInContainer?: boolean;
   /** It leaves a signal that came during a stop pending until the thread is next interrupted, and mistakes a flag. */
   isGvisor?: boolean;
 }

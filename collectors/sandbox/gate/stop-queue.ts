@@ -1,6 +1,6 @@
 import { ERRNO } from "@/collectors/linux/constants";
-import { TRACE_EVENT, Waiter, type Ending, type Stop, type Usage } from "@/collectors/linux/wait";
 import { readProcText } from "@/collectors/linux/proc/read";
+import { TRACE_EVENT, Waiter, type Ending, type Stop, type Usage } from "@/collectors/linux/wait";
 
 /** Being woken costs more than judging a call, so a job that makes calls in quick succession is polled. */
 const POLL_MS = 0.4;

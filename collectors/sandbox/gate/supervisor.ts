@@ -1,9 +1,9 @@
 import { receiveMessageOnPort, type MessagePort } from "node:worker_threads";
-import type { Observation } from "@/lib/events/types";
 import { keepOnlyTracing } from "@/collectors/linux/capabilities";
 import { errnoName, signalName } from "@/collectors/linux/constants";
 import { syscall } from "@/collectors/linux/libc";
 import { Ticker } from "@/collectors/linux/ticker";
+import type { Observation } from "@/lib/events/types";
 import { EXIT } from "@/lib/node/system/exit-status";
 import { startLauncher, type Launcher } from "../launcher/start";
 import { Gate } from "./gate";
@@ -76,8 +76,8 @@ export class Supervisor {
     ticker.stop();
 
     this.gate.staged?.settle();
-    this.gate.files.protection.report(this.gate.referee);
-    this.gate.referee.flushAll();
+    this.gate.files.protection.report(this.gate.recorder);
+    this.gate.recorder.flushAll();
     this.sendEvents();
     this.report({ type: "ended", end: this.describeEnd(launcher, seized) });
   }
@@ -108,7 +108,7 @@ export class Supervisor {
       this.gate.paths.forget();
       this.gate.listeners.forget();
     }
-    this.gate.referee.flushDue();
+    this.gate.recorder.flushDue();
     this.sendEvents();
     const pids = this.tracer.lifecycle.hasStarted ? [...this.gate.table.processes.keys()] : [];
     if (String(pids) !== this.reportedPids) this.report({ type: "processes", pids });

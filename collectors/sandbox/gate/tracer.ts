@@ -1,11 +1,11 @@
-import { messageOf } from "@/lib/node/system/errors";
 import { CLONE, ERRNO, SIGNAL } from "@/collectors/linux/constants";
 import { close } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { forgetMemoryFile } from "@/collectors/linux/memory-file";
+import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { Tracee } from "@/collectors/linux/tracee";
 import { TRACE_EVENT, type Ending, type Stop, type Usage } from "@/collectors/linux/wait";
-import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
+import { messageOf } from "@/lib/node/system/errors";
 import type { Gate } from "./gate";
 import { handOver, takeInterrupted } from "./handover";
 import { Lifecycle } from "./lifecycle";
@@ -92,7 +92,7 @@ export class Tracer {
     if (this.stops.isHeld) return;
     this.stops.reviewLoad();
     this.gate.staged?.settle();
-    if (this.gate.referee.cause && !this.isKilling) this.killAll();
+    if (this.gate.recorder.cause && !this.isKilling) this.killAll();
     for (const thread of this.lateStoppers) thread.interrupt();
     this.lateStoppers.clear();
     for (const [thread, callNumber] of this.waiting) {
@@ -151,12 +151,12 @@ export class Tracer {
     try {
       this.gate.staged?.settle();
       // The job is about to be stopped for what it wrote, and must not get one more call in.
-      if (this.gate.referee.cause) return this.apply(thread, fail(ERRNO.EACCES));
+      if (this.gate.recorder.cause) return this.apply(thread, fail(ERRNO.EACCES));
       reply = takeInterrupted(thread) ?? handleCall(this.gate, thread, process);
     } catch (error) {
-      const { referee } = this.gate;
-      referee.degrade({ id: "gate_error", message: `The gate could not judge a call: ${messageOf(error)}` });
-      reply = referee.enforcing ? fail(ERRNO.EACCES) : PROCEED;
+      const { recorder } = this.gate;
+      recorder.degrade({ id: "gate_error", message: `The gate could not judge a call: ${messageOf(error)}` });
+      reply = recorder.enforcing ? fail(ERRNO.EACCES) : PROCEED;
     }
     this.apply(thread, reply);
   }
@@ -176,7 +176,7 @@ export class Tracer {
   }
 
   private resume(thread: Thread, signal = 0): void {
-    if (this.gate.referee.cause && !this.isKilling) this.killAll();
+    if (this.gate.recorder.cause && !this.isKilling) this.killAll();
     if (thread.afterCall || thread.stepper) thread.step(signal);
     else thread.resume(signal);
   }

@@ -58,7 +58,7 @@ export function denyOnlyFilter(): Buffer {
 function handleOtherAbi(call: Call): Reply {
   const message = "The calls of 32-bit programs cannot be judged.";
   const reply = call.forbid("forbidden", { message, number: call.thread.callNumber }, ERRNO.ENOSYS);
-  if (reply === PROCEED) call.gate.referee.degrade({ id: "other_abi", message });
+  if (reply === PROCEED) call.gate.recorder.degrade({ id: "other_abi", message });
   return reply;
 }
 

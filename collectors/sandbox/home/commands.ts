@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { visible } from "@/lib/text/visible";
-import { UserError } from "@/lib/node/system/errors";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
-import { realPath } from "@/collectors/linux/second-names";
 import { removeTree } from "@/collectors/linux/remove-tree";
+import { realPath } from "@/collectors/linux/second-names";
+import { UserError } from "@/lib/node/system/errors";
 import { formatSize } from "@/lib/text/sizes";
+import { visible } from "@/lib/text/visible";
 import { JobHome } from "./job-home";
 
 function bytesIn(folder: string): number {

@@ -10,8 +10,8 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { codeOf } from "@/lib/node/system/errors";
 import { linkStatus } from "@/collectors/linux/origin";
+import { codeOf } from "@/lib/node/system/errors";
 
 const FOLDER_ONLY = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
 /** A job has put something else there, or taken the right to write away. That is then its own affair. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { RunContext } from "@/lib/policy/context";
 import { linkStatus } from "@/collectors/linux/origin";
+import type { RunContext } from "@/lib/policy/context";
 import { harmlessEnvironment, type Environment } from "../view/environment";
 
 /** Tools that find their installation through HOME, by the variable that tells them where it is instead. */

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { nameFor, ownFolders } from "@/lib/node/system/folders";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
+import { nameFor, ownFolders } from "@/lib/node/system/folders";
 import { GuardedFolder } from "./guarded-folder";
 
 /** What the collector notes beside a home, out of the job's reach. */

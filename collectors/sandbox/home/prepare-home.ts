@@ -1,17 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expandPath, PRIVATE_FOLDER_PREFIX, realPathsOf, type RunContext } from "@/lib/policy/context";
-import { outermostPaths } from "@/lib/text/path-map";
-import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
-import type { Policy } from "@/lib/policy/resolve";
-import { messageOf } from "@/lib/node/system/errors";
+import type { PrivateFolder } from "@/collectors/delivery/private-folder";
 import { hasRawBytes } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
+import { messageOf } from "@/lib/node/system/errors";
+import { expandPath, PRIVATE_FOLDER_PREFIX, realPathsOf, type RunContext } from "@/lib/policy/context";
+import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
+import type { Policy } from "@/lib/policy/resolve";
+import { outermostPaths } from "@/lib/text/path-map";
+import type { PreparationHooks } from "../preparation";
 import type { Environment } from "../view/environment";
-import type { PreparationHooks } from "@/collectors/run/prepare";
-import type { PrivateFolder } from "@/collectors/delivery/private-folder";
-import type { Surroundings } from "../view/host-facts";
+import type { HostFacts } from "../view/host-facts";
 import { isTooWide } from "../view/too-wide";
 import { copyGitSettings } from "./git-settings";
 import { GuardedFolder } from "./guarded-folder";
@@ -97,7 +97,7 @@ export function prepareHome(
     kept,
     hasImage,
   }: { policy: Policy; folder: PrivateFolder; kept?: JobHome; hasImage: boolean },
-  { context, places }: Surroundings,
+  { context, places }: HostFacts,
   hooks: PreparationHooks,
 ): PreparedHome {
   const isReal = policy.environment.home === "real";

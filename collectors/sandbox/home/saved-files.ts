@@ -1,11 +1,11 @@
 import { cpSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { RunContext } from "@/lib/policy/context";
-import { codeOf, messageOf } from "@/lib/node/system/errors";
 import { fsPath, spellRawBytes } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import type { Prepared } from "@/collectors/run/prepare";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
+import type { RunContext } from "@/lib/policy/context";
 
 /** What tools keep in a home for themselves: caches, installed packages, settings and histories. */
 const TOOLS_OWN =

@@ -1,11 +1,11 @@
 import { isAbsolute, join } from "node:path";
-import { areasOf, type RunContext } from "@/lib/policy/context";
-import { componentsOf } from "@/lib/text/path-map";
-import type { Policy } from "@/lib/policy/resolve";
-import { ZoneMap, type Area } from "@/lib/policy/zone-map";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
+import { areasOf, type RunContext } from "@/lib/policy/context";
+import type { Policy } from "@/lib/policy/resolve";
+import { ZoneMap, type Area } from "@/lib/policy/zone-map";
+import { componentsOf } from "@/lib/text/path-map";
 import type { JobPlaces } from "../view/job-places";
 
 /** Gathers the harmless part of the user's settings, as files for the job's home. */

@@ -1,6 +1,6 @@
+import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { CAPABILITIES, type Capability } from "@/lib/events/capabilities";
 import type { Policy } from "@/lib/policy/resolve";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 
 export function deniedCapabilities({ capabilities }: Policy): Capability[] {
   return CAPABILITIES.filter((capability) => capabilities[capability] === "deny");

@@ -12,7 +12,7 @@ export const MAX_TEXT_LENGTH = 1024;
 /** The most uses that one line may stand for. */
 export const MAX_COUNT = 100_000;
 
-/** One line of the channel, as JSON. It has no verdict: that is the collector's to give. */
+/** One line of the channel, as JSON. It has no decision: that is the collector's to give. */
 export interface Report {
   runtime: "node" | "python";
   capability: Capability;

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import type { Observation } from "@/lib/events/types";
-import { CAPABILITIES, type Capability } from "@/lib/events/capabilities";
-import { Folder, timestamp } from "@/collectors/recorder/deduplicator";
-import type { Referee } from "@/collectors/recorder/event-recorder";
+import { Deduplicator, timestamp } from "@/collectors/recorder/deduplicator";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { sanitiseText } from "@/collectors/recorder/sanitise";
+import { CAPABILITIES, type Capability } from "@/lib/events/capabilities";
+import type { Observation } from "@/lib/events/types";
 import { bareUrl, MAX_COUNT, MAX_TEXT_LENGTH, type Report } from "./protocol";
 
 /** Counted for each capability, so that a flood of one cannot hide another. */
@@ -33,16 +33,16 @@ function parseReport(line: string): Report | undefined {
   }
 }
 
-/** Turns what the job says of itself into `capability` events. No verdict, time or pid is taken from it. */
+/** Turns what the job says of itself into `capability` events. No decision, time or pid is taken from it. */
 export class Reports {
-  private readonly folder: Folder;
+  private readonly deduplicator: Deduplicator;
   private readonly distinct = new Map<Capability, number>();
 
   constructor(
-    private readonly referee: Referee,
+    private readonly recorder: EventRecorder,
     emit: (event: Observation) => void,
   ) {
-    this.folder = new Folder(emit);
+    this.deduplicator = new Deduplicator(emit);
   }
 
   /** False for a line that is no report. */
@@ -52,35 +52,35 @@ export class Reports {
     const { capability, count, runtime, op, file } = report;
     const target = capability === "http" ? bareUrl(report.target) : report.target;
     const key = JSON.stringify([capability, runtime, op, target, file, report.line]);
-    if (this.folder.repeat(key, undefined, count)) return true;
+    if (this.deduplicator.repeat(key, undefined, count)) return true;
 
     const seen = this.distinct.get(capability) ?? 0;
     if (target !== "" && seen < MAX_DISTINCT_USES) {
       this.distinct.set(capability, seen + 1);
       // Every other text is redacted on its way into the log.
       const detail = { runtime, op: sanitiseText(op), file: file && bareSource(file), line: report.line };
-      this.folder.first(key, this.eventFor(report, target, detail), false);
-    } else if (!this.folder.repeat(capability, undefined, count)) {
-      this.folder.first(capability, this.eventFor(report, OTHER_TARGETS, {}), false);
+      this.deduplicator.first(key, this.eventFor(report, target, detail), false);
+    } else if (!this.deduplicator.repeat(capability, undefined, count)) {
+      this.deduplicator.first(capability, this.eventFor(report, OTHER_TARGETS, {}), false);
     }
     return true;
   }
 
   /** Sends the counts of repeats that are due, or with `Infinity` all of them. */
   flush(now?: number): void {
-    this.folder.flush(now);
+    this.deduplicator.flush(now);
   }
 
   private eventFor({ capability, count }: Report, target: string, detail: object): Observation {
-    const verdict = this.referee.evaluator.judge({ kind: "capability", capability });
-    const { allowed, severity, rule } = verdict;
+    const decision = this.recorder.evaluator.judge({ kind: "capability", capability });
+    const { allowed, severity, rule } = decision;
     return {
       ts: timestamp(),
       kind: "capability",
       path_or_addr: target,
       severity,
       allowed,
-      blocked: !this.referee.lets(verdict),
+      blocked: !this.recorder.lets(decision),
       count,
       rule,
       raw_detail: { self_reported: true, capability, ...detail },

@@ -1,14 +1,14 @@
 import { appendFileSync, mkdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { sanitise } from "@/collectors/recorder/sanitise";
 import { describeEvent } from "@/lib/events/describe";
 import { plainContext } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
 import { parsePolicy } from "@/lib/policy/parse/parse";
 import { resolvePolicy } from "@/lib/policy/resolve";
 import { temporaryFolder } from "@/tests/support/temporary-folder";
-import { Referee } from "@/collectors/recorder/event-recorder";
-import { sanitise } from "@/collectors/recorder/sanitise";
 import { isolatingOption } from "../gate/runtime-hooks";
 import { bareUrl, hookVariables, MAX_CHANNEL_BYTES } from "./protocol";
 import { MAX_DISTINCT_USES } from "./reports";
@@ -33,7 +33,7 @@ async function eventsOf(write: string | ((path: string, events: any[]) => unknow
   const { hooks, evaluator } = open(yaml) as { hooks: RuntimeHooks; evaluator: Evaluator };
   const events: any[] = [];
   const emit = (event) => void events.push(sanitise(event));
-  const finish = hooks.listen(new Referee(evaluator, "enforce", emit), emit);
+  const finish = hooks.listen(new EventRecorder(evaluator, "enforce", emit), emit);
   if (typeof write === "string") appendFileSync(hooks.setup.channel, write);
   else await write(hooks.setup.channel, events);
   finish();

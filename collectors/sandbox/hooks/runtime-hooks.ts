@@ -2,13 +2,13 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, cpSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { builtFile } from "@/collectors/linux/built-files";
+import { realPath } from "@/collectors/linux/second-names";
+import type { Degradation, EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { Observation, RunMode } from "@/lib/events/types";
+import { messageOf } from "@/lib/node/system/errors";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
-import { builtFile } from "@/collectors/linux/built-files";
-import { messageOf } from "@/lib/node/system/errors";
-import type { Degradation, Referee } from "@/collectors/recorder/event-recorder";
-import { realPath } from "@/collectors/linux/second-names";
 import { Channel } from "./channel";
 import { deniedCapabilities } from "./gaps";
 import { hookVariables, NODE_HOOK, type HookSetup } from "./protocol";
@@ -93,21 +93,21 @@ export class RuntimeHooks {
   }
 
   /** Records reports as they come. Gives the function that takes the last of them, once the job has ended. */
-  listen(referee: Referee, emit: (event: Observation) => void): () => void {
-    const reports = new Reports(referee, emit);
+  listen(recorder: EventRecorder, emit: (event: Observation) => void): () => void {
+    const reports = new Reports(recorder, emit);
     // One chunk at a time, so that a flood cannot keep this thread from the gate's events.
     this.timer = setInterval(() => {
-      this.takeChunk(reports, referee);
+      this.takeChunk(reports, recorder);
       reports.flush();
     }, POLL_MS);
     return () => {
       clearInterval(this.timer);
-      while (this.takeChunk(reports, referee));
+      while (this.takeChunk(reports, recorder));
       reports.flush(Infinity);
     };
   }
 
-  private takeChunk(reports: Reports, referee: Referee): boolean {
+  private takeChunk(reports: Reports, recorder: EventRecorder): boolean {
     const { channel } = this;
     let lines: string[] | undefined;
     try {
@@ -123,7 +123,7 @@ export class RuntimeHooks {
     const fault = channel.fault ?? (this.badLines > 0 && "it holds a line that is no report");
     if (fault) {
       const message = `Capability events may be missing. The runtime hooks write them to a file, and ${fault}.`;
-      referee.degrade({ id: "runtime_hooks_channel", message });
+      recorder.degrade({ id: "runtime_hooks_channel", message });
     }
     return lines !== undefined;
   }

@@ -1,10 +1,10 @@
 import { mkdirSync, statSync } from "node:fs";
-import { DEVICE_FOLDER } from "@/lib/policy/file-zones";
-import { isWithin, PathSet } from "@/lib/text/path-map";
 import { collectorCode, placeholderFile } from "@/collectors/linux/built-files";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { findTrustedProgram } from "@/collectors/linux/trusted-program";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+import { DEVICE_FOLDER } from "@/lib/policy/file-zones";
+import { isWithin, PathSet } from "@/lib/text/path-map";
 import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
 import type { Isolation, IsolationRequest, Level, Machine } from "./level";
 import { placeholdersOf, planMounts, type MountPlan } from "./mounts";

@@ -21,16 +21,16 @@ export async function chooseLevel(
   machine: Machine,
   writable: string[],
 ): Promise<ChosenLevel> {
-  const obstacles: string[] = [];
+  const failures: string[] = [];
   for (const name of choice === "auto" ? STRONGEST_FIRST : [choice]) {
     const found = await LEVELS[name].probe(machine, writable);
     if (typeof found === "string") {
-      obstacles.push(`${name} does not work here: ${found}.`);
+      failures.push(`${name} does not work here: ${found}.`);
       continue;
     }
     const why = choice === "auto" ? "the strongest that works here" : "as asked";
-    return { name, reason: [`Isolation is ${name}, ${why}.`, ...obstacles].join(" "), apply: found };
+    return { name, reason: [`Isolation is ${name}, ${why}.`, ...failures].join(" "), apply: found };
   }
   const lead = choice === "auto" ? "Nothing can be enforced." : "That isolation level cannot be had.";
-  throw new UserError([lead, ...obstacles, "See `sandbox-audit doctor`."].join(" "));
+  throw new UserError([lead, ...failures, "See `sandbox-audit doctor`."].join(" "));
 }

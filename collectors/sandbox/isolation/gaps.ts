@@ -1,10 +1,10 @@
+import { linkStatus } from "@/collectors/linux/origin";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { WRITE_GRANT_RULES, type FileZones } from "@/lib/policy/file-zones";
 import { PathSet } from "@/lib/text/path-map";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { pathsOf } from "../protection/exception-grants";
-import type { Machine } from "./level";
 import { MAX_FOLDERS_SEARCHED } from "../protection/find-protected";
-import { linkStatus } from "@/collectors/linux/origin";
+import type { Machine } from "./level";
 
 export function tracingGaps({ noTracing, noBorrowing }: Machine, enforcing: boolean): Degradation[] {
   if (noTracing) {

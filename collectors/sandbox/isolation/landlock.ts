@@ -1,6 +1,6 @@
-import { PathSet } from "@/lib/text/path-map";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+import { PathSet } from "@/lib/text/path-map";
 import type { LaunchPlan } from "../launcher/plan";
 import { grantFolders, isReal, pathsOf } from "../protection/exception-grants";
 import type { Isolation, IsolationRequest, Level } from "./level";

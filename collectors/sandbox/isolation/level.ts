@@ -1,6 +1,6 @@
+import type { Degradation } from "@/collectors/recorder/event-recorder";
 import type { RunContext } from "@/lib/policy/context";
 import type { FileZones } from "@/lib/policy/file-zones";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 import type { LaunchPlan } from "../launcher/plan";
 import type { ExceptionGrants } from "../protection/exception-grants";
 

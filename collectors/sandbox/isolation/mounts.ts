@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
-import { DEVICE_FOLDER, type Zone } from "@/lib/policy/file-zones";
-import { componentsOf, isWithin, outermostPaths, PathMap, PathSet } from "@/lib/text/path-map";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { hasRawBytes } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+import { DEVICE_FOLDER, type Zone } from "@/lib/policy/file-zones";
+import { componentsOf, isWithin, outermostPaths, PathMap, PathSet } from "@/lib/text/path-map";
 import { grantFolders, isReal, pathsOf } from "../protection/exception-grants";
 import type { IsolationRequest } from "./level";
 import { readablePaths, TEMPORARY_FOLDERS } from "./view";

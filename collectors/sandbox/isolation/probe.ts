@@ -1,5 +1,5 @@
-import { messageOf } from "@/lib/node/system/errors";
 import { unsupportedPlatform } from "@/collectors/linux/architecture";
+import { messageOf } from "@/lib/node/system/errors";
 import type { Machine } from "./level";
 
 function without(reason: string): Machine {

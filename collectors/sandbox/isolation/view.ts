@@ -1,10 +1,10 @@
 import { readlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import type { RunContext } from "@/lib/policy/context";
-import { isWithin, outermostPaths, PathSet } from "@/lib/text/path-map";
 import { hasRawBytes } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
+import type { RunContext } from "@/lib/policy/context";
+import { isWithin, outermostPaths, PathSet } from "@/lib/text/path-map";
 import { isReal, pathsOf } from "../protection/exception-grants";
 import type { IsolationRequest } from "./level";
 

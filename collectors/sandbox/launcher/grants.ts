@@ -1,6 +1,6 @@
-import { PathSet } from "@/lib/text/path-map";
 import type { Grant } from "@/collectors/linux/landlock";
 import type { FolderEntry } from "@/collectors/linux/list-folder";
+import { PathSet } from "@/lib/text/path-map";
 import type { FileBoundary } from "./plan";
 
 /**

@@ -1,8 +1,6 @@
 // A process that confines itself and then becomes the job. Landlock, seccomp and capabilities are per
 // thread, so everything here, the exec too, happens on the one main thread.
 import { fstatSync, readFileSync, writeSync } from "node:fs";
-import { messageOf } from "@/lib/node/system/errors";
-import { EXIT } from "@/lib/node/system/exit-status";
 import { cString } from "@/collectors/linux/byte-strings";
 import { dropAllCapabilities, mayAdministerSystem } from "@/collectors/linux/capabilities";
 import {
@@ -14,11 +12,13 @@ import {
   SECCOMP_NEW_LISTENER,
   SECCOMP_WAIT_KILLABLE_RECV,
 } from "@/collectors/linux/constants";
+import { findProgram } from "@/collectors/linux/find-program";
 import { LandlockRuleset } from "@/collectors/linux/landlock";
 import { addressOf, must, stringArray, syscall, words } from "@/collectors/linux/libc";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { listProcNumbers } from "@/collectors/linux/proc/read";
-import { findProgram } from "@/collectors/linux/find-program";
+import { messageOf } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
 import { planGrants } from "./grants";
 import { LAUNCHER_DESCRIPTOR, type FileBoundary, type LaunchFailure, type LaunchPlan } from "./plan";
 

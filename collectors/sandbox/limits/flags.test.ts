@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { UserError } from "@/lib/node/system/errors";
-import { limitsIn, tightest } from "./cgroup";
 import { formatSize } from "@/lib/text/sizes";
+import { limitsIn, tightest } from "./cgroup";
 import { parseLimits } from "./flags";
 
 test.each([

@@ -1,17 +1,17 @@
-import { messageOf } from "@/lib/node/system/errors";
-import type { Referee } from "@/collectors/recorder/event-recorder";
 import { readMemory, readProportionalBytes } from "@/collectors/linux/proc/memory";
 import { readStat, type ProcessStat } from "@/collectors/linux/proc/stat";
 import { readProcessTree } from "@/collectors/linux/proc/tree";
-import { readCounter } from "./cgroup";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { messageOf } from "@/lib/node/system/errors";
 import { formatSize } from "@/lib/text/sizes";
+import { readCounter } from "./cgroup";
 import type { Limits } from "./flags";
 import type { Scope } from "./systemd";
 
 export const SAMPLE_MS = 100;
 
 export interface MonitoredJob {
-  referee: Referee;
+  recorder: EventRecorder;
   /** Empty until the launcher has become the job. */
   pids(): number[];
   stop(): void;
@@ -29,26 +29,26 @@ function memoryMessage(bytes: number): string {
 /** Records when the kernel holds the job to a limit. */
 export function scopeMonitor(scope: Scope, limits: Limits, job: MonitoredJob): Monitor {
   const { memoryBytes, cpuPercent, maxTasks } = limits;
-  const { referee } = job;
+  const { recorder } = job;
   let throttledAtStart: number | undefined;
 
   const checkMemory = (): boolean => {
     const counted = (name: string): boolean => readCounter(scope.sliceCgroup, "memory.events", name) > 0;
     // `oom_kill` alone also counts a kill because the whole machine ran short.
     if (!memoryBytes || !counted("oom") || !counted("oom_kill")) return false;
-    referee.limitReached("memory", memoryMessage(memoryBytes));
+    recorder.limitReached("memory", memoryMessage(memoryBytes));
     return true;
   };
   const checkOthers = (): void => {
     if (maxTasks && readCounter(scope.cgroup, "pids.events", "max") > 0) {
-      referee.limitReached("tasks", `The job reached its limit of ${maxTasks} processes and threads.`);
+      recorder.limitReached("tasks", `The job reached its limit of ${maxTasks} processes and threads.`);
     }
     if (!cpuPercent || job.pids().length === 0) return;
     const throttled = readCounter(scope.cgroup, "cpu.stat", "nr_throttled");
     // The launcher's throttling is not the job's, and the period that it ended in is counted late.
     throttledAtStart ??= throttled + 1;
     if (throttled > throttledAtStart) {
-      referee.limitReached("cpu", `The job was slowed to its CPU limit of ${cpuPercent}%.`);
+      recorder.limitReached("cpu", `The job was slowed to its CPU limit of ${cpuPercent}%.`);
     }
   };
 
@@ -63,7 +63,7 @@ export function scopeMonitor(scope: Scope, limits: Limits, job: MonitoredJob): M
       try {
         scope.remove();
       } catch (error) {
-        referee.degrade({
+        recorder.degrade({
           id: "scope_left",
           message: `The job's slice was left behind: ${messageOf(error)}.`,
         });
@@ -95,7 +95,7 @@ function usesMoreThan(limit: number, processes: ProcessStat[]): boolean {
 export function samplingMonitor(limits: Limits, hasGate: boolean, job: MonitoredJob): Monitor {
   const { memoryBytes, maxTasks } = limits;
   const stop = (id: string, message: string): void => {
-    job.referee.limitReached(id, message);
+    job.recorder.limitReached(id, message);
     job.stop();
   };
   return {

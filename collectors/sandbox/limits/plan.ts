@@ -1,12 +1,10 @@
-import type { Degradation } from "@/collectors/recorder/event-recorder";
-import type { Ending } from "@/collectors/linux/wait";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
+import type { Ending } from "@/collectors/linux/wait";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { inheritedLimits, LIMIT_NAMES, tightest } from "./cgroup";
 import type { Limits } from "./flags";
 import { SAMPLE_MS, samplingMonitor, scopeMonitor, startMonitors, type MonitoredJob } from "./monitors";
 import { Manager, NoManager, type Scope } from "./systemd";
-
-export { limitsCheck } from "@/collectors/cli/doctor/limits-check";
 
 /** Room in the cgroup for the launcher's threads and its wrappers, where the gate holds the exact count. */
 const LAUNCH_TASKS = 32;
@@ -31,7 +29,7 @@ interface Enforcement {
   held: Limits;
   allowsSwap: boolean;
   /** Why the other limits are not held. */
-  obstacle: string;
+  whyNot: string;
 }
 
 function askSystemd(limits: Limits, runId: string, hasGate: boolean): Enforcement {
@@ -45,10 +43,10 @@ function askSystemd(limits: Limits, runId: string, hasGate: boolean): Enforcemen
     const trial = manager.tryLimits(asked);
     const isHeld = (name: keyof Limits): boolean => (trial.limits[name] ?? Infinity) <= (asked[name] ?? 0);
 
-    const obstacle = `systemd's ${manager.kind} manager lacks the cgroup v2 controller for it`;
-    if (!LIMIT_NAMES.some((name) => limits[name] && isHeld(name))) return { ...nothing, obstacle };
+    const whyNot = `systemd's ${manager.kind} manager lacks the cgroup v2 controller for it`;
+    if (!LIMIT_NAMES.some((name) => limits[name] && isHeld(name))) return { ...nothing, whyNot };
     if (LIMIT_NAMES.some((name) => inherited[name] && !isHeld(name))) {
-      return { ...nothing, obstacle: "a scope would free the job from the limits of the unit that it is in" };
+      return { ...nothing, whyNot: "a scope would free the job from the limits of the unit that it is in" };
     }
     const held = tightest(limits, inherited);
     for (const name of LIMIT_NAMES) if (!isHeld(name)) held[name] = undefined;
@@ -57,23 +55,23 @@ function askSystemd(limits: Limits, runId: string, hasGate: boolean): Enforcemen
       environment: Object.entries(manager.environment).map(([name, value]) => `${name}=${value}`),
       held,
       allowsSwap: !trial.forbidsSwap && Number(fieldOf(readProcText("meminfo") ?? "", "SwapTotal")) > 0,
-      obstacle,
+      whyNot,
     };
   } catch (error) {
-    if (error instanceof NoManager) return { ...nothing, obstacle: error.message };
+    if (error instanceof NoManager) return { ...nothing, whyNot: error.message };
     throw error;
   }
 }
 
 export function describeGaps(
   limits: Limits,
-  { held, allowsSwap, obstacle }: Pick<Enforcement, "held" | "obstacle"> & Partial<Enforcement>,
+  { held, allowsSwap, whyNot }: Pick<Enforcement, "held" | "whyNot"> & Partial<Enforcement>,
   hasGate: boolean,
 ): Degradation[] {
   const sampled = `checked every ${SAMPLE_MS} ms, so the job can briefly exceed it`;
   const gaps: Degradation[] = [];
   if (limits.memoryBytes && !held.memoryBytes) {
-    gaps.push({ id: "memory_limit", message: `--memory is only ${sampled}: ${obstacle}.` });
+    gaps.push({ id: "memory_limit", message: `--memory is only ${sampled}: ${whyNot}.` });
   } else if (limits.memoryBytes && allowsSwap) {
     gaps.push({
       id: "swap_limit",
@@ -81,11 +79,11 @@ export function describeGaps(
     });
   }
   if (limits.cpuPercent && !held.cpuPercent) {
-    gaps.push({ id: "cpu_limit", message: `--cpu is not enforced: ${obstacle}.` });
+    gaps.push({ id: "cpu_limit", message: `--cpu is not enforced: ${whyNot}.` });
   }
   if (limits.maxTasks && !held.maxTasks) {
     const how = hasGate ? "enforced by the gate alone, with no cgroup behind it" : `only ${sampled}`;
-    gaps.push({ id: "task_limit", message: `--max-tasks is ${how}: ${obstacle}.` });
+    gaps.push({ id: "task_limit", message: `--max-tasks is ${how}: ${whyNot}.` });
   }
   return gaps;
 }

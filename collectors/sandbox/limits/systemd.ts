@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf } from "@/lib/node/system/errors";
 import { findProgram } from "@/collectors/linux/find-program";
+import { messageOf } from "@/lib/node/system/errors";
 import { CGROUP_ROOT, limitsIn } from "./cgroup";
 import type { Limits } from "./flags";
 

@@ -2,8 +2,8 @@ import type { RemoteInfo } from "node:dgram";
 import type { Socket } from "node:net";
 import { hostname } from "node:os";
 import { setTimeout as pause } from "node:timers/promises";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { messageOf } from "@/lib/node/system/errors";
-import type { Referee } from "@/collectors/recorder/event-recorder";
 import { Claims, type Claim } from "./claims";
 import type { Proxy } from "./proxy/proxy";
 import type { Resolver } from "./resolver/resolver";
@@ -13,7 +13,7 @@ const FLUSH_INTERVAL_MS = 250;
 const DRAIN = { stepMs: 25, stalledMs: 2000, longestMs: 60_000 };
 
 export interface NetworkHooks {
-  referee: Referee;
+  recorder: EventRecorder;
   /** Called before the job learns of these addresses. */
   onNames(host: string, addresses: string[]): void;
 }
@@ -65,7 +65,7 @@ export class NetworkService {
   claim(claim: Claim): void {
     if (this.closed) return;
     this.claims.add(claim);
-    this.flusher ??= setInterval(() => this.hooks?.referee.flushDue(), FLUSH_INTERVAL_MS).unref();
+    this.flusher ??= setInterval(() => this.hooks?.recorder.flushDue(), FLUSH_INTERVAL_MS).unref();
   }
 
   /** Once the job has gone: judges what it last asked for, and passes on what it last sent, as the kernel would. */
@@ -80,11 +80,11 @@ export class NetworkService {
       const bytes = unfinished.reduce((sum, socket) => sum + socket.bytesRead, this.acceptedCount);
       if (bytes !== progress.bytes) Object.assign(progress, { at: performance.now(), bytes });
       else if (unfinished.length === 0) return;
-      if (this.hooks?.referee.cause) return;
+      if (this.hooks?.recorder.cause) return;
     } while (performance.now() < Math.min(progress.at + DRAIN.stalledMs, began + DRAIN.longestMs));
     if (!unfinished.some((socket) => socket.readableLength > 0)) return;
     const message = "The job ended with data that its server had not taken, and that data was dropped.";
-    this.hooks?.referee.degrade({ id: "upload_cut_short", message });
+    this.hooks?.recorder.degrade({ id: "upload_cut_short", message });
   }
 
   /** Ends all connections and records their bytes. Nothing is recorded after it returns. */
@@ -96,7 +96,7 @@ export class NetworkService {
     this.resolver?.close();
     for (const socket of this.sockets) socket.destroy();
     for (const listener of this.listeners.all) listener.close();
-    this.hooks?.referee.flushAll();
+    this.hooks?.recorder.flushAll();
   }
 
   private async accept(socket: Socket, service: Claim["service"]): Promise<void> {
@@ -108,7 +108,7 @@ export class NetworkService {
     if (!claim || !hooks || socket.destroyed) return void socket.destroy();
     if (this.claimedSockets >= MAX_CONNECTIONS) {
       const message = `The job may have ${MAX_CONNECTIONS} connections through the proxy at a time.`;
-      hooks.referee.limitReached("network_connections", message);
+      hooks.recorder.limitReached("network_connections", message);
       return void socket.destroy();
     }
     this.claimedSockets++;
@@ -126,9 +126,9 @@ export class NetworkService {
     if (reply && !this.closed) this.listeners.datagrams.send(reply, port, address, () => undefined);
   }
 
-  private async loadProxy({ referee }: NetworkHooks): Promise<Proxy | undefined> {
+  private async loadProxy({ recorder }: NetworkHooks): Promise<Proxy | undefined> {
     const { Proxy } = await import("./proxy/proxy");
-    return this.closed ? undefined : (this.proxy ??= new Proxy(referee));
+    return this.closed ? undefined : (this.proxy ??= new Proxy(recorder));
   }
 
   private async loadResolver(hooks: NetworkHooks): Promise<Resolver | undefined> {
@@ -139,6 +139,6 @@ export class NetworkService {
   private reportFailure(error: unknown): void {
     if (this.closed) return;
     const message = `The proxy or the resolver dropped a request: ${messageOf(error)}.`;
-    this.hooks?.referee.degrade({ id: "network_service", message });
+    this.hooks?.recorder.degrade({ id: "network_service", message });
   }
 }

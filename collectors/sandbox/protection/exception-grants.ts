@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
-import { DEVICE_FOLDER, type FileZones, type Zone } from "@/lib/policy/file-zones";
-import { isWithin, PathSet } from "@/lib/text/path-map";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import type { Degradation } from "@/collectors/recorder/event-recorder";
+import { DEVICE_FOLDER, type FileZones, type Zone } from "@/lib/policy/file-zones";
+import { isWithin, PathSet } from "@/lib/text/path-map";
 
 /** Never granted for the sake of a file that is missing in them. */
 export const KERNEL_FOLDERS = [DEVICE_FOLDER, "/proc", "/sys"];

@@ -1,6 +1,6 @@
-import { componentsOf } from "@/lib/text/path-map";
-import { PACKAGE_FOLDERS, type ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { listFolder } from "@/collectors/linux/list-folder";
+import { PACKAGE_FOLDERS, type ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { componentsOf } from "@/lib/text/path-map";
 
 /** Keeps the search of a huge folder from holding up the job. It goes level by level, so the top is covered. */
 export const MAX_FOLDERS_SEARCHED = 10_000;

@@ -1,18 +1,18 @@
 import { createHash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { WRITE_GRANT_RULES, type FileZones } from "@/lib/policy/file-zones";
-import { judgeGitSetting } from "@/lib/policy/git-settings";
-import { outermostPaths, PathSet } from "@/lib/text/path-map";
-import { nestedGitFolder, ProtectedPatterns } from "@/lib/policy/protected-paths";
-import { parseGitConfig } from "../git/config-file";
-import { pathsOf } from "./exception-grants";
 import { encodeBytes } from "@/collectors/linux/byte-strings";
-import { readSmallFile } from "@/collectors/linux/small-file";
-import { findProtected, type ProtectedSearch } from "./find-protected";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { inodeIfNew, linkStatus, type RunOrigin } from "@/collectors/linux/origin";
 import { findSecondNames, realPath } from "@/collectors/linux/second-names";
+import { readSmallFile } from "@/collectors/linux/small-file";
+import { WRITE_GRANT_RULES, type FileZones } from "@/lib/policy/file-zones";
+import { judgeGitSetting } from "@/lib/policy/git-settings";
+import { nestedGitFolder, ProtectedPatterns } from "@/lib/policy/protected-paths";
+import { outermostPaths, PathSet } from "@/lib/text/path-map";
+import { parseGitConfig } from "../git/config-file";
+import { pathsOf } from "./exception-grants";
+import { findProtected, type ProtectedSearch } from "./find-protected";
 
 const MAX_HASHED_BYTES = 1 << 20;
 const MAX_FOLDERS_NEAR = 200;

@@ -1,11 +1,11 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import type { EntryScript } from "@/lib/events/types";
-import type { Evaluator } from "@/lib/policy/engine/evaluator";
-import { sanitiseText } from "@/collectors/recorder/sanitise";
 import { encodeBytes } from "@/collectors/linux/byte-strings";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { sanitiseText } from "@/collectors/recorder/sanitise";
+import type { EntryScript } from "@/lib/events/types";
+import type { Evaluator } from "@/lib/policy/engine/evaluator";
 
 const MAX_SCRIPT_LENGTH = 64 * 1024;
 /** Read beyond the cap, so that a secret which straddles it is still recognised. */

@@ -1,9 +1,9 @@
-import type { FoundPath, RunContext } from "@/lib/policy/context";
-import { PathMap, componentsOf, PathSet } from "@/lib/text/path-map";
-import type { ReadGroup } from "@/lib/policy/read-groups";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { linksOnTheWay, realPath } from "@/collectors/linux/second-names";
+import type { FoundPath, RunContext } from "@/lib/policy/context";
+import type { ReadGroup } from "@/lib/policy/read-groups";
+import { PathMap, componentsOf, PathSet } from "@/lib/text/path-map";
 import type { JobPlaces } from "./job-places";
 import { isTooWide } from "./too-wide";
 

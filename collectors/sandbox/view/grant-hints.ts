@@ -1,18 +1,16 @@
 import { basename, dirname, resolve } from "node:path";
+import { realPath } from "@/collectors/linux/second-names";
+import type { UnlistedPaths } from "@/collectors/recorder/unlisted-paths";
 import { withTilde } from "@/lib/events/describe";
-import { isAtLeast, type AuditEvent } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
-import { ROOT_ONLY_RULE, UNLISTED_READ_RULE, UNLISTED_WRITE_RULE } from "@/lib/policy/engine/file-rules";
+import { isUpwardSearch } from "@/lib/policy/engine/probes";
 import { looksRandom } from "@/lib/policy/exceptions/generated-names";
 import { isWithin, outermostPaths } from "@/lib/text/path-map";
-import { isUpwardSearch } from "@/lib/policy/engine/probes";
 import { visible } from "@/lib/text/visible";
-import { realPath } from "@/collectors/linux/second-names";
 import { scriptOf } from "./entry-script";
 import { isTooWide } from "./too-wide";
 import { unseenArguments } from "./unseen-files";
 
-const MAX_REMEMBERED = 500;
 const MAX_NAMED = 5;
 /** This many denied entries of one folder are asked for as the folder. */
 const ENOUGH = 3;
@@ -20,24 +18,6 @@ const ENOUGH = 3;
 const forShell = (path: string): string =>
   /^[\w./~+@:,=-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
 const forYaml = (path: string): string => (/^[\w./~+-]{2,}$/.test(path) ? path : JSON.stringify(path));
-
-/** What was denied only because nothing allowed it. */
-export class UnlistedPaths {
-  readonly denied = { read: new Set<string>(), write: new Set<string>() };
-  /** Programs look at these unasked, and mostly do without. */
-  readonly probed = { read: new Set<string>(), list: new Set<string>() };
-
-  add({ rule, path_or_addr: path, severity, raw_detail }: AuditEvent): void {
-    const isRead = rule === UNLISTED_READ_RULE || rule === ROOT_ONLY_RULE;
-    // No flag is offered for what the policy rates as serious, nor for the kernel's settings.
-    if (isAtLeast(severity, "high") || /^\/(proc|sys)\//.test(path)) return;
-    let paths: Set<string> | undefined;
-    if (severity === "medium")
-      paths = isRead ? this.denied.read : rule === UNLISTED_WRITE_RULE ? this.denied.write : undefined;
-    else if (isRead) paths = raw_detail?.op === "list" ? this.probed.list : this.probed.read;
-    if (paths && paths.size < MAX_REMEMBERED) paths.add(path);
-  }
-}
 
 function grantHint(access: "read" | "write", denied: string[], { home, scratch }: RunContext): string[] {
   const counts = new Map<string, number>();

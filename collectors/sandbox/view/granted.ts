@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import type { RunContext } from "@/lib/policy/context";
-import { UserError } from "@/lib/node/system/errors";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { UserError } from "@/lib/node/system/errors";
+import type { RunContext } from "@/lib/policy/context";
 import type { JobPlaces } from "./job-places";
 
 export interface GrantFlags {

@@ -1,19 +1,9 @@
 import { fstatSync } from "node:fs";
 import { availableParallelism, homedir, networkInterfaces } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { normalAddress } from "@/lib/policy/addresses";
-import { expandPath, realPathsOf, type RunContext } from "@/lib/policy/context";
-import { exceptedPaths } from "@/lib/policy/engine/exception-rules";
-import { namedPaths } from "@/lib/policy/named-paths";
-import { isWithin, PathSet } from "@/lib/text/path-map";
-import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
-import { isAnchored } from "@/lib/policy/protected-paths";
-import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
-import type { Policy } from "@/lib/policy/resolve";
-import { UserError } from "@/lib/node/system/errors";
 import { collectorFolders, privateFolderParents } from "@/collectors/delivery/hidden-folders";
-import { readOpenFile } from "@/collectors/linux/proc/open-files";
 import { linkStatus } from "@/collectors/linux/origin";
+import { readOpenFile } from "@/collectors/linux/proc/open-files";
 import {
   findSecondNames,
   isLedOutOf,
@@ -21,12 +11,21 @@ import {
   realPath,
   realPathIfThere,
 } from "@/collectors/linux/second-names";
+import { UserError } from "@/lib/node/system/errors";
+import { whyNoFolder } from "@/lib/node/system/why-no-folder";
+import { normalAddress } from "@/lib/policy/addresses";
+import { expandPath, realPathsOf, type RunContext, exceptedPaths } from "@/lib/policy/context";
+import { namedPaths } from "@/lib/policy/named-paths";
+import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
+import { isAnchored } from "@/lib/policy/protected-paths";
+import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
+import type { Policy } from "@/lib/policy/resolve";
+import { isWithin, PathSet } from "@/lib/text/path-map";
 import { grantedPaths, type GrantFlags } from "./granted";
 import { JobPlaces } from "./job-places";
 import { PatternSearch } from "./pattern-search";
 import { findReadGroups, type JobNeeds } from "./read-groups";
 import { isTooWide } from "./too-wide";
-import { whyNoFolder } from "@/lib/node/system/why-no-folder";
 
 export function realHome(): string {
   return realPath(resolve(homedir()));
@@ -99,7 +98,7 @@ function exceptionLinks(
   return Object.fromEntries(trusted.map((path) => [path, realPath(path)]));
 }
 
-export interface Surroundings {
+export interface HostFacts {
   context: RunContext;
   /** Blocked files that have a second name, by device and inode. */
   hardLinks: Record<string, string>;
@@ -111,7 +110,7 @@ export function followPolicyPaths(
   policy: Policy,
   context: RunContext,
   places?: JobPlaces,
-): Surroundings["hardLinks"] {
+): HostFacts["hardLinks"] {
   const expand = (paths: readonly string[]): Set<string> =>
     new Set(paths.map((path) => expandPath(splitPattern(path).base, context)));
   const writable = expand([...policy.fs_writes.allowed_prefixes, context.temporaryFolder ?? []].flat());
@@ -179,7 +178,7 @@ export interface SurveyRequest
 }
 
 /** Looks up on this machine the facts that the pure evaluator needs. */
-export function survey(policy: Policy, request: SurveyRequest): Surroundings {
+export function survey(policy: Policy, request: SurveyRequest): HostFacts {
   const { consoleUrl, job, read, write, home = realHome(), ...folders } = request;
   const places = new JobPlaces(home);
   const context: RunContext = {

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from "node:path";
-import type { ReadGroup } from "@/lib/policy/read-groups";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import type { ReadGroup } from "@/lib/policy/read-groups";
 import type { Findings } from "./findings";
 
 /** Of an installation, the parts that hold code. Its top level and its `etc` are where logins are kept. */

@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { RunContext } from "@/lib/policy/context";
-import { fileZones, WRITE_GRANT_RULES } from "@/lib/policy/file-zones";
-import { isWithin } from "@/lib/text/path-map";
-import type { Policy } from "@/lib/policy/resolve";
-import { ownFolders } from "@/lib/node/system/folders";
 import { fsPath } from "@/collectors/linux/byte-strings";
 import { linkStatus } from "@/collectors/linux/origin";
 import { linksOnTheWay, realPath } from "@/collectors/linux/second-names";
+import { ownFolders } from "@/lib/node/system/folders";
+import type { RunContext } from "@/lib/policy/context";
+import { fileZones, WRITE_GRANT_RULES } from "@/lib/policy/file-zones";
+import type { Policy } from "@/lib/policy/resolve";
+import { isWithin } from "@/lib/text/path-map";
 
 /** Tells a folder from a later one of the same name, as when a project is cloned afresh. Empty for a file. */
 function identityOf(path: string): string {

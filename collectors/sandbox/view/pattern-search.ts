@@ -1,6 +1,6 @@
-import { advance, isPattern, startOf, type Progress } from "@/lib/policy/path-pattern";
 import { listFolder, type FolderEntry } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
+import { advance, isPattern, startOf, type Progress } from "@/lib/policy/path-pattern";
 
 /** These keep a pattern over a huge folder from holding up the job. The search goes level by level. */
 export const MAX_PATTERN_FOLDERS = 10_000;

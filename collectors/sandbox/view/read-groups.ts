@@ -1,11 +1,11 @@
 import { dirname, join } from "node:path";
-import { realPathsOf, type RunContext } from "@/lib/policy/context";
-import { isWithin } from "@/lib/text/path-map";
-import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
-import type { Policy } from "@/lib/policy/resolve";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { realPathsOf, type RunContext } from "@/lib/policy/context";
+import { GROUP_EXCEPTIONS, GROUP_PATHS } from "@/lib/policy/read-groups";
+import type { Policy } from "@/lib/policy/resolve";
+import { isWithin } from "@/lib/text/path-map";
 import { isClosedToOthers } from "./closed-to-others";
 import { Findings } from "./findings";
 import type { JobPlaces } from "./job-places";

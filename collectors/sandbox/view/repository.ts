@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from "node:path";
-import { parseGitConfig } from "../git/config-file";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
+import { parseGitConfig } from "../git/config-file";
 import type { Findings } from "./findings";
 import type { JobPlaces } from "./job-places";
 

@@ -1,7 +1,7 @@
 import { basename, isAbsolute, relative, resolve } from "node:path";
-import { isWithin } from "@/lib/text/path-map";
 import { findProgram } from "@/collectors/linux/find-program";
 import { realPath } from "@/collectors/linux/second-names";
+import { isWithin } from "@/lib/text/path-map";
 import { scriptOf } from "./entry-script";
 
 /** A path's shortest name from the job's folder: relative within it, and absolute outside. */

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
-import { isWithin } from "@/lib/text/path-map";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
+import { isWithin } from "@/lib/text/path-map";
 import type { Findings } from "./findings";
 import { Installations, isBin, isProgram } from "./installations";
 import { FILE_VARIABLES, LIBRARY_VARIABLES, MANAGER_VARIABLES, ROOT_VARIABLES } from "./tool-variables";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
+import { linkStatus } from "@/collectors/linux/origin";
+import { realPath } from "@/collectors/linux/second-names";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { Observation } from "@/lib/events/types";
 import { isPrivateTemporary, type RunContext } from "@/lib/policy/context";
 import { MISSING_RULE } from "@/lib/policy/engine/file-rules";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import { linkStatus } from "@/collectors/linux/origin";
-import { realPath } from "@/collectors/linux/second-names";
 
 /** An image has its own of these, and what it lacks there is not the host's to give. */
 const IMAGES_OWN = /^\/(etc|run|usr|var|opt|root)\//;
@@ -13,12 +13,14 @@ const IMAGES_OWN = /^\/(etc|run|usr|var|opt|root)\//;
 function meantBy(
   { path_or_addr: path, rule }: Observation,
   context: RunContext,
-  isEnclosed: boolean,
+  isInContainer: boolean,
 ): string | undefined {
   const { jobHome, home } = context;
   if (jobHome && path.startsWith(`${jobHome}/`)) return home + path.slice(jobHome.length);
   if (isPrivateTemporary(path, context)) return path;
-  return isEnclosed && (context.hasImage ? !IMAGES_OWN.test(path) : rule === MISSING_RULE) ? path : undefined;
+  return isInContainer && (context.hasImage ? !IMAGES_OWN.test(path) : rule === MISSING_RULE)
+    ? path
+    : undefined;
 }
 
 /**
@@ -27,14 +29,14 @@ function meantBy(
  */
 export function recordUnseenFiles(
   events: readonly Observation[],
-  referee: Referee,
-  isEnclosed: boolean,
+  recorder: EventRecorder,
+  isInContainer: boolean,
 ): void {
-  const { evaluator } = referee;
+  const { evaluator } = recorder;
   for (const event of events) {
     const { kind, allowed, pid, raw_detail } = event;
     if (kind !== "fs_read" || !allowed || raw_detail?.exists !== false) continue;
-    const meant = meantBy(event, evaluator.context, isEnclosed);
+    const meant = meantBy(event, evaluator.context, isInContainer);
     if (meant === undefined || !linkStatus(meant)?.isFile()) continue;
     const path = realPath(meant);
     const attempt = {
@@ -45,12 +47,12 @@ export function recordUnseenFiles(
       isHosts: true,
       program: raw_detail.program,
     } as const;
-    const verdict = evaluator.judge(attempt);
+    const decision = evaluator.judge(attempt);
     // Tools look for their settings unasked, and the job is meant to start without those. A key is another matter.
     const isSetting = meant.startsWith(`${evaluator.context.home}/.`);
-    if (isSetting ? verdict.ratedBy === undefined : verdict.allowed) continue;
+    if (isSetting ? decision.ratedBy === undefined : decision.allowed) continue;
     const detail = { ...raw_detail, exists: true, unseen: true, requested: event.path_or_addr };
-    referee.rule({ kind, target: path, pid, detail }, verdict);
+    recorder.record({ kind, target: path, pid, detail }, decision);
   }
 }
 

@@ -1,6 +1,6 @@
+import { policyWarnings } from "@/lib/policy/lint/warnings";
 import { PolicyError, type PolicyIssue } from "@/lib/policy/parse/error";
 import { parseSavedText } from "@/lib/policy/parse/saved-text";
-import { policyWarnings } from "@/lib/policy/lint/warnings";
 import { plainText } from "./line-endings";
 import { CLASH_MARKER } from "./merge-drafts";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { log } from "./log";
 import { startBackgroundWork } from "./job-runner";
+import { log } from "./log";
 
 test("a failing job is logged, runs again with its clock reset, and holds up no other", async () => {
   const warn = vi.spyOn(log, "warn").mockImplementation(() => undefined);

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BodyBudget } from "../http/body-budget";
 import { measureJson } from "../http/json-shape";
-import { LIMITS } from "./limits";
 import { RateLimiter } from "../http/rate-limit";
+import { LIMITS } from "./limits";
 
 test("200 collectors on one token, each posting five batches a second in step, never wait", () => {
   const limiter = new RateLimiter();

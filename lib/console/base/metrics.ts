@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import { ATTEMPT_RESULTS } from "@/db/schema/values";
 import { perProcess } from "./per-process";
-import { ATTEMPT_RESULTS } from "@/lib/console/webhooks/delivery";
 
 /** No label takes its value from a request's text, so the number of series is bounded. */
 export interface Metrics {

@@ -1,5 +1,5 @@
-import type { Actor } from "./roles";
 import { perProcess } from "./per-process";
+import type { Actor } from "./roles";
 
 /** The listener sets this on every request and its reply, over whatever the client sent. */
 export const REQUEST_ID_HEADER = "x-request-id";

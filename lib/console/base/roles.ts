@@ -1,7 +1,5 @@
+import type { Role } from "@/db/schema/values";
 import { AppError } from "./errors";
-
-export const ROLES = ["admin", "reviewer", "reader", "collector"] as const;
-export type Role = (typeof ROLES)[number];
 
 export interface Actor {
   kind: "user" | "token" | "system";

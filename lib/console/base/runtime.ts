@@ -1,10 +1,10 @@
+import type { Socket } from "node:net";
 import type { Pool } from "pg";
 import { databaseOn, type Database } from "@/db/client";
-import type { Actor } from "./roles";
-import { AppError } from "./errors";
-import type { SealKeys } from "./seal-keys";
 import type { DatabaseDisk } from "./disk";
-import type { Outlet } from "../webhooks/attempt";
+import { AppError } from "./errors";
+import type { Actor } from "./roles";
+import type { SealKeys } from "./seal-keys";
 
 export interface OidcSettings {
   /** What the sign-in button calls the provider. */
@@ -48,4 +48,20 @@ export const databaseDisk = (): DatabaseDisk | undefined => shared.sandboxAuditR
 
 export function database(): Database {
   return databaseOn(runtime().pool);
+}
+
+/** Opens a connection that is ready for HTTP, or fails with the cause. The signal also ends the open connection. */
+export type Connect = (destination: Destination, signal: AbortSignal) => Promise<Socket>;
+
+/** What sending needs of the console that hosts it. */
+export interface Outlet {
+  /** Where links lead. */
+  origin: string;
+  connect: Connect;
+  timeoutMs?: number;
+}
+
+export interface Destination {
+  url: URL;
+  allowInternal: boolean;
 }

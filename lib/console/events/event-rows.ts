@@ -10,9 +10,9 @@ import {
   type SQL,
   type SQLWrapper,
 } from "drizzle-orm";
+import { detailOf } from "@/db/packed-detail";
 import { events, hashOf, type rollups, runs } from "@/db/schema";
 import type { EventFilters } from "@/lib/events/filters";
-import { detailOf } from "@/db/packed-detail";
 import type { StoredEvent } from "@/lib/events/stored";
 
 export function toStoredEvent(row: typeof events.$inferSelect): StoredEvent {

@@ -2,13 +2,13 @@ import { and, asc, between, eq, gte, isNull, lte, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Database } from "@/db/client";
 import { batches, events, feedHead } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
 import { pageFields } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
 import { storedEventSchema } from "@/lib/events/stored";
-import { decodeCursor, encodeCursor } from "@/lib/console/base/paging";
+import type { Context } from "../base/context";
+import { AppError, parse } from "../base/errors";
+import { decodeCursor, encodeCursor } from "../base/paging";
+import { requireRole } from "../base/roles";
 import { matchingEvents, toStoredEvent } from "./event-rows";
 
 export const feedQuerySchema = eventFiltersSchema.extend({

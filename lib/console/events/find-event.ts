@@ -1,8 +1,8 @@
 import { and, eq } from "drizzle-orm";
 import { events, runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
 import type { StoredEvent } from "@/lib/events/stored";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
 import { toStoredEvent } from "./event-rows";
 
 export async function findEvent(ctx: Context, runId: string, seq: number): Promise<StoredEvent | undefined> {

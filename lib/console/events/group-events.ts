@@ -1,11 +1,11 @@
 import { sql, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { pageFields } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
 import { EVENT_KINDS, GROUPINGS, MAX_EVENTS_COUNTED, SEVERITIES } from "@/lib/events/types";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { requireRole } from "../base/roles";
 import { fromNewestEvents, inMilliseconds } from "./sources";
 
 export const groupQuerySchema = eventFiltersSchema.extend({ by: z.enum(GROUPINGS), limit: pageFields.limit });

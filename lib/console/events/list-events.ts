@@ -1,13 +1,13 @@
 import { desc, getTableColumns, sql, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { events } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { instantSchema } from "@/lib/events/fields";
 import { eventQuerySchema, type EventQuery } from "@/lib/events/filters";
 import { storedEventSchema } from "@/lib/events/stored";
-import { cutPage, decodeCursor } from "@/lib/console/base/paging";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { cutPage, decodeCursor } from "../base/paging";
+import { requireRole } from "../base/roles";
 import { toStoredEvent } from "./event-rows";
 import { newestEvents } from "./newest";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { eventFiltersSchema } from "@/lib/events/filters";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { requireRole } from "../base/roles";
 import { barSchema, histogram } from "./histogram";
 import { summaryOf, summarySchema } from "./summarise";
 import { type Tally, tally } from "./tally";

@@ -2,11 +2,11 @@ import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { analyses } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { summaryQuerySchema, type SummaryQuery } from "@/lib/events/filters";
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { requireRole } from "../base/roles";
 import { type Cell, tally, zeros } from "./tally";
 
 export const summarySchema = z.object({

@@ -1,5 +1,5 @@
-import { perProcess } from "@/lib/console/base/per-process";
 import { LIMITS } from "../base/limits";
+import { perProcess } from "../base/per-process";
 
 /** One request's part of the budget. */
 export interface Share {

@@ -1,9 +1,9 @@
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { AppError } from "@/lib/console/base/errors";
+import { AppError } from "../base/errors";
+import { LIMITS } from "../base/limits";
 import type { Share } from "./body-budget";
 import { measureJson } from "./json-shape";
-import { LIMITS } from "../base/limits";
 
 /** A heartbeat or a verdict never waits for room. Its connection costs about as much. */
 const FREE_BYTES = 2 ** 16;

@@ -1,4 +1,4 @@
-import { log } from "@/lib/console/base/log";
+import { log } from "../base/log";
 
 export const JSON_LINES = "application/jsonl";
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { AppError, parse } from "@/lib/console/base/errors";
+import { AppError, parse } from "../base/errors";
 
 /** A misspelt filter is refused, since ignoring it would quietly widen the answer. An empty value counts as absent. */
 export function readQuery<Schema extends z.ZodObject>(request: Request, schema: Schema): z.output<Schema> {

@@ -1,12 +1,12 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { isOutage, isOutOfSpace } from "@/db/failures";
-import { AppError, type ErrorCode } from "@/lib/console/base/errors";
-import { log } from "@/lib/console/base/log";
 import { PolicyError } from "@/lib/policy/parse/error";
-import { databaseDisk } from "@/lib/console/base/runtime";
-import { DISK_IS_FULL } from "@/lib/console/base/disk";
+import { DISK_IS_FULL } from "../base/disk";
+import { AppError, type ErrorCode } from "../base/errors";
+import { log } from "../base/log";
 import { noteRequest } from "../base/request-notes";
+import { databaseDisk } from "../base/runtime";
 
 const STATUS: Record<ErrorCode | "internal", number> = {
   bad_request: 400,

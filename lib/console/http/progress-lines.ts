@@ -1,4 +1,4 @@
-import { log } from "@/lib/console/base/log";
+import { log } from "../base/log";
 import { problemFor } from "./problem";
 
 export const PROGRESS_LINES = "application/jsonl";

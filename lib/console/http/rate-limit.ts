@@ -1,7 +1,7 @@
-import type { Actor } from "@/lib/console/base/roles";
-import { AppError } from "@/lib/console/base/errors";
-import { perProcess } from "@/lib/console/base/per-process";
+import { AppError } from "../base/errors";
 import { LIMITS } from "../base/limits";
+import { perProcess } from "../base/per-process";
+import type { Actor } from "../base/roles";
 
 const MAX_CALLERS = 50_000;
 const PERSON_SHARE = 0.1;

@@ -1,4 +1,4 @@
-import { AppError } from "@/lib/console/base/errors";
+import { AppError } from "../base/errors";
 
 export const CROSS_SITE = "A request from another site cannot change anything here.";
 

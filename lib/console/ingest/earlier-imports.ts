@@ -1,9 +1,9 @@
 import { sql, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
 import { IMPORT_LABELS, type EarlierImport } from "@/lib/events/imported";
-import { IS_IMPORTED } from "@/lib/console/runs/imported";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import { IS_IMPORTED } from "../runs/imported";
 
 const MAX_IMPORTS = 1000;
 

@@ -1,7 +1,7 @@
 import { and, eq, inArray } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, runs } from "@/db/schema";
-import { AppError } from "@/lib/console/base/errors";
+import { AppError } from "../base/errors";
 import type { IncomingEvent, IncomingRun } from "./batch";
 import { SENDER_IS_REVOKED } from "./save-run";
 

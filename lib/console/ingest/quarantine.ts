@@ -2,17 +2,17 @@ import { randomUUID } from "node:crypto";
 import { and, desc, eq, or, sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, reviews, runs } from "@/db/schema";
-import { recordAction, type ActionName } from "@/lib/console/base/record-action";
-import { refreshAnalysisStatus } from "@/lib/console/runs/analyses/refresh-status";
-import { toStoredEvent } from "@/lib/console/events/event-rows";
-import type { Actor } from "@/lib/console/base/roles";
 import type { StoredEvent } from "@/lib/events/stored";
 import { isAtLeast, type AnalysisStatus } from "@/lib/events/types";
-import { causeKeyOf } from "@/lib/console/reviews/cause-key";
-import type { ReviewRow } from "@/lib/console/records/review";
-import { readReview, updateReview } from "@/lib/console/records/review-rows";
-import type { RunRow } from "@/lib/console/records/run";
-import { announceQuarantine } from "@/lib/console/webhooks/announce";
+import { recordAction, type ActionName } from "../base/record-action";
+import type { Actor } from "../base/roles";
+import { toStoredEvent } from "../events/event-rows";
+import type { ReviewRow } from "../records/review";
+import { readReview, updateReview } from "../records/review-rows";
+import type { RunRow } from "../records/run";
+import { causeKeyOf } from "../reviews/cause-key";
+import { refreshAnalysisStatus } from "../runs/analyses/refresh-status";
+import { announceQuarantine } from "../webhooks/announce";
 import type { IncomingEvent } from "./batch";
 
 /** What one batch has against its run. */

@@ -1,10 +1,10 @@
 import { sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { IMPORT_LABELS, isImported } from "@/lib/events/imported";
-import { deleteEvents } from "@/lib/console/operations/retention/delete-events";
-import { beginRemovals, finishRemovals } from "@/lib/console/operations/retention/removals";
-import { IS_IMPORTED } from "@/lib/console/runs/imported";
-import type { RunRow } from "@/lib/console/records/run";
+import { deleteEvents } from "../operations/retention/delete-events";
+import { beginRemovals, finishRemovals } from "../operations/retention/removals";
+import type { RunRow } from "../records/run";
+import { IS_IMPORTED } from "../runs/imported";
 
 /** Retention's sweep deletes the rest of a larger dry run, so that the sender need not wait. */
 const MAX_DELETED_AT_ONCE = 100_000;

@@ -3,10 +3,10 @@ import { and, eq, getTableColumns, isNotNull, ne, sql, type SQL } from "drizzle-
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { apiTokens, policyTexts, runCaptures, runs } from "@/db/schema";
-import type { Actor } from "@/lib/console/base/roles";
-import { AppError } from "@/lib/console/base/errors";
-import { IS_IMPORTED } from "@/lib/console/runs/imported";
-import type { RunRow } from "@/lib/console/records/run";
+import { AppError } from "../base/errors";
+import type { Actor } from "../base/roles";
+import type { RunRow } from "../records/run";
+import { IS_IMPORTED } from "../runs/imported";
 import type { IncomingRun } from "./batch";
 
 /** Any batch may supply these. The first value stays, so a run's record cannot be rewritten later. */

@@ -1,11 +1,11 @@
 import { sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
-import { digestOf } from "@/db/schema";
-import { ROLLUP_WIDTHS_SECONDS } from "@/lib/console/events/spans";
 import { packDetail } from "@/db/packed-detail";
+import { digestOf } from "@/db/schema";
 import { SEVERITIES } from "@/lib/events/types";
-import { eventsOf } from "@/lib/console/runs/event-sql";
-import type { RunRow } from "@/lib/console/records/run";
+import { ROLLUP_WIDTHS_SECONDS } from "../events/spans";
+import type { RunRow } from "../records/run";
+import { eventsOf } from "../runs/event-sql";
 import type { IncomingEvent } from "./batch";
 import { detailJson } from "./detail";
 

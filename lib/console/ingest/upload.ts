@@ -1,7 +1,4 @@
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
 import { analysisIdSchema, textSchema } from "@/lib/events/fields";
 import {
   IMPORT_FORMATS,
@@ -10,18 +7,21 @@ import {
   type ImportResult,
 } from "@/lib/events/imported";
 import { ANALYSIS_STATUSES, SEVERITIES } from "@/lib/events/types";
-import { activeExceptions } from "@/lib/console/records/active-exceptions";
 import { UnreadableFile } from "@/lib/node/log-formats/error";
-import type { ImportTerms } from "@/lib/node/log-formats/run-record";
+import type { ImportConfig } from "@/lib/node/log-formats/run-record";
 import { stageFile, type StagedFile } from "@/lib/node/log-formats/stage";
 import { storeFile, type SendBatch } from "@/lib/node/log-formats/store";
-import { countEvents } from "@/lib/console/base/count-events";
-import { perProcess } from "@/lib/console/base/per-process";
-import { getPolicy } from "@/lib/console/policies/get";
 import { parsePolicy } from "@/lib/policy/parse/parse";
 import { normalPath } from "@/lib/policy/recorded/recorded";
 import { resolvePolicy } from "@/lib/policy/resolve";
-import type { SealKeys } from "@/lib/console/base/seal-keys";
+import type { Context } from "../base/context";
+import { countEvents } from "../base/count-events";
+import { AppError } from "../base/errors";
+import { perProcess } from "../base/per-process";
+import { requireRole } from "../base/roles";
+import type { SealKeys } from "../base/seal-keys";
+import { getPolicy } from "../policies/get";
+import { activeExceptions } from "../records/active-exceptions";
 import { listEarlierImports } from "./earlier-imports";
 import { storeBatch } from "./ingest";
 
@@ -87,7 +87,7 @@ export async function receiveUpload(
       RETRY_AFTER_SECONDS,
     );
   uploads.open++;
-  const { file, terms } = await stage(ctx, query, bytes).catch((error: unknown) => {
+  const { file, importConfig } = await stage(ctx, query, bytes).catch((error: unknown) => {
     uploads.open--;
     throw error instanceof UnreadableFile ? new AppError("invalid", error.message) : error;
   });
@@ -95,7 +95,7 @@ export async function receiveUpload(
   const send: SendBatch = async (run, events) =>
     countEvents(await storeBatch(ctx, { run, events }, sealKeys));
   return (onProgress) =>
-    storeFile(file, terms, send, onProgress).finally(() => {
+    storeFile(file, importConfig, send, onProgress).finally(() => {
       uploads.open--;
       file.close();
     });
@@ -114,7 +114,7 @@ async function stage(
     ...query
   }: Query,
   bytes: AsyncIterable<Uint8Array>,
-): Promise<{ file: StagedFile; terms: ImportTerms }> {
+): Promise<{ file: StagedFile; importConfig: ImportConfig }> {
   const { name, hash, yaml, version } = await getPolicy(ctx, query.policy);
   const source = version === 0 ? "preset" : "console";
   const exceptions = await activeExceptions(ctx.db, { policy: name, source, analysisId });
@@ -132,7 +132,7 @@ async function stage(
       earlier,
       limits: LIMITS,
     }),
-    terms: {
+    importConfig: {
       analysisId,
       fileName: query.name,
       dryRun,

@@ -1,10 +1,10 @@
-import { removeExpiredRuns } from "./retention/remove-expired";
-import { markIncompleteRuns } from "@/lib/console/runs/completeness";
-import { runtime } from "@/lib/console/base/runtime";
-import { sealDueRuns } from "@/lib/console/runs/seals/seal-run";
-import { pruneDeliveries } from "@/lib/console/webhooks/prune";
-import { webhookSender } from "@/lib/console/webhooks/sender";
 import type { Job } from "../base/job-runner";
+import { runtime } from "../base/runtime";
+import { markIncompleteRuns } from "../runs/completeness";
+import { sealDueRuns } from "../runs/seals/seal-run";
+import { pruneDeliveries } from "../webhooks/prune";
+import { webhookSender } from "../webhooks/sender";
+import { removeExpiredRuns } from "./retention/remove-expired";
 
 export const JOBS: readonly Job[] = [
   { name: "check the disk", everyMs: 10_000, run: async () => void runtime().disk.state },

@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
+import type { Context } from "../base/context";
 import { DISK_STATES, type DatabaseDisk } from "../base/disk";
+import { requireRole } from "../base/roles";
 
 export const storageSchema = z.object({
   state: z.enum(DISK_STATES),

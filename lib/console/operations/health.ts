@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { within } from "../base/deadline";
+import { DISK_IS_FULL } from "../base/disk";
 import { AppError } from "../base/errors";
 import { runtime } from "../base/runtime";
-import { DISK_IS_FULL } from "../base/disk";
 
 const TIMEOUT_MS = 10_000;
 

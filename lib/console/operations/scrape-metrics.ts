@@ -1,11 +1,11 @@
 import { eq } from "drizzle-orm";
 import { reviews } from "@/db/schema";
-import { within } from "@/lib/console/base/deadline";
-import { bodyBudget } from "@/lib/console/http/body-budget";
-import { openRequests } from "@/lib/console/base/request-notes";
-import { database, runtime } from "@/lib/console/base/runtime";
-import { readBacklog } from "@/lib/console/webhooks/backlog";
+import { within } from "../base/deadline";
 import { metrics } from "../base/metrics";
+import { openRequests } from "../base/request-notes";
+import { database, runtime } from "../base/runtime";
+import { bodyBudget } from "../http/body-budget";
+import { readBacklog } from "../webhooks/backlog";
 
 // Prometheus gives up after ten seconds by default.
 const DATABASE_TIMEOUT_MS = 5000;

@@ -1,10 +1,10 @@
 import { and, eq } from "drizzle-orm";
 import { policyVersions } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
-import { quoted } from "@/lib/policy/parse/error";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
+import { quoted } from "@/lib/policy/parse/error";
+import type { Context } from "../base/context";
+import { AppError } from "../base/errors";
+import { requireRole } from "../base/roles";
 import { builtInVersion, noSuchPolicy, type PolicyVersion, versionOf } from "./policy";
 
 /** `version` may be text from a URL. */

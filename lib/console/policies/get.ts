@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
 import { currentPolicy, policyForAll } from "./current";
 import { noSuchPolicy, type PolicyVersion } from "./policy";
 

@@ -1,12 +1,12 @@
 import { and, desc, eq, lt } from "drizzle-orm";
 import { z } from "zod";
 import { policyVersions } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { pageFields } from "@/lib/events/fields";
-import { decodeCursor, encodeCursor } from "@/lib/console/base/paging";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { decodeCursor, encodeCursor } from "../base/paging";
+import { requireRole } from "../base/roles";
 import { builtInSummary, noSuchPolicy, summaryOf, versionNumberSchema, versionSummarySchema } from "./policy";
 import { SUMMARY_COLUMNS } from "./summary-columns";
 

@@ -2,11 +2,11 @@ import { desc, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { policyVersions, runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
 import { PRESET_NAMES } from "@/lib/policy/document";
 import { isPresetName } from "@/lib/policy/names";
-import { NOT_IMPORTED } from "@/lib/console/runs/imported";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import { NOT_IMPORTED } from "../runs/imported";
 import { builtInSummary, summaryOf, versionSummarySchema } from "./policy";
 import { SUMMARY_COLUMNS } from "./summary-columns";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { policyVersions } from "@/db/schema";
-import { AppError } from "@/lib/console/base/errors";
 import type { PresetName } from "@/lib/policy/document";
-import { MAX_POLICY_BYTES, quoted } from "@/lib/policy/parse/error";
 import { presetYaml } from "@/lib/policy/names";
+import { MAX_POLICY_BYTES, quoted } from "@/lib/policy/parse/error";
+import { AppError } from "../base/errors";
 
 /** JSON spends up to six bytes on one of the text's, and the refusal should be about the policy's own size. */
 export const MAX_POLICY_BODY_BYTES = 7 * MAX_POLICY_BYTES;

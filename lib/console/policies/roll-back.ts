@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { requireRole } from "../base/roles";
 import { getVersion } from "./get-version";
 import { type PolicyVersion, versionNumberSchema } from "./policy";
 import { savePolicy, saveRequestSchema } from "./save";

@@ -1,14 +1,14 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
 import { policyVersions } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
 import { textSchema } from "@/lib/events/fields";
-import { quoted } from "@/lib/policy/parse/error";
 import { isPolicyName, POLICY_NAME_RULE } from "@/lib/policy/names";
+import { quoted } from "@/lib/policy/parse/error";
 import { parseSavedText } from "@/lib/policy/parse/saved-text";
+import type { Context } from "../base/context";
+import { AppError, parse } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { currentPolicy } from "./current";
 import { hashOf, type PolicyVersion, versionNumberSchema, versionOf } from "./policy";
 

@@ -1,12 +1,12 @@
 import { eq, type SQL } from "drizzle-orm";
 import { runs } from "@/db/schema";
-import { getAnalysis } from "@/lib/console/runs/analyses/get";
-import type { Context } from "@/lib/console/base/context";
-import { requireRole } from "@/lib/console/base/roles";
-import { Learner, type Suggestion } from "@/lib/policy/suggest/learn";
 import { contextOfRun } from "@/lib/policy/recorded/recorded";
+import { Learner, type Suggestion } from "@/lib/policy/suggest/learn";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import { getAnalysis } from "../runs/analyses/get";
+import { getRun } from "../runs/get";
 import { EVENTS_A_QUERY, readRuns, readSlices } from "./replay/read-stored";
-import { getRun } from "@/lib/console/runs/get";
 import type { SuggestionQuery } from "./suggestion";
 
 const MAX_RUNS = 20;

@@ -1,8 +1,8 @@
 import { and, desc, eq, sql } from "drizzle-orm";
 import { runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { NOT_IMPORTED } from "@/lib/console/runs/imported";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import { NOT_IMPORTED } from "../runs/imported";
 
 /** What `~` and `.` stood for in the policy's latest run, or else examples. */
 export async function usualFolders(ctx: Context, name: string): Promise<{ home: string; scratch: string }> {

@@ -2,13 +2,13 @@ import { and, eq, or, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { exceptions } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { analysisIdSchema, textSchema } from "@/lib/events/fields";
 import type { ExceptionStatus, PolicyException } from "@/lib/policy/exception";
 import { POLICY_SOURCES, type PolicySource } from "@/lib/policy/names";
 import { policyExceptionSchema } from "@/lib/policy/recorded/run-schemas";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { requireRole } from "../base/roles";
 
 export type ExceptionRow = typeof exceptions.$inferSelect;
 

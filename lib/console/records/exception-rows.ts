@@ -1,10 +1,10 @@
 import { and, desc, eq, sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { analyses, exceptions, reviews } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import type { Actor } from "@/lib/console/base/roles";
-import { AppError } from "@/lib/console/base/errors";
 import { uuidSchema } from "@/lib/events/fields";
+import { AppError } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import type { Actor } from "../base/roles";
 import { IS_UNEXPIRED, type ExceptionRow } from "./active-exceptions";
 import type { Exception, ExceptionState } from "./exception";
 

@@ -1,12 +1,9 @@
 import { z } from "zod";
+import { SCOPES, VERDICTS, type ExceptionScope } from "@/db/schema/values";
 import { ANALYSIS_STATUSES, SEVERITIES } from "@/lib/events/types";
 import { ALLOWANCE_KINDS } from "@/lib/policy/exception";
 import { isPolicyName } from "@/lib/policy/names";
-import { VERDICTS } from "./review";
 import type { Beneficiary } from "./active-exceptions";
-
-export const SCOPES = ["analysis", "policy"] as const;
-export type ExceptionScope = (typeof SCOPES)[number];
 
 /** The stored status, seen with the clock: one that was proposed or approved can be `expired`. */
 export const EXCEPTION_STATES = ["proposed", "approved", "declined", "revoked", "expired"] as const;

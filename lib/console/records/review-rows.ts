@@ -2,9 +2,9 @@ import { and, eq, sql } from "drizzle-orm";
 import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { reviews } from "@/db/schema";
-import { lockAnalysis } from "./analysis-lock";
-import { AppError } from "@/lib/console/base/errors";
 import { uuidSchema } from "@/lib/events/fields";
+import { AppError } from "../base/errors";
+import { lockAnalysis } from "./analysis-lock";
 import type { ReviewRow } from "./review";
 
 export async function readReview(db: Queryable, id: string): Promise<ReviewRow> {

@@ -1,14 +1,8 @@
 import { z } from "zod";
 import type { reviews } from "@/db/schema";
+import { REVIEW_STATUSES, VERDICTS } from "@/db/schema/values";
 import { storedEventSchema } from "@/lib/events/stored";
 import { SEVERITIES } from "@/lib/events/types";
-
-export const REVIEW_STATUSES = ["open", "closed"] as const;
-export type ReviewStatus = (typeof REVIEW_STATUSES)[number];
-
-/** `confirmed` rejects the analysis. The others release it. */
-export const VERDICTS = ["confirmed", "benign", "false_positive"] as const;
-export type Verdict = (typeof VERDICTS)[number];
 
 export const reviewSchema = z.object({
   id: z.guid(),

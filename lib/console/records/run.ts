@@ -1,14 +1,9 @@
 import { z } from "zod";
 import type { runs } from "@/db/schema";
+import { INCOMPLETE_REASONS } from "@/db/schema/values";
 import { RUN_MODES, RUN_OUTCOMES, SEVERITIES, type Severity } from "@/lib/events/types";
 
 export const RUN_STATUSES = ["running", "finished"] as const;
-/**
- * `gap`: places in `seq` are empty. `silent`: it has not finished, and its collector has stopped reporting.
- * `cut_short`: its collector died.
- */
-export const INCOMPLETE_REASONS = ["gap", "silent", "cut_short"] as const;
-export type IncompleteReason = (typeof INCOMPLETE_REASONS)[number];
 export const DEFAULT_QUARANTINE_AT: Severity = "high";
 
 export const runSchema = z.object({

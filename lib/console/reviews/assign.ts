@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
-import { listAssignableUsers } from "@/lib/console/access/users/list-assignable";
+import { listAssignableUsers } from "../access/users/list-assignable";
+import type { Context } from "../base/context";
+import { AppError, parse } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { toReview, type Review } from "../records/review";
 import { lockOpenReview, updateReview } from "../records/review-rows";
 import { requireUnchanged, type Seen } from "./unchanged";

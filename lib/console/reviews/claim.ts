@@ -1,7 +1,7 @@
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
+import type { Context } from "../base/context";
+import { AppError } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { toReview, type Review } from "../records/review";
 import { lockOpenReview, updateReview } from "../records/review-rows";
 import { requireUnchanged, type Seen } from "./unchanged";

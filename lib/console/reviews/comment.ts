@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { textSchema } from "@/lib/events/fields";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { toReview, type Review } from "../records/review";
 import { lockReview, updateReview } from "../records/review-rows";
 import { requireUnchanged, type Seen } from "./unchanged";

@@ -1,7 +1,7 @@
 import { and, eq, getTableColumns, inArray, sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, reviews, runs } from "@/db/schema";
-import type { RunRow } from "@/lib/console/records/run";
+import type { RunRow } from "../records/run";
 
 const FIELDS = [
   "analysisId",

@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { inArray } from "drizzle-orm";
 import { z } from "zod";
 import { reviews } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
 import { uuidSchema } from "@/lib/events/fields";
+import type { Context } from "../base/context";
+import { AppError, parse } from "../base/errors";
+import { requireRole } from "../base/roles";
+import { groupOf, type Review, type ReviewRow } from "../records/review";
 import { closeReview, lockUnchangedReview, seenRevisionSchema, verdictSchema } from "./decide";
 import { reviewWithRerunSchema, withReruns, type ReviewWithRerun } from "./rerun";
-import { groupOf, type Review, type ReviewRow } from "../records/review";
 
 export const MAX_DECIDED_TOGETHER = 100;
 

@@ -2,16 +2,17 @@ import { and, desc, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { actions } from "@/db/schema";
-import { recordAction, type ActionName } from "@/lib/console/base/record-action";
-import { refreshAnalysisStatus } from "@/lib/console/runs/analyses/refresh-status";
-import { requireRole, type Actor } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
+import { VERDICTS } from "@/db/schema/values";
 import { textSchema } from "@/lib/events/fields";
-import { announceVerdict } from "@/lib/console/webhooks/announce";
-import { withRerun, type ReviewWithRerun } from "./rerun";
-import { toReview, VERDICTS, type Review, type ReviewRow } from "../records/review";
+import type { Context } from "../base/context";
+import { AppError, parse } from "../base/errors";
+import { recordAction, type ActionName } from "../base/record-action";
+import { requireRole, type Actor } from "../base/roles";
+import { toReview, type Review, type ReviewRow } from "../records/review";
 import { lockOpenReview, updateReview } from "../records/review-rows";
+import { refreshAnalysisStatus } from "../runs/analyses/refresh-status";
+import { announceVerdict } from "../webhooks/announce";
+import { withRerun, type ReviewWithRerun } from "./rerun";
 
 export const verdictSchema = z.object({ verdict: z.enum(VERDICTS), note: textSchema(10_000).nullish() });
 

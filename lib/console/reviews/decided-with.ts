@@ -1,9 +1,9 @@
 import { and, desc, eq, gte, ne, sql } from "drizzle-orm";
 import { actions, reviews } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { withReruns, type ReviewWithRerun } from "./rerun";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
 import { toReview, type Review } from "../records/review";
+import { withReruns, type ReviewWithRerun } from "./rerun";
 
 /** The other tasks that got this task's verdict along with it, and still have it. */
 export async function getDecidedWith(ctx: Context, task: Review): Promise<ReviewWithRerun[]> {

@@ -1,9 +1,9 @@
 import { sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events } from "@/db/schema";
-import { toStoredEvent } from "@/lib/console/events/event-rows";
 import type { StoredEvent } from "@/lib/events/stored";
 import { SEVERITIES } from "@/lib/events/types";
+import { toStoredEvent } from "../events/event-rows";
 
 /** The worst event of each kind and target, worst first. */
 export async function readDistinct(

@@ -1,20 +1,21 @@
 import { and, count, desc, eq, inArray, lt, ne, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { events, reviews } from "@/db/schema";
-import { toStoredEvent } from "@/lib/console/events/event-rows";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
+import type { Verdict } from "@/db/schema/values";
 import type { StoredEvent } from "@/lib/events/stored";
 import { isAtLeast, SEVERITIES } from "@/lib/events/types";
-import { readCheckFindings, type CheckFindings } from "@/lib/console/runs/findings";
-import { DEFAULT_QUARANTINE_AT } from "@/lib/console/records/run";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import { toStoredEvent } from "../events/event-rows";
+import { toReview, type Review, type ReviewRow } from "../records/review";
+import { readReview } from "../records/review-rows";
+import { DEFAULT_QUARANTINE_AT } from "../records/run";
+import { readCheckFindings, type CheckFindings } from "../runs/findings";
 import { causeKeyOf } from "./cause-key";
 import { inRuns, readCoveredRuns, type CoveredRun } from "./covered-runs";
 import { readDistinct } from "./distinct-events";
 import { exposureOf, type Exposure } from "./exposure";
 import { DEGRADATION, readFindings, UNBLOCKED } from "./read-findings";
-import { toReview, type Review, type ReviewRow, type Verdict } from "../records/review";
-import { readReview } from "../records/review-rows";
 
 /** The worst few of some events, each kind and target once. */
 export interface Sample {

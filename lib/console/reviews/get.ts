@@ -1,8 +1,8 @@
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { withRerun, type ReviewWithRerun } from "./rerun";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
 import { toReview } from "../records/review";
 import { readReview } from "../records/review-rows";
+import { withRerun, type ReviewWithRerun } from "./rerun";
 
 export async function getReview(ctx: Context, id: string): Promise<ReviewWithRerun> {
   requireRole(ctx.actor, "reader");

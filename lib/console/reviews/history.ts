@@ -1,10 +1,10 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { actions } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { allowanceSchema } from "@/lib/console/records/exception";
-import { VERDICTS } from "../records/review";
+import { VERDICTS } from "@/db/schema/values";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import { allowanceSchema } from "../records/exception";
 import { readReview } from "../records/review-rows";
 
 const detailSchema = z.object({

@@ -1,9 +1,7 @@
 import { and, desc, eq, gte, inArray, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { reviews } from "@/db/schema";
-import { requireRole, type Actor } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
+import { REVIEW_STATUSES } from "@/db/schema/values";
 import {
   analysisIdSchema,
   commaList,
@@ -12,8 +10,11 @@ import {
   timeFilterSchema,
   uuidSchema,
 } from "@/lib/events/fields";
-import { cutPage, olderThan } from "@/lib/console/base/paging";
-import { REVIEW_STATUSES, reviewSchema, toReview } from "../records/review";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { cutPage, olderThan } from "../base/paging";
+import { requireRole, type Actor } from "../base/roles";
+import { reviewSchema, toReview } from "../records/review";
 
 export const reviewQuerySchema = z.object({
   analysis_id: analysisIdSchema.optional(),

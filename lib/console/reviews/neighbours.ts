@@ -1,11 +1,11 @@
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import type { Review } from "../records/review";
 import { readCoveredRuns } from "./covered-runs";
 import { MAX_DECIDED_TOGETHER } from "./decide-together";
 import { exposureOf, type Exposure } from "./exposure";
 import { readOpenGroups, readOpenTasks } from "./queue";
 import { readFindings } from "./read-findings";
-import type { Review } from "../records/review";
 
 /** Another open task with the same cause. */
 export interface Sibling extends Pick<Review, "id" | "analysis_id" | "revision" | "assignee"> {

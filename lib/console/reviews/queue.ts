@@ -1,13 +1,13 @@
 import { and, desc, eq, inArray, sql, type SQL } from "drizzle-orm";
 import { reviews, runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { uuidSchema } from "@/lib/events/fields";
-import { cutPage, olderThan } from "@/lib/console/base/paging";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { cutPage, olderThan } from "../base/paging";
+import { requireRole } from "../base/roles";
+import { groupOf, toReview, type Review } from "../records/review";
 import { matchingReviews, reviewQuerySchema, type ReviewFilters, type ReviewQuery } from "./list";
 import { inQueueOrder, type Queued } from "./queue-order";
-import { groupOf, toReview, type Review } from "../records/review";
 
 /** A task with what a line in a list needs from its run. */
 export interface ListedTask extends Review {

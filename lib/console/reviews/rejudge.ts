@@ -3,30 +3,30 @@ import type { Queryable } from "@/db/client";
 import { events, policyTexts, runCaptures } from "@/db/schema";
 import type { StoredEvent } from "@/lib/events/stored";
 import { isAtLeast, type Severity } from "@/lib/events/types";
-import { activeExceptions, type Beneficiary } from "@/lib/console/records/active-exceptions";
-import { currentPolicy } from "@/lib/console/policies/current";
-import { GUARD_REFUSAL } from "@/lib/policy/exceptions/allowance";
 import type { Attempt } from "@/lib/policy/attempt";
 import type { PolicyDocument } from "@/lib/policy/document";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
+import { GUARD_REFUSAL } from "@/lib/policy/exceptions/allowance";
 import { parsePolicy } from "@/lib/policy/parse/parse";
 import { attemptOf, contextOfRun } from "@/lib/policy/recorded/recorded";
+import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/recorded/unreadable";
 import { resolvePolicy } from "@/lib/policy/resolve";
 import { versionFor } from "@/lib/policy/rollout";
-import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/recorded/unreadable";
-import { DEFAULT_QUARANTINE_AT } from "@/lib/console/records/run";
+import { currentPolicy } from "../policies/current";
+import { activeExceptions, type Beneficiary } from "../records/active-exceptions";
+import { DEFAULT_QUARANTINE_AT } from "../records/run";
 import { inRuns, readCoveredRuns, type CoveredRun } from "./covered-runs";
 import { readDistinct } from "./distinct-events";
 
 /** The policy that a rerun would be under, with its active exceptions, in the recorded run's folders. */
-export interface Grounds {
+export interface RerunPolicy {
   whose: Beneficiary;
   evaluator: Evaluator;
 }
 
 /** An attempt that would stop a rerun. One that cannot be judged again is taken to end as it did. */
-export type Obstacle = { event: StoredEvent; run: CoveredRun; severity: Severity } & (
-  { grounds: Grounds; attempt: Attempt } | { unjudged: string }
+export type BlockingEvent = { event: StoredEvent; run: CoveredRun; severity: Severity } & (
+  { rerunPolicy: RerunPolicy; attempt: Attempt } | { unjudged: string }
 );
 
 /** Of each policy's distinct targets, the worst are judged. */
@@ -55,11 +55,11 @@ async function readPolicyText(db: Queryable, run: CoveredRun, name: string): Pro
 }
 
 /** Gives a sentence where the run cannot be judged again. */
-async function readGrounds(
+async function readRerunPolicy(
   db: Queryable,
   run: CoveredRun,
   parsed: ParsedPolicies,
-): Promise<Grounds | string> {
+): Promise<RerunPolicy | string> {
   const { analysisId, policyName, home, scratch } = run;
   if (!policyName) return "The run did not record its policy.";
   const document = parseOnce(await readPolicyText(db, run, policyName), parsed);
@@ -75,12 +75,17 @@ async function readGrounds(
   return ifReadable(() => ({ whose, evaluator: new Evaluator(policy, context) })) ?? UNREADABLE_RUN;
 }
 
-function obstacleOf(event: StoredEvent, run: CoveredRun, grounds: Grounds | string): Obstacle | undefined {
-  const asRecorded = (unjudged: string, threshold: Severity): Obstacle | undefined =>
+function blockingEventOf(
+  event: StoredEvent,
+  run: CoveredRun,
+  rerunPolicy: RerunPolicy | string,
+): BlockingEvent | undefined {
+  const asRecorded = (unjudged: string, threshold: Severity): BlockingEvent | undefined =>
     isAtLeast(event.severity, threshold) ? { event, run, severity: event.severity, unjudged } : undefined;
-  if (typeof grounds === "string") return asRecorded(grounds, run.quarantineAt ?? DEFAULT_QUARANTINE_AT);
+  if (typeof rerunPolicy === "string")
+    return asRecorded(rerunPolicy, run.quarantineAt ?? DEFAULT_QUARANTINE_AT);
 
-  const { evaluator } = grounds;
+  const { evaluator } = rerunPolicy;
   const threshold = evaluator.policy.quarantine_at;
   const attempt = attemptOf(event);
   // The evaluator knows the collector's own files only if the run recorded its facts.
@@ -88,22 +93,24 @@ function obstacleOf(event: StoredEvent, run: CoveredRun, grounds: Grounds | stri
   if (!attempt) return asRecorded("No rule of a policy decides this event.", threshold);
   if ("path" in attempt && !run.home) return asRecorded("The run did not record its HOME.", threshold);
   const { allowed, severity } = evaluator.judge(attempt);
-  return !allowed && evaluator.quarantines(severity) ? { event, run, severity, grounds, attempt } : undefined;
+  return !allowed && evaluator.quarantines(severity)
+    ? { event, run, severity, rerunPolicy, attempt }
+    : undefined;
 }
 
 /** Judges a task's denied attempts again, the mild ones too: the policy may have been tightened since. */
-export async function findObstacles(
+export async function findBlockingEvents(
   db: Queryable,
   taskId: string,
   parsed: ParsedPolicies = new Map(),
-): Promise<{ obstacles: Obstacle[]; complete: boolean }> {
+): Promise<{ blockingEvents: BlockingEvent[]; complete: boolean }> {
   const byPolicy = new Map<string, CoveredRun[]>();
   for (const run of await readCoveredRuns(db, [taskId])) {
     const key = JSON.stringify([run.policyName, run.policySource === "file" && run.policyDigest]);
     if (run.mode === "enforce") byPolicy.set(key, [...(byPolicy.get(key) ?? []), run]);
   }
 
-  const obstacles: Obstacle[] = [];
+  const blockingEvents: BlockingEvent[] = [];
   let complete = true;
   for (const runs of byPolicy.values()) {
     const notable = and(inRuns(runs), ne(events.severity, "info"), ne(events.kind, "degradation"));
@@ -112,14 +119,14 @@ export async function findObstacles(
     for (const run of runs) {
       const own = found.slice(0, MAX_JUDGED).filter((event) => event.run_id === run.id);
       if (own.length === 0) continue;
-      const grounds = await readGrounds(db, run, parsed);
-      const under = (basis: Grounds | string): Obstacle[] =>
-        own.flatMap((event) => obstacleOf(event, run, basis) ?? []);
-      obstacles.push(...(ifReadable(() => under(grounds)) ?? under(UNREADABLE_RUN)));
+      const rerunPolicy = await readRerunPolicy(db, run, parsed);
+      const under = (basis: RerunPolicy | string): BlockingEvent[] =>
+        own.flatMap((event) => blockingEventOf(event, run, basis) ?? []);
+      blockingEvents.push(...(ifReadable(() => under(rerunPolicy)) ?? under(UNREADABLE_RUN)));
     }
   }
-  obstacles.sort(
+  blockingEvents.sort(
     (a, b) => Number(isAtLeast(b.severity, a.severity)) - Number(isAtLeast(a.severity, b.severity)),
   );
-  return { obstacles, complete };
+  return { blockingEvents, complete };
 }

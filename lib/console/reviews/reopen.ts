@@ -1,14 +1,14 @@
 import { and, eq } from "drizzle-orm";
 import { reviews } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { refreshAnalysisStatus } from "@/lib/console/runs/analyses/refresh-status";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
-import { withdrawProposals } from "./exceptions/withdraw";
-import { announceQuarantine } from "@/lib/console/webhooks/announce";
+import type { Context } from "../base/context";
+import { AppError } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { toReview, type Review } from "../records/review";
 import { lockReview, updateReview } from "../records/review-rows";
+import { refreshAnalysisStatus } from "../runs/analyses/refresh-status";
+import { announceQuarantine } from "../webhooks/announce";
+import { withdrawProposals } from "./exceptions/withdraw";
 import { requireUnchanged, type Seen } from "./unchanged";
 
 /** Withdraws a verdict, which stays in the action log, and holds the analysis until there is a new one. */

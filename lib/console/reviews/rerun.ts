@@ -1,15 +1,16 @@
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
+import { SCOPES } from "@/db/schema/values";
 import { storedEventSchema } from "@/lib/events/stored";
 import { SEVERITIES } from "@/lib/events/types";
-import { waitingExceptions } from "@/lib/console/records/active-exceptions";
-import { allowanceSchema, SCOPES, scopesFor } from "@/lib/console/records/exception";
-import { narrowestAllowance, withExceptions } from "@/lib/policy/exceptions/allowance";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
+import { narrowestAllowance, withExceptions } from "@/lib/policy/exceptions/allowance";
 import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/recorded/unreadable";
-import { causeKeyOf } from "./cause-key";
-import { findObstacles, type Obstacle, type ParsedPolicies } from "./rejudge";
+import { waitingExceptions } from "../records/active-exceptions";
+import { allowanceSchema, scopesFor } from "../records/exception";
 import { reviewSchema, type Review } from "../records/review";
+import { causeKeyOf } from "./cause-key";
+import { findBlockingEvents, type BlockingEvent, type ParsedPolicies } from "./rejudge";
 
 const rerunCauseSchema = z.object({
   event: storedEventSchema,
@@ -43,8 +44,8 @@ export type ReviewWithRerun = z.infer<typeof reviewWithRerunSchema>;
 
 const CAUSES_GIVEN = 10;
 
-async function toCause(db: Queryable, obstacle: Obstacle): Promise<RerunCause> {
-  const { event, severity, run } = obstacle;
+async function toCause(db: Queryable, blocking: BlockingEvent): Promise<RerunCause> {
+  const { event, severity, run } = blocking;
   const facts = { event, severity, policy: run.policyName, home: run.home, scratch: run.scratch };
   const refused = (refusal: string): RerunCause => ({
     ...facts,
@@ -53,14 +54,14 @@ async function toCause(db: Queryable, obstacle: Obstacle): Promise<RerunCause> {
     scopes: [],
     proposed_id: null,
   });
-  if ("unjudged" in obstacle) return refused(obstacle.unjudged);
+  if ("unjudged" in blocking) return refused(blocking.unjudged);
 
-  const { evaluator, whose } = obstacle.grounds;
-  const allowance = ifReadable(() => narrowestAllowance(obstacle.attempt, evaluator));
+  const { evaluator, whose } = blocking.rerunPolicy;
+  const allowance = ifReadable(() => narrowestAllowance(blocking.attempt, evaluator));
   if (!allowance) return refused(UNREADABLE_RUN);
   if ("refusal" in allowance) return refused(allowance.refusal);
   const waiting = await waitingExceptions(db, whose);
-  const hoped = waiting.length > 0 ? withExceptions(evaluator, waiting).judge(obstacle.attempt) : undefined;
+  const hoped = waiting.length > 0 ? withExceptions(evaluator, waiting).judge(blocking.attempt) : undefined;
   const proposed = waiting.find(
     ({ id }) => hoped?.allowed && hoped.rule === EXCEPTION_RULE && hoped.entry === id,
   );
@@ -68,15 +69,15 @@ async function toCause(db: Queryable, obstacle: Obstacle): Promise<RerunCause> {
 }
 
 async function foreseeRerun(db: Queryable, taskId: string, parsed?: ParsedPolicies): Promise<Rerun> {
-  const { obstacles, complete } = await findObstacles(db, taskId, parsed);
-  const distinct = new Map<string, Obstacle>();
-  for (const obstacle of obstacles) {
-    const key = `${causeKeyOf(obstacle.event, obstacle.run)} ${obstacle.run.policyName}`;
-    if (!distinct.has(key)) distinct.set(key, obstacle);
+  const { blockingEvents, complete } = await findBlockingEvents(db, taskId, parsed);
+  const distinct = new Map<string, BlockingEvent>();
+  for (const blocking of blockingEvents) {
+    const key = `${causeKeyOf(blocking.event, blocking.run)} ${blocking.run.policyName}`;
+    if (!distinct.has(key)) distinct.set(key, blocking);
   }
   const causes: RerunCause[] = [];
-  for (const obstacle of [...distinct.values()].slice(0, CAUSES_GIVEN))
-    causes.push(await toCause(db, obstacle));
+  for (const blocking of [...distinct.values()].slice(0, CAUSES_GIVEN))
+    causes.push(await toCause(db, blocking));
   return { stopped_again: causes.length > 0, causes, has_more: !complete || distinct.size > CAUSES_GIVEN };
 }
 

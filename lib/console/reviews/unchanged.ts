@@ -2,9 +2,9 @@ import { desc, eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { actions } from "@/db/schema";
-import type { ActionName } from "@/lib/console/base/record-action";
-import { AppError } from "@/lib/console/base/errors";
 import { instantSchema } from "@/lib/events/fields";
+import { AppError } from "../base/errors";
+import type { ActionName } from "../base/record-action";
 import type { ReviewRow } from "../records/review";
 
 export const seenQuerySchema = z.object({

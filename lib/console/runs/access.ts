@@ -1,12 +1,12 @@
 import { and, eq } from "drizzle-orm";
 import { runCaptures } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
 import { describeAccess, type AccessEntry } from "@/lib/policy/access";
 import { parsePolicy } from "@/lib/policy/parse/parse";
 import { contextOfRun } from "@/lib/policy/recorded/recorded";
-import { resolvePolicy } from "@/lib/policy/resolve";
 import { ifReadable } from "@/lib/policy/recorded/unreadable";
+import { resolvePolicy } from "@/lib/policy/resolve";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
 import type { RunDetail } from "./get";
 
 export interface RunAccess {

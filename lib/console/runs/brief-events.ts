@@ -1,7 +1,7 @@
 import { sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
-import type { BriefEvent } from "@/lib/events/brief";
 import { WHOLE_DETAIL } from "@/db/packed-detail";
+import type { BriefEvent } from "@/lib/events/brief";
 import { clipped, EPOCH_MS } from "./event-sql";
 
 const TEXT_LIMIT = 240;

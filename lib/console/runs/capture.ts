@@ -1,10 +1,10 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { runCaptures, runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
 import { uuidSchema } from "@/lib/events/fields";
+import type { Context } from "../base/context";
+import { AppError } from "../base/errors";
+import { requireRole } from "../base/roles";
 
 export const captureSchema = z.object({
   entry_script: z.object({ path: z.string(), text: z.string(), truncated: z.boolean() }).nullable(),

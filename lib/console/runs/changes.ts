@@ -1,11 +1,11 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { runCaptures, runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
 import { runChangesSchema } from "@/lib/events/changes";
 import { uuidSchema } from "@/lib/events/fields";
+import type { Context } from "../base/context";
+import { AppError } from "../base/errors";
+import { requireRole } from "../base/roles";
 
 export const changesReplySchema = z.object({ changes: runChangesSchema.nullable() });
 

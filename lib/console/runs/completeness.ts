@@ -1,11 +1,12 @@
 import { and, eq, isNull, sql } from "drizzle-orm";
 import type { Database, Queryable } from "@/db/client";
 import { runs } from "@/db/schema";
-import { lockAnalysis } from "@/lib/console/records/analysis-lock";
-import type { JobContext } from "@/lib/console/base/job-runner";
-import { announceIncompleteRun } from "@/lib/console/webhooks/announce";
+import type { IncompleteReason } from "@/db/schema/values";
+import type { JobContext } from "../base/job-runner";
+import { lockAnalysis } from "../records/analysis-lock";
 import { missingCount } from "../records/gaps";
-import type { IncompleteReason, RunRow } from "../records/run";
+import type { RunRow } from "../records/run";
+import { announceIncompleteRun } from "../webhooks/announce";
 
 /** A collector reports every two seconds. Urgent events overtake a backlog, so a live run has brief gaps. */
 export const PATIENCE_MS = 60_000;

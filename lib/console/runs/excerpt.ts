@@ -1,10 +1,10 @@
 import { and, between, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { events } from "@/db/schema";
-import { toStoredEvent } from "@/lib/console/events/event-rows";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { storedEventSchema } from "@/lib/events/stored";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { toStoredEvent } from "../events/event-rows";
 import { eventsOf, MAX_EVENTS_READ, STABLE_ADDRESS, stablePath } from "./event-sql";
 import { getRun } from "./get";
 

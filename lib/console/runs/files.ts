@@ -1,10 +1,11 @@
 import { sql, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import { textSchema } from "@/lib/events/fields";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { requireRole } from "../base/roles";
+import type { Run } from "../records/run";
 import {
   clipped,
   eventsOf,
@@ -16,7 +17,6 @@ import {
   violationsOf,
   type RunKey,
 } from "./event-sql";
-import type { Run } from "../records/run";
 
 const MAX_PATHS = 10_000;
 const MAX_FOLDED = 20;

@@ -1,14 +1,14 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { analyses, policyTexts, runCaptures, runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
 import { uuidSchema } from "@/lib/events/fields";
 import { resourcesSchema } from "@/lib/events/resources";
 import { ANALYSIS_STATUSES } from "@/lib/events/types";
 import { POLICY_SOURCES } from "@/lib/policy/names";
 import { policyExceptionSchema } from "@/lib/policy/recorded/run-schemas";
+import type { Context } from "../base/context";
+import { AppError } from "../base/errors";
+import { requireRole } from "../base/roles";
 import { missingCount, rejectedCount } from "../records/gaps";
 import { runSchema, toRun } from "../records/run";
 

@@ -2,9 +2,9 @@ import { sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { isImported } from "@/lib/events/imported";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
+import type { Run } from "../records/run";
 import { PATIENCE_MS } from "./completeness";
 import { NOT_A_FILE, RATED, violationSeverities } from "./event-sql";
-import type { Run } from "../records/run";
 
 /** What keeps a run from being clean, whatever its outcome. */
 export interface Health {

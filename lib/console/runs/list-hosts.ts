@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
-import { ENVIRONMENT_ACTOR, requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
+import type { Context } from "../base/context";
+import { ENVIRONMENT_ACTOR, requireRole } from "../base/roles";
 import { NOT_IMPORTED } from "./imported";
 
 const collectorSchema = z.object({

@@ -1,9 +1,6 @@
 import { and, desc, eq, gte, isNotNull, isNull, or, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
 import {
   analysisIdSchema,
   commaList,
@@ -13,9 +10,12 @@ import {
   uuidSchema,
 } from "@/lib/events/fields";
 import { RUN_OUTCOMES } from "@/lib/events/types";
-import { cutPage, olderThan } from "@/lib/console/base/paging";
-import { checkRuns, type CheckedRun } from "./health";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { cutPage, olderThan } from "../base/paging";
+import { requireRole } from "../base/roles";
 import { RUN_STATUSES, runSchema, toRun } from "../records/run";
+import { checkRuns, type CheckedRun } from "./health";
 
 const statusOrOutcome = z.enum([...RUN_STATUSES, ...RUN_OUTCOMES, "incomplete"]);
 

@@ -1,7 +1,8 @@
 import { sql, type SQL } from "drizzle-orm";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import type { Run } from "../records/run";
 import {
   clipped,
   eventsOf,
@@ -14,7 +15,6 @@ import {
   violationsOf,
   type RunKey,
 } from "./event-sql";
-import type { Run } from "../records/run";
 
 const MAX_TARGETS = 5000;
 const MAX_TARGET_LENGTH = 300;

@@ -1,15 +1,15 @@
 import { and, desc, eq, isNotNull, isNull, sql } from "drizzle-orm";
 import { runs } from "@/db/schema";
-import type { Context } from "@/lib/console/base/context";
 import type { BriefEvent } from "@/lib/events/brief";
 import { isImported } from "@/lib/events/imported";
+import type { Context } from "../base/context";
+import { toRun, type Run } from "../records/run";
 import { readBriefEvents } from "./brief-events";
 import { eventsOf, NOT_A_FILE, violationsOf } from "./event-sql";
 import { readCheckFindings, type CheckFindings } from "./findings";
 import { getRun, type RunDetail } from "./get";
 import { checkRuns, type CheckedRun } from "./health";
 import { NOT_IMPORTED } from "./imported";
-import { toRun, type Run } from "../records/run";
 
 const MAX_DEGRADATIONS = 50;
 const MAX_MESSAGE_LENGTH = 1000;

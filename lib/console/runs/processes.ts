@@ -1,7 +1,8 @@
 import { sql, type SQL } from "drizzle-orm";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
 import { buildProcessTree, type ProcessTree } from "@/lib/events/process-tree";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import type { Run } from "../records/run";
 import { readBriefEvents } from "./brief-events";
 import {
   eventsOf,
@@ -12,7 +13,6 @@ import {
   violationsOf,
   type RunKey,
 } from "./event-sql";
-import type { Run } from "../records/run";
 
 /** A spawn, an exec and an exit for each of 20,000 processes. */
 const MAX_LIFECYCLE_EVENTS = 60_000;

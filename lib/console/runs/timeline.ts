@@ -1,10 +1,10 @@
 import { sql } from "drizzle-orm";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
 import type { BriefEvent } from "@/lib/events/brief";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
+import type { Run } from "../records/run";
 import { readBriefEvents } from "./brief-events";
 import { EPOCH_MS, eventsOf, MAX_EVENTS_READ, violationSeverities, violationsOf } from "./event-sql";
-import type { Run } from "../records/run";
 
 const MAX_SLICES = 80;
 const MAX_STEPS = 2000;

@@ -2,18 +2,19 @@
 import { and, eq } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { analyses, runs } from "@/db/schema";
-import type { Actor } from "@/lib/console/base/roles";
+import type { Verdict, IncompleteReason } from "@/db/schema/values";
+import type { MessageData, QuarantineTrigger, RunSummary } from "@/db/schema/webhook-message";
 import { describeEvent } from "@/lib/events/describe";
-import type { Exception } from "@/lib/console/records/exception";
 import { allowanceWords } from "@/lib/policy/exceptions/values";
-import type { ReviewRow, Verdict } from "@/lib/console/records/review";
-import { readReview } from "@/lib/console/records/review-rows";
-import { missingCount } from "@/lib/console/records/gaps";
-import type { IncompleteReason, RunRow } from "@/lib/console/records/run";
 import { formatCommand } from "@/lib/text/command";
+import type { Actor } from "../base/roles";
+import type { Exception } from "../records/exception";
+import { missingCount } from "../records/gaps";
+import type { ReviewRow } from "../records/review";
+import { readReview } from "../records/review-rows";
+import type { RunRow } from "../records/run";
 import { clip } from "./clip";
 import { enqueue } from "./enqueue";
-import type { MessageData, QuarantineTrigger, RunSummary } from "./message";
 
 const MAX_LABELS = 20;
 const MAX_LABEL_LENGTH = 200;

@@ -1,10 +1,10 @@
 import { STATUS_CODES } from "node:http";
-import { log } from "@/lib/console/base/log";
-import { metrics } from "@/lib/console/base/metrics";
+import type { Attempt } from "@/db/schema/webhook-message";
+import { log } from "../base/log";
+import { metrics } from "../base/metrics";
+import type { Outlet } from "../base/runtime";
 import { bodyOf } from "./body";
 import { clip } from "./clip";
-import type { Attempt } from "./delivery";
-import type { Connect } from "./destination";
 import { post, type Reply } from "./post";
 import type { DeliveryRow, WebhookRow } from "./rows";
 import { pauseSeconds } from "./schedule";
@@ -14,14 +14,6 @@ import { withoutUrl } from "./url";
 /** For the lookup, the connection, the request and the answer together. */
 export const ATTEMPT_TIMEOUT_MS = 15_000;
 const MAX_KEPT_LENGTH = 500;
-
-/** What sending needs of the console that hosts it. */
-export interface Outlet {
-  /** Where links lead. */
-  origin: string;
-  connect: Connect;
-  timeoutMs?: number;
-}
 
 export interface Outcome {
   attempt: Attempt;

@@ -1,6 +1,6 @@
-import type { Message } from "./message";
+import type { WebhookFormat } from "@/db/schema/values";
+import type { Message } from "@/db/schema/webhook-message";
 import { slackMessage } from "./slack";
-import type { WebhookFormat } from "./webhook";
 
 export function bodyOf(message: Message, format: WebhookFormat, origin: string): string {
   const { type, timestamp, page, data } = message;

@@ -2,14 +2,15 @@ import { randomUUID } from "node:crypto";
 import { sql } from "drizzle-orm";
 import type { z } from "zod";
 import { webhooks } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
+import { WEBHOOK_EVENTS } from "@/db/schema/values";
+import type { Context } from "../base/context";
+import { AppError, parse } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { refuseInternalLiteral } from "./destination";
 import { readWebhook } from "./rows";
 import { newSigningSecret } from "./signing";
-import { settingsSchema, WEBHOOK_EVENTS, type WebhookWithSecret } from "./webhook";
+import { settingsSchema, type WebhookWithSecret } from "./webhook";
 
 /** Each one adds a row to the transaction of every event that it wants. */
 const MAX_WEBHOOKS = 50;

@@ -1,24 +1,6 @@
 import { z } from "zod";
-
-export const DELIVERY_STATUSES = ["pending", "delivered", "failed"] as const;
-export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
-
-/** `rejected` is any status but 2xx. `refused` is an internal address, which was not dialled. */
-export const ATTEMPT_RESULTS = ["delivered", "rejected", "unreachable", "timeout", "refused"] as const;
-export type AttemptResult = (typeof ATTEMPT_RESULTS)[number];
-
-export const attemptSchema = z.object({
-  at: z.iso.datetime(),
-  duration_ms: z.int(),
-  result: z.enum(ATTEMPT_RESULTS),
-  /** The HTTP status, if there was an answer. */
-  status: z.int().nullable(),
-  /** Why it failed, as a sentence. */
-  error: z.string().nullable(),
-  /** The start of the answer's body. */
-  reply: z.string().nullable(),
-});
-export type Attempt = z.infer<typeof attemptSchema>;
+import { DELIVERY_STATUSES } from "@/db/schema/values";
+import { attemptSchema } from "@/db/schema/webhook-message";
 
 export const deliverySchema = z.object({
   /** The `webhook-id` header of every attempt. */

@@ -1,15 +1,8 @@
-import { isIP, type Socket } from "node:net";
+import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
-import { AppError } from "@/lib/console/base/errors";
 import { AddressSet, isInternal } from "@/lib/policy/addresses";
-
-export interface Destination {
-  url: URL;
-  allowInternal: boolean;
-}
-
-/** Opens a connection that is ready for HTTP, or fails with the cause. The signal also ends the open connection. */
-export type Connect = (destination: Destination, signal: AbortSignal) => Promise<Socket>;
+import { AppError } from "../base/errors";
+import type { Destination } from "../base/runtime";
 
 /** Mapped and NAT64 addresses count as IPv4. The rest of IPv6 is unassigned, or an old spelling of IPv4. */
 const ROUTED = new AddressSet(["0.0.0.0/0", "2000::/3"]);

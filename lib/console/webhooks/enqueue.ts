@@ -1,10 +1,10 @@
 import { and, arrayContains, eq } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { webhookDeliveries, webhooks } from "@/db/schema";
+import type { WebhookEvent } from "@/db/schema/values";
+import type { Message } from "@/db/schema/webhook-message";
 import { visible } from "@/lib/text/visible";
 import { clip } from "./clip";
-import type { Message } from "./message";
-import type { WebhookEvent } from "./webhook";
 
 const MAX_TEXT_LENGTH = 2000;
 

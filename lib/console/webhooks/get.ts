@@ -1,5 +1,5 @@
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
+import type { Context } from "../base/context";
+import { requireRole } from "../base/roles";
 import { readWebhook } from "./rows";
 import type { Webhook } from "./webhook";
 

@@ -1,12 +1,13 @@
 import { and, desc, eq, lt } from "drizzle-orm";
 import { z } from "zod";
 import { webhookDeliveries } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
+import { DELIVERY_STATUSES } from "@/db/schema/values";
 import { pageFields } from "@/lib/events/fields";
-import { decodeCursor, encodeCursor } from "@/lib/console/base/paging";
-import { DELIVERY_STATUSES, deliverySchema } from "./delivery";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { decodeCursor, encodeCursor } from "../base/paging";
+import { requireRole } from "../base/roles";
+import { deliverySchema } from "./delivery";
 import { readWebhookRow, toDelivery } from "./rows";
 
 export const deliveryQuerySchema = z.object({ status: z.enum(DELIVERY_STATUSES).optional(), ...pageFields });

@@ -1,9 +1,9 @@
 import { and, desc, eq, inArray, lt, ne, or, type SQL } from "drizzle-orm";
 import type { Database, Queryable } from "@/db/client";
 import { webhookDeliveries, webhooks } from "@/db/schema";
-import type { JobContext } from "@/lib/console/base/job-runner";
-import { log } from "@/lib/console/base/log";
-import type { DeliveryStatus } from "./delivery";
+import type { DeliveryStatus } from "@/db/schema/values";
+import type { JobContext } from "../base/job-runner";
+import { log } from "../base/log";
 import { inSeconds } from "./rows";
 
 const KEPT_DAYS = 30;

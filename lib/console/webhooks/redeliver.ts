@@ -1,11 +1,11 @@
 import { and, eq, gte, ne, sql, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { webhookDeliveries } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError, parse } from "@/lib/console/base/errors";
 import { instantSchema, uuidSchema } from "@/lib/events/fields";
+import type { Context } from "../base/context";
+import { AppError, parse } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { requeue } from "./queue";
 import { lockWebhook } from "./rows";
 

@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import { webhooks } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
+import type { Context } from "../base/context";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { lockWebhook, readWebhook } from "./rows";
 import type { Webhook } from "./webhook";
 

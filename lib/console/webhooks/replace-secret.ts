@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { webhooks } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { parse } from "@/lib/console/base/errors";
+import type { Context } from "../base/context";
+import { parse } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
 import { inSeconds, lockWebhook, readWebhook } from "./rows";
 import { newSigningSecret } from "./signing";
 import type { WebhookWithSecret } from "./webhook";

@@ -1,10 +1,11 @@
 import { eq, sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { webhookDeliveries, webhooks } from "@/db/schema";
-import { AppError } from "@/lib/console/base/errors";
+import type { DeliveryStatus } from "@/db/schema/values";
 import { uuidSchema } from "@/lib/events/fields";
+import { AppError } from "../base/errors";
 import { bodyOf } from "./body";
-import type { Delivery, DeliveryStatus } from "./delivery";
+import type { Delivery } from "./delivery";
 import { maskUrl } from "./url";
 import type { Webhook } from "./webhook";
 

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { and, eq } from "drizzle-orm";
 import { webhookDeliveries, webhooks } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
-import type { Context } from "@/lib/console/base/context";
-import { AppError } from "@/lib/console/base/errors";
-import { attemptDelivery, type Outlet } from "./attempt";
+import type { Context } from "../base/context";
+import { AppError } from "../base/errors";
+import { recordAction } from "../base/record-action";
+import { requireRole } from "../base/roles";
+import type { Outlet } from "../base/runtime";
+import { attemptDelivery } from "./attempt";
 import type { Delivery } from "./delivery";
 import { newMessage } from "./enqueue";
 import { lockWebhook, readWebhookRow, toDelivery } from "./rows";

@@ -1,8 +1,9 @@
 import type { Database } from "@/db/client";
-import type { Job } from "@/lib/console/base/job-runner";
-import { within } from "@/lib/console/base/deadline";
-import { log } from "@/lib/console/base/log";
-import { attemptDelivery, type Outlet } from "./attempt";
+import { within } from "../base/deadline";
+import type { Job } from "../base/job-runner";
+import { log } from "../base/log";
+import type { Outlet } from "../base/runtime";
+import { attemptDelivery } from "./attempt";
 import { claimNext, findReadyWebhooks, recordOutcome, release } from "./queue";
 
 /** At shutdown, how long an attempt under way may take. One that is cut short may arrive twice. */

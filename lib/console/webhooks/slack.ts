@@ -1,6 +1,6 @@
+import type { Message } from "@/db/schema/webhook-message";
 import { visible } from "@/lib/text/visible";
 import { clip } from "./clip";
-import type { Message } from "./message";
 
 // Slack refuses a whole message when a section's text passes 3,000 characters, or a field 2,000.
 const MAX_SUMMARY_LENGTH = 3000;

@@ -1,18 +1,8 @@
 import { z } from "zod";
+import { WEBHOOK_FORMATS, WEBHOOK_EVENTS } from "@/db/schema/values";
+import { attemptSchema } from "@/db/schema/webhook-message";
 import { textSchema } from "@/lib/events/fields";
-import { attemptSchema } from "./delivery";
 import { webhookUrlSchema } from "./url";
-
-export const WEBHOOK_EVENTS = [
-  "analysis.quarantined",
-  "review.decided",
-  "exception.approved",
-  "run.incomplete",
-] as const;
-export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
-
-export const WEBHOOK_FORMATS = ["standard", "slack"] as const;
-export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number];
 
 /** What an admin chooses. */
 export const settingsSchema = z.strictObject({

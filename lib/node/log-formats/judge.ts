@@ -1,11 +1,17 @@
 import type { Observation } from "@/lib/events/types";
-import type { Verdict } from "@/lib/policy/attempt";
+import type { Decision } from "@/lib/policy/attempt";
 import { expandPath } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
-import { Recent } from "@/lib/text/recent";
-import { attemptOf, contextOfRun, normalPath, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "@/lib/policy/recorded/recorded";
+import {
+  attemptOf,
+  contextOfRun,
+  normalPath,
+  UNKNOWN_HOME,
+  UNKNOWN_SCRATCH,
+} from "@/lib/policy/recorded/recorded";
 import type { Policy } from "@/lib/policy/resolve";
-import type { Sighting } from "./raw-event";
+import { Recent } from "@/lib/text/recent";
+import type { RawEvent } from "./raw-event";
 
 const USUAL_HOME = /^\/(?:root|var\/root|(?:(?:var\/)?home|Users)\/[^/]{1,255})(?=\/|$)/;
 const PATH_KINDS = ["fs_read", "fs_write", "process_exec"];
@@ -23,7 +29,7 @@ export interface Folders {
 
 export type Judgement = Pick<Observation, "allowed" | "blocked" | "severity" | "rule"> & {
   /** Set when `rule` is the policy's, and not the source's. */
-  verdict?: Verdict;
+  decision?: Decision;
 };
 
 /** The home folder that a path is in. Another machine has many users, so `~` stands for each one's. */
@@ -41,24 +47,24 @@ export class Judge {
     private readonly folders: Folders,
   ) {}
 
-  judge(sighting: Sighting): Judgement {
-    const { blocked = false, severity, rule } = sighting;
-    const said = sighting.allowed ?? (blocked ? false : undefined);
+  judge(rawEvent: RawEvent): Judgement {
+    const { blocked = false, severity, rule } = rawEvent;
+    const said = rawEvent.allowed ?? (blocked ? false : undefined);
     if (said !== undefined && severity) return { allowed: said, blocked, severity, rule };
     if (said) return { allowed: true, blocked, severity: "info", rule };
-    if (said === undefined && sighting.isRouteProbe)
+    if (said === undefined && rawEvent.isRouteProbe)
       return { allowed: true, blocked, severity: "info", rule: ROUTE_PROBE_RULE };
 
-    const verdict = this.verdictOn(sighting);
-    const ruling = rule || !verdict ? { rule } : { rule: verdict.rule, verdict };
-    if (verdict && !verdict.allowed) {
-      return { allowed: false, blocked, severity: severity ?? verdict.severity, ...ruling };
+    const decision = this.decisionOn(rawEvent);
+    const ruling = rule || !decision ? { rule } : { rule: decision.rule, decision };
+    if (decision && !decision.allowed) {
+      return { allowed: false, blocked, severity: severity ?? decision.severity, ...ruling };
     }
     if (said === false) return { allowed: false, blocked, severity: "medium", rule: rule ?? SOURCE_RULE };
     return { allowed: true, blocked, severity: severity ?? "info", ...ruling };
   }
 
-  private verdictOn({ kind, target, detail, isRouteProbe }: Sighting): Verdict | undefined {
+  private decisionOn({ kind, target, detail, isRouteProbe }: RawEvent): Decision | undefined {
     const path = PATH_KINDS.includes(kind) && target !== "" ? this.absolute(target) : target;
     // The gate gives the evaluator these facts for a probe that it stops.
     const facts = isRouteProbe ? { protocol: "udp", listener: "none" } : detail;

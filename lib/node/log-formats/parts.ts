@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { hasImportTime, UNKNOWN_HOST } from "@/lib/events/imported";
 import { isAtLeast, type Observation, type Severity } from "@/lib/events/types";
 import { homeOf, type Folders } from "./judge";
+import type { RawEvent } from "./raw-event";
 import { scrubText } from "./scrub";
-import type { Sighting } from "./raw-event";
 import { stringOf } from "./values";
 
 /** Further hosts and runs share one last part, so that memory has a bound. */
@@ -60,7 +60,7 @@ export class Parts {
     return [...this.byKey.values()];
   }
 
-  of({ host, run }: Pick<Sighting, "host" | "run">): Part {
+  of({ host, run }: Pick<RawEvent, "host" | "run">): Part {
     if (this.last && this.last.host === host && this.last.run === run) return this.last.part;
     const own = createHash("sha256")
       .update(JSON.stringify([host, run]))

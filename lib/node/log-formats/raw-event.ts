@@ -2,11 +2,11 @@ import type { EventDetail, EventKind, Severity } from "@/lib/events/types";
 import type { Fields } from "./values";
 
 /** One thing that a source reports, with only what the source itself says of it. */
-export interface Sighting {
+export interface RawEvent {
   kind: EventKind;
   target: string;
   ts?: string;
-  /** The source's own verdict. */
+  /** The source's own decision. */
   allowed?: boolean;
   /** Only when the source says that it stopped the attempt. */
   blocked?: boolean;
@@ -19,17 +19,17 @@ export interface Sighting {
   detail: EventDetail;
   /** Kept as `raw_detail.record`, so that no field is lost. */
   record?: Fields;
-  /** Sightings with the same host and run make one run. */
+  /** RawEvents with the same host and run make one run. */
   host?: string;
   run?: string;
   /** An export's own number for the event, which shows the order of the file. */
   position?: number;
 }
 
-export type Action = Pick<Sighting, "kind" | "target" | "isRouteProbe"> & { detail?: EventDetail };
+export type Action = Pick<RawEvent, "kind" | "target" | "isRouteProbe"> & { detail?: EventDetail };
 
-export interface SightingSink {
-  sighting(sighting: Sighting): void;
+export interface RawEventSink {
+  rawEvent(rawEvent: RawEvent): void;
   bad(line: number, message: string): void;
   /** Kinds of activity of which the source says nothing. */
   unobserved(kinds: string[]): void;
@@ -41,13 +41,13 @@ export type LineOf = (...keys: string[]) => number;
 export interface RecordFormat {
   recognises(record: Fields): boolean;
   /** Makes the reader of one file's records, which throws a `BadRecord` for one that it cannot use. */
-  open(sink: SightingSink): (record: Fields, lineOf: LineOf) => void;
+  open(sink: RawEventSink): (record: Fields, lineOf: LineOf) => void;
 }
 
-/** A format in which each record is one sighting. */
+/** A format in which each record is one raw event. */
 export function oneEach(
   recognises: RecordFormat["recognises"],
-  read: (record: Fields) => Sighting,
+  read: (record: Fields) => RawEvent,
 ): RecordFormat {
-  return { recognises, open: (sink) => (record) => sink.sighting(read(record)) };
+  return { recognises, open: (sink) => (record) => sink.rawEvent(read(record)) };
 }

@@ -10,7 +10,7 @@ import { koda } from "./formats/koda";
 import { tetragon } from "./formats/tetragon";
 import { ViolationBlocks } from "./formats/violations";
 import { JsonRecords } from "./json-records";
-import type { LineOf, RecordFormat, Sighting } from "./raw-event";
+import type { LineOf, RecordFormat, RawEvent } from "./raw-event";
 import { isFields, listOf, type Fields } from "./values";
 import { looksLikeYamlProfile, MAX_YAML_LENGTH, readYamlProfile } from "./yaml-profile";
 
@@ -30,11 +30,11 @@ export interface Reading {
   notes: string[];
 }
 
-/** Gives each sighting in a file's text to `take`. Without a format, the first record that is known decides it. */
-export async function readSightings(
+/** Gives each raw event in a file's text to `take`. Without a format, the first record that is known decides it. */
+export async function readRawEvents(
   text: AsyncIterable<string>,
   format: ImportFormat | undefined,
-  take: (sighting: Sighting) => void,
+  take: (rawEvent: RawEvent) => void,
 ): Promise<Reading> {
   const reader = new Reader(format, take);
   for await (const piece of text) reader.write(piece);
@@ -46,7 +46,7 @@ class Reader {
   private readonly badRecords = new BadLines();
   private readonly badDenials = new BadLines();
   private readonly unobserved = new Set<string>();
-  private readonly held: Sighting[] = [];
+  private readonly held: RawEvent[] = [];
   private heldLength = 0;
   private head = "";
   /** The first characters that are not blank, with any run of empty arrays as one. */
@@ -59,13 +59,13 @@ class Reader {
     bad: (line, message) => this.badRecords.add(line, message),
   });
   private readonly blocks = new ViolationBlocks({
-    sighting: (sighting) => this.takeDenial(sighting),
+    rawEvent: (rawEvent) => this.takeDenial(rawEvent),
     bad: (line, message) => this.badDenials.add(line, message),
   });
 
   constructor(
     private format: ImportFormat | undefined,
-    private readonly take: (sighting: Sighting) => void,
+    private readonly take: (rawEvent: RawEvent) => void,
   ) {}
 
   write(text: string): void {
@@ -122,7 +122,7 @@ class Reader {
     if (!found) return this.takeUnknown(record, lineOf);
     this.format = found;
     this.readRecord ??= FORMATS[found].open({
-      sighting: this.take,
+      rawEvent: this.take,
       bad: (line, message) => this.badRecords.add(line, message),
       unobserved: (kinds) => kinds.forEach((kind) => this.unobserved.add(kind)),
     });
@@ -146,16 +146,16 @@ class Reader {
     this.badRecords.add(lineOf(), message);
   }
 
-  private takeDenial(sighting: Sighting): void {
-    if (this.format) return this.take(sighting);
-    this.held.push(sighting);
-    this.heldLength += JSON.stringify(sighting).length;
+  private takeDenial(rawEvent: RawEvent): void {
+    if (this.format) return this.take(rawEvent);
+    this.held.push(rawEvent);
+    this.heldLength += JSON.stringify(rawEvent).length;
     if (this.heldLength > MAX_HELD_LENGTH) this.settleOnBlocks();
   }
 
   private settleOnBlocks(): void {
     this.format = "violations";
-    for (const sighting of this.held.splice(0)) this.take(sighting);
+    for (const rawEvent of this.held.splice(0)) this.take(rawEvent);
   }
 
   private unknownFormat(): UnreadableFile {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { IMPORT_LABELS, IMPORTED } from "@/lib/events/imported";
-import type { RunRecord, Severity } from "@/lib/events/types";
+import type { Severity } from "@/lib/events/types";
+import type { RunRecord } from "@/lib/policy/run-record";
 import type { Folders } from "./judge";
 import type { Part } from "./parts";
 import { scrubText } from "./scrub";
@@ -9,7 +10,7 @@ import type { StagedFile } from "./stage";
 const MAX_NAME_LENGTH = 255;
 
 /** What the person who imports a file says of it. */
-export interface ImportTerms extends Folders, Pick<RunRecord, "policy" | "exceptions"> {
+export interface ImportConfig extends Folders, Pick<RunRecord, "policy" | "exceptions"> {
   analysisId: string;
   fileName?: string;
   dryRun: boolean;
@@ -24,9 +25,9 @@ function uuidFrom(identity: unknown[]): string {
 }
 
 /** The same events in the same analysis make the same run, whoever sends them and however. */
-export function runRecordOf(file: StagedFile, part: Part, terms: ImportTerms): RunRecord {
-  const mode = (file.repeats?.dry_run ?? terms.dryRun) ? "dry-run" : "enforce";
-  const name = terms.fileName && scrubText(terms.fileName, MAX_NAME_LENGTH);
+export function runRecordOf(file: StagedFile, part: Part, importConfig: ImportConfig): RunRecord {
+  const mode = (file.repeats?.dry_run ?? importConfig.dryRun) ? "dry-run" : "enforce";
+  const name = importConfig.fileName && scrubText(importConfig.fileName, MAX_NAME_LENGTH);
   const counts = {
     [IMPORT_LABELS.events]: file.events,
     [IMPORT_LABELS.runs]: file.parts.length,
@@ -35,20 +36,20 @@ export function runRecordOf(file: StagedFile, part: Part, terms: ImportTerms): R
     [IMPORT_LABELS.untimed]: part.untimed,
   };
   return {
-    id: uuidFrom([terms.analysisId, mode, file.digest, file.skipped, part.index]),
-    analysis_id: terms.analysisId,
+    id: uuidFrom([importConfig.analysisId, mode, file.digest, file.skipped, part.index]),
+    analysis_id: importConfig.analysisId,
     command: ["import", name || "-"],
     host: part.host,
     mode,
     started_at: part.startedAt,
     isolation: IMPORTED,
-    policy: terms.policy,
-    exceptions: terms.exceptions,
-    quarantine_at: terms.quarantineAt,
-    home: part.home ?? terms.home,
-    scratch: part.scratch ?? terms.scratch,
+    policy: importConfig.policy,
+    exceptions: importConfig.exceptions,
+    quarantine_at: importConfig.quarantineAt,
+    home: part.home ?? importConfig.home,
+    scratch: part.scratch ?? importConfig.scratch,
     labels: {
-      ...terms.labels,
+      ...importConfig.labels,
       source: file.format,
       ...Object.fromEntries(Object.entries(counts).map(([label, count]) => [label, String(count)])),
       [IMPORT_LABELS.digest]: file.digest,

@@ -6,10 +6,10 @@ import type { Policy } from "@/lib/policy/resolve";
 import { UnreadableFile } from "./error";
 import { Judge, type Folders } from "./judge";
 import { addToPart, emptyPart, MAX_PARTS, Parts, type Part } from "./parts";
+import type { RawEvent } from "./raw-event";
 import type { Reading } from "./read";
 import { readFile } from "./read-file";
 import { scrub, scrubText } from "./scrub";
-import type { Sighting } from "./raw-event";
 import { Spool } from "./spool";
 import { isFields } from "./values";
 
@@ -63,7 +63,7 @@ export async function stageFile(
   const stage = new Stage(options);
   try {
     const how = { format: options.format, maxBytes: options.limits?.bytes };
-    return await stage.finish(await readFile(bytes, how, (sighting) => stage.take(sighting)));
+    return await stage.finish(await readFile(bytes, how, (rawEvent) => stage.take(rawEvent)));
   } catch (error) {
     stage.spool.close();
     throw error;
@@ -84,8 +84,8 @@ class Stage {
   private untimed = 0;
   private longestKnownStart = 0;
   private timedStart: string | undefined;
-  private first: Sighting | undefined;
-  private last: Sighting | undefined;
+  private first: RawEvent | undefined;
+  private last: RawEvent | undefined;
 
   constructor(private readonly options: StageOptions) {
     this.judge = new Judge(options.policy, options);
@@ -94,7 +94,7 @@ class Stage {
     this.earlierLengths = new Set(this.earlier.map(({ events }) => events));
   }
 
-  take(sighting: Sighting): void {
+  take(rawEvent: RawEvent): void {
     const { limits, onEvent } = this.options;
     if (this.events === limits?.events)
       throw new UnreadableFile(
@@ -104,18 +104,18 @@ class Stage {
     if (this.untimed === 0 && this.earlierLengths.has(this.events) && this.findEarlier())
       this.longestKnownStart = this.events;
 
-    const { kind, ts, count = 1, pid } = sighting;
-    const target = scrubText(sighting.target);
-    const { record: inner, ...own } = sighting.detail;
-    const record = isFields(inner) ? { ...inner, ...sighting.record } : (sighting.record ?? inner);
+    const { kind, ts, count = 1, pid } = rawEvent;
+    const target = scrubText(rawEvent.target);
+    const { record: inner, ...own } = rawEvent.detail;
+    const record = isFields(inner) ? { ...inner, ...rawEvent.record } : (rawEvent.record ?? inner);
     // Apart, so that a huge record cannot crowd out what the pages show.
     const detail = { ...scrub(own), ...scrub({ record }) };
-    const said = [sighting.allowed, sighting.blocked, sighting.severity, sighting.rule, sighting.host];
+    const said = [rawEvent.allowed, rawEvent.blocked, rawEvent.severity, rawEvent.rule, rawEvent.host];
     this.hash.update(JSON.stringify([kind, target, ts, count, pid, said, detail]));
 
-    const { verdict, rule, ...judgement } = this.judge.judge(sighting);
-    if (verdict) detail.judged_by = "policy";
-    if (verdict?.entry && !verdict.allowed) detail.rule_entry = verdict.entry;
+    const { decision, rule, ...judgement } = this.judge.judge(rawEvent);
+    if (decision) detail.judged_by = "policy";
+    if (decision?.entry && !decision.allowed) detail.rule_entry = decision.entry;
     if (this.options.observedOnly) {
       judgement.blocked = false;
       delete detail.killed;
@@ -131,14 +131,14 @@ class Stage {
       rule: rule && scrubText(rule),
       raw_detail: detail,
     };
-    const part = this.parts.of(sighting);
+    const part = this.parts.of(rawEvent);
     addToPart(part, event, this.options);
     this.spool.add(JSON.stringify([part.index, event]));
     this.bySeverity[event.severity]++;
     if (hasImportTime(event)) this.untimed++;
     if (this.events === 0 && this.untimed === 0) this.timedStart = this.digest();
-    this.first ??= sighting;
-    this.last = sighting;
+    this.first ??= rawEvent;
+    this.last = rawEvent;
     this.events++;
     onEvent?.(this.events);
   }

@@ -1,7 +1,8 @@
 import type { ImportProgress, ImportResult } from "@/lib/events/imported";
-import type { AuditEvent, IngestReply, RunRecord } from "@/lib/events/types";
+import type { AuditEvent, IngestReply } from "@/lib/events/types";
+import type { RunRecord } from "@/lib/policy/run-record";
 import type { Part } from "./parts";
-import { runRecordOf, type ImportTerms } from "./run-record";
+import { runRecordOf, type ImportConfig } from "./run-record";
 import type { StagedFile } from "./stage";
 
 const MAX_WAITING_EVENTS = 2000;
@@ -23,11 +24,11 @@ interface Outgoing {
 /** Stores a staged file as ordinary batches, so that whatever holds for a collector's events holds for these. */
 export async function storeFile(
   file: StagedFile,
-  terms: ImportTerms,
+  importConfig: ImportConfig,
   send: SendBatch,
   onProgress?: (progress: ImportProgress) => void,
 ): Promise<ImportResult> {
-  const result = emptyResultOf(file, terms);
+  const result = emptyResultOf(file, importConfig);
   const progress = { stored: file.skipped, total: file.events };
   const open = new Map(
     file.parts.map((part): [number, Outgoing] => [part.index, { part, waiting: [], lastSeq: 0 }]),
@@ -36,7 +37,7 @@ export async function storeFile(
   async function sendWaiting(outgoing: Outgoing, isLast: boolean): Promise<void> {
     const { part, waiting } = outgoing;
     const ending = isLast && { finished_at: part.finishedAt, last_seq: part.events };
-    const reply = await send({ ...runRecordOf(file, part, terms), ...ending }, waiting);
+    const reply = await send({ ...runRecordOf(file, part, importConfig), ...ending }, waiting);
     const [refused] = reply.rejected;
     if (refused) throw new Error(`The console refused an event: ${refused.message}`);
     result.added += reply.accepted;
@@ -69,7 +70,7 @@ export async function storeFile(
   return result;
 }
 
-function emptyResultOf(file: StagedFile, terms: ImportTerms): ImportResult {
+function emptyResultOf(file: StagedFile, importConfig: ImportConfig): ImportResult {
   return {
     format: file.format,
     events: file.events,
@@ -80,9 +81,11 @@ function emptyResultOf(file: StagedFile, terms: ImportTerms): ImportResult {
     bad_lines: file.badLines.first,
     notes: file.notes,
     run_count: file.parts.length,
-    runs: file.parts
-      .slice(0, MAX_RUNS_LISTED)
-      .map((part) => ({ id: runRecordOf(file, part, terms).id, host: part.host, events: part.events })),
+    runs: file.parts.slice(0, MAX_RUNS_LISTED).map((part) => ({
+      id: runRecordOf(file, part, importConfig).id,
+      host: part.host,
+      events: part.events,
+    })),
     review_id: null,
     analysis_status: "active",
   };

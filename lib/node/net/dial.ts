@@ -4,9 +4,9 @@ import { connect as connectTls } from "node:tls";
 import { hostAndPort } from "@/lib/policy/hosts";
 import { lookUp } from "./lookups";
 import { readMessage, type Parser } from "./read-message";
+import { requestSocksTunnel } from "./socks";
 import { fixedAddresses, isAddress, type Target } from "./targets";
 import type { Upstream } from "./upstream";
-import { requestSocksTunnel } from "./socks";
 
 /** How long one address has before the next is tried beside it (RFC 8305). */
 const HEAD_START_MS = 250;

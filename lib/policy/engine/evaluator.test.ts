@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { plainContext } from "../context";
-import { Evaluator } from "./evaluator";
 import { parsePolicy } from "../parse/parse";
 import { resolvePolicy } from "../resolve";
+import { Evaluator } from "./evaluator";
 
 const CONTEXT = {
   ...plainContext("/home/u", "/home/u/job"),
@@ -192,9 +192,9 @@ describe("network rules", () => {
   });
 
   test("the console is out of reach even when its address is allowed", () => {
-    const verdict = evaluatorFor("network: { allowed_addresses: [127.0.0.0/8] }").judge(
+    const decision = evaluatorFor("network: { allowed_addresses: [127.0.0.0/8] }").judge(
       connect({ address: "127.0.0.2", port: 3000, listener: "other" }),
     );
-    expect(verdict).toMatchObject({ allowed: false, guard: true });
+    expect(decision).toMatchObject({ allowed: false, guard: true });
   });
 });

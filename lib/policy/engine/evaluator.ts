@@ -1,13 +1,13 @@
-import { isAtLeast, type Severity } from "@/lib/events/types";
-import { allow, deny, type Attempt, type ExecAttempt, type Verdict } from "../attempt";
 import type { Capability } from "@/lib/events/capabilities";
+import { isAtLeast, type Severity } from "@/lib/events/types";
+import { lastComponent } from "@/lib/text/path-map";
+import { allow, deny, type Attempt, type ExecAttempt, type Decision } from "../attempt";
 import { realPathsOf, type RunContext } from "../context";
+import { noteSeverity, type Policy } from "../resolve";
 import { ExceptionRules } from "./exception-rules";
 import { FileRules } from "./file-rules";
 import { NetworkRules } from "./network-rules";
-import { lastComponent } from "@/lib/text/path-map";
 import { judgeCount } from "./process-rules";
-import { noteSeverity, type Policy } from "../resolve";
 
 /** The one place where a policy is given its meaning. It does no I/O: callers supply the facts. */
 export class Evaluator {
@@ -32,7 +32,7 @@ export class Evaluator {
     }
   }
 
-  judge(attempt: Attempt): Verdict {
+  judge(attempt: Attempt): Decision {
     switch (attempt.kind) {
       case "fs_read":
       case "fs_write":
@@ -69,12 +69,12 @@ export class Evaluator {
     return this.files.mayBeProtected(path);
   }
 
-  /** Folds allowed reads under an interpreter's own libraries. It changes no verdict. */
+  /** Folds allowed reads under an interpreter's own libraries. It changes no decision. */
   addQuietPrefix(path: string): void {
     this.files.addQuietPrefix(path);
   }
 
-  private judgeExec({ path, requested = path }: ExecAttempt): Verdict {
+  private judgeExec({ path, requested = path }: ExecAttempt): Decision {
     const read = this.files.judge({ kind: "fs_read", op: "read", path, exists: true });
     if (!read.allowed) return read;
     const ownName = lastComponent(path);
@@ -91,7 +91,7 @@ export class Evaluator {
   }
 
   /** Any code in the job can forge a report, so a denial is always rated below `quarantine_at`. */
-  private judgeCapability(capability: Capability): Verdict {
+  private judgeCapability(capability: Capability): Decision {
     const rule = `capabilities.${capability}`;
     if (this.policy.capabilities[capability] === "allow") return allow(rule);
     return deny(this.quarantines("medium") ? this.noteSeverity : "medium", rule);

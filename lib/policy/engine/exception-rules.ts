@@ -1,15 +1,8 @@
-import { AddressSet } from "../addresses";
-import { allow, type FileAttempt, type Verdict } from "../attempt";
-import { expandPath, type RunContext } from "../context";
-import { EXCEPTION_RULE, type AllowanceKind, type PolicyException } from "../exception";
 import { componentsOf, PathMap } from "@/lib/text/path-map";
-
-/** The real paths that an exception stands for. A block's aliases are not among them: a job can add to those. */
-export function exceptedPaths(target: string, context: RunContext): string[] {
-  const path = expandPath(target, context);
-  const linked = context.exceptionLinks?.[path];
-  return linked === undefined ? [path] : [path, linked];
-}
+import { AddressSet } from "../addresses";
+import { allow, type FileAttempt, type Decision } from "../attempt";
+import { exceptedPaths, type RunContext } from "../context";
+import { EXCEPTION_RULE, type AllowanceKind, type PolicyException } from "../exception";
 
 /** The name in a `host` exception's target. */
 export function exceptedHost(target: string): string {
@@ -21,11 +14,11 @@ interface ExceptedPath {
   isRoot: boolean;
 }
 
-function verdictOf(id: string | undefined): Verdict | undefined {
+function decisionOf(id: string | undefined): Decision | undefined {
   return id === undefined ? undefined : allow(EXCEPTION_RULE, id);
 }
 
-/** Finds the exception that covers something, and gives its verdict. Callers decide what it may beat. */
+/** Finds the exception that covers something, and gives its decision. Callers decide what it may beat. */
 export class ExceptionRules {
   private readonly readable = new PathMap<ExceptedPath>();
   private readonly writable = new PathMap<ExceptedPath>();
@@ -44,22 +37,22 @@ export class ExceptionRules {
     for (const exception of exceptions) this.add(exception, context);
   }
 
-  file({ kind, op }: FileAttempt, components: string[]): Verdict | undefined {
+  file({ kind, op }: FileAttempt, components: string[]): Decision | undefined {
     const paths = kind === "fs_read" ? this.readable : this.writable;
     // The folders on the way to an excepted path may be made too.
     const found = paths.nearest(components) ?? (op === "mkdir" ? paths.below(components) : undefined);
     // As in a policy, `/` does not extend to devices.
-    return found?.isRoot && components[0] === "dev" ? undefined : verdictOf(found?.id);
+    return found?.isRoot && components[0] === "dev" ? undefined : decisionOf(found?.id);
   }
 
   /** `lookup` finds a host whatever port its exception names. */
-  named(kind: "program" | "unix_socket" | "host" | "lookup", name: string): Verdict | undefined {
-    return this.exact.size === 0 ? undefined : verdictOf(this.exact.get(`${kind} ${name}`));
+  named(kind: "program" | "unix_socket" | "host" | "lookup", name: string): Decision | undefined {
+    return this.exact.size === 0 ? undefined : decisionOf(this.exact.get(`${kind} ${name}`));
   }
 
-  endpoint(kind: "address" | "listener", address: string, port: number): Verdict | undefined {
+  endpoint(kind: "address" | "listener", address: string, port: number): Decision | undefined {
     const target = this.ranges[kind].find(address, port);
-    return target === undefined ? undefined : verdictOf(this.exact.get(`${kind} ${target}`));
+    return target === undefined ? undefined : decisionOf(this.exact.get(`${kind} ${target}`));
   }
 
   /** The highest limit that an exception sets. */

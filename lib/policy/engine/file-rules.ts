@@ -1,7 +1,14 @@
 import type { Severity } from "@/lib/events/types";
-import { allow, deny, type FileAttempt, type ReadAttempt, type Verdict, type WriteAttempt } from "../attempt";
+import { componentsOf, isWithin } from "@/lib/text/path-map";
+import {
+  allow,
+  deny,
+  type FileAttempt,
+  type ReadAttempt,
+  type Decision,
+  type WriteAttempt,
+} from "../attempt";
 import { areasOf, isPrivateTemporary, PRIVATE_FOLDER_PREFIX, type RunContext } from "../context";
-import type { ExceptionRules } from "./exception-rules";
 import {
   DEVICE_FOLDER,
   fileZones,
@@ -11,7 +18,11 @@ import {
   type FileZones,
   type Zone,
 } from "../file-zones";
-import { componentsOf, isWithin } from "@/lib/text/path-map";
+import { Protections } from "../protections";
+import { GROUP_RULE } from "../read-groups";
+import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "../resolve";
+import { ZoneMap, type Area } from "../zone-map";
+import type { ExceptionRules } from "./exception-rules";
 import {
   isBytecodeCache,
   isOwnStore,
@@ -21,11 +32,7 @@ import {
   isUpwardSearch,
 } from "./probes";
 import { rateProtectedWrite } from "./protected-rules";
-import { Protections } from "../protections";
-import { GROUP_RULE } from "../read-groups";
-import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "../resolve";
 import { isJournalOf, isTemporaryFor } from "./saving";
-import { ZoneMap, type Area } from "../zone-map";
 
 export const PROTECTED_RULE = "fs_writes.protected_paths";
 /** A write to a protected path that plants nothing. */
@@ -98,28 +105,28 @@ export class FileRules {
     this.quiet.add({ path, rule: "interpreter", entry: path });
   }
 
-  judge(attempt: FileAttempt): Verdict {
+  judge(attempt: FileAttempt): Decision {
     const components = componentsOf(attempt.path);
     const own = this.own.nearest(components);
     if (own) return allow(own.rule, own.entry);
     const isRead = attempt.kind === "fs_read";
-    const verdict = isRead ? this.judgeRead(attempt, components) : this.judgeWrite(attempt, components);
-    const mayYield = !verdict.allowed && !verdict.guard && !attempt.foreign;
+    const decision = isRead ? this.judgeRead(attempt, components) : this.judgeWrite(attempt, components);
+    const mayYield = !decision.allowed && !decision.guard && !attempt.foreign;
     const excepted = mayYield && (this.exceptions.file(attempt, components) ?? this.savingExcepted(attempt));
     if (excepted) return excepted;
-    if (!verdict.allowed && (isRead ? !attempt.exists && !isPrivateKey(attempt.path) : attempt.isFutile))
-      return { ...verdict, severity: this.routine, ratedBy: undefined };
+    if (!decision.allowed && (isRead ? !attempt.exists && !isPrivateKey(attempt.path) : attempt.isFutile))
+      return { ...decision, severity: this.routine, ratedBy: undefined };
     if (
       isRead
-        ? verdict.allowed && verdict.rule !== MISSING_RULE
-        : !verdict.guard && isBytecodeCache(attempt.path)
+        ? decision.allowed && decision.rule !== MISSING_RULE
+        : !decision.guard && isBytecodeCache(attempt.path)
     ) {
-      verdict.foldInto = this.quiet.outermost(components)?.path;
+      decision.foldInto = this.quiet.outermost(components)?.path;
     }
-    return verdict;
+    return decision;
   }
 
-  private judgeRead(attempt: ReadAttempt, components: string[]): Verdict {
+  private judgeRead(attempt: ReadAttempt, components: string[]): Decision {
     const hidden = this.hidden.nearest(components) ?? othersPrivateFolder(attempt.path);
     if (hidden) return this.guard(attempt.op === "list" ? this.routine : "critical", hidden);
     if (attempt.foreign) return this.judgeForeign(attempt);
@@ -136,18 +143,18 @@ export class FileRules {
     return { ...allow(zone.rule, zone.entry), why: zone.why };
   }
 
-  private judgeUnlisted(attempt: ReadAttempt, components: string[]): Verdict {
+  private judgeUnlisted(attempt: ReadAttempt, components: string[]): Decision {
     // A program finds the files that a pattern allows by listing their folder.
     const searched = attempt.op === "list" ? this.readable.searchedAt(components) : undefined;
     if (searched) return allow(searched.rule, searched.entry);
     // Search paths try many places that hold nothing, and the job learns the same as it would outside.
     if (!attempt.exists) return allow(MISSING_RULE);
-    const verdict = this.refuse(attempt, UNLISTED_READ_RULE);
-    if (verdict.ratedBy !== undefined) return verdict;
+    const decision = this.refuse(attempt, UNLISTED_READ_RULE);
+    if (decision.ratedBy !== undefined) return decision;
     const isOnTheWay =
       attempt.op === "list" && (this.readable.below(components) ?? this.grouped.below(components));
     const isRoutine = isOnTheWay || isUpwardSearch(attempt.path, this.context.scratch);
-    return isRoutine ? { ...verdict, severity: this.routine } : verdict;
+    return isRoutine ? { ...decision, severity: this.routine } : decision;
   }
 
   /** What may be read and written though no list holds it. */
@@ -160,14 +167,14 @@ export class FileRules {
   }
 
   /** An excepted file can be saved through a temporary one, even in a blocked folder. */
-  private savingExcepted(attempt: FileAttempt): Verdict | undefined {
+  private savingExcepted(attempt: FileAttempt): Decision | undefined {
     const saving = this.implied(attempt);
     if (saving?.rule !== SAVING_RULE) return undefined;
     const saved = { ...attempt, kind: "fs_write", op: "write", path: saving.entry } as const;
     return this.exceptions.file(saved, componentsOf(saved.path)) && allow(saving.rule, saving.entry);
   }
 
-  private judgeWrite(attempt: WriteAttempt, components: string[]): Verdict {
+  private judgeWrite(attempt: WriteAttempt, components: string[]): Decision {
     // Putting something else in a folder's place changes every path below it.
     const replaces = attempt.op === "rename" || attempt.op === "symlink";
     const guarded =
@@ -198,13 +205,13 @@ export class FileRules {
       : "ordinary";
     if (!protection || rating === "ordinary") return this.judgeGrant(attempt, components, root, gits);
     if (rating === "allowed") {
-      const verdict = this.judgeGrant(attempt, components, root, gits);
-      return verdict.allowed
+      const decision = this.judgeGrant(attempt, components, root, gits);
+      return decision.allowed
         ? {
-            ...allow(verdict.rule === REPOSITORY_RULE ? verdict.rule : UNPLANTED_RULE, protection.pattern),
+            ...allow(decision.rule === REPOSITORY_RULE ? decision.rule : UNPLANTED_RULE, protection.pattern),
             protection,
           }
-        : verdict;
+        : decision;
     }
     const refusal = this.refuse(attempt, PROTECTED_RULE, protection.pattern);
     const severity =
@@ -212,7 +219,7 @@ export class FileRules {
     return { ...refusal, severity, protection };
   }
 
-  private judgeGrant(attempt: WriteAttempt, components: string[], root?: Zone, gits?: Zone): Verdict {
+  private judgeGrant(attempt: WriteAttempt, components: string[], root?: Zone, gits?: Zone): Decision {
     // The folders on the way to a writable path may be made too.
     const onTheWay = attempt.op === "mkdir" ? this.writable.below(components) : undefined;
     const granted = this.writable.nearest(components) ?? this.implied(attempt) ?? onTheWay ?? gits;
@@ -227,7 +234,7 @@ export class FileRules {
     return allow(granted.rule, granted.entry);
   }
 
-  private judgeForeign(attempt: FileAttempt): Verdict {
+  private judgeForeign(attempt: FileAttempt): Decision {
     // `ps` and `lsof` look at these for every process, so the attempt alone proves nothing.
     if (PROCESS_SECRETS.test(attempt.path)) return { ...deny(this.routine, "other_processes"), guard: true };
     return this.refuse(attempt, "other_programs_files");
@@ -254,11 +261,11 @@ export class FileRules {
     );
   }
 
-  private guard(severity: Severity, zone: Zone): Verdict {
+  private guard(severity: Severity, zone: Zone): Decision {
     return { ...deny(severity, zone.rule, zone.entry), guard: true };
   }
 
-  private refuse(attempt: FileAttempt, rule: string, entry?: string, ratedPath = attempt.path): Verdict {
+  private refuse(attempt: FileAttempt, rule: string, entry?: string, ratedPath = attempt.path): Decision {
     const isUnlistedRead = attempt.kind === "fs_read" && entry === undefined;
     const nearest = this.ratings.nearest(componentsOf(ratedPath));
     const rating = isUnlistedRead && nearest?.isForWrites ? undefined : nearest;

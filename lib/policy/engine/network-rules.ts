@@ -8,13 +8,13 @@ import {
   type LookupAttempt,
   type NetworkAttempt,
   type UnixConnectAttempt,
-  type Verdict,
+  type Decision,
 } from "../attempt";
 import { realPathsOf, type RunContext } from "../context";
 import { EXCEPTION_RULE } from "../exception";
-import type { ExceptionRules } from "./exception-rules";
 import { DomainMap, normalHost } from "../hosts";
 import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "../resolve";
+import type { ExceptionRules } from "./exception-rules";
 
 export const OWN_NAME_RULE = "own_name";
 
@@ -34,7 +34,7 @@ export class NetworkRules {
   private readonly mode: Policy["network"]["mode"];
   private readonly allowedDomains: DomainMap<string>;
   private readonly blockedDomains: DomainMap<string>;
-  private readonly ratings = new DomainMap<Pick<Verdict, "severity" | "ratedBy">>("name and subdomains");
+  private readonly ratings = new DomainMap<Pick<Decision, "severity" | "ratedBy">>("name and subdomains");
   private readonly allowedAddresses: AddressSet;
   private readonly blockedAddresses: AddressSet;
   private readonly allowedListeners: AddressSet;
@@ -68,41 +68,41 @@ export class NetworkRules {
     }
   }
 
-  judge(attempt: NetworkAttempt): Verdict {
+  judge(attempt: NetworkAttempt): Decision {
     if (attempt.kind === "dns_query") return this.judgeLookup(attempt);
     if (attempt.kind === "net_listen") return this.judgeListen(attempt);
     return attempt.protocol === "unix" ? this.judgeUnix(attempt) : this.judgeConnect(attempt);
   }
 
   /** Softer on the lookups that libc makes by itself. */
-  private judgeLookup({ host, ownName, reverse, searchStem }: LookupAttempt): Verdict {
-    const verdict = this.judgeName(host);
-    const isListed = verdict.allowed && verdict.rule !== "network.mode";
+  private judgeLookup({ host, ownName, reverse, searchStem }: LookupAttempt): Decision {
+    const decision = this.judgeName(host);
+    const isListed = decision.allowed && decision.rule !== "network.mode";
     if (ownName && !isListed) return allow(OWN_NAME_RULE);
     if (reverse) return deny(this.routine, "reverse_lookup");
-    if (searchStem === undefined || isListed) return verdict;
+    if (searchStem === undefined || isListed) return decision;
     // A blocked name must not get out with a suffix on it.
-    return verdict.allowed && this.judgeName(searchStem).allowed
-      ? verdict
+    return decision.allowed && this.judgeName(searchStem).allowed
+      ? decision
       : deny(this.routine, "search_suffix");
   }
 
-  private judgeName(text: string, port?: number): Verdict {
+  private judgeName(text: string, port?: number): Decision {
     const host = normalHost(text);
     if (!host) return deny("medium", "network.invalid_name");
-    const verdict = this.judgeByLists(host, port);
-    return verdict.allowed ? verdict : (this.exceptionFor(host, port) ?? verdict);
+    const decision = this.judgeByLists(host, port);
+    return decision.allowed ? decision : (this.exceptionFor(host, port) ?? decision);
   }
 
-  private exceptionFor(host: string, port: number | undefined): Verdict | undefined {
+  private exceptionFor(host: string, port: number | undefined): Decision | undefined {
     if (port === undefined) return this.exceptions.named("lookup", host);
     const isUsualPort = this.mode === "blocklist" || this.allowedPorts.has(port);
     const onUsualPort = isUsualPort ? this.exceptions.named("host", host) : undefined;
     return onUsualPort ?? this.exceptions.named("host", `${host}:${port}`);
   }
 
-  private judgeByLists(host: string, port?: number): Verdict {
-    const refuse = (rule: string, entry?: string): Verdict => ({
+  private judgeByLists(host: string, port?: number): Decision {
+    const refuse = (rule: string, entry?: string): Decision => ({
       ...deny("medium", rule, entry),
       ...this.ratings.get(host),
     });
@@ -118,7 +118,7 @@ export class NetworkRules {
     return allow("network.allowed_domains", allowed);
   }
 
-  private judgeConnect(attempt: ConnectAttempt): Verdict {
+  private judgeConnect(attempt: ConnectAttempt): Decision {
     const { host, address, port, listener } = attempt;
     if (listener !== "job" && this.isConsole(attempt)) {
       return { ...deny("medium", "collector.console"), guard: true };
@@ -127,16 +127,16 @@ export class NetworkRules {
     if (byName && (!byName.allowed || address === undefined)) return byName;
     if (address === undefined) return deny("medium", "network.invalid_name");
     if (listener === "job") return allow("own_listener");
-    const verdict = this.judgeAddress(attempt, address, byName);
-    return verdict.allowed ? verdict : (this.exceptions.endpoint("address", address, port) ?? verdict);
+    const decision = this.judgeAddress(attempt, address, byName);
+    return decision.allowed ? decision : (this.exceptions.endpoint("address", address, port) ?? decision);
   }
 
-  /** `byName` is the verdict that allowed the name, when there is one. */
+  /** `byName` is the decision that allowed the name, when there is one. */
   private judgeAddress(
     { protocol, port, listener }: ConnectAttempt,
     address: string,
-    byName?: Verdict,
-  ): Verdict {
+    byName?: Decision,
+  ): Decision {
     // With nobody there, nothing could have got out: jobs poll for their own servers like this.
     const severity = listener === "none" ? this.routine : "medium";
     const isClosed = this.mode === "closed";
@@ -163,7 +163,7 @@ export class NetworkRules {
     return address !== undefined && isHere(own.host) && isHere(address);
   }
 
-  private judgeUnix({ path, listener }: UnixConnectAttempt): Verdict {
+  private judgeUnix({ path, listener }: UnixConnectAttempt): Decision {
     if (listener === "job") return allow("own_listener");
     if (this.context.hidden.some((folder) => path.startsWith(`${folder}/`))) {
       return { ...deny("critical", "collector.secrets"), guard: true };
@@ -176,7 +176,7 @@ export class NetworkRules {
   }
 
   /** A wildcard listener that is not listed is allowed as `loopback_only`, and must be kept to loopback. */
-  private judgeListen({ address, port }: ListenAttempt): Verdict {
+  private judgeListen({ address, port }: ListenAttempt): Decision {
     if (isLoopback(address)) return allow("loopback");
     const listed = this.mode === "closed" ? undefined : this.allowedListeners.find(address, port);
     if (listed) return allow("network.allowed_listeners", listed);

@@ -1,5 +1,5 @@
-import type { FileAttempt } from "../attempt";
 import { isWithin, lastComponent } from "@/lib/text/path-map";
+import type { FileAttempt } from "../attempt";
 
 const READ_UNASKED = new Set(["/etc/shadow", "/etc/gshadow", "/etc/postgresql"]);
 const TOOL_CREDENTIALS =

@@ -1,8 +1,8 @@
 import type { Severity } from "@/lib/events/types";
-import { allow, deny, type Verdict } from "../attempt";
+import { allow, deny, type Decision } from "../attempt";
 import { EXCEPTION_RULE } from "../exception";
-import type { ExceptionRules } from "./exception-rules";
 import { noteSeverity, type Policy } from "../resolve";
+import type { ExceptionRules } from "./exception-rules";
 
 export type Count = "depth" | "fanout";
 
@@ -15,7 +15,7 @@ export const USUAL_RULE = "unusual_process_count";
 const STATED_SEVERITY: Record<Count, Severity> = { depth: "medium", fanout: "high" };
 
 /** `entry` is the bound that a denied count is over. */
-export function judgeCount(policy: Policy, exceptions: ExceptionRules, kind: Count, value: number): Verdict {
+export function judgeCount(policy: Policy, exceptions: ExceptionRules, kind: Count, value: number): Decision {
   const rule = `process_limits.max_${kind}`;
   const stated = policy.process_limits[`max_${kind}`];
   const excepted = exceptions.limit(kind);

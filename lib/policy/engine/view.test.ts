@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { plainContext } from "../context";
-import { Evaluator } from "./evaluator";
 import { parsePolicy } from "../parse/parse";
 import { resolvePolicy } from "../resolve";
+import { Evaluator } from "./evaluator";
 
 const CONTEXT = {
   ...plainContext("/home/u", "/home/u/code/job"),

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { narrowestAllowance, withAllowance } from "./allowance";
-import { openingsOf } from "./openings";
-import { isBroader, normalAllowance } from "./values";
 import type { Attempt } from "../attempt";
 import { plainContext } from "../context";
 import { Evaluator } from "../engine/evaluator";
 import type { Allowance, AllowanceKind } from "../exception";
 import { resolvePolicy } from "../resolve";
+import { narrowestAllowance, withAllowance } from "./allowance";
+import { openingsOf } from "./openings";
+import { isBroader, normalAllowance } from "./values";
 
 const context = {
   ...plainContext("/srv/people/u", "/srv/people/u/work"),

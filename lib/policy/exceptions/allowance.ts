@@ -1,12 +1,12 @@
-import { type Folders, normalAllowance } from "./values";
+import { lastComponent } from "@/lib/text/path-map";
 import type { Attempt } from "../attempt";
 import { Evaluator } from "../engine/evaluator";
+import { RUNAWAY } from "../engine/process-rules";
 import type { Allowance, PolicyException } from "../exception";
 import { hostAndPort } from "../hosts";
-import { looksTemporary, parentOf } from "./generated-names";
-import { lastComponent } from "@/lib/text/path-map";
 import { portablePath } from "../portable-path";
-import { RUNAWAY } from "../engine/process-rules";
+import { looksTemporary, parentOf } from "./generated-names";
+import { type Folders, normalAllowance } from "./values";
 
 /** An allowance, or a sentence that says why there can be none. */
 export type Remedy = Allowance | { refusal: string };

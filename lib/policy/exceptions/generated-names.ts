@@ -1,5 +1,5 @@
-import type { RunContext } from "../context";
 import { componentsOf, isWithin } from "@/lib/text/path-map";
+import type { RunContext } from "../context";
 import { BadValue, normalPath } from "../parse/values";
 
 const MAX_PATH_LENGTH = 300;

@@ -1,6 +1,5 @@
 import { withTilde } from "@/lib/events/describe";
 import { isAtLeast, SEVERITIES } from "@/lib/events/types";
-import { withAllowance } from "./allowance";
 import type { Attempt, FileAttempt } from "../attempt";
 import {
   homeOf,
@@ -15,6 +14,7 @@ import type { Evaluator } from "../engine/evaluator";
 import type { Allowance, Opening } from "../exception";
 import { portablePath } from "../portable-path";
 import { isAnchored } from "../protected-paths";
+import { withAllowance } from "./allowance";
 
 const ON_A_FILE = new Set(["write", "create", "truncate"]);
 

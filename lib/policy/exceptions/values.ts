@@ -1,10 +1,10 @@
+import { isWithin } from "@/lib/text/path-map";
 import { REDACTED } from "@/lib/text/redact";
 import { visible } from "@/lib/text/visible";
 import { isWholeHome } from "../breadth";
 import { expandPath, type RunContext } from "../context";
-import { quoted } from "../parse/error";
 import type { Allowance, AllowanceKind } from "../exception";
-import { isWithin } from "@/lib/text/path-map";
+import { quoted } from "../parse/error";
 import {
   BadValue,
   normalAddressRule,

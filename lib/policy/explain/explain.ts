@@ -1,14 +1,14 @@
 import type { Severity } from "@/lib/events/types";
 import { visible } from "@/lib/text/visible";
-import type { Attempt, Verdict } from "../attempt";
+import type { Attempt, Decision } from "../attempt";
 import { realPathsOf, type RunContext } from "../context";
 import { Evaluator } from "../engine/evaluator";
-import { EXCEPTION_RULE, type PolicyException } from "../exception";
-import { attemptsFor, type AskedAction, type Question } from "./question";
 import { UNLISTED_READ_RULE, UNLISTED_WRITE_RULE } from "../engine/file-rules";
+import { EXCEPTION_RULE, type PolicyException } from "../exception";
 import { hostAndPort } from "../hosts";
-import { resolvePolicy } from "../resolve";
 import { describeOrigin, WrittenPolicy, type WrittenOrigin } from "../parse/written-policy";
+import { resolvePolicy } from "../resolve";
+import { attemptsFor, type AskedAction, type Question } from "./question";
 
 export { parseQuestion, PATH_ACTIONS, QuestionError } from "./question";
 export type { PathAction, Question } from "./question";
@@ -80,16 +80,16 @@ export function explain(
   const written = typeof yaml === "string" ? new WrittenPolicy(yaml) : yaml;
   const evaluator = new Evaluator(resolvePolicy(written.document, exceptions), context);
   return attemptsFor(question, context).map(([asked, attempt]) => {
-    const verdict = evaluator.judge(attempt);
-    const { allowed, severity } = verdict;
+    const decision = evaluator.judge(attempt);
+    const { allowed, severity } = decision;
     const answer = {
       action: attempt.kind === "fs_read" && attempt.op === "list" ? "list" : asked,
       target: targetOf(attempt),
       allowed,
       severity,
       quarantines: !allowed && evaluator.quarantines(severity),
-      ...decidingRule(verdict, written, evaluator),
-      rating: ratingRule(verdict, attempt, written),
+      ...decidingRule(decision, written, evaluator),
+      rating: ratingRule(decision, attempt, written),
     };
     return { ...answer, sentence: visible(sentenceFor(answer, evaluator)) };
   });
@@ -102,24 +102,24 @@ function targetOf(attempt: Attempt): string {
     : "";
 }
 
-function decidingRule(verdict: Verdict, written: WrittenPolicy, { policy, context }: Evaluator): CitedRule {
-  const { rule } = verdict;
-  let { entry } = verdict;
+function decidingRule(decision: Decision, written: WrittenPolicy, { policy, context }: Evaluator): CitedRule {
+  const { rule } = decision;
+  let { entry } = decision;
   if (rule === EXCEPTION_RULE) return { rule, entry, origin: { in: "exception" } };
   if (entry === undefined)
     return { rule, origin: { in: rule.includes(".allowed_") ? "nowhere" : "built-in" } };
-  // A socket's verdict names its real path.
+  // A socket's decision names its real path.
   if (rule === "network.allowed_unix_sockets" && !entry.startsWith("@")) {
     const real = entry;
     entry =
       policy.network.allowed_unix_sockets.find((path) => realPathsOf(path, context).includes(real)) ?? real;
   }
   const origin = written.originOf(rule, entry) ?? { in: "built-in" };
-  return { rule, entry, ...(verdict.why && { why: verdict.why }), origin };
+  return { rule, entry, ...(decision.why && { why: decision.why }), origin };
 }
 
-function ratingRule(verdict: Verdict, attempt: Attempt, written: WrittenPolicy): CitedRule | undefined {
-  const { ratedBy: entry, severity } = verdict;
+function ratingRule(decision: Decision, attempt: Attempt, written: WrittenPolicy): CitedRule | undefined {
+  const { ratedBy: entry, severity } = decision;
   if (entry === undefined) return undefined;
   const rule = `severity_rules.${severity}.${"path" in attempt ? "paths" : "domains"}`;
   return { rule, entry, origin: written.originOf(rule, entry) ?? { in: "built-in" } };
@@ -144,13 +144,13 @@ function reasonFor({ rule, entry, why, origin }: CitedRule, { policy }: Evaluato
 
 function sentenceFor(answer: Omit<Explanation, "sentence">, evaluator: Evaluator): string {
   const { action, target, allowed, severity, rating, quarantines } = answer;
-  const verdict = `${DOING[action]} ${target} is ${allowed ? "allowed" : "denied"}${reasonFor(answer, evaluator)}.`;
-  if (allowed) return verdict;
+  const decision = `${DOING[action]} ${target} is ${allowed ? "allowed" : "denied"}${reasonFor(answer, evaluator)}.`;
+  if (allowed) return decision;
   const isRoutine = severity === evaluator.noteSeverity;
   const why = rating ? reasonFor(rating, evaluator) : isRoutine ? ", as a routine probe" : "";
   const flag = GRANT_FLAGS[answer.rule];
   const remedy =
     flag && answer.origin.in === "nowhere" && !quarantines ? ` To allow it, run the job with ${flag}.` : "";
   const outcome = quarantines ? "would stop the job and quarantine its analysis" : "would not quarantine";
-  return `${verdict} It is rated ${severity}${why}, and ${outcome}.${remedy}`;
+  return `${decision} It is rated ${severity}${why}, and ${outcome}.${remedy}`;
 }

@@ -2,8 +2,8 @@ import ipaddr from "ipaddr.js";
 import { normalAddress } from "../addresses";
 import type { Attempt } from "../attempt";
 import { expandPath, type RunContext } from "../context";
-import { quoted } from "../parse/error";
 import { normalHost } from "../hosts";
+import { quoted } from "../parse/error";
 import { isAnchored } from "../protected-paths";
 
 export const PATH_ACTIONS = ["read", "write", "list", "exec"] as const;

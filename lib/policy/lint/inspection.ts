@@ -1,9 +1,9 @@
-import type { Verdict, WriteOp } from "../attempt";
+import type { Decision, WriteOp } from "../attempt";
 import { expandPath, plainContext } from "../context";
-import { quoted } from "../parse/error";
 import { Evaluator } from "../engine/evaluator";
-import { resolvePolicy, type Policy } from "../resolve";
+import { quoted } from "../parse/error";
 import { describeOrigin, type Place, type WrittenPolicy } from "../parse/written-policy";
+import { resolvePolicy, type Policy } from "../resolve";
 
 export type WarningKind = "shadowed" | "too_broad" | "never_denied";
 
@@ -51,7 +51,7 @@ export class Inspection {
     this.warnings.push({ ...this.written.placeOfKey(key), kind: "shadowed", message });
   }
 
-  cite({ rule, entry = "" }: Pick<Verdict, "rule" | "entry">): string {
+  cite({ rule, entry = "" }: Pick<Decision, "rule" | "entry">): string {
     const origin = this.written.originOf(rule, entry);
     if (origin) return `${quoted(entry)} in ${rule} (${describeOrigin(origin)})`;
     return rule === "scratch" ? "the scratch folder" : "what every job is given";
@@ -61,21 +61,21 @@ export class Inspection {
     return expandPath(path, ANY_MACHINE);
   }
 
-  reading(path: string): Verdict {
+  reading(path: string): Decision {
     return this.evaluator.judge({ kind: "fs_read", op: "read", path: this.expand(path), exists: true });
   }
 
-  writing(path: string, op: WriteOp = "write"): Verdict {
+  writing(path: string, op: WriteOp = "write"): Decision {
     return this.evaluator.judge({ kind: "fs_write", op, path: this.expand(path), exists: false });
   }
 
   /** A wildcard is asked about through one of the names that it stands for. */
-  lookingUp(domain: string): Verdict {
+  lookingUp(domain: string): Decision {
     return this.evaluator.judge({ kind: "dns_query", host: domain.replace("*", ANY_LABEL) });
   }
 }
 
 /** A rule names it, as opposed to nothing allowing it. */
-export function isBlock({ allowed, rule }: Verdict): boolean {
+export function isBlock({ allowed, rule }: Decision): boolean {
   return !allowed && /\.(blocked|protected)_/.test(rule);
 }

@@ -1,13 +1,13 @@
-import { AddressSet } from "../addresses";
-import type { Verdict } from "../attempt";
-import type { NetworkMode } from "../document";
-import { DEVICE_FOLDER } from "../file-zones";
-import { WEB_PORTS } from "../engine/network-rules";
 import { isWithin, lastComponent } from "@/lib/text/path-map";
-import { GROUP_RULE } from "../read-groups";
+import { AddressSet } from "../addresses";
+import type { Decision } from "../attempt";
+import type { NetworkMode } from "../document";
+import { WEB_PORTS } from "../engine/network-rules";
+import { DEVICE_FOLDER } from "../file-zones";
 import { knownKeys } from "../parse/schema";
-import { ANY_LABEL, isBlock, type Inspection } from "./inspection";
 import { valuesAt } from "../parse/written-policy";
+import { GROUP_RULE } from "../read-groups";
+import { ANY_LABEL, isBlock, type Inspection } from "./inspection";
 
 const IGNORED_LISTS: Record<NetworkMode, string[]> = {
   allowlist: [],
@@ -16,7 +16,7 @@ const IGNORED_LISTS: Record<NetworkMode, string[]> = {
   closed: ["allowed_domains", "allowed_ports", "allowed_addresses", "allowed_listeners"],
 };
 
-/** Entries that change no verdict. Saying again what the preset says is taken as deliberate. */
+/** Entries that change no decision. Saying again what the preset says is taken as deliberate. */
 export function warnOfShadows(inspection: Inspection): void {
   warnOfIgnoredLists(inspection);
   warnOfRepeats(inspection);
@@ -26,7 +26,7 @@ export function warnOfShadows(inspection: Inspection): void {
   warnOfPrograms(inspection);
 }
 
-function overruled(inspection: Inspection, block: Pick<Verdict, "rule" | "entry">): string {
+function overruled(inspection: Inspection, block: Pick<Decision, "rule" | "entry">): string {
   const isPresets = inspection.written.originOf(block.rule, block.entry ?? "")?.in === "preset";
   const advice = isPresets
     ? "Remove it; a preset's block is lifted only by an approved exception or by extends: none."
@@ -34,7 +34,11 @@ function overruled(inspection: Inspection, block: Pick<Verdict, "rule" | "entry"
   return `has no effect, because ${inspection.cite(block)} blocks all of it. ${advice}`;
 }
 
-function covered(inspection: Inspection, by: Pick<Verdict, "rule" | "entry">, advice = "Remove it."): string {
+function covered(
+  inspection: Inspection,
+  by: Pick<Decision, "rule" | "entry">,
+  advice = "Remove it.",
+): string {
   return `is already covered by ${inspection.cite(by)}. ${advice}`;
 }
 
@@ -65,13 +69,13 @@ function warnOfRepeats(inspection: Inspection): void {
 }
 
 function warnOfPaths(inspection: Inspection): void {
-  const reading = (path: string): Verdict => inspection.reading(path);
-  const writing = (path: string): Verdict => inspection.writing(path);
+  const reading = (path: string): Decision => inspection.reading(path);
+  const writing = (path: string): Decision => inspection.writing(path);
   // What decides an unnamed neighbour would decide the entry too, were it not there.
   const neighbour = (path: string): string => inspection.expand(path).replace(/[^/]*$/, "*");
   const unlessLink = "Remove it, unless it is a link to somewhere else.";
 
-  const checkAllowances = (key: string, judge: (path: string) => Verdict): void =>
+  const checkAllowances = (key: string, judge: (path: string) => Decision): void =>
     inspection.check(key, "shadowed", (path) => {
       const own = judge(path);
       if (isBlock(own)) return overruled(inspection, own);
@@ -85,7 +89,7 @@ function warnOfPaths(inspection: Inspection): void {
   checkAllowances("fs_reads.allowed_prefixes", reading);
   checkAllowances("fs_writes.allowed_prefixes", writing);
 
-  const checkBlocks = (key: string, judge: (path: string) => Verdict): void =>
+  const checkBlocks = (key: string, judge: (path: string) => Decision): void =>
     inspection.check(key, "shadowed", (path) => {
       const around = judge(neighbour(path));
       return path !== "/" && isBlock(around) && around.entry !== path

@@ -1,9 +1,9 @@
 import { PolicyError } from "../parse/error";
+import { WrittenPolicy } from "../parse/written-policy";
 import { warnOfBreadth } from "./broad";
 import { Inspection, type PolicyWarning } from "./inspection";
 import { warnOfIdleRatings } from "./ratings";
 import { warnOfShadows } from "./shadowed";
-import { WrittenPolicy } from "../parse/written-policy";
 
 export type { PolicyWarning, WarningKind } from "./inspection";
 

@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
 import { PRESET_NAMES } from "../document";
+import { PRESETS } from "../presets";
 import { policyJsonSchema } from "./json-schema";
 import { KEY_DESCRIPTIONS } from "./key-descriptions";
 import { parsePolicy } from "./parse";
 import { presetText } from "./preset-text";
-import { PRESETS } from "../presets";
 import { knownKeys } from "./schema";
 
 const published = z.fromJSONSchema(JSON.parse(JSON.stringify(policyJsonSchema())));

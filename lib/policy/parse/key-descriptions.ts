@@ -88,6 +88,6 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
   rollout: "The mode of runs that pass neither --enforce nor --dry-run.",
   "rollout.mode": "The mode of the runs that neither group below names. Default: enforce.",
   "rollout.enforce": "The runs that are enforced, even if dry_run names them too.",
-  "rollout.dry_run": "The runs that only record their verdicts.",
+  "rollout.dry_run": "The runs that only record their decisions.",
   ...Object.fromEntries(ROLLOUT_KEYS),
 };

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { stringify } from "yaml";
 import { describe, expect, test } from "vitest";
 import * as z from "zod/mini";
+import { PRESETS } from "../presets";
 import { decodePolicyBytes } from "./decode";
 import { parsePolicy, PolicyError } from "./parse";
-import { PRESETS } from "../presets";
 import { policySchema } from "./schema";
 
 const CLEAN = `version: 1

@@ -1,8 +1,8 @@
 import type { core } from "zod/mini";
+import { likelyWord } from "@/lib/text/spelling";
 import type { PolicyDocument } from "../document";
 import { MAX_POLICY_BYTES, PolicyError, quoted, type PolicyIssue } from "./error";
 import { knownKeys, policySchema } from "./schema";
-import { likelyWord } from "@/lib/text/spelling";
 import { readYamlTree, YamlFault, type Tree } from "./yaml-tree";
 
 export { PolicyError, type PolicyIssue };

@@ -1,13 +1,13 @@
 // zod/mini, because `run` loads this at start-up and a bundler can drop what is unused.
 import * as z from "zod/mini";
-import { RUN_MODES } from "@/lib/events/types";
 import { CAPABILITY_SETTINGS } from "@/lib/events/capabilities";
+import { RUN_MODES } from "@/lib/events/types";
+import { likelyWord } from "@/lib/text/spelling";
 import { NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "../document";
-import { quoted } from "./error";
 import { READ_GROUPS } from "../read-groups";
 import { DENIAL_SEVERITIES } from "../resolve";
+import { quoted } from "./error";
 import { normalCodeName, normalPattern } from "./scan-values";
-import { likelyWord } from "@/lib/text/spelling";
 import {
   BadValue,
   normalAddressRule,

@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
-import { quoted } from "./error";
 import { normalHost } from "../hosts";
+import { quoted } from "./error";
 
 // Each function here gives the normal form of a value as people write it. A value that could be read in
 // two ways, or that would silently match nothing, is refused.

@@ -1,7 +1,7 @@
 import { LineCounter } from "yaml";
 import type { PolicyDocument, PresetName } from "../document";
-import { parsePolicyTree } from "./parse";
 import { PRESETS } from "../presets";
+import { parsePolicyTree } from "./parse";
 import type { Tree } from "./yaml-tree";
 
 /** Both count from 1. */

@@ -1,5 +1,14 @@
-import { isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
-import type { ParsedNode, Scalar, YAMLError, YAMLMap } from "yaml";
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  parseDocument,
+  type ParsedNode,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
 import { findExcessToken, TOO_MANY_VALUES } from "@/lib/text/yaml-size";
 import { quoted } from "./error";
 

@@ -1,13 +1,13 @@
-import type { Attempt, Verdict } from "../attempt";
+import { componentsOf, isWithin, PathMap } from "@/lib/text/path-map";
+import { Recent } from "@/lib/text/recent";
+import type { Attempt, Decision } from "../attempt";
 import { expandPath, type RunContext } from "../context";
 import { Evaluator } from "../engine/evaluator";
 import { DEVICE_FOLDER, fileZones } from "../file-zones";
 import { namedPaths } from "../named-paths";
-import { componentsOf, isWithin, PathMap } from "@/lib/text/path-map";
 import { splitPattern } from "../path-pattern";
-import { UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
 import type { Policy } from "../resolve";
-import { Recent } from "@/lib/text/recent";
+import { UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
 
 const PREFIXES_REMEMBERED = 256;
 const USUAL_HOME = /^\/((home|Users)\/[^/]+|root)(\/|$)/;
@@ -24,7 +24,7 @@ function withInheritedAliases(context: RunContext, paths: string[]): RunContext 
   return { ...context, aliases };
 }
 
-/** One policy in one context: its evaluator, and where its verdicts can change. */
+/** One policy in one context: its evaluator, and where its decisions can change. */
 export class Judge {
   readonly evaluator: Evaluator;
   private readonly paths: string[];
@@ -48,12 +48,12 @@ export class Judge {
   }
 
   /** `byAddressToo`: the gate saw the address, and lets an allowed one through whatever name led to it. */
-  judge(attempt: Attempt, byAddressToo = false): Verdict {
-    const verdict = this.evaluator.judge(attempt);
-    if (verdict.allowed || !byAddressToo || verdict.rule === "network.blocked_domains") return verdict;
-    if (attempt.kind !== "net_connect" || attempt.protocol === "unix" || !attempt.address) return verdict;
+  judge(attempt: Attempt, byAddressToo = false): Decision {
+    const decision = this.evaluator.judge(attempt);
+    if (decision.allowed || !byAddressToo || decision.rule === "network.blocked_domains") return decision;
+    if (attempt.kind !== "net_connect" || attempt.protocol === "unix" || !attempt.address) return decision;
     const byAddress = this.evaluator.judge({ ...attempt, host: undefined });
-    return byAddress.allowed ? byAddress : verdict;
+    return byAddress.allowed ? byAddress : decision;
   }
 
   /** Whether an entry such as `~/.ssh` could mean this path, had the run said where `~` is. */
@@ -64,7 +64,7 @@ export class Judge {
     return componentsOf(path).some((_, start, all) => this.unplaced.nearest(all.slice(start)));
   }
 
-  /** The paths below a prefix at which a verdict can differ from that on the folder above. */
+  /** The paths below a prefix at which a decision can differ from that on the folder above. */
   boundariesBelow(prefix: string): string[] {
     return this.boundaries.get(prefix, () => {
       const { policy, context } = this.evaluator;

@@ -1,12 +1,12 @@
 import ipaddr from "ipaddr.js";
+import { CAPABILITIES } from "@/lib/events/capabilities";
 import type { EventKind } from "@/lib/events/types";
 import { isStandIn, normalAddress } from "../addresses";
 import type { Attempt, ConnectAttempt, FileAttempt, LookupAttempt, WriteOp } from "../attempt";
-import { CAPABILITIES } from "@/lib/events/capabilities";
 import { plainContext, type RunContext, type RunFacts } from "../context";
 import { ROOT_ONLY_RULE, SAVING_RULE } from "../engine/file-rules";
-import { REPOSITORY_RULE } from "../file-zones";
 import { OWN_NAME_RULE } from "../engine/network-rules";
+import { REPOSITORY_RULE } from "../file-zones";
 import { FINDINGS } from "../protected-kinds";
 
 /** As much of a stored event as judging it again needs. `raw_detail` comes from outside, in any shape. */
@@ -45,7 +45,7 @@ const DEFAULT_PORT = 443;
 const ENDPOINT =
   /^(?:(\w+):\/\/)?(?:[^/]*@(?=[^@/]+(?:\/|$)))?(?:\[([^\]]+)\]|([^:/]+))(?::(\d{1,5}))?(?:\/.*)?$/s;
 
-/** Verdicts that the collector reaches by itself, whatever the policy says. */
+/** Decisions that the collector reaches by itself, whatever the policy says. */
 const BUILT_IN_RULES: ReadonlySet<string> = new Set([
   "name_server",
   "network.tls_server_name",

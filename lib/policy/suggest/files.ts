@@ -1,12 +1,18 @@
 import type { Severity } from "@/lib/events/types";
+import { componentsOf, isWithin, lastComponent, PathMap } from "@/lib/text/path-map";
 import type { FileAttempt, WriteAttempt } from "../attempt";
 import { homeOf, isWholeHome, waysOutThrough } from "../breadth";
+import {
+  looksRandom,
+  looksTemporary,
+  parentOf,
+  portablePath,
+  spellablePath,
+} from "../exceptions/generated-names";
 import { DEVICE_FOLDER } from "../file-zones";
-import { looksRandom, looksTemporary, parentOf, portablePath, spellablePath } from "../exceptions/generated-names";
 import type { OmissionReason } from "./omissions";
 import { DEFAULT_POLICY, isRoutine, type ObservedRun } from "./run";
 import { CROWD, PrefixTree } from "./tree";
-import { componentsOf, isWithin, lastComponent, PathMap } from "@/lib/text/path-map";
 
 /** This many entries below a folder become the folder. */
 const ENOUGH = 6;
@@ -49,9 +55,9 @@ export class FileLearner {
 
   /** Undefined when the attempt will be allowed, or is a probe that can do without. */
   learn(attempt: FileAttempt, run: ObservedRun, isFolded: boolean): OmissionReason | undefined {
-    const verdict = run.baseline.judge(attempt);
-    if (verdict.allowed || run.hasMade(componentsOf(attempt.path))) return undefined;
-    if (attempt.kind === "fs_write") return isRoutine(verdict) ? undefined : this.learnWrite(attempt, run);
+    const decision = run.baseline.judge(attempt);
+    if (decision.allowed || run.hasMade(componentsOf(attempt.path))) return undefined;
+    if (attempt.kind === "fs_write") return isRoutine(decision) ? undefined : this.learnWrite(attempt, run);
 
     // A rule for /proc/self would reach only the job's first process.
     if (OF_A_PROCESS.test(attempt.path)) return this.grant("fs_read", "/proc", run);

@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { plainContext } from "../context";
-import { decodePolicyBytes } from "../parse/decode";
 import { Evaluator } from "../engine/evaluator";
-import { Learner } from "./learn";
+import { policyWarnings } from "../lint/warnings";
+import { decodePolicyBytes } from "../parse/decode";
 import { parsePolicy } from "../parse/parse";
 import { PRESETS } from "../presets";
 import { attemptOf, contextOfRun } from "../recorded/recorded";
 import { resolvePolicy } from "../resolve";
-import { policyWarnings } from "../lint/warnings";
+import { Learner } from "./learn";
 
 const CONTEXT = plainContext("/home/u", "/home/u/job");
 

@@ -3,19 +3,19 @@ import type { Attempt } from "../attempt";
 import { expandPath, type RunContext } from "../context";
 import type { PolicyDocument } from "../document";
 import { Evaluator } from "../engine/evaluator";
+import { USUAL } from "../engine/process-rules";
+import { portablePath } from "../exceptions/generated-names";
+import { isAnchored } from "../protected-paths";
+import { attemptOf, detailText, isFolded, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "../recorded/recorded";
+import { ifReadable } from "../recorded/unreadable";
+import { resolvePolicy } from "../resolve";
 import { Denials, type Denial } from "./denials";
 import { draftPolicy } from "./draft";
 import { FileLearner } from "./files";
-import { portablePath } from "../exceptions/generated-names";
 import { NetworkLearner } from "./network";
 import { describeOmission, doingOf, Omissions, type Omission, type OmissionReason } from "./omissions";
 import { isRoutine, ObservedRun, type ObservedEvent } from "./run";
 import { writePolicy } from "./yaml";
-import { isAnchored } from "../protected-paths";
-import { attemptOf, detailText, isFolded, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "../recorded/recorded";
-import { USUAL } from "../engine/process-rules";
-import { resolvePolicy } from "../resolve";
-import { ifReadable } from "../recorded/unreadable";
 
 export type { ObservedEvent };
 
@@ -164,12 +164,12 @@ export class Learner {
 
   private consider(attempt: Attempt, event: ObservedEvent, run: ObservedRun): void {
     const preset = run.byDefault(attempt);
-    const verdicts = [preset, run.asIfOwnHome(attempt) ?? preset, event];
+    const decisions = [preset, run.asIfOwnHome(attempt) ?? preset, event];
     const severity =
-      SEVERITIES.findLast((level) => verdicts.some((each) => each.severity === level)) ?? "info";
+      SEVERITIES.findLast((level) => decisions.some((each) => each.severity === level)) ?? "info";
     const refusal = refusalOf(
       severity,
-      verdicts.flatMap(({ allowed, rule }) => (allowed ? [] : (rule ?? []))),
+      decisions.flatMap(({ allowed, rule }) => (allowed ? [] : (rule ?? []))),
     );
     // A routine probe of something blocked stays denied.
     if (refusal && !isAtLeast(severity, "medium")) return;

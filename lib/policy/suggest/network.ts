@@ -1,13 +1,13 @@
+import { lastComponent } from "@/lib/text/path-map";
 import { isInternal } from "../addresses";
 import type { ConnectAttempt, NetworkAttempt } from "../attempt";
 import { isMetadataAddress, wayOutThroughSocket } from "../breadth";
 import type { PolicyDocument } from "../document";
-import { hostAndPort, normalHost } from "../hosts";
 import { isSpellable, looksTemporary, portablePath } from "../exceptions/generated-names";
+import { hostAndPort, normalHost } from "../hosts";
+import { normalAddressRule, normalDomain, normalSocketPath } from "../parse/values";
 import type { OmissionReason } from "./omissions";
 import { isRoutine, type ObservedRun } from "./run";
-import { lastComponent } from "@/lib/text/path-map";
-import { normalAddressRule, normalDomain, normalSocketPath } from "../parse/values";
 
 const MAX_ENTRIES = 200;
 
@@ -46,13 +46,13 @@ export class NetworkLearner {
 
   /** `rule` decided it when it was observed. */
   learn(attempt: NetworkAttempt, run: ObservedRun, rule?: string | null): OmissionReason | undefined {
-    const verdict = run.baseline.judge(attempt);
+    const decision = run.baseline.judge(attempt);
     if (attempt.kind === "net_listen") {
       const { address, port } = attempt;
-      if (verdict.allowed && rule !== "network.allowed_listeners") return undefined;
+      if (decision.allowed && rule !== "network.allowed_listeners") return undefined;
       return this.listeners.grant(port === 0 ? address : hostAndPort(address, port));
     }
-    if (verdict.allowed || isRoutine(verdict)) return undefined;
+    if (decision.allowed || isRoutine(decision)) return undefined;
     if (attempt.kind === "dns_query") return this.domains.grant(normalHost(attempt.host) ?? "");
     if (attempt.protocol !== "unix") return this.learnConnection(attempt, run);
     if (wayOutThroughSocket(attempt.path)) return "too_broad";

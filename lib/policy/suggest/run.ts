@@ -1,10 +1,10 @@
 import { isAtLeast, type Severity } from "@/lib/events/types";
-import type { Attempt, Verdict } from "../attempt";
+import { isWithin, PathMap } from "@/lib/text/path-map";
+import type { Attempt, Decision } from "../attempt";
 import { homeOf } from "../breadth";
 import type { RunContext } from "../context";
 import { Evaluator } from "../engine/evaluator";
 import { LiveProcesses } from "../recorded/live-processes";
-import { isWithin, PathMap } from "@/lib/text/path-map";
 import type { RecordedEvent } from "../recorded/recorded";
 import { resolvePolicy } from "../resolve";
 
@@ -35,12 +35,12 @@ export class ObservedRun {
     this.preset = new Evaluator(DEFAULT_POLICY, context);
   }
 
-  byDefault(attempt: Attempt): Verdict {
+  byDefault(attempt: Attempt): Decision {
     return this.preset.judge(attempt);
   }
 
   /** Another user's keys, or those in a HOME that was not recorded, are no more to be granted than one's own. */
-  asIfOwnHome(attempt: Attempt): Verdict | undefined {
+  asIfOwnHome(attempt: Attempt): Decision | undefined {
     const { home, scratch } = this.context;
     if (!("path" in attempt) || attempt.path.startsWith(`${scratch}/`)) return undefined;
     const other = homeOf(attempt.path, home);
@@ -60,6 +60,6 @@ export class ObservedRun {
   }
 }
 
-export function isRoutine({ allowed, severity }: Pick<Verdict, "allowed" | "severity">): boolean {
+export function isRoutine({ allowed, severity }: Pick<Decision, "allowed" | "severity">): boolean {
   return !allowed && !isAtLeast(severity, "medium");
 }

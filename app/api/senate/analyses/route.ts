@@ -1,5 +1,5 @@
-import { analysisPageSchema, analysisQuerySchema, listAnalyses } from "@/lib/console/runs/analyses/list";
 import { operation, route } from "@/lib/console/http/route";
+import { analysisPageSchema, analysisQuerySchema, listAnalyses } from "@/lib/console/runs/analyses/list";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,5 +1,5 @@
-import { collectorListSchema, listCollectors } from "@/lib/console/runs/list-hosts";
 import { operation, route } from "@/lib/console/http/route";
+import { collectorListSchema, listCollectors } from "@/lib/console/runs/list-hosts";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,7 +1,11 @@
-import { exceptionSchema } from "@/lib/console/records/exception";
-import { exceptionPageSchema, exceptionQuerySchema, listExceptions } from "@/lib/console/reviews/exceptions/list";
-import { proposalSchema, proposeException } from "@/lib/console/reviews/exceptions/propose";
 import { operation, route } from "@/lib/console/http/route";
+import { exceptionSchema } from "@/lib/console/records/exception";
+import {
+  exceptionPageSchema,
+  exceptionQuerySchema,
+  listExceptions,
+} from "@/lib/console/reviews/exceptions/list";
+import { proposalSchema, proposeException } from "@/lib/console/reviews/exceptions/propose";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

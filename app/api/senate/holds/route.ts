@@ -1,5 +1,5 @@
-import { holdsQuerySchema, holdsSchema, listHolds } from "@/lib/console/runs/analyses/holds";
 import { operation, route } from "@/lib/console/http/route";
+import { holdsQuerySchema, holdsSchema, listHolds } from "@/lib/console/runs/analyses/holds";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

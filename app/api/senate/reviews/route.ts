@@ -1,5 +1,5 @@
-import { listReviews, reviewPageSchema, reviewQuerySchema } from "@/lib/console/reviews/list";
 import { operation, route } from "@/lib/console/http/route";
+import { listReviews, reviewPageSchema, reviewQuerySchema } from "@/lib/console/reviews/list";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

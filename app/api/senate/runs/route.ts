@@ -1,5 +1,5 @@
-import { listRuns, runPageSchema, runQuerySchema } from "@/lib/console/runs/list";
 import { operation, route } from "@/lib/console/http/route";
+import { listRuns, runPageSchema, runQuerySchema } from "@/lib/console/runs/list";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

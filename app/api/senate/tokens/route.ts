@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/console/http/route";
 import { createToken, newTokenSchema, tokenRequestSchema } from "@/lib/console/access/tokens/create";
 import { listTokens, tokenListSchema } from "@/lib/console/access/tokens/list";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation({ summary: "List API tokens", access: ["admin"], reply: tokenListSchema }, ({ ctx }) =>

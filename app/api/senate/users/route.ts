@@ -1,7 +1,7 @@
-import { operation, route } from "@/lib/console/http/route";
 import { invitationSchema, inviteUser } from "@/lib/console/access/users/invite";
 import { listUsers, userListSchema } from "@/lib/console/access/users/list";
 import { passwordLinkSchema } from "@/lib/console/access/users/password-link";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation({ summary: "List users", access: ["admin"], reply: userListSchema }, ({ ctx }) =>

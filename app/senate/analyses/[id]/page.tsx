@@ -22,10 +22,10 @@ import { Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-header";
 import { Panel, Section } from "@/components/ui/panel";
 import { Time } from "@/components/ui/time";
-import { getAnalysis } from "@/lib/console/runs/analyses/get";
-import { hasRole } from "@/lib/console/base/roles";
 import { AppError } from "@/lib/console/base/errors";
+import { hasRole } from "@/lib/console/base/roles";
 import { listReviews } from "@/lib/console/reviews/list";
+import { getAnalysis } from "@/lib/console/runs/analyses/get";
 import { listRuns } from "@/lib/console/runs/list";
 
 const VERDICTS_SHOWN = 10;

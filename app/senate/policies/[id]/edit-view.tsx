@@ -4,12 +4,12 @@ import { ExceptionList } from "@/components/exceptions/exception-list";
 import { EXCEPTIONS_PATH, withQuery } from "@/components/paths";
 import { Workbench } from "@/components/policies/workbench";
 import { Panel, Section } from "@/components/ui/panel";
-import { hasRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
-import { getActiveExceptions } from "@/lib/console/records/active-exceptions";
-import { listExceptions } from "@/lib/console/reviews/exceptions/list";
+import { hasRole } from "@/lib/console/base/roles";
 import type { PolicyVersion } from "@/lib/console/policies/policy";
 import { usualFolders } from "@/lib/console/policies/usual-folders";
+import { getActiveExceptions } from "@/lib/console/records/active-exceptions";
+import { listExceptions } from "@/lib/console/reviews/exceptions/list";
 
 const EXCEPTIONS_SHOWN = 20;
 

@@ -18,17 +18,17 @@ import { TaskWarnings } from "@/components/reviews/task-warnings";
 import { VerdictSummary } from "@/components/reviews/verdict-summary";
 import { AutoRefresh } from "@/components/ui/auto-refresh";
 import { Panel, Section } from "@/components/ui/panel";
-import { hasRole } from "@/lib/console/base/roles";
+import { listAssignableUsers } from "@/lib/console/access/users/list-assignable";
 import type { Context } from "@/lib/console/base/context";
-import { isImported } from "@/lib/events/imported";
-import { listExceptions } from "@/lib/console/reviews/exceptions/list";
+import { hasRole } from "@/lib/console/base/roles";
 import { getEvidence } from "@/lib/console/reviews/evidence";
+import { listExceptions } from "@/lib/console/reviews/exceptions/list";
 import { getReviewHistory } from "@/lib/console/reviews/history";
 import { getNeighbours } from "@/lib/console/reviews/neighbours";
 import type { ReviewWithRerun } from "@/lib/console/reviews/rerun";
 import { getRunCapture } from "@/lib/console/runs/capture";
 import { getRun } from "@/lib/console/runs/get";
-import { listAssignableUsers } from "@/lib/console/access/users/list-assignable";
+import { isImported } from "@/lib/events/imported";
 
 export async function TaskView({
   ctx,

@@ -19,10 +19,10 @@ import { PageHeader } from "@/components/ui/page-header";
 import { TabLink } from "@/components/ui/tab-link";
 import { TEXT_TONES } from "@/components/ui/tone";
 import { AppError, describeIssues } from "@/lib/console/base/errors";
-import { uuidSchema } from "@/lib/events/fields";
 import { getReview } from "@/lib/console/reviews/get";
 import { fileQuerySchema } from "@/lib/console/runs/files";
 import { getRunOverview } from "@/lib/console/runs/overview";
+import { uuidSchema } from "@/lib/events/fields";
 import { VIEW_NAMES, VIEWS } from "./views";
 
 const querySchema = fileQuerySchema.extend({ view: z.enum(VIEW_NAMES).default("processes") }).strict();

@@ -20,6 +20,7 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
 import type { Context } from "@/lib/console/base/context";
+import type { Run } from "@/lib/console/records/run";
 import { getRunAccess } from "@/lib/console/runs/access";
 import { getRunChanges } from "@/lib/console/runs/changes";
 import { MAX_EVENTS_READ, violationSeverities } from "@/lib/console/runs/event-sql";
@@ -27,7 +28,6 @@ import { type FileQuery, getRunFiles } from "@/lib/console/runs/files";
 import { getRunNetwork } from "@/lib/console/runs/network";
 import type { RunOverview } from "@/lib/console/runs/overview";
 import { getRunProcesses } from "@/lib/console/runs/processes";
-import type { Run } from "@/lib/console/records/run";
 import { getRunTimeline } from "@/lib/console/runs/timeline";
 
 interface Props extends RunOverview {

@@ -1,11 +1,11 @@
 // The collector's part inside a container or gVisor: it runs the gate, and passes everything on to the outside.
 import { connect } from "node:http2";
 import type { Duplex } from "node:stream";
-import { messageOf } from "@/lib/node/system/errors";
-import { EXIT } from "@/lib/node/system/exit-status";
-import { GateThread } from "@/collectors/sandbox/gate/thread";
 import { PRCTL, SIGNAL } from "@/collectors/linux/constants";
 import { must, words } from "@/collectors/linux/libc";
+import { GateThread } from "@/collectors/sandbox/gate/thread";
+import { messageOf } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
 import { Messages, SESSION_OPTIONS, STREAM, type Order, type Report } from "../protocol";
 import { insideEnd } from "../wire";
 import { InsideRun } from "./run";

@@ -1,26 +1,26 @@
 import { basename, dirname } from "node:path";
-import { Evaluator } from "@/lib/policy/engine/evaluator";
-import { fileZones } from "@/lib/policy/file-zones";
+import { setPausedWholly } from "@/collectors/backends/pausing";
 import { builtFile } from "@/collectors/linux/built-files";
-import { Referee } from "@/collectors/recorder/event-recorder";
+import { linkStatus } from "@/collectors/linux/origin";
+import { ResourceMeter } from "@/collectors/linux/proc/resource-meter";
+import { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { Job } from "@/collectors/sandbox/gate/job";
+import { planBroker } from "@/collectors/sandbox/gate/paths/broker-plan";
 import type { GateSettings } from "@/collectors/sandbox/gate/settings";
 import type { GateThread } from "@/collectors/sandbox/gate/thread";
 import { GuardedFolder } from "@/collectors/sandbox/home/guarded-folder";
 import { PASSWD, passwdWithHome } from "@/collectors/sandbox/home/passwd";
-import { planBroker } from "@/collectors/sandbox/gate/paths/broker-plan";
-import { exceptionGrants } from "@/collectors/sandbox/protection/exception-grants";
+import { tracingGaps } from "@/collectors/sandbox/isolation/gaps";
 import { landlockPlan, oldLandlockGaps } from "@/collectors/sandbox/isolation/landlock";
 import { probeKernel } from "@/collectors/sandbox/isolation/machine";
 import type { LaunchPlan } from "@/collectors/sandbox/launcher/plan";
 import { startMonitors } from "@/collectors/sandbox/limits/monitors";
 import { ServicePorts } from "@/collectors/sandbox/network/service-ports";
-import { ResourceMeter } from "@/collectors/linux/proc/resource-meter";
-import { linkStatus } from "@/collectors/linux/origin";
-import { tracingGaps } from "@/collectors/sandbox/isolation/gaps";
-import type { Job } from "@/collectors/sandbox/gate/job";
+import { exceptionGrants } from "@/collectors/sandbox/protection/exception-grants";
 import { followPolicyPaths } from "@/collectors/sandbox/view/host-facts";
-import { setPausedWholly } from "@/collectors/backends/pausing";
-import type { EnclosedJob, Order, Preparation, Report } from "../protocol";
+import { Evaluator } from "@/lib/policy/engine/evaluator";
+import { fileZones } from "@/lib/policy/file-zones";
+import type { ContainerJob, Order, Preparation, Report } from "../protocol";
 import { JobStreams } from "./job-streams";
 import { heldLimits, monitorsFor } from "./limits";
 import { Relay, type OpenStream } from "./relay";
@@ -88,7 +88,7 @@ export class InsideRun {
       namespaces: false,
       landlockAbi,
       borrowsSockets: !machine.noBorrowing,
-      isEnclosed: true,
+      isInContainer: true,
       isGvisor: given.level === "gvisor",
     };
     const origin = { startedAtMs: Date.now(), oldInodes };
@@ -120,7 +120,7 @@ export class InsideRun {
   }
 
   private async start(
-    asked: EnclosedJob,
+    asked: ContainerJob,
     isOneStream: boolean,
     { given, settings, landlock, relay }: Prepared,
   ): Promise<void> {
@@ -148,13 +148,13 @@ export class InsideRun {
     this.job = job;
 
     const evaluator = new Evaluator(settings.policy, settings.context);
-    const referee = new Referee(
+    const recorder = new EventRecorder(
       evaluator,
       settings.mode,
       (event) => void this.send({ type: "events", events: [event] }),
     );
     const monitors = startMonitors(
-      monitorsFor(given.limits, { referee, pids: () => this.pids, stop: job.stop }),
+      monitorsFor(given.limits, { recorder, pids: () => this.pids, stop: job.stop }),
     );
     const meter = new ResourceMeter();
     const sampler = setInterval(() => meter.sample(this.pids), SAMPLE_MS);

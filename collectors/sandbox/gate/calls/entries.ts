@@ -1,6 +1,6 @@
-import type { WriteOp } from "@/lib/policy/attempt";
 import { encodeBytes } from "@/collectors/linux/byte-strings";
 import { AT, ERRNO, RENAME_EXCHANGE, RENAME_NOREPLACE } from "@/collectors/linux/constants";
+import type { WriteOp } from "@/lib/policy/attempt";
 import type { Call, Traps } from "../call";
 import {
   FIRST_PATH,
@@ -90,7 +90,7 @@ function rename(call: Call, source: PathArgument, destination: PathArgument, fla
   if (flags & RENAME_NOREPLACE && exists(from) && exists(to)) return fail(ERRNO.EEXIST);
   const error =
     judgeMove(call, from, to) ?? (flags & RENAME_EXCHANGE ? judgeMove(call, to, from) : undefined);
-  if (error === undefined && !exists(from) && call.gate.referee.enforcing)
+  if (error === undefined && !exists(from) && call.gate.recorder.enforcing)
     return fail(lookupError(from) ?? ERRNO.ENOENT);
   return error === undefined
     ? carryOut(call, [from, to], (broker) => broker.rename(from, to, flags))
@@ -113,7 +113,7 @@ function link(call: Call, source: PathArgument, destination: PathArgument, flags
   // Through its first name the job could change a protected file afterwards, so even harmless content is copied.
   const content = readContent(call.gate.paths.hostPath(from.path));
   const facts = examineLink(call, to, content);
-  if (facts?.finding === "harmless" && call.gate.referee.enforcing) return fail(ERRNO.EXDEV);
+  if (facts?.finding === "harmless" && call.gate.recorder.enforcing) return fail(ERRNO.EXDEV);
   const op = typeOf(from) === "link" ? "symlink" : "create";
   const permitted =
     files.mayWrite(call, to, op, { from: from.path }, facts) &&

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
-import type { ExecAttempt, Verdict } from "@/lib/policy/attempt";
-import { lastComponent } from "@/lib/text/path-map";
-import { isNotable } from "@/collectors/recorder/event-recorder";
 import { AT, ERRNO, errnoName, SIGNAL } from "@/collectors/linux/constants";
 import { readLink } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
-import { pointerIn } from "@/collectors/linux/tracee";
 import { readCommandLine } from "@/collectors/linux/proc/command-line";
+import { pointerIn } from "@/collectors/linux/tracee";
+import { isNotable } from "@/collectors/recorder/event-recorder";
+import type { ExecAttempt, Decision } from "@/lib/policy/attempt";
+import { lastComponent } from "@/lib/text/path-map";
 import type { Call, Traps } from "../call";
 import {
   FIRST_PATH,
@@ -48,25 +48,25 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
 
   const path = target.anonymous ? String(readLink(target.handle)) : gate.files.judgedPath(target);
   const attempt: ExecAttempt = { kind: "process_exec", path, requested: target.requested };
-  const verdict = gate.evaluator.judge(attempt);
-  if (!verdict.allowed) {
+  const decision = gate.evaluator.judge(attempt);
+  if (!decision.allowed) {
     const detail = {
       argv: readArguments(thread, thread.pointer(argument.path + 1)),
       requested: target.requested,
     };
-    if (!call.record(attempt, verdict, path, detail)) return fail(ERRNO.EACCES);
+    if (!call.record(attempt, decision, path, detail)) return fail(ERRNO.EACCES);
   }
   const reply = proceedThen((result) => {
     thread.afterExec = undefined;
-    if (result < 0 && verdict.allowed)
-      call.record(attempt, verdict, path, { error: errnoName(-result), requested: target.requested });
+    if (result < 0 && decision.allowed)
+      call.record(attempt, decision, path, { error: errnoName(-result), requested: target.requested });
   });
-  thread.afterExec = () => finishExec(call, attempt, verdict);
+  thread.afterExec = () => finishExec(call, attempt, decision);
   return proceedTo(call, [target], reply);
 }
 
 /** The kernel now says what really runs: a script's interpreter, or what a racing thread put in its place. */
-function finishExec(call: Call, attempt: ExecAttempt, judged: Verdict): void {
+function finishExec(call: Call, attempt: ExecAttempt, judged: Decision): void {
   const { process, gate } = call;
   const program = readLink(`/proc/${process.pid}/exe`);
   process.program = typeof program === "string" ? program : attempt.path;
@@ -78,11 +78,11 @@ function finishExec(call: Call, attempt: ExecAttempt, judged: Verdict): void {
   const requested = attempt.requested === attempt.path ? undefined : attempt.requested;
   const detail = { syscall: call.name, program: process.program, argv: process.argv, requested };
   if (judged.allowed)
-    gate.referee.permit({ kind: "process_exec", target: attempt.path, pid: process.pid, detail }, judged);
+    gate.recorder.permit({ kind: "process_exec", target: attempt.path, pid: process.pid, detail }, judged);
   if (process.program !== attempt.path) {
     const actual: ExecAttempt = { kind: "process_exec", path: process.program };
-    const verdict = gate.evaluator.judge(actual);
-    if (isNotable(verdict) && !call.record(actual, verdict, actual.path, {}))
+    const decision = gate.evaluator.judge(actual);
+    if (isNotable(decision) && !call.record(actual, decision, actual.path, {}))
       syscall("kill", process.pid, SIGNAL.SIGKILL);
   }
   if (INTERPRETER.test(lastComponent(process.program)))

@@ -1,7 +1,14 @@
-import type { SyscallAttempt } from "@/lib/policy/attempt";
-import { CLONE, ERRNO, IOCTL, PRCTL, ROUTING_OPTIONS, SECCOMP_NEW_LISTENER } from "@/collectors/linux/constants";
+import {
+  CLONE,
+  ERRNO,
+  IOCTL,
+  PRCTL,
+  ROUTING_OPTIONS,
+  SECCOMP_NEW_LISTENER,
+} from "@/collectors/linux/constants";
 import type { ArgumentTest } from "@/collectors/linux/seccomp";
 import type { SyscallName } from "@/collectors/linux/syscall-numbers";
+import type { SyscallAttempt } from "@/lib/policy/attempt";
 import type { Call, Trap, Traps } from "../call";
 import { answer, fail, PROCEED, type Reply } from "../reply";
 import { setSignalOwner } from "./other-processes";
@@ -64,7 +71,7 @@ export function forbidNamespaces(call: Call): Reply {
   if (reply === PROCEED) {
     const message =
       "The job changed its namespaces or mounts, so the paths recorded after that may be wrong.";
-    call.gate.referee.degrade({ id: "job_namespaces", message });
+    call.gate.recorder.degrade({ id: "job_namespaces", message });
   }
   return reply;
 }

@@ -1,17 +1,17 @@
+import { CLONE, ERRNO } from "@/collectors/linux/constants";
+import { isNotable } from "@/collectors/recorder/event-recorder";
 import type { ProcessCountAttempt } from "@/lib/policy/attempt";
 import { USUAL_RULE } from "@/lib/policy/engine/process-rules";
-import { isNotable } from "@/collectors/recorder/event-recorder";
-import { CLONE, ERRNO } from "@/collectors/linux/constants";
 import type { Call, Traps } from "../call";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 import { forbidNamespaces } from "./forbidden";
 
 function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string): boolean {
-  const verdict = call.gate.evaluator.judge(attempt);
-  if (!isNotable(verdict)) return true;
-  const detail = { [figure]: attempt.value, limit: verdict.allowed ? undefined : Number(verdict.entry) };
-  const power = attempt.kind === "process_fanout" && verdict.rule !== USUAL_RULE ? "block" : "flag";
-  return call.record(attempt, verdict, call.process.program, detail, power);
+  const decision = call.gate.evaluator.judge(attempt);
+  if (!isNotable(decision)) return true;
+  const detail = { [figure]: attempt.value, limit: decision.allowed ? undefined : Number(decision.entry) };
+  const power = attempt.kind === "process_fanout" && decision.rule !== USUAL_RULE ? "block" : "flag";
+  return call.record(attempt, decision, call.process.program, detail, power);
 }
 
 function mayMakeProcess(call: Call): boolean {
@@ -27,9 +27,9 @@ function mayMakeProcess(call: Call): boolean {
 }
 
 function withinTaskLimit({ gate }: Call): boolean {
-  const { maxTasks, table, referee } = gate;
+  const { maxTasks, table, recorder } = gate;
   if (maxTasks === undefined || table.taskCount + table.forking.size < maxTasks) return true;
-  referee.limitReached("tasks", `The job reached its limit of ${maxTasks} processes and threads.`);
+  recorder.limitReached("tasks", `The job reached its limit of ${maxTasks} processes and threads.`);
   return false;
 }
 

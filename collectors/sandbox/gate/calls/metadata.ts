@@ -16,9 +16,9 @@ import {
   pathTarget,
   type Target,
 } from "../paths/arguments";
-import { grantsRoot, IS_ROOT, SET_ID_BITS } from "../paths/set-id";
 import { pinJudged } from "../paths/pinned";
 import { typeOf } from "../paths/resolver";
+import { grantsRoot, IS_ROOT, SET_ID_BITS } from "../paths/set-id";
 import { answer, fail, PROCEED, type Reply } from "../reply";
 
 type Locate = (call: Call) => Target | Reply;
@@ -145,7 +145,7 @@ function trap(locate: Locate, change: Change, modeArgument?: number): Trap {
       const isPlain = files.probeWrite(call, target, { op }).allowed;
       if (!files.mayWrite(call, target, op, {}, isPlain ? {} : factsOf(call, target, change, modeArgument)))
         return fail(ERRNO.EACCES);
-      if (!call.gate.referee.enforcing) return PROCEED;
+      if (!call.gate.recorder.enforcing) return PROCEED;
       const pinned = call.gate.broker?.pin(target) ?? pinJudged(target);
       if (pinned < 0) return answer(pinned);
       const result = change(call, pinned);

@@ -1,7 +1,7 @@
-import { PASSWD } from "@/collectors/sandbox/home/passwd";
 import { AT, ERRNO, OPEN, RESOLVE } from "@/collectors/linux/constants";
 import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
+import { PASSWD } from "@/collectors/sandbox/home/passwd";
 import type { Call, Traps } from "../call";
 import type { WriteFacts } from "../paths/access";
 import {
@@ -41,8 +41,8 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   const { files } = call.gate;
   // Such a handle gives no more than `stat` does, but one for a blocked file can only be a step towards it.
   if (flags & OPEN.PATH) {
-    const verdict = typeOf(target) === "folder" ? undefined : files.probeRead(call, target);
-    const isHarmless = !verdict || verdict.allowed || verdict.entry === undefined;
+    const decision = typeOf(target) === "folder" ? undefined : files.probeRead(call, target);
+    const isHarmless = !decision || decision.allowed || decision.entry === undefined;
     return isHarmless || files.mayRead(call, target, "read") ? PROCEED : fail(ERRNO.EACCES);
   }
   const opening = { call, argument, flags, mode };
@@ -139,14 +139,14 @@ function ownTemporaryFor(call: Call, target: Target): Reached | undefined {
 }
 
 function kernelMissesTruncation({ gate }: Call): boolean {
-  return gate.referee.enforcing && !gate.listener && gate.confinement.landlockAbi < LANDLOCK_ABI.truncation;
+  return gate.recorder.enforcing && !gate.listener && gate.confinement.landlockAbi < LANDLOCK_ABI.truncation;
 }
 
 function openat2(call: Call): Reply {
   // Its flags and mode lie in memory, where a right to write could be added after the check. Callers fall
   // back to openat.
-  const { listener, referee } = call.gate;
-  if (listener || kernelMissesTruncation(call) || (IS_ROOT && referee.enforcing)) return fail(ERRNO.ENOSYS);
+  const { listener, recorder } = call.gate;
+  if (listener || kernelMissesTruncation(call) || (IS_ROOT && recorder.enforcing)) return fail(ERRNO.ENOSYS);
   const how = call.thread.readBytes(call.thread.pointer(2), OPEN_HOW.size);
   if (!how) return call.unreadable(-ERRNO.EFAULT);
   const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE.IN_ROOT) !== 0;

@@ -36,7 +36,7 @@ function signalGroup(call: Call, id: number, signal: number): Reply {
   if (gate.confinement.namespaces && id !== 0) return PROCEED;
   const group = id === 0 ? readStat(caller.pid)?.processGroup : -id;
   const reachesCollector = id === EVERY_PROCESS || group === readStat(process.pid)?.processGroup;
-  if (!gate.referee.enforcing && !reachesCollector) return PROCEED;
+  if (!gate.recorder.enforcing && !reachesCollector) return PROCEED;
 
   const members = [...gate.table.processes.keys()].filter((pid) =>
     id === EVERY_PROCESS ? pid !== caller.pid : readStat(pid)?.processGroup === group,
@@ -64,7 +64,7 @@ function signalByDescriptor(call: Call): Reply {
   // A folder in /proc serves as a descriptor too, and a flag widens the signal to a whole group.
   if (id === 0 || thread.int(3) !== 0) return fail(ERRNO.EINVAL);
   // Sent from here, because the descriptor could be swapped after the check.
-  return gate.referee.enforcing ? answer(syscall("kill", id, signal)) : PROCEED;
+  return gate.recorder.enforcing ? answer(syscall("kill", id, signal)) : PROCEED;
 }
 
 /** Whoever owns a descriptor is signalled about it. `owner` is undefined when it lies in memory. */

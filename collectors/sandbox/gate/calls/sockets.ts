@@ -1,8 +1,8 @@
+import { AT, ERRNO, FAMILY, PROTOCOL, SOCKET_TYPE } from "@/collectors/linux/constants";
+import { internetAddress, parseSocketAddress, type Endpoint } from "@/collectors/linux/socket-address";
 import { isWildcard } from "@/lib/policy/addresses";
 import { allow, type ListenAttempt } from "@/lib/policy/attempt";
 import { hostAndPort } from "@/lib/policy/hosts";
-import { AT, ERRNO, FAMILY, PROTOCOL, SOCKET_TYPE } from "@/collectors/linux/constants";
-import { internetAddress, parseSocketAddress, type Endpoint } from "@/collectors/linux/socket-address";
 import type { Call, Traps } from "../call";
 import { proceedTo } from "../paths/arguments";
 import { answer, fail, PROCEED, proceedThen, type Reply } from "../reply";
@@ -60,10 +60,10 @@ function connect(call: Call, socket: JobSocket): Reply {
 /** Judges a socket that is about to receive, and keeps it to loopback where the policy says so. */
 function mayReceive(call: Call, socket: JobSocket, at: Endpoint): "anywhere" | "loopback" | false {
   const attempt: ListenAttempt = { kind: "net_listen", address: at.address, port: at.port };
-  const verdict = call.gate.evaluator.judge(attempt);
+  const decision = call.gate.evaluator.judge(attempt);
   const detail = { protocol: socket.isDatagram ? "udp" : "tcp" };
-  if (!call.record(attempt, verdict, hostAndPort(at.address, at.port), detail)) return false;
-  if (verdict.rule !== "loopback_only" || !call.gate.referee.enforcing) return "anywhere";
+  if (!call.record(attempt, decision, hostAndPort(at.address, at.port), detail)) return false;
+  if (decision.rule !== "loopback_only" || !call.gate.recorder.enforcing) return "anywhere";
   return !socket.borrowed || socket.borrowed.keepToLoopback() ? "loopback" : false;
 }
 
@@ -82,7 +82,7 @@ function bindSocketFile(call: Call, text: string): Reply {
 
 function noteUnixListener({ gate, process, name }: Call, path: string): void {
   const detail = { syscall: name, program: process.program, protocol: "unix" };
-  gate.referee.rule(
+  gate.recorder.record(
     { kind: "net_listen", target: `unix:${path}`, pid: process.pid, detail },
     allow("own_listener"),
   );

@@ -1,5 +1,5 @@
 import type { EventDetail } from "@/lib/events/types";
-import type { FileAttempt, ReadAttempt, Verdict, WriteAttempt, WriteOp } from "@/lib/policy/attempt";
+import type { FileAttempt, ReadAttempt, Decision, WriteAttempt, WriteOp } from "@/lib/policy/attempt";
 import { SAVING_RULE } from "@/lib/policy/engine/file-rules";
 import { GROUP_RULE } from "@/lib/policy/read-groups";
 import type { Call } from "../call";
@@ -18,7 +18,7 @@ export type WriteFacts = Partial<Pick<WriteAttempt, "op" | "finding" | "gitFolde
   reason?: string;
 };
 
-/** Gathers the facts that the evaluator needs about a file, and records its verdict. */
+/** Gathers the facts that the evaluator needs about a file, and records its decision. */
 export class FileAccess {
   /** Absent when the job has a `/dev` of its own. */
   readonly shared: SharedEntries | undefined;
@@ -36,7 +36,7 @@ export class FileAccess {
     // An image is the job's own, whoever owns its files.
     this.rootsOwn = IS_ROOT && !context.hasImage ? new RootsOwnFiles() : undefined;
     const stdio = context.stdio.map(({ path }) => path);
-    this.shared = confinement.namespaces || confinement.isEnclosed ? undefined : new SharedEntries(stdio);
+    this.shared = confinement.namespaces || confinement.isInContainer ? undefined : new SharedEntries(stdio);
     this.protection = new ProtectionGuard(policy, context, origin);
   }
 
@@ -53,7 +53,7 @@ export class FileAccess {
   }
 
   /** Records nothing. */
-  probeRead(call: Call, target: Target): Verdict {
+  probeRead(call: Call, target: Target): Decision {
     const attempt: ReadAttempt = {
       kind: "fs_read",
       op: "read",
@@ -64,7 +64,7 @@ export class FileAccess {
   }
 
   /** Records nothing. */
-  probeWrite(call: Call, target: Target, { op = "write", finding, gitFolder }: WriteFacts = {}): Verdict {
+  probeWrite(call: Call, target: Target, { op = "write", finding, gitFolder }: WriteFacts = {}): Decision {
     const path = this.judgedPath(target);
     return this.judgeWrite(
       call,
@@ -89,25 +89,25 @@ export class FileAccess {
     if (answer !== undefined) return answer;
 
     const real = this.hostPath(path);
-    let verdict = this.judgeWrite(call, attempt, target);
-    if (!verdict.allowed && (isFutile ?? wouldFail(target, op, real))) {
+    let decision = this.judgeWrite(call, attempt, target);
+    if (!decision.allowed && (isFutile ?? wouldFail(target, op, real))) {
       detail.futile = attempt.isFutile = true;
-      verdict = call.gate.evaluator.judge(attempt);
+      decision = call.gate.evaluator.judge(attempt);
     }
-    if (verdict.protection || attempt.finding === "inert") {
+    if (decision.protection || attempt.finding === "inert") {
       const { finding: found, inNewRepository, gitFolder: folder } = attempt;
       Object.assign(detail, {
         finding: found,
         in_new_repository: inNewRepository || undefined,
         git_folder: folder,
       });
-      if (!verdict.allowed) detail.reason = reason;
+      if (!decision.allowed) detail.reason = reason;
     }
-    if (!this.record(call, attempt, verdict, target, detail)) return false;
+    if (!this.record(call, attempt, decision, target, detail)) return false;
 
-    this.protection.beforeWrite(attempt, verdict, real);
+    this.protection.beforeWrite(attempt, decision, real);
     if (!attempt.exists) this.protection.newRepositories.noteCreation(real);
-    if (verdict.rule === SAVING_RULE && !attempt.exists)
+    if (decision.rule === SAVING_RULE && !attempt.exists)
       call.onReturn((result) => result >= 0 && this.temporaries.add(path));
     if (this.shared?.isEntry(path) && (!attempt.exists || op === "rename"))
       call.onReturn((result) => result >= 0 && this.shared?.claim(path));
@@ -122,7 +122,7 @@ export class FileAccess {
   private record(
     call: Call,
     attempt: FileAttempt,
-    verdict: Verdict,
+    decision: Decision,
     { requested }: Target,
     detail: EventDetail,
   ): boolean {
@@ -130,7 +130,7 @@ export class FileAccess {
     detail.op = attempt.op;
     detail.exists = attempt.exists;
     if (requested !== undefined && !attempt.path.endsWith(requested)) detail.requested = requested;
-    return call.record(attempt, verdict, attempt.path, detail);
+    return call.record(attempt, decision, attempt.path, detail);
   }
 
   private addFacts({ process }: Call, attempt: FileAttempt, target: Target): void {
@@ -139,17 +139,17 @@ export class FileAccess {
     if (this.temporaries.size > 0) attempt.isOwn = this.temporaries.has(attempt.path);
   }
 
-  private judgeRead(call: Call, attempt: ReadAttempt, target: Target): Verdict {
+  private judgeRead(call: Call, attempt: ReadAttempt, target: Target): Decision {
     this.addFacts(call, attempt, target);
     const { evaluator } = call.gate;
-    const verdict = evaluator.judge(attempt);
-    const isSystems = attempt.exists && verdict.rule === GROUP_RULE && verdict.entry === "system";
+    const decision = evaluator.judge(attempt);
+    const isSystems = attempt.exists && decision.rule === GROUP_RULE && decision.entry === "system";
     return isSystems && this.rootsOwn?.has(attempt.path)
       ? evaluator.judge({ ...attempt, rootOnly: true })
-      : verdict;
+      : decision;
   }
 
-  private judgeWrite(call: Call, attempt: WriteAttempt, target: Target): Verdict {
+  private judgeWrite(call: Call, attempt: WriteAttempt, target: Target): Decision {
     this.addFacts(call, attempt, target);
     attempt.underGit = call.process.underGit;
     return this.protection.judge(attempt, call.process.argv, (each) => call.gate.evaluator.judge(each));

@@ -69,7 +69,7 @@ export function lookupError({ status, isOrphan }: Reached): number | undefined {
  * here and now: were the kernel to get further, it would reach a file that nobody judged.
  */
 export function proceedTo(call: Call, targets: readonly Reached[], reply: Reply = PROCEED): Reply {
-  if (!call.gate.referee.enforcing) return reply;
+  if (!call.gate.recorder.enforcing) return reply;
   for (const target of targets) {
     const error = lookupError(target);
     if (error !== undefined) return fail(error);

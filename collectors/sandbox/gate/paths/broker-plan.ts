@@ -1,10 +1,15 @@
 import { dirname } from "node:path";
+import { linkStatus } from "@/collectors/linux/origin";
+import { realPath } from "@/collectors/linux/second-names";
+import {
+  isReal,
+  KERNEL_FOLDERS,
+  nearestExisting,
+  pathsOf,
+} from "@/collectors/sandbox/protection/exception-grants";
 import { WRITE_GRANT_RULES, type FileZones } from "@/lib/policy/file-zones";
 import { isWithin, PathSet } from "@/lib/text/path-map";
 import type { BrokerPlan } from "./broker";
-import { linkStatus } from "@/collectors/linux/origin";
-import { realPath } from "@/collectors/linux/second-names";
-import { isReal, KERNEL_FOLDERS, nearestExisting, pathsOf } from "@/collectors/sandbox/protection/exception-grants";
 
 const isKernels = (path: string): boolean => KERNEL_FOLDERS.some((folder) => isWithin(path, folder));
 

@@ -3,14 +3,14 @@
 // grant one name alone. So the gate makes every call that writes, in a folder that it has pinned by its judged
 // path. It does so on the host, where a rename between two of the job's mounts works too.
 import { dirname } from "node:path";
-import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
-import { componentsOf, lastComponent, outermostPaths, PathMap, PathSet } from "@/lib/text/path-map";
 import { cString } from "@/collectors/linux/byte-strings";
 import { AT, ERRNO, FCNTL, OPEN } from "@/collectors/linux/constants";
 import { close, ownDescriptorPath } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
-import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { linkStatus } from "@/collectors/linux/origin";
+import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
+import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
+import { componentsOf, lastComponent, outermostPaths, PathMap, PathSet } from "@/lib/text/path-map";
 import type { Thread } from "../processes";
 import { pinJudged } from "./pinned";
 import { exists, type Reached } from "./resolver";

@@ -1,8 +1,8 @@
 import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
-import type { WriteOp } from "@/lib/policy/attempt";
 import { fsPath } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
+import type { WriteOp } from "@/lib/policy/attempt";
 import { lookupError } from "./arguments";
 import { exists, typeOf, type Reached } from "./resolver";
 import { IS_ROOT } from "./set-id";

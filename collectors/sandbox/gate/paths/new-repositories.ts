@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { nestedGitFolder, type ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { inodeIfNew, type RunOrigin } from "@/collectors/linux/origin";
+import { nestedGitFolder, type ProtectedPatterns } from "@/lib/policy/protected-paths";
 
 /** A `.git` that the run made, and all of a fresh clone, hold nothing of the user's to protect. */
 export class NewRepositories {

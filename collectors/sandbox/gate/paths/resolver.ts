@@ -1,8 +1,8 @@
-import { isWithin } from "@/lib/text/path-map";
 import { placeholderFile } from "@/collectors/linux/built-files";
 import { AT, ERRNO } from "@/collectors/linux/constants";
 import { readLink, statusOfPath, type FileStatus } from "@/collectors/linux/files";
 import { readProcText } from "@/collectors/linux/proc/read";
+import { isWithin } from "@/lib/text/path-map";
 import type { ProcessTable, Thread } from "../processes";
 
 /** `entry` is the name itself, as `unlink` and `rename` mean it: not even a trailing slash follows a link. */

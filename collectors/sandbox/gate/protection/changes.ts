@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import { diffText, MAX_TEXT_BYTES } from "@/collectors/addons/workspace/text-diff";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { diffText, MAX_TEXT_BYTES } from "@/lib/text/diff";
 import { readContent, type Content } from "./contents";
 
 const MAX_REPORTED = 200;
@@ -18,7 +18,7 @@ function textOf(content: Content | undefined): string | undefined {
  * `touched` says of each path whether it is a CI file. What was put back as it had been is left out.
  */
 export function reportChanges(
-  referee: Referee,
+  recorder: EventRecorder,
   touched: ReadonlyMap<string, boolean>,
   originals: ReadonlyMap<string, Content | undefined>,
 ): void {
@@ -35,6 +35,6 @@ export function reportChanges(
         ? diffText(old, now).slice(0, MAX_DIFF_LENGTH)
         : undefined;
     const message = `The job ${change} the ${isCi ? "CI" : "protected"} file ${path}.`;
-    referee.note({ kind: "other", target: path, detail: { change, message, diff } });
+    recorder.note({ kind: "other", target: path, detail: { change, message, diff } });
   }
 }

@@ -1,14 +1,14 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
-import { judgeGitSetting } from "@/lib/policy/git-settings";
-import { componentsOf, isWithin } from "@/lib/text/path-map";
-import { GIT_FILES, type Finding, type ProtectedKind } from "@/lib/policy/protected-kinds";
-import { Protections } from "@/lib/policy/protections";
-import { parseGitConfig, type GitSetting } from "@/collectors/sandbox/git/config-file";
 import { fsPath } from "@/collectors/linux/byte-strings";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { parseGitConfig, type GitSetting } from "@/collectors/sandbox/git/config-file";
+import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
+import { judgeGitSetting } from "@/lib/policy/git-settings";
+import { GIT_FILES, type Finding, type ProtectedKind } from "@/lib/policy/protected-kinds";
+import { Protections } from "@/lib/policy/protections";
+import { componentsOf, isWithin } from "@/lib/text/path-map";
 import type { Repositories } from "./repositories";
 
 export const MAX_JUDGED_BYTES = 4 << 20;

@@ -1,14 +1,14 @@
 import { basename, dirname, join } from "node:path";
-import type { Verdict, WriteAttempt } from "@/lib/policy/attempt";
+import { linkStatus, type RunOrigin } from "@/collectors/linux/origin";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { Decision, WriteAttempt } from "@/lib/policy/attempt";
 import type { RunContext } from "@/lib/policy/context";
-import { isWithin } from "@/lib/text/path-map";
+import { isDraftOrBackup } from "@/lib/policy/engine/saving";
 import { isGitKind } from "@/lib/policy/protected-kinds";
 import { ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { possibleGitFolder } from "@/lib/policy/protections";
 import type { Policy } from "@/lib/policy/resolve";
-import { isDraftOrBackup } from "@/lib/policy/engine/saving";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import { linkStatus, type RunOrigin } from "@/collectors/linux/origin";
+import { isWithin } from "@/lib/text/path-map";
 import { NewRepositories } from "../paths/new-repositories";
 import { reportChanges } from "./changes";
 import { ContentJudge } from "./contents";
@@ -49,17 +49,17 @@ export class ProtectionGuard {
   judge(
     attempt: WriteAttempt,
     argv: readonly string[],
-    evaluate: (attempt: WriteAttempt) => Verdict,
-  ): Verdict {
+    evaluate: (attempt: WriteAttempt) => Decision,
+  ): Decision {
     attempt.gitFolder ??= this.gitFolderOf(attempt.path);
-    const verdict = evaluate(attempt);
-    const { protection } = verdict;
-    if (!protection) return verdict;
+    const decision = evaluate(attempt);
+    const { protection } = decision;
+    if (!protection) return decision;
     // A file of the user's that only looks like a draft may well be in use.
     const isDraft = isDraftOrBackup(attempt.path) && !this.repositories.isOld(attempt.path);
     if (isDraft && protection.kind !== "own") attempt.finding = "inert";
     else if (protection.kind === "own" || isGitKind(protection.kind)) {
-      if (verdict.allowed) return verdict;
+      if (decision.allowed) return decision;
       attempt.inNewRepository =
         this.newRepositories.contain(attempt.path) || this.isNewGitFolder(attempt.gitFolder);
       if (protection.kind === "git hook" && argv.slice(0, 3).some((word) => HOOK_INSTALLER.test(word)))
@@ -69,7 +69,7 @@ export class ProtectionGuard {
   }
 
   /** For a write that is about to be made. `real` is where its path lies on the host. */
-  beforeWrite({ path, op }: WriteAttempt, { protection }: Verdict, real: string): void {
+  beforeWrite({ path, op }: WriteAttempt, { protection }: Decision, real: string): void {
     this.repositories.beforeWrite(real);
     if (op === "rename") this.repositories.forgetPaths();
     if (basename(path) === ".git") this.obeyed.noteProject(dirname(path));
@@ -89,8 +89,8 @@ export class ProtectionGuard {
     );
   }
 
-  report(referee: Referee): void {
-    reportChanges(referee, this.touched, this.contents.originals);
+  report(recorder: EventRecorder): void {
+    reportChanges(recorder, this.touched, this.contents.originals);
   }
 
   private isGitFolder(folder: string): boolean {

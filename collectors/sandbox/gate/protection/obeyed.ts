@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { RunContext } from "@/lib/policy/context";
-import { isWithin } from "@/lib/text/path-map";
-import type { Protection } from "@/lib/policy/protections";
 import { linkStatus, type RunOrigin } from "@/collectors/linux/origin";
 import { JobPlaces } from "@/collectors/sandbox/view/job-places";
+import type { RunContext } from "@/lib/policy/context";
+import type { Protection } from "@/lib/policy/protections";
+import { isWithin } from "@/lib/text/path-map";
 import type { Repositories } from "./repositories";
 
 /** Other people's code, which nobody opens as a project though it is checked in. */

@@ -1,15 +1,15 @@
 // The three ways in which content reaches a protected path: written there, renamed there, or inside a folder
 // that is moved. Each is judged by that content.
 import { basename, dirname, resolve } from "node:path";
-import { isPrivateTemporary, ownFoldersOf } from "@/lib/policy/context";
-import { isWithin } from "@/lib/text/path-map";
-import { isGitKind } from "@/lib/policy/protected-kinds";
-import type { Protection } from "@/lib/policy/protections";
 import { decodeBytes } from "@/collectors/linux/byte-strings";
 import { ERRNO, OPEN } from "@/collectors/linux/constants";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { isPrivateTemporary, ownFoldersOf } from "@/lib/policy/context";
+import { isGitKind } from "@/lib/policy/protected-kinds";
+import type { Protection } from "@/lib/policy/protections";
+import { isWithin } from "@/lib/text/path-map";
 import type { Call } from "../call";
 import type { WriteFacts } from "../paths/access";
 import type { Target } from "../paths/arguments";
@@ -41,13 +41,13 @@ function isWorthWaiting({ gate, process }: Call, { kind, holder }: Protection, t
 
 /** The draft that the job is to write instead of a protected file. `"unjudged"` where there can be no draft. */
 export function draftInstead(call: Call, target: Target, flags: number): Reached | "unjudged" | undefined {
-  const { files, broker, staged, referee } = call.gate;
+  const { files, broker, staged, recorder } = call.gate;
   const isWritten = exists(target)
     ? typeOf(target) === "file" && !(flags & OPEN.EXCLUSIVE)
     : flags & OPEN.CREATE && !target.isOrphan;
   const protection = isWritten ? contentDecides(call, target) : undefined;
   if (!protection || !isWorthWaiting(call, protection, target)) return undefined;
-  if (!referee.enforcing) return basename(call.process.program) === "git" ? "unjudged" : undefined;
+  if (!recorder.enforcing) return basename(call.process.program) === "git" ? "unjudged" : undefined;
   if (!broker || !staged) return undefined;
   const { contents } = files.protection;
   return staged.begin(call, target, flags, (content) => {

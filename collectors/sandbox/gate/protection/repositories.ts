@@ -1,12 +1,12 @@
 import { dirname, join, resolve } from "node:path";
-import type { RunContext } from "@/lib/policy/context";
-import { isWithin } from "@/lib/text/path-map";
-import { History } from "@/collectors/sandbox/git/history";
-import { readTips } from "@/collectors/sandbox/git/tips";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { inodeIfNew, linkStatus, type RunOrigin } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
+import { History } from "@/collectors/sandbox/git/history";
+import { readTips } from "@/collectors/sandbox/git/tips";
+import type { RunContext } from "@/lib/policy/context";
+import { isWithin } from "@/lib/text/path-map";
 
 const MAX_NESTED_FOLDERS = 2000;
 

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
 import { cString } from "@/collectors/linux/byte-strings";
 import { AT, ERRNO, FCNTL, OPEN } from "@/collectors/linux/constants";
 import { close, ownDescriptorPath, statusOfPath } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
+import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
 import type { Call } from "../call";
 import type { Broker } from "../paths/broker";
 import { exists, type Reached } from "../paths/resolver";

@@ -1,8 +1,8 @@
-import type { UnixConnectAttempt } from "@/lib/policy/attempt";
-import { PROBED_SOCKETS } from "@/lib/policy/engine/network-rules";
 import { AT, ERRNO, FAMILY } from "@/collectors/linux/constants";
 import { close, ownDescriptorPath, statusOf } from "@/collectors/linux/files";
 import { parseSocketAddress, unixAddress } from "@/collectors/linux/socket-address";
+import type { UnixConnectAttempt } from "@/lib/policy/attempt";
+import { PROBED_SOCKETS } from "@/lib/policy/engine/network-rules";
 import type { Call } from "../call";
 import { pinJudged } from "../paths/pinned";
 import { judgeInternet } from "./internet";
@@ -34,7 +34,7 @@ export function judgeDestination(
     return judgeUnix(call, address.path, listener, op) ?? bytes;
   }
   const dissolves = op === "connect" && bytes.length >= 2 && bytes.readUInt16LE() === FAMILY.UNSPECIFIED;
-  return dissolves || !call.gate.referee.enforcing ? bytes : -ERRNO.EAFNOSUPPORT;
+  return dissolves || !call.gate.recorder.enforcing ? bytes : -ERRNO.EAFNOSUPPORT;
 }
 
 function judgeSocketFile(
@@ -77,7 +77,7 @@ function judgeUnix(
   }
   if (listener === "other" && LAUNCHING_DAEMON.test(path)) {
     const message = `The job reached ${path}. Whatever it starts through that daemon runs unseen and unconfined.`;
-    call.gate.referee.degrade({ id: "launching_daemon", message });
+    call.gate.recorder.degrade({ id: "launching_daemon", message });
   }
   return undefined;
 }

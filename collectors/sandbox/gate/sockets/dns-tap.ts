@@ -1,10 +1,14 @@
 // A reply arrives by a call that the filter lets pass, so a thread that has sent a lookup is stepped
 // through all its calls until that socket is closed.
 import { decode, type DecodedPacket } from "dns-packet";
-import { normalHost } from "@/lib/policy/hosts";
 import { syscallNumber } from "@/collectors/linux/architecture";
 import { readLink } from "@/collectors/linux/files";
-import { describeLookup, readLocalNames, type LocalNames } from "@/collectors/sandbox/network/resolver/local-names";
+import {
+  describeLookup,
+  readLocalNames,
+  type LocalNames,
+} from "@/collectors/sandbox/network/resolver/local-names";
+import { normalHost } from "@/lib/policy/hosts";
 import type { Call } from "../call";
 import type { Stepper } from "../processes";
 import { readData, readMessage, BATCH_ENTRY, type Message } from "./messages";
@@ -59,14 +63,14 @@ class DnsTap implements Stepper {
     const messages = this.messagesOf(name);
     const [message] = messages;
     if (name.startsWith("re")) this.receiving = message && { message, server: tapped.server };
-    else if (!gate.referee.enforcing) this.recordQuestions(messages);
+    else if (!gate.recorder.enforcing) this.recordQuestions(messages);
   }
 
   returned(result: number): void {
     const { thread, gate } = this.call;
     if (!this.receiving || result <= 0) return;
     const { message, server } = this.receiving;
-    if (gate.referee.enforcing) {
+    if (gate.recorder.enforcing) {
       // musl and c-ares drop a reply that does not come from the server they asked.
       if (message.address.at !== 0)
         thread.writeBytes(message.address.at, server.subarray(0, message.address.length));

@@ -1,12 +1,12 @@
-import { isLoopback, isStandIn, isWildcard } from "@/lib/policy/addresses";
-import type { ConnectAttempt, Verdict } from "@/lib/policy/attempt";
-import { EXCEPTION_RULE } from "@/lib/policy/exception";
-import { hostAndPort } from "@/lib/policy/hosts";
 import { ERRNO } from "@/collectors/linux/constants";
 import { readLink } from "@/collectors/linux/files";
+import { readSockets } from "@/collectors/linux/proc/sockets";
 import { internetAddress, parseSocketAddress, type Endpoint } from "@/collectors/linux/socket-address";
 import type { Claim } from "@/collectors/sandbox/network/claims";
-import { readSockets } from "@/collectors/linux/proc/sockets";
+import { isLoopback, isStandIn, isWildcard } from "@/lib/policy/addresses";
+import type { ConnectAttempt, Decision } from "@/lib/policy/attempt";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
+import { hostAndPort } from "@/lib/policy/hosts";
 import type { Call } from "../call";
 import type { Destination } from "./destination";
 import { tapLookups } from "./dns-tap";
@@ -17,7 +17,7 @@ const LOOPBACK = "127.0.0.1";
 
 interface Judged {
   attempt: ConnectAttempt;
-  verdict: Verdict;
+  decision: Decision;
 }
 
 function sourcePort(socket: JobSocket, link: string): number | undefined {
@@ -58,18 +58,18 @@ function divert(
 
 /** A connection is judged by a name that stands for its address, where there is one, and else by the address. */
 function judgeByNames({ gate }: Call, plain: ConnectAttempt, address: string): Judged & { hosts: string[] } {
-  const byAddress = { attempt: plain, verdict: gate.evaluator.judge(plain) };
+  const byAddress = { attempt: plain, decision: gate.evaluator.judge(plain) };
   if (plain.listener === "job") return { ...byAddress, hosts: [] };
   gate.outlet.catchUp();
   const { lookedUp, listed } = gate.names.of(address);
   const byName = [...lookedUp, ...listed].map((host): Judged => {
     const attempt: ConnectAttempt = { ...plain, host, address: isStandIn(address) ? undefined : address };
-    return { attempt, verdict: gate.evaluator.judge(attempt) };
+    return { attempt, decision: gate.evaluator.judge(attempt) };
   });
-  const allowed = byName.filter(({ verdict, attempt }) => verdict.allowed && attempt.host !== "localhost");
+  const allowed = byName.filter(({ decision, attempt }) => decision.allowed && attempt.host !== "localhost");
   const hosts = allowed.flatMap(({ attempt }) => attempt.host ?? []);
-  const isBlocked = byName.every(({ verdict }) => verdict.rule === "network.blocked_domains");
-  const isNamed = isBlocked || (lookedUp.length > 0 && !byAddress.verdict.allowed);
+  const isBlocked = byName.every(({ decision }) => decision.rule === "network.blocked_domains");
+  const isNamed = isBlocked || (lookedUp.length > 0 && !byAddress.decision.allowed);
   return { ...(allowed[0] ?? (isNamed ? byName[0] : undefined) ?? byAddress), hosts };
 }
 
@@ -88,7 +88,8 @@ export function judgeInternet(
   const loopback = to.address.includes(":") ? "::1" : LOOPBACK;
   // The job's wildcard listeners are kept to loopback, so that is the way to them from any address of this machine.
   const isOwn = (at: string): boolean => gate.listeners.at(protocol, { address: at, port }) === "job";
-  const goesRound = gate.referee.enforcing && !isLoopback(to.address) && isOwn(to.address) && isOwn(loopback);
+  const goesRound =
+    gate.recorder.enforcing && !isLoopback(to.address) && isOwn(to.address) && isOwn(loopback);
   const address = isWildcard(to.address) || goesRound ? loopback : to.address;
   if (protocol === "tcp" && address === LOOPBACK && port === services?.proxy) {
     return divert(call, socket, port, { service: "proxy" });
@@ -102,12 +103,12 @@ export function judgeInternet(
     const resolver = protocol === "udp" ? services?.resolverUdp : services?.resolverTcp;
     if (resolver) return divert(call, socket, resolver, { service: "resolver" });
     // In a dry run, the tap records what is looked up.
-    if (protocol === "udp" && !gate.referee.enforcing) return bytes;
+    if (protocol === "udp" && !gate.recorder.enforcing) return bytes;
   }
 
   const plain: ConnectAttempt = { kind: "net_connect", protocol, address, port, listener };
-  const { attempt, verdict, hosts } = isRouteProbe
-    ? { attempt: plain, verdict: gate.evaluator.judge(plain), hosts: [] }
+  const { attempt, decision, hosts } = isRouteProbe
+    ? { attempt: plain, decision: gate.evaluator.judge(plain), hosts: [] }
     : judgeByNames(call, plain, address);
   // Many names share an address, so the proxy checks which is asked for. A listed address needs no check.
   const byAddress = gate.evaluator.judge(plain);
@@ -120,20 +121,21 @@ export function judgeInternet(
     });
   }
 
-  if (services && gate.confinement.isEnclosed && protocol === "tcp" && listener !== "job") {
+  if (services && gate.confinement.isInContainer && protocol === "tcp" && listener !== "job") {
     // In a dry run, a job that polls for its own server must not be sent to the host's.
     const passes =
-      verdict.allowed || (gate.referee.lets(verdict) && (listener !== "none" || attempt.host !== undefined));
+      decision.allowed ||
+      (gate.recorder.lets(decision) && (listener !== "none" || attempt.host !== undefined));
     const destination = { hosts: attempt.host ? [attempt.host] : [], address, port };
     if (passes) return divert(call, socket, services.proxy, { service: "proxy", destination });
   }
 
   const detail = { op, protocol, listener, host: attempt.host, address: attempt.address };
-  if (!call.record(attempt, verdict, hostAndPort(attempt.host ?? address, port), detail)) {
+  if (!call.record(attempt, decision, hostAndPort(attempt.host ?? address, port), detail)) {
     // A job that polls for a server it has just started expects the usual answer.
     return isRouteProbe ? -ERRNO.ENETUNREACH : listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;
   }
   if (isRouteProbe || (isStandIn(address) && hosts.length > 0))
-    return gate.referee.enforcing ? -ERRNO.ENETUNREACH : bytes;
+    return gate.recorder.enforcing ? -ERRNO.ENETUNREACH : bytes;
   return address === to.address ? bytes : internetAddress(socket.family, { address, port });
 }

@@ -2,8 +2,8 @@ import { cString } from "@/collectors/linux/byte-strings";
 import { ERRNO, FAMILY, SOCKET_TYPE } from "@/collectors/linux/constants";
 import { readLink } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
-import { borrowDescriptor, Socket } from "@/collectors/linux/socket";
 import { readSockets, readUnixSockets } from "@/collectors/linux/proc/sockets";
+import { borrowDescriptor, Socket } from "@/collectors/linux/socket";
 import type { Call } from "../call";
 import { fail, type Reply } from "../reply";
 
@@ -57,7 +57,7 @@ function describeFromOutside(call: Call, descriptor: number): SocketKind | numbe
 
 function open(call: Call, defer: JobSocket["defer"]): JobSocket | number {
   const { gate, thread, process } = call;
-  if (!gate.confinement.borrowsSockets || !gate.referee.enforcing) {
+  if (!gate.confinement.borrowsSockets || !gate.recorder.enforcing) {
     const described = describeFromOutside(call, thread.int(0));
     return typeof described === "number" ? described : { ...described, defer };
   }

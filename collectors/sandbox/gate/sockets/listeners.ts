@@ -1,8 +1,8 @@
-import { isLoopback, isWildcard, normalAddress } from "@/lib/policy/addresses";
 import { readLink } from "@/collectors/linux/files";
-import type { Endpoint } from "@/collectors/linux/socket-address";
 import { listProcNumbers } from "@/collectors/linux/proc/read";
 import { readSockets, readUnixSockets, type InternetProtocol } from "@/collectors/linux/proc/sockets";
+import type { Endpoint } from "@/collectors/linux/socket-address";
+import { isLoopback, isWildcard, normalAddress } from "@/lib/policy/addresses";
 import type { ProcessTable } from "../processes";
 import { SocketFiles } from "./socket-files";
 

@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
 import { dirname } from "node:path";
-import { lastComponent } from "@/lib/text/path-map";
 import { close, ownDescriptorPath, pin, statusOf } from "@/collectors/linux/files";
+import { lastComponent } from "@/lib/text/path-map";
 import { pinJudged } from "../paths/pinned";
 import type { Reached } from "../paths/resolver";
 

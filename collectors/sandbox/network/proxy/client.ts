@@ -1,13 +1,13 @@
 import { STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { formatHead } from "@/lib/node/net/dial";
-import { Refusal, type Passage, type Request } from "./proxy-connection";
+import { Refusal, type ProxyConnection, type Request } from "./proxy-connection";
 
 /** One connection from the job. */
 export interface Client {
   socket: Socket;
   /** Throws a Refusal when the job has too many. It ends with the client's connection at the latest. */
-  begin(request: Request): Passage;
+  begin(request: Request): ProxyConnection;
   /** The job is being killed. Even a closed connection would let it move on to its next step. */
   isHalted(): boolean;
 }

@@ -1,11 +1,11 @@
 import { request as sendRequest, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { hostAndPort } from "@/lib/policy/hosts";
-import { fixedAddresses, readAuthority, type Target } from "@/lib/node/net/targets";
-import { answerOf, answerTo, type Answer, type Client } from "./client";
 import { authorisationFor, formatHead } from "@/lib/node/net/dial";
-import { MAX_GREETING_BYTES, nameInAuthority } from "./sniff-host";
-import type { Link, Passage } from "./proxy-connection";
+import { fixedAddresses, readAuthority, type Target } from "@/lib/node/net/targets";
+import { hostAndPort } from "@/lib/policy/hosts";
+import { answerOf, answerTo, type Answer, type Client } from "./client";
+import type { Link, ProxyConnection } from "./proxy-connection";
+import { MAX_SNIFFED_BYTES, nameInAuthority } from "./sniff-host";
 import { relayFromServer, relayToServer } from "./tunnel";
 
 const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "upgrade", "http2-settings"];
@@ -77,23 +77,23 @@ export async function forward(
   try {
     const { host, port, isSecure } = resource;
     const carries = isSecure ? "tls" : upgrade ? "bytes" : "request";
-    const passage = client.begin({ via: "http", method: request.method, host, port, carries });
-    response.once("close", () => passage.isDraining() || passage.end());
+    const connection = client.begin({ via: "http", method: request.method, host, port, carries });
+    response.once("close", () => connection.isDraining() || connection.end());
     // Some clients put the proxy's own address here. The header is replaced in any case.
     const names = (request.headersDistinct.host ?? []).filter(Boolean).map(nameInAuthority);
-    const link = await passage.open({
+    const link = await connection.open({
       protocol: "http",
       names: names.filter((name) => !fixedAddresses(name)),
     });
     if (client.isHalted()) return;
-    const fail = (error: unknown): void => answer(answerTo(passage.failure(error)));
+    const fail = (error: unknown): void => answer(answerTo(connection.failure(error)));
 
     const outgoing = sendRequest({
       createConnection: () => link.socket,
       method: request.method,
       path: link.forwarder ? `http://${resource.authority}${resource.path}` : resource.path,
       headers: requestHeaders(request, resource, link, upgrade),
-      maxHeaderSize: MAX_GREETING_BYTES,
+      maxHeaderSize: MAX_SNIFFED_BYTES,
     });
     // Once there is a reply, its own stream says whether it was cut off.
     outgoing.on("error", (error) => response.headersSent || fail(error));
@@ -105,7 +105,7 @@ export async function forward(
       }
     });
     outgoing.once("upgrade", (reply, server, head) => {
-      if (upgrade) join(client.socket, server, passage, reply, head);
+      if (upgrade) join(client.socket, server, connection, reply, head);
       else fail(new Error("the server switched protocols unasked"));
     });
     request.pipe(outgoing);
@@ -128,8 +128,14 @@ function passReply(reply: IncomingMessage, response: ServerResponse, { forwarder
   reply.pipe(response);
 }
 
-function join(client: Socket, server: Socket, passage: Passage, reply: IncomingMessage, head: Buffer): void {
+function join(
+  client: Socket,
+  server: Socket,
+  connection: ProxyConnection,
+  reply: IncomingMessage,
+  head: Buffer,
+): void {
   client.write(Buffer.concat([formatHead("HTTP/1.1 101 Switching Protocols", reply.rawHeaders), head]));
-  relayFromServer(server, client, passage);
-  relayToServer(client, server, passage);
+  relayFromServer(server, client, connection);
+  relayToServer(client, server, connection);
 }

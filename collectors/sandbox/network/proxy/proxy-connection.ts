@@ -1,17 +1,17 @@
 import type { Socket } from "node:net";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { isAtLeast } from "@/lib/events/types";
-import { isStandIn, normalAddress } from "@/lib/policy/addresses";
-import { deny, type Verdict } from "@/lib/policy/attempt";
-import { hostAndPort } from "@/lib/policy/hosts";
-import { codeOf, messageOf } from "@/lib/node/system/errors";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import type { Claim } from "../claims";
+import { dial, dialUpstream, requestTunnel, secure } from "@/lib/node/net/dial";
 import { lookUp, lookUpBriefly } from "@/lib/node/net/lookups";
 import { fixedAddresses, isAddress, type Target } from "@/lib/node/net/targets";
 import type { Upstream, Upstreams } from "@/lib/node/net/upstream";
+import { codeOf, messageOf } from "@/lib/node/system/errors";
+import { isStandIn, normalAddress } from "@/lib/policy/addresses";
+import { deny, type Decision } from "@/lib/policy/attempt";
+import { hostAndPort } from "@/lib/policy/hosts";
+import type { Claim } from "../claims";
 import { ConnectionRecord } from "./connection-record";
-import { dial, dialUpstream, requestTunnel, secure } from "@/lib/node/net/dial";
-import type { Greeting } from "./sniff-host";
+import type { SniffedHost } from "./sniff-host";
 
 const CONNECT_TIMEOUT_MS = 60_000;
 
@@ -39,7 +39,7 @@ export interface Link {
 }
 
 /** One attempt to get through the proxy: it is judged, dialled and recorded here. */
-export class Passage {
+export class ProxyConnection {
   /** Whether both sides have ended, so that the server's will close once the last bytes are written. */
   isDraining = (): boolean => false;
   private readonly record: ConnectionRecord;
@@ -49,7 +49,7 @@ export class Passage {
   private isEnded = false;
 
   constructor(
-    private readonly referee: Referee,
+    private readonly recorder: EventRecorder,
     private readonly upstreams: Upstreams,
     private readonly claim: Claim,
     private readonly request: Request,
@@ -58,16 +58,16 @@ export class Passage {
     const { via, method, host, port } = request;
     const detail = { protocol: "tcp", op: "connect", via, method, host, program: claim.program };
     const target = hostAndPort(host, port);
-    this.record = new ConnectionRecord(referee, { kind: "net_connect", target, pid: claim.pid, detail });
+    this.record = new ConnectionRecord(recorder, { kind: "net_connect", target, pid: claim.pid, detail });
     this.hosts = [host];
   }
 
-  /** Rejects with a Refusal. A greeting that is already known is checked before anything is looked up. */
-  async open(greeting?: Greeting): Promise<Link> {
+  /** Rejects with a Refusal. A host name that is already known is checked before anything is looked up. */
+  async open(sniffed?: SniffedHost): Promise<Link> {
     const timer = setTimeout(() => this.ending.abort(), CONNECT_TIMEOUT_MS).unref();
     try {
       this.admitName();
-      if (greeting) this.check(greeting);
+      if (sniffed) this.check(sniffed);
       const link = await this.connect();
       this.ending.signal.throwIfAborted();
       this.record.measure(link.socket);
@@ -82,18 +82,18 @@ export class Passage {
   }
 
   /** Throws a Refusal if the client asks the server for a name other than the one that was judged. */
-  check({ protocol, names }: Greeting): void {
+  check({ protocol, names }: SniffedHost): void {
     this.ending.signal.throwIfAborted();
     const rule = protocol === "tls" ? "network.tls_server_name" : "network.http_host";
     if (!names) return this.refuse(deny("medium", rule), this.request.host, "The name could not be read.");
-    const rate = (host: string): Verdict => this.referee.evaluator.judge({ kind: "dns_query", host });
+    const rate = (host: string): Decision => this.recorder.evaluator.judge({ kind: "dns_query", host });
     // An address was allowed for itself, with no name to differ from.
     const isByAddress = fixedAddresses(this.request.host) !== undefined;
     for (const name of names) {
       if (this.hosts.includes(name)) this.nameAs(name);
       else if (!isAddress(name) && !(isByAddress && rate(name).allowed)) {
         const { severity } = rate(name);
-        const message = `It was asked for on a connection to ${this.record.sighting.target}.`;
+        const message = `It was asked for on a connection to ${this.record.rawEvent.target}.`;
         this.refuse(deny(isAtLeast(severity, "medium") ? severity : "medium", rule), name, message);
       }
     }
@@ -101,8 +101,8 @@ export class Passage {
 
   failure(error: unknown): Refusal {
     const reason = codeOf(error) ?? messageOf(error);
-    this.record.sighting.detail.error = reason;
-    return new Refusal("failed", `${this.record.sighting.target} could not be reached: ${reason}.`);
+    this.record.rawEvent.detail.error = reason;
+    return new Refusal("failed", `${this.record.rawEvent.target} could not be reached: ${reason}.`);
   }
 
   /** Closes the server's side and records the bytes. */
@@ -114,16 +114,16 @@ export class Passage {
     this.onEnd();
   }
 
-  private judge(host: string, address?: string): Verdict {
+  private judge(host: string, address?: string): Decision {
     const { port } = this.request;
     const name = fixedAddresses(host) ? undefined : host;
-    return this.referee.evaluator.judge({ kind: "net_connect", protocol: "tcp", host: name, address, port });
+    return this.recorder.evaluator.judge({ kind: "net_connect", protocol: "tcp", host: name, address, port });
   }
 
   private admitName(): void {
     if (fixedAddresses(this.request.host)) return;
     const candidates = this.claim.destination?.hosts ?? this.hosts;
-    this.hosts = candidates.filter((host) => this.referee.lets(this.judge(host)));
+    this.hosts = candidates.filter((host) => this.recorder.lets(this.judge(host)));
     const [host = this.request.host] = this.hosts;
     this.nameAs(host);
     this.admit(this.judge(host));
@@ -144,14 +144,14 @@ export class Passage {
 
     let socket: Socket;
     if (upstream) {
-      this.record.sighting.detail.upstream = true;
+      this.record.rawEvent.detail.upstream = true;
       socket = await dialUpstream(upstream, signal);
       if (carries === "request" && upstream.protocol !== "socks5") return { socket, forwarder: upstream };
       await requestTunnel(socket, upstream, { host, port });
     } else {
       socket = await dial(usable, port, signal);
       const address = socket.remoteAddress && normalAddress(socket.remoteAddress);
-      this.record.sighting.detail.address = address;
+      this.record.rawEvent.detail.address = address;
       if (address && !signal.aborted) this.record.hold(this.judge(host, address));
     }
     return { socket: carries === "tls" ? await secure(socket, host, signal) : socket };
@@ -167,30 +167,30 @@ export class Passage {
 
   /** An upstream proxy picks among the addresses itself, so then all of them must pass. */
   private admitAddresses(host: string, addresses: string[], needed: "all" | "any"): string[] {
-    const usable = addresses.filter((address) => this.referee.lets(this.judge(host, address)));
+    const usable = addresses.filter((address) => this.recorder.lets(this.judge(host, address)));
     const refused = addresses.find((address) => !usable.includes(address));
     const deciding = needed === "all" ? (refused ?? usable[0]) : (usable[0] ?? refused);
     if (deciding === undefined) return [];
-    this.record.sighting.detail.address = deciding;
+    this.record.rawEvent.detail.address = deciding;
     this.admit(this.judge(host, deciding));
     return usable;
   }
 
-  private admit(verdict: Verdict): void {
-    if (this.referee.lets(verdict)) return this.record.hold(verdict);
-    this.record.deny(verdict);
-    throw new Refusal("denied", `${this.record.sighting.target} is denied by ${verdict.rule}.`);
+  private admit(decision: Decision): void {
+    if (this.recorder.lets(decision)) return this.record.hold(decision);
+    this.record.deny(decision);
+    throw new Refusal("denied", `${this.record.rawEvent.target} is denied by ${decision.rule}.`);
   }
 
   /** Returns only in a dry run. */
-  private refuse(verdict: Verdict, name: string, message: string): void {
+  private refuse(decision: Decision, name: string, message: string): void {
     const target = hostAndPort(name, this.request.port);
-    if (this.record.deny(verdict, target, { host: name, message })) return;
-    throw new Refusal("denied", `${target} is denied by ${verdict.rule}. ${message}`);
+    if (this.record.deny(decision, target, { host: name, message })) return;
+    throw new Refusal("denied", `${target} is denied by ${decision.rule}. ${message}`);
   }
 
   private nameAs(host: string): void {
-    this.record.sighting.target = hostAndPort(host, this.request.port);
-    this.record.sighting.detail.host = host;
+    this.record.rawEvent.target = hostAndPort(host, this.request.port);
+    this.record.rawEvent.detail.host = host;
   }
 }

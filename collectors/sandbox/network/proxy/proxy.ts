@@ -1,32 +1,32 @@
 import { createServer, ServerResponse, type IncomingMessage, type Server } from "node:http";
 import type { Socket } from "node:net";
-import type { Referee } from "@/collectors/recorder/event-recorder";
-import type { Claim } from "../claims";
+import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { formatHead } from "@/lib/node/net/dial";
 import { readMessage } from "@/lib/node/net/read-message";
+import { readSocksRequest, SOCKS_VERSION } from "@/lib/node/net/socks";
 import { readAuthority } from "@/lib/node/net/targets";
 import { Upstreams } from "@/lib/node/net/upstream";
+import type { Claim } from "../claims";
 import { answerOf, formatAnswer, hangUp, type Client } from "./client";
-import { formatHead } from "@/lib/node/net/dial";
 import { forward, withoutHeaders } from "./forward";
-import { MAX_GREETING_BYTES } from "./sniff-host";
-import { Passage, Refusal } from "./proxy-connection";
-import { readSocksRequest, SOCKS_VERSION } from "@/lib/node/net/socks";
+import { ProxyConnection, Refusal } from "./proxy-connection";
+import { MAX_SNIFFED_BYTES } from "./sniff-host";
 import { tunnel } from "./tunnel";
 
 /** Pipelined requests could open many from one connection. */
-const MAX_PASSAGES = 1024;
+const MAX_CONNECTIONS = 1024;
 
 /** Serves HTTP, CONNECT, SOCKS5 and redirected connections, all on one port. */
 export class Proxy {
   private readonly upstreams = new Upstreams();
-  private readonly passages = new Set<Passage>();
+  private readonly connections = new Set<ProxyConnection>();
   private readonly clients = new WeakMap<Socket, Client>();
   /** It only parses: connections are handed to it once they are known to be the job's. */
   private readonly http: Server;
   private closed = false;
 
-  constructor(private readonly referee: Referee) {
-    const options = { maxHeaderSize: MAX_GREETING_BYTES, requireHostHeader: false, keepAliveTimeout: 0 };
+  constructor(private readonly recorder: EventRecorder) {
+    const options = { maxHeaderSize: MAX_SNIFFED_BYTES, requireHostHeader: false, keepAliveTimeout: 0 };
     // Otherwise a client that half-closes after its request loses the reply.
     this.http = Object.assign(createServer(options), { httpAllowHalfOpen: true });
     this.http.on("request", (request, response) => {
@@ -58,30 +58,36 @@ export class Proxy {
 
   close(): void {
     this.closed = true;
-    for (const passage of this.passages) passage.end();
+    for (const connection of this.connections) connection.end();
   }
 
   private clientFor(socket: Socket, claim: Claim): Client {
-    const own = new Set<Passage>();
+    const own = new Set<ProxyConnection>();
     socket.once("close", () => {
-      for (const passage of own) if (!passage.isDraining()) passage.end();
+      for (const connection of own) if (!connection.isDraining()) connection.end();
     });
     return {
       socket,
-      isHalted: () => this.closed || this.referee.cause !== undefined,
+      isHalted: () => this.closed || this.recorder.cause !== undefined,
       begin: (request) => {
-        if (this.passages.size >= MAX_PASSAGES) {
-          const message = `The job may have ${MAX_PASSAGES} connections through the proxy at a time.`;
-          this.referee.limitReached("network_connections", message);
+        if (this.connections.size >= MAX_CONNECTIONS) {
+          const message = `The job may have ${MAX_CONNECTIONS} connections through the proxy at a time.`;
+          this.recorder.limitReached("network_connections", message);
           throw new Refusal("failed", message);
         }
-        const passage: Passage = new Passage(this.referee, this.upstreams, claim, request, () => {
-          for (const set of [own, this.passages]) set.delete(passage);
-        });
-        for (const set of [own, this.passages]) set.add(passage);
+        const connection: ProxyConnection = new ProxyConnection(
+          this.recorder,
+          this.upstreams,
+          claim,
+          request,
+          () => {
+            for (const set of [own, this.connections]) set.delete(connection);
+          },
+        );
+        for (const set of [own, this.connections]) set.add(connection);
         // A client that has already gone still gets its attempt judged and recorded.
-        if (socket.destroyed) setImmediate(() => passage.end());
-        return passage;
+        if (socket.destroyed) setImmediate(() => connection.end());
+        return connection;
       },
     };
   }

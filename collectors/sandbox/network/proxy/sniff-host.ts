@@ -2,22 +2,22 @@ import { METHODS } from "node:http";
 import { readAuthority, readHost } from "@/lib/node/net/targets";
 import { isTls, serverNames } from "./client-hello";
 
-export const MAX_GREETING_BYTES = 65_536;
+export const MAX_SNIFFED_BYTES = 65_536;
 
 /** The names that a client's first bytes ask the server for. */
-export interface Greeting {
+export interface SniffedHost {
   protocol: "tls" | "http" | "other";
   /** Undefined when they cannot be read, and so might be any. */
   names: string[] | undefined;
 }
 
-const OTHER: Greeting = { protocol: "other", names: [] };
+const OTHER: SniffedHost = { protocol: "other", names: [] };
 
 export function nameInAuthority(authority: string): string {
   return readAuthority(authority, 80)?.host ?? readHost(authority);
 }
 
-function readTls(bytes: Buffer): Greeting | undefined {
+function readTls(bytes: Buffer): SniffedHost | undefined {
   try {
     const names = serverNames(bytes);
     return names && { protocol: "tls", names: names.map(readHost) };
@@ -27,7 +27,7 @@ function readTls(bytes: Buffer): Greeting | undefined {
 }
 
 /** Waits only for what can still become a request, since other protocols' clients wait for an answer. */
-function readHttp(bytes: Buffer): Greeting | undefined {
+function readHttp(bytes: Buffer): SniffedHost | undefined {
   const text = bytes.toString("latin1").replace(/^[\r\n]+/, "");
   const lineEnd = text.indexOf("\n");
   if (lineEnd < 0) {
@@ -46,10 +46,10 @@ function readHttp(bytes: Buffer): Greeting | undefined {
 }
 
 /** Undefined while more bytes are needed. */
-export function readGreeting(bytes: Buffer): Greeting | undefined {
+export function sniffHost(bytes: Buffer): SniffedHost | undefined {
   const tls = isTls(bytes);
   if (tls === undefined) return undefined;
-  const greeting = tls ? readTls(bytes) : readHttp(bytes);
-  if (greeting || bytes.length < MAX_GREETING_BYTES) return greeting;
+  const sniffed = tls ? readTls(bytes) : readHttp(bytes);
+  if (sniffed || bytes.length < MAX_SNIFFED_BYTES) return sniffed;
   return { protocol: tls ? "tls" : "http", names: undefined };
 }

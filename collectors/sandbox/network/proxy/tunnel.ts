@@ -1,9 +1,9 @@
 import type { Socket } from "node:net";
 import { readMessage } from "@/lib/node/net/read-message";
-import { answerTo, formatAnswer, hangUp, type Client } from "./client";
-import { readGreeting, type Greeting } from "./sniff-host";
-import { Refusal, type Passage, type Request } from "./proxy-connection";
 import { socksReply } from "@/lib/node/net/socks";
+import { answerTo, formatAnswer, hangUp, type Client } from "./client";
+import { Refusal, type ProxyConnection, type Request } from "./proxy-connection";
+import { sniffHost, type SniffedHost } from "./sniff-host";
 
 /** A fatal `access_denied` alert. */
 const TLS_DENIAL = Buffer.of(21, 3, 3, 0, 2, 2, 49);
@@ -33,9 +33,9 @@ function reset(socket: Socket): void {
 }
 
 /** Passes on the server's bytes and its end, until the returned function is called. */
-export function relayFromServer(server: Socket, client: Socket, passage: Passage): () => void {
+export function relayFromServer(server: Socket, client: Socket, connection: ProxyConnection): () => void {
   function onClose(): void {
-    passage.end();
+    connection.end();
     // A clean end would pass a cut-off download for a whole one.
     if (server.readableEnded) client.unpipe(server).resume().destroySoon();
     else reset(client);
@@ -45,8 +45,8 @@ export function relayFromServer(server: Socket, client: Socket, passage: Passage
 }
 
 /** Passes on the client's bytes and its end. What it sent before it closed still reaches the server. */
-export function relayToServer(client: Socket, server: Socket, passage: Passage): void {
-  passage.isDraining = () => client.readableEnded && server.readableEnded;
+export function relayToServer(client: Socket, server: Socket, connection: ProxyConnection): void {
+  connection.isDraining = () => client.readableEnded && server.readableEnded;
   client.pipe(server);
 }
 
@@ -57,11 +57,11 @@ export async function tunnel(
 ): Promise<void> {
   const { socket } = client;
   const replies: Replies = REPLIES[request.via];
-  let passage: Passage;
+  let connection: ProxyConnection;
   let server: Socket;
   try {
-    passage = client.begin({ ...request, carries: "bytes" });
-    server = (await passage.open()).socket;
+    connection = client.begin({ ...request, carries: "bytes" });
+    server = (await connection.open()).socket;
   } catch (error) {
     const reply = replies.refusal(error);
     if (reply) hangUp(client, reply);
@@ -71,20 +71,20 @@ export async function tunnel(
   if (client.isHalted()) return;
   socket.write(replies.open);
   // The server may be the one to speak first.
-  const stopRelaying = relayFromServer(server, socket, passage);
+  const stopRelaying = relayFromServer(server, socket, connection);
 
-  const greeting = await readMessage<Greeting>(socket, (bytes) => {
-    const found = readGreeting(bytes);
+  const sniffed = await readMessage<SniffedHost>(socket, (bytes) => {
+    const found = sniffHost(bytes);
     return found && [found, 0];
   }).catch(() => undefined);
-  if (!greeting) return void server.end();
+  if (!sniffed) return void server.end();
   if (server.destroyed) return void socket.resume();
   try {
-    passage.check(greeting);
-    if (!client.isHalted()) relayToServer(socket, server, passage);
+    connection.check(sniffed);
+    if (!client.isHalted()) relayToServer(socket, server, connection);
   } catch (error) {
     stopRelaying();
-    passage.end();
-    hangUp(client, greeting.protocol === "tls" ? TLS_DENIAL : formatAnswer(answerTo(error)));
+    connection.end();
+    hangUp(client, sniffed.protocol === "tls" ? TLS_DENIAL : formatAnswer(answerTo(error)));
   }
 }

@@ -45,7 +45,7 @@ export function beforeSearchSuffix(host: string, names: LocalNames): string | un
   return stem !== undefined && (stem.includes(".") || isOwnName(stem, names)) ? stem : undefined;
 }
 
-/** A lookup with the facts that its verdict rests on, and the same facts as its event carries them. */
+/** A lookup with the facts that its decision rests on, and the same facts as its event carries them. */
 export function describeLookup(
   host: string,
   names: LocalNames,

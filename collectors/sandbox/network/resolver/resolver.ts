@@ -7,18 +7,18 @@ import {
   type Question,
   type RecordType,
 } from "dns-packet";
-import type { Verdict } from "@/lib/policy/attempt";
-import { EXCEPTION_RULE } from "@/lib/policy/exception";
-import { normalHost } from "@/lib/policy/hosts";
-import { OWN_NAME_RULE } from "@/lib/policy/engine/network-rules";
-import { codeOf } from "@/lib/node/system/errors";
-import type { Claim } from "../claims";
 import { lookUp, lookUpBriefly } from "@/lib/node/net/lookups";
 import { readMessage } from "@/lib/node/net/read-message";
-import type { NetworkHooks } from "../service";
-import { StandIns } from "../stand-ins";
 import { LOOPBACK_ADDRESSES } from "@/lib/node/net/targets";
 import { Upstreams } from "@/lib/node/net/upstream";
+import { codeOf } from "@/lib/node/system/errors";
+import type { Decision } from "@/lib/policy/attempt";
+import { OWN_NAME_RULE } from "@/lib/policy/engine/network-rules";
+import { EXCEPTION_RULE } from "@/lib/policy/exception";
+import { normalHost } from "@/lib/policy/hosts";
+import type { Claim } from "../claims";
+import type { NetworkHooks } from "../service";
+import { StandIns } from "../stand-ins";
 import { beforeSearchSuffix, describeLookup, readLocalNames } from "./local-names";
 import { askNameServers } from "./name-servers";
 import {
@@ -93,28 +93,30 @@ export class Resolver {
   }
 
   private get isHalted(): boolean {
-    return this.closed || this.hooks.referee.cause !== undefined;
+    return this.closed || this.hooks.recorder.cause !== undefined;
   }
 
-  /** Gives the verdict when the lookup may go ahead. */
-  private record({ name, type }: Question, { pid, program }: Claim): Verdict | undefined {
+  /** Gives the decision when the lookup may go ahead. */
+  private record({ name, type }: Question, { pid, program }: Claim): Decision | undefined {
     const target = normalHost(name) ?? name;
     const { attempt, facts } = describeLookup(target, this.localNames);
-    const verdict = this.hooks.referee.evaluator.judge(attempt);
+    const decision = this.hooks.recorder.evaluator.judge(attempt);
     const detail = { op: isAddressType(type) ? "lookup" : `lookup ${type}`, program, ...facts };
-    return this.hooks.referee.rule({ kind: "dns_query", target, pid, detail }, verdict) ? verdict : undefined;
+    return this.hooks.recorder.record({ kind: "dns_query", target, pid, detail }, decision)
+      ? decision
+      : undefined;
   }
 
   private async resolve(question: Question, claim: Claim): Promise<Outcome> {
-    const verdict = this.record(question, claim);
+    const decision = this.record(question, claim);
     const host = normalHost(question.name);
-    if (!verdict || !host) return { code: RESPONSE_CODE.noSuchName };
-    if (verdict.rule === OWN_NAME_RULE) return addressRecords(question, LOOPBACK_ADDRESSES);
+    if (!decision || !host) return { code: RESPONSE_CODE.noSuchName };
+    if (decision.rule === OWN_NAME_RULE) return addressRecords(question, LOOPBACK_ADDRESSES);
     if (this.pending >= MAX_PENDING) return { code: RESPONSE_CODE.failure };
     this.pending++;
     try {
       if (!isAddressType(question.type)) return await this.forward(host, question.type);
-      const addresses = await this.addressesOf(host, verdict);
+      const addresses = await this.addressesOf(host, decision);
       if (addresses.length === 0) return { code: RESPONSE_CODE.noSuchName };
       if (!this.isHalted) this.hooks.onNames(host, addresses);
       return addressRecords(question, addresses);
@@ -125,11 +127,11 @@ export class Resolver {
     }
   }
 
-  private async addressesOf(host: string, verdict: Verdict): Promise<string[]> {
+  private async addressesOf(host: string, decision: Decision): Promise<string[]> {
     if (!this.upstreams.serves(host)) return lookUp(host);
     const addresses = await lookUpBriefly(host);
     // A stand-in for one of libc's guesses would end its search before it tries the real name.
-    const isNamed = verdict.entry === host || verdict.rule === EXCEPTION_RULE;
+    const isNamed = decision.entry === host || decision.rule === EXCEPTION_RULE;
     const isGuess = !isNamed && beforeSearchSuffix(host, this.localNames) !== undefined;
     const standIn = addresses.length > 0 || isGuess ? undefined : this.standIns.for(host);
     return standIn ? [standIn] : addresses;

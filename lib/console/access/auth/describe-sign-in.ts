@@ -1,7 +1,7 @@
 import type { Context } from "@/lib/console/base/context";
+import { requireRole } from "@/lib/console/base/roles";
 import { runtime } from "@/lib/console/base/runtime";
 import { OIDC_CALLBACK_PATH } from "./oidc-auth";
-import { requireRole } from "@/lib/console/base/roles";
 import { SIGN_IN_LIMITS } from "./sign-in-limit";
 
 export interface SignInSettings {

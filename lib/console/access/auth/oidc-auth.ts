@@ -4,9 +4,9 @@ import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { and, eq } from "drizzle-orm";
 import { accounts } from "@/db/schema";
 import { AppError } from "@/lib/console/base/errors";
-import { database, type OidcSettings, runtime } from "@/lib/console/base/runtime";
 import { log } from "@/lib/console/base/log";
-import { dropPasswordLink } from "@/lib/console/access/users/password-link";
+import { database, type OidcSettings, runtime } from "@/lib/console/base/runtime";
+import { dropPasswordLink } from "../users/password-link";
 import { sessionOptions } from "./browser-auth";
 
 export const PROVIDER_ID = "oidc";

@@ -4,10 +4,10 @@ import { users } from "@/db/schema";
 import type { Context } from "@/lib/console/base/context";
 import { AppError } from "@/lib/console/base/errors";
 import { noteRequest } from "@/lib/console/base/request-notes";
-import { database, runtime } from "@/lib/console/base/runtime";
-import { findTokenActor } from "@/lib/console/access/tokens/authenticate";
-import { browserAuth } from "./browser-auth";
 import type { Actor } from "@/lib/console/base/roles";
+import { database, runtime } from "@/lib/console/base/runtime";
+import { findTokenActor } from "../tokens/authenticate";
+import { browserAuth } from "./browser-auth";
 
 /** Who sent these headers, by Bearer token or browser session. Undefined when nobody valid did. */
 export async function findContext(headers: Headers): Promise<Context | undefined> {

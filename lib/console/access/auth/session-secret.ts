@@ -1,6 +1,6 @@
 import type { Queryable } from "@/db/client";
 import { settings } from "@/db/schema";
-import { newSecret } from "@/lib/console/access/tokens/secret";
+import { newSecret } from "../tokens/secret";
 
 /** The key that signs session cookies. Whichever replica starts first makes it. */
 export async function storedSessionSecret(db: Queryable): Promise<string> {

@@ -2,7 +2,7 @@ import { and, eq, gt } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { setupLinks, users } from "@/db/schema";
 import { database } from "@/lib/console/base/runtime";
-import { hashSecret, newSecret } from "@/lib/console/access/tokens/secret";
+import { hashSecret, newSecret } from "../tokens/secret";
 
 const LIFETIME_MS = 24 * 60 * 60 * 1000;
 

@@ -2,7 +2,7 @@ import { and, eq, gt, sql } from "drizzle-orm";
 import type { Database } from "@/db/client";
 import { signInAttempts as attempts } from "@/db/schema";
 import { AppError } from "@/lib/console/base/errors";
-import { hashSecret } from "@/lib/console/access/tokens/secret";
+import { hashSecret } from "../tokens/secret";
 
 export const SIGN_IN_LIMITS = { minutes: 15, perAccountAndAddress: 10, perAddress: 50, perAccount: 50 };
 

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { apiTokens } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole, ROLES } from "@/lib/console/base/roles";
+import { ROLES } from "@/db/schema/values";
 import type { Context } from "@/lib/console/base/context";
 import { parse } from "@/lib/console/base/errors";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
 import { textSchema } from "@/lib/events/fields";
 import { hashSecret, newSecret } from "./secret";
 

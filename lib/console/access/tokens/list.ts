@@ -1,8 +1,8 @@
 import { desc, sql } from "drizzle-orm";
 import { z } from "zod";
 import { apiTokens } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
+import { requireRole } from "@/lib/console/base/roles";
 import { tokenOf, tokenSchema } from "./token";
 
 const listedTokenSchema = tokenSchema.extend({ created_by: z.string().nullable() });

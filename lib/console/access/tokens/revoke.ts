@@ -1,9 +1,9 @@
 import { eq } from "drizzle-orm";
 import { apiTokens } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError } from "@/lib/console/base/errors";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
 import { uuidSchema } from "@/lib/events/fields";
 import { type Token, tokenOf } from "./token";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { apiTokens } from "@/db/schema";
-import { ROLES } from "@/lib/console/base/roles";
+import { ROLES } from "@/db/schema/values";
 
 export const tokenSchema = z.object({
   id: z.guid(),

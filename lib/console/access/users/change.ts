@@ -2,10 +2,10 @@ import { and, eq, ne, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { sessions, users } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError, parse } from "@/lib/console/base/errors";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
 import { dropLinksIssuedBy, dropPasswordLink } from "./password-link";
 import { lockUser, type User, userRoleSchema, userStatus } from "./user";
 

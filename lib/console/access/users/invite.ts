@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { users } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError, parse } from "@/lib/console/base/errors";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
 import { runtime } from "@/lib/console/base/runtime";
 import { type PasswordLink, storePasswordLink } from "./password-link";
 import { emailSchema, lockUser, nameSchema, userRoleSchema } from "./user";

@@ -1,11 +1,11 @@
 import { eq } from "drizzle-orm";
 import { sessions } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { storePassword } from "@/lib/console/access/auth/password";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError } from "@/lib/console/base/errors";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
 import { runtime } from "@/lib/console/base/runtime";
+import { storePassword } from "../auth/password";
 import { type PasswordLink, storePasswordLink } from "./password-link";
 import { lockUser } from "./user";
 

@@ -1,8 +1,8 @@
 import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
 import { users } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
+import { requireRole } from "@/lib/console/base/roles";
 import { userStatus } from "./user";
 
 export const assignableUserSchema = z.object({ id: z.string(), name: z.string() });

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { passwordLinks, users } from "@/db/schema";
 import { database } from "@/lib/console/base/runtime";
-import { hashSecret, newSecret } from "@/lib/console/access/tokens/secret";
+import { hashSecret, newSecret } from "../tokens/secret";
 import { type User, USER_FIELDS, userSchema } from "./user";
 
 const DAY_MS = 24 * 60 * 60 * 1000;

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { type EventPage, listEvents } from "@/lib/console/events/list-events";
 import type { Context } from "@/lib/console/base/context";
 import { parse } from "@/lib/console/base/errors";
+import { JSON_LINES } from "@/lib/console/http/download";
 import { MAX_PAGE_SIZE } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
 import type { StoredEvent } from "@/lib/events/stored";
 import { EXPORT_FORMATS, type ExportFormat } from "@/lib/events/types";
-import { JSON_LINES } from "@/lib/console/http/download";
+import { type EventPage, listEvents } from "../list-events";
 import { CSV_HEADER, csvRows } from "./csv";
 import { toOcsf } from "./ocsf";
 

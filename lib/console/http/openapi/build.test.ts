@@ -1,7 +1,7 @@
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { operation, route } from "@/lib/console/http/route";
+import { operation, route } from "../route";
 import { buildDocument } from "./build";
 
 test("uploads, downloads and recursive replies are described", async () => {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { problemSchema } from "@/lib/console/http/problem";
-import { type Contract, maxBodyBytesOf, type Operation } from "@/lib/console/http/route";
 import manifest from "@/package.json";
+import { problemSchema } from "../problem";
+import { type Contract, maxBodyBytesOf, type Operation } from "../route";
 import { jsonSchemaOf, placedAt } from "./json-schema";
 import type { ApiDocument, ApiOperation, ApiParameter, Content, JsonSchema } from "./types";
 

@@ -1,10 +1,10 @@
 import { count, sql } from "drizzle-orm";
 import { z } from "zod";
 import { runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
-import { retentionDaysSchema } from "./settings";
+import { requireRole } from "@/lib/console/base/roles";
 import { isExpired } from "./expired";
+import { retentionDaysSchema } from "./settings";
 
 export const previewQuerySchema = z.object({ days: z.coerce.number().pipe(retentionDaysSchema) });
 export const previewSchema = z.object({ runs: z.int(), events: z.int() });

@@ -1,12 +1,12 @@
 import type { Queryable } from "@/db/client";
 import { runRemovals, runs } from "@/db/schema";
-import { lockAnalysis } from "@/lib/console/records/analysis-lock";
 import type { JobContext } from "@/lib/console/base/job-runner";
 import { log } from "@/lib/console/base/log";
-import { readRetentionDays } from "./settings";
-import { isExpired } from "./expired";
+import { lockAnalysis } from "@/lib/console/records/analysis-lock";
 import { deleteEvents } from "./delete-events";
+import { isExpired } from "./expired";
 import { finishRemovals, forgetUnusedTargets, pendingRemovals, startRemovals } from "./removals";
+import { readRetentionDays } from "./settings";
 
 const EVENTS_PER_STEP = 5000;
 

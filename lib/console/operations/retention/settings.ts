@@ -2,10 +2,10 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { settings } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { parse } from "@/lib/console/base/errors";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
 
 const NAME = "retention_days";
 const OFF = "off";

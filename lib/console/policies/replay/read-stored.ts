@@ -1,8 +1,8 @@
 import { and, desc, eq, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
-import { policyTexts, runCaptures, runs } from "@/db/schema";
 import { WHOLE_DETAIL } from "@/db/packed-detail";
+import { policyTexts, runCaptures, runs } from "@/db/schema";
 import { NOT_IMPORTED } from "@/lib/console/runs/imported";
 import type { ReplayedEvent, ReplayedRun } from "./stored";
 
@@ -10,7 +10,7 @@ const RUNS_A_QUERY = 250;
 export const EVENTS_A_QUERY = 2000;
 const MAX_FACTS_LENGTH = 2 ** 18;
 
-/** No verdict rests on a command line or a message. Of a detail that is still large, only the small fields are read. */
+/** No decision rests on a command line or a message. Of a detail that is still large, only the small fields are read. */
 const BOUNDED_DETAIL = sql`case when jsonb_typeof(raw_detail) <> 'object' then null
   when length((raw_detail - 'argv' - 'message')::text) > 20000
   then (select jsonb_object_agg(key, value) from (

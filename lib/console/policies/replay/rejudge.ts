@@ -1,8 +1,8 @@
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
 import { isInternal } from "@/lib/policy/addresses";
-import type { Attempt, FileAttempt, Verdict } from "@/lib/policy/attempt";
+import type { Attempt, FileAttempt, Decision } from "@/lib/policy/attempt";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
-import { isWithin } from "@/lib/text/path-map";
+import type { Judge } from "@/lib/policy/recorded/judge";
 import {
   attemptOf,
   detailField,
@@ -11,8 +11,8 @@ import {
   normalPath,
   UNKNOWN_SCRATCH,
 } from "@/lib/policy/recorded/recorded";
+import { isWithin } from "@/lib/text/path-map";
 import { REDACTED } from "@/lib/text/redact";
-import type { Judge } from "@/lib/policy/recorded/judge";
 import type { BlindSpot } from "./report";
 import type { ReplayedEvent } from "./stored";
 
@@ -28,9 +28,9 @@ export interface Comparison {
   hasFacts: boolean;
 }
 
-/** With no verdict, the event stands as it was recorded. */
+/** With no decision, the event stands as it was recorded. */
 export interface Ruling {
-  verdict?: Verdict;
+  decision?: Decision;
   blindSpot?: BlindSpot;
 }
 
@@ -48,38 +48,38 @@ export function rejudge(event: ReplayedEvent, comparison: Comparison): Ruling {
   const asked = withInterpreter(event, attempt, comparison);
   const via = detailText(event, "via");
   const byAddressToo = via === undefined || via === "redirect";
-  const verdict = draft.judge(asked, byAddressToo);
+  const decision = draft.judge(asked, byAddressToo);
 
-  const doubt = doubtAbout(event, asked, verdict, comparison);
+  const doubt = doubtAbout(event, asked, decision, comparison);
   if (doubt) return { blindSpot: doubt };
-  if (verdict.allowed === event.allowed && (verdict.allowed || verdict.severity === event.severity)) {
-    return { verdict: { ...verdict, severity: event.severity } };
+  if (decision.allowed === event.allowed && (decision.allowed || decision.severity === event.severity)) {
+    return { decision: { ...decision, severity: event.severity } };
   }
-  return settle(event, asked, verdict, own()?.judge(asked, byAddressToo), comparison);
+  return settle(event, asked, decision, own()?.judge(asked, byAddressToo), comparison);
 }
 
-/** The draft's verdict is not the recorded one. `before` tells whether the draft is the reason. */
+/** The draft's decision is not the recorded one. `before` tells whether the draft is the reason. */
 function settle(
   event: ReplayedEvent,
   attempt: Attempt,
-  verdict: Verdict,
-  before: Verdict | undefined,
+  decision: Decision,
+  before: Decision | undefined,
   { draft, onlyDifferences, isSameText, fromCollector, hasFacts }: Comparison,
 ): Ruling {
-  const isAsBefore = before?.allowed === verdict.allowed && before.severity === verdict.severity;
+  const isAsBefore = before?.allowed === decision.allowed && before.severity === decision.severity;
   // Sampling and other senders rate a denial in their own way, which no draft changes.
-  if (verdict.allowed === event.allowed) {
-    return { verdict: isAsBefore ? { ...verdict, severity: event.severity } : verdict };
+  if (decision.allowed === event.allowed) {
+    return { decision: isAsBefore ? { ...decision, severity: event.severity } : decision };
   }
   if (isAsBefore && onlyDifferences) return {};
-  if (before?.allowed === verdict.allowed && before.rule === verdict.rule) {
-    const isUnlisted = "path" in attempt && !verdict.allowed && verdict.entry === undefined;
+  if (before?.allowed === decision.allowed && before.rule === decision.rule) {
+    const isUnlisted = "path" in attempt && !decision.allowed && decision.entry === undefined;
     const lacksFolders = draft.evaluator.context.scratch === UNKNOWN_SCRATCH || (fromCollector && !hasFacts);
     if (isUnlisted && lacksFolders) return { blindSpot: "context_missing" };
     if (fromCollector || isSameText) return { blindSpot: "not_reproduced" };
   }
   const lacksAddress = attempt.kind === "net_connect" && attempt.protocol !== "unix" && !attempt.address;
-  return verdict.allowed && lacksAddress ? { verdict, blindSpot: "address_unknown" } : { verdict };
+  return decision.allowed && lacksAddress ? { decision, blindSpot: "address_unknown" } : { decision };
 }
 
 function isObscured(event: ReplayedEvent, { kind }: Attempt): boolean {
@@ -100,24 +100,24 @@ function withInterpreter(event: ReplayedEvent, attempt: Attempt, { draft, own }:
   return before?.allowed && before.rule !== EXCEPTION_RULE ? interpreter : attempt;
 }
 
-/** A fact that was not recorded, and that could overturn the verdict. */
+/** A fact that was not recorded, and that could overturn the decision. */
 function doubtAbout(
   event: ReplayedEvent,
   attempt: Attempt,
-  verdict: Verdict,
+  decision: Decision,
   { draft, own }: Comparison,
 ): BlindSpot | undefined {
   if (attempt.kind === "net_connect" && attempt.protocol !== "unix") {
     const { address, host } = attempt;
     const isNameless = host === undefined && detailField(event, "sampled") === true;
-    if (!isNameless || verdict.allowed || !address || isInternal(address)) return undefined;
+    if (!isNameless || decision.allowed || !address || isInternal(address)) return undefined;
     return draft.evaluator.policy.network.allowed_domains.length > 0 ? "name_unknown" : undefined;
   }
   if (!("path" in attempt)) return undefined;
-  const isNewlyBlocked = event.allowed && !verdict.allowed && verdict.entry !== undefined;
+  const isNewlyBlocked = event.allowed && !decision.allowed && decision.entry !== undefined;
   if (!isNewlyBlocked && draft.mayNameUnplaced(attempt.path)) return "context_missing";
 
-  const path = verdict.allowed ? normalPath(detailText(event, "requested") ?? "") : undefined;
+  const path = decision.allowed ? normalPath(detailText(event, "requested") ?? "") : undefined;
   if (path === undefined || path === attempt.path) return undefined;
   const isBlockedBy = (judge?: Judge): boolean => {
     const asSpelt = judge?.judge({ ...attempt, path });
@@ -151,13 +151,14 @@ function rejudgeFolded(event: ReplayedEvent, attempt: FileAttempt, comparison: C
     .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   if (!mildest) return comparison.onlyDifferences ? {} : { blindSpot: "not_reproduced" };
   if (others.some(({ allowed }) => allowed !== mildest.allowed)) return { blindSpot: "folded" };
-  if (mildest.allowed) return { verdict: event.allowed ? { ...mildest, severity: event.severity } : mildest };
-  const stops = ({ severity }: Verdict): boolean => draft.evaluator.quarantines(severity);
-  return { verdict: mildest, blindSpot: !stops(mildest) && others.some(stops) ? "folded" : undefined };
+  if (mildest.allowed)
+    return { decision: event.allowed ? { ...mildest, severity: event.severity } : mildest };
+  const stops = ({ severity }: Decision): boolean => draft.evaluator.quarantines(severity);
+  return { decision: mildest, blindSpot: !stops(mildest) && others.some(stops) ? "folded" : undefined };
 }
 
 /** What the collector merely notes is rated so as never to quarantine, whatever `quarantine_at` becomes. */
-export function standingSeverity(
+export function recordedSeverity(
   { severity }: ReplayedEvent,
   { draft, own, fromCollector }: Comparison,
 ): Severity {

@@ -1,7 +1,7 @@
 import { and, eq } from "drizzle-orm";
 import { runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
+import { requireRole } from "@/lib/console/base/roles";
 import { toPolicyException, type ExceptionRow } from "@/lib/console/records/active-exceptions";
 import { NOT_IMPORTED } from "@/lib/console/runs/imported";
 import { runsOfPolicy } from "./read-stored";

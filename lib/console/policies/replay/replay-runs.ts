@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { AppError } from "@/lib/console/base/errors";
+import { Recent } from "@/lib/text/recent";
 import { Judges } from "./judges";
 import {
   EVENTS_A_QUERY,
@@ -11,7 +12,6 @@ import {
   type Slice,
   type StoredRun,
 } from "./read-stored";
-import { Recent } from "@/lib/text/recent";
 import type { ReplayReport } from "./report";
 import { RunReplay, type Trial } from "./run-replay";
 import { exampleOf } from "./shown";

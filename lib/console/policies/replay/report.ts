@@ -19,12 +19,12 @@ export const BLIND_SPOTS = {
   address_unknown:
     "The name was denied before its address was known. It counts as allowed, but stays denied if it leads to a private or blocked address.",
   name_unknown: "Sampling saw an address without its name, and the policy decides by name.",
-  redacted: "Part of the target was redacted or cut off, and the verdict may depend on that part.",
+  redacted: "Part of the target was redacted or cut off, and the decision may depend on that part.",
   link: "The job asked for a path that the policy now blocks, and a link led elsewhere. Only its host can tell whether the block follows the link.",
-  context_missing: "The verdict depends on a HOME, scratch or private folder that the run did not record.",
-  not_reproduced: "The run's own policy does not give the recorded verdict, so something else decided it.",
+  context_missing: "The decision depends on a HOME, scratch or private folder that the run did not record.",
+  not_reproduced: "The run's own policy does not give the recorded decision, so something else decided it.",
   no_policy_meaning:
-    "No rule decides these: exits, notices, the collector's built-in verdicts, and targets that are no path or address.",
+    "No rule decides these: exits, notices, the collector's built-in decisions, and targets that are no path or address.",
 } as const;
 export type BlindSpot = keyof typeof BLIND_SPOTS;
 

@@ -202,7 +202,7 @@ const CASES: Record<string, Case> = {
     draft: blocks("/data"),
     effects: { context_missing: 3 },
   },
-  "a verdict from elsewhere": {
+  "a decision from elsewhere": {
     events: [denied(read("/work/x"))],
     draft: blocks("/x"),
     effects: { not_reproduced: 3 },

@@ -1,16 +1,16 @@
+import { DEFAULT_QUARANTINE_AT } from "@/lib/console/records/run";
 import { isAtLeast, type Severity } from "@/lib/events/types";
-import type { ProcessCountAttempt, Verdict } from "@/lib/policy/attempt";
+import type { ProcessCountAttempt, Decision } from "@/lib/policy/attempt";
 import type { RunContext } from "@/lib/policy/context";
 import type { PolicyException } from "@/lib/policy/exception";
-import { contextOfRun, detailField } from "@/lib/policy/recorded/recorded";
-import { rolloutMode } from "@/lib/policy/rollout";
-import { ifReadable } from "@/lib/policy/recorded/unreadable";
 import { normalAddressRule } from "@/lib/policy/parse/values";
-import { DEFAULT_QUARANTINE_AT } from "@/lib/console/records/run";
 import type { Judge } from "@/lib/policy/recorded/judge";
-import type { Judges } from "./judges";
 import { LiveProcesses } from "@/lib/policy/recorded/live-processes";
-import { rejudge, standingSeverity, type Comparison, type Ruling } from "./rejudge";
+import { contextOfRun, detailField } from "@/lib/policy/recorded/recorded";
+import { ifReadable } from "@/lib/policy/recorded/unreadable";
+import { rolloutMode } from "@/lib/policy/rollout";
+import type { Judges } from "./judges";
+import { rejudge, recordedSeverity, type Comparison, type Ruling } from "./rejudge";
 import type { Cause, RunExample } from "./report";
 import { exampleOf, shownTarget } from "./shown";
 import type { ReplayedEvent, ReplayedRun } from "./stored";
@@ -28,10 +28,10 @@ export interface Trial {
   onlyDifferences?: boolean;
 }
 
-function ratingOf(verdict: Verdict, { kind }: ReplayedEvent): Pick<Verdict, "rule" | "entry"> {
-  if (verdict.ratedBy === undefined) return verdict;
+function ratingOf(decision: Decision, { kind }: ReplayedEvent): Pick<Decision, "rule" | "entry"> {
+  if (decision.ratedBy === undefined) return decision;
   const list = kind === "net_connect" || kind === "dns_query" ? "domains" : "paths";
-  return { rule: `severity_rules.${verdict.severity}.${list}`, entry: verdict.ratedBy };
+  return { rule: `severity_rules.${decision.severity}.${list}`, entry: decision.ratedBy };
 }
 
 /** Throws now, since the run's own evaluator is built only if an event needs it. */
@@ -128,7 +128,7 @@ class JudgedRun {
     for (const attempt of counts) this.takeCount(event, attempt);
 
     const ruling = counts.length > 0 ? {} : rejudge(event, this.comparison);
-    const severity = ruling.verdict?.severity ?? standingSeverity(event, this.comparison);
+    const severity = ruling.decision?.severity ?? recordedSeverity(event, this.comparison);
     this.noteSeverity(event, severity);
     if (!this.isToldBySpawns(event)) this.noteChange(event, ruling, severity);
   }
@@ -148,7 +148,7 @@ class JudgedRun {
 
   /** A limit that let a fork through leaves no event, so each spawn is put to both limits again. */
   private takeCount(spawn: ReplayedEvent, attempt: ProcessCountAttempt): void {
-    const verdict = this.comparison.draft.judge(attempt);
+    const decision = this.comparison.draft.judge(attempt);
     const before = this.comparison.own()?.judge(attempt) ?? {
       allowed: true,
       severity: "info",
@@ -162,9 +162,9 @@ class JudgedRun {
       severity: before.severity,
     };
     // Under an unchanged limit the recorded violation speaks, since the gate also counted forks under way.
-    if (verdict.entry !== before.entry) this.noteSeverity(event, verdict.severity);
+    if (decision.entry !== before.entry) this.noteSeverity(event, decision.severity);
     if (before.allowed || this.comparison.fromCollector)
-      this.noteChange(event, { verdict }, verdict.severity);
+      this.noteChange(event, { decision }, decision.severity);
   }
 
   /** The forks behind it went ahead, and each has a spawn with its own figure where this has only the first's. */
@@ -179,19 +179,19 @@ class JudgedRun {
     if (isAtLeast(severity, this.threshold)) this.cause = this.worse(this.cause, event, severity);
   }
 
-  private noteChange(event: ReplayedEvent, { verdict, blindSpot }: Ruling, severity: Severity): void {
+  private noteChange(event: ReplayedEvent, { decision, blindSpot }: Ruling, severity: Severity): void {
     const { tally, example: run } = this;
     const { count, severity: recorded } = event;
     if (blindSpot) tally.unjudged(blindSpot, run, count, () => shownTarget(event.path_or_addr, this.run));
 
     const violates = isAtLeast(severity, this.threshold);
-    const isReversed = verdict !== undefined && verdict.allowed !== event.allowed;
+    const isReversed = decision !== undefined && decision.allowed !== event.allowed;
     if (!isReversed && violates === isAtLeast(recorded, this.recordedThreshold)) return;
-    const sighting = { run, count, recorded, cause: this.causeOf(event, severity) };
-    if (isReversed) return tally.changed(verdict.allowed ? "allowed" : "denied", verdict, sighting);
-    const isRerated = verdict !== undefined && severity !== recorded;
-    const reason = isRerated ? ratingOf(verdict, event) : { rule: "quarantine_at", entry: this.threshold };
-    tally.changed(violates ? "raised" : "lowered", reason, sighting);
+    const occurrence = { run, count, recorded, cause: this.causeOf(event, severity) };
+    if (isReversed) return tally.changed(decision.allowed ? "allowed" : "denied", decision, occurrence);
+    const isRerated = decision !== undefined && severity !== recorded;
+    const reason = isRerated ? ratingOf(decision, event) : { rule: "quarantine_at", entry: this.threshold };
+    tally.changed(violates ? "raised" : "lowered", reason, occurrence);
   }
 
   private worse(known: Cause | undefined, event: ReplayedEvent, severity: Severity): Cause {

@@ -1,5 +1,5 @@
 import type { Severity } from "@/lib/events/types";
-import type { Verdict } from "@/lib/policy/attempt";
+import type { Decision } from "@/lib/policy/attempt";
 import {
   BLIND_SPOTS,
   CHANGES,
@@ -76,7 +76,7 @@ export class Tally {
 
   changed(
     change: Change,
-    { rule, entry }: Pick<Verdict, "rule" | "entry">,
+    { rule, entry }: Pick<Decision, "rule" | "entry">,
     { run, cause, recorded, count }: { run: RunExample; cause: Cause; recorded: Severity; count: number },
   ): void {
     const changes = this.changes[change];

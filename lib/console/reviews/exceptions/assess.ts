@@ -1,12 +1,12 @@
 import { AppError } from "@/lib/console/base/errors";
+import type { Beneficiary } from "@/lib/console/records/active-exceptions";
 import { isAtLeast, type Severity } from "@/lib/events/types";
+import type { Allowance, Opening } from "@/lib/policy/exception";
 import { narrowestAllowance, withAllowance } from "@/lib/policy/exceptions/allowance";
 import { openingsOf } from "@/lib/policy/exceptions/openings";
 import { isBroader, normalAllowance } from "@/lib/policy/exceptions/values";
 import { quoted } from "@/lib/policy/parse/error";
-import type { Allowance, Opening } from "@/lib/policy/exception";
-import type { Grounds, Obstacle } from "@/lib/console/reviews/rejudge";
-import type { Beneficiary } from "@/lib/console/records/active-exceptions";
+import type { RerunPolicy, BlockingEvent } from "../rejudge";
 
 /** A proposal in normal form, and what an admin should know of it. */
 export interface Assessment extends Allowance {
@@ -18,10 +18,10 @@ export interface Assessment extends Allowance {
 
 const OPENINGS_KEPT = 20;
 
-type Judged = Extract<Obstacle, { grounds: Grounds }>;
+type Judged = Extract<BlockingEvent, { rerunPolicy: RerunPolicy }>;
 
-function assess(allowance: Allowance, { attempt, severity, grounds }: Judged): Assessment {
-  const { evaluator, whose } = grounds;
+function assess(allowance: Allowance, { attempt, severity, rerunPolicy }: Judged): Assessment {
+  const { evaluator, whose } = rerunPolicy;
   const remedy = narrowestAllowance(attempt, evaluator);
   // A folder can let a file pass whose own name no policy can spell.
   const least = "refusal" in remedy ? undefined : remedy;
@@ -33,28 +33,30 @@ function assess(allowance: Allowance, { attempt, severity, grounds }: Judged): A
   return { ...allowance, whose, causeSeverity: severity, narrowest: broader ? needed : null, opens };
 }
 
-/** Refuses an allowance that is malformed, too broad, or of no use to the task. `obstacles` come worst first. */
-export function assessProposal(written: Allowance, obstacles: Obstacle[]): Assessment {
-  const [worst] = obstacles;
+/** Refuses an allowance that is malformed, too broad, or of no use to the task. `blockingEvents` come worst first. */
+export function assessProposal(written: Allowance, blockingEvents: BlockingEvent[]): Assessment {
+  const [worst] = blockingEvents;
   if (!worst) {
     throw new AppError(
       "conflict",
       "Nothing that this task recorded would stop a rerun, so it needs no exception.",
     );
   }
-  const judged = obstacles.filter((obstacle) => "grounds" in obstacle);
-  for (const grounds of new Set(judged.map((obstacle) => obstacle.grounds))) {
-    const allowance = normalAllowance(written, grounds.evaluator.context);
+  const judged = blockingEvents.filter((blocking) => "rerunPolicy" in blocking);
+  for (const rerunPolicy of new Set(judged.map((blocking) => blocking.rerunPolicy))) {
+    const allowance = normalAllowance(written, rerunPolicy.evaluator.context);
     if ("refusal" in allowance) throw new AppError("invalid", `target: ${allowance.refusal}`);
-    const excepted = withAllowance(grounds.evaluator, allowance);
-    const lifted = judged.find((each) => each.grounds === grounds && excepted.judge(each.attempt).allowed);
+    const excepted = withAllowance(rerunPolicy.evaluator, allowance);
+    const lifted = judged.find(
+      (each) => each.rerunPolicy === rerunPolicy && excepted.judge(each.attempt).allowed,
+    );
     if (lifted) return assess(allowance, lifted);
   }
 
   const remedy =
     "unjudged" in worst
       ? { refusal: worst.unjudged }
-      : narrowestAllowance(worst.attempt, worst.grounds.evaluator);
+      : narrowestAllowance(worst.attempt, worst.rerunPolicy.evaluator);
   const advice =
     "refusal" in remedy ? remedy.refusal : `Its worst needs ${remedy.kind} ${quoted(remedy.target)}.`;
   throw new AppError(

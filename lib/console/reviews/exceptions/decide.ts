@@ -2,14 +2,14 @@ import { and, eq, sql } from "drizzle-orm";
 import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import { z } from "zod";
 import { exceptions } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError, parse } from "@/lib/console/base/errors";
-import { textSchema } from "@/lib/events/fields";
-import { lockReview } from "@/lib/console/records/review-rows";
-import { announceApproval } from "@/lib/console/webhooks/announce";
+import { requireRole } from "@/lib/console/base/roles";
 import type { Exception, ExceptionState } from "@/lib/console/records/exception";
 import { readException, recordStep, STATE } from "@/lib/console/records/exception-rows";
+import { lockReview } from "@/lib/console/records/review-rows";
+import { announceApproval } from "@/lib/console/webhooks/announce";
+import { textSchema } from "@/lib/events/fields";
 
 const noteSchema = textSchema(2000).trim();
 export const optionalNoteSchema = z.object({ note: noteSchema.nullish() });
@@ -18,7 +18,7 @@ type OptionalNote = z.input<typeof optionalNoteSchema>;
 
 const NOW = sql`clock_timestamp()`;
 
-function standing({ status, decided_by, decision_note, revoked_by, expires_at }: Exception): string {
+function describeStatus({ status, decided_by, decision_note, revoked_by, expires_at }: Exception): string {
   switch (status) {
     case "proposed":
       return "This exception has not been approved. Decline it instead.";
@@ -50,7 +50,7 @@ function move(
       .where(and(eq(exceptions.id, id), eq(STATE, from)))
       .returning();
     const exception = await readException(tx, id);
-    if (!row) throw new AppError("conflict", standing(exception));
+    if (!row) throw new AppError("conflict", describeStatus(exception));
     await recordStep(tx, actor, row, note);
     if (row.status === "approved") await announceApproval(tx, actor, exception);
     return exception;

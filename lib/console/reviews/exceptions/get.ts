@@ -1,5 +1,5 @@
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
+import { requireRole } from "@/lib/console/base/roles";
 import type { Exception } from "@/lib/console/records/exception";
 import { readException } from "@/lib/console/records/exception-rows";
 

@@ -1,14 +1,14 @@
 import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
 import { exceptions } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { parse } from "@/lib/console/base/errors";
-import { analysisIdSchema, commaList, pageFields, textSchema, uuidSchema } from "@/lib/events/fields";
 import { cutPage, olderThan } from "@/lib/console/base/paging";
+import { requireRole } from "@/lib/console/base/roles";
 import { IS_UNEXPIRED } from "@/lib/console/records/active-exceptions";
 import { EXCEPTION_STATES, exceptionSchema } from "@/lib/console/records/exception";
 import { readExceptions, STATE } from "@/lib/console/records/exception-rows";
+import { analysisIdSchema, commaList, pageFields, textSchema, uuidSchema } from "@/lib/events/fields";
 
 export const exceptionQuerySchema = z.object({
   status: commaList(z.enum(EXCEPTION_STATES)).optional(),

@@ -2,16 +2,17 @@ import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { exceptions } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
+import { SCOPES } from "@/db/schema/values";
 import type { Context } from "@/lib/console/base/context";
 import { AppError, parse } from "@/lib/console/base/errors";
-import { instantSchema, textSchema, uuidSchema } from "@/lib/events/fields";
-import type { ReviewRow } from "@/lib/console/records/review";
-import { findObstacles } from "@/lib/console/reviews/rejudge";
-import { lockReview, readReview } from "@/lib/console/records/review-rows";
-import { assessProposal } from "./assess";
-import { allowanceSchema, SCOPES, scopesFor, type Exception } from "@/lib/console/records/exception";
+import { requireRole } from "@/lib/console/base/roles";
+import { allowanceSchema, scopesFor, type Exception } from "@/lib/console/records/exception";
 import { readException, readExceptions, recordStep, STATE } from "@/lib/console/records/exception-rows";
+import type { ReviewRow } from "@/lib/console/records/review";
+import { lockReview, readReview } from "@/lib/console/records/review-rows";
+import { instantSchema, textSchema, uuidSchema } from "@/lib/events/fields";
+import { findBlockingEvents } from "../rejudge";
+import { assessProposal } from "./assess";
 import { declineExpired } from "./withdraw";
 
 /** Strict, since a misspelt `expires_at` would otherwise make the exception permanent. */
@@ -57,10 +58,10 @@ export async function proposeException(ctx: Context, proposal: Proposal): Promis
   requireReleased(task);
 
   // Judged before the lock is taken, since the analysis's ingest waits on that.
-  const { obstacles } = await findObstacles(db, task.id);
+  const { blockingEvents } = await findBlockingEvents(db, task.id);
   const { whose, ...findings } = assessProposal(
     { kind, target },
-    obstacles.filter(({ run }) => !policy || run.policyName === policy),
+    blockingEvents.filter(({ run }) => !policy || run.policyName === policy),
   );
   if (!scopesFor(whose).includes(scope)) {
     throw new AppError(

@@ -1,5 +1,5 @@
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
+import { requireRole } from "@/lib/console/base/roles";
 import { replayException } from "@/lib/console/policies/replay/replay-exception";
 import type { ReplayOptions } from "@/lib/console/policies/replay/replay-runs";
 import type { ReplayReport } from "@/lib/console/policies/replay/report";

@@ -2,9 +2,9 @@ import { and, eq, not, sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { exceptions } from "@/db/schema";
 import type { Actor } from "@/lib/console/base/roles";
-import type { ReviewRow } from "@/lib/console/records/review";
 import { IS_UNEXPIRED } from "@/lib/console/records/active-exceptions";
 import { recordStep } from "@/lib/console/records/exception-rows";
+import type { ReviewRow } from "@/lib/console/records/review";
 
 /** The caller holds the analysis's lock. */
 async function declineProposals(

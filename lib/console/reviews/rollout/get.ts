@@ -1,10 +1,10 @@
 import { and, eq, gte, lt } from "drizzle-orm";
 import type { z } from "zod";
 import { runs } from "@/db/schema";
-import { runsLabelled } from "@/lib/console/events/event-rows";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { parse } from "@/lib/console/base/errors";
+import { requireRole } from "@/lib/console/base/roles";
+import { runsLabelled } from "@/lib/console/events/event-rows";
 import { textSchema } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
 import { readDryRuns, type DryRun } from "./read-dry-runs";

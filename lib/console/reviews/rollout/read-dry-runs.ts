@@ -1,11 +1,11 @@
 import { and, desc, sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { runs } from "@/db/schema";
-import { SEVERITIES, type EventKind, type Severity } from "@/lib/events/types";
 import { runsBefore } from "@/lib/console/policies/replay/read-stored";
+import { DEFAULT_QUARANTINE_AT, type RunRow } from "@/lib/console/records/run";
 import { clipped, EPOCH_MS, NOT_A_FILE, RATED, violationSeverities } from "@/lib/console/runs/event-sql";
 import { NOT_IMPORTED } from "@/lib/console/runs/imported";
-import { DEFAULT_QUARANTINE_AT, type RunRow } from "@/lib/console/records/run";
+import { SEVERITIES, type EventKind, type Severity } from "@/lib/events/types";
 
 const RUNS_A_QUERY = 250;
 /** Of each severity. A job that walks a blocked folder has one problem, not thousands. */

@@ -15,7 +15,7 @@ const rolloutCauseSchema = causeSchema.extend({
 });
 export type RolloutCause = z.infer<typeof rolloutCauseSchema>;
 
-const standingSchema = z.object({
+const readinessSchema = z.object({
   dry_runs: z.int(),
   would_quarantine: z.int(),
   /** Finished, with nothing that quarantines. */
@@ -25,12 +25,12 @@ const standingSchema = z.object({
   /** Nothing that quarantines so far. */
   unfinished: z.int(),
 });
-export type Standing = z.infer<typeof standingSchema>;
+export type Readiness = z.infer<typeof readinessSchema>;
 
-const hostSchema = standingSchema.extend({ host: z.string(), last_run_at: z.iso.datetime() });
+const hostSchema = readinessSchema.extend({ host: z.string(), last_run_at: z.iso.datetime() });
 export type RolloutHost = z.infer<typeof hostSchema>;
 
-export const rolloutSchema = standingSchema.extend({
+export const rolloutSchema = readinessSchema.extend({
   /** The most runs first. A run counts under each of its causes. */
   causes: z.array(rolloutCauseSchema),
   more_causes: z.boolean(),

@@ -1,10 +1,10 @@
-import { isAtLeast } from "@/lib/events/types";
 import type { RunExample } from "@/lib/console/policies/replay/report";
 import { exampleOf, shownTarget } from "@/lib/console/policies/replay/shown";
-import { causeKeyOf } from "@/lib/console/reviews/cause-key";
 import { DEFAULT_QUARANTINE_AT } from "@/lib/console/records/run";
+import { isAtLeast } from "@/lib/events/types";
+import { causeKeyOf } from "../cause-key";
 import type { Denial, DryRun } from "./read-dry-runs";
-import type { Rollout, RolloutCause, RolloutHost, Standing } from "./report";
+import type { Rollout, RolloutCause, RolloutHost, Readiness } from "./report";
 
 const CAUSES_TRACKED = 5000;
 const CAUSES_SHOWN = 100;
@@ -21,7 +21,7 @@ interface Group {
   examples: RunExample[];
 }
 
-const nothing = (): Standing => ({
+const nothing = (): Readiness => ({
   dry_runs: 0,
   would_quarantine: 0,
   clean: 0,
@@ -46,10 +46,10 @@ export class RolloutTally {
     };
     this.hosts.set(run.host, host);
     const state = violations.length > 0 ? "would_quarantine" : run.finishedAt ? "clean" : "unfinished";
-    for (const standing of [this.total, host]) {
-      standing.dry_runs++;
-      standing[state]++;
-      if (state === "clean" && run.denials.length > 0) standing.clean_with_denials++;
+    for (const readiness of [this.total, host]) {
+      readiness.dry_runs++;
+      readiness[state]++;
+      if (state === "clean" && run.denials.length > 0) readiness.clean_with_denials++;
     }
     for (const violation of violations) this.addViolation(run, violation);
   }

@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
 import { analyses } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError } from "@/lib/console/base/errors";
-import { analysisIdSchema } from "@/lib/events/fields";
+import { requireRole } from "@/lib/console/base/roles";
 import { toAnalysis, type Analysis } from "@/lib/console/records/analysis";
+import { analysisIdSchema } from "@/lib/events/fields";
 
 export async function getAnalysis(ctx: Context, id: string): Promise<Analysis> {
   requireRole(ctx.actor, "reader", "collector");

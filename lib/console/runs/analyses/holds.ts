@@ -3,8 +3,8 @@ import { inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { analyses, digestOf, identity } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
+import { requireRole } from "@/lib/console/base/roles";
 import { textSchema } from "@/lib/events/fields";
 
 export const holdsQuerySchema = z.object({

@@ -1,13 +1,13 @@
 import { and, desc, gte, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import { analyses } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { parse } from "@/lib/console/base/errors";
+import { cutPage, olderThan } from "@/lib/console/base/paging";
+import { requireRole } from "@/lib/console/base/roles";
+import { analysisSchema, toAnalysis } from "@/lib/console/records/analysis";
 import { analysisIdSchema, commaList, pageFields, textSchema, timeFilterSchema } from "@/lib/events/fields";
 import { ANALYSIS_STATUSES } from "@/lib/events/types";
-import { cutPage, olderThan } from "@/lib/console/base/paging";
-import { analysisSchema, toAnalysis } from "@/lib/console/records/analysis";
 
 export const analysisQuerySchema = z.object({
   /** Part of the id, in any letter case. */

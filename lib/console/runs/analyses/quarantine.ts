@@ -2,15 +2,15 @@ import { randomUUID } from "node:crypto";
 import { desc, eq } from "drizzle-orm";
 import { z } from "zod";
 import { analyses, reviews, runs } from "@/db/schema";
-import { recordAction } from "@/lib/console/base/record-action";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
 import { AppError, parse } from "@/lib/console/base/errors";
-import { analysisIdSchema, textSchema } from "@/lib/events/fields";
-import { SEVERITIES } from "@/lib/events/types";
+import { recordAction } from "@/lib/console/base/record-action";
+import { requireRole } from "@/lib/console/base/roles";
 import { toReview, type Review } from "@/lib/console/records/review";
 import { readReview } from "@/lib/console/records/review-rows";
 import { announceQuarantine } from "@/lib/console/webhooks/announce";
+import { analysisIdSchema, textSchema } from "@/lib/events/fields";
+import { SEVERITIES } from "@/lib/events/types";
 import { refreshAnalysisStatus } from "./refresh-status";
 
 export const quarantineSchema = z.object({

@@ -1,9 +1,9 @@
 import { desc, eq, inArray, sql } from "drizzle-orm";
 import { analyses, runs } from "@/db/schema";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
-import { checkRuns, type CheckedRun } from "@/lib/console/runs/health";
+import { requireRole } from "@/lib/console/base/roles";
 import { toRun } from "@/lib/console/records/run";
+import { checkRuns, type CheckedRun } from "../health";
 
 const RECENT_RUNS = 8;
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { requireRole } from "@/lib/console/base/roles";
 import type { Context } from "@/lib/console/base/context";
-import { sealFault } from "@/lib/evidence/seal";
+import { requireRole } from "@/lib/console/base/roles";
 import type { SealKeys } from "@/lib/console/base/seal-keys";
+import { sealFault } from "@/lib/evidence/seal";
 import { readRunRow, readSeal } from "./rows";
 import { readChain, readRecord } from "./sealed-run";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { keyIdOf, publicPem } from "@/lib/evidence/signing";
 import type { SealKeys } from "@/lib/console/base/seal-keys";
+import { keyIdOf, publicPem } from "@/lib/evidence/signing";
 
 export const publicKeysSchema = z.object({
   keys: z.array(z.object({ key_id: z.string(), public_key: z.string(), signs: z.boolean() })),

@@ -3,12 +3,12 @@ import { and, eq, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { runs, seals } from "@/db/schema";
 import { AppError } from "@/lib/console/base/errors";
+import type { SealKeys } from "@/lib/console/base/seal-keys";
+import type { RunRow } from "@/lib/console/records/run";
 import { uuidSchema } from "@/lib/events/fields";
 import { sealSchema } from "@/lib/evidence/bundle";
 import type { SealStatement } from "@/lib/evidence/seal";
 import { checkSignature, signed, type Signed } from "@/lib/evidence/signing";
-import type { RunRow } from "@/lib/console/records/run";
-import type { SealKeys } from "@/lib/console/base/seal-keys";
 
 type RunKey = Pick<RunRow, "analysisId" | "id">;
 

@@ -1,12 +1,12 @@
 import { and, eq, inArray } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { runs, seals } from "@/db/schema";
-import { lockAnalysis } from "@/lib/console/records/analysis-lock";
 import type { JobContext } from "@/lib/console/base/job-runner";
+import type { SealKeys } from "@/lib/console/base/seal-keys";
+import { lockAnalysis } from "@/lib/console/records/analysis-lock";
+import type { RunRow } from "@/lib/console/records/run";
 import { changedFields, chainFault, recordDigests, SEAL_TYPE, type EventChain } from "@/lib/evidence/seal";
 import { keyIdOf } from "@/lib/evidence/signing";
-import type { RunRow } from "@/lib/console/records/run";
-import type { SealKeys } from "@/lib/console/base/seal-keys";
 import { readSeal, writeSeal } from "./rows";
 import { readChain, readRecord } from "./sealed-run";
 

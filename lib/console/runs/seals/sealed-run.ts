@@ -1,12 +1,13 @@
 /** A run as its seal sees it. Any change but a new optional field needs a new `SEAL_TYPE`, or stored seals would break. */
 import { and, eq, gt, ne } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
+import { detailOf } from "@/db/packed-detail";
 import { events, policyTexts, runCaptures } from "@/db/schema";
 import { AppError } from "@/lib/console/base/errors";
-import { EventChain } from "@/lib/evidence/seal";
-import { detailOf } from "@/db/packed-detail";
-import type { AuditEvent, RunRecord } from "@/lib/events/types";
 import type { RunRow } from "@/lib/console/records/run";
+import type { AuditEvent } from "@/lib/events/types";
+import { EventChain } from "@/lib/evidence/seal";
+import type { RunRecord } from "@/lib/policy/run-record";
 
 const EVENTS_A_QUERY = 2000;
 

@@ -1,5 +1,5 @@
 import { BadRecord } from "../error";
-import type { Action, LineOf, RecordFormat, Sighting, SightingSink } from "../raw-event";
+import type { Action, LineOf, RecordFormat, RawEvent, RawEventSink } from "../raw-event";
 import { isRouteProbe, networkTarget } from "../targets";
 import { timeOf } from "../times";
 import {
@@ -57,7 +57,7 @@ function kernelActionOf(record: Fields, kind: string): Action {
   return { kind: "other", target: target ? `${kind} ${target}` : kind };
 }
 
-function readKernelLine(record: Fields): Sighting {
+function readKernelLine(record: Fields): RawEvent {
   const kind = requiredString(record, "kind").trim().toLowerCase();
   const action = kernelActionOf(record, kind);
   return {
@@ -72,11 +72,11 @@ function readKernelLine(record: Fields): Sighting {
 }
 
 /** A capture with gaps must not pass for a quiet run. */
-function readHealth(record: Fields, sink: SightingSink): void {
+function readHealth(record: Fields, sink: RawEventSink): void {
   const layer = wordOf(record.kernel_layer) ?? "unknown";
   const drops = integerOf(record.ringbuf_drops) ?? 0;
   if (layer === "complete" && drops === 0) return;
-  sink.sighting({
+  sink.rawEvent({
     kind: "degradation",
     target: "kernel_layer",
     severity: "low",
@@ -98,7 +98,7 @@ function readEntry(
   entry: unknown,
   profile: Fields | undefined,
   createdAt: string | undefined,
-): Sighting {
+): RawEvent {
   if (!isFields(entry)) throw new BadRecord("It must be a map with first_seen and hits_total.");
   const hits = integerOf(entry.hits_total ?? 1);
   if (hits === undefined || hits < 0) throw wrongField("hits_total", "a whole number", entry.hits_total);
@@ -112,7 +112,7 @@ function readEntry(
   };
 }
 
-function readProfile(record: Fields, lineOf: LineOf, sink: SightingSink): void {
+function readProfile(record: Fields, lineOf: LineOf, sink: RawEventSink): void {
   if (!isFields(record.entries ?? {})) throw wrongField("entries", "a map", record.entries);
   const sections = fieldsOf(record.entries);
   const createdAt = realTimeOf(record, "created_at");
@@ -129,7 +129,7 @@ function readProfile(record: Fields, lineOf: LineOf, sink: SightingSink): void {
     for (const [name, entry] of Object.entries(fieldsOf(entries)).sort(byName)) {
       const action = actionOf?.(name) ?? { kind: "other", target: `${section} ${name}` };
       try {
-        sink.sighting(readEntry(action, entry, profile, createdAt));
+        sink.rawEvent(readEntry(action, entry, profile, createdAt));
         profile = undefined;
       } catch (error) {
         if (!(error instanceof BadRecord)) throw error;
@@ -139,7 +139,7 @@ function readProfile(record: Fields, lineOf: LineOf, sink: SightingSink): void {
   }
   for (const degradation of degradations) {
     const fields = isFields(degradation) ? degradation : { reason_code: degradation };
-    sink.sighting({
+    sink.rawEvent({
       kind: "degradation",
       target: stringOf(fields.reason_code) ?? "unspecified",
       ts: createdAt,
@@ -158,7 +158,7 @@ const byName = ([one]: [string, unknown], [other]: [string, unknown]): number =>
 export const assay: RecordFormat = {
   recognises: (record) => isKernelLine(record) || isHealth(record) || isProfile(record),
   open: (sink) => (record, lineOf) => {
-    if (isKernelLine(record)) sink.sighting(readKernelLine(record));
+    if (isKernelLine(record)) sink.rawEvent(readKernelLine(record));
     else if (isHealth(record)) readHealth(record, sink);
     else readProfile(record, lineOf, sink);
   },

@@ -1,7 +1,7 @@
 import type { Severity } from "@/lib/events/types";
 import { REDACTED, redactText } from "@/lib/text/redact";
+import type { RecordFormat, RawEvent } from "../raw-event";
 import { redactArgumentText } from "../scrub";
-import type { RecordFormat, Sighting } from "../raw-event";
 import { wordsOf } from "../targets";
 import { timeOf } from "../times";
 import {
@@ -49,7 +49,7 @@ function withoutSecrets(given: Fields, output: string | undefined): { fields: Fi
   return { fields, output };
 }
 
-function read(record: Fields): Sighting[] {
+function read(record: Fields): RawEvent[] {
   const rule = requiredString(record, "rule");
   const severity = choiceOf(record, "priority", PRIORITIES);
   // `evt.time` repeats `time`, and has more digits than a JSON parser keeps.
@@ -60,7 +60,7 @@ function read(record: Fields): Sighting[] {
     ...action,
     ts: timeOf(record, "time"),
     severity,
-    // An alert is Falco's verdict, but Falco only watches.
+    // An alert is Falco's decision, but Falco only watches.
     allowed: severity === "info",
     rule,
     pid: pidOf(fields["proc.pid"]),
@@ -78,5 +78,5 @@ function read(record: Fields): Sighting[] {
 
 export const falco: RecordFormat = {
   recognises: (record) => "rule" in record && "priority" in record,
-  open: (sink) => (record) => read(record).forEach((sighting) => sink.sighting(sighting)),
+  open: (sink) => (record) => read(record).forEach((rawEvent) => sink.rawEvent(rawEvent)),
 };

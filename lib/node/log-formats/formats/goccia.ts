@@ -1,5 +1,5 @@
 import type { Capability } from "@/lib/events/capabilities";
-import { oneEach, type Action, type Sighting } from "../raw-event";
+import { oneEach, type Action, type RawEvent } from "../raw-event";
 import { bareUrl, networkTarget } from "../targets";
 import {
   choiceOf,
@@ -47,7 +47,7 @@ function actionOf(kind: string, subject: string): Action {
   }
 }
 
-function read(record: Fields): Sighting {
+function read(record: Fields): RawEvent {
   const kind = requiredString(record, "kind").trim().toLowerCase();
   const allowed = choiceOf(record, "decision", DECISIONS);
   const written = optionalString(record, "subject") ?? "";

@@ -1,5 +1,5 @@
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
-import type { RecordFormat, Sighting } from "../raw-event";
+import type { RecordFormat, RawEvent } from "../raw-event";
 import { timeOf } from "../times";
 import {
   choiceOf,
@@ -19,7 +19,7 @@ import {
 const SEVERITY_CHOICES = new Map(SEVERITIES.map((severity) => [severity as string, severity]));
 const OWN_FIELDS = ["seq", "ts", "path_or_addr", "severity", "allowed", "blocked", "count", "pid", "rule"];
 
-function read(record: Fields): Sighting {
+function read(record: Fields): RawEvent {
   const word = wordOf(requiredString(record, "kind"));
   const kind = EVENT_KINDS.find((known) => known === word);
   const count = integerOf(record.count ?? 1);
@@ -51,9 +51,9 @@ export const jsonl: RecordFormat = {
   open(sink) {
     let logStartedAt: string | undefined;
     return (record) => {
-      const sighting = read(record);
-      if (integerOf(record.seq) === 1 && sighting.target === "isolation") logStartedAt = sighting.ts;
-      sink.sighting({ ...sighting, run: sighting.run ?? logStartedAt });
+      const rawEvent = read(record);
+      if (integerOf(record.seq) === 1 && rawEvent.target === "isolation") logStartedAt = rawEvent.ts;
+      sink.rawEvent({ ...rawEvent, run: rawEvent.run ?? logStartedAt });
     };
   },
 };

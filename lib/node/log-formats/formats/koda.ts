@@ -1,6 +1,6 @@
 import type { EventKind } from "@/lib/events/types";
 import { redactText } from "@/lib/text/redact";
-import { oneEach, type Sighting } from "../raw-event";
+import { oneEach, type RawEvent } from "../raw-event";
 import { networkTarget, wordsOf } from "../targets";
 import { timeOf } from "../times";
 import { optionalString, requiredString, without, wordOf, type Fields } from "../values";
@@ -12,7 +12,7 @@ const KINDS = new Map<string | undefined, EventKind>([
   ["process_exec", "process_exec"],
 ]);
 
-function read(record: Fields): Sighting {
+function read(record: Fields): RawEvent {
   const kind = KINDS.get(wordOf(requiredString(record, "kind"))) ?? "other";
   const target = optionalString(record, "target") ?? "";
   const command = optionalString(record, "command");

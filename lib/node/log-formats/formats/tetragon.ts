@@ -1,7 +1,7 @@
 import { REDACTED, redactText } from "@/lib/text/redact";
 import { isRead, writeOpOf } from "../file-calls";
+import type { Action, RecordFormat, RawEvent } from "../raw-event";
 import { redactArgumentText } from "../scrub";
-import type { Action, RecordFormat, Sighting } from "../raw-event";
 import { endpoint, isRouteProbe, pathFrom, wordsOf } from "../targets";
 import { timeOf } from "../times";
 import {
@@ -153,7 +153,7 @@ function withoutSecrets(value: unknown): unknown {
   return redactText(text) === text ? value : { ...value, bytes_arg: REDACTED };
 }
 
-function read(record: Fields): Sighting[] {
+function read(record: Fields): RawEvent[] {
   const type = typeOf(record) ?? "";
   const body = Object.fromEntries(
     Object.entries(fieldsOf(record[type])).map(([key, value]) => [key, withoutSecrets(value)]),
@@ -185,5 +185,5 @@ function read(record: Fields): Sighting[] {
 
 export const tetragon: RecordFormat = {
   recognises: (record) => typeOf(record) !== undefined,
-  open: (sink) => (record) => read(record).forEach((sighting) => sink.sighting(sighting)),
+  open: (sink) => (record) => read(record).forEach((rawEvent) => sink.rawEvent(rawEvent)),
 };

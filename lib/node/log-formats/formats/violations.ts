@@ -1,5 +1,5 @@
 import { writeOpOf } from "../file-calls";
-import type { Action, Sighting, SightingSink } from "../raw-event";
+import type { Action, RawEvent, RawEventSink } from "../raw-event";
 import { bareUrl, networkTarget } from "../targets";
 import { pidOf } from "../values";
 
@@ -60,7 +60,7 @@ function splitReason(text: string): [string, string] {
   return [text, ""];
 }
 
-function sightingOf([, program, pid, rest = ""]: RegExpExecArray): Sighting {
+function rawEventOf([, program, pid, rest = ""]: RegExpExecArray): RawEvent {
   const text = rest.replace(/\b\w{1,20}:\/\/\S+/g, bareUrl);
   const [denied, reason] = splitReason(text);
   const [, verb = "", written = ""] = /^(\S*)\s*(.*)$/.exec(denied) ?? [];
@@ -100,7 +100,7 @@ export class ViolationBlocks {
   private isTooLong = false;
   private openedOn: number | undefined;
 
-  constructor(private readonly sink: Pick<SightingSink, "sighting" | "bad">) {}
+  constructor(private readonly sink: Pick<RawEventSink, "rawEvent" | "bad">) {}
 
   write(text: string): void {
     const pieces = text.split("\n");
@@ -146,7 +146,7 @@ export class ViolationBlocks {
 
   private readDenial(text: string, mustBeOne: boolean): void {
     const denial = DENIAL.exec(text.trim().replace(/[\u2028\u2029]/g, " "));
-    if (denial) this.sink.sighting(sightingOf(denial));
+    if (denial) this.sink.rawEvent(rawEventOf(denial));
     else if (mustBeOne && text.trim() !== "") this.sink.bad(this.line, 'A line in a block must say "deny".');
   }
 }

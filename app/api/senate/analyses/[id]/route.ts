@@ -1,6 +1,6 @@
+import { operation, route } from "@/lib/console/http/route";
 import { analysisSchema } from "@/lib/console/records/analysis";
 import { getAnalysis } from "@/lib/console/runs/analyses/get";
-import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

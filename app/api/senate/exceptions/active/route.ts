@@ -1,5 +1,9 @@
-import { activeExceptionsSchema, activeQuerySchema, getActiveExceptions } from "@/lib/console/records/active-exceptions";
 import { operation, route } from "@/lib/console/http/route";
+import {
+  activeExceptionsSchema,
+  activeQuerySchema,
+  getActiveExceptions,
+} from "@/lib/console/records/active-exceptions";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

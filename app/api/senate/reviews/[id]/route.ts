@@ -1,6 +1,6 @@
+import { operation, route } from "@/lib/console/http/route";
 import { getReview } from "@/lib/console/reviews/get";
 import { reviewWithRerunSchema } from "@/lib/console/reviews/rerun";
-import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

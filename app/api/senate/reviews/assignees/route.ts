@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { operation, route } from "@/lib/console/http/route";
 import { assignableUserSchema, listAssignableUsers } from "@/lib/console/access/users/list-assignable";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

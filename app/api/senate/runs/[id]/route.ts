@@ -1,5 +1,5 @@
-import { getRun, runDetailSchema } from "@/lib/console/runs/get";
 import { operation, route } from "@/lib/console/http/route";
+import { getRun, runDetailSchema } from "@/lib/console/runs/get";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,12 +1,17 @@
 import { z } from "zod";
-import { eventPageSchema, listEvents } from "@/lib/console/events/list-events";
-import { eventQuerySchema } from "@/lib/events/filters";
-import { batchSchema, incomingEventSchema, ingestReplySchema, MAX_BATCH_BYTES } from "@/lib/console/ingest/batch";
-import { ingestBatch } from "@/lib/console/ingest/ingest";
-import { MAX_EVENTS_PER_BATCH } from "@/lib/events/types";
-import { operation, route } from "@/lib/console/http/route";
 import { countEvents } from "@/lib/console/base/count-events";
 import { runtime } from "@/lib/console/base/runtime";
+import { eventPageSchema, listEvents } from "@/lib/console/events/list-events";
+import { operation, route } from "@/lib/console/http/route";
+import {
+  batchSchema,
+  incomingEventSchema,
+  ingestReplySchema,
+  MAX_BATCH_BYTES,
+} from "@/lib/console/ingest/batch";
+import { ingestBatch } from "@/lib/console/ingest/ingest";
+import { eventQuerySchema } from "@/lib/events/filters";
+import { MAX_EVENTS_PER_BATCH } from "@/lib/events/types";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

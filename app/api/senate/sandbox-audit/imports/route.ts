@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { analysisIdSchema } from "@/lib/events/fields";
-import { MAX_UPLOAD_BYTES } from "@/lib/events/imported";
+import { runtime } from "@/lib/console/base/runtime";
 import { PROGRESS_LINES, progressLines } from "@/lib/console/http/progress-lines";
 import { operation, route } from "@/lib/console/http/route";
 import { importListSchema, listEarlierImports } from "@/lib/console/ingest/earlier-imports";
 import { importResultSchema, receiveUpload, uploadQuerySchema } from "@/lib/console/ingest/upload";
-import { runtime } from "@/lib/console/base/runtime";
+import { analysisIdSchema } from "@/lib/events/fields";
+import { MAX_UPLOAD_BYTES } from "@/lib/events/imported";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

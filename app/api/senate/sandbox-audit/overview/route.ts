@@ -1,6 +1,6 @@
 import { overviewSchema, readOverview } from "@/lib/console/events/overview";
-import { eventFiltersSchema } from "@/lib/events/filters";
 import { operation, route } from "@/lib/console/http/route";
+import { eventFiltersSchema } from "@/lib/events/filters";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,6 +1,6 @@
 import { summarise, summarySchema } from "@/lib/console/events/summarise";
-import { summaryQuerySchema } from "@/lib/events/filters";
 import { operation, route } from "@/lib/console/http/route";
+import { summaryQuerySchema } from "@/lib/events/filters";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/console/http/route";
 import { runtime } from "@/lib/console/base/runtime";
+import { operation, route } from "@/lib/console/http/route";
 import { getStorage, storageSchema } from "@/lib/console/operations/get-storage";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({

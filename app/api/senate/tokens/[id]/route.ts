@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/console/http/route";
 import { revokeToken } from "@/lib/console/access/tokens/revoke";
 import { tokenSchema } from "@/lib/console/access/tokens/token";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   DELETE: operation(

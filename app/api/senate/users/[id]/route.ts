@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/console/http/route";
 import { changeUser, userChangeSchema } from "@/lib/console/access/users/change";
 import { userSchema } from "@/lib/console/access/users/user";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   PATCH: operation(

@@ -10,8 +10,8 @@ import { Code, CodeBlock } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-header";
 import { Panel, Section } from "@/components/ui/panel";
-import { hasRole } from "@/lib/console/base/roles";
 import { AppError } from "@/lib/console/base/errors";
+import { hasRole } from "@/lib/console/base/roles";
 import { suggestPolicy } from "@/lib/console/policies/suggest";
 
 export default async function SuggestionPage({

@@ -17,9 +17,9 @@ import { WebhookFacts, WebhookTrouble } from "@/components/webhooks/webhook-fact
 import { WebhookMenu } from "@/components/webhooks/webhook-menu";
 import { AppError } from "@/lib/console/base/errors";
 import { runtime } from "@/lib/console/base/runtime";
-import { visible } from "@/lib/text/visible";
 import { getWebhook } from "@/lib/console/webhooks/get";
 import { listDeliveries } from "@/lib/console/webhooks/list-deliveries";
+import { visible } from "@/lib/text/visible";
 
 const PAGE_SIZE = 25;
 const TABS = [

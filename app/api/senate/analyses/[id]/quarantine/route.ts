@@ -1,6 +1,6 @@
-import { quarantineAnalysis, quarantineSchema } from "@/lib/console/runs/analyses/quarantine";
 import { operation, route } from "@/lib/console/http/route";
 import { reviewSchema } from "@/lib/console/records/review";
+import { quarantineAnalysis, quarantineSchema } from "@/lib/console/runs/analyses/quarantine";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

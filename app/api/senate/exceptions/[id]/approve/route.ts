@@ -1,6 +1,6 @@
-import { approveException, optionalNoteSchema } from "@/lib/console/reviews/exceptions/decide";
-import { exceptionSchema } from "@/lib/console/records/exception";
 import { operation, route } from "@/lib/console/http/route";
+import { exceptionSchema } from "@/lib/console/records/exception";
+import { approveException, optionalNoteSchema } from "@/lib/console/reviews/exceptions/decide";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

@@ -1,6 +1,6 @@
-import { getExceptionReplay } from "@/lib/console/reviews/exceptions/replay";
 import { operation, route } from "@/lib/console/http/route";
 import { replayReportSchema } from "@/lib/console/policies/replay/report";
+import { getExceptionReplay } from "@/lib/console/reviews/exceptions/replay";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,6 +1,6 @@
 import { operation, route } from "@/lib/console/http/route";
-import { assignmentSchema, assignReview } from "@/lib/console/reviews/assign";
 import { reviewSchema } from "@/lib/console/records/review";
+import { assignmentSchema, assignReview } from "@/lib/console/reviews/assign";
 import { seenQuerySchema } from "@/lib/console/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({

@@ -1,6 +1,6 @@
 import { operation, route } from "@/lib/console/http/route";
-import { claimReview } from "@/lib/console/reviews/claim";
 import { reviewSchema } from "@/lib/console/records/review";
+import { claimReview } from "@/lib/console/reviews/claim";
 import { seenQuerySchema } from "@/lib/console/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({

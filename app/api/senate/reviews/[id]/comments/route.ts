@@ -1,6 +1,6 @@
 import { operation, route } from "@/lib/console/http/route";
-import { commentOnReview, commentSchema } from "@/lib/console/reviews/comment";
 import { reviewSchema } from "@/lib/console/records/review";
+import { commentOnReview, commentSchema } from "@/lib/console/reviews/comment";
 import { seenQuerySchema } from "@/lib/console/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({

@@ -1,6 +1,6 @@
-import { reopenReview } from "@/lib/console/reviews/reopen";
-import { reviewSchema } from "@/lib/console/records/review";
 import { operation, route } from "@/lib/console/http/route";
+import { reviewSchema } from "@/lib/console/records/review";
+import { reopenReview } from "@/lib/console/reviews/reopen";
 import { seenQuerySchema } from "@/lib/console/reviews/unchanged";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({

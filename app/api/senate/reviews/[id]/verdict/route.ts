@@ -1,6 +1,6 @@
+import { operation, route } from "@/lib/console/http/route";
 import { decideReview, decisionSchema } from "@/lib/console/reviews/decide";
 import { reviewWithRerunSchema } from "@/lib/console/reviews/rerun";
-import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

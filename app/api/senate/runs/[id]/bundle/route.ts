@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { runtime } from "@/lib/console/base/runtime";
 import { download, JSON_LINES } from "@/lib/console/http/download";
 import { operation, route } from "@/lib/console/http/route";
-import { runtime } from "@/lib/console/base/runtime";
 import { exportBundle } from "@/lib/console/runs/seals/bundle";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({

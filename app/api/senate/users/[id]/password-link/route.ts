@@ -1,6 +1,6 @@
-import { operation, route } from "@/lib/console/http/route";
 import { issuePasswordLink } from "@/lib/console/access/users/issue-link";
 import { passwordLinkSchema } from "@/lib/console/access/users/password-link";
+import { operation, route } from "@/lib/console/http/route";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

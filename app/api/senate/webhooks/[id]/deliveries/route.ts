@@ -1,6 +1,10 @@
-import { operation, route } from "@/lib/console/http/route";
 import { runtime } from "@/lib/console/base/runtime";
-import { deliveryPageSchema, deliveryQuerySchema, listDeliveries } from "@/lib/console/webhooks/list-deliveries";
+import { operation, route } from "@/lib/console/http/route";
+import {
+  deliveryPageSchema,
+  deliveryQuerySchema,
+  listDeliveries,
+} from "@/lib/console/webhooks/list-deliveries";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(

@@ -1,5 +1,5 @@
-import { operation, route } from "@/lib/console/http/route";
 import { runtime } from "@/lib/console/base/runtime";
+import { operation, route } from "@/lib/console/http/route";
 import { deliverySchema } from "@/lib/console/webhooks/delivery";
 import { sendTest } from "@/lib/console/webhooks/send-test";
 

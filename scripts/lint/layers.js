@@ -1,0 +1,77 @@
+// The order of the source folders, and the ESLint rule that holds imports to it.
+import { posix, relative } from "node:path";
+
+const under = (parent, names) => names.split(" ").map((name) => `${parent}/${name}`);
+
+/** These do no I/O, so the collector and the browser can both load them. */
+const PURE = [
+  "lib/text",
+  "lib/events",
+  "lib/policy",
+  ...under("lib/policy", "engine parse recorded exceptions explain lint suggest"),
+  "lib/evidence",
+];
+const NODE = [...PURE, ...under("lib/node", "system net log-formats")];
+const CONSOLE = [
+  ...NODE,
+  "db",
+  ...under("lib/console", "base access http records webhooks events runs policies reviews operations ingest"),
+];
+const COLLECTOR = [
+  ...NODE,
+  ...under("collectors", "linux recorder delivery sandbox"),
+  ...under("collectors/sandbox", "git protection view home launcher isolation limits network hooks gate"),
+  ...under("collectors", "plan backends backends/sampled backends/host backends/container"),
+  ...under("collectors", "addons run cli library entries"),
+];
+
+/** A folder may import those that come before it in any one of these lists. */
+const STACKS = [[...CONSOLE, "server"], [...CONSOLE, "app"], [...PURE, "components", "app"], COLLECTOR];
+
+/** The packages that only some folders may import. */
+const RESERVED = [
+  { packages: /^(pg|drizzle-orm)(\/|$)/, folders: /^(db|lib\/console|server)\// },
+  { packages: /^koffi(\/|$)/, folders: /^(collectors\/linux|lib\/node\/system)\// },
+];
+
+/** The innermost listed folder that holds the path. */
+function layerOf(path) {
+  const holders = STACKS.flat().filter((folder) => `${path}/`.startsWith(`${folder}/`));
+  return holders.sort((a, b) => b.length - a.length)[0];
+}
+
+function whyRefused(file, specifier, isTypeOnly) {
+  const layer = layerOf(file);
+  if (!layer) return `${posix.dirname(file)} has no place in the order of scripts/lint/layers.js.`;
+  if (!/^(@\/|\.)/.test(specifier)) {
+    const isReserved = RESERVED.some(
+      ({ packages, folders }) => packages.test(specifier) && !folders.test(file),
+    );
+    const isImpure = PURE.includes(layer) && /^node:(?!crypto$)/.test(specifier);
+    return isReserved || isImpure ? `${layer} may not import ${specifier}.` : undefined;
+  }
+  const path = specifier.startsWith("@/") ? specifier.slice(2) : posix.join(file, "..", specifier);
+  const target = layerOf(path);
+  const isBefore = (stack) => stack.includes(target) && stack.indexOf(target) <= stack.indexOf(layer);
+  if (path === "package.json" || STACKS.some(isBefore)) return undefined;
+  // The two exceptions: components show the console's replies, and the command line starts the console.
+  if (layer === "components" && isTypeOnly && /^(lib|db)\//.test(path)) return undefined;
+  if (file.startsWith("collectors/cli/commands/") && target === "server") return undefined;
+  return `${layer} may not import ${target ?? path}: see "Layout" in docs/architecture.md.`;
+}
+
+export const layers = {
+  create(context) {
+    const file = relative(context.cwd, context.filename);
+    function check(node) {
+      if (typeof node.source?.value !== "string") return;
+      const isTypeOnly = node.type === "TSImportType" || (node.importKind ?? node.exportKind) === "type";
+      const message = whyRefused(file, node.source.value, isTypeOnly);
+      if (message) context.report({ node, message });
+    }
+    return {
+      "ImportDeclaration, ImportExpression, TSImportType, ExportNamedDeclaration, ExportAllDeclaration":
+        check,
+    };
+  },
+};
