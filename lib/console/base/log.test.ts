@@ -32,7 +32,7 @@ test("a terminal gets a plain line that cannot move its cursor", () => {
 test("a reader that has stalled does not hang the writer", async () => {
   const script = `
     import { spawnSync } from "node:child_process";
-    import { log } from "./lib/log.ts";
+    import { log } from "./lib/console/base/log.ts";
     log.info({}, "first");
     spawnSync("true", { stdio: "inherit" });
     for (let n = 0; n < 5000; n++) log.info({ text: "x".repeat(3000) }, "more");
