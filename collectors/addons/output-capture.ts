@@ -4,13 +4,11 @@ import { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
 import { writeAllLater } from "@/lib/node/system/output";
-import type { Policy } from "@/lib/policy/resolve";
 import { isSameFile } from "../linux/origin";
 import { makePipe } from "../linux/spawn";
-import type { RunOptions } from "../plan/options";
+import type { RunPlan } from "../plan/run-plan";
 import { sanitiseText } from "../recorder/sanitise";
-import type { Prepared } from "../run/prepare";
-import type { PreparationHooks } from "../sandbox/preparation";
+import type { Addon } from "./addon";
 import { OutputInspection } from "./inspect/output-inspection";
 
 const TAIL_LENGTH = 16 * 1024;
@@ -25,7 +23,7 @@ interface CaptureUses {
 }
 
 /** Passes the job's stdout and stderr on through pipes, to keep the end of what it printed or to inspect it. */
-export class OutputCapture {
+class OutputCapture {
   /** What the job gets as its descriptors 0 to 2. */
   readonly stdio: [number, number, number];
   private readonly copies: Promise<unknown>[] = [];
@@ -78,12 +76,18 @@ export class OutputCapture {
   }
 }
 
-export async function openCapture(
-  { captureOutput, inspectOutput }: RunOptions,
-  policy: Policy,
-  { notice, defer }: PreparationHooks,
-): Promise<Pick<Prepared, "capture" | "inspection">> {
-  const inspection = inspectOutput ? await OutputInspection.open(policy) : undefined;
-  defer(() => inspection?.close());
-  return { inspection, capture: new OutputCapture({ keepsTail: captureOutput, inspection }, notice) };
+/** `--capture-output` and `--inspect-output`. */
+export function outputAddon({ options, policy, notice, defer }: RunPlan): Addon {
+  let inspection: OutputInspection | undefined;
+  let capture: OutputCapture | undefined;
+  return {
+    async prepare(job) {
+      if (options.inspectOutput) inspection = await OutputInspection.open(policy.policy);
+      defer(() => inspection?.close());
+      capture = new OutputCapture({ keepsTail: options.captureOutput, inspection }, notice);
+      job.stdio = capture.stdio;
+    },
+    beforeStart: (recording) => void inspection?.reportTo(recording),
+    afterExit: async () => ({ output_tail: await capture?.finish() }),
+  };
 }

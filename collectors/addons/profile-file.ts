@@ -2,41 +2,33 @@ import { hostname } from "node:os";
 import type { AuditEvent } from "@/lib/events/types";
 import { ProfileBuilder } from "@/lib/evidence/build-profile";
 import { profileText } from "@/lib/evidence/profile";
+import { messageOf } from "@/lib/node/system/errors";
 import type { RunRecord } from "@/lib/policy/run-record";
-import type { RunOptions } from "../plan/options";
 import type { RecordFile } from "../plan/record-file";
+import type { RunPlan } from "../plan/run-plan";
 import { sanitiseCommand } from "../recorder/sanitise";
+import type { Addon } from "./addon";
 
-/** What `--profile` writes. */
-export class ProfileFile {
-  private builder = new ProfileBuilder({});
-
-  /** It starts as a profile of nothing observed, which stands if the run is refused or the collector is killed. */
-  constructor(
-    private readonly file: RecordFile,
-    id: string,
-    analysisId: string,
-    { command, mode }: RunOptions,
-  ) {
-    const started_at = new Date().toISOString();
-    const run = {
-      id,
-      analysis_id: analysisId,
-      command: sanitiseCommand(command),
-      host: hostname(),
-      mode,
-      started_at,
-    };
-    if (file.path) this.write(run);
+/** `--profile`. */
+export function profileAddon({ runId, analysisId, options, notice }: RunPlan, file: RecordFile): Addon {
+  let builder = new ProfileBuilder({});
+  const write = (run: RunRecord): void => file.replace(profileText(builder.build(run, true)));
+  // A profile of nothing observed stands if the run is refused or the collector is killed.
+  if (file.path) {
+    const run = { id: runId, analysis_id: analysisId, host: hostname(), mode: options.mode };
+    write({ ...run, command: sanitiseCommand(options.command), started_at: new Date().toISOString() });
   }
-
-  /** Gives the sink for the run's events. */
-  follow(run: RunRecord): (lines: string[]) => void {
-    const builder = (this.builder = new ProfileBuilder(run));
-    return (lines) => lines.forEach((line) => builder.add(JSON.parse(line) as AuditEvent));
-  }
-
-  write(run: RunRecord): void {
-    this.file.replace(profileText(this.builder.build(run, true)));
-  }
+  return {
+    follow(record) {
+      builder = new ProfileBuilder(record);
+      return (lines) => lines.forEach((line) => builder.add(JSON.parse(line) as AuditEvent));
+    },
+    afterDelivery(record) {
+      try {
+        write(record);
+      } catch (error) {
+        notice(`The profile could not be written: ${messageOf(error)}`);
+      }
+    },
+  };
 }

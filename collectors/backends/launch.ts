@@ -1,210 +1,180 @@
-import { mkdirSync } from "node:fs";
-import { UserError } from "@/lib/node/system/errors";
-import { ownFolders } from "@/lib/node/system/folders";
+// What the backends that start a job share: its home, variables, proxy, runtime hooks, limits and pauses.
+import { messageOf } from "@/lib/node/system/errors";
+import { EXIT } from "@/lib/node/system/exit-status";
 import type { RunContext } from "@/lib/policy/context";
-import type { OutputInspection } from "../addons/inspect/output-inspection";
-import type { OutputCapture } from "../addons/output-capture";
-import type { ProfileFile } from "../addons/profile-file";
-import type { Verified } from "../addons/scan/verify-run";
-import type { RunSnapshots } from "../addons/workspace/run-snapshots";
-import { planContainment, type Containment } from "../backends/host/containment";
-import { JobRegistration } from "../backends/job-registration";
-import { PrivateFolder } from "../delivery/private-folder";
-import type { ConsoleLink } from "../plan/analysis";
-import type { KnownStatus } from "../plan/analysis-status";
-import type { LoadedPolicy } from "../plan/load-policy";
-import type { RunOptions } from "../plan/options";
-import { RecordFile } from "../plan/record-file";
-import type { RunConfig } from "../plan/run-config";
-import type { Degradation } from "../recorder/event-recorder";
+import { ResourceMeter } from "../linux/proc/resource-meter";
+import type { RunPlan } from "../plan/run-plan";
+import type { Degradation, EventRecorder } from "../recorder/event-recorder";
+import type { Job, JobListener } from "../sandbox/gate/job";
+import type { JobEnd } from "../sandbox/gate/settings";
 import { usualEnvironment } from "../sandbox/home/job-environment";
-import type { JobHome } from "../sandbox/home/job-home";
-import { enterJobHome, prepareHome } from "../sandbox/home/prepare-home";
+import { prepareHome } from "../sandbox/home/prepare-home";
+import { savedFiles } from "../sandbox/home/saved-files";
 import { unhookedGaps } from "../sandbox/hooks/gaps";
+import type { HookSetup } from "../sandbox/hooks/protocol";
 import type { RuntimeHooks } from "../sandbox/hooks/runtime-hooks";
-import { startTrialEarly } from "../sandbox/isolation/bwrap";
-import { isContainerLevel } from "../sandbox/isolation/names";
-import { probeMachine } from "../sandbox/isolation/probe";
-import { NetworkService } from "../sandbox/network/service";
-import type { PreparationHooks } from "../sandbox/preparation";
+import type { LimitPlan } from "../sandbox/limits/plan";
+import type { NetworkService } from "../sandbox/network/service";
+import type { ProtectedFiles } from "../sandbox/protection/protected-files";
 import {
   inheritedEnvironment,
   passedEnvironment,
   withheldNames,
   type Environment,
 } from "../sandbox/view/environment";
-import { findScratch, survey } from "../sandbox/view/host-facts";
-import { placesToWrite } from "../sandbox/view/job-places";
+import { recordUnseenFiles } from "../sandbox/view/unseen-files";
+import type { PreparedJob, Recording } from "./backend";
+import type { JobFolders } from "./job-folders";
+import { JobRegistration } from "./job-registration";
+import { servePauses } from "./pausing";
+import { checkProtectedFiles } from "./protection";
 
-/** Everything that is settled before a job starts. */
-export interface Prepared extends KnownStatus {
-  analysisId: string;
-  console: ConsoleLink | undefined;
-  policy: LoadedPolicy;
-  context: RunContext;
+const SAMPLE_MS = 1000;
+const FIRST_SAMPLE_MS = 100;
+
+/** What a job is started with. */
+export interface Launch {
   environment: Environment;
+  /** Undefined for the collector's own streams. */
+  stdio: number[] | undefined;
   /** For each of the host's files, the copy that the job opens in its place. */
-  standIns?: Record<string, string>;
-  /** Where the job may save files outside scratch. `root` holds its own /tmp, unless that outlives the run. */
-  ownFiles?: { home: JobHome; root?: string };
-  containment: Containment;
-  network: NetworkService | undefined;
-  capture?: OutputCapture;
-  inspection?: OutputInspection;
-  runtimeHooks?: RuntimeHooks;
-  verified?: Verified;
-  snapshots?: RunSnapshots;
-  post: JobRegistration;
-  degradations: Degradation[];
-  auditLog: RecordFile | undefined;
-  profile?: ProfileFile;
+  standIns: Record<string, string> | undefined;
+  runtimeHooks: HookSetup | undefined;
+  recorder: EventRecorder;
+  listener: JobListener;
 }
 
-/** Made before the job is confined, since only what exists can be hidden from it. */
-function makeSpoolFolder(): void {
-  try {
-    mkdirSync(ownFolders().spool, { recursive: true, mode: 0o700 });
-  } catch {
-    // Delivery reports a spool that it cannot use.
-  }
+/** How a backend holds one job, and what that leaves open. */
+export interface Containment extends Pick<PreparedJob, "level" | "reason" | "image" | "degradations"> {
+  limits: LimitPlan;
+  /** Undefined in a dry run, which protects nothing. */
+  protectedFiles?: ProtectedFiles;
+  /** The job's proxy and resolver. */
+  network?: NetworkService;
+  isTraced: boolean;
+  /** What was not mounted for the job is missing there, where on the host it would be denied. */
+  hasOwnMounts?: boolean;
+  /** Adapts the variables that the job would usually get. */
+  environmentFrom(usual: Environment): Environment;
+  start(launch: Launch): Job | Promise<Job>;
 }
 
 async function openRuntimeHooks(
-  { runtimeHooks: isAsked, mode }: RunOptions,
-  { policy }: LoadedPolicy,
+  { options, policy: { policy }, defer }: RunPlan,
   context: RunContext,
-  { defer }: PreparationHooks,
-): Promise<{ runtimeHooks?: RuntimeHooks; hookGaps: Degradation[] }> {
-  if (!isAsked) return { hookGaps: unhookedGaps(policy) };
-  const opened = (await import("../sandbox/hooks/runtime-hooks")).RuntimeHooks.open(
-    policy,
-    context,
-    mode,
-    defer,
-  );
-  return "setup" in opened ? { runtimeHooks: opened, hookGaps: [] } : { hookGaps: [opened] };
+): Promise<{ hooks?: RuntimeHooks; gaps: Degradation[] }> {
+  if (!options.runtimeHooks) return { gaps: unhookedGaps(policy) };
+  const { RuntimeHooks } = await import("../sandbox/hooks/runtime-hooks");
+  const opened = RuntimeHooks.open(policy, context, options.mode, defer);
+  return "setup" in opened ? { hooks: opened, gaps: [] } : { gaps: [opened] };
 }
 
-export async function prepareRun(
-  runId: string,
-  options: RunOptions,
-  { analysisId, policy, link, knownStatus, degradations: consoleGaps }: RunConfig,
-  hooks: PreparationHooks,
-): Promise<Prepared> {
-  // A container holds even a dry run, since the job cannot do without its image.
-  const isConfined = options.mode === "enforce" || isContainerLevel(options.isolation);
-  const scratch = findScratch(options.scratch);
-  if (!scratch && isConfined) {
-    throw new UserError(
-      `The job would be free to write anywhere in ${process.cwd()}. Run it from a folder of its own, or pass --scratch DIR.`,
-    );
-  }
-
-  const machine = await probeMachine();
-  if (isConfined && ["auto", "bwrap"].includes(options.isolation)) await startTrialEarly(machine);
-
-  const openRecord = (name: string | undefined, purpose: string): RecordFile | undefined => {
-    if (name === undefined) return undefined;
-    const file = new RecordFile(name, purpose, options.scratch);
-    hooks.defer(() => file.close());
-    return file;
-  };
-  const auditLog = openRecord(options.auditLog, "audit log");
-  const profile = openRecord(options.profile, "profile");
-  const records = [auditLog?.path, profile?.path, options.resultFile];
-  const kept = options.keepContainer
-    ? (await import("../backends/container/project")).keptPrivateFolder()
-    : undefined;
-  const folder = isConfined && scratch ? new PrivateFolder(scratch, kept) : undefined;
-  if (!kept) hooks.defer(() => folder?.remove());
-  const jobHome = folder && scratch ? enterJobHome(scratch, hooks) : undefined;
-  const hasImage =
-    options.image !== undefined || options.dockerfile !== undefined || options.keepContainer === true;
-  const added = { ...passedEnvironment(policy.policy.environment.pass), ...options.environment };
-  if (link) makeSpoolFolder();
-  const snapshots = options.snapshot
-    ? new (await import("../addons/workspace/run-snapshots")).RunSnapshots(runId, scratch, hooks.notice)
-    : undefined;
-
-  const hostFacts = survey(policy.policy, {
-    // A dry run may start anywhere. It is then judged as having no scratch folder.
-    scratch: scratch ?? "/nonexistent",
-    privateFolder: folder?.path,
-    jobHome: jobHome?.path,
-    read: options.read,
-    write: options.write,
-    job: {
-      command: options.command,
-      variables: { ...process.env, ...added },
-      hasImage,
-      isUnconfined: !folder,
+/** Starts the job, and measures and limits it until it ends. */
+async function startAndMonitor(
+  containment: Containment,
+  launch: Omit<Launch, "recorder" | "listener">,
+  { log, recorder }: Recording,
+  suspended: () => void,
+): Promise<{ job: Job; pids(): number[] }> {
+  const meter = new ResourceMeter();
+  const timers: NodeJS.Timeout[] = [];
+  let live: number[] = [];
+  const pids = (): number[] => live;
+  const listener: JobListener = {
+    events(events) {
+      log.record(events);
+      recordUnseenFiles(events, recorder, containment.hasOwnMounts ?? false);
     },
-    sealed: [policy.file, options.dockerfile, ...records, link?.config.authority?.file].flatMap(
-      (path) => path ?? [],
-    ),
-    consoleUrl: link?.config.url,
-  });
-  const { context } = hostFacts;
-  if (jobHome) hostFacts.places.add(placesToWrite(policy.policy, context));
-  const containment = await planContainment({
-    runId,
-    options,
-    loaded: policy,
-    hostFacts,
-    machine,
-    folder,
-    hooks,
-  });
-  const { container } = containment;
-  if (!isConfined && options.isolation !== "auto" && options.isolation !== "off") {
-    hooks.notice(`A dry run confines nothing, so --isolation ${options.isolation} is not applied.`);
-  }
-  // Only the gate can vouch for the job's connections.
-  const network = isConfined && (containment.gate || container) ? await NetworkService.open() : undefined;
-  hooks.defer(() => network?.close());
-  const home =
-    folder && prepareHome({ policy: policy.policy, folder, kept: jobHome, hasImage }, hostFacts, hooks);
-  const usual = home ? usualEnvironment(context, home.environment) : inheritedEnvironment();
+    processes(now) {
+      if (live.length === 0) timers.push(setTimeout(() => meter.sample(live), FIRST_SAMPLE_MS));
+      live = now;
+    },
+    suspended,
+  };
+  const job = await containment.start({ ...launch, recorder, listener });
+  const [stop, signal, setPaused] = [job.stop.bind(job), job.signal.bind(job), job.setPaused.bind(job)];
+  // The gate stops the job for what it sees itself. This is for the proxy and the resolver.
+  log.addSink(() => recorder.cause && stop());
+  const limits = containment.limits.monitor({ recorder, pids, stop });
+  timers.push(setInterval(() => meter.sample(live), SAMPLE_MS));
+  const ended = job.ended
+    .catch((error: unknown): JobEnd => {
+      return { failure: { message: `The gate failed: ${messageOf(error)}`, status: EXIT.collectorFailed } };
+    })
+    .then((end) => {
+      timers.forEach(clearTimeout);
+      limits.finish(end.ending);
+      return { ...end, resources: end.resources ?? meter.finish(end.usage) };
+    });
+  return { job: { ended, stop, signal, setPaused }, pids };
+}
+
+export async function prepareLaunch(
+  plan: RunPlan,
+  folders: JobFolders,
+  containment: Containment,
+): Promise<PreparedJob> {
+  const { runId, options, notice } = plan;
+  const { policy } = plan.policy;
+  const { context, privateFolder, jobHome } = folders;
+  const { level, reason, image, network } = containment;
+  plan.defer(() => network?.close());
+
+  const home = privateFolder && prepareHome({ policy, folder: privateFolder, kept: jobHome }, folders, plan);
   const environment = {
-    // The job's own HOME, TMPDIR and proxy stand against any pattern, and give way only to `--env`.
-    ...added,
-    ...(container?.environmentFrom(usual) ?? { ...usual, ...network?.environment }),
+    // The job's own HOME, TMPDIR and proxy override what a pattern passes, and only `--env` overrides them.
+    ...passedEnvironment(policy.environment.pass),
+    ...containment.environmentFrom(
+      home ? usualEnvironment(context, home.environment) : inheritedEnvironment(),
+    ),
     ...options.environment,
   };
   if (home) context.withheldVariables = withheldNames(environment);
-  const { runtimeHooks, hookGaps } = await openRuntimeHooks(options, policy, context, hooks);
-  runtimeHooks?.addTo(environment);
-  const verified = options.verify
-    ? await (await import("../addons/scan/verify-run")).verifyRun(options, policy.policy, context)
-    : undefined;
-  const listed = { run_id: runId, analysis_id: analysisId, folder: scratch ?? process.cwd() };
-  const post = new JobRegistration({
-    ...listed,
+  const { hooks, gaps } = await openRuntimeHooks(plan, context);
+  hooks?.addTo(environment);
+  const registration = new JobRegistration({
+    run_id: runId,
+    analysis_id: plan.analysisId,
+    folder: plan.scratch ?? process.cwd(),
     paused: false,
-    traced: (containment.gate ?? container) !== undefined,
+    traced: containment.isTraced,
   });
-  hooks.defer(() => post.close());
-  return {
-    analysisId,
-    ...(await knownStatus),
-    console: link,
-    policy,
+  plan.defer(() => registration.close());
+
+  let startedAtMs = Infinity;
+  let takeLastReports: (() => void) | undefined;
+  const prepared: PreparedJob = {
+    level,
+    reason,
+    image,
     context,
-    environment,
-    standIns: home?.standIns,
-    ownFiles: folder && jobHome && { home: jobHome, root: kept ? undefined : folder.root },
-    containment,
-    network,
-    ...((options.captureOutput || options.inspectOutput) &&
-      (await (await import("../addons/output-capture")).openCapture(options, policy.policy, hooks))),
-    runtimeHooks,
-    verified,
-    snapshots,
-    post,
-    degradations: [...containment.degradations, ...hookGaps, ...(verified?.gaps ?? []), ...consoleGaps],
-    auditLog,
-    profile:
-      profile &&
-      new (await import("../addons/profile-file")).ProfileFile(profile, runId, analysisId, options),
+    degradations: [...containment.degradations, ...gaps],
+    register: () => registration.open(),
+    async start(recording, onSuspended) {
+      const { log, recorder } = recording;
+      startedAtMs = Date.now();
+      takeLastReports = hooks?.listen(recorder, (event) => log.record([event]));
+      const launch = {
+        environment,
+        stdio: prepared.stdio,
+        standIns: home?.standIns,
+        runtimeHooks: hooks?.setup,
+      };
+      const { job, pids } = await startAndMonitor(containment, launch, recording, onSuspended);
+      servePauses(registration, job, { pids, recorder, notice });
+      return job;
+    },
+    async finish(recording, end, wasCutShort) {
+      takeLastReports?.();
+      if (!recording.log.violation && !wasCutShort) await network?.drain();
+      network?.close();
+      checkProtectedFiles(plan, containment.protectedFiles, recording, end);
+      // A long-lived container's /tmp is still in use.
+      const root = options.keepContainer ? undefined : privateFolder?.root;
+      return {
+        savedFiles: jobHome ? savedFiles({ home: jobHome, root, context }, runId, startedAtMs, notice) : [],
+      };
+    },
   };
+  return prepared;
 }

@@ -23,13 +23,13 @@ export async function setPausedWholly(job: Job, isPaused: boolean, pids: () => n
 
 /** Lets `workspace pause` and `resume` reach a job until it ends. */
 export function servePauses(
-  post: JobRegistration,
+  registration: JobRegistration,
   job: Job,
   { pids, recorder, notice }: { pids(): number[]; recorder: EventRecorder; notice(line: string): void },
 ): void {
   let hasEnded = false;
   let hasFailed = false;
-  post.serve({
+  registration.serve({
     async setPaused(isPaused) {
       await setPausedWholly(job, isPaused, pids);
       if (hasEnded) return;
@@ -44,7 +44,7 @@ export function servePauses(
   });
   const end = (): void => {
     hasEnded = true;
-    post.stopServing();
+    registration.stopServing();
   };
   job.ended.then(end, end);
 }

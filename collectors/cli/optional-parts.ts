@@ -1,7 +1,6 @@
 /** Modules that the bundle for a plain `run` leaves out to start sooner, with the flags that can need each. */
 export const OPTIONAL_PARTS: Record<string, string[]> = {
-  "container/plan": ["--isolation", "--image", "--dockerfile", "--keep-container"],
-  "container/project": ["--keep-container"],
+  "container/backend": ["--isolation", "--image", "--dockerfile", "--keep-container"],
   "profile-file": ["--profile"],
   "hooks/runtime-hooks": ["--runtime-hooks"],
   "output-capture": ["--capture-output", "--inspect-output"],

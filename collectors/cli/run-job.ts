@@ -3,9 +3,12 @@ import { ViolationsBlock } from "@/lib/events/violations";
 import { messageOf } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
 import { tell, writeAll } from "@/lib/node/system/output";
+import type { Backend } from "../backends/backend";
+import type { RunOptions } from "../plan/options";
 import { RecordFile } from "../plan/record-file";
 import { followEvents } from "../recorder/run-log";
 import { AuditedRun, type RunHooks } from "../run/audited-run";
+import { backendFor } from "../run/parts";
 import { unstartedResult, type RunResult } from "../run/result";
 import type { GateThread } from "../sandbox/gate/thread";
 import { JobControl } from "./job-control";
@@ -14,9 +17,9 @@ import { summaryLines } from "./run-summary";
 
 const STDERR = 2;
 
-export const asJson = (result: RunResult): string => `${JSON.stringify(result, null, 2)}\n`;
+const asJson = (result: RunResult): string => `${JSON.stringify(result, null, 2)}\n`;
 
-function openResultFile(name: string | undefined, scratch?: string): RecordFile | undefined {
+export function openResultFile(name: string | undefined, scratch?: string): RecordFile | undefined {
   return name === undefined ? undefined : new RecordFile(name, "result file", scratch);
 }
 
@@ -34,12 +37,35 @@ export interface Ending {
   violationsBlock: string;
 }
 
-/** `start` is called at once, with a way to signal the job, and says who hears of the run. */
+/** Called at once, with a way to signal the job. It says who hears of the run. */
+type Start = (signal: (number: number) => void) => RunHooks & { began?(runId: string): void };
+
+/** Carries out a `run` or a `watch`, with its result file and its summary. */
+export async function audit(
+  options: RunOptions,
+  backend: Backend | Promise<Backend>,
+  resultFile: RecordFile | undefined,
+  start: Start,
+): Promise<RunResult> {
+  const hooks = start((signal) => run.signal(signal));
+  const run = new AuditedRun({ ...options, resultFile: resultFile?.path }, hooks);
+  hooks.began?.(run.id);
+  if (resultFile?.path) {
+    // This stands if the collector is killed.
+    const message = "The run is still going, or its collector was killed.";
+    resultFile.replace(asJson(unstartedResult(run.id, "failed", EXIT.collectorFailed, message)));
+  }
+  const result = await run.execute(backend);
+  summaryLines(result, run.home).forEach((line) => hooks.notice(line));
+  resultFile?.replace(asJson(result));
+  return result;
+}
+
 export async function runJob(
   command: string[],
   flags: RunFlags,
   gate: GateThread,
-  start: (signal: (number: number) => void) => RunHooks & { began?(runId: string): void },
+  start: Start,
 ): Promise<Ending> {
   let options;
   try {
@@ -49,21 +75,10 @@ export async function runJob(
     throw error;
   }
   const resultFile = openResultFile(flags.result, flags.scratch);
-  const hooks = start((signal) => run.signal(signal));
-  const run = new AuditedRun({ ...options, resultFile: resultFile?.path }, gate, hooks);
-  hooks.began?.(run.id);
-  if (resultFile?.path) {
-    // This stands if the collector is killed.
-    const message = "The run is still going, or its collector was killed.";
-    resultFile.replace(asJson(unstartedResult(run.id, "failed", EXIT.collectorFailed, message)));
-  }
   const block = new ViolationsBlock();
   followEvents((event) => block.add(event));
-
-  const result = await run.execute();
+  const result = await audit(options, backendFor(options, gate), resultFile, start);
   if (result.cause?.event) block.addCause(result.cause.event);
-  summaryLines(result, run.home).forEach((line) => hooks.notice(line));
-  resultFile?.replace(asJson(result));
   return { result, violationsBlock: block.toString() };
 }
 

@@ -1,17 +1,13 @@
 import { messageOf, UserError } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
 import { tell } from "@/lib/node/system/output";
-import { loadKernel } from "../backends/sampled/process-control";
+import { sampledBackend } from "../backends/sampled/backend";
 import { findProcess, findUnit, type Target } from "../backends/sampled/target";
 import { SIGNAL } from "../linux/constants";
 import { readCommandLine } from "../linux/proc/command-line";
 import { NoSuchPolicy } from "../plan/load-policy";
-import { unstartedResult } from "../run/result";
-import { prepareWatch } from "../run/watch-prepare";
-import { WatchedRun } from "../run/watched-run";
 import { parseRunFlags, type RunFlags } from "./run-flags";
-import { asJson, writeRefusal } from "./run-job";
-import { summaryLines } from "./run-summary";
+import { audit, openResultFile, writeRefusal } from "./run-job";
 
 export interface WatchFlags extends RunFlags {
   pid?: string;
@@ -27,44 +23,28 @@ async function findTarget({ pid, unit, user = false }: WatchFlags): Promise<Targ
   return findProcess(pid);
 }
 
-async function watch(flags: WatchFlags, defer: (cleanUp: () => void) => void): Promise<number> {
-  const target = await findTarget(flags);
-  const argv = readCommandLine(target.main.pid);
-  const command = argv[0] ? argv : [target.main.name || "unknown"];
-  const options = { ...parseRunFlags(["watch"], flags), command, resultFile: flags.result };
-  const prepared = await prepareWatch(options, target, { notice: tell, defer });
-  const run = new WatchedRun({ ...options, mode: prepared.mode }, target, prepared, {
-    kernel: await loadKernel(),
-    notice: tell,
-  });
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
-    process.on(name, () => run.interrupt(SIGNAL[name]));
-  // Otherwise Node would open a debugger in the collector.
-  process.on("SIGUSR1", () => {});
-  if (prepared.resultFile?.path) {
-    const message = "The watch is still going, or its collector was killed.";
-    prepared.resultFile.replace(asJson(unstartedResult(run.id, "failed", EXIT.collectorFailed, message)));
-  }
-
-  tell(`Watching ${flags.unit ?? `process ${flags.pid}`} as analysis ${prepared.analysisId}.`);
-  const result = await run.execute();
-  summaryLines(result, prepared.context.home).forEach(tell);
-  prepared.resultFile?.replace(asJson(result));
-  return result.exit_code;
-}
+const statusFor = (error: unknown): number =>
+  error instanceof NoSuchPolicy ? EXIT.collectorFailed : EXIT.badUsage;
 
 /** Gives the status to exit with. */
 export async function watchJob(flags: WatchFlags): Promise<number> {
-  const cleanUps: (() => void)[] = [];
   try {
-    return await watch(flags, (cleanUp) => cleanUps.push(cleanUp));
+    const target = await findTarget(flags);
+    const argv = readCommandLine(target.main.pid);
+    const command = argv[0] ? argv : [target.main.name || "unknown"];
+    const options = { ...parseRunFlags(["watch"], flags), command };
+    const backend = sampledBackend(target, flags.unit ?? `process ${flags.pid}`);
+    const resultFile = openResultFile(flags.result, backend.findScratch(options));
+    const result = await audit(options, backend, resultFile, (signal) => {
+      for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+        process.on(name, () => signal(SIGNAL[name]));
+      // Otherwise Node would open a debugger in the collector.
+      process.on("SIGUSR1", () => {});
+      return { notice: tell, suspended: () => {}, statusFor };
+    });
+    return result.exit_code;
   } catch (error) {
-    const status = error instanceof NoSuchPolicy ? EXIT.collectorFailed : EXIT.badUsage;
-    writeRefusal(flags.result, messageOf(error), status);
-    if (status === EXIT.badUsage) throw error;
-    tell(messageOf(error));
-    return status;
-  } finally {
-    for (const cleanUp of cleanUps) cleanUp();
+    writeRefusal(flags.result, messageOf(error), EXIT.badUsage);
+    throw error;
   }
 }

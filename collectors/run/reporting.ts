@@ -5,61 +5,46 @@ import { ownFolders } from "@/lib/node/system/folders";
 import { VERSION } from "@/lib/node/system/version";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
 import type { RunRecord } from "@/lib/policy/run-record";
+import type { Attachments } from "../addons/addon";
+import type { PreparedJob, Recording } from "../backends/backend";
 import type { Delivery } from "../delivery/delivery";
 import type { ConsoleLink } from "../plan/analysis";
-import type { RunOptions } from "../plan/options";
+import type { RunPlan } from "../plan/run-plan";
 import { EventRecorder, type Degradation } from "../recorder/event-recorder";
 import { RunLog } from "../recorder/run-log";
 import { sanitiseCommand, sanitiseText } from "../recorder/sanitise";
 import { readEntryScript } from "../sandbox/view/entry-script";
-import type { Prepared } from "./prepare";
 import type { RunResult } from "./result";
 
-export interface ReportingHooks {
-  notice(line: string): void;
-  onStatus(status: AnalysisStatus): void;
-}
-
-/** As much of a prepared run as its reports need. */
-export interface Reported extends Pick<
-  Prepared,
-  "analysisId" | "console" | "policy" | "context" | "auditLog" | "profile"
-> {
-  containment: { level: string };
-}
-
-/** Where a run's events go: its log, the audit file, the profile and the console. */
-export class Reporting {
+/** Where a run's events go: its log, the audit file and the console. */
+export class Reporting implements Recording {
   readonly log: RunLog;
-  /** For what the main thread observes. The gate has its own, over the same policy. */
   readonly recorder: EventRecorder;
-  private readonly record: RunRecord;
+  readonly record: RunRecord;
   /** Read before the job can change it, and sent only if the run opens a task. */
   private readonly entryScript: RunRecord["entry_script"];
   private readonly delivery: Delivery | undefined;
 
   constructor(
-    runId: string,
-    options: RunOptions,
-    private readonly prepared: Reported,
-    private readonly hooks: ReportingHooks,
+    { runId, analysisId, options, policy, link, auditLog, notice }: RunPlan,
+    { context, level, isAttached }: PreparedJob,
+    onStatus: (status: AnalysisStatus) => void,
   ) {
-    const { policy, context, auditLog } = prepared;
     const { home, scratch, ...facts } = context;
-    this.log = new RunLog(policy.policy.quarantine_at, ({ message }) => hooks.notice(`Degraded: ${message}`));
+    this.log = new RunLog(policy.policy.quarantine_at, ({ message }) => notice(`Degraded: ${message}`));
     this.recorder = new EventRecorder(new Evaluator(policy.policy, context), options.mode, (event) =>
       this.log.record([event]),
     );
     this.record = {
       id: runId,
-      analysis_id: prepared.analysisId,
+      analysis_id: analysisId,
       command: sanitiseCommand(options.command),
       host: hostname(),
       mode: options.mode,
       started_at: new Date().toISOString(),
       policy: policy.record,
       quarantine_at: policy.policy.quarantine_at,
-      isolation: prepared.containment.level,
+      isolation: level,
       home,
       scratch,
       facts,
@@ -81,24 +66,23 @@ export class Reporting {
         }
       });
     }
-    if (prepared.profile) this.log.addSink(prepared.profile.follow(this.record));
-    if (prepared.console) {
-      // A watched job was launched by something else, from a script that may since have changed.
-      if (policy.policy.records.entry_script && prepared.containment.level !== "sampled") {
-        this.entryScript = readEntryScript(options.command, this.recorder.evaluator);
-      }
-      this.delivery = this.startDelivery(prepared.console, hooks);
-    }
+    if (!link) return;
+    // A watched job was launched by something else, from a script that may since have changed.
+    if (policy.policy.records.entry_script && !isAttached)
+      this.entryScript = readEntryScript(options.command, this.recorder.evaluator);
+    this.delivery = this.startDelivery(link, { onStatus, onProblem: notice });
   }
 
-  private startDelivery({ config, Delivery }: ConsoleLink, hooks: ReportingHooks): Delivery {
+  private startDelivery(
+    { config, Delivery }: ConsoleLink,
+    hooks: { onStatus(status: AnalysisStatus): void; onProblem(line: string): void },
+  ): Delivery {
     const delivery = new Delivery({
       config,
       spoolFolder: ownFolders().spool,
       run: this.record,
       withStop: this.recorder.enforcing ? { entry_script: this.entryScript } : undefined,
-      onStatus: hooks.onStatus,
-      onProblem: hooks.notice,
+      ...hooks,
       onLoss: (loss) => this.recorder.degrade(loss),
     });
     let isHeld = false;
@@ -131,29 +115,19 @@ export class Reporting {
     for (const degradation of degradations) this.recorder.degrade(degradation);
   }
 
-  /** Closes the run's record, and gives the number of events that the console does not have. */
+  /** Closes the run's record. `undelivered` is the number of events that the console does not have. */
   async finish(
     { outcome, exit_code, resources }: RunResult,
-    captured?: Pick<RunRecord, "output_tail" | "changes">,
-  ): Promise<number> {
+    attachments: Attachments,
+  ): Promise<{ record: RunRecord; undelivered: number }> {
     const ending = { finished_at: new Date().toISOString(), exit_code, outcome, last_seq: this.log.lastSeq };
+    const record = { ...this.record, ...ending };
     const delivered = await this.delivery?.finish({
-      ...this.record,
-      ...ending,
+      ...record,
       resources: resources ?? undefined,
       entry_script: this.log.violation && this.recorder.enforcing ? this.entryScript : undefined,
-      ...captured,
+      ...attachments,
     });
-    try {
-      // After delivery, which can still record a loss.
-      this.prepared.profile?.write({ ...this.record, ...ending });
-    } catch (error) {
-      this.hooks.notice(`The profile could not be written: ${messageOf(error)}`);
-    }
-    return delivered?.undelivered ?? 0;
+    return { record, undelivered: delivered?.undelivered ?? 0 };
   }
-}
-
-export function reviewUrl({ console: link, analysisId }: Reported): string | null {
-  return link ? `${link.config.url}/senate/reviews?analysis_id=${encodeURIComponent(analysisId)}` : null;
 }

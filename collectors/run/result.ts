@@ -1,5 +1,5 @@
 import type { AuditEvent, RunChanges, RunMode, RunOutcome, RunResources, Severity } from "@/lib/events/types";
-import type { LoadedPolicy } from "../plan/load-policy";
+import type { RunPlan } from "../plan/run-plan";
 import type { Degradation } from "../recorder/event-recorder";
 
 /** What `--result` writes. */
@@ -47,9 +47,25 @@ export interface RunResult {
   review_url: string | null;
 }
 
-export function policyInResult({ record, policy }: LoadedPolicy): Pick<RunResult, "policy" | "exceptions"> {
+export function planInResult({
+  analysisId,
+  mode,
+  policy: { record, policy },
+}: RunPlan): Pick<RunResult, "analysis_id" | "mode" | "policy" | "exceptions"> {
   const { name, source = null, version = null, hash } = record;
-  return { policy: { name, source, version, hash }, exceptions: policy.exceptions.map(({ id }) => id) };
+  const exceptions = policy.exceptions.map(({ id }) => id);
+  return { analysis_id: analysisId, mode, policy: { name, source, version, hash }, exceptions };
+}
+
+export function countsOf({
+  before,
+  after,
+  kept,
+  added,
+  modified,
+  deleted,
+}: RunChanges): RunResult["changes"] {
+  return { before, after, kept, added, modified, deleted };
 }
 
 /** The result of a run whose job never started. */

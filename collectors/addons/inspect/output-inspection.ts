@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import type { Recording } from "@/collectors/backends/backend";
 import { builtFile } from "@/collectors/linux/built-files";
 import { timestamp } from "@/collectors/recorder/deduplicator";
-import type { Reporting } from "@/collectors/run/reporting";
 import type { Observation } from "@/lib/events/types";
 import { messageOf, UserError } from "@/lib/node/system/errors";
 import type { Policy } from "@/lib/policy/resolve";
@@ -17,11 +17,9 @@ const PATIENCE_TICKS = 30;
 const YOUNG_HEAP_MB = 6;
 const NAMED_ON_TERMINAL = 3;
 
-type Recipient = Pick<Reporting, "log" | "recorder">;
-
 /** Inspects a job's output on a thread of its own, so that no text can hold up the proxy or a time limit. */
 export class OutputInspection {
-  private recipient: Recipient | undefined;
+  private recipient: Recording | undefined;
   private readonly streams = new Set<string>();
   private readonly lines = new Set<string>();
   private occurrences = 0;
@@ -53,7 +51,7 @@ export class OutputInspection {
     return new OutputInspection(worker);
   }
 
-  reportTo(recipient: Recipient): void {
+  reportTo(recipient: Recording): void {
     this.recipient = recipient;
   }
 

@@ -1,27 +1,19 @@
-import type { RunOptions } from "@/collectors/plan/options";
+import type { RunPlan } from "@/collectors/plan/run-plan";
 import { timestamp } from "@/collectors/recorder/deduplicator";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
-import type { RunLog } from "@/collectors/recorder/run-log";
 import { sanitiseText } from "@/collectors/recorder/sanitise";
-import type { AuditEvent, Observation } from "@/lib/events/types";
+import type { Observation } from "@/lib/events/types";
 import { withoutTags } from "@/lib/events/violations";
 import type { RunContext } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
 import { noteSeverity, type Policy } from "@/lib/policy/resolve";
 import { counted } from "@/lib/text/counted";
+import type { Addon } from "../addon";
 import { isError, placeOf, type ScanFinding } from "./finding";
 import { loadScanner } from "./load";
 
 const MAX_EVENTS = 200;
 const MAX_NOTICES = 10;
 const MAX_NAMED = 5;
-
-/** What `--verify` found, before the run has a log. */
-export interface Verified {
-  gaps: Degradation[];
-  /** Records and announces the findings. Gives the reason to refuse the run, if there is one. */
-  report(log: RunLog, notice: (line: string) => void): { message: string; event?: AuditEvent } | undefined;
-}
 
 function listed(items: string[], separator: string): string {
   const more = items.length > MAX_NAMED ? [`${items.length - MAX_NAMED} more`] : [];
@@ -44,11 +36,11 @@ function eventOf(file: string, finding: ScanFinding, policy: Policy, enforcing: 
   };
 }
 
-export async function verifyRun(
-  { command, mode }: RunOptions,
-  policy: Policy,
+/** Gives the findings as events, errors first, with the files that were scanned and what was not. */
+async function scanCommand(
+  { options: { command, mode }, policy: { policy } }: RunPlan,
   context: RunContext,
-): Promise<Verified> {
+): Promise<{ events: Observation[]; files: string[]; gaps: string[] }> {
   const { openScanner, verifyCommand } = loadScanner();
   const evaluator = new Evaluator(policy, context);
   const { scanned, gaps } = verifyCommand(command, {
@@ -64,26 +56,33 @@ export async function verifyRun(
       );
     })
     .sort((a, b) => Number(a.allowed) - Number(b.allowed));
-  const errors = events.filter(({ allowed }) => !allowed).length;
-  const tally = `${counted(errors, "error")} and ${counted(events.length - errors, "warning")}`;
+  return { events, files: scanned.map(({ file }) => file), gaps };
+}
 
+/** `--verify`. */
+export function verifyAddon(plan: RunPlan): Addon {
+  const { notice } = plan;
+  let found: Awaited<ReturnType<typeof scanCommand>>;
   return {
-    gaps:
-      gaps.length > 0
-        ? [{ id: "not_verified", message: `--verify did NOT scan ${listed(gaps, "; ")}.` }]
-        : [],
-    report(log, notice) {
-      if (events.length > 0) log.record(events.slice(0, MAX_EVENTS));
+    async prepare({ context, degradations }) {
+      found = await scanCommand(plan, context);
+      if (found.gaps.length > 0)
+        degradations.push({
+          id: "not_verified",
+          message: `--verify did NOT scan ${listed(found.gaps, "; ")}.`,
+        });
+    },
+    beforeStart({ log, recorder }) {
+      const { events, files, gaps } = found;
+      log.record(events.slice(0, MAX_EVENTS));
       for (const { path_or_addr: place, raw_detail: detail = {} } of events.slice(0, MAX_NOTICES)) {
         const quote = detail.excerpt ? ` \`${String(detail.excerpt)}\`` : "";
         notice(withoutTags(`${sanitiseText(place)}: ${String(detail.level)}: ${detail.message}${quote}`));
       }
-      const files = listed(
-        scanned.map(({ file }) => file),
-        ", ",
-      );
-      const message = `--verify found ${tally} in: ${files}.`;
-      if (errors > 0 && mode === "enforce")
+      const errors = events.filter(({ allowed }) => !allowed).length;
+      const tally = `${counted(errors, "error")} and ${counted(events.length - errors, "warning")}`;
+      const message = `--verify found ${tally} in: ${listed(files, ", ")}.`;
+      if (errors > 0 && recorder.enforcing)
         return { message: `${message} The job was not started.`, event: log.worstDenial };
       // With nothing scanned, a count of nought would read as a pass.
       if (events.length > 0 || gaps.length === 0) {

@@ -1,12 +1,13 @@
 import type { Stats } from "node:fs";
+import type { PreparedJob, Recording } from "@/collectors/backends/backend";
 import { SIGNAL } from "@/collectors/linux/constants";
-import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { RunPlan } from "@/collectors/plan/run-plan";
 import { sanitiseText } from "@/collectors/recorder/sanitise";
-import type { Prepared } from "@/collectors/run/prepare";
-import type { FileChange, RunChanges } from "@/lib/events/types";
+import type { FileChange, RunOutcome } from "@/lib/events/types";
 import { messageOf, UserError } from "@/lib/node/system/errors";
 import type { Evaluator } from "@/lib/policy/engine/evaluator";
 import { counted } from "@/lib/text/counted";
+import type { Addon, Attachments } from "../addon";
 import { compare, countChanges } from "./compare";
 import type { Entry } from "./listing";
 import { Pace } from "./pace";
@@ -18,8 +19,8 @@ import { withProgress } from "./terminal-progress";
 /** Or a job could hold its collector for hours with one `truncate`. */
 const MAX_HOLE_BYTES = 4 * 2 ** 30;
 
-/** The snapshots before and after one run. */
-export class RunSnapshots {
+/** `--snapshot`: the snapshots before and after one run. */
+export class RunSnapshots implements Addon {
   /** Opened before the job is confined, since only what exists can be hidden from it. */
   private readonly store = Store.open();
   private stopper = new AbortController();
@@ -28,11 +29,8 @@ export class RunSnapshots {
   /** Files with a second name, which may be a blocked one. */
   private readonly linked = new Set<string>();
 
-  constructor(
-    runId: string,
-    scratch: string | undefined,
-    private readonly notice: (line: string) => void,
-  ) {
+  constructor(private readonly plan: RunPlan) {
+    const { runId, scratch } = plan;
     if (!scratch) throw new UserError("--snapshot needs a scratch folder. Pass --scratch DIR.");
     const onStatus = (path: string, { nlink }: Stats): unknown => nlink > 1 && this.linked.add(path);
     this.request = { folder: scratch, run_id: runId, onStatus };
@@ -45,10 +43,10 @@ export class RunSnapshots {
     this.stopper.abort(new UserError("The snapshot was interrupted."));
   }
 
-  async begin({ context, policy, post }: Prepared): Promise<void> {
+  async begin({ context, register }: PreparedJob): Promise<void> {
     // Listed as running, so that `cleanup` spares its snapshots.
-    await post.open();
-    const records = context.sealed.filter((path) => path !== policy.file);
+    await register?.();
+    const records = context.sealed.filter((path) => path !== this.plan.policy.file);
     this.request.alsoOwn = [...records, context.privateFolder ?? []].flat();
     try {
       this.before = await this.paced((pace) =>
@@ -61,16 +59,13 @@ export class RunSnapshots {
     }
     const [gap, ...others] = gapsOf(this.before.listing);
     const more = others.length > 0 ? ` It lacks ${counted(others.length, "other path")} too.` : "";
-    if (gap) this.notice(`The snapshot lacks ${gap.path}: ${gap.message}.${more}`);
+    if (gap) this.plan.notice(`The snapshot lacks ${gap.path}: ${gap.message}.${more}`);
   }
 
-  /** Never rejects: the run's result matters more. Texts are compared only for a console to show. */
-  async finish(
-    recorder: EventRecorder,
-    { kept, isSent }: { kept: boolean; isSent: boolean },
-  ): Promise<{ summary: Omit<RunChanges, "files">; files: FileChange[] } | undefined> {
+  async afterExit({ recorder }: Recording, outcome: RunOutcome): Promise<Attachments> {
     const { store, before } = this;
-    if (!before) return undefined;
+    if (!before) return {};
+    const kept = outcome === "stopped";
     const summary = { before: before.snapshot.id, after: null, kept, added: 0, modified: 0, deleted: 0 };
     let files: FileChange[] = [];
     const request = { ...this.request, quarantined: kept, maxHoleBytes: MAX_HOLE_BYTES };
@@ -83,7 +78,8 @@ export class RunSnapshots {
         const after = await takeSnapshot(store, { ...request, reason: "after-run" }, pace);
         const differences = compare(before.listing, after.listing);
         Object.assign(summary, { after: after.snapshot.id }, countChanges(differences));
-        if (isSent)
+        // Texts are compared only for a console to show.
+        if (this.plan.link)
           files = await changesToSend(
             differences,
             this.disclosure(recorder.evaluator, [before, after]),
@@ -94,7 +90,7 @@ export class RunSnapshots {
       const message = `What the job changed in its folder was not recorded. ${messageOf(error)}`;
       recorder.degrade({ id: "snapshot", message: sanitiseText(message) });
     }
-    return { summary, files };
+    return { changes: { ...summary, files } };
   }
 
   private paced<T>(work: (pace: Pace) => Promise<T>): Promise<T> {

@@ -1,27 +1,29 @@
 import { dirname } from "node:path";
 import { collectorCode } from "@/collectors/linux/built-files";
+import type { RunPlan } from "@/collectors/plan/run-plan";
 import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { missingFolderGaps } from "@/collectors/sandbox/isolation/gaps";
 import { blockedInWritableGaps } from "@/collectors/sandbox/isolation/landlock";
 import { planMounts } from "@/collectors/sandbox/isolation/mounts";
 import type { ContainerLevel } from "@/collectors/sandbox/isolation/names";
-import { UNCONFINED } from "@/collectors/sandbox/isolation/off";
+import { probeMachine } from "@/collectors/sandbox/isolation/probe";
 import type { Limits } from "@/collectors/sandbox/limits/flags";
 import { describeGaps, planLimits } from "@/collectors/sandbox/limits/plan";
+import { NetworkService } from "@/collectors/sandbox/network/service";
+import { asAssignments } from "@/collectors/sandbox/view/environment";
 import { UserError } from "@/lib/node/system/errors";
-import { surveyProtection, writableIn, type Containment, type ContainmentRequest } from "../host/containment";
+import type { Backend, PreparedJob } from "../backend";
+import { prepareFolders, scratchToConfineTo } from "../job-folders";
+import { prepareLaunch } from "../launch";
+import { surveyProtection, writableIn } from "../protection";
 import { Container, type ContainerCommand } from "./container";
 import { Engine } from "./engine";
 import { ensureImage } from "./images";
 import { KeptContainer } from "./kept-container";
 import { mountsInImage, mountsOverHost, withMasks, type Mount } from "./mounts";
-import { runFolder } from "./project";
+import { keptPrivateFolder, runFolder } from "./project";
 import { findRunsc, runscCommand } from "./runsc";
 import { portableRuntime } from "./runtime";
-
-export interface ContainerRequest extends ContainmentRequest {
-  level: ContainerLevel;
-}
 
 /** What the gate, and gVisor itself, need beside the job. */
 const ROOM = {
@@ -51,7 +53,8 @@ function withRoom({ memoryBytes, cpuPercent, maxTasks }: Limits, level: Containe
 }
 
 async function engineCommand(
-  { runId, level, options, hooks }: ContainerRequest,
+  level: ContainerLevel,
+  { runId, options, notice, defer, signal }: RunPlan,
   jobMounts: Mount[],
   writable: string[],
   folder: string,
@@ -59,8 +62,8 @@ async function engineCommand(
   const engine = Engine.find(writable);
   const runsc = level === "gvisor" ? findRunsc(writable) : undefined;
   const { node, script, mounts: ownMounts } = portableRuntime();
-  const kept = options.keepContainer ? new KeptContainer(engine, hooks.notice, hooks.signal) : undefined;
-  const image = await (kept ? kept.image(options) : ensureImage(engine, options, hooks.notice, hooks.signal));
+  const kept = options.keepContainer ? new KeptContainer(engine, notice, signal) : undefined;
+  const image = await (kept ? kept.image(options) : ensureImage(engine, options, notice, signal));
   const plan = {
     image,
     mounts: [...jobMounts, ...ownMounts],
@@ -69,7 +72,7 @@ async function engineCommand(
   };
   if (kept) {
     const { name, release } = await kept.enter(plan, [...node, script, "idle"]);
-    hooks.defer(release);
+    defer(release);
     return {
       argv: [engine.program, "exec", "--interactive", name, ...node, script],
       node,
@@ -84,19 +87,22 @@ async function engineCommand(
 }
 
 /** Starts the container or sandbox, and the gate in it. Whatever is missing refuses the run: nothing weaker stands in. */
-export async function planContainer(given: ContainerRequest): Promise<Containment> {
-  const { runId, level, options, loaded, hostFacts, machine, hooks } = given;
+async function prepare(level: ContainerLevel, plan: RunPlan): Promise<PreparedJob> {
+  const { runId, options, defer } = plan;
+  const machine = await probeMachine();
   if (machine.noKernelAccess)
     throw new UserError(`Isolation ${level} cannot be had: ${machine.noKernelAccess}.`);
+  const hasImage = options.image !== undefined || options.dockerfile !== undefined;
+  const kept = options.keepContainer ? keptPrivateFolder() : undefined;
+  const folders = prepareFolders(plan, { isConfined: true, hasImage, kept });
   // First, since only what exists can be masked.
-  const folder = runFolder(hooks.defer);
-  const { context } = hostFacts;
+  const folder = runFolder(defer);
+  const { context } = folders;
   // The job's streams are pipes in there, and the host's files behind the collector's are none of its business.
   context.stdio = [];
-  const { hasImage } = context;
-  const { request, protectedFiles, gaps } = surveyProtection({
-    ...given,
-    machine: { ...machine, noTracing: undefined },
+  const { request, protectedFiles, gaps } = surveyProtection(plan, folders, {
+    ...machine,
+    noTracing: undefined,
   });
   // In a container the gate judges these by their content, and a mount would keep it from replacing them.
   if (level === "container")
@@ -114,7 +120,7 @@ export async function planContainer(given: ContainerRequest): Promise<Containmen
   // An engine makes the cgroup itself. Without one, systemd does.
   const limits = planLimits(hasImage ? {} : withRoom(options.limits, level), runId, true);
   let command: ContainerCommand;
-  if (hasImage) command = await engineCommand(given, mounts, writableIn(request), folder);
+  if (hasImage) command = await engineCommand(level, plan, mounts, writableIn(request), folder);
   else {
     const direct = runscCommand(findRunsc(writableIn(request)), withMasks(mounts, folder), folder);
     const environment = Object.fromEntries(limits.environment.map((each) => each.split(/=(.*)/s)));
@@ -123,12 +129,12 @@ export async function planContainer(given: ContainerRequest): Promise<Containmen
 
   const { repositories } = protectedFiles.found;
   const container = new Container(command, {
-    ...{ level, mode: options.mode, policy: loaded.policy, context, limits: options.limits },
+    ...{ level, mode: options.mode, policy: plan.policy.policy, context, limits: options.limits },
     folder: process.cwd(),
     oldPaths: [...repositories, ...repositories.map(dirname), ...mountPlan.writable],
     widened: mountPlan.widened,
   });
-  hooks.defer(() => container.close());
+  defer(() => container.close());
   const ready = await container.prepare();
   context.aliases = ready.aliases;
   context.matches = ready.matches;
@@ -157,16 +163,27 @@ export async function planContainer(given: ContainerRequest): Promise<Containmen
   ];
   const { image } = container;
   const reason = `Isolation is ${level}, as asked, ${image ? `in the image ${image.name} (${image.digest})` : "over the host's files"}.`;
-  const isolation = { ...UNCONFINED, confines: true, degradations: [] };
-  const watched = options.mode === "enforce" ? protectedFiles : undefined;
-  return {
+  const network = await NetworkService.open();
+  return prepareLaunch(plan, folders, {
     level,
     reason,
-    isolation,
-    protectedFiles: watched,
+    image,
     limits,
-    gate: undefined,
+    network,
     degradations,
-    container,
-  };
+    protectedFiles: options.mode === "enforce" ? protectedFiles : undefined,
+    isTraced: true,
+    hasOwnMounts: true,
+    environmentFrom: (usual) => container.environmentFrom(usual),
+    start({ environment, stdio = [0, 1, 2], standIns, runtimeHooks, recorder, listener }) {
+      network.serve({ recorder, onNames: (host, addresses) => container.learn(host, addresses) });
+      const job = { argv: options.command, environment: asAssignments(environment), standIns, runtimeHooks };
+      return container.start(job, stdio, network, listener);
+    },
+  });
+}
+
+/** Runs a job, and its gate, in a container or gVisor. Even a dry run is confined, since it needs its image. */
+export function containerBackend(level: ContainerLevel): Backend {
+  return { folder: process.cwd(), findScratch: scratchToConfineTo, prepare: (plan) => prepare(level, plan) };
 }

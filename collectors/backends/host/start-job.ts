@@ -1,17 +1,28 @@
+// A job is started in the order systemd-run, bubblewrap, Landlock, seccomp, exec, with as many of them as apply.
 import { builtFile } from "@/collectors/linux/built-files";
 import { readProcText } from "@/collectors/linux/proc/read";
 import type { RunOptions } from "@/collectors/plan/options";
-import type { EventRecorder } from "@/collectors/recorder/event-recorder";
-import type { Prepared } from "@/collectors/run/prepare";
-import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
+import type { Job } from "@/collectors/sandbox/gate/job";
+import type { GateSettings } from "@/collectors/sandbox/gate/settings";
 import type { GateThread } from "@/collectors/sandbox/gate/thread";
-import { LAUNCHER_DESCRIPTOR, type LaunchPlan } from "@/collectors/sandbox/launcher/plan";
-import type { Starter } from "@/collectors/sandbox/launcher/start";
+import type { Isolation } from "@/collectors/sandbox/isolation/level";
+import { LAUNCHER_DESCRIPTOR } from "@/collectors/sandbox/launcher/plan";
+import type { LimitPlan } from "@/collectors/sandbox/limits/plan";
+import type { NetworkService } from "@/collectors/sandbox/network/service";
 import { asAssignments } from "@/collectors/sandbox/view/environment";
+import type { Launch } from "../launch";
 
 const USUAL_OPEN_FILE_LIMIT = 1024;
-/** A wrapper that forked before the gate had seized it would take the job out of sight. */
+/** Waits until the gate has attached. A wrapper that forked before then would take the job out of its sight. */
 const HOLDER = ["/bin/sh", "-c", `read _ <&${LAUNCHER_DESCRIPTOR.hold} && exec "$@"`, "sh"];
+
+export interface HostJob {
+  options: RunOptions;
+  isolation: Isolation;
+  limits: LimitPlan;
+  thread: GateThread;
+  network: NetworkService | undefined;
+}
 
 /** Node has already raised its own, so the parent's is the best record of what the user had. */
 function inheritedOpenFileLimit(): number {
@@ -19,54 +30,48 @@ function inheritedOpenFileLimit(): number {
   return Number(limit ?? USUAL_OPEN_FILE_LIMIT);
 }
 
-/** Starts the job in the order systemd-run, bubblewrap, Landlock, seccomp, exec, with as many of them as apply. */
-export async function startJob(
-  { command, mode }: RunOptions,
-  { containment, environment, standIns, network, capture, runtimeHooks }: Prepared,
-  thread: GateThread,
-  recorder: EventRecorder,
-  listener: JobListener,
-): Promise<Job> {
-  const { isolation, limits, gate, container } = containment;
-  if (container && network) {
-    network.serve({ recorder, onNames: (host, addresses) => container.learn(host, addresses) });
-    const job = {
-      argv: command,
-      environment: asAssignments(environment),
-      standIns,
-      runtimeHooks: runtimeHooks?.setup,
-    };
-    return container.start(job, capture?.stdio ?? [0, 1, 2], network, listener);
-  }
-  const wrapper = [...limits.wrapper, ...isolation.wrapper];
-  const launcher = [process.execPath, "--v8-pool-size=1", builtFile("launcher.js")];
-  const starter: Starter = {
-    argv: [...(gate && wrapper.length > 0 ? HOLDER : []), ...wrapper, ...launcher],
-    environment: limits.environment,
-    stdio: capture?.stdio ?? [0, 1, 2],
-  };
-  const launch: LaunchPlan = {
-    argv: command,
-    environment: asAssignments(environment),
-    openFileLimit: inheritedOpenFileLimit(),
-    unprivileged: mode === "enforce" && isolation.confines,
-    landlock: isolation.landlock,
-  };
+const wrapperOf = ({ limits, isolation }: HostJob): string[] => [...limits.wrapper, ...isolation.wrapper];
 
-  if (gate) {
-    network?.serve({ recorder, onNames: (host, addresses) => thread.learn(host, addresses) });
-    const settings = {
-      ...gate,
-      starter,
-      launch,
-      standIns,
-      services: network?.ports,
-      runtimeHooks: runtimeHooks?.setup,
-    };
-    return thread.start(settings, listener, (claim) => network?.claim(claim));
-  }
+function throughLauncher(
+  { options, isolation, limits }: HostJob,
+  { environment, stdio = [0, 1, 2] }: Launch,
+  wrapper: string[],
+): Pick<GateSettings, "starter" | "launch"> {
+  const argv = [...wrapper, process.execPath, "--v8-pool-size=1", builtFile("launcher.js")];
+  return {
+    starter: { argv, environment: limits.environment, stdio },
+    launch: {
+      argv: options.command,
+      environment: asAssignments(environment),
+      openFileLimit: inheritedOpenFileLimit(),
+      unprivileged: options.mode === "enforce" && isolation.confines,
+      landlock: isolation.landlock,
+    },
+  };
+}
+
+export function startTraced(
+  job: HostJob,
+  launch: Launch,
+  settings: Omit<GateSettings, "backlog" | "starter" | "launch">,
+): Job {
+  const { thread, network } = job;
+  const { recorder, listener, standIns, runtimeHooks } = launch;
+  network?.serve({ recorder, onNames: (host, addresses) => thread.learn(host, addresses) });
+  const wrapper = wrapperOf(job);
+  const start = throughLauncher(job, launch, wrapper.length > 0 ? [...HOLDER, ...wrapper] : []);
+  const all = { ...settings, ...start, standIns, runtimeHooks, services: network?.ports };
+  return thread.start(all, listener, (claim) => network?.claim(claim));
+}
+
+/** For `--isolation off`, and for a machine that does not allow ptrace. */
+export async function startUntraced(job: HostJob, launch: Launch): Promise<Job> {
   const { startUntracedJob } = await import("../sampled/untraced-job");
-  if (isolation.confines) launch.filter = await thread.denyOnlyFilter();
-  const needsLauncher = isolation.confines || wrapper.length > 0 || capture !== undefined;
-  return startUntracedJob(needsLauncher ? { starter, launch } : { command, environment }, recorder, listener);
+  const { environment, stdio, recorder, listener } = launch;
+  const wrapper = wrapperOf(job);
+  if (!job.isolation.confines && wrapper.length === 0 && !stdio)
+    return startUntracedJob({ command: job.options.command, environment }, recorder, listener);
+  const start = throughLauncher(job, launch, wrapper);
+  if (job.isolation.confines) start.launch.filter = await job.thread.denyOnlyFilter();
+  return startUntracedJob(start, recorder, listener);
 }

@@ -17,10 +17,12 @@ export interface Confinement {
   landlockAbi: number;
   /** `pidfd_getfd` works, so the gate can make socket calls on the job's behalf. */
   borrowsSockets: boolean;
-  /** In a container or gVisor. `/dev` is the job's own, and even an allowed address is reached through the proxy. */
-  isInContainer?: boolean;
-  /** It leaves a signal that came during a stop pending until the thread is next interrupted, and mistakes a flag. */
-  isGvisor?: boolean;
+  /** `/dev` is the job's own, though it shares its other namespaces with the gate. */
+  ownDevices?: boolean;
+  /** The job has a network of its own, so even an allowed address is reached through the proxy. */
+  ownNetwork?: boolean;
+  /** The kernel is gVisor's, whose ptrace and system calls differ from Linux's in the ways of calls/gvisor.ts. */
+  emulatedKernel?: boolean;
 }
 
 export interface GateSettings {
@@ -61,7 +63,8 @@ export interface JobEnd {
   usage?: Usage & { peakProcesses: number };
   /** The gate made every write for the job, so whatever else has changed is not the job's doing. */
   madeEveryWrite?: boolean;
-  /** From a job whose processes the collector cannot sample itself. */
+  /** The job has ended, but only its parent can learn its status. */
+  hasNoStatus?: boolean;
   resources?: RunResources;
 }
 

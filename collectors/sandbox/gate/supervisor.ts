@@ -51,7 +51,7 @@ export class Supervisor {
 
   run(): void {
     const { starter, launch, mode } = this.settings;
-    const filter = tracingFilter(this.settings.confinement.isGvisor).toString("base64");
+    const filter = tracingFilter(this.settings.confinement.emulatedKernel).toString("base64");
     const launcher = startLauncher(starter, {
       ...launch,
       filter,

@@ -128,7 +128,7 @@ export class Tracer {
   private onStop(thread: Thread, { event, signal: stopSignal, isSyscall }: Stop): void {
     thread.atNextStop?.();
     thread.atNextStop = undefined;
-    if (this.gate.confinement.isGvisor && event !== TRACE_EVENT.STOP) this.lateStoppers.add(thread);
+    if (this.gate.confinement.emulatedKernel && event !== TRACE_EVENT.STOP) this.lateStoppers.add(thread);
     if (event === TRACE_EVENT.SECCOMP) return this.onCall(thread);
     if (event === 0 && !isSyscall) return this.onSignal(thread, stopSignal);
     if (event === TRACE_EVENT.STOP && STOP_SIGNALS.includes(stopSignal)) {

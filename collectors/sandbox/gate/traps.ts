@@ -38,13 +38,13 @@ const UNDER_GVISOR = [...TRAPS, ...(Object.entries(GVISOR_TRAPS) as typeof TRAPS
 const BY_NUMBER = new Map(UNDER_GVISOR.map(([name, trap]) => [syscallNumber(name), { name, trap }]));
 const ABSENT: FilterRule[] = ABSENT_CALLS.map((name) => ({ name, action: ERRNO.ENOSYS }));
 
-export function tracingFilter(isGvisor = false): Buffer {
-  const rules = (isGvisor ? UNDER_GVISOR : TRAPS).map(([name, { when }]): FilterRule => ({
+export function tracingFilter(emulatedKernel = false): Buffer {
+  const rules = (emulatedKernel ? UNDER_GVISOR : TRAPS).map(([name, { when }]): FilterRule => ({
     name,
     when,
     action: "trace",
   }));
-  return compileFilter([...rules, ...ABSENT], "trace", isGvisor ? undefined : HANDOVER_CALL);
+  return compileFilter([...rules, ...ABSENT], "trace", emulatedKernel ? undefined : HANDOVER_CALL);
 }
 
 /** For a job that cannot be traced: it refuses outright what the gate would have had to judge. */
@@ -66,7 +66,7 @@ export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Rep
   if (!thread.isNativeCall) return handleOtherAbi(new Call(gate, "32-bit call", thread, process));
   const found = BY_NUMBER.get(thread.callNumber);
   // The job's own filter asked for a tracer, and it has none.
-  if (!found || (found.name in GVISOR_TRAPS && !gate.confinement.isGvisor)) return fail(ERRNO.ENOSYS);
+  if (!found || (found.name in GVISOR_TRAPS && !gate.confinement.emulatedKernel)) return fail(ERRNO.ENOSYS);
   const call = new Call(gate, found.name, thread, process);
   return call.complete(found.trap.handle(call));
 }

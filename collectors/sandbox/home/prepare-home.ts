@@ -91,12 +91,7 @@ function shortTemporaryFolder(
 
 /** Gives the job its HOME and TMPDIR, with the harmless part of the user's settings. */
 export function prepareHome(
-  {
-    policy,
-    folder,
-    kept,
-    hasImage,
-  }: { policy: Policy; folder: PrivateFolder; kept?: JobHome; hasImage: boolean },
+  { policy, folder, kept }: { policy: Policy; folder: PrivateFolder; kept?: JobHome },
   { context, places }: HostFacts,
   hooks: PreparationHooks,
 ): PreparedHome {
@@ -104,8 +99,8 @@ export function prepareHome(
   const ownHome = kept?.path ?? join(folder.path, "home");
   const copier = new SettingsCopier(ownHome, policy, context, places, hooks.notice);
   copyGitSettings(copier);
-  if (!hasImage) copyPackageSettings(copier);
-  const forPackages = isReal || hasImage ? {} : shareUserPackages(copier);
+  if (!context.hasImage) copyPackageSettings(copier);
+  const forPackages = isReal || context.hasImage ? {} : shareUserPackages(copier);
 
   const home = isReal ? context.home : ownHome;
   const own = new GuardedFolder(folder.path);

@@ -3,9 +3,9 @@ import { dirname, join } from "node:path";
 import { fsPath, spellRawBytes } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
-import type { Prepared } from "@/collectors/run/prepare";
 import { codeOf, messageOf } from "@/lib/node/system/errors";
 import type { RunContext } from "@/lib/policy/context";
+import type { JobHome } from "./job-home";
 
 /** What tools keep in a home for themselves: caches, installed packages, settings and histories. */
 const TOOLS_OWN =
@@ -68,15 +68,13 @@ function keepLeftovers(
   });
 }
 
-/** The real paths of what a job that has ended saved in its own folders. */
+/** The real paths of what a job that has ended saved in its own folders. `root` holds its own /tmp. */
 export function savedFiles(
-  { ownFiles, context }: Prepared,
+  { home, root, context }: { home: JobHome; root: string | undefined; context: RunContext },
   runId: string,
   sinceMs: number,
   notice: Notice,
 ): string[] {
-  if (!ownFiles) return [];
-  const { home, root } = ownFiles;
   const left = root ? keepLeftovers(context, root, join(home.leftovers, runId.slice(0, 8)), notice) : [];
   return [...filesBelow(home.path, sinceMs, TOOLS_OWN), ...left].slice(0, MAX_NAMED).map(spellRawBytes);
 }

@@ -13,12 +13,12 @@ const IMAGES_OWN = /^\/(etc|run|usr|var|opt|root)\//;
 function meantBy(
   { path_or_addr: path, rule }: Observation,
   context: RunContext,
-  isInContainer: boolean,
+  hasOwnMounts: boolean,
 ): string | undefined {
   const { jobHome, home } = context;
   if (jobHome && path.startsWith(`${jobHome}/`)) return home + path.slice(jobHome.length);
   if (isPrivateTemporary(path, context)) return path;
-  return isInContainer && (context.hasImage ? !IMAGES_OWN.test(path) : rule === MISSING_RULE)
+  return hasOwnMounts && (context.hasImage ? !IMAGES_OWN.test(path) : rule === MISSING_RULE)
     ? path
     : undefined;
 }
@@ -30,13 +30,13 @@ function meantBy(
 export function recordUnseenFiles(
   events: readonly Observation[],
   recorder: EventRecorder,
-  isInContainer: boolean,
+  hasOwnMounts: boolean,
 ): void {
   const { evaluator } = recorder;
   for (const event of events) {
     const { kind, allowed, pid, raw_detail } = event;
     if (kind !== "fs_read" || !allowed || raw_detail?.exists !== false) continue;
-    const meant = meantBy(event, evaluator.context, isInContainer);
+    const meant = meantBy(event, evaluator.context, hasOwnMounts);
     if (meant === undefined || !linkStatus(meant)?.isFile()) continue;
     const path = realPath(meant);
     const attempt = {

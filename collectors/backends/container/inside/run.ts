@@ -88,8 +88,9 @@ export class InsideRun {
       namespaces: false,
       landlockAbi,
       borrowsSockets: !machine.noBorrowing,
-      isInContainer: true,
-      isGvisor: given.level === "gvisor",
+      ownDevices: true,
+      ownNetwork: true,
+      emulatedKernel: given.level === "gvisor",
     };
     const origin = { startedAtMs: Date.now(), oldInodes };
     const settings = {

@@ -47,7 +47,7 @@ function connect(call: Call, socket: JobSocket): Reply {
   const destination = judgeDestination(call, socket, given, "connect");
   if (typeof destination === "number") return answer(destination);
   const { borrowed } = socket;
-  if (call.gate.confinement.isGvisor) restartIfInterrupted(call);
+  if (call.gate.confinement.emulatedKernel) restartIfInterrupted(call);
   if (!borrowed) return proceedWithAddress(call, range, given, destination);
   if (!borrowed.isBlocking) return answer(borrowed.connectWithoutBlocking(destination));
   const step = (): number | undefined => {

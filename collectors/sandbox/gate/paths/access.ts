@@ -36,7 +36,7 @@ export class FileAccess {
     // An image is the job's own, whoever owns its files.
     this.rootsOwn = IS_ROOT && !context.hasImage ? new RootsOwnFiles() : undefined;
     const stdio = context.stdio.map(({ path }) => path);
-    this.shared = confinement.namespaces || confinement.isInContainer ? undefined : new SharedEntries(stdio);
+    this.shared = confinement.namespaces || confinement.ownDevices ? undefined : new SharedEntries(stdio);
     this.protection = new ProtectionGuard(policy, context, origin);
   }
 

@@ -121,7 +121,7 @@ export function judgeInternet(
     });
   }
 
-  if (services && gate.confinement.isInContainer && protocol === "tcp" && listener !== "job") {
+  if (services && gate.confinement.ownNetwork && protocol === "tcp" && listener !== "job") {
     // In a dry run, a job that polls for its own server must not be sent to the host's.
     const passes =
       decision.allowed ||

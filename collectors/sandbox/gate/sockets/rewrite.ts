@@ -13,7 +13,7 @@ export function proceedWithAddress(
   given: Buffer,
   wanted: Buffer,
 ): Reply {
-  if (wanted === given || !(gate.recorder.enforcing || gate.confinement.isInContainer)) return PROCEED;
+  if (wanted === given || !(gate.recorder.enforcing || gate.confinement.ownNetwork)) return PROCEED;
   if (!thread.writeBytes(range.at, wanted.subarray(0, given.length))) return fail(ERRNO.EACCES);
   return proceedThen(() => thread.writeBytes(range.at, given));
 }
