@@ -22,41 +22,44 @@ const ROLLOUT_KEYS = [
 export const KEY_DESCRIPTIONS: Record<string, string> = {
   version: "The version of the policy format. Always 1.",
   extends:
-    "The built-in preset to start from, or none. Lists add to it, and single values replace. Default: default.",
+    "The built-in preset to start from, or none. Your lists add to the preset's, and your single values replace its values. The default is the preset named default.",
   fs_reads: "What the job may read.",
   "fs_reads.allowed_groups":
-    "What may be read wherever it is installed: the system, toolchains, the job's program and script, and the repository round scratch. Every preset has all four.",
-  "fs_reads.allowed_prefixes": `What may be read, beside the groups and whatever may be written. ${PATH}`,
-  "fs_reads.blocked_prefixes": `Neither read nor written. Blocked beats allowed. ${PATH}`,
-  "fs_reads.quiet_prefixes": "Allowed reads here fold into one counted event for each prefix.",
+    "The groups of files that the job may read: system, toolchains, program and repository. Every preset has all four.",
+  "fs_reads.allowed_prefixes": `Paths that the job may read, in addition to the groups and the paths that it may write. ${PATH}`,
+  "fs_reads.blocked_prefixes": `Paths that the job may neither read nor write, even if they are also allowed. ${PATH}`,
+  "fs_reads.quiet_prefixes":
+    "Allowed reads below these paths are recorded as one count for each prefix, without their paths.",
   fs_writes: "What the job may write.",
-  "fs_writes.allowed_prefixes": `What may be written, beside scratch and the job's own HOME and temporary folders. ${PATH}`,
-  "fs_writes.blocked_prefixes": `Never written. Blocked beats allowed. ${PATH}`,
+  "fs_writes.allowed_prefixes": `Paths that the job may write, in addition to the scratch folder and its own home and temporary folders. ${PATH}`,
+  "fs_writes.blocked_prefixes": `Paths that the job may not write, even if they are also allowed. ${PATH}`,
   "fs_writes.protected_paths":
-    "Read-only at any depth in writable folders. * stands for one component. The presets' own entries are judged by what is written.",
+    "Paths that stay read-only at any depth inside writable folders. * stands for one path component. The presets' own entries are judged by what is written.",
   network: "What the job may connect to, and listen on.",
   "network.mode":
-    "allowlist (default) permits what is listed, blocklist every public host but the blocked, open every public host, and closed none. An internal address must always be listed.",
+    "allowlist (the default) permits only what is listed. blocklist permits every public host that is not blocked. open permits every public host, and closed permits nothing. An internal address must always be listed.",
   "network.allowed_domains":
-    'Exact names. "*.example.org", in quotes, is every name below example.org, but not that name itself.',
-  "network.blocked_domains": "Names that are denied, each with all its subdomains. Blocked beats allowed.",
+    'Host names that the job may connect to. "*.example.org", in quotes, is every name below example.org, but not that name itself.',
+  "network.blocked_domains":
+    "Host names that are denied, each with all its subdomains, even if they are also allowed.",
   "network.allowed_addresses":
-    'Addresses or CIDRs, with or without a port: 10.0.0.0/8, 127.0.0.1:5432, "[::1]:6379".',
+    'Addresses or CIDR ranges that the job may connect to, with or without a port: 10.0.0.0/8, 127.0.0.1:5432, "[::1]:6379".',
   "network.blocked_addresses":
     "Addresses or CIDRs that are denied, with or without a port, also when an allowed name resolves there.",
   "network.allowed_ports":
-    "The ports of allowed domains, in allowlist mode. Adds to the preset's 80 and 443.",
-  "network.allowed_unix_sockets": 'Paths of host daemons\' sockets, or "@name" for abstract ones.',
+    "The ports on which the job may reach allowed domains in allowlist mode, in addition to the preset's 80 and 443.",
+  "network.allowed_unix_sockets":
+    'Unix sockets of the host that the job may connect to. Write a path, or "@name" for an abstract socket.',
   "network.allowed_listeners":
     "Addresses, with or without a port, on which the job may accept connections from other machines.",
   processes: "What the job may run.",
   "processes.blocked_programs":
-    "Names or paths. This goes by name, so a renamed copy is a different program.",
+    "Names or paths of programs that the job may not run. A renamed copy of a program is not blocked.",
   process_limits: "How far the job's tree of processes may grow.",
   "process_limits.max_depth":
-    "Generations below the job's first process. Deeper ones are medium, and flagged but not blocked. Default: over 4 is low, and over 256 stops the job.",
+    "How many generations of processes the job may start. A deeper process is recorded as medium, but not blocked. Without this key, a depth over 4 is low, and one over 256 stops the job.",
   "process_limits.max_fanout":
-    "Live children of one process, without threads. One more is high, and its fork fails. Default: over 30 is low, and over 2,048 stops the job.",
+    "How many live children one process may have, not counting threads. A further fork fails and is rated high. Without this key, over 30 is low, and over 2,048 stops the job.",
   capabilities:
     "What Node and Python code may ask of its runtime, under --runtime-hooks. A job can evade the hooks, and a denial never quarantines.",
   "capabilities.http":
@@ -67,7 +70,7 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
     "Making code from a string: eval, Function and vm in Node; exec, eval and compile in Python. Default: allow.",
   environment: "The job's environment.",
   "environment.home":
-    "private (default) gives the job a HOME of its own, which is kept between runs. real keeps the real one, no more readable or writable for that.",
+    "private (default) gives the job a HOME of its own, which is kept between runs. real keeps your own HOME, but grants no access to it.",
   "environment.pass":
     "Variables that the job gets, beside those known to be harmless. * stands for any characters, as in MYAPP_*.",
   records: "What a run sends to reviewers beside its events.",
@@ -80,9 +83,9 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
     "Functions and shell commands that may not be used, by their full names: os.getenv, net/http.Get, nc.",
   "scan.blocked_patterns":
     "Regular expressions in RE2's syntax, in single quotes, that no line may match outside its comments.",
-  "scan.allowed_paths": `Where code may delete files and write to devices, beside scratch. This grants a job nothing. ${PATH}`,
+  "scan.allowed_paths": `Paths outside the scratch folder where scanned code may delete files and write to devices. This affects only the scan, and grants a running job nothing. ${PATH}`,
   severity_rules:
-    "How bad a denied attempt is. These deny nothing themselves. The longest match wins, and any other denial is medium.",
+    "How bad a denied attempt is. These rules deny nothing themselves. The longest match wins, and any other denial is medium.",
   ...Object.fromEntries(SEVERITY_KEYS),
   quarantine_at: "The severity that stops a job and quarantines its analysis. Default: high.",
   rollout: "The mode of runs that pass neither --enforce nor --dry-run.",
