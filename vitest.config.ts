@@ -17,7 +17,10 @@ export default defineConfig({
     // Most tests spend their time waiting for other processes.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      project("unit", ["{lib,collectors,components,server,db,scripts}/**/*.test.{ts,tsx}"]),
+      project("unit", [
+        "{lib,collectors,components,server,db,scripts}/**/*.test.{ts,tsx}",
+        "tests/docs/**/*.test.ts",
+      ]),
       project("console", ["tests/console/**/*.test.ts"]),
       project("collector", ["tests/collector/**/*.test.ts"]),
       // These two only ever run inside a network namespace of their own.
