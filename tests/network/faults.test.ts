@@ -1,3 +1,10 @@
+/**
+ * Three real collectors share a spool on a small tmpfs, and report through a lossy proxy to real consoles, while faults
+ * strike at random. An oracle then checks that all that was acknowledged, or was on disk, is stored exactly once.
+ *
+ * `FAULT_SEED=1a2b3c4d FAULT_ROUNDS=50 npm run test:faults` runs the long form. The seed fixes the faults' order and
+ * delays but not the scheduler, so a rerun is close and not identical.
+ */
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test, vi } from "vitest";

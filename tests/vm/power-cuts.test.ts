@@ -1,4 +1,5 @@
 // Killing the emulator loses whatever the guest's kernel had not yet written to its disk, as a power cut does.
+// Run it with `npm run test:vm -- power-cuts`. POWER_CUTS sets the number of cuts.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync } from "node:fs";
