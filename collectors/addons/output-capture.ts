@@ -12,7 +12,7 @@ import type { Addon } from "./addon";
 import { OutputInspection } from "./inspect/output-inspection";
 
 const TAIL_LENGTH = 16 * 1024;
-/** Kept beyond the tail, so that a secret which straddles its start is still recognised. */
+/** This much is kept before the tail, so that a secret which begins there is still recognised. */
 const OVERLAP_BYTES = 8192;
 /** A process that a dry run left behind may hold the pipes open for ever. */
 const QUIET_MS = 200;
@@ -35,7 +35,7 @@ class OutputCapture {
     private readonly uses: CaptureUses,
     private readonly notice: (line: string) => void,
   ) {
-    // One pipe keeps the order of the two where they end up together.
+    // When stdout and stderr go to the same file, sharing one pipe keeps their order.
     const isJoined = isSameFile(1, 2);
     const stdout = this.relay(1, isJoined ? "output" : "stdout");
     this.stdio = [0, stdout, isJoined ? stdout : this.relay(2, "stderr")];
@@ -48,7 +48,7 @@ class OutputCapture {
     let hasEnded = false;
     for (let seen = -1; !hasEnded && (seen !== this.chunks || this.writesUnderWay > 0);) {
       seen = this.chunks;
-      // After a stall, timers fire before pipes are read.
+      // Node fires timers before it reads pipes, so wait one more turn before taking silence for the end.
       hasEnded = await Promise.race([drained, pause(QUIET_MS).then(() => nextTurn(false))]);
     }
     for (const line of (await this.uses.inspection?.finish(hasEnded)) ?? []) this.notice(line);

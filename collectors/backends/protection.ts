@@ -27,7 +27,7 @@ export function surveyProtection(
   machine: Machine,
   brokered?: string[],
 ): { request: IsolationRequest; protectedFiles: ProtectedFiles; gaps: Degradation[] } {
-  // Only the gate can tell git from other programs, and only where it opens files can it let git past the kernel.
+  // Git may write a repository outside scratch only if the gate opens its files, since the kernel cannot tell git apart.
   if (context.repository && !brokered) context.repository.isWritable = false;
   const named = fileZones(policy, context);
   const exceptions = { ...exceptionGrants(named), ...(brokered && { awaited: [] }) };

@@ -16,7 +16,7 @@ export class JobControl {
   followSuspension(): void {
     const self = readStat(process.pid);
     const hasTerminal = self !== undefined && self.processGroup === self.terminalForegroundGroup;
-    // Otherwise a job could freeze its own time limit by stopping itself.
+    // Follow only a suspension that the user asked for. Otherwise a job could freeze its time limit by stopping itself.
     if (!hasTerminal && !this.wasAskedToSuspend) return;
     this.wasAskedToSuspend = false;
     process.removeAllListeners("SIGTSTP");

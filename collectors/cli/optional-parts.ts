@@ -8,7 +8,7 @@ export const OPTIONAL_PARTS: Record<string, string[]> = {
   "workspace/run-snapshots": ["--snapshot"],
 };
 
-/** It looks at the job's own arguments too, which at worst costs a few milliseconds. */
+/** A job's own arguments can match too. That only loads the larger bundle, which costs a few milliseconds. */
 export function needsOptionalParts(argv: string[]): boolean {
   const flags = Object.values(OPTIONAL_PARTS).flat();
   return argv.some((argument) => flags.some((flag) => argument.startsWith(flag)));

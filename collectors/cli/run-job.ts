@@ -51,7 +51,7 @@ export async function audit(
   const run = new AuditedRun({ ...options, resultFile: resultFile?.path }, hooks);
   hooks.began?.(run.id);
   if (resultFile?.path) {
-    // This stands if the collector is killed.
+    // If the collector is killed, this result is the one that stays in the file.
     const message = "The run is still going, or its collector was killed.";
     resultFile.replace(asJson(unstartedResult(run.id, "failed", EXIT.collectorFailed, message)));
   }

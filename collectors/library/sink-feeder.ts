@@ -11,9 +11,9 @@ export type EventSink = (event: AuditEvent) => unknown;
 /** The three counts add up to the run's events. */
 export interface SinkReport {
   delivered: number;
-  /** It threw, or its promise was rejected. */
+  /** The events for which the sink threw, or rejected its promise. */
   failed: number;
-  /** It was too slow to be given them, or had not finished with one when its time was up. */
+  /** The events that the sink was too slow to be given, or had not finished with when its time was up. */
   dropped: number;
   /** The first thing that it threw. */
   error?: unknown;

@@ -75,7 +75,7 @@ export class ConsolePolicy {
     } catch (error) {
       return this.cachedExceptions(error);
     }
-    // Kept apart, so that an analysis which is new while the console is down still gets the policy's own.
+    // The policy's exceptions are cached apart from the analysis's, so that a new analysis gets them while the console is down.
     const { all, shared } = active;
     const own = all.filter((exception) => !shared.includes(exception));
     const cache = await this.cache;

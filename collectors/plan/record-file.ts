@@ -57,7 +57,7 @@ export class RecordFile {
     }
   }
 
-  /** Whether it is still where it was, and as long as what was appended. */
+  /** Whether the file is still in place, and holds exactly as many bytes as were appended. */
   get isIntact(): boolean {
     return this.path === undefined || (this.isInPlace() && fstatSync(this.descriptor).size === this.written);
   }

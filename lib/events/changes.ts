@@ -2,7 +2,7 @@ import { z } from "zod";
 import { storable } from "./fields";
 import { CHANGE_KINDS, CHANGED_TYPES, MAX_CHANGES, type FileChange } from "./types";
 
-/** It is shown in a command that a reviewer will copy. */
+/** Checked strictly, because the id is shown in a command that a reviewer will copy. */
 const snapshotId = z.string().regex(/^[0-9a-f]{4,64}$/, "expected a snapshot's id");
 const count = z.int().min(0);
 const clipped = (length: number): z.ZodString =>

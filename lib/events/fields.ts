@@ -25,7 +25,7 @@ export const uuidSchema = z.guid("expected a UUID").toLowerCase();
 
 export const END_OF_TIME = Date.UTC(9999, 0, 1);
 
-/** As a collector writes it. Making a date of every event's time would slow ingest by a tenth. */
+/** A time as a collector writes it, which needs no parsing. Parsing every event's time would slow ingest by a tenth. */
 const PLAIN_TIME = /^2\d{3}-.{14}\.\d{3}Z$/;
 
 function isInRange(time: string): boolean {

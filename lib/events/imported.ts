@@ -62,7 +62,7 @@ interface LabelledRun {
   last_seq: number | null;
 }
 
-/** Without those that the import keeps its accounts in. */
+/** A run's labels, without those in which an import stores its own figures. */
 export function shownLabelsOf(run: LabelledRun): [string, string][] {
   return Object.entries(run.labels).filter(
     ([key]) => !(isImported(run) && key.startsWith(IMPORT_LABEL_PREFIX)),

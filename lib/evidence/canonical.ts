@@ -6,7 +6,7 @@ export function canonicalJson(value: unknown): string {
   try {
     return canonicalize(value) ?? "null";
   } catch {
-    // Only an edit brings in what has no such spelling, such as 1e999. It must fail a check, and not end it.
+    // Only an edited bundle holds a value with no canonical form, such as 1e999. It must fail the check, not crash it.
     return `not canonical: ${JSON.stringify(value)}`;
   }
 }

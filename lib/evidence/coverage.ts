@@ -10,7 +10,7 @@ import {
 
 /** Levels at which only /proc is sampled. */
 const UNGATED_LEVELS = ["off", "sampled"];
-/** After these the gate has missed calls, or the record has lost them. */
+/** The degradations which mean that the gate missed calls, or that events were lost. */
 const BLIND_SPOTS = ["no_gate", "gate_error", "events_lost", "spool_full"];
 /** Sampling sees what stays open, and so never these. */
 const TOO_BRIEF_TO_SAMPLE: ProfilePart[] = ["lookups"];

@@ -47,7 +47,7 @@ export function diffProfiles(before: ProfileContent, after: ProfileContent): Cha
     const [was, is] = [before.coverage[part], after.coverage[part]];
     if (was === is) continue;
     const entry = `${PART_NAMES[part]}: ${COVERAGE_NAMES[was]}, then ${COVERAGE_NAMES[is]}`;
-    // With no capability used, hooks leave no trace.
+    // Hooks record nothing when no capability is used, so missing capability events do not show a loss of coverage.
     const is_new = part !== "capabilities" && COVERAGES.indexOf(is) < COVERAGES.indexOf(was);
     changes.push({ part: "coverage", change: "changed", entry, is_new });
   }

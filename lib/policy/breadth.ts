@@ -52,7 +52,7 @@ const WRITTEN_WAYS_OUT = [
   ),
 ];
 
-/** They lie in system folders, and hold only data or a project. */
+/** These lie inside system folders, but hold only data or a project, so granting them is not dangerous. */
 const DATA_FOLDERS = ["/run/lock", "/run/media", "/run/shm", "/var/run/lock", "/usr/src/app"];
 
 const HARMLESS_DEVICES = new Set([...COMMON_DEVICES, "fd", "stdin", "stdout", "stderr", "hugepages"]);

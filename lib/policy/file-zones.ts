@@ -40,7 +40,7 @@ export interface FileZones {
   hidden: Zone[];
   sealed: Zone[];
   quiet: Zone[];
-  /** These beat every list above but `hidden` and `sealed`. What may be written may be read. */
+  /** Exceptions override every list above except `hidden` and `sealed`. A path that may be written may also be read. */
   exceptedReads: Zone[];
   exceptedWrites: Zone[];
 }

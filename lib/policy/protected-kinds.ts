@@ -45,7 +45,7 @@ export const TOOL_FILES = [
   ".husky",
 ];
 
-/** These run elsewhere, and only after someone has pushed them. */
+/** CI definitions run on another machine, and only after someone has pushed them. */
 export const CI_FILES = [
   ".github/workflows",
   ".github/actions",

@@ -1,4 +1,4 @@
-// It lies here and not with the events, because a run records the policy, exceptions and facts that judged it.
+// A run records the policy, exceptions and facts that judged it, so its type belongs here and not with the events.
 
 import type { RunMode, Severity, EntryScript, RunOutcome, RunResources, RunChanges } from "../events/types";
 import type { RunFacts } from "./context";

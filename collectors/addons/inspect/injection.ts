@@ -3,7 +3,7 @@ import { spanOf } from "./spans";
 
 // Every repetition is bounded, so hostile text costs linear time.
 
-/** It may be empty, since what parted two words may have been invisible. */
+/** The gap between two words. It may be empty, because invisible characters have already been removed. */
 const GAP = String.raw`(?:[\s*,]|\\n){0,12}`;
 
 /** Patterns in which a space stands for a gap between words. */

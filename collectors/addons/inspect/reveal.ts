@@ -41,7 +41,7 @@ export function reveal(source: string, isBytes = false): Revealed {
     const untagged = written.replace(TAG, untag);
     const seen = untagged.replace(INVISIBLE, "");
     let plain = seen.normalize("NFKC");
-    // Only inside a Latin word, or Russian would be garbled.
+    // Replace look-alike letters only inside a Latin word, or real Russian text would be garbled.
     if (LETTER.test(source.charAt(from - 1) + source.charAt(from + found.length))) {
       plain = plain.replace(LOOKALIKE, (letter) => LATIN.charAt(FOREIGN.indexOf(letter)));
     }

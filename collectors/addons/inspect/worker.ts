@@ -4,7 +4,7 @@ import type { TextFinding } from "./finding";
 import { hostJudge } from "./host-judge";
 import { Inspector } from "./inspector";
 
-/** Without bytes, the stream has ended. */
+/** A request without bytes means that the stream has ended. */
 export interface InspectionRequest {
   stream: string;
   bytes?: Uint8Array;

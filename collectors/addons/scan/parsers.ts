@@ -26,7 +26,7 @@ export async function openParsers(locate: (file: string) => string): Promise<Par
       const language = Language.loadSync(new WebAssembly.Module(readFileSync(locate(WASM_FILES[grammar]))));
       parsers.set(grammar, (parser = new Parser().setLanguage(language)));
     }
-    // Otherwise it would go on with a parse that ran out of time.
+    // Without a reset, the parser would resume the last parse that ran out of time.
     parser.reset();
     return parser.parse(code, null, { progressCallback: isLate });
   };

@@ -84,7 +84,7 @@ export function verifyAddon(plan: RunPlan): Addon {
       const message = `--verify found ${tally} in: ${listed(files, ", ")}.`;
       if (errors > 0 && recorder.enforcing)
         return { message: `${message} The job was not started.`, event: log.worstDenial };
-      // With nothing scanned, a count of nought would read as a pass.
+      // When nothing could be scanned, "0 errors" would read as a pass, so say nothing.
       if (events.length > 0 || gaps.length === 0) {
         notice(withoutTags(errors > 0 ? `${message} Enforced, this run would have been refused.` : message));
       }

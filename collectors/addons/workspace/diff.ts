@@ -19,7 +19,7 @@ export function latestSnapshot(store: Store, folder: string): Snapshot {
   throw new UserError(`${folder} has no snapshot. \`sandbox-audit workspace snapshot\` takes one.`);
 }
 
-/** With `texts`, small files are copied there. Nothing joins the store. */
+/** Lists the folder as it is now, without adding to the store. Small files are copied into `texts`, if given. */
 function presentListing(
   store: Store,
   { id, folder }: Snapshot,

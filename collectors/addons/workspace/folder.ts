@@ -88,7 +88,7 @@ export class Folder {
     }
   }
 
-  /** Also a file of ours without read permission, or a job could hide one with `chmod 0`. */
+  /** Opens even a file of ours that lacks read permission. Otherwise a job could hide a file with `chmod 0`. */
   openToRead(name: string): number {
     try {
       return openSync(this.at(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);

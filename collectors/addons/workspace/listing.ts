@@ -38,7 +38,7 @@ export type Listing = Map<string, Entry>;
 export const childOf = (folder: string, name: string): string =>
   folder === ROOT ? name : `${folder}/${name}`;
 
-/** Not the folder's own business, so never a change to it nor a gap in its snapshot. */
+/** Mounts and the collector's own files are not part of the folder, so they count as neither changes nor gaps. */
 export const isForeign = (entry: Entry | undefined): boolean =>
   entry?.type === "left-out" && (entry.why === "own" || entry.why === "mount");
 

@@ -17,7 +17,7 @@ export async function checkContents(store: Store, id: string, files: FileEntry[]
   for (const file of new Map(files.map((each) => [each.hash, each])).values()) {
     if (pace.add(1)) await pace.rest();
     if (store.has(file) && (await pour(store.chunks(file), pace)).hash === file.hash) continue;
-    // Or later snapshots of a sound file would go on relying on it.
+    // Remove the damaged object and the indexes, or later snapshots would go on referring to it.
     rmSync(store.objectPath(file.hash), { force: true });
     for (const index of store.indexFiles()) rmSync(index, { force: true });
     throw new UserError(`Snapshot ${id} is damaged: its copy of ${file.path} is missing or has changed.`);
@@ -93,7 +93,7 @@ export async function createWorkspace(
   if (from && readdirSync(folder).length > 0)
     throw new UserError(`${folder} is not empty. A snapshot is unpacked only into a new or empty folder.`);
   const restored = from && (await restoreSnapshot(store, from, pace, { folder }));
-  // It is of an empty folder.
+  // The snapshot that would undo the restore is of an empty folder, so it is not worth keeping.
   if (restored) store.forget(restored.undo);
   const { snapshot } = await takeSnapshot(store, { folder, reason: "manual", label }, pace);
   return { snapshot, problems: restored?.problems ?? [] };

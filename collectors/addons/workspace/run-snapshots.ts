@@ -16,7 +16,7 @@ import { gapsOf, takeSnapshot, type SnapshotRequest, type Taken } from "./snapsh
 import { Store } from "./store";
 import { withProgress } from "./terminal-progress";
 
-/** Or a job could hold its collector for hours with one `truncate`. */
+/** Without a limit, one `truncate` to a huge size would keep the collector reading zeros for hours. */
 const MAX_HOLE_BYTES = 4 * 2 ** 30;
 
 /** `--snapshot`: the snapshots before and after one run. */
@@ -98,7 +98,7 @@ export class RunSnapshots implements Addon {
     return withProgress((options) => work(new Pace({ ...options, signal: this.stopper.signal })));
   }
 
-  /** It goes by content, so that a blocked file is not shown under another name either. */
+  /** Finds secrets by their hash, so that a copy of a blocked file under another name is not shown either. */
   private disclosure(evaluator: Evaluator, sides: Taken[]): Disclosure {
     const mayRead = (name: string): boolean =>
       evaluator.judge({ kind: "fs_read", op: "read", path: `${this.request.folder}/${name}`, exists: true })

@@ -48,7 +48,7 @@ export class KeptContainer {
     return image;
   }
 
-  /** Only `build` replaces an image, since a job may have changed what the next one is made of. */
+  /** Only `env build` replaces an image. Rebuilding here could use a Dockerfile that a job has changed. */
   async image(source: ImageSource): Promise<Image> {
     const { source: earlier } = this.readChoice();
     if (source.dockerfile && earlier && earlier !== source.dockerfile) {

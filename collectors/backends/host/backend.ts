@@ -106,7 +106,7 @@ async function prepare(choice: Choice, plan: RunPlan, thread: GateThread): Promi
       borrowsSockets: !machine.noBorrowing,
     },
   };
-  // Only the gate can vouch for the job's connections.
+  // The proxy accepts only connections that the gate vouches for, so an untraced job gets no proxy.
   const network = isConfined && isTraced ? await NetworkService.open() : undefined;
   const job = { options, isolation, limits, thread, network };
   return prepareLaunch(plan, folders, {

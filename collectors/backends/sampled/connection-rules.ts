@@ -15,7 +15,7 @@ export interface SeenConnection {
 }
 
 export interface ConnectionDecision extends Decision {
-  /** Only a name, which no sample shows, could settle it. */
+  /** The decision depends on the host name that the job looked up, which sampling cannot see. */
   needsName?: boolean;
 }
 

@@ -10,7 +10,7 @@ import { currentStat } from "./process-control";
 
 export interface Member {
   stat: ProcessStat;
-  /** Its maker, or that one's nearest ancestor still running: a double fork hides nothing. */
+  /** The process that started this one, or else its nearest running ancestor, so that a double fork hides nothing. */
   parent: Member | undefined;
   depth: number;
   program: string;
@@ -99,7 +99,7 @@ export class ProcessWatch {
     const { pid, name } = member.stat;
     const link = readProgram(viewOf(member.stat));
     const argv = readCommandLine(viewOf(member.stat));
-    // Without memory it is exiting, which also hides its program.
+    // A process with no memory is exiting. Its program is unreadable for that reason, and not because it hides.
     if (!currentStat(member.stat)?.rssBytes && link === undefined) return;
     if (link === undefined) {
       const message = `The files and sockets of process ${pid} (${name}) cannot be read: it is another user's, or not dumpable. Watch as root.`;

@@ -87,7 +87,7 @@ export class SocketWatch {
     if (inodes.length > 0) return "other";
     if (this.pastListeners.some((listener) => listensAt(listener, socket, socket.remote))) return "job";
     if (socket.protocol === "udp") return "none";
-    // With the connection still up and no end of it here, the firewall has sent it elsewhere.
+    // The connection is up but its other end is not on this machine, so a firewall rule has redirected it.
     return socket.state === "established" && !ends[0] ? "other" : "gone";
   }
 

@@ -49,7 +49,7 @@ export function foldersOf(pid: number): WatchedFolders {
   };
 }
 
-/** Otherwise a job could unblock its account's keys by being started with another HOME. */
+/** Blocks the same paths in the account's real home. Otherwise starting a job with another HOME would unblock its keys. */
 export function blockInOtherHomes(policy: Policy, context: RunContext, { otherHomes }: WatchedFolders): void {
   const blocked = [...policy.fs_reads.blocked_prefixes, ...policy.fs_writes.blocked_prefixes];
   for (const entry of new Set(blocked.filter((path) => path.startsWith("~/")))) {

@@ -106,7 +106,7 @@ async function print(file: StagedFile): Promise<void> {
   try {
     await pipeline(lines, process.stdout, { end: false });
   } catch (error) {
-    // As under `head`, which has had all that it wants.
+    // A reader such as `head` closes the pipe when it has enough, which is no error.
     if (codeOf(error) !== "EPIPE") throw error;
   }
 }

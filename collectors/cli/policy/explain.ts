@@ -64,7 +64,7 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
   return answers.map(({ sentence }) => `${sentence}\n`).join("");
 }
 
-/** With no target: all that a job started here would see. */
+/** Answers `policy explain` without a target, by listing all that a job started here would see. */
 function describeView({ policy, record }: LoadedPolicy, context: RunContext, asJson?: boolean): string {
   const privateTemporary = { folders: TEMPORARY_FOLDERS, shared: [] };
   // Most of what the presets name is not on any one machine.

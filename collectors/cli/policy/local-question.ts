@@ -41,7 +41,7 @@ export function localQuestion(
   };
 }
 
-/** Also a link that leads nowhere yet, since writing to it makes its target. */
+/** Follows even a link whose target is missing, since writing through it would create the target. */
 function followLinks(start: string): string {
   let path = realPath(start);
   for (let links = 0; links < MAX_LINKS && linkStatus(path)?.isSymbolicLink(); links++) {

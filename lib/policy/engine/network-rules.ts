@@ -137,7 +137,7 @@ export class NetworkRules {
     address: string,
     byName?: Decision,
   ): Decision {
-    // With nobody there, nothing could have got out: jobs poll for their own servers like this.
+    // If nothing listens on the port, no data could have left. Jobs often poll like this while their own server starts.
     const severity = listener === "none" ? this.routine : "medium";
     const isClosed = this.mode === "closed";
     if (isClosed && byName?.rule !== EXCEPTION_RULE) return deny(severity, "network.mode", this.mode);

@@ -71,7 +71,7 @@ function warnOfRepeats(inspection: Inspection): void {
 function warnOfPaths(inspection: Inspection): void {
   const reading = (path: string): Decision => inspection.reading(path);
   const writing = (path: string): Decision => inspection.writing(path);
-  // What decides an unnamed neighbour would decide the entry too, were it not there.
+  // To learn what would decide a path without its entry, ask about a neighbouring path that no entry names.
   const neighbour = (path: string): string => inspection.expand(path).replace(/[^/]*$/, "*");
   const unlessLink = "Remove it, unless it is a link to somewhere else.";
 

@@ -8,7 +8,7 @@ interface Wrapper {
   operands?: number;
   /** The word that makes it a wrapper, as in `uv run`. */
   verb?: string;
-  /** With one of these it runs nothing. */
+  /** The options with which the wrapper runs no command at all. */
   inert?: RegExp;
 }
 
