@@ -13,31 +13,28 @@ interface Architecture {
   callRegisters: number[];
   /** The bits of a pointer's upper half that are address and not tag. */
   pointerHighMask: number;
-  openDirectory: number;
-  openNoFollow: number;
 }
+
+const AUDIT_ARCH_X86_64 = 0xc000003e;
+const AUDIT_ARCH_AARCH64 = 0xc00000b7;
 
 const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
   x64: {
     column: 0,
-    auditArch: 0xc000003e,
+    auditArch: AUDIT_ARCH_X86_64,
     resultRegister: 10,
     stackRegister: 19,
     numberRegister: 15,
     callRegisters: [15, 14, 13, 12, 7, 9, 8],
     pointerHighMask: 0xffffffff,
-    openDirectory: 0o200000,
-    openNoFollow: 0o400000,
   },
   arm64: {
     column: 1,
-    auditArch: 0xc00000b7,
+    auditArch: AUDIT_ARCH_AARCH64,
     resultRegister: 0,
     stackRegister: 31,
     callRegisters: [8, 0, 1, 2, 3, 4, 5],
     pointerHighMask: 0x00ffffff,
-    openDirectory: 0o40000,
-    openNoFollow: 0o100000,
   },
 };
 

@@ -1,14 +1,14 @@
-import { PRCTL } from "./constants";
+import { PR_CAPBSET_DROP } from "./constants";
 import { must, syscall, words } from "./libc";
 
-const HEADER_VERSION_3 = 0x20080522;
+const _LINUX_CAPABILITY_VERSION_3 = 0x20080522;
 const CAP_SYS_PTRACE = 19;
 const CAP_SYS_ADMIN = 21;
 const SETS_SIZE = 24;
 
 function currentSets(): Buffer {
   const sets = Buffer.alloc(SETS_SIZE);
-  must("capget", words(HEADER_VERSION_3), sets);
+  must("capget", words(_LINUX_CAPABILITY_VERSION_3), sets);
   return sets;
 }
 
@@ -18,8 +18,8 @@ export function mayAdministerSystem(): boolean {
 
 /** For good, on this thread. With no_new_privs set, exec gives none back, even to root. */
 export function dropAllCapabilities(): void {
-  for (let capability = 0; syscall("prctl", PRCTL.DROP_BOUNDING_CAPABILITY, capability) === 0;) capability++;
-  must("capset", words(HEADER_VERSION_3), Buffer.alloc(SETS_SIZE));
+  for (let capability = 0; syscall("prctl", PR_CAPBSET_DROP, capability) === 0;) capability++;
+  must("capset", words(_LINUX_CAPABILITY_VERSION_3), Buffer.alloc(SETS_SIZE));
 }
 
 /** Leaves this thread no more able than the job, so that a call made on its behalf gains it nothing. */
@@ -27,5 +27,5 @@ export function keepOnlyTracing(): void {
   const sets = currentSets();
   sets.writeUInt32LE(sets.readUInt32LE(0) & (1 << CAP_SYS_PTRACE), 0);
   sets.writeUInt32LE(0, SETS_SIZE / 2);
-  must("capset", words(HEADER_VERSION_3), sets);
+  must("capset", words(_LINUX_CAPABILITY_VERSION_3), sets);
 }

@@ -1,5 +1,15 @@
+import { constants } from "node:fs";
 import { cString, decodeBytes, hasRawBytes } from "./byte-strings";
-import { AT, OPEN, PATH_MAX, RESOLVE } from "./constants";
+import {
+  AT_EMPTY_PATH,
+  AT_FDCWD,
+  AT_SYMLINK_NOFOLLOW,
+  O_CLOEXEC,
+  O_NOFOLLOW,
+  O_PATH,
+  PATH_MAX,
+  RESOLVE_NO_SYMLINKS,
+} from "./constants";
 import { syscall, words } from "./libc";
 
 export type FileType = "file" | "folder" | "link" | "socket" | "pipe" | "other";
@@ -11,15 +21,18 @@ export interface FileStatus {
   identity?: string;
 }
 
+const { S_IFMT, S_IFREG, S_IFDIR, S_IFLNK, S_IFSOCK, S_IFIFO } = constants;
 const TYPES: Record<number, FileType> = {
-  0o10: "file",
-  0o04: "folder",
-  0o12: "link",
-  0o14: "socket",
-  0o01: "pipe",
+  [S_IFREG]: "file",
+  [S_IFDIR]: "folder",
+  [S_IFLNK]: "link",
+  [S_IFSOCK]: "socket",
+  [S_IFIFO]: "pipe",
 };
 const STATX = { size: 256, links: 16, mode: 28, inode: 32, major: 136, minor: 140 } as const;
-const STATX_TYPE_LINKS_AND_INODE = 0x105;
+const STATX_TYPE = 0x1;
+const STATX_NLINK = 0x4;
+const STATX_INO = 0x100;
 
 // Reused, because these run once for every call the job makes.
 const pathBuffer = Buffer.alloc(PATH_MAX * 4);
@@ -33,16 +46,10 @@ function pathArgument(path: string): Buffer {
 }
 
 function statusAt(folder: number, path: string, flags: number): FileStatus | number {
-  const result = syscall(
-    "statx",
-    folder,
-    pathArgument(path),
-    flags,
-    STATX_TYPE_LINKS_AND_INODE,
-    statusBuffer,
-  );
+  const wanted = STATX_TYPE | STATX_NLINK | STATX_INO;
+  const result = syscall("statx", folder, pathArgument(path), flags, wanted, statusBuffer);
   if (result < 0) return result;
-  const type = TYPES[statusBuffer.readUInt16LE(STATX.mode) >> 12] ?? "other";
+  const type = TYPES[statusBuffer.readUInt16LE(STATX.mode) & S_IFMT] ?? "other";
   const links = statusBuffer.readUInt32LE(STATX.links);
   if (type === "folder" || type === "link" || (type === "file" && links === 1)) return { type, links };
   // The same number that `fs.statSync` gives as `dev`.
@@ -55,29 +62,29 @@ function statusAt(folder: number, path: string, flags: number): FileStatus | num
 
 /** The status of a path, or minus the errno. */
 export function statusOfPath(path: string, follow: boolean): FileStatus | number {
-  return statusAt(AT.CWD, path, follow ? 0 : AT.NO_FOLLOW);
+  return statusAt(AT_FDCWD, path, follow ? 0 : AT_SYMLINK_NOFOLLOW);
 }
 
 export function statusOf(descriptor: number): FileStatus | number {
-  return statusAt(descriptor, "", AT.EMPTY_PATH);
+  return statusAt(descriptor, "", AT_EMPTY_PATH);
 }
 
 /** A link's text, or minus the errno. */
 export function readLink(path: string): string | number {
-  const length = syscall("readlinkat", AT.CWD, pathArgument(path), linkBuffer, linkBuffer.length);
+  const length = syscall("readlinkat", AT_FDCWD, pathArgument(path), linkBuffer, linkBuffer.length);
   return length < 0 ? length : decodeBytes(linkBuffer, 0, length);
 }
 
 /** A handle that names a file without opening it. */
 export function pin(path: string, follow: boolean): number {
-  const flags = OPEN.PATH | OPEN.CLOSE_ON_EXEC | (follow ? 0 : OPEN.NO_FOLLOW);
-  return syscall("openat", AT.CWD, pathArgument(path), flags);
+  const flags = O_PATH | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW);
+  return syscall("openat", AT_FDCWD, pathArgument(path), flags);
 }
 
 /** Pins exactly this path: it fails if a link has taken the place of any folder on the way. */
 export function pinExactly(path: string): number {
-  const how = words(OPEN.PATH | OPEN.NO_FOLLOW | OPEN.CLOSE_ON_EXEC, 0, RESOLVE.NO_SYMLINKS);
-  return syscall("openat2", AT.CWD, pathArgument(path), how, how.length);
+  const how = words(O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
+  return syscall("openat2", AT_FDCWD, pathArgument(path), how, how.length);
 }
 
 export function ownDescriptorPath(descriptor: number): string {

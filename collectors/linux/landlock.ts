@@ -9,29 +9,32 @@ export interface Grant {
   access: Access;
 }
 
-const RIGHT = {
-  EXECUTE: 1 << 0,
-  WRITE_FILE: 1 << 1,
-  READ_FILE: 1 << 2,
-  READ_FOLDER: 1 << 3,
-  MAKE_DEVICE: (1 << 6) | (1 << 11),
-  REFER: 1 << 13,
-  TRUNCATE: 1 << 14,
-} as const;
+const LANDLOCK_ACCESS_FS_EXECUTE = 1 << 0;
+const LANDLOCK_ACCESS_FS_WRITE_FILE = 1 << 1;
+const LANDLOCK_ACCESS_FS_READ_FILE = 1 << 2;
+const LANDLOCK_ACCESS_FS_READ_DIR = 1 << 3;
+const LANDLOCK_ACCESS_FS_MAKE_CHAR = 1 << 6;
+const LANDLOCK_ACCESS_FS_MAKE_BLOCK = 1 << 11;
+const LANDLOCK_ACCESS_FS_REFER = 1 << 13;
+const LANDLOCK_ACCESS_FS_TRUNCATE = 1 << 14;
 const FIRST_ABI_RIGHTS = (1 << 13) - 1;
-const FILE_RIGHTS = RIGHT.EXECUTE | RIGHT.WRITE_FILE | RIGHT.READ_FILE | RIGHT.TRUNCATE;
+const FILE_RIGHTS =
+  LANDLOCK_ACCESS_FS_EXECUTE |
+  LANDLOCK_ACCESS_FS_WRITE_FILE |
+  LANDLOCK_ACCESS_FS_READ_FILE |
+  LANDLOCK_ACCESS_FS_TRUNCATE;
 const RIGHTS: Record<Access, number> = {
-  list: RIGHT.READ_FOLDER,
-  read: RIGHT.EXECUTE | RIGHT.READ_FILE | RIGHT.READ_FOLDER,
-  write: ~RIGHT.MAKE_DEVICE,
+  list: LANDLOCK_ACCESS_FS_READ_DIR,
+  read: LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
+  write: ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK),
 };
-const SCOPE_SIGNALS = 2;
-const ASK_FOR_VERSION = 1;
-const RULE_PATH_BENEATH = 1;
+const LANDLOCK_SCOPE_SIGNAL = 2;
+const LANDLOCK_CREATE_RULESET_VERSION = 1;
+const LANDLOCK_RULE_PATH_BENEATH = 1;
 
 /** The kernel's Landlock ABI, or minus the errno that says why it has none. */
 export function landlockAbi(): number {
-  return syscall("landlock_create_ruleset", null, 0, ASK_FOR_VERSION);
+  return syscall("landlock_create_ruleset", null, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
 export class LandlockRuleset {
@@ -41,9 +44,9 @@ export class LandlockRuleset {
   constructor(abi: number) {
     this.handled =
       FIRST_ABI_RIGHTS |
-      (abi >= LANDLOCK_ABI.moves ? RIGHT.REFER : 0) |
-      (abi >= LANDLOCK_ABI.truncation ? RIGHT.TRUNCATE : 0);
-    const attributes = words(this.handled, 0, abi >= LANDLOCK_ABI.signals ? SCOPE_SIGNALS : 0);
+      (abi >= LANDLOCK_ABI.moves ? LANDLOCK_ACCESS_FS_REFER : 0) |
+      (abi >= LANDLOCK_ABI.truncation ? LANDLOCK_ACCESS_FS_TRUNCATE : 0);
+    const attributes = words(this.handled, 0, abi >= LANDLOCK_ABI.signals ? LANDLOCK_SCOPE_SIGNAL : 0);
     this.descriptor = must("landlock_create_ruleset", attributes, attributes.length, 0);
   }
 
@@ -60,7 +63,7 @@ export class LandlockRuleset {
     if (typeof status === "number" || status.type === "link") return;
     const rights = RIGHTS[access] & this.handled & (status.type === "folder" ? ~0 : FILE_RIGHTS);
     // A rule that the kernel turns down, as it does for a pipe, only leaves less allowed.
-    syscall("landlock_add_rule", this.descriptor, RULE_PATH_BENEATH, words(rights, descriptor), 0);
+    syscall("landlock_add_rule", this.descriptor, LANDLOCK_RULE_PATH_BENEATH, words(rights, descriptor), 0);
   }
 
   restrictThisThread(): void {

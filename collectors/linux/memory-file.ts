@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { ERRNO } from "./constants";
 import { syscall } from "./libc";
 
-const POKE_DATA = 5;
+const PTRACE_POKEDATA = 5;
 const WORD = 8;
 
 /** Stops come in runs from one thread, so one open file spares most opens. */
@@ -34,7 +34,7 @@ export function writeByWords(tid: number, bytes: Buffer, address: number): numbe
   if (readByFile(tid, span, start) !== span.length) return -ERRNO.EFAULT;
   bytes.copy(span, address - start);
   for (let at = 0; at < span.length; at += WORD) {
-    const result = syscall("ptrace", POKE_DATA, tid, start + at, span.readBigUInt64LE(at));
+    const result = syscall("ptrace", PTRACE_POKEDATA, tid, start + at, span.readBigUInt64LE(at));
     if (result < 0) return result;
   }
   return bytes.length;

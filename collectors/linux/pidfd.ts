@@ -1,7 +1,5 @@
-import { ERRNO, PRCTL } from "./constants";
+import { ERRNO, PR_SET_CHILD_SUBREAPER, WNOHANG } from "./constants";
 import { syscall } from "./libc";
-
-const WAIT_NO_HANG = 1;
 
 /**
  * Signals through a handle, which stays tied to one process. `isTheOne` is asked once the handle is held.
@@ -17,10 +15,10 @@ export function signalByHandle(pid: number, signal: number, isTheOne: () => bool
 
 /** Makes this process the parent of its descendants' orphans. */
 export function adoptOrphans(): boolean {
-  return syscall("prctl", PRCTL.SET_CHILD_SUBREAPER, 1) === 0;
+  return syscall("prctl", PR_SET_CHILD_SUBREAPER, 1) === 0;
 }
 
 /** For an adopted child, which Node knows nothing of. */
 export function reap(pid: number): void {
-  syscall("wait4", pid, null, WAIT_NO_HANG, null);
+  syscall("wait4", pid, null, WNOHANG, null);
 }

@@ -1,4 +1,4 @@
-import { ERRNO, OPEN } from "./constants";
+import { ERRNO, O_CLOEXEC } from "./constants";
 import { syscall, words } from "./libc";
 import { readProcLink, listProcNumbers } from "./proc/read";
 import { borrowDescriptor } from "./socket";
@@ -6,12 +6,10 @@ import { borrowDescriptor } from "./socket";
 /** No kernel has a call of this number. The filter passes it to the listener, and the gate turns an `open` into it. */
 export const HANDOVER_CALL = 0x3fff;
 
-const SECCOMP_IOCTL_NOTIF = {
-  RECV: 0xc0502100,
-  SEND: 0xc0182101,
-  ADDFD: 0x40182103,
-  SET_FLAGS: 0x40082104,
-} as const;
+const SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100;
+const SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101;
+const SECCOMP_IOCTL_NOTIF_ADDFD = 0x40182103;
+const SECCOMP_IOCTL_NOTIF_SET_FLAGS = 0x40082104;
 const SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP = 1;
 const NOTIFICATION = { size: 80, id: 0, pid: 8 } as const;
 const POLLIN = 1;
@@ -22,7 +20,7 @@ export class SeccompListener {
 
   private constructor(private readonly descriptor: number) {
     // Spares waking another core. Kernels before 6.6 refuse it, and are only slower.
-    syscall("ioctl", descriptor, SECCOMP_IOCTL_NOTIF.SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    syscall("ioctl", descriptor, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
   }
 
   /** Takes it from the launcher, before its exec closes it. Undefined where it has none, or may not lend it. */
@@ -48,13 +46,13 @@ export class SeccompListener {
    */
   handOver(tid: number, descriptor: number, closeOnExec: boolean): boolean {
     const { notification } = this;
-    if (syscall("ioctl", this.descriptor, SECCOMP_IOCTL_NOTIF.RECV, notification.fill(0)) < 0) return false;
+    if (syscall("ioctl", this.descriptor, SECCOMP_IOCTL_NOTIF_RECV, notification.fill(0)) < 0) return false;
     const id = notification.readBigUInt64LE(NOTIFICATION.id);
     const isAwaited = notification.readUInt32LE(NOTIFICATION.pid) === tid;
     // SECCOMP_ADDFD_FLAG_SEND would save a step, but a signal to the gate then makes the job's call return 0.
-    const adding = words(id, BigInt(descriptor) << 32n, BigInt(closeOnExec ? OPEN.CLOSE_ON_EXEC : 0) << 32n);
-    const result = isAwaited ? this.persist(SECCOMP_IOCTL_NOTIF.ADDFD, adding) : -ERRNO.ENOSYS;
-    this.persist(SECCOMP_IOCTL_NOTIF.SEND, words(id, Math.max(result, 0), Math.min(result, 0) >>> 0));
+    const adding = words(id, BigInt(descriptor) << 32n, BigInt(closeOnExec ? O_CLOEXEC : 0) << 32n);
+    const result = isAwaited ? this.persist(SECCOMP_IOCTL_NOTIF_ADDFD, adding) : -ERRNO.ENOSYS;
+    this.persist(SECCOMP_IOCTL_NOTIF_SEND, words(id, Math.max(result, 0), Math.min(result, 0) >>> 0));
     return isAwaited;
   }
 

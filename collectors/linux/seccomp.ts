@@ -18,31 +18,40 @@ export interface FilterRule {
 
 type Instruction = [code: number, ifTrue: number, ifFalse: number, operand: number];
 
-const BPF = { LOAD: 0x20, EQUALS: 0x15, ABOVE: 0x25, HAS_BITS: 0x45, RETURN: 0x06 } as const;
-const DATA = { number: 0, arch: 4, arguments: 16 } as const;
-const RETURN = { ALLOW: 0x7fff0000, TRACE: 0x7ff00000, USER_NOTIF: 0x7fc00000, ERRNO: 0x50000 } as const;
-export const X32_BIT = 0x40000000;
+const BPF_LD = 0x00;
+const BPF_ABS = 0x20;
+const BPF_JMP = 0x05;
+const BPF_JEQ = 0x10;
+const BPF_JGT = 0x20;
+const BPF_JSET = 0x40;
+const BPF_RET = 0x06;
+const SECCOMP_DATA = { number: 0, arch: 4, arguments: 16 } as const;
+const SECCOMP_RET_ALLOW = 0x7fff0000;
+const SECCOMP_RET_TRACE = 0x7ff00000;
+const SECCOMP_RET_USER_NOTIF = 0x7fc00000;
+const SECCOMP_RET_ERRNO = 0x50000;
+export const __X32_SYSCALL_BIT = 0x40000000;
 
-const load = (offset: number): Instruction => [BPF.LOAD, 0, 0, offset];
-const ALLOW: Instruction = [BPF.RETURN, 0, 0, RETURN.ALLOW];
+const load = (offset: number): Instruction => [BPF_LD | BPF_ABS, 0, 0, offset];
+const ALLOW: Instruction = [BPF_RET, 0, 0, SECCOMP_RET_ALLOW];
 
 function take(action: FilterAction): Instruction {
-  return [BPF.RETURN, 0, 0, action === "trace" ? RETURN.TRACE : RETURN.ERRNO | action];
+  return [BPF_RET, 0, 0, action === "trace" ? SECCOMP_RET_TRACE : SECCOMP_RET_ERRNO | action];
 }
 
 /** Ends in a return on every path. The kernel reads only the low half of an `int`, and so does this. */
 function body({ action, when }: FilterRule): Instruction[] {
   if (!when) return [take(action)];
-  const low = DATA.arguments + when.argument * 8;
+  const low = SECCOMP_DATA.arguments + when.argument * 8;
   const either = [ALLOW, take(action)];
-  if ("hasAnyBit" in when) return [load(low), [BPF.HAS_BITS, 1, 0, when.hasAnyBit], ...either];
+  if ("hasAnyBit" in when) return [load(low), [BPF_JMP | BPF_JSET, 1, 0, when.hasAnyBit], ...either];
   if ("isNotZero" in when) {
-    return [load(low), [BPF.EQUALS, 0, 3, 0], load(low + 4), [BPF.EQUALS, 0, 1, 0], ...either];
+    return [load(low), [BPF_JMP | BPF_JEQ, 0, 3, 0], load(low + 4), [BPF_JMP | BPF_JEQ, 0, 1, 0], ...either];
   }
   const { length } = when.isOneOf;
   return [
     load(low),
-    ...when.isOneOf.map((value, i): Instruction => [BPF.EQUALS, length - i, 0, value]),
+    ...when.isOneOf.map((value, i): Instruction => [BPF_JMP | BPF_JEQ, length - i, 0, value]),
     ...either,
   ];
 }
@@ -57,23 +66,23 @@ export function compileFilter(
   notified?: number,
 ): Buffer {
   const program: Instruction[] = [
-    load(DATA.arch),
-    [BPF.EQUALS, 1, 0, ARCH.auditArch],
+    load(SECCOMP_DATA.arch),
+    [BPF_JMP | BPF_JEQ, 1, 0, ARCH.auditArch],
     take(otherAbi),
-    load(DATA.number),
-    [BPF.HAS_BITS, 0, 1, X32_BIT],
+    load(SECCOMP_DATA.number),
+    [BPF_JMP | BPF_JSET, 0, 1, __X32_SYSCALL_BIT],
     take(otherAbi),
   ];
   for (const rule of rules) {
     const number = syscallNumber(rule.name);
     if (number === undefined) continue;
     const instructions = body(rule);
-    program.push([BPF.EQUALS, 0, instructions.length, number], ...instructions);
+    program.push([BPF_JMP | BPF_JEQ, 0, instructions.length, number], ...instructions);
   }
   if (notified !== undefined)
-    program.push([BPF.EQUALS, 0, 1, notified], [BPF.RETURN, 0, 0, RETURN.USER_NOTIF]);
-  for (const number of HARMLESS_LATER_SYSCALLS) program.push([BPF.EQUALS, 0, 1, number], ALLOW);
-  program.push([BPF.ABOVE, 0, 1, LAST_KNOWN_SYSCALL], take(ERRNO.ENOSYS), ALLOW);
+    program.push([BPF_JMP | BPF_JEQ, 0, 1, notified], [BPF_RET, 0, 0, SECCOMP_RET_USER_NOTIF]);
+  for (const number of HARMLESS_LATER_SYSCALLS) program.push([BPF_JMP | BPF_JEQ, 0, 1, number], ALLOW);
+  program.push([BPF_JMP | BPF_JGT, 0, 1, LAST_KNOWN_SYSCALL], take(ERRNO.ENOSYS), ALLOW);
 
   const bytes = Buffer.alloc(program.length * 8);
   for (const [index, [code, ifTrue, ifFalse, operand]] of program.entries()) {

@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { cString, decodeBytes } from "./byte-strings";
-import { FAMILY } from "./constants";
+import { AF_INET, AF_INET6, AF_UNIX, AF_UNSPEC } from "./constants";
 
 export interface Endpoint {
   address: string;
@@ -20,15 +20,15 @@ const IPV6 = { at: 8, end: 24, size: 28 } as const;
 const UNIX_PATH = { at: 2, end: 110 } as const;
 
 /** `assumed` is the family that the kernel takes AF_UNSPEC for, as it does when sending UDP. */
-export function parseSocketAddress(bytes: Buffer, assumed: number = FAMILY.UNSPECIFIED): SocketAddress {
-  const family = bytes.length < 2 ? FAMILY.UNSPECIFIED : bytes.readUInt16LE(0) || assumed;
-  const layout = family === FAMILY.INET ? IPV4 : family === FAMILY.INET6 ? IPV6 : undefined;
+export function parseSocketAddress(bytes: Buffer, assumed: number = AF_UNSPEC): SocketAddress {
+  const family = bytes.length < 2 ? AF_UNSPEC : bytes.readUInt16LE(0) || assumed;
+  const layout = family === AF_INET ? IPV4 : family === AF_INET6 ? IPV6 : undefined;
   if (layout && bytes.length >= layout.end) {
     const parsed = ipaddr.fromByteArray([...bytes.subarray(layout.at, layout.end)]);
     const address = ipaddr.process(parsed.toString()).toString();
     return { family: "internet", address, port: bytes.readUInt16BE(PORT_AT) };
   }
-  if (family !== FAMILY.UNIX) return { family: "none" };
+  if (family !== AF_UNIX) return { family: "none" };
   const name = bytes.subarray(UNIX_PATH.at, UNIX_PATH.end);
   if (name[0] === 0) return { family: "unix", path: decodeBytes(name).replaceAll("\0", "@"), abstract: true };
   const end = name.indexOf(0);
@@ -37,7 +37,7 @@ export function parseSocketAddress(bytes: Buffer, assumed: number = FAMILY.UNSPE
 
 /** For a socket of this family. An IPv6 socket reaches an IPv4 address by its mapped form. */
 export function internetAddress(family: number, { address, port }: Endpoint): Buffer {
-  const layout = family === FAMILY.INET ? IPV4 : IPV6;
+  const layout = family === AF_INET ? IPV4 : IPV6;
   const parsed = ipaddr.parse(address);
   const fitted = layout === IPV6 && parsed instanceof ipaddr.IPv4 ? parsed.toIPv4MappedAddress() : parsed;
   const bytes = Buffer.alloc(layout.size);
@@ -48,5 +48,5 @@ export function internetAddress(family: number, { address, port }: Endpoint): Bu
 }
 
 export function unixAddress(path: string): Buffer {
-  return Buffer.concat([Buffer.of(FAMILY.UNIX, 0), cString(path)]);
+  return Buffer.concat([Buffer.of(AF_UNIX, 0), cString(path)]);
 }

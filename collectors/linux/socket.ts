@@ -1,10 +1,14 @@
 import { cString } from "./byte-strings";
-import { ERRNO, FCNTL, OPEN, SOCKET_LEVEL, SOCKET_OPTION } from "./constants";
+import { ERRNO, F_GETFL, F_SETFL, O_NONBLOCK, SOL_SOCKET } from "./constants";
 import { close } from "./files";
 import { addressOf, syscall, words } from "./libc";
 import { MAX_ADDRESS_BYTES } from "./socket-address";
 
 const PIDFD_THREAD = 0o200;
+const SO_TYPE = 3;
+const SO_SNDTIMEO = 21;
+const SO_BINDTODEVICE = 25;
+const SO_DOMAIN = 39;
 
 /** A copy, in this process, of a descriptor of another. Else minus the errno. */
 export function borrowDescriptor(tid: number, pid: number, descriptor: number): number {
@@ -22,20 +26,20 @@ export class Socket {
   constructor(readonly descriptor: number) {}
 
   get family(): number {
-    return this.option(SOCKET_OPTION.DOMAIN, 4)?.readInt32LE() ?? -ERRNO.ENOTSOCK;
+    return this.option(SO_DOMAIN, 4)?.readInt32LE() ?? -ERRNO.ENOTSOCK;
   }
 
   get type(): number {
-    return this.option(SOCKET_OPTION.TYPE, 4)?.readInt32LE() ?? -ERRNO.ENOTSOCK;
+    return this.option(SO_TYPE, 4)?.readInt32LE() ?? -ERRNO.ENOTSOCK;
   }
 
   get isBlocking(): boolean {
-    return (syscall("fcntl", this.descriptor, FCNTL.GET_FLAGS) & OPEN.NON_BLOCKING) === 0;
+    return (syscall("fcntl", this.descriptor, F_GETFL) & O_NONBLOCK) === 0;
   }
 
   /** How long a blocking connect or send may take. */
   get sendTimeoutMs(): number {
-    const time = this.option(SOCKET_OPTION.SEND_TIMEOUT, 16);
+    const time = this.option(SO_SNDTIMEO, 16);
     const milliseconds = time
       ? Number(time.readBigInt64LE(0)) * 1e3 + Number(time.readBigInt64LE(8)) / 1e3
       : 0;
@@ -50,10 +54,10 @@ export class Socket {
   }
 
   connectWithoutBlocking(address: Buffer): number {
-    const flags = syscall("fcntl", this.descriptor, FCNTL.GET_FLAGS);
-    syscall("fcntl", this.descriptor, FCNTL.SET_FLAGS, flags | OPEN.NON_BLOCKING);
+    const flags = syscall("fcntl", this.descriptor, F_GETFL);
+    syscall("fcntl", this.descriptor, F_SETFL, flags | O_NONBLOCK);
     const result = syscall("connect", this.descriptor, address, address.length);
-    syscall("fcntl", this.descriptor, FCNTL.SET_FLAGS, flags);
+    syscall("fcntl", this.descriptor, F_SETFL, flags);
     return result;
   }
 
@@ -68,17 +72,8 @@ export class Socket {
   /** Undoing this takes a capability, so the job cannot. */
   keepToLoopback(): boolean {
     const device = cString("lo");
-    if (this.option(SOCKET_OPTION.BIND_TO_DEVICE, 16)?.subarray(0, device.length).equals(device)) return true;
-    return (
-      syscall(
-        "setsockopt",
-        this.descriptor,
-        SOCKET_LEVEL,
-        SOCKET_OPTION.BIND_TO_DEVICE,
-        device,
-        device.length,
-      ) === 0
-    );
+    if (this.option(SO_BINDTODEVICE, 16)?.subarray(0, device.length).equals(device)) return true;
+    return syscall("setsockopt", this.descriptor, SOL_SOCKET, SO_BINDTODEVICE, device, device.length) === 0;
   }
 
   send(data: Buffer, address: Buffer | undefined, control: Buffer, flags: number): number {
@@ -102,7 +97,7 @@ export class Socket {
 
   private option(name: number, size: number): Buffer | undefined {
     const value = Buffer.alloc(size);
-    return syscall("getsockopt", this.descriptor, SOCKET_LEVEL, name, value, words(size)) < 0
+    return syscall("getsockopt", this.descriptor, SOL_SOCKET, name, value, words(size)) < 0
       ? undefined
       : value;
   }

@@ -1,5 +1,5 @@
 import { cString } from "./byte-strings";
-import { errnoName, OPEN } from "./constants";
+import { errnoName, O_CLOEXEC } from "./constants";
 import { libc, must, stringArray } from "./libc";
 
 const initActions = libc.func("int posix_spawn_file_actions_init(void *actions)");
@@ -8,7 +8,7 @@ const destroyActions = libc.func("int posix_spawn_file_actions_destroy(void *act
 const posixSpawn = libc.func("int posix_spawn(void *, void *, void *, void *, void *, void *)");
 
 const ACTIONS_SIZE = 256;
-const MEMFD_CLOSE_ON_EXEC = 1;
+const MFD_CLOEXEC = 1;
 
 /**
  * Starts a child of this thread, in which `descriptors[n]` becomes descriptor n.
@@ -32,10 +32,10 @@ export function spawn(
 
 export function makePipe(): { reader: number; writer: number } {
   const ends = Buffer.alloc(8);
-  must("pipe2", ends, OPEN.CLOSE_ON_EXEC);
+  must("pipe2", ends, O_CLOEXEC);
   return { reader: ends.readInt32LE(0), writer: ends.readInt32LE(4) };
 }
 
 export function makeMemoryFile(name: string): number {
-  return must("memfd_create", cString(name), MEMFD_CLOSE_ON_EXEC);
+  return must("memfd_create", cString(name), MFD_CLOEXEC);
 }

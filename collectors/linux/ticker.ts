@@ -3,7 +3,7 @@ import { libc, must, words } from "./libc";
 /** A real-time signal that neither libc nor Node uses. */
 const TICK_SIGNAL = 60;
 const CLOCK_MONOTONIC = 1;
-const NOTIFY_THREAD = 4;
+const SIGEV_THREAD_ID = 4;
 const SIGEVENT = { size: 64, signal: 8, notify: 12, thread: 16 } as const;
 const SIGACTION_SIZE = 256;
 
@@ -22,7 +22,7 @@ export class Ticker {
 
     const event = Buffer.alloc(SIGEVENT.size);
     event.writeInt32LE(TICK_SIGNAL, SIGEVENT.signal);
-    event.writeInt32LE(NOTIFY_THREAD, SIGEVENT.notify);
+    event.writeInt32LE(SIGEV_THREAD_ID, SIGEVENT.notify);
     event.writeInt32LE(must("gettid"), SIGEVENT.thread);
     const timer = Buffer.alloc(4);
     must("timer_create", CLOCK_MONOTONIC, event, timer);

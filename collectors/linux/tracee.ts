@@ -3,26 +3,36 @@ import { decodeBytes } from "./byte-strings";
 import { ERRNO, PAGE_SIZE, PATH_MAX } from "./constants";
 import { addressOf, syscall, words } from "./libc";
 import { readByFile, writeByWords } from "./memory-file";
-import { X32_BIT } from "./seccomp";
+import { __X32_SYSCALL_BIT } from "./seccomp";
 
-const PTRACE = {
-  CONTINUE: 7,
-  TO_SYSCALL: 24,
-  GET_EVENT_MESSAGE: 0x4201,
-  GET_REGISTERS: 0x4204,
-  SET_REGISTERS: 0x4205,
-  SEIZE: 0x4206,
-  INTERRUPT: 0x4207,
-  LISTEN: 0x4208,
-  GET_SYSCALL_INFO: 0x420e,
-} as const;
-/** Marked call stops; exec, exit and seccomp events; and death with the tracer. */
-const SEIZE_OPTIONS = 0x1 | 0x10 | 0x40 | 0x80 | 0x100000;
-/** Fork, vfork and clone events. */
-const FOLLOW_OFFSPRING = 0x2 | 0x4 | 0x8;
-const REGISTER_SET = { GENERAL: 1, SYSCALL_NUMBER: 0x404 } as const;
+const PTRACE_CONT = 7;
+const PTRACE_SYSCALL = 24;
+const PTRACE_GETEVENTMSG = 0x4201;
+const PTRACE_GETREGSET = 0x4204;
+const PTRACE_SETREGSET = 0x4205;
+const PTRACE_SEIZE = 0x4206;
+const PTRACE_INTERRUPT = 0x4207;
+const PTRACE_LISTEN = 0x4208;
+const PTRACE_GET_SYSCALL_INFO = 0x420e;
+
+const PTRACE_O_TRACESYSGOOD = 0x1;
+const PTRACE_O_TRACEFORK = 0x2;
+const PTRACE_O_TRACEVFORK = 0x4;
+const PTRACE_O_TRACECLONE = 0x8;
+const PTRACE_O_TRACEEXEC = 0x10;
+const PTRACE_O_TRACEEXIT = 0x40;
+const PTRACE_O_TRACESECCOMP = 0x80;
+const PTRACE_O_EXITKILL = 0x100000;
+const SEIZE_OPTIONS =
+  PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL;
+const FOLLOW_OFFSPRING = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
+
+const NT_PRSTATUS = 1;
+const NT_ARM_SYSTEM_CALL = 0x404;
 const SYSCALL_INFO = { size: 88, op: 0, arch: 4, number: 24, result: 24, arguments: 32 } as const;
-const OP = { ENTRY: 1, RETURN: 2, FILTERED: 3 } as const;
+const PTRACE_SYSCALL_INFO_ENTRY = 1;
+const PTRACE_SYSCALL_INFO_EXIT = 2;
+const PTRACE_SYSCALL_INFO_SECCOMP = 3;
 const NO_SYSCALL = -1;
 /** Most paths fit, and copying less is quicker. */
 const FIRST_READ = 256;
@@ -58,7 +68,7 @@ export function pointerIn(struct: Buffer, offset: number): number {
 
 /** One traced thread. The getters describe the call that `loadCall` last found it stopped in. */
 export class Tracee {
-  /** Only without `GET_SYSCALL_INFO`: whether its next stop in a call is the return. */
+  /** Only without `PTRACE_GET_SYSCALL_INFO`: whether its next stop in a call is the return. */
   private isInCall = false;
 
   constructor(readonly tid: number) {}
@@ -69,39 +79,39 @@ export class Tracee {
    */
   seize(reach: "alone" | "with offspring"): number {
     const options = SEIZE_OPTIONS | (reach === "alone" ? 0 : FOLLOW_OFFSPRING);
-    return syscall("ptrace", PTRACE.SEIZE, this.tid, 0, options);
+    return syscall("ptrace", PTRACE_SEIZE, this.tid, 0, options);
   }
 
   resume(signal = 0): void {
-    syscall("ptrace", PTRACE.CONTINUE, this.tid, 0, signal);
+    syscall("ptrace", PTRACE_CONT, this.tid, 0, signal);
   }
 
   /** Runs until a call is next entered or returns. */
   step(signal = 0): void {
-    syscall("ptrace", PTRACE.TO_SYSCALL, this.tid, 0, signal);
+    syscall("ptrace", PTRACE_SYSCALL, this.tid, 0, signal);
   }
 
   /** Has it stop as soon as it can. */
   interrupt(): void {
-    syscall("ptrace", PTRACE.INTERRUPT, this.tid);
+    syscall("ptrace", PTRACE_INTERRUPT, this.tid);
   }
 
   /** Leaves it stopped, as job control asked, until SIGCONT. */
   stayStopped(): void {
-    syscall("ptrace", PTRACE.LISTEN, this.tid);
+    syscall("ptrace", PTRACE_LISTEN, this.tid);
   }
 
   /** The new thread's id at a fork; the former thread id at an exec. */
   eventMessage(): number {
     const message = Buffer.alloc(8);
-    syscall("ptrace", PTRACE.GET_EVENT_MESSAGE, this.tid, 0, message);
+    syscall("ptrace", PTRACE_GETEVENTMSG, this.tid, 0, message);
     return message.readUInt32LE(0);
   }
 
   /** False when the thread has been killed meanwhile. */
   loadCall(stoppedBy: "filter" | "step"): boolean {
     if (hasCallInfo) {
-      const size = syscall("ptrace", PTRACE.GET_SYSCALL_INFO, this.tid, info.length, info);
+      const size = syscall("ptrace", PTRACE_GET_SYSCALL_INFO, this.tid, info.length, info);
       if (size !== -ERRNO.EIO) return size > 0;
       hasCallInfo = false;
     }
@@ -109,15 +119,15 @@ export class Tracee {
   }
 
   get isNativeCall(): boolean {
-    return infoWords[SYSCALL_INFO.arch / 4] === ARCH.auditArch && (this.callNumber & X32_BIT) === 0;
+    return infoWords[SYSCALL_INFO.arch / 4] === ARCH.auditArch && (this.callNumber & __X32_SYSCALL_BIT) === 0;
   }
 
   get isReturning(): boolean {
-    return info[SYSCALL_INFO.op] === OP.RETURN;
+    return info[SYSCALL_INFO.op] === PTRACE_SYSCALL_INFO_EXIT;
   }
 
   get isFiltered(): boolean {
-    return info[SYSCALL_INFO.op] === OP.FILTERED;
+    return info[SYSCALL_INFO.op] === PTRACE_SYSCALL_INFO_SECCOMP;
   }
 
   get callNumber(): number {
@@ -220,18 +230,23 @@ export class Tracee {
     if (!registers) return false;
     registers.writeBigUInt64LE(value, register * 8);
     const range = words(addressOf(registers), registers.length);
-    return syscall("ptrace", PTRACE.SET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range) === 0;
+    return syscall("ptrace", PTRACE_SETREGSET, this.tid, NT_PRSTATUS, range) === 0;
   }
 
   /** In gVisor a call stops for the filter, then at its entry unless it was skipped, then at its return. */
   private loadCallFromRegisters(stoppedBy: "filter" | "step"): boolean {
     const registers = this.readRegisters();
     if (!registers) return false;
-    const op = stoppedBy === "filter" ? OP.FILTERED : this.isInCall ? OP.RETURN : OP.ENTRY;
-    this.isInCall = op === OP.ENTRY;
+    const op =
+      stoppedBy === "filter"
+        ? PTRACE_SYSCALL_INFO_SECCOMP
+        : this.isInCall
+          ? PTRACE_SYSCALL_INFO_EXIT
+          : PTRACE_SYSCALL_INFO_ENTRY;
+    this.isInCall = op === PTRACE_SYSCALL_INFO_ENTRY;
     info[SYSCALL_INFO.op] = op;
     info.writeUInt32LE(ARCH.auditArch, SYSCALL_INFO.arch);
-    const wanted = op === OP.RETURN ? [ARCH.resultRegister] : ARCH.callRegisters;
+    const wanted = op === PTRACE_SYSCALL_INFO_EXIT ? [ARCH.resultRegister] : ARCH.callRegisters;
     wanted.forEach((register, index) =>
       registers.copy(info, SYSCALL_INFO.number + index * 8, register * 8, register * 8 + 8),
     );
@@ -241,7 +256,7 @@ export class Tracee {
   private readRegisters(): Buffer | undefined {
     const registers = Buffer.alloc(512);
     const range = words(addressOf(registers), registers.length);
-    if (syscall("ptrace", PTRACE.GET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range) < 0) return undefined;
+    if (syscall("ptrace", PTRACE_GETREGSET, this.tid, NT_PRSTATUS, range) < 0) return undefined;
     return registers.subarray(0, range.readUInt32LE(8));
   }
 
@@ -275,14 +290,14 @@ export class Tracee {
   private setCall(callNumber: number, result: number): void {
     const registers = Buffer.alloc(512);
     const range = words(addressOf(registers), registers.length);
-    if (syscall("ptrace", PTRACE.GET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range) < 0) return;
+    if (syscall("ptrace", PTRACE_GETREGSET, this.tid, NT_PRSTATUS, range) < 0) return;
     registers.writeBigInt64LE(BigInt(result), ARCH.resultRegister * 8);
     if (ARCH.numberRegister !== undefined)
       registers.writeBigInt64LE(BigInt(callNumber), ARCH.numberRegister * 8);
-    syscall("ptrace", PTRACE.SET_REGISTERS, this.tid, REGISTER_SET.GENERAL, range);
+    syscall("ptrace", PTRACE_SETREGSET, this.tid, NT_PRSTATUS, range);
     if (ARCH.numberRegister !== undefined) return;
     registers.writeInt32LE(callNumber);
     const numberRange = words(addressOf(registers), 4);
-    syscall("ptrace", PTRACE.SET_REGISTERS, this.tid, REGISTER_SET.SYSCALL_NUMBER, numberRange);
+    syscall("ptrace", PTRACE_SETREGSET, this.tid, NT_ARM_SYSTEM_CALL, numberRange);
   }
 }

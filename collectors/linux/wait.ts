@@ -1,14 +1,10 @@
-import { SIGNAL } from "./constants";
+import { __WALL, __WNOTHREAD, SIGNAL, WNOHANG } from "./constants";
 import { syscall } from "./libc";
 
-/** Every kind of child and tracee, but only this thread's. */
-const ALL_OF_THIS_THREAD = 0x40000000 | 0x20000000;
-const NO_HANG = 1;
+/** How PTRACE_O_TRACESYSGOOD marks a stop at the entry or return of a system call. */
 const SYSCALL_STOP = SIGNAL.SIGTRAP | 0x80;
 const RUSAGE = { size: 144, userTime: 0, systemTime: 16, peakKilobytes: 32, blocksIn: 88, blocksOut: 96 };
 const BLOCK_SIZE = 512;
-
-export const TRACE_EVENT = { FORK: 1, VFORK: 2, CLONE: 3, EXEC: 4, EXIT: 6, SECCOMP: 7, STOP: 128 } as const;
 
 export interface Ending {
   exitCode?: number;
@@ -24,7 +20,7 @@ export interface Usage {
 }
 
 export interface Stop {
-  /** One of `TRACE_EVENT`, or 0 for a signal or a call's entry or return. */
+  /** A `PTRACE_EVENT_` constant, or 0 for a signal or a call's entry or return. */
   event: number;
   signal: number;
   isSyscall: boolean;
@@ -38,7 +34,7 @@ export class Waiter {
 
   /** The thread whose state changed, or minus the errno. 0 when there is none and it may not block. */
   next(blocks: boolean): number {
-    const flags = ALL_OF_THIS_THREAD | (blocks ? 0 : NO_HANG);
+    const flags = __WALL | __WNOTHREAD | (blocks ? 0 : WNOHANG);
     const tid = syscall("wait4", -1, this.statusBuffer, flags, this.usageBuffer);
     this.status = this.statusBuffer.readInt32LE(0);
     return tid;

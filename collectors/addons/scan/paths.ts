@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { SET_ID_BITS } from "@/collectors/linux/constants";
 import { areasOf, plainContext } from "@/lib/policy/context";
 import { ZoneMap } from "@/lib/policy/zone-map";
 import { componentsOf } from "@/lib/text/path-map";
@@ -59,8 +60,6 @@ export function checkDiskTool(site: Site, what: string, operands: string[]): voi
   else if (paths.some((path) => !path.startsWith("/")))
     site.warn("device_write", `${what} may overwrite a device.`);
 }
-
-const SET_ID_BITS = 0o6000;
 
 /** `mode` as the source spells it, in Python or Go. */
 export function checkMode(site: Site, what: string, mode: string): void {

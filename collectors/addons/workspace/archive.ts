@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
+import { SET_ID_BITS } from "@/collectors/linux/constants";
 import { codeOf, UserError } from "@/lib/node/system/errors";
 import { syncPath } from "@/lib/node/system/files";
 import { formatSize } from "@/lib/text/sizes";
@@ -9,15 +10,7 @@ import { checkPlace } from "./bounds";
 import { ByteReader } from "./byte-reader";
 import { CHUNK_BYTES } from "./content";
 import { causeOf } from "./folder";
-import {
-  addLine,
-  encodeListing,
-  parseObject,
-  SET_ID_BITS,
-  type Entry,
-  type FileEntry,
-  type Listing,
-} from "./listing";
+import { addLine, encodeListing, parseObject, type Entry, type FileEntry, type Listing } from "./listing";
 import type { Pace } from "./pace";
 import { checkContents } from "./restore";
 import { Staging } from "./staging";

@@ -1,12 +1,10 @@
 import { existsSync, readFileSync, statfsSync, type Stats } from "node:fs";
+import { CTIME_FILE_SYSTEMS } from "@/collectors/linux/constants";
 import { parseObject } from "./listing";
 import type { Store } from "./store";
 
-/**
- * Where a write always moves a file's ctime, which no job can set: ext4, XFS, Btrfs, ZFS, F2FS, bcachefs and
- * overlayfs. On tmpfs a write through `mmap` does not, and a network's clock is not ours.
- */
-const KEEPS_CTIME = new Set([0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0x794c7630]);
+/** No job can set a ctime. On tmpfs a write through `mmap` leaves it alone, and NFS has another clock. */
+const KEEPS_CTIME = new Set(Object.values(CTIME_FILE_SYSTEMS));
 /** A file this fresh could be written again within the same tick of the disk's clock. */
 const RACY_MS = { fine: 50, wholeSeconds: 2050 };
 

@@ -1,13 +1,19 @@
 import { chmodSync, closeSync, constants, fstatSync, openSync, readdirSync, type Stats } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { decodeBytes, encodeBytes, hasRawBytes } from "@/collectors/linux/byte-strings";
+import {
+  ALLPERMS,
+  O_DIRECTORY,
+  O_NOCTTY,
+  O_NOFOLLOW,
+  O_NONBLOCK,
+  O_PATH,
+  O_RDONLY,
+} from "@/collectors/linux/constants";
 import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
 import { componentsOf } from "@/lib/text/path-map";
-import { PERMISSION_BITS } from "./listing";
 
-const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY, O_RDONLY, S_IRUSR } = constants;
-/** The same on x64 and arm64. */
-const O_PATH = 0o10000000;
+const { S_IRUSR } = constants;
 
 export const pathOfHandle = (handle: number): string => `/proc/self/fd/${handle}`;
 
@@ -69,12 +75,12 @@ export class Folder {
     const { mode, uid } = this.status;
     const user = process.geteuid?.();
     if ((mode & rights) === rights || uid !== user || user === 0) return;
-    chmodSync(this.path, (mode & PERMISSION_BITS) | rights);
+    chmodSync(this.path, (mode & ALLPERMS) | rights);
     this.isWidened = true;
   }
 
   narrow(): void {
-    if (this.isWidened) chmodSync(this.path, this.status.mode & PERMISSION_BITS);
+    if (this.isWidened) chmodSync(this.path, this.status.mode & ALLPERMS);
     this.isWidened = false;
   }
 
@@ -97,11 +103,11 @@ export class Folder {
       return this.pinned(name, (path, status) => {
         // A second name may lie outside the folder.
         if (!status.isFile() || status.nlink > 1) throw error;
-        chmodSync(path, (status.mode & PERMISSION_BITS) | S_IRUSR);
+        chmodSync(path, (status.mode & ALLPERMS) | S_IRUSR);
         try {
           return openSync(path, O_RDONLY);
         } finally {
-          chmodSync(path, status.mode & PERMISSION_BITS);
+          chmodSync(path, status.mode & ALLPERMS);
         }
       });
     }

@@ -1,11 +1,10 @@
 /** A snapshot's listing is JSON Lines: one entry a path, each folder before what it holds. */
 import { posix } from "node:path";
 import { decodeBytes, encodeBytes } from "@/collectors/linux/byte-strings";
+import { ALLPERMS } from "@/collectors/linux/constants";
 
 export const ROOT = ".";
 export const MAX_DEPTH = 500;
-export const SET_ID_BITS = 0o6000;
-export const PERMISSION_BITS = 0o7777;
 const MAX_NAME_BYTES = 1024;
 const MAX_TARGET_BYTES = 4095;
 export const MAX_TIME_MS = 8.64e15;
@@ -76,7 +75,7 @@ function entryOf(given: Record<string, unknown>): Entry | undefined {
   if (type === "left-out")
     return Object.hasOwn(WHY_LEFT_OUT, String(why)) ? { path, type, why: why as LeftOut["why"] } : undefined;
   const isOwner = owner === undefined || (Array.isArray(owner) && owner.length === 2 && owner.every(isCount));
-  if (!isCount(mode) || mode > PERMISSION_BITS || !isOwner) return undefined;
+  if (!isCount(mode) || mode > ALLPERMS || !isOwner) return undefined;
   const present = { mode, owner: owner as Present["owner"] };
   if (type === "folder" || type === "fifo" || type === "special") return { path, type, ...present };
   if (type === "link")

@@ -1,20 +1,12 @@
 import * as fs from "node:fs";
 import { posix } from "node:path";
 import { encodeBytes } from "@/collectors/linux/byte-strings";
+import { SET_ID_BITS } from "@/collectors/linux/constants";
 import type { Foreign } from "./bounds";
 import { hasSameContent } from "./compare";
 import { pour } from "./content";
 import { causeOf, Folder, pathOfHandle } from "./folder";
-import {
-  childOf,
-  isForeign,
-  ROOT,
-  SET_ID_BITS,
-  WHY_LEFT_OUT,
-  type Entry,
-  type Listing,
-  type SavedEntry,
-} from "./listing";
+import { childOf, isForeign, ROOT, WHY_LEFT_OUT, type Entry, type Listing, type SavedEntry } from "./listing";
 import type { Pace } from "./pace";
 import { newId, type Store } from "./store";
 import type { PathProblem } from "./types";

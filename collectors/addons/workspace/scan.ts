@@ -1,20 +1,12 @@
 import { closeSync, constants, fstatSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { decodeBytes } from "@/collectors/linux/byte-strings";
+import { ALLPERMS } from "@/collectors/linux/constants";
 import { codeOf } from "@/lib/node/system/errors";
 import type { Foreign } from "./bounds";
 import type { Content } from "./content";
 import type { FileIndex } from "./file-index";
 import { Folder } from "./folder";
-import {
-  childOf,
-  MAX_DEPTH,
-  MAX_TIME_MS,
-  PERMISSION_BITS,
-  ROOT,
-  type FileEntry,
-  type LeftOut,
-  type Listing,
-} from "./listing";
+import { childOf, MAX_DEPTH, MAX_TIME_MS, ROOT, type FileEntry, type LeftOut, type Listing } from "./listing";
 import type { Pace } from "./pace";
 
 const BLOCK_BYTES = 512;
@@ -36,7 +28,7 @@ export const mtimeOf = ({ mtimeMs }: Stats): number =>
   Math.max(-MAX_TIME_MS, Math.min(Math.round(mtimeMs), MAX_TIME_MS));
 
 const accessOf = ({ mode, uid, gid }: Stats): Pick<FileEntry, "mode" | "owner"> => ({
-  mode: mode & PERMISSION_BITS,
+  mode: mode & ALLPERMS,
   owner: [uid, gid],
 });
 

@@ -1,3 +1,4 @@
+import { O_ACCMODE, O_PATH } from "../constants";
 import { fieldOf, listProcNumbers, readProcLink, readProcText } from "./read";
 
 export type OpenMode = "read" | "write" | "read-write" | "path";
@@ -10,8 +11,6 @@ export interface OpenFile {
   socketInode?: number;
 }
 
-const O_ACCMODE = 0o3;
-const O_PATH = 0o10000000;
 const ACCESS_MODES: OpenMode[] = ["read", "write", "read-write"];
 const SOCKET = /^socket:\[(\d+)\]$/;
 

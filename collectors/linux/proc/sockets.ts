@@ -1,4 +1,5 @@
 import { SocketAddress } from "node:net";
+import { SOCK_DGRAM, SOCK_SEQPACKET, SOCK_STREAM } from "../constants";
 import { readProcText } from "./read";
 
 export type InternetProtocol = "tcp" | "udp";
@@ -73,8 +74,12 @@ function formatIpv6(bytes: Buffer): string {
   return new SocketAddress({ family: "ipv6", address }).address;
 }
 
-const UNIX_TYPES: Record<number, UnixSocket["type"]> = { 1: "stream", 2: "datagram", 5: "seqpacket" };
-const ACCEPTS_CONNECTIONS = 0x10000;
+const UNIX_TYPES: Record<number, UnixSocket["type"]> = {
+  [SOCK_STREAM]: "stream",
+  [SOCK_DGRAM]: "datagram",
+  [SOCK_SEQPACKET]: "seqpacket",
+};
+const __SO_ACCEPTCON = 0x10000;
 const UNIX_ROW =
   /^[0-9a-f]+: [0-9A-F]{8} [0-9A-F]{8} ([0-9A-F]{8}) ([0-9A-F]{4}) [0-9A-F]{2} +(\d+)(?: (.*))?$/s;
 
@@ -93,7 +98,7 @@ export function readUnixSockets(pid: number | "self" = "self"): UnixSocket[] {
     sockets.push({
       inode: Number(inode),
       type: UNIX_TYPES[parseInt(type, 16)] ?? "unknown",
-      listening: (parseInt(flags, 16) & ACCEPTS_CONNECTIONS) !== 0,
+      listening: (parseInt(flags, 16) & __SO_ACCEPTCON) !== 0,
       ...(path ? { path } : {}),
     });
   }

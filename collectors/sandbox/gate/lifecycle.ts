@@ -1,5 +1,5 @@
 import { syscallNumber } from "@/collectors/linux/architecture";
-import { CLONE, signalName } from "@/collectors/linux/constants";
+import { CLONE_FILES, signalName } from "@/collectors/linux/constants";
 import { readMemory } from "@/collectors/linux/proc/memory";
 import { readStat } from "@/collectors/linux/proc/stat";
 import type { Ending, Usage } from "@/collectors/linux/wait";
@@ -44,7 +44,7 @@ export class Lifecycle {
 
   spawned(pid: number, creator: JobProcess, cloneFlags: number): JobProcess {
     const child = this.gate.table.addProcess(pid, creator);
-    if (cloneFlags & CLONE.FILES) creator.lentDescriptors = child.lentDescriptors = true;
+    if (cloneFlags & CLONE_FILES) creator.lentDescriptors = child.lentDescriptors = true;
     const detail = { ppid: creator.pid, depth: child.depth, program: creator.program };
     this.gate.recorder.note({ kind: "process_spawn", target: creator.program, pid, detail });
     return child;

@@ -1,4 +1,4 @@
-import { OPEN } from "@/collectors/linux/constants";
+import { O_CLOEXEC } from "@/collectors/linux/constants";
 
 /** A call that the gate is making for the job and that would have blocked. */
 export interface Waiting {
@@ -44,5 +44,5 @@ export function fail(errno: number): Reply {
 
 /** `flags` are those of the job's `open`. */
 export function handOver(descriptor: number, flags: number): Reply {
-  return { action: "hand over", descriptor, closeOnExec: (flags & OPEN.CLOSE_ON_EXEC) !== 0 };
+  return { action: "hand over", descriptor, closeOnExec: (flags & O_CLOEXEC) !== 0 };
 }

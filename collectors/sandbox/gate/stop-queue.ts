@@ -1,6 +1,6 @@
-import { ERRNO } from "@/collectors/linux/constants";
+import { ERRNO, PTRACE_EVENT_EXIT } from "@/collectors/linux/constants";
 import { readProcText } from "@/collectors/linux/proc/read";
-import { TRACE_EVENT, Waiter, type Ending, type Stop, type Usage } from "@/collectors/linux/wait";
+import { Waiter, type Ending, type Stop, type Usage } from "@/collectors/linux/wait";
 
 /** Being woken costs more than judging a call, so a job that makes calls in quick succession is polled. */
 const POLL_MS = 0.4;
@@ -53,7 +53,7 @@ export class StopQueue {
     this.isFinished = tid < 0 && tid !== -ERRNO.EINTR;
     if (tid > 0) this.file(tid);
     const stop = this.stops.get(tid);
-    if (stop?.event !== TRACE_EVENT.EXIT) return undefined;
+    if (stop?.event !== PTRACE_EVENT_EXIT) return undefined;
     this.stops.delete(tid);
     return [tid, stop];
   }

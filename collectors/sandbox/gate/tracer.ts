@@ -1,10 +1,19 @@
-import { CLONE, ERRNO, SIGNAL } from "@/collectors/linux/constants";
+import {
+  CLONE_FILES,
+  CLONE_THREAD,
+  ERRNO,
+  PTRACE_EVENT_EXEC,
+  PTRACE_EVENT_EXIT,
+  PTRACE_EVENT_SECCOMP,
+  PTRACE_EVENT_STOP,
+  SIGNAL,
+} from "@/collectors/linux/constants";
 import { close } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { forgetMemoryFile } from "@/collectors/linux/memory-file";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { Tracee } from "@/collectors/linux/tracee";
-import { TRACE_EVENT, type Ending, type Stop, type Usage } from "@/collectors/linux/wait";
+import { type Ending, type Stop, type Usage } from "@/collectors/linux/wait";
 import { messageOf } from "@/lib/node/system/errors";
 import type { Gate } from "./gate";
 import { handOver, takeInterrupted } from "./handover";
@@ -115,12 +124,12 @@ export class Tracer {
     const named = (field: string): JobProcess | undefined =>
       this.gate.table.processes.get(Number(fieldOf(status, field)));
     const creator = named("PPid") ?? this.lifecycle.main;
-    const owner = named("Tgid") ?? (creator && this.lifecycle.spawned(tid, creator, CLONE.FILES));
+    const owner = named("Tgid") ?? (creator && this.lifecycle.spawned(tid, creator, CLONE_FILES));
     this.gate.table.addThread(tid, owner).resume();
   }
 
   private finishOff(tracee: Tracee, { event }: Stop): void {
-    if (event === TRACE_EVENT.EXIT) this.lifecycle.exiting(tracee.tid);
+    if (event === PTRACE_EVENT_EXIT) this.lifecycle.exiting(tracee.tid);
     syscall("tkill", tracee.tid, SIGNAL.SIGKILL);
     tracee.resume();
   }
@@ -128,18 +137,18 @@ export class Tracer {
   private onStop(thread: Thread, { event, signal: stopSignal, isSyscall }: Stop): void {
     thread.atNextStop?.();
     thread.atNextStop = undefined;
-    if (this.gate.confinement.emulatedKernel && event !== TRACE_EVENT.STOP) this.lateStoppers.add(thread);
-    if (event === TRACE_EVENT.SECCOMP) return this.onCall(thread);
+    if (this.gate.confinement.emulatedKernel && event !== PTRACE_EVENT_STOP) this.lateStoppers.add(thread);
+    if (event === PTRACE_EVENT_SECCOMP) return this.onCall(thread);
     if (event === 0 && !isSyscall) return this.onSignal(thread, stopSignal);
-    if (event === TRACE_EVENT.STOP && STOP_SIGNALS.includes(stopSignal)) {
+    if (event === PTRACE_EVENT_STOP && STOP_SIGNALS.includes(stopSignal)) {
       thread.stayStopped();
       if (thread.tid === this.lifecycle.main?.pid && stopSignal !== SIGNAL.SIGSTOP) this.hooks.suspended();
       return;
     }
     if (event === 0) this.onStep(thread);
-    else if (event === TRACE_EVENT.EXEC) return this.onExec(thread);
-    else if (event === TRACE_EVENT.EXIT) this.onExiting(thread);
-    else if (event !== TRACE_EVENT.STOP) this.onFork(thread);
+    else if (event === PTRACE_EVENT_EXEC) return this.onExec(thread);
+    else if (event === PTRACE_EVENT_EXIT) this.onExiting(thread);
+    else if (event !== PTRACE_EVENT_STOP) this.onFork(thread);
     this.resume(thread);
   }
 
@@ -206,7 +215,7 @@ export class Tracer {
     this.gate.table.forking.delete(thread);
     if (tid === 0 || early?.ended || this.gate.table.threads.has(tid)) return;
     const { process, cloneFlags } = thread;
-    const isThread = (cloneFlags & CLONE.THREAD) !== 0;
+    const isThread = (cloneFlags & CLONE_THREAD) !== 0;
     const owner = process && !isThread ? this.lifecycle.spawned(tid, process, cloneFlags) : process;
     const child = this.gate.table.addThread(tid, owner);
     if (early) child.resume();

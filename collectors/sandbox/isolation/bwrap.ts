@@ -1,5 +1,6 @@
 import { mkdirSync, statSync } from "node:fs";
 import { collectorCode, placeholderFile } from "@/collectors/linux/built-files";
+import { S_ISUID } from "@/collectors/linux/constants";
 import { linkStatus } from "@/collectors/linux/origin";
 import { findTrustedProgram } from "@/collectors/linux/trusted-program";
 import type { Degradation } from "@/collectors/recorder/event-recorder";
@@ -11,7 +12,6 @@ import { placeholdersOf, planMounts, type MountPlan } from "./mounts";
 import { planView, type View } from "./view";
 
 const SYSTEMS_BWRAP = "/usr/bin/bwrap";
-const SET_USER_ID = 0o4000;
 
 /** The job sees the host's folders where the host has them, so the gate's paths and the job's agree. */
 const BASE = ["--die-with-parent", "--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/"];
@@ -116,7 +116,7 @@ export const BWRAP: Level = {
     if (machine.noKernelAccess) return machine.noKernelAccess;
     const program = findTrustedProgram("bwrap", writable);
     if (!program) return "bubblewrap is not installed";
-    if (statSync(program).mode & SET_USER_ID && process.getuid?.() !== 0) {
+    if (statSync(program).mode & S_ISUID && process.getuid?.() !== 0) {
       return `${program} is set-user-ID, which a traced program cannot be`;
     }
     return (await tryOut(program)) ?? ((request) => applyBwrap(program, request));

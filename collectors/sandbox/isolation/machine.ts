@@ -1,4 +1,4 @@
-import { errnoName, ERRNO, SIGNAL } from "@/collectors/linux/constants";
+import { __WALL, ERRNO, errnoName, SIGNAL } from "@/collectors/linux/constants";
 import { close } from "@/collectors/linux/files";
 import { landlockAbi } from "@/collectors/linux/landlock";
 import { syscall } from "@/collectors/linux/libc";
@@ -6,8 +6,6 @@ import { borrowDescriptor } from "@/collectors/linux/socket";
 import { makePipe, spawn } from "@/collectors/linux/spawn";
 import { Tracee } from "@/collectors/linux/tracee";
 import type { Machine } from "./level";
-
-const WAIT_FOR_ANY_KIND = 0x40000000;
 
 /** Tries each thing on a child that lives for a millisecond, since only trying shows what a container allows. */
 export function probeKernel(node = [process.execPath]): Machine {
@@ -20,7 +18,7 @@ export function probeKernel(node = [process.execPath]): Machine {
   const borrowed = borrowDescriptor(pid, pid, 0);
   syscall("kill", pid, SIGNAL.SIGKILL);
   for (let waited = 0; waited !== -ERRNO.ECHILD;) {
-    waited = syscall("wait4", pid, null, WAIT_FOR_ANY_KIND, null);
+    waited = syscall("wait4", pid, null, __WALL, null);
     if (waited > 0) child.resume();
   }
   for (const descriptor of [idle.reader, idle.writer, borrowed]) if (descriptor >= 0) close(descriptor);

@@ -4,13 +4,22 @@ import { fstatSync, readFileSync, writeSync } from "node:fs";
 import { cString } from "@/collectors/linux/byte-strings";
 import { dropAllCapabilities, mayAdministerSystem } from "@/collectors/linux/capabilities";
 import {
+  _NSIG,
+  CLOSE_RANGE_CLOEXEC,
   ERRNO,
   errnoName,
-  FCNTL,
-  OPEN,
-  PRCTL,
-  SECCOMP_NEW_LISTENER,
-  SECCOMP_WAIT_KILLABLE_RECV,
+  F_GETFL,
+  F_SETFD,
+  FD_CLOEXEC,
+  O_ACCMODE,
+  O_RDONLY,
+  PR_SET_NO_NEW_PRIVS,
+  RLIMIT_NOFILE,
+  SECCOMP_FILTER_FLAG_NEW_LISTENER,
+  SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+  SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+  SECCOMP_SET_MODE_FILTER,
+  SIG_SETMASK,
 } from "@/collectors/linux/constants";
 import { findProgram } from "@/collectors/linux/find-program";
 import { LandlockRuleset } from "@/collectors/linux/landlock";
@@ -23,15 +32,8 @@ import { planGrants } from "./grants";
 import { LAUNCHER_DESCRIPTOR, type FileBoundary, type LaunchFailure, type LaunchPlan } from "./plan";
 
 const STDIO = [0, 1, 2];
-const LAST_SIGNAL = 64;
 const SIGNAL_SET_SIZE = 8;
-const SET_MASK = 2;
-const OPEN_FILE_LIMIT = 7;
-const CLOSE_ON_EXEC = { flag: 1, range: 4 } as const;
-const SET_FILTER = 1;
 const FILTER_INSTRUCTION_SIZE = 8;
-/** Without it, kernels before 5.16 slow a filtered process down against speculation attacks. */
-const KEEP_SPECULATION = 4;
 
 function giveUp(failure: LaunchFailure): never {
   writeSync(LAUNCHER_DESCRIPTOR.failure, JSON.stringify(failure));
@@ -42,20 +44,20 @@ function giveUp(failure: LaunchFailure): never {
 /** Node has changed signals, limits and descriptors to suit itself, and exec would keep all that. */
 function undoNodeSettings(plan: LaunchPlan): void {
   const limit = words(0, 0);
-  must("prlimit64", 0, OPEN_FILE_LIMIT, null, limit);
+  must("prlimit64", 0, RLIMIT_NOFILE, null, limit);
   const hard = limit.readBigUInt64LE(8);
-  must("prlimit64", 0, OPEN_FILE_LIMIT, words(Math.min(plan.openFileLimit, Number(hard)), hard), null);
+  must("prlimit64", 0, RLIMIT_NOFILE, words(Math.min(plan.openFileLimit, Number(hard)), hard), null);
 
   const defaultAction = words(0, 0, 0, 0);
-  for (let signal = 1; signal <= LAST_SIGNAL; signal++) {
+  for (let signal = 1; signal <= _NSIG; signal++) {
     syscall("rt_sigaction", signal, defaultAction, null, SIGNAL_SET_SIZE);
   }
-  must("rt_sigprocmask", SET_MASK, words(0), null, SIGNAL_SET_SIZE);
+  must("rt_sigprocmask", SIG_SETMASK, words(0), null, SIGNAL_SET_SIZE);
 
-  if (syscall("close_range", STDIO.length, 0xffffffff, CLOSE_ON_EXEC.range) < 0) {
-    for (const open of listProcNumbers("self/fd")) syscall("fcntl", open, FCNTL.SET_FD, CLOSE_ON_EXEC.flag);
+  if (syscall("close_range", STDIO.length, 0xffffffff, CLOSE_RANGE_CLOEXEC) < 0) {
+    for (const open of listProcNumbers("self/fd")) syscall("fcntl", open, F_SETFD, FD_CLOEXEC);
   }
-  for (const descriptor of STDIO) syscall("fcntl", descriptor, FCNTL.SET_FD, 0);
+  for (const descriptor of STDIO) syscall("fcntl", descriptor, F_SETFD, 0);
 }
 
 function buildRuleset(abi: number, boundary: FileBoundary): LandlockRuleset {
@@ -63,7 +65,7 @@ function buildRuleset(abi: number, boundary: FileBoundary): LandlockRuleset {
   for (const grant of planGrants(boundary, listFolder)) ruleset.grant(grant);
   // By descriptor, since the file behind /dev/stdout may have no path here, or none at all.
   for (const descriptor of STDIO) {
-    const isReadOnly = (syscall("fcntl", descriptor, FCNTL.GET_FLAGS) & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
+    const isReadOnly = (syscall("fcntl", descriptor, F_GETFL) & O_ACCMODE) === O_RDONLY;
     if (!fstatSync(descriptor).isDirectory())
       ruleset.grantDescriptor(descriptor, isReadOnly ? "read" : "write");
   }
@@ -74,7 +76,7 @@ function confine({ landlock, unprivileged, filter, wantsListener }: LaunchPlan):
   const ruleset = landlock && buildRuleset(landlock.abi, landlock.boundary);
   if (unprivileged) dropAllCapabilities();
   // It stops sudo from working, so a dry run sets it only where the filter needs it.
-  if (unprivileged || (filter && !mayAdministerSystem())) must("prctl", PRCTL.SET_NO_NEW_PRIVILEGES, 1);
+  if (unprivileged || (filter && !mayAdministerSystem())) must("prctl", PR_SET_NO_NEW_PRIVS, 1);
   ruleset?.restrictThisThread();
   if (!filter) return;
   const program = Buffer.from(filter, "base64");
@@ -83,10 +85,14 @@ function confine({ landlock, unprivileged, filter, wantsListener }: LaunchPlan):
   both.writeBigUInt64LE(addressOf(both) + BigInt(header.length), 8);
   program.copy(both, header.length);
   // A process can have only one listener, which a container's runtime may have taken.
-  const listening = KEEP_SPECULATION | SECCOMP_NEW_LISTENER | SECCOMP_WAIT_KILLABLE_RECV;
-  if (wantsListener && syscall("seccomp", SET_FILTER, listening, both) >= 0) return;
-  // gVisor does not know the flag.
-  if (syscall("seccomp", SET_FILTER, KEEP_SPECULATION, both) < 0) must("seccomp", SET_FILTER, 0, both);
+  const listening =
+    SECCOMP_FILTER_FLAG_SPEC_ALLOW |
+    SECCOMP_FILTER_FLAG_NEW_LISTENER |
+    SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+  if (wantsListener && syscall("seccomp", SECCOMP_SET_MODE_FILTER, listening, both) >= 0) return;
+  // Without this flag, kernels before 5.16 slow a filtered process down against Spectre. gVisor rejects it.
+  if (syscall("seccomp", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, both) < 0)
+    must("seccomp", SECCOMP_SET_MODE_FILTER, 0, both);
 }
 
 function launch(): never {

@@ -1,4 +1,5 @@
 import { dirname, join, resolve } from "node:path";
+import { PATH_MAX } from "@/collectors/linux/constants";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
@@ -13,8 +14,6 @@ export interface Repository {
   /** Holds the objects and the configuration. It differs from `gitFolder` in a linked worktree. */
   commonFolder: string;
 }
-
-const PATH_MAX = 4096;
 
 const pathIn = (file: string, prefix = ""): string | undefined => {
   const text = readSmallFile(file)?.trim();

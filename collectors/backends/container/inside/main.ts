@@ -1,7 +1,7 @@
 // The collector's part inside a container or gVisor: it runs the gate, and passes everything on to the outside.
 import { connect } from "node:http2";
 import type { Duplex } from "node:stream";
-import { PRCTL, SIGNAL } from "@/collectors/linux/constants";
+import { PR_SET_DUMPABLE, SIG_IGN, SIGNAL } from "@/collectors/linux/constants";
 import { must, words } from "@/collectors/linux/libc";
 import { GateThread } from "@/collectors/sandbox/gate/thread";
 import { messageOf } from "@/lib/node/system/errors";
@@ -10,11 +10,9 @@ import { Messages, SESSION_OPTIONS, STREAM, type Order, type Report } from "../p
 import { insideEnd } from "../wire";
 import { InsideRun } from "./run";
 
-const IGNORE = 1;
-
 /** The first process of a kept container. Ignoring SIGCHLD has the kernel reap the orphans of every run. */
 function idle(): void {
-  must("rt_sigaction", SIGNAL.SIGCHLD, words(IGNORE, 0, 0, 0), null, 8);
+  must("rt_sigaction", SIGNAL.SIGCHLD, words(SIG_IGN, 0, 0, 0), null, 8);
   setInterval(() => undefined, 2 ** 30);
 }
 
@@ -38,7 +36,7 @@ function serve(): void {
 }
 
 // The job has this process's user. Without this it could read its memory and descriptors, or have Node open a debugger.
-must("prctl", PRCTL.SET_DUMPABLE, 0);
+must("prctl", PR_SET_DUMPABLE, 0);
 process.on("SIGUSR1", () => undefined);
 if (process.argv[2] === "idle") idle();
 else serve();

@@ -1,5 +1,12 @@
 import { encodeBytes } from "@/collectors/linux/byte-strings";
-import { AT, ERRNO, RENAME_EXCHANGE, RENAME_NOREPLACE } from "@/collectors/linux/constants";
+import {
+  AT_EMPTY_PATH,
+  AT_REMOVEDIR,
+  AT_SYMLINK_FOLLOW,
+  ERRNO,
+  RENAME_EXCHANGE,
+  RENAME_NOREPLACE,
+} from "@/collectors/linux/constants";
 import type { WriteOp } from "@/lib/policy/attempt";
 import type { Call, Traps } from "../call";
 import {
@@ -99,8 +106,8 @@ function rename(call: Call, source: PathArgument, destination: PathArgument, fla
 
 /** A second name can be read and written in the first one's stead, so the file must allow both. */
 function link(call: Call, source: PathArgument, destination: PathArgument, flags = 0): Reply {
-  const mayBeEmpty = (flags & AT.EMPTY_PATH) !== 0;
-  const from = pathTarget(call, source, flags & AT.FOLLOW ? "follow" : "no-follow", { mayBeEmpty });
+  const mayBeEmpty = (flags & AT_EMPTY_PATH) !== 0;
+  const from = pathTarget(call, source, flags & AT_SYMLINK_FOLLOW ? "follow" : "no-follow", { mayBeEmpty });
   if (isReply(from)) return from;
   const to = pathTarget(call, destination, "entry");
   if (isReply(to)) return to;
@@ -132,7 +139,7 @@ export const ENTRY_TRAPS: Traps = {
   symlinkat: { handle: (call) => create(call, { folder: 1, path: 2 }, "symlink") },
   unlink: { handle: (call) => remove(call, FIRST_PATH) },
   unlinkat: { handle: (call) => remove(call, FIRST_PATH_AT, call.thread.int(2)) },
-  rmdir: { handle: (call) => remove(call, FIRST_PATH, AT.REMOVE_FOLDER) },
+  rmdir: { handle: (call) => remove(call, FIRST_PATH, AT_REMOVEDIR) },
   rename: { handle: (call) => rename(call, FIRST_PATH, SECOND_PATH) },
   renameat: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT) },
   renameat2: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT, call.thread.int(4)) },

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { AT, ERRNO, errnoName, SIGNAL } from "@/collectors/linux/constants";
+import { AT_EMPTY_PATH, AT_FDCWD, ERRNO, errnoName, SIGNAL } from "@/collectors/linux/constants";
 import { readLink } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { readCommandLine } from "@/collectors/linux/proc/command-line";
@@ -38,7 +38,7 @@ function readArguments(thread: Thread, address: number): string[] {
 
 function exec(call: Call, argument: PathArgument, flags = 0): Reply {
   const { thread, gate } = call;
-  const target = pathTarget(call, argument, lookupFor(flags), { mayBeEmpty: (flags & AT.EMPTY_PATH) !== 0 });
+  const target = pathTarget(call, argument, lookupFor(flags), { mayBeEmpty: (flags & AT_EMPTY_PATH) !== 0 });
   if (isReply(target)) return target;
   // A search of PATH comes here once for every folder that lacks the program.
   if (!exists(target)) {
@@ -104,7 +104,7 @@ function quietenLibraries({ gate, process }: Call, calledAs: (string | undefined
   const thread = gate.table.threads.get(process.pid);
   for (const name of new Set(calledAs)) {
     if (!thread || !name?.includes("/")) continue;
-    const marker = gate.paths.resolve(thread, AT.CWD, `${dirname(name)}/../pyvenv.cfg`, "no-follow");
+    const marker = gate.paths.resolve(thread, AT_FDCWD, `${dirname(name)}/../pyvenv.cfg`, "no-follow");
     if (typeof marker !== "number" && exists(marker))
       gate.evaluator.addQuietPrefix(`${dirname(marker.path)}/lib`);
   }

@@ -1,10 +1,11 @@
 import {
-  CLONE,
+  CLONE_NAMESPACE_FLAGS,
+  CLONE_NEWTIME,
   ERRNO,
   IOCTL,
-  PRCTL,
+  PR_SET_DUMPABLE,
   ROUTING_OPTIONS,
-  SECCOMP_NEW_LISTENER,
+  SECCOMP_FILTER_FLAG_NEW_LISTENER,
 } from "@/collectors/linux/constants";
 import type { ArgumentTest } from "@/collectors/linux/seccomp";
 import type { SyscallName } from "@/collectors/linux/syscall-numbers";
@@ -16,7 +17,7 @@ import { setSignalOwner } from "./other-processes";
 const NAMESPACE_ADVICE =
   "A job cannot make namespaces or mounts, so a sandbox of its own cannot start. " +
   "Turn that sandbox off, or put it outside: bwrap ... sandbox-audit run -- COMMAND.";
-const NAMESPACE_FLAGS = CLONE.NEW_NAMESPACES | CLONE.NEW_TIME;
+const NAMESPACE_FLAGS = CLONE_NAMESPACE_FLAGS | CLONE_NEWTIME;
 
 const MOUNTS: SyscallName[] = [
   "setns",
@@ -115,8 +116,8 @@ export const FORBIDDEN_TRAPS: Traps = {
   io_uring_setup: always(ioUring, ERRNO.ENOSYS),
   ioctl: onlyWhen({ argument: 1, isOneOf: TRAPPED_IOCTLS }, ioctl),
   // Its answers would outrank the gate's.
-  seccomp: onlyWhen({ argument: 1, hasAnyBit: SECCOMP_NEW_LISTENER }, (call) =>
-    call.thread.int(1) & SECCOMP_NEW_LISTENER
+  seccomp: onlyWhen({ argument: 1, hasAnyBit: SECCOMP_FILTER_FLAG_NEW_LISTENER }, (call) =>
+    call.thread.int(1) & SECCOMP_FILTER_FLAG_NEW_LISTENER
       ? call.forbid("collector", { message: "A job may not answer its own system calls." })
       : PROCEED,
   ),
@@ -131,9 +132,8 @@ export const FORBIDDEN_TRAPS: Traps = {
   },
   // Hiding its memory would blind the gate. Key agents exit if this fails, so it seems to work.
   prctl: {
-    when: { argument: 0, isOneOf: [PRCTL.SET_DUMPABLE] },
-    handle: ({ thread }) =>
-      thread.int(0) === PRCTL.SET_DUMPABLE && thread.int(1) === 0 ? answer(0) : PROCEED,
+    when: { argument: 0, isOneOf: [PR_SET_DUMPABLE] },
+    handle: ({ thread }) => (thread.int(0) === PR_SET_DUMPABLE && thread.int(1) === 0 ? answer(0) : PROCEED),
   },
 };
 

@@ -1,4 +1,4 @@
-import { CLONE, ERRNO } from "@/collectors/linux/constants";
+import { CLONE_NAMESPACE_FLAGS, CLONE_THREAD, CLONE_UNTRACED, ERRNO } from "@/collectors/linux/constants";
 import { isNotable } from "@/collectors/recorder/event-recorder";
 import type { ProcessCountAttempt } from "@/lib/policy/attempt";
 import { USUAL_RULE } from "@/lib/policy/engine/process-rules";
@@ -17,7 +17,7 @@ function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string): 
 function mayMakeProcess(call: Call): boolean {
   const { gate, process } = call;
   const underWay = [...gate.table.forking].filter(
-    (each) => each.process === process && !(each.cloneFlags & CLONE.THREAD),
+    (each) => each.process === process && !(each.cloneFlags & CLONE_THREAD),
   );
   const children = process.children.size + underWay.length + 1;
   return (
@@ -35,16 +35,16 @@ function withinTaskLimit({ gate }: Call): boolean {
 
 function fork(call: Call, flags: number): Reply {
   const { gate, process, thread } = call;
-  if (flags & CLONE.UNTRACED) return call.forbid("collector", { message: "A child may not leave the gate." });
-  if (flags & CLONE.NEW_NAMESPACES) {
+  if (flags & CLONE_UNTRACED) return call.forbid("collector", { message: "A child may not leave the gate." });
+  if (flags & CLONE_NAMESPACE_FLAGS) {
     const reply = forbidNamespaces(call);
     if (reply !== PROCEED) return reply;
   }
-  if (!withinTaskLimit(call) || (!(flags & CLONE.THREAD) && !mayMakeProcess(call))) return fail(ERRNO.EAGAIN);
+  if (!withinTaskLimit(call) || (!(flags & CLONE_THREAD) && !mayMakeProcess(call))) return fail(ERRNO.EAGAIN);
   thread.cloneFlags = flags;
   // Forks that are under way at the same moment must count each other.
   const { forking } = gate.table;
-  if (gate.maxTasks === undefined && (process.threadCount === 1 || flags & CLONE.THREAD)) return PROCEED;
+  if (gate.maxTasks === undefined && (process.threadCount === 1 || flags & CLONE_THREAD)) return PROCEED;
   forking.add(thread);
   return proceedThen(() => forking.delete(thread));
 }
@@ -52,7 +52,7 @@ function fork(call: Call, flags: number): Reply {
 export const FORK_TRAPS: Traps = {
   clone: {
     handle: (call) => fork(call, call.thread.int(0)),
-    ungated: { errno: ERRNO.EPERM, when: { argument: 0, hasAnyBit: CLONE.NEW_NAMESPACES } },
+    ungated: { errno: ERRNO.EPERM, when: { argument: 0, hasAnyBit: CLONE_NAMESPACE_FLAGS } },
   },
   fork: { handle: (call) => fork(call, 0) },
   vfork: { handle: (call) => fork(call, 0) },

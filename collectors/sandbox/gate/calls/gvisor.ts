@@ -1,9 +1,7 @@
-import { ERRNO } from "@/collectors/linux/constants";
+import { AT_NO_AUTOMOUNT, ERRNO } from "@/collectors/linux/constants";
 import type { SyscallName } from "@/collectors/linux/syscall-numbers";
 import type { Call, Trap } from "../call";
 import { PROCEED } from "../reply";
-
-const AT_NO_AUTOMOUNT = 0x800;
 
 function withoutAutomountFlag(argument: number): Trap {
   return {

@@ -1,13 +1,10 @@
 // System V objects and message queues belong to the whole machine, and Landlock does not cover them.
-import { ERRNO } from "@/collectors/linux/constants";
+import { ERRNO, IPC_CREAT, IPC_PRIVATE } from "@/collectors/linux/constants";
 import { syscall } from "@/collectors/linux/libc";
 import type { Call, Trap, Traps } from "../call";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 
 type Getter = "shmget" | "semget" | "msgget";
-
-const PRIVATE_KEY = 0;
-const CREATE = 0o1000;
 
 function refuse(call: Call): Reply {
   return call.forbid("forbidden", { message: "It was aimed at another program's IPC object." }, ERRNO.EACCES);
@@ -24,10 +21,10 @@ function get(getter: Getter, flagsArgument: number): Trap {
   return unlessPrivate((call) => {
     const { ownIpcObjects } = call.gate;
     const key = call.thread.int(0);
-    const existing = key === PRIVATE_KEY ? -ERRNO.ENOENT : syscall(getter, key, 0, 0);
+    const existing = key === IPC_PRIVATE ? -ERRNO.ENOENT : syscall(getter, key, 0, 0);
     if (existing !== -ERRNO.ENOENT)
       return ownIpcObjects.has(`${getter} ${existing}`) ? PROCEED : refuse(call);
-    if (key !== PRIVATE_KEY && !(call.thread.int(flagsArgument) & CREATE)) return fail(ERRNO.ENOENT);
+    if (key !== IPC_PRIVATE && !(call.thread.int(flagsArgument) & IPC_CREAT)) return fail(ERRNO.ENOENT);
     return proceedThen((id) => ownIpcObjects.add(`${getter} ${id}`));
   });
 }

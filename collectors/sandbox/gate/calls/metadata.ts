@@ -1,7 +1,7 @@
 // Landlock does not cover a file's mode, owner, times or attributes, nor truncation on older kernels.
 // So the gate makes these calls itself, on the very file that it judged.
 import { cString } from "@/collectors/linux/byte-strings";
-import { AT, ERRNO } from "@/collectors/linux/constants";
+import { ALLPERMS, AT_EMPTY_PATH, AT_FDCWD, ERRNO, SET_ID_BITS } from "@/collectors/linux/constants";
 import { close, ownDescriptorPath, statusOf } from "@/collectors/linux/files";
 import { syscall, words } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
@@ -18,7 +18,7 @@ import {
 } from "../paths/arguments";
 import { pinJudged } from "../paths/pinned";
 import { typeOf } from "../paths/resolver";
-import { grantsRoot, IS_ROOT, SET_ID_BITS } from "../paths/set-id";
+import { grantsRoot, IS_ROOT } from "../paths/set-id";
 import { answer, fail, PROCEED, type Reply } from "../reply";
 
 type Locate = (call: Call) => Target | Reply;
@@ -36,7 +36,7 @@ const byDescriptor: Locate = (call) =>
 function byPathAt(flagsArgument?: number): Locate {
   return (call) => {
     const flags = flagsArgument === undefined ? 0 : call.thread.int(flagsArgument);
-    return pathTarget(call, FIRST_PATH_AT, lookupFor(flags), { mayBeEmpty: (flags & AT.EMPTY_PATH) !== 0 });
+    return pathTarget(call, FIRST_PATH_AT, lookupFor(flags), { mayBeEmpty: (flags & AT_EMPTY_PATH) !== 0 });
   };
 }
 
@@ -54,7 +54,7 @@ function setMode(argument: number): Change {
     const mode = thread.int(argument);
     return syscall(
       "fchmodat",
-      AT.CWD,
+      AT_FDCWD,
       pathOf(pinned),
       !isFolder && grantsRoot(mode) ? mode & ~SET_ID_BITS : mode,
     );
@@ -69,7 +69,7 @@ function setOwner(argument: number): Change {
       EMPTY,
       thread.int(argument),
       thread.int(argument + 1),
-      AT.EMPTY_PATH,
+      AT_EMPTY_PATH,
     );
     // Run as root, tar and cp insist on giving files away. The job has no such right, so they stay its own.
     return result === -ERRNO.EPERM && IS_ROOT ? 0 : result;
@@ -77,9 +77,9 @@ function setOwner(argument: number): Change {
 }
 
 function stamp(pinned: number, times: Buffer | null): number {
-  const result = syscall("utimensat", pinned, EMPTY, times, AT.EMPTY_PATH);
+  const result = syscall("utimensat", pinned, EMPTY, times, AT_EMPTY_PATH);
   // gVisor does not take the flag here.
-  return result === -ERRNO.EINVAL ? syscall("utimensat", AT.CWD, pathOf(pinned), times, 0) : result;
+  return result === -ERRNO.EINVAL ? syscall("utimensat", AT_FDCWD, pathOf(pinned), times, 0) : result;
 }
 
 /** `nanosecondsPerUnit` is the worth of each time's second field; without it the times are whole seconds. */
@@ -129,7 +129,7 @@ function factsOf(call: Call, target: Target, change: Change, modeArgument?: numb
     typeOf(target) !== "folder" && !((present | original) & EXECUTABLE) && wanted & EXECUTABLE;
   return {
     finding: makesRunnable ? undefined : "harmless",
-    isFutile: (present & 0o7777) === (wanted & 0o7777) || undefined,
+    isFutile: (present & ALLPERMS) === (wanted & ALLPERMS) || undefined,
   };
 }
 

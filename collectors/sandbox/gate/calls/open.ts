@@ -1,4 +1,17 @@
-import { AT, ERRNO, OPEN, RESOLVE } from "@/collectors/linux/constants";
+import {
+  __O_TMPFILE,
+  AT_FDCWD,
+  ERRNO,
+  O_ACCMODE,
+  O_CREAT,
+  O_EXCL,
+  O_NOFOLLOW,
+  O_PATH,
+  O_RDONLY,
+  O_TRUNC,
+  O_WRONLY,
+  RESOLVE_IN_ROOT,
+} from "@/collectors/linux/constants";
 import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { PASSWD } from "@/collectors/sandbox/home/passwd";
@@ -22,7 +35,7 @@ import { draftInstead, mayBecomeGitFolder } from "../protection/placing";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 
 const OPEN_HOW = { size: 24, flags: 0, mode: 8, resolve: 16 } as const;
-const CREATE_NEW = OPEN.CREATE | OPEN.EXCLUSIVE;
+const CREATE_NEW = O_CREAT | O_EXCL;
 /** Stands for the file that `O_TMPFILE` makes in a folder. */
 const UNNAMED_FILE = "(unnamed)";
 
@@ -35,19 +48,19 @@ interface Opening {
 }
 
 function open(call: Call, argument: PathArgument, flags: number, mode: number, confined = false): Reply {
-  const follows = !(flags & OPEN.NO_FOLLOW) && (flags & CREATE_NEW) !== CREATE_NEW;
+  const follows = !(flags & O_NOFOLLOW) && (flags & CREATE_NEW) !== CREATE_NEW;
   const target = pathTarget(call, argument, follows ? "follow" : "no-follow", { confined });
   if (isReply(target)) return target;
   const { files } = call.gate;
   // Such a handle gives no more than `stat` does, but one for a blocked file can only be a step towards it.
-  if (flags & OPEN.PATH) {
+  if (flags & O_PATH) {
     const decision = typeOf(target) === "folder" ? undefined : files.probeRead(call, target);
     const isHarmless = !decision || decision.allowed || decision.entry === undefined;
     return isHarmless || files.mayRead(call, target, "read") ? PROCEED : fail(ERRNO.EACCES);
   }
   const opening = { call, argument, flags, mode };
-  const readOnly = (flags & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
-  const changes = !readOnly || flags & OPEN.TRUNCATE || (flags & OPEN.CREATE && !exists(target));
+  const readOnly = (flags & O_ACCMODE) === O_RDONLY;
+  const changes = !readOnly || flags & O_TRUNC || (flags & O_CREAT && !exists(target));
   return changes ? openToWrite(opening, target) : openToRead(opening, target);
 }
 
@@ -63,20 +76,20 @@ function openToRead(opening: Opening, target: Target): Reply {
   if (standIn) return openInstead(opening, standIn);
   const isPlain = typeOf(target) === "file" || typeOf(target) === "folder";
   const needsGate =
-    flags & OPEN.CREATE || (broker?.isUngranted(target.path) && files.probeWrite(call, target).allowed);
+    flags & O_CREAT || (broker?.isUngranted(target.path) && files.probeWrite(call, target).allowed);
   return isPlain && needsGate ? deliver(opening, target) : proceedTo(call, [target]);
 }
 
 function openToWrite(opening: Opening, target: Target): Reply {
   const { call, flags, mode } = opening;
   const { files } = call.gate;
-  const isUnnamed = (flags & OPEN.TEMPORARY) !== 0;
+  const isUnnamed = (flags & __O_TMPFILE) !== 0;
   const ownFolder = isUnnamed ? ownTemporaryFor(call, target) : undefined;
   const written = isUnnamed
     ? { ...target, path: `${(ownFolder ?? target).path}/${UNNAMED_FILE}`, status: -ERRNO.ENOENT }
     : target;
-  if (flags & (OPEN.CREATE | OPEN.TEMPORARY) && grantsRoot(mode)) return forbidSetId(call);
-  const creates = isUnnamed || (flags & OPEN.CREATE && !exists(target));
+  if (flags & (O_CREAT | __O_TMPFILE) && grantsRoot(mode)) return forbidSetId(call);
+  const creates = isUnnamed || (flags & O_CREAT && !exists(target));
   const draft = isUnnamed ? undefined : draftInstead(call, target, flags);
   if (typeof draft === "object") return openInstead(opening, draft);
   const isFutile = exists(target) && (flags & CREATE_NEW) === CREATE_NEW;
@@ -85,8 +98,8 @@ function openToWrite(opening: Opening, target: Target): Reply {
   if (!files.mayWrite(call, written, creates ? "create" : "write", {}, facts))
     return fail(isFutile ? ERRNO.EEXIST : creates || exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
   if (creates && !mayBecomeGitFolder(call, written)) return fail(ERRNO.EACCES);
-  const readOnly = (flags & OPEN.ACCESS_MODE) === OPEN.READ_ONLY;
-  if (readOnly && flags & OPEN.TRUNCATE && kernelMissesTruncation(call)) return fail(ERRNO.EACCES);
+  const readOnly = (flags & O_ACCMODE) === O_RDONLY;
+  if (readOnly && flags & O_TRUNC && kernelMissesTruncation(call)) return fail(ERRNO.EACCES);
   if (ownFolder) return openInstead(opening, ownFolder);
 
   const reply = deliver(opening, target);
@@ -117,7 +130,7 @@ function openInstead(opening: Opening, other: Reached): Reply {
 
 /** One of the job's own files, unless the job has put a link there that leads elsewhere. */
 function ownFile({ gate, thread }: Call, path: string): Reached | undefined {
-  const reached = gate.paths.resolve(thread, AT.CWD, path, "follow");
+  const reached = gate.paths.resolve(thread, AT_FDCWD, path, "follow");
   return typeof reached !== "number" && reached.path === path && exists(reached) ? reached : undefined;
 }
 
@@ -149,7 +162,7 @@ function openat2(call: Call): Reply {
   if (listener || kernelMissesTruncation(call) || (IS_ROOT && recorder.enforcing)) return fail(ERRNO.ENOSYS);
   const how = call.thread.readBytes(call.thread.pointer(2), OPEN_HOW.size);
   if (!how) return call.unreadable(-ERRNO.EFAULT);
-  const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE.IN_ROOT) !== 0;
+  const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE_IN_ROOT) !== 0;
   return open(call, FIRST_PATH_AT, how.readInt32LE(OPEN_HOW.flags), how.readInt32LE(OPEN_HOW.mode), confined);
 }
 
@@ -157,8 +170,7 @@ export const OPEN_TRAPS: Traps = {
   openat: { handle: (call) => open(call, FIRST_PATH_AT, call.thread.int(2), call.thread.int(3)) },
   open: { handle: (call) => open(call, FIRST_PATH, call.thread.int(1), call.thread.int(2)) },
   creat: {
-    handle: (call) =>
-      open(call, FIRST_PATH, OPEN.WRITE_ONLY | OPEN.CREATE | OPEN.TRUNCATE, call.thread.int(1)),
+    handle: (call) => open(call, FIRST_PATH, O_WRONLY | O_CREAT | O_TRUNC, call.thread.int(1)),
   },
   openat2: { handle: openat2 },
 };

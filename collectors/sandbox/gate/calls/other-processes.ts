@@ -1,5 +1,5 @@
 // A job may act on its own processes only. In a PID namespace it cannot name any other.
-import { ERRNO, FCNTL } from "@/collectors/linux/constants";
+import { ERRNO, F_SETOWN, F_SETOWN_EX, IOPRIO_WHO_PROCESS, PRIO_PROCESS } from "@/collectors/linux/constants";
 import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
 import { syscall } from "@/collectors/linux/libc";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
@@ -78,8 +78,8 @@ export function setSignalOwner(call: Call, owner: number | undefined): Reply {
 
 function fcntl(call: Call): Reply {
   const command = call.thread.int(1);
-  if (command === FCNTL.SET_OWNER) return setSignalOwner(call, call.thread.int(2));
-  return command === FCNTL.SET_OWNER_EX ? setSignalOwner(call, undefined) : PROCEED;
+  if (command === F_SETOWN) return setSignalOwner(call, call.thread.int(2));
+  return command === F_SETOWN_EX ? setSignalOwner(call, undefined) : PROCEED;
 }
 
 /** `oneProcess` is the value of the first argument that makes the second a process, and not a group or user. */
@@ -116,7 +116,7 @@ export const OTHER_PROCESS_TRAPS: Traps = {
   rt_sigqueueinfo: signalTo(1),
   rt_tgsigqueueinfo: signalTo(2),
   pidfd_send_signal: { handle: signalByDescriptor },
-  fcntl: { when: { argument: 1, isOneOf: [FCNTL.SET_OWNER, FCNTL.SET_OWNER_EX] }, handle: fcntl },
+  fcntl: { when: { argument: 1, isOneOf: [F_SETOWN, F_SETOWN_EX] }, handle: fcntl },
   prlimit64: {
     ...BY_FIRST_ARGUMENT,
     handle: (call) => actOn(call, call.thread.int(0), call.thread.pointer(2) === 0),
@@ -127,8 +127,8 @@ export const OTHER_PROCESS_TRAPS: Traps = {
   sched_setattr: BY_FIRST_ARGUMENT,
   migrate_pages: BY_FIRST_ARGUMENT,
   move_pages: BY_FIRST_ARGUMENT,
-  setpriority: priority(0),
-  ioprio_set: priority(1),
+  setpriority: priority(PRIO_PROCESS),
+  ioprio_set: priority(IOPRIO_WHO_PROCESS),
   process_vm_readv: INTO_MEMORY,
   process_vm_writev: INTO_MEMORY,
   pidfd_getfd: BY_DESCRIPTOR,

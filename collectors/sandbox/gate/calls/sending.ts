@@ -1,4 +1,11 @@
-import { ERRNO, MESSAGE, SIGNAL } from "@/collectors/linux/constants";
+import {
+  ERRNO,
+  MSG_DONTWAIT,
+  MSG_FASTOPEN,
+  MSG_NOSIGNAL,
+  MSG_ZEROCOPY,
+  SIGNAL,
+} from "@/collectors/linux/constants";
 import { syscall, words } from "@/collectors/linux/libc";
 import type { Socket } from "@/collectors/linux/socket";
 import type { Call, Trap, Traps } from "../call";
@@ -41,17 +48,17 @@ function sendForJob(call: Call, socket: JobSocket, borrowed: Socket, message: Me
   if (typeof control === "number") return answer(control);
   const total = lengthOf(message.data);
   if (socket.isDatagram && total > MAX_PIECE_BYTES) return fail(ERRNO.EMSGSIZE);
-  const blocks = borrowed.isBlocking && !(flags & MESSAGE.DONT_WAIT);
+  const blocks = borrowed.isBlocking && !(flags & MSG_DONTWAIT);
 
   let sent = 0;
   const step = (): number | undefined => {
     const data = readData(call, message.data, sent, MAX_PIECE_BYTES);
-    const ownFlags = flags | MESSAGE.DONT_WAIT | MESSAGE.NO_SIGNAL;
+    const ownFlags = flags | MSG_DONTWAIT | MSG_NOSIGNAL;
     const result = data
       ? borrowed.send(data, to, sent === 0 ? control : NO_CONTROL, ownFlags)
       : -ERRNO.EFAULT;
     if (result === -ERRNO.EAGAIN && blocks) return undefined;
-    if (result === -ERRNO.EPIPE && sent === 0 && !socket.isDatagram && !(flags & MESSAGE.NO_SIGNAL)) {
+    if (result === -ERRNO.EPIPE && sent === 0 && !socket.isDatagram && !(flags & MSG_NOSIGNAL)) {
       syscall("tgkill", call.process.pid, call.thread.tid, SIGNAL.SIGPIPE);
     }
     if (result < 0) return sent || result;
@@ -64,7 +71,7 @@ function sendForJob(call: Call, socket: JobSocket, borrowed: Socket, message: Me
 function send(call: Call, socket: JobSocket, message: Message | undefined, flags: number): Reply {
   if (!message) return call.unreadable(-ERRNO.EFAULT);
   // The gate would be sending from its own memory, and the job would wait for word about its.
-  if (socket.borrowed && flags & MESSAGE.ZERO_COPY) return fail(ERRNO.ENOBUFS);
+  if (socket.borrowed && flags & MSG_ZEROCOPY) return fail(ERRNO.ENOBUFS);
   if (socket.borrowed) return sendForJob(call, socket, socket.borrowed, message, flags);
   const destination = destinationOf(call, socket, message);
   if (!destination) return PROCEED;
@@ -91,12 +98,7 @@ function sendBatch(call: Call, socket: JobSocket, flags: number): Reply {
   const restore = (result: number): void => restorers.toReversed().forEach((each) => each(result));
   for (let index = 0; index < count; index++) {
     const entry = first + index * BATCH_ENTRY.size;
-    const reply = send(
-      call,
-      socket,
-      readMessage(call, entry),
-      index === 0 ? flags : flags | MESSAGE.DONT_WAIT,
-    );
+    const reply = send(call, socket, readMessage(call, entry), index === 0 ? flags : flags | MSG_DONTWAIT);
     const counted = (result: number | undefined): number | undefined => {
       if (result === undefined || result < 0) return result;
       thread.writeBytes(entry + BATCH_ENTRY.sent, words(result).subarray(0, 4));
@@ -124,7 +126,7 @@ function trap(flagsArgument: number, handle: (call: Call, socket: JobSocket, fla
   return {
     handle: withSocket((call, socket) => {
       const flags = call.thread.int(flagsArgument);
-      if (flags & MESSAGE.FAST_OPEN) {
+      if (flags & MSG_FASTOPEN) {
         return call.forbid(
           "forbidden",
           { message: "TCP Fast Open would connect unjudged." },

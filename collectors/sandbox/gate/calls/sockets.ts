@@ -1,4 +1,18 @@
-import { AT, ERRNO, FAMILY, PROTOCOL, SOCKET_TYPE } from "@/collectors/linux/constants";
+import {
+  AF_INET,
+  AF_INET6,
+  AF_NETLINK,
+  AF_UNIX,
+  AT_FDCWD,
+  ERRNO,
+  IPPROTO_TCP,
+  IPPROTO_UDP,
+  NETLINK_ROUTE,
+  NETLINK_SOCK_DIAG,
+  SOCK_DGRAM,
+  SOCK_STREAM,
+  SOCK_TYPE_MASK,
+} from "@/collectors/linux/constants";
 import { internetAddress, parseSocketAddress, type Endpoint } from "@/collectors/linux/socket-address";
 import { isWildcard } from "@/lib/policy/addresses";
 import { allow, type ListenAttempt } from "@/lib/policy/attempt";
@@ -13,23 +27,23 @@ import { proceedWithAddress } from "../sockets/rewrite";
 import { untilDone } from "../sockets/waiting";
 import { restartIfInterrupted } from "./gvisor";
 
-const NETLINK_PROTOCOLS: number[] = [PROTOCOL.NETLINK_ROUTE, PROTOCOL.NETLINK_SOCKET_DIAGNOSTICS];
+const NETLINK_PROTOCOLS: number[] = [NETLINK_ROUTE, NETLINK_SOCK_DIAG];
 const STILL_CONNECTING: number[] = [-ERRNO.EINPROGRESS, -ERRNO.EALREADY, -ERRNO.EAGAIN, -ERRNO.EINTR];
 
 function isOrdinarySocket(family: number, type: number, protocol: number): boolean {
-  if (family === FAMILY.UNIX) return true;
-  if (family === FAMILY.NETLINK) return NETLINK_PROTOCOLS.includes(protocol);
-  if (family !== FAMILY.INET && family !== FAMILY.INET6) return false;
-  if (type === SOCKET_TYPE.STREAM) return protocol === 0 || protocol === PROTOCOL.TCP;
-  return type === SOCKET_TYPE.DATAGRAM && (protocol === 0 || protocol === PROTOCOL.UDP);
+  if (family === AF_UNIX) return true;
+  if (family === AF_NETLINK) return NETLINK_PROTOCOLS.includes(protocol);
+  if (family !== AF_INET && family !== AF_INET6) return false;
+  if (type === SOCK_STREAM) return protocol === 0 || protocol === IPPROTO_TCP;
+  return type === SOCK_DGRAM && (protocol === 0 || protocol === IPPROTO_UDP);
 }
 
 function makeSocket(call: Call): Reply {
   const { thread } = call;
-  const [family, type, protocol] = [thread.int(0), thread.int(1) & SOCKET_TYPE.MASK, thread.int(2)];
+  const [family, type, protocol] = [thread.int(0), thread.int(1) & SOCK_TYPE_MASK, thread.int(2)];
   if (isOrdinarySocket(family, type, protocol)) return PROCEED;
   // Runtimes ask for multipath TCP and for audit or device sockets, and do without.
-  const isProbe = family === FAMILY.NETLINK || (type === SOCKET_TYPE.STREAM && family <= FAMILY.INET6);
+  const isProbe = family === AF_NETLINK || (type === SOCK_STREAM && family <= AF_INET6);
   const detail = { family, type, protocol, message: "Only TCP, UDP and Unix sockets can be judged." };
   return call.forbid(isProbe ? "probe" : "forbidden", detail, isProbe ? ERRNO.EPROTONOSUPPORT : ERRNO.EACCES);
 }
@@ -69,7 +83,7 @@ function mayReceive(call: Call, socket: JobSocket, at: Endpoint): "anywhere" | "
 
 function bindSocketFile(call: Call, text: string): Reply {
   const { gate, thread } = call;
-  const reached = gate.paths.resolve(thread, AT.CWD, text, "entry");
+  const reached = gate.paths.resolve(thread, AT_FDCWD, text, "entry");
   if (typeof reached === "number") return call.unreadable(reached);
   if (!gate.files.mayWrite(call, reached, "create")) return fail(ERRNO.EACCES);
   if (reached.status !== -ERRNO.ENOENT) return proceedTo(call, [reached]);

@@ -1,4 +1,4 @@
-import { AT, ERRNO } from "@/collectors/linux/constants";
+import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, ERRNO } from "@/collectors/linux/constants";
 import type { Call } from "../call";
 import { fail, PROCEED, type Reply } from "../reply";
 import type { Lookup, Reached } from "./resolver";
@@ -22,7 +22,7 @@ export function isReply(value: Target | Reply): value is Reply {
 }
 
 export function lookupFor(atFlags: number): Lookup {
-  return atFlags & AT.NO_FOLLOW ? "no-follow" : "follow";
+  return atFlags & AT_SYMLINK_NOFOLLOW ? "no-follow" : "follow";
 }
 
 /** The file behind a descriptor, or the reply for a call that names none. */
@@ -38,7 +38,7 @@ export function pathTarget(
   options: { mayBeEmpty?: boolean; confined?: boolean } = {},
 ): Target | Reply {
   const { thread, gate } = call;
-  const folder = argument.folder === undefined ? AT.CWD : thread.int(argument.folder);
+  const folder = argument.folder === undefined ? AT_FDCWD : thread.int(argument.folder);
   const text = thread.readString(thread.pointer(argument.path));
   if (typeof text === "number") return call.unreadable(text);
   if (text === "") return options.mayBeEmpty ? descriptorTarget(call, folder) : fail(ERRNO.ENOENT);
@@ -46,7 +46,7 @@ export function pathTarget(
   // To the job, the link in its home to a writable file is that file, also when it is replaced or removed.
   const linked =
     lookup !== "follow" && typeof reached !== "number" && gate.listener && gate.homeLinks.get(reached.path);
-  if (linked) reached = gate.paths.resolve(thread, AT.CWD, linked, lookup);
+  if (linked) reached = gate.paths.resolve(thread, AT_FDCWD, linked, lookup);
   const target = settle(call, reached);
   if (isReply(target)) return target;
   const { path, handle, status, viaDescriptor, anonymous, foreign, isOrphan } = target;

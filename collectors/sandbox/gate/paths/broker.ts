@@ -4,7 +4,21 @@
 // path. It does so on the host, where a rename between two of the job's mounts works too.
 import { dirname } from "node:path";
 import { cString } from "@/collectors/linux/byte-strings";
-import { AT, ERRNO, FCNTL, OPEN } from "@/collectors/linux/constants";
+import {
+  __O_TMPFILE,
+  ALLPERMS,
+  AT_FDCWD,
+  AT_SYMLINK_FOLLOW,
+  ERRNO,
+  F_SETFL,
+  O_CLOEXEC,
+  O_CREAT,
+  O_EXCL,
+  O_NOCTTY,
+  O_NOFOLLOW,
+  O_NONBLOCK,
+  S_ISGID,
+} from "@/collectors/linux/constants";
 import { close, ownDescriptorPath } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
@@ -22,10 +36,9 @@ export interface BrokerPlan {
   places: string[];
 }
 
-const SET_GROUP_ID = 0o2000;
 const FOLDER = { type: "folder", links: 1 } as const;
 /** The gate must never wait in an open, nor gain a controlling terminal by one. */
-const ALWAYS = OPEN.NON_BLOCKING | OPEN.NO_TERMINAL | OPEN.CLOSE_ON_EXEC;
+const ALWAYS = O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
 function umaskOf(task: number | string): number {
   return parseInt(fieldOf(readProcText(`${task}/status`) ?? "", "Umask") ?? "22", 8);
@@ -68,8 +81,8 @@ export class Broker {
   }
 
   open(thread: Thread, target: Reached, flags: number, mode: number): number {
-    const isUnnamed = (flags & OPEN.TEMPORARY) !== 0;
-    if (exists(target) && flags & OPEN.CREATE && flags & OPEN.EXCLUSIVE) return -ERRNO.EEXIST;
+    const isUnnamed = (flags & __O_TMPFILE) !== 0;
+    if (exists(target) && flags & O_CREAT && flags & O_EXCL) return -ERRNO.EEXIST;
     const make = (folder: number, name: Buffer, more: number): number =>
       this.withUmask(
         thread,
@@ -79,16 +92,15 @@ export class Broker {
       );
     let opened: number;
     if (exists(target)) {
-      const again = (flags & ~(OPEN.NO_FOLLOW | OPEN.CREATE)) | ALWAYS;
+      const again = (flags & ~(O_NOFOLLOW | O_CREAT)) | ALWAYS;
       opened = this.pinned(target, (file) =>
         isUnnamed
           ? make(file, cString("."), 0)
-          : syscall("openat", AT.CWD, cString(ownDescriptorPath(file)), again),
+          : syscall("openat", AT_FDCWD, cString(ownDescriptorPath(file)), again),
       );
-    } else if (flags & OPEN.CREATE)
-      opened = this.inFolder(target, (folder, name) => make(folder, name, OPEN.EXCLUSIVE));
+    } else if (flags & O_CREAT) opened = this.inFolder(target, (folder, name) => make(folder, name, O_EXCL));
     else return -ERRNO.ENOENT;
-    if (opened >= 0 && !(flags & OPEN.NON_BLOCKING)) syscall("fcntl", opened, FCNTL.SET_FLAGS, flags);
+    if (opened >= 0 && !(flags & O_NONBLOCK)) syscall("fcntl", opened, F_SETFL, flags);
     return opened;
   }
 
@@ -112,7 +124,7 @@ export class Broker {
     return this.inFolder(to, (folder, name) =>
       from.viaDescriptor
         ? this.pinned(from, (file) =>
-            syscall("linkat", AT.CWD, cString(ownDescriptorPath(file)), folder, name, AT.FOLLOW),
+            syscall("linkat", AT_FDCWD, cString(ownDescriptorPath(file)), folder, name, AT_SYMLINK_FOLLOW),
           )
         : this.inFolder(from, (source, oldName) => syscall("linkat", source, oldName, folder, name, 0)),
     );
@@ -164,8 +176,8 @@ export class Broker {
     if (made >= 0 && wanted & this.ownUmask) {
       const path = pathOf(made);
       // A new folder may have inherited the set-group-ID bit.
-      const inherited = (linkStatus(path)?.mode ?? 0) & SET_GROUP_ID;
-      syscall("fchmodat", AT.CWD, cString(path), (wanted & 0o7777) | inherited);
+      const inherited = (linkStatus(path)?.mode ?? 0) & S_ISGID;
+      syscall("fchmodat", AT_FDCWD, cString(path), (wanted & ALLPERMS) | inherited);
     }
     return made;
   }

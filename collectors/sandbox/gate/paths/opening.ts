@@ -1,11 +1,9 @@
-import { ERRNO, OPEN } from "@/collectors/linux/constants";
+import { ERRNO, O_CREAT, O_EXCL, O_NONBLOCK, UNIX98_PTY_SLAVE_MAJOR } from "@/collectors/linux/constants";
 import { readStat } from "@/collectors/linux/proc/stat";
 import type { Call } from "../call";
 import { answer, handOver, type Reply } from "../reply";
 import type { Broker } from "./broker";
 import { exists, typeOf, type Reached } from "./resolver";
-
-const UNIX98_PTY_SLAVE_MAJOR = 136;
 
 /** `/dev/tty` is another terminal for each session, and the gate is in the collector's. */
 function terminalOf({ gate, thread, process: { pid } }: Call, target: Reached): Reached | number {
@@ -23,14 +21,14 @@ function terminalOf({ gate, thread, process: { pid } }: Call, target: Reached): 
 export function openFor(call: Call, broker: Broker, judged: Reached, flags: number, mode: number): Reply {
   const target = judged.path === "/dev/tty" ? terminalOf(call, judged) : judged;
   if (typeof target === "number") return answer(target);
-  if (typeOf(target) === "link") return answer(flags & OPEN.EXCLUSIVE ? -ERRNO.EEXIST : -ERRNO.ELOOP);
-  if (exists(target) && typeOf(target) === "folder" && flags & OPEN.CREATE && !(flags & OPEN.EXCLUSIVE))
+  if (typeOf(target) === "link") return answer(flags & O_EXCL ? -ERRNO.EEXIST : -ERRNO.ELOOP);
+  if (exists(target) && typeOf(target) === "folder" && flags & O_CREAT && !(flags & O_EXCL))
     return answer(-ERRNO.EISDIR);
   const retry = (): number | undefined => {
     const opened = broker.open(call.thread, target, flags, mode);
     // A pipe with no reader yet, or a file on which another program holds a lease.
     const wouldWait = opened === -ERRNO.EAGAIN || (opened === -ERRNO.ENXIO && typeOf(target) === "pipe");
-    return wouldWait && !(flags & OPEN.NON_BLOCKING) ? undefined : opened;
+    return wouldWait && !(flags & O_NONBLOCK) ? undefined : opened;
   };
   const finish = (opened: number): Reply => (opened < 0 ? answer(opened) : handOver(opened, flags));
   const opened = retry();

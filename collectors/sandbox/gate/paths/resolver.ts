@@ -1,5 +1,5 @@
 import { placeholderFile } from "@/collectors/linux/built-files";
-import { AT, ERRNO } from "@/collectors/linux/constants";
+import { AT_FDCWD, ERRNO } from "@/collectors/linux/constants";
 import { readLink, statusOfPath, type FileStatus } from "@/collectors/linux/files";
 import { readProcText } from "@/collectors/linux/proc/read";
 import { isWithin } from "@/lib/text/path-map";
@@ -79,7 +79,7 @@ export class PathResolver {
 
   /** The file behind a descriptor of the thread, or its working folder. Else minus the errno. */
   descriptor(thread: Thread, descriptor: number): Reached | number {
-    const name = descriptor === AT.CWD ? "cwd" : `fd/${descriptor}`;
+    const name = descriptor === AT_FDCWD ? "cwd" : `fd/${descriptor}`;
     const reached = this.throughMagicLink(`/proc/self/${name}`, `/proc/${thread.tid}/${name}`);
     return reached.status === -ERRNO.ENOENT
       ? -ERRNO.EBADF
@@ -95,7 +95,7 @@ export class PathResolver {
     const leaf = text.slice(leafAt);
     let key: string | undefined;
     if (!confined && leaf !== "" && leaf !== "." && leaf !== "..") {
-      const link = `/proc/${thread.tid}/${folder === AT.CWD ? "cwd" : `fd/${folder}`}`;
+      const link = `/proc/${thread.tid}/${folder === AT_FDCWD ? "cwd" : `fd/${folder}`}`;
       key = isAbsolute ? text.slice(0, leafAt) : `${readLink(link)}\0${text.slice(0, leafAt)}`;
       const parent = this.folders.get(key);
       if (parent !== undefined) {

@@ -1,8 +1,8 @@
+import { SET_ID_BITS } from "@/collectors/linux/constants";
 import type { Call } from "../call";
 import type { Reply } from "../reply";
 
 export const IS_ROOT = process.geteuid?.() === 0;
-export const SET_ID_BITS = 0o6000;
 
 /** A file of a root job's with this mode would make root of whoever runs it, long after the job has gone. */
 export function grantsRoot(mode: number): boolean {

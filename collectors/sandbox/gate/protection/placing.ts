@@ -2,7 +2,7 @@
 // that is moved. Each is judged by that content.
 import { basename, dirname, resolve } from "node:path";
 import { decodeBytes } from "@/collectors/linux/byte-strings";
-import { ERRNO, OPEN } from "@/collectors/linux/constants";
+import { ERRNO, O_CREAT, O_EXCL } from "@/collectors/linux/constants";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
@@ -43,8 +43,8 @@ function isWorthWaiting({ gate, process }: Call, { kind, holder }: Protection, t
 export function draftInstead(call: Call, target: Target, flags: number): Reached | "unjudged" | undefined {
   const { files, broker, staged, recorder } = call.gate;
   const isWritten = exists(target)
-    ? typeOf(target) === "file" && !(flags & OPEN.EXCLUSIVE)
-    : flags & OPEN.CREATE && !target.isOrphan;
+    ? typeOf(target) === "file" && !(flags & O_EXCL)
+    : flags & O_CREAT && !target.isOrphan;
   const protection = isWritten ? contentDecides(call, target) : undefined;
   if (!protection || !isWorthWaiting(call, protection, target)) return undefined;
   if (!recorder.enforcing) return basename(call.process.program) === "git" ? "unjudged" : undefined;

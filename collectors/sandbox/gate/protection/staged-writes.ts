@@ -2,7 +2,19 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { cString } from "@/collectors/linux/byte-strings";
-import { AT, ERRNO, FCNTL, OPEN } from "@/collectors/linux/constants";
+import {
+  AT_FDCWD,
+  ERRNO,
+  F_RDLCK,
+  F_SETLEASE,
+  O_CLOEXEC,
+  O_CREAT,
+  O_EXCL,
+  O_NOFOLLOW,
+  O_NONBLOCK,
+  O_TRUNC,
+  O_WRONLY,
+} from "@/collectors/linux/constants";
 import { close, ownDescriptorPath, statusOfPath } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { PRIVATE_FOLDER_PREFIX } from "@/lib/policy/context";
@@ -11,8 +23,7 @@ import type { Broker } from "../paths/broker";
 import { exists, type Reached } from "../paths/resolver";
 import { readContent, type Content } from "./contents";
 
-const F_RDLCK = 0;
-const NEW_FILE = OPEN.WRITE_ONLY | OPEN.CREATE | OPEN.EXCLUSIVE;
+const NEW_FILE = O_WRONLY | O_CREAT | O_EXCL;
 
 export const reach = (path: string): Reached => ({ path, handle: path, status: statusOfPath(path, false) });
 
@@ -47,14 +58,9 @@ export function putFreshCopy(call: Call, broker: Broker, path: string, content: 
 
 /** The kernel grants a read lease only on a file that nobody has open for writing. Undefined where it has no leases. */
 function isStillOpen(path: string): boolean | undefined {
-  const file = syscall(
-    "openat",
-    AT.CWD,
-    cString(path),
-    OPEN.NO_FOLLOW | OPEN.NON_BLOCKING | OPEN.CLOSE_ON_EXEC,
-  );
+  const file = syscall("openat", AT_FDCWD, cString(path), O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (file < 0) return false;
-  const leased = syscall("fcntl", file, FCNTL.SET_LEASE, F_RDLCK);
+  const leased = syscall("fcntl", file, F_SETLEASE, F_RDLCK);
   close(file);
   return leased === 0 ? false : leased === -ERRNO.EAGAIN ? true : undefined;
 }
@@ -84,7 +90,7 @@ export class StagedWrites {
     const draft = draftFor(target.path);
     if (exists(target)) {
       const present = readContent(target.path);
-      const start = present && flags & OPEN.TRUNCATE ? { ...present, bytes: Buffer.alloc(0) } : present;
+      const start = present && flags & O_TRUNC ? { ...present, bytes: Buffer.alloc(0) } : present;
       if (!start || writeNew(call, this.broker, draft, start) < 0) return undefined;
     }
     call.onReturn((result) => {

@@ -1,4 +1,4 @@
-import { AT, ERRNO, FAMILY } from "@/collectors/linux/constants";
+import { AF_INET, AF_NETLINK, AF_UNIX, AF_UNSPEC, AT_FDCWD, ERRNO } from "@/collectors/linux/constants";
 import { close, ownDescriptorPath, statusOf } from "@/collectors/linux/files";
 import { parseSocketAddress, unixAddress } from "@/collectors/linux/socket-address";
 import type { UnixConnectAttempt } from "@/lib/policy/attempt";
@@ -22,18 +22,17 @@ export function judgeDestination(
   op: "connect" | "send",
 ): Destination {
   // Only the kernel answers on the netlink protocols that a job may open.
-  if (socket.family === FAMILY.NETLINK) return bytes;
-  const assumed = op === "send" && socket.family === FAMILY.INET ? FAMILY.INET : FAMILY.UNSPECIFIED;
+  if (socket.family === AF_NETLINK) return bytes;
+  const assumed = op === "send" && socket.family === AF_INET ? AF_INET : AF_UNSPEC;
   const address = parseSocketAddress(bytes, assumed);
-  if (socket.family === FAMILY.UNSPECIFIED && bytes.length >= 2 && bytes.readUInt16LE() === FAMILY.NETLINK)
-    return bytes;
+  if (socket.family === AF_UNSPEC && bytes.length >= 2 && bytes.readUInt16LE() === AF_NETLINK) return bytes;
   if (address.family === "internet") return judgeInternet(call, socket, bytes, address, op);
-  if (address.family === "unix" && socket.family === FAMILY.UNIX) {
+  if (address.family === "unix" && socket.family === AF_UNIX) {
     if (!address.abstract) return judgeSocketFile(call, socket, bytes, address.path, op);
     const listener = call.gate.listeners.atAbstractName(address.path);
     return judgeUnix(call, address.path, listener, op) ?? bytes;
   }
-  const dissolves = op === "connect" && bytes.length >= 2 && bytes.readUInt16LE() === FAMILY.UNSPECIFIED;
+  const dissolves = op === "connect" && bytes.length >= 2 && bytes.readUInt16LE() === AF_UNSPEC;
   return dissolves || !call.gate.recorder.enforcing ? bytes : -ERRNO.EAFNOSUPPORT;
 }
 
@@ -45,7 +44,7 @@ function judgeSocketFile(
   op: string,
 ): Destination {
   const { paths, listeners } = call.gate;
-  const reached = paths.resolve(call.thread, AT.CWD, text, "follow");
+  const reached = paths.resolve(call.thread, AT_FDCWD, text, "follow");
   if (typeof reached === "number") return reached;
   const pinned = pinJudged(reached, call.gate.paths.hostPath(reached.path));
   if (pinned >= 0) socket.defer(() => close(pinned));

@@ -1,5 +1,14 @@
 import { cString } from "@/collectors/linux/byte-strings";
-import { ERRNO, FAMILY, SOCKET_TYPE } from "@/collectors/linux/constants";
+import {
+  AF_INET,
+  AF_INET6,
+  AF_NETLINK,
+  AF_UNIX,
+  AF_UNSPEC,
+  ERRNO,
+  SOCK_SEQPACKET,
+  SOCK_STREAM,
+} from "@/collectors/linux/constants";
 import { readLink } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { readSockets, readUnixSockets } from "@/collectors/linux/proc/sockets";
@@ -32,11 +41,11 @@ function describeFromTables(link: string): SocketKind | number {
   for (const protocol of ["tcp", "udp"] as const) {
     const address = readSockets(protocol).find((socket) => socket.inode === inode)?.local.address;
     if (address)
-      return { family: address.includes(":") ? FAMILY.INET6 : FAMILY.INET, isDatagram: protocol === "udp" };
+      return { family: address.includes(":") ? AF_INET6 : AF_INET, isDatagram: protocol === "udp" };
   }
   const unix = readUnixSockets().find((socket) => socket.inode === inode);
   // What is in no table is judged by each address that it names.
-  return { family: unix ? FAMILY.UNIX : FAMILY.UNSPECIFIED, isDatagram: unix?.type !== "stream" };
+  return { family: unix ? AF_UNIX : AF_UNSPEC, isDatagram: unix?.type !== "stream" };
 }
 
 function describeFromOutside(call: Call, descriptor: number): SocketKind | number {
@@ -47,10 +56,10 @@ function describeFromOutside(call: Call, descriptor: number): SocketKind | numbe
   if (length === -ERRNO.ENOENT) return -ERRNO.EBADF;
   if (length < 0) return length === -ERRNO.EACCES ? length : -ERRNO.ENOTSOCK;
   const protocol = name.toString("latin1", 0, length - 1);
-  if (protocol.startsWith("UNIX")) return { family: FAMILY.UNIX, isDatagram: protocol !== "UNIX-STREAM" };
-  if (protocol === "NETLINK") return { family: FAMILY.NETLINK, isDatagram: true };
+  if (protocol.startsWith("UNIX")) return { family: AF_UNIX, isDatagram: protocol !== "UNIX-STREAM" };
+  if (protocol === "NETLINK") return { family: AF_NETLINK, isDatagram: true };
   return {
-    family: protocol.endsWith("v6") ? FAMILY.INET6 : FAMILY.INET,
+    family: protocol.endsWith("v6") ? AF_INET6 : AF_INET,
     isDatagram: !protocol.includes("TCP"),
   };
 }
@@ -69,7 +78,7 @@ function open(call: Call, defer: JobSocket["defer"]): JobSocket | number {
   if (family < 0) return family;
   return {
     family,
-    isDatagram: type !== SOCKET_TYPE.STREAM && type !== SOCKET_TYPE.SEQUENCED,
+    isDatagram: type !== SOCK_STREAM && type !== SOCK_SEQPACKET,
     borrowed,
     defer,
   };

@@ -1,4 +1,10 @@
-import { CONTROL_MESSAGE, ERRNO, ROUTING_MESSAGES, SOCKET_LEVEL } from "@/collectors/linux/constants";
+import {
+  ERRNO,
+  ROUTING_MESSAGES,
+  SCM_CREDENTIALS,
+  SCM_RIGHTS,
+  SOL_SOCKET,
+} from "@/collectors/linux/constants";
 import { close } from "@/collectors/linux/files";
 import { borrowDescriptor } from "@/collectors/linux/socket";
 import { MAX_ADDRESS_BYTES } from "@/collectors/linux/socket-address";
@@ -96,9 +102,8 @@ export function translateControl(call: Call, socket: JobSocket, { at, length }: 
     const body = control.subarray(start + CONTROL_HEADER.size, start + size);
     if (ROUTING_MESSAGES[level]?.includes(type)) return -ERRNO.EPERM;
     // The kernel lets a sender claim no process but itself.
-    if (level === SOCKET_LEVEL && type === CONTROL_MESSAGE.CREDENTIALS && body.length >= 4)
-      body.writeInt32LE(process.pid);
-    if (level === SOCKET_LEVEL && type === CONTROL_MESSAGE.RIGHTS) {
+    if (level === SOL_SOCKET && type === SCM_CREDENTIALS && body.length >= 4) body.writeInt32LE(process.pid);
+    if (level === SOL_SOCKET && type === SCM_RIGHTS) {
       for (let offset = 0; offset + 4 <= body.length; offset += 4) {
         const copy = borrowDescriptor(call.thread.tid, call.process.pid, body.readInt32LE(offset));
         if (copy < 0) return copy;
