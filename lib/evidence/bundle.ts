@@ -1,8 +1,9 @@
 /** A bundle is JSON Lines: a head, the run's events in the order of `seq`, and a tail. */
 import type { KeyObject } from "node:crypto";
 import * as z from "zod/mini";
+import { parseObject } from "@/lib/text/json";
 import { digestOf } from "./canonical";
-import { isBlank, isExactSpelling, objectOf, type Json } from "./json-text";
+import { isBlank, isExactSpelling, type Json } from "./json-text";
 import { EventChain, SEAL_TYPE, sealFault } from "./seal";
 import { checkSignature, type Signed } from "./signing";
 
@@ -77,7 +78,7 @@ export async function checkBundle(
   for await (const line of lines) {
     number += 1;
     if (isBlank(line)) continue;
-    const json = objectOf(line);
+    const json = parseObject(line);
     if (!json) return { fault: `Line ${number} is not a JSON object, so it is damaged or cut short.` };
     if (!isExactSpelling(line, json)) return { fault: `Line ${number} ${RESPELLED}` };
     if (start) {

@@ -4,15 +4,6 @@ export type Json = Record<string, unknown>;
 
 const STRINGS = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
-export function objectOf(text: string): Json | undefined {
-  try {
-    const json: unknown = JSON.parse(text);
-    return typeof json === "object" && json !== null ? (json as Json) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Only spaces and tabs count: `trim` would also drop characters that JSON does not allow there. */
 export const isBlank = (text: string): boolean => !/[^ \t]/.test(text);
 

@@ -1,3 +1,4 @@
+import { parseObject } from "@/lib/text/json";
 import { PYTHON, SHELL } from "./commands/interpreters";
 import type { Grammar } from "./site";
 
@@ -73,12 +74,7 @@ interface Notebook {
 
 /** The code cells, or undefined if the text is no notebook of format 4. */
 export function readNotebook(text: string): Cell[] | undefined {
-  let notebook: Notebook | null;
-  try {
-    notebook = JSON.parse(text) as Notebook | null;
-  } catch {
-    return undefined;
-  }
+  const notebook = parseObject(text) as Notebook | undefined;
   if (!Array.isArray(notebook?.cells)) return undefined;
   const { kernelspec, language_info } = notebook.metadata ?? {};
   const kernel = grammarOf(String(kernelspec?.language ?? language_info?.name ?? "python").toLowerCase());

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statfsSync, type Stats } from "node:fs";
 import { CTIME_FILE_SYSTEMS } from "@/collectors/linux/constants";
-import { parseObject } from "./listing";
+import { parseObject } from "@/lib/text/json";
 import type { Store } from "./store";
 
 /** No job can set a ctime. On tmpfs a write through `mmap` leaves it alone, and NFS has another clock. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { jobsFolder, JOB_FILES, type RunningJob } from "@/collectors/backends/job-registration";
 import { codeOf, UserError } from "@/lib/node/system/errors";
-import { parseObject } from "./listing";
+import { parseObject } from "@/lib/text/json";
 
 const POLL_MS = 20;
 const PATIENCE_MS = 15_000;

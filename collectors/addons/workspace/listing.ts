@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { decodeBytes, encodeBytes } from "@/collectors/linux/byte-strings";
 import { ALLPERMS } from "@/collectors/linux/constants";
+import { parseObject } from "@/lib/text/json";
 
 export const ROOT = ".";
 export const MAX_DEPTH = 500;
@@ -83,15 +84,6 @@ function entryOf(given: Record<string, unknown>): Entry | undefined {
   const isTime = typeof mtime_ms === "number" && Math.abs(mtime_ms) <= MAX_TIME_MS;
   if (type !== "file" || !isCount(size) || !isTime || !isHash(hash)) return undefined;
   return { path, type, ...present, size, mtime_ms, hash };
-}
-
-export function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Adds a line that may be hostile, or says what is wrong with it. */

@@ -5,9 +5,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, UserError } from "@/lib/node/system/errors";
 import { syncPath } from "@/lib/node/system/files";
 import { ownFolders } from "@/lib/node/system/folders";
+import { parseObject } from "@/lib/text/json";
 import { chunksOf, sha256, type Content } from "./content";
 import { causeOf } from "./folder";
-import { addLine, isHash, parseObject, type Listing } from "./listing";
+import { addLine, isHash, type Listing } from "./listing";
 import type { Pace } from "./pace";
 import type { Snapshot } from "./types";
 

@@ -1,11 +1,12 @@
 import { BUNDLE_FORMAT, BUNDLE_VERSION, checkBundle } from "@/lib/evidence/bundle";
-import { objectOf, repeatsKey, type Json } from "@/lib/evidence/json-text";
+import { repeatsKey, type Json } from "@/lib/evidence/json-text";
 import { PROFILE_FORMAT, PROFILE_VERSION, profileFault, type Profile } from "@/lib/evidence/profile";
 import { profileSchema } from "@/lib/evidence/profile-schema";
 import { keyIdOf } from "@/lib/evidence/signing";
 import { UserError } from "@/lib/node/system/errors";
 import { tell } from "@/lib/node/system/output";
 import { readLines } from "@/lib/node/system/text-lines";
+import { parseObject } from "@/lib/text/json";
 import { offeredKeys, ownKeys } from "./keys";
 
 interface ProfileFile {
@@ -49,7 +50,7 @@ export async function openEvidence(file: string): Promise<Evidence> {
   const read: string[] = [];
   for (let next; !read.at(-1)?.trim() && !(next = await lines.next()).done;) read.push(next.value);
   const first = read.at(-1)?.trim() ?? "";
-  const head = objectOf(first);
+  const head = parseObject(first);
   if (head?.format === BUNDLE_FORMAT) {
     requireVersion(file, head, BUNDLE_VERSION);
     return { format: "bundle", lines: whole(file, startingWith(read, lines)) };
@@ -64,7 +65,7 @@ export async function openEvidence(file: string): Promise<Evidence> {
     parts.push(line);
   }
   const text = parts.join("\n");
-  const json = objectOf(text);
+  const json = parseObject(text);
   if (json?.format === PROFILE_FORMAT) {
     requireVersion(file, json, PROFILE_VERSION);
     return { format: "profile", text, json };

@@ -6,6 +6,7 @@ import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
 import { nameFor, ownFolders } from "@/lib/node/system/folders";
+import { parseObject } from "@/lib/text/json";
 import { GuardedFolder } from "./guarded-folder";
 
 /** What the collector notes beside a home, out of the job's reach. */
@@ -44,12 +45,8 @@ export class JobHome {
   }
 
   get record(): HomeRecord {
-    try {
-      return { ...(JSON.parse(readSmallFile(this.recordFile) ?? "{}") as HomeRecord) };
-    } catch {
-      // It only saves work, and the next run writes it again.
-      return {};
-    }
+    // A damaged record is ignored: it only saves work, and the next run writes it again.
+    return { ...parseObject(readSmallFile(this.recordFile) ?? "") };
   }
 
   get lastUsedMs(): number {

@@ -4,6 +4,7 @@ import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { sanitiseText } from "@/collectors/recorder/sanitise";
 import { CAPABILITIES, type Capability } from "@/lib/events/capabilities";
 import type { Observation } from "@/lib/events/types";
+import { parseObject } from "@/lib/text/json";
 import { bareUrl, MAX_COUNT, MAX_TEXT_LENGTH, type Report } from "./protocol";
 
 /** Counted for each capability, so that a flood of one cannot hide another. */
@@ -25,14 +26,6 @@ const reportSchema: z.ZodMiniType<Report> = z.object({
   count: z.int().check(z.gte(1), z.lte(MAX_COUNT)),
 });
 
-function parseReport(line: string): Report | undefined {
-  try {
-    return reportSchema.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Turns what the job says of itself into `capability` events. No decision, time or pid is taken from it. */
 export class Reports {
   private readonly deduplicator: Deduplicator;
@@ -47,7 +40,7 @@ export class Reports {
 
   /** False for a line that is no report. */
   take(line: string): boolean {
-    const report = parseReport(line);
+    const report = reportSchema.safeParse(parseObject(line)).data;
     if (!report) return false;
     const { capability, count, runtime, op, file } = report;
     const target = capability === "http" ? bareUrl(report.target) : report.target;

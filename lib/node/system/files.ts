@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { parseObject } from "@/lib/text/json";
 
 /** Makes a file's content, or a folder's names, survive a power cut. */
 export function syncPath(path: string): void {
@@ -26,10 +27,5 @@ export function replaceFile(file: string, text: string, { flush = false } = {}):
 
 /** Undefined when the file is torn. */
 export function readJson<T>(file: string): T | undefined {
-  const text = readFileSync(file, "utf8");
-  try {
-    return JSON.parse(text) as T;
-  } catch {
-    return undefined;
-  }
+  return parseObject(readFileSync(file, "utf8")) as T | undefined;
 }
