@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ConsoleError } from "./request";
 
 const FIRST_DELAY_MS = 200;
@@ -22,4 +23,20 @@ export function mayPassSoon(error: unknown): boolean {
   const { status, code } = error.detail;
   if (status !== undefined) return status >= 500 || status === 408 || status === 429;
   return code === undefined || ["ECONNRESET", "EPIPE", "ETIMEDOUT"].includes(code);
+}
+
+/** Repeats a request that fails for a cause which may pass, and waits longer each time. */
+export async function withRetries<T>(
+  attempts: number,
+  request: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (failures === attempts || !mayPassSoon(error)) throw error;
+      await sleep(Math.max(backoffMs(failures), retryAfterMs(error)), undefined, { signal });
+    }
+  }
 }

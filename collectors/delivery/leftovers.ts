@@ -1,9 +1,8 @@
 import { closeSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/node/system/errors";
 import { tryLock, waitForLock } from "@/lib/node/system/lock";
-import { backoffMs, mayPassSoon, retryAfterMs } from "./backoff";
+import { withRetries } from "./backoff";
 import { contactConsole, type Contact } from "./contact";
 import { HeldList } from "./held-list";
 import { describeOtherConsole, identify, isSameConsole, type Owner } from "./identity";
@@ -145,22 +144,14 @@ class Pass {
 
   private async drain(spool: RunSpool): Promise<void> {
     const finalRun = spool.readFinal();
-    let failures = 0;
-    for (;;) {
+    const sendBatch = async (): Promise<boolean> => {
       await this.presentNewStops();
       const batch = spool.segments.read(this.sender.maxBytes);
-      try {
-        const receipt = await this.sender.send(batch.isLast ? finalRun : spool.header.run, batch);
-        failures = 0;
-        this.result.events += receipt?.stored ?? 0;
-        if (receipt && batch.isLast) return void (this.result.runs += 1);
-      } catch (error) {
-        failures += 1;
-        if (failures === ATTEMPTS || !mayPassSoon(error)) throw error;
-        await sleep(Math.max(backoffMs(failures), retryAfterMs(error)), undefined, {
-          signal: this.options.signal,
-        });
-      }
-    }
+      const receipt = await this.sender.send(batch.isLast ? finalRun : spool.header.run, batch);
+      this.result.events += receipt?.stored ?? 0;
+      return receipt !== undefined && batch.isLast;
+    };
+    for (let isDone = false; !isDone;) isDone = await withRetries(ATTEMPTS, sendBatch, this.options.signal);
+    this.result.runs += 1;
   }
 }

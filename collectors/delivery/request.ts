@@ -1,12 +1,11 @@
-import type { IncomingMessage } from "node:http";
+import { printable, readJsonReply, sendRequest } from "@/lib/node/net/console-client";
 import { codeOf, messageOf } from "@/lib/node/system/errors";
-import { VERSION } from "@/lib/node/system/version";
 import { describeDistrust } from "./authority";
 import type { ConsoleConfig } from "./config";
 
 export interface ConsoleRequest {
   path: string;
-  /** JSON to POST, in pieces, so that a batch is never copied. Without it the request is a GET. */
+  /** JSON to POST. Without it the request is a GET. */
   body?: Buffer[];
   encoding?: "gzip";
   timeoutMs: number;
@@ -45,42 +44,26 @@ const NETWORK_CAUSES: Record<string, string> = {
   EPROTO: "it does not speak TLS. Should the URL start with http://?",
 };
 
-/** Redirects are not followed, so the token goes nowhere but the configured URL. */
-export async function requestConsole(config: ConsoleConfig, options: ConsoleRequest): Promise<ConsoleReply> {
-  // Not `fetch`, whose first use costs tens of milliseconds and megabytes.
-  const { request } = await (config.url.startsWith("https:") ? import("node:https") : import("node:http"));
-  const { path, body, encoding, timeoutMs, signal } = options;
-  let timer: NodeJS.Timeout | undefined;
+/** Throws a `ConsoleError` when no reply comes. A reply of any status is returned. */
+export async function requestConsole(
+  config: ConsoleConfig,
+  { path, body, encoding, timeoutMs: deadlineMs, signal }: ConsoleRequest,
+): Promise<ConsoleReply> {
+  const address = { ...config, ca: config.authority?.certificates };
+  const method = body ? "POST" : "GET";
+  const headers = {
+    accept: "application/json",
+    ...(body && { "content-type": "application/json" }),
+    ...(encoding && { "content-encoding": encoding }),
+  };
   try {
-    return await new Promise<ConsoleReply>((resolve, reject) => {
-      const headers = {
-        authorization: `Bearer ${config.token}`,
-        accept: "application/json",
-        "user-agent": `sandbox-audit/${VERSION}`,
-        ...(body ? { "content-type": "application/json", "content-length": byteLengthOf(body) } : {}),
-        ...(encoding ? { "content-encoding": encoding } : {}),
-      };
-      // No agent: a kept-alive socket would outlive the run, and can be closed just as it is reused.
-      const outgoing = request(config.url + path, {
-        method: body ? "POST" : "GET",
-        headers,
-        signal,
-        agent: false,
-        ca: config.authority?.certificates,
-      });
-      timer = setTimeout(() => {
-        reject(new Error(`no answer within ${timeoutMs / 1000} s.`));
-        outgoing.destroy();
-      }, timeoutMs);
-      outgoing.on("error", reject);
-      outgoing.on("response", (incoming) => {
-        readReply(incoming)
-          .then(resolve, reject)
-          .finally(() => outgoing.destroy());
-      });
-      for (const piece of body ?? []) outgoing.write(piece);
-      outgoing.end();
-    });
+    const reply = await sendRequest(address, { method, path, headers, body, signal, deadlineMs });
+    return {
+      status: reply.statusCode ?? 0,
+      json: (await readJsonReply(reply, MAX_REPLY_BYTES)) ?? {},
+      retryAfterMs: parseRetryAfter(reply.headers["retry-after"]),
+      location: reply.headers.location,
+    };
   } catch (error) {
     const code = codeOf(error);
     const cause =
@@ -88,13 +71,7 @@ export async function requestConsole(config: ConsoleConfig, options: ConsoleRequ
       describeDistrust(code ?? "", config.authority) ??
       (messageOf(error) || code);
     throw new ConsoleError(`Cannot reach the console at ${config.url}: ${cause}`, { code });
-  } finally {
-    clearTimeout(timer);
   }
-}
-
-export function byteLengthOf(body: Buffer[]): number {
-  return body.reduce((bytes, piece) => bytes + piece.length, 0);
 }
 
 /** Explains a reply that is not the one hoped for. */
@@ -112,36 +89,6 @@ function describe({ status, json, location }: ConsoleReply): string {
   if (status === 200 || status === 404)
     return `answered ${status}, but not as a console does. Check the URL.`;
   return `answered ${status}.`;
-}
-
-/** A server's words end up on a terminal. */
-export function printable(text: string): string {
-  return text.slice(0, 300).replace(/\p{C}/gu, " ");
-}
-
-async function readReply(incoming: IncomingMessage): Promise<ConsoleReply> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of incoming as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES) throw new Error("its reply is too large.");
-    chunks.push(chunk);
-  }
-  return {
-    status: incoming.statusCode ?? 0,
-    json: parseObject(Buffer.concat(chunks).toString()),
-    retryAfterMs: parseRetryAfter(incoming.headers["retry-after"]),
-    location: incoming.headers.location,
-  };
-}
-
-function parseObject(text: string): Record<string, unknown> {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === "object" ? { ...value } : {};
-  } catch {
-    return {};
-  }
 }
 
 function parseRetryAfter(header: string | undefined): number | undefined {

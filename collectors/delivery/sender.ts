@@ -1,9 +1,10 @@
 import { promisify } from "node:util";
 import type { AnalysisStatus } from "@/lib/events/types";
+import { byteLengthOf, printable } from "@/lib/node/net/console-client";
 import type { RunRecord } from "@/lib/policy/run-record";
 import { ingestBody, postBatch } from "./client";
 import { spoolCapOf, type ConsoleConfig } from "./config";
-import { byteLengthOf, ConsoleError, printable } from "./request";
+import { ConsoleError } from "./request";
 import type { Batch } from "./segments";
 import { setAside } from "./set-aside";
 

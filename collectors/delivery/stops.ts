@@ -16,6 +16,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { AnalysisStatus, AuditEvent } from "@/lib/events/types";
+import { printable } from "@/lib/node/net/console-client";
 import { codeOf } from "@/lib/node/system/errors";
 import { replaceFile, syncPath } from "@/lib/node/system/files";
 import { tryLock } from "@/lib/node/system/lock";
@@ -23,7 +24,6 @@ import type { RunRecord } from "@/lib/policy/run-record";
 import { ingestBody, postBatch } from "./client";
 import type { ConsoleConfig } from "./config";
 import { digestOf, type Owner } from "./identity";
-import { printable } from "./request";
 import { allocate, isOutOfSpace } from "./reserve";
 
 const FORMAT_VERSION = 1;

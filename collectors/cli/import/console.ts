@@ -1,5 +1,4 @@
-import { setTimeout as pause } from "node:timers/promises";
-import { backoffMs, mayPassSoon, retryAfterMs } from "@/collectors/delivery/backoff";
+import { withRetries } from "@/collectors/delivery/backoff";
 import { postBatch } from "@/collectors/delivery/client";
 import type { ConsoleConfig } from "@/collectors/delivery/config";
 import { requestConsole, unexpectedReply } from "@/collectors/delivery/request";
@@ -9,20 +8,9 @@ import type { SendBatch } from "@/lib/node/log-formats/store";
 const ATTEMPTS = 6;
 const LIST_TIMEOUT_MS = 30_000;
 
-async function persistently<Reply>(request: () => Promise<Reply>): Promise<Reply> {
-  for (let failures = 1; ; failures++) {
-    try {
-      return await request();
-    } catch (error) {
-      if (failures === ATTEMPTS || !mayPassSoon(error)) throw error;
-      await pause(Math.max(backoffMs(failures), retryAfterMs(error)));
-    }
-  }
-}
-
 export function fetchEarlierImports(config: ConsoleConfig, analysisId: string): Promise<EarlierImport[]> {
   const path = `/api/senate/sandbox-audit/imports?analysis_id=${encodeURIComponent(analysisId)}`;
-  return persistently(async () => {
+  return withRetries(ATTEMPTS, async () => {
     const reply = await requestConsole(config, { path, timeoutMs: LIST_TIMEOUT_MS });
     if (reply.status === 200 && Array.isArray(reply.json.imports)) return reply.json.imports;
     throw unexpectedReply(config, reply);
@@ -32,6 +20,6 @@ export function fetchEarlierImports(config: ConsoleConfig, analysisId: string): 
 export function senderTo(config: ConsoleConfig): SendBatch {
   return (run, events) => {
     const body = [Buffer.from(JSON.stringify({ run, events }))];
-    return persistently(() => postBatch(config, body, {}));
+    return withRetries(ATTEMPTS, () => postBatch(config, body, {}));
   };
 }

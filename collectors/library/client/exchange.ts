@@ -1,16 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
-import { printable } from "@/collectors/delivery/request";
+import { printable, readJsonReply, sendRequest, type ConsoleAddress } from "@/lib/node/net/console-client";
 import { codeOf, messageOf } from "@/lib/node/system/errors";
-import { VERSION } from "@/lib/node/system/version";
 import { ApiError } from "./api-error";
 import type { Problem } from "./routes.generated";
 
-export interface Connection {
-  url: string;
-  token: string;
-  ca?: string | string[];
+export interface Connection extends ConsoleAddress {
   timeoutMs: number;
 }
 
@@ -50,62 +46,37 @@ function failure({ url }: Connection, { signal }: Call, error: unknown): unknown
   );
 }
 
-/** Node's own client follows no redirect, so the token goes nowhere but the console's URL. */
 async function send(connection: Connection, route: string, call: Call): Promise<IncomingMessage> {
   const [, method, template] = /^([A-Z]+) (\/api\/[^\s?#]*)$/.exec(route) ?? [];
   if (!template) throw new TypeError(`A route is written like "GET /api/senate/runs/{id}", not "${route}".`);
-  const { url, token, ca, timeoutMs: timeout } = connection;
-  const target = url + pathOf(template, call);
-  const body = call.body === undefined ? undefined : JSON.stringify(call.body);
-  const { upload } = call;
-  const headers = {
-    authorization: `Bearer ${token}`,
-    "user-agent": `sandbox-audit/${VERSION}`,
-    ...(body && { "content-type": "application/json", "content-length": Buffer.byteLength(body) }),
-    ...(upload !== undefined && { "content-type": "application/octet-stream" }),
-  };
-  const { request } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
-  return new Promise((resolve, reject) => {
-    let reply: IncomingMessage | undefined;
-    // No agent: a kept-alive socket can be closed just as it is reused.
-    const outgoing = request(target, { method, headers, ca, timeout, signal: call.signal, agent: false });
-    outgoing.on("response", (incoming) => resolve((reply = incoming)));
-    outgoing.on("timeout", () =>
-      (reply ?? outgoing).destroy(new Error(`it was silent for ${timeout / 1000} s.`)),
-    );
-    outgoing.on("error", (error) => reject(failure(connection, call, error)));
-    if (typeof upload !== "object" || upload instanceof Uint8Array) return void outgoing.end(upload ?? body);
-    // A source that fails breaks the request, so that a part of a file is never taken for all of it.
-    const source = Readable.from(upload).on("error", (error) => {
-      reject(error);
-      outgoing.destroy();
+  const path = pathOf(template, call);
+  const { upload, signal } = call;
+  const json = call.body === undefined ? undefined : JSON.stringify(call.body);
+  const type = upload !== undefined ? "application/octet-stream" : json && "application/json";
+  const headers = type ? { "content-type": type } : {};
+  const content = upload ?? json;
+  const isWhole = typeof content === "string" || content instanceof Uint8Array;
+  const body = isWhole ? [content] : content && Readable.from(content);
+  try {
+    return await sendRequest(connection, {
+      method,
+      path,
+      headers,
+      body,
+      signal,
+      silenceMs: connection.timeoutMs,
     });
-    source.pipe(outgoing).on("close", () => source.destroy());
-  });
+  } catch (error) {
+    // When the upload's own source has failed, the console is not at fault.
+    throw (body instanceof Readable && body.errored) || failure(connection, call, error);
+  }
 }
 
 /** Undefined unless the body is a JSON object. */
-async function readObject(
-  connection: Connection,
-  call: Call,
-  reply: IncomingMessage,
-): Promise<object | undefined> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of reply as AsyncIterable<Buffer>) {
-      if ((bytes += chunk.length) > MAX_REPLY_BYTES) throw new Error("its reply is too large.");
-      chunks.push(chunk);
-    }
-  } catch (error) {
+function readObject(connection: Connection, call: Call, reply: IncomingMessage): Promise<object | undefined> {
+  return readJsonReply(reply, MAX_REPLY_BYTES).catch((error: unknown) => {
     throw failure(connection, call, error);
-  }
-  try {
-    const value: unknown = JSON.parse(Buffer.concat(chunks).toString());
-    return typeof value === "object" && value !== null ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 function refusal(
