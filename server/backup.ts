@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { createWriteStream, existsSync, realpathSync, rmSync, statSync } from "node:fs";
-import { open, rename } from "node:fs/promises";
+import { rename } from "node:fs/promises";
 import { constants } from "node:os";
 import { dirname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -10,6 +10,7 @@ import { AppError } from "@/lib/console/base/errors";
 import { dumpDatabase } from "@/lib/console/operations/backup/dump";
 import { isBackup, verifyBackup } from "@/lib/console/operations/backup/read";
 import { messageOf, UserError } from "@/lib/node/system/errors";
+import { syncPath } from "@/lib/node/system/files";
 import { ownFolders } from "@/lib/node/system/folders";
 import { clearProgress, showPercentage, showProgress } from "@/lib/node/system/progress";
 import { requestBackup } from "./backup-socket";
@@ -36,9 +37,9 @@ export async function backup(file: string, options: { dataDir?: string }): Promi
         ? new Error("it did not read back whole. See the console's log")
         : error;
     });
-    await sync(draft);
+    syncPath(draft);
     await rename(draft, target);
-    await sync(dirname(target));
+    syncPath(dirname(target));
     clearProgress();
     process.stdout.write(`Backed up ${rows.toLocaleString("en")} rows to ${file}.\n`);
   } catch (error) {
@@ -85,9 +86,4 @@ function compress(text: Text, file: string): Promise<void> {
     showProgress(`Backing up: ${(output.bytesWritten / 2 ** 20).toFixed(1)} MiB written`),
   );
   return pipeline(text, gzip, output);
-}
-
-async function sync(path: string): Promise<void> {
-  const handle = await open(path, "r");
-  await handle.sync().finally(() => handle.close());
 }

@@ -1,7 +1,6 @@
 import { closeSync, openSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { getSystemErrorName } from "node:util";
-import koffi from "koffi";
+import { allocate } from "@/collectors/linux/file-calls";
 import { codeOf } from "@/lib/node/system/errors";
 import { RESERVE } from "./layout";
 
@@ -9,17 +8,6 @@ const BLOCK_BYTES = 4096;
 const RESERVE_BYTES = 192 * 1024;
 /** Kept back from events for the run's last words: what it lost, and how it ended. */
 const LAST_WORDS_BYTES = 64 * 1024;
-
-let fallocate: ((fd: number, offset: number, length: number) => number) | undefined;
-
-/** Gives a file this many bytes of zeros, which can then be overwritten even on a full disk. */
-export function allocate(fd: number, bytes: number): void {
-  fallocate ??= koffi.load(null).func("int posix_fallocate(int, int64_t, int64_t)");
-  const errno = fallocate(fd, 0, bytes);
-  if (errno === 0) return;
-  const code = getSystemErrorName(-errno);
-  throw Object.assign(new Error(`${code}: no room could be set aside`), { code });
-}
 
 export function isOutOfSpace(error: unknown): boolean {
   return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";

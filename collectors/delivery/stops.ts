@@ -15,6 +15,7 @@ import {
   writeSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { allocate } from "@/collectors/linux/file-calls";
 import type { AnalysisStatus, AuditEvent } from "@/lib/events/types";
 import { printable } from "@/lib/node/net/console-client";
 import { codeOf } from "@/lib/node/system/errors";
@@ -24,7 +25,7 @@ import type { RunRecord } from "@/lib/policy/run-record";
 import { ingestBody, postBatch } from "./client";
 import type { ConsoleConfig } from "./config";
 import { digestOf, type Owner } from "./identity";
-import { allocate, isOutOfSpace } from "./reserve";
+import { isOutOfSpace } from "./reserve";
 
 const FORMAT_VERSION = 1;
 /** Room for the violation, beside the run's record. */

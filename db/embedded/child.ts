@@ -1,30 +1,32 @@
 /** The process that runs PGlite, which would block the console's event loop. It lives as long as its parent. */
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
 import { PGLiteSocketServer } from "@electric-sql/pglite-socket";
+import { codeOf } from "@/lib/node/system/errors";
+import { syncPath } from "@/lib/node/system/files";
+import { waitForLock } from "@/lib/node/system/lock";
 import { isOutOfSpace } from "../failures";
 import { DURABLE_START, DurableFs } from "./durable-fs";
-import { lockFolder } from "./folder-lock";
 import { DISK_FULL_STATUS, SOCKET_NAME, type ChildReport } from "./protocol";
 
 /** Ending at once loses nothing that was committed. The parent starts another process when there is room. */
 const leaveFullDisk = (): never => process.exit(DISK_FULL_STATUS);
 
-function sync(path: string): void {
-  const descriptor = openSync(path, "r");
-  fsyncSync(descriptor);
-  closeSync(descriptor);
+/** Long enough for the database of a console that was just killed to close. */
+const LOCK_WAIT_MS = 4000;
+
+/** Holds the folder until this process ends. PGlite has no lock of its own, and a second opener loses rows. */
+async function lockFolder(folder: string): Promise<void> {
+  await waitForLock(join(folder, "database.lock"), AbortSignal.timeout(LOCK_WAIT_MS)).catch(
+    (error: unknown) => {
+      if (codeOf(error) === "ABORT_ERR")
+        throw new Error("another console is using it. Stop that one, or choose another --data-dir");
+      // Only a failure to open the file has a code.
+      throw codeOf(error) ? error : new Error("its file system does not support locks");
+    },
+  );
 }
 
 /** A new database is built aside and then renamed, so a first start that is killed leaves nothing half made. */
@@ -34,9 +36,9 @@ async function openDatabase(folder: string): Promise<PGlite> {
     rmSync(draft, { recursive: true, force: true });
     await (await PGlite.create({ fs: new DurableFs(draft, leaveFullDisk) })).close();
     for (const name of [...readdirSync(draft, { recursive: true, encoding: "utf8" }), "."])
-      sync(join(draft, name));
+      syncPath(join(draft, name));
     renameSync(draft, folder);
-    for (const above of [dirname(folder), dirname(dirname(folder))]) sync(above);
+    for (const above of [dirname(folder), dirname(dirname(folder))]) syncPath(above);
   }
   const fs = new DurableFs(folder, leaveFullDisk);
   return PGlite.create({ fs, startParams: DURABLE_START, extensions: { pg_trgm } });

@@ -10,7 +10,7 @@ const PATIENCE_MS = 15_000;
 
 /** Undefined once its collector has gone, and then what that left is removed. */
 async function readJob(runId: string): Promise<RunningJob | undefined> {
-  const { tryLock } = await import("./native");
+  const { tryLock } = await import("@/lib/node/system/lock");
   const folder = join(jobsFolder(), runId);
   try {
     // Read first: it is written only once the lock is held.

@@ -3,10 +3,10 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
+import { makeFifo } from "@/collectors/linux/file-calls";
 import { temporaryFolder } from "@/tests/support/temporary-folder";
 import { THOROUGH } from "@/tests/support/thorough";
 import { bytesOf, readTree } from "@/tests/support/trees";
-import { makeFifo } from "./native";
 import { Workspace } from "./workspace";
 
 afterEach(() => vi.unstubAllEnvs());

@@ -135,7 +135,7 @@ class Rewrite {
         fs.closeSync(descriptor);
       }
     } else {
-      (await import("./native")).makeFifo(folder.at(name));
+      (await import("@/collectors/linux/file-calls")).makeFifo(folder.at(name));
       folder.pinned(name, (path, status) => status.isFIFO() && status.nlink === 1 && setAccess(path, entry));
     }
   }

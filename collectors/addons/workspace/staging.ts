@@ -96,6 +96,6 @@ export class Staging {
 
   private async sync(paths: string[]): Promise<void> {
     if (paths.length <= MAX_SINGLE_SYNCS) paths.forEach(syncPath);
-    else await (await import("./native")).syncFileSystem(this.folder);
+    else await (await import("@/collectors/linux/file-calls")).syncFileSystem(this.folder);
   }
 }

@@ -97,7 +97,7 @@ export class Store {
     pace: Pace,
     work: () => Promise<T>,
   ): Promise<T> {
-    const { tryLock } = await import("./native");
+    const { tryLock } = await import("@/lib/node/system/lock");
     const file = folder === undefined ? join(this.root, "lock") : this.folderFile(folder, "lock");
     let lock;
     while ((lock = tryLock(file, { shared })) === undefined) {
