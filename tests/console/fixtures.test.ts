@@ -12,9 +12,8 @@ import { command, contentsOf, wrongRollups } from "../support/database";
 import { seedEmptyDatabase } from "../support/empty-database";
 import { POSTGRES, skipPostgres, startPostgres } from "../support/postgres";
 import { temporaryFolder } from "../support/temporary-folder";
-import { THOROUGH } from "../support/thorough";
 
-const releases = readdirSync("tests/fixtures").filter((name) => /^\d/.test(name) && name !== "0.0");
+const releases = readdirSync("tests/fixtures").filter((name) => /^\d/.test(name));
 
 test.each(releases)("the bundle and the profile of %s open", async (release) => {
   const fixture = (file) => join("tests/fixtures", release, file);
@@ -28,7 +27,7 @@ test.each(releases)("the bundle and the profile of %s open", async (release) => 
   });
 });
 
-describe.each(THOROUGH ? ["0.0", ...releases] : releases)("the stored data of %s", (release) => {
+describe.each(releases)("the stored data of %s", (release) => {
   const fixture = (file) => join("tests/fixtures", release, file);
   const { token, user, rows, answers, spooled } = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
 
