@@ -2,6 +2,7 @@
 // unlike a pipe it cannot be opened through /proc. Its closing tells either side that the other has gone.
 import type { Readable } from "node:stream";
 import type { AuditEvent } from "@/lib/events/types";
+import { lineSplitter } from "@/lib/node/system/text-lines";
 import type { RunResult } from "../run/result";
 import type { RunFlags } from "./run-flags";
 
@@ -33,15 +34,7 @@ export function hasRoom(queuedBytes: number, maxBytes: number, { allowed, kind }
   return queuedBytes < (allowed && kind !== "degradation" ? maxBytes / 2 : maxBytes);
 }
 
-/** Each line is decoded apart: a slice of a longer string would keep all of that in memory. */
 export function readLines(stream: Readable, onLine: (line: string) => void): void {
-  let rest: Buffer = Buffer.alloc(0);
-  stream.on("data", (chunk: Buffer) => {
-    const bytes = Buffer.concat([rest, chunk]);
-    let start = 0;
-    for (let end; (end = bytes.indexOf("\n", start)) >= 0; start = end + 1) {
-      onLine(bytes.toString("utf8", start, end));
-    }
-    rest = bytes.subarray(start);
-  });
+  const split = lineSplitter();
+  stream.on("data", (chunk: Buffer) => split(chunk).forEach((line) => onLine(line)));
 }

@@ -172,7 +172,7 @@ function dataFolderOf(stored: Record<string, unknown>, file: string): string | u
 function readConfigFile(file: string): Record<string, unknown> | undefined {
   let stored: unknown;
   try {
-    stored = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+    stored = JSON.parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
     if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
     // The parser's own message quotes the file, token included.

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename, extname } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { encodeBytes } from "@/collectors/linux/byte-strings";
 import { PYTHON, SHELL } from "./commands/interpreters";
 import { innermostCommand } from "./commands/wrappers";
@@ -50,10 +51,7 @@ const ASCII_SAFE =
 /** The text, or the rest of a sentence that says why there is none. */
 export function decodeSource(bytes: Buffer): { text: string } | { fault: string } {
   if (bytes.length > MAX_BYTES) return { fault: "is over 64 MB" };
-  const mark = bytes.length >= 2 ? bytes.readUInt16BE() : 0;
-  const text = new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(
-    bytes,
-  );
+  const text = legacyHookDecode(bytes);
   if (text.includes("\0")) return { fault: "is not text" };
   // Python obeys this line, and in UTF-7 a comment can hold a line break.
   const declared = /^(?:.*\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)/.exec(

@@ -1,10 +1,10 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { lineSplitter } from "@/lib/node/system/text-lines";
 import { MAX_CHANNEL_BYTES } from "./protocol";
 
 const CHUNK_BYTES = 128 * 1024;
 /** Room for two of the longest texts, with every character escaped. */
 const MAX_LINE_BYTES = 32 * 1024;
-const NEWLINE = 0x0a;
 
 /**
  * A file that the hooks append lines to. Unlike a pipe or a socket it never makes a writer wait, needs no
@@ -16,7 +16,7 @@ export class Channel {
   fault: string | undefined;
   private readonly descriptor: number;
   private readonly chunk = Buffer.alloc(CHUNK_BYTES);
-  private unfinished = Buffer.alloc(0);
+  private readonly split = lineSplitter(MAX_LINE_BYTES);
   private offset = 0;
 
   constructor(readonly path: string) {
@@ -33,11 +33,7 @@ export class Channel {
       return size < this.offset || nlink === 0 ? this.fail("it was emptied or removed") : undefined;
     }
     this.offset += length;
-    const bytes = Buffer.concat([this.unfinished, this.chunk.subarray(0, length)]);
-    const end = bytes.lastIndexOf(NEWLINE) + 1;
-    // Enough of an endless line is kept for it to be refused when it ends.
-    this.unfinished = bytes.subarray(end, end + MAX_LINE_BYTES);
-    return bytes.toString("utf8", 0, end).split("\n").slice(0, -1);
+    return this.split(this.chunk.subarray(0, length));
   }
 
   fail(fault: string): undefined {

@@ -1,7 +1,7 @@
 import { createTarDecoder } from "modern-tar";
+import { textOf } from "../system/text-lines";
 import { UnreadableFile } from "./error";
-import { textOf } from "./text";
-import type { Bytes } from "./unpack";
+import { peek, type Bytes } from "./unpack";
 
 /** An archive that was packed again may have its files in a folder. */
 const KERNEL_LAYER = /(^|\/)layers\/kernel\.ndjson$/;
@@ -50,10 +50,10 @@ export async function* textOfAssayArchive(tar: Bytes): AsyncGenerator<string> {
           "This tar archive holds several of Assay's runs. Unpack it, and import each layers/kernel.ndjson.",
         );
       hasKernelLayer = true;
-      yield* textOf(bytes);
+      yield* textOf((await peek(bytes)).all);
     } else if (HEALTH.test(name) && size <= MAX_HEALTH_BYTES) {
       health = "";
-      for await (const piece of textOf(bytes)) health += piece;
+      for await (const piece of textOf((await peek(bytes)).all)) health += piece;
     }
   }
   if (!hasKernelLayer)

@@ -1,9 +1,9 @@
 import type { ImportFormat } from "@/lib/events/imported";
+import { textOf } from "../system/text-lines";
 import { ARCHIVE_NOTE, textOfAssayArchive } from "./assay-archive";
 import { UnreadableFile } from "./error";
 import type { RawEvent } from "./raw-event";
 import { readRawEvents, type Reading } from "./read";
-import { textOf } from "./text";
 import { unpack, type Bytes } from "./unpack";
 
 /** Gives each raw event in a file to `take`, whether the file is text or Assay's archive. */

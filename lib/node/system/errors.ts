@@ -12,6 +12,19 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
+/** The result of `action`, or undefined if it throws. For when every cause of failure means the same. */
+export function orUndefined<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+export function succeeds(action: () => unknown): boolean {
+  return orUndefined(() => (action(), true)) ?? false;
+}
+
 const CAUSES: Record<string, string> = {
   ENOENT: "does not exist",
   ENOTDIR: "does not exist",
