@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
@@ -6,7 +6,8 @@ import type { Database } from "@/db/client";
 import { findTokenActor } from "@/lib/console/access/tokens/authenticate";
 import { createToken } from "@/lib/console/access/tokens/create";
 import { SYSTEM_ACTOR } from "@/lib/console/base/roles";
-import { messageOf } from "@/lib/node/system/errors";
+import { messageOf, orUndefined } from "@/lib/node/system/errors";
+import { readJson, readText } from "@/lib/node/system/files";
 import { DATA_FOLDER_LIST, listedDataFolders } from "@/lib/node/system/folders";
 import { writePrivately } from "./private-file";
 
@@ -29,7 +30,7 @@ export async function leaveCollectorConfig({
 }: LocalConsole): Promise<string | undefined> {
   const file = join(configDir, "config.json");
   const advice = "To send runs here, set SANDBOX_AUDIT_URL and SANDBOX_AUDIT_TOKEN.";
-  const existing = readConfig(file);
+  const existing = orUndefined(() => writtenConfigSchema.parse(readJson(file)));
   try {
     listDataFolder(configDir, dataDir);
   } catch (error) {
@@ -80,20 +81,4 @@ export async function localToken(db: Database, dataDir: string): Promise<string>
   const { token } = await createToken({ db, actor: SYSTEM_ACTOR }, { name, role: "collector" });
   writePrivately(file, token);
   return token;
-}
-
-function readConfig(file: string): z.infer<typeof writtenConfigSchema> | undefined {
-  try {
-    return writtenConfigSchema.parse(JSON.parse(readFileSync(file, "utf8")));
-  } catch {
-    return undefined;
-  }
-}
-
-function readText(file: string): string | undefined {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return undefined;
-  }
 }

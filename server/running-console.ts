@@ -1,7 +1,9 @@
-import { readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { newSecret } from "@/lib/console/access/tokens/secret";
+import { orUndefined } from "@/lib/node/system/errors";
+import { readJson } from "@/lib/node/system/files";
 import { writePrivately } from "./private-file";
 
 const FILE = "running.json";
@@ -25,9 +27,5 @@ export function openDoor(
 
 /** A console that was killed leaves its file behind, so nobody may be there. */
 export function findDoor(dataDir: string): Door | undefined {
-  try {
-    return doorSchema.parse(JSON.parse(readFileSync(join(dataDir, FILE), "utf8")));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => doorSchema.parse(readJson(join(dataDir, FILE))));
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
+import { codeOf, messageOf, orUndefined, UserError } from "@/lib/node/system/errors";
 import { ownFolders, SYSTEM_CONFIG_FOLDER, xdgFolders } from "@/lib/node/system/folders";
 import { formatSize, parseSize } from "@/lib/text/sizes";
 import { readAuthority, type Authority } from "./authority";
@@ -37,7 +37,9 @@ export function readConsoleConfig(
   if (cap) config.spoolMaxBytes = parseSpoolCap(cap);
 
   // Like a token, a stored authority holds only for the console that it was stored for.
-  const own = files.filter(({ stored }) => isSameConsole(stored.url, config.url));
+  const own = files.filter(
+    ({ stored }) => orUndefined(() => parseConsoleUrl(stored.url, "url")) === config.url,
+  );
   const ca = config.url.startsWith("https:") && findSetting(env, "SANDBOX_AUDIT_CA_FILE", "ca_file", own);
   if (ca) {
     if (typeof ca.value !== "string") throw new UserError(`${ca.source} must be a path.`);
@@ -79,23 +81,12 @@ function parseSpoolCap({ value, source }: Setting): number {
   );
 }
 
-function isSameConsole(storedUrl: unknown, url: string): boolean {
-  try {
-    return parseConsoleUrl(storedUrl, "url") === url;
-  } catch {
-    return false;
-  }
-}
-
 /** `findConsole` reports a broken file when it is the one in use. */
 function readableConfigFiles(folders: string[]): ConfigFile[] {
   return folders.flatMap((folder) => {
     const file = join(folder, FILE_NAME);
-    try {
-      return { file, stored: readConfigFile(file) ?? {} };
-    } catch {
-      return [];
-    }
+    const stored = orUndefined(() => readConfigFile(file));
+    return stored ? { file, stored } : [];
   });
 }
 
@@ -131,15 +122,8 @@ export function configuredDataFolders(
   env: NodeJS.ProcessEnv = process.env,
   systemFolder = SYSTEM_CONFIG_FOLDER,
 ): string[] {
-  const found = [ownFolders(env).config, xdgFolders(env).config, systemFolder].flatMap((folder) => {
-    const file = join(folder, FILE_NAME);
-    try {
-      return dataFolderOf(readConfigFile(file) ?? {}, file) ?? [];
-    } catch {
-      // `readConsoleConfig` reports a broken file when it is the one in use.
-      return [];
-    }
-  });
+  const files = readableConfigFiles([ownFolders(env).config, xdgFolders(env).config, systemFolder]);
+  const found = files.flatMap(({ file, stored }) => orUndefined(() => dataFolderOf(stored, file)) ?? []);
   return [...new Set(found)];
 }
 

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { AnalysisStatus } from "@/lib/events/types";
-import { readJson, replaceFile, syncPath } from "@/lib/node/system/files";
+import { readJson, readText, replaceFile, syncPath } from "@/lib/node/system/files";
 import type { HeldAnalyses } from "./client";
 import { consolesFolder, digestOf } from "./identity";
 import { entriesOf } from "./usage";
@@ -23,7 +23,7 @@ export class HeldList {
 
   /** In a file of its own, so that a contact which finds nothing changed does not read the list. */
   get version(): string | undefined {
-    const [version, bytes] = this.readText("version")?.split(" ") ?? [];
+    const [version, bytes] = readText(join(this.folder, "version"))?.split(" ") ?? [];
     // A list that has been cut or removed has no version, and so is fetched again.
     return bytes === String(statSync(join(this.folder, "held.json"), { throwIfNoEntry: false })?.size)
       ? version
@@ -32,7 +32,7 @@ export class HeldList {
 
   /** Where the console was when the list last changed. */
   get url(): string | undefined {
-    return this.readText("url");
+    return readText(join(this.folder, "url"));
   }
 
   read(): HeldAnalyses {
@@ -59,20 +59,12 @@ export class HeldList {
   /** Calls `settle` with the list, unless that has succeeded for this version already. */
   async whenChanged(settle: (held: Set<string>) => Promise<boolean>): Promise<void> {
     const { version } = this;
-    if (version === undefined || version === this.readText("settled")) return;
+    if (version === undefined || version === readText(join(this.folder, "settled"))) return;
     if (await settle(new Set(Object.values(this.read()).flat())))
       replaceFile(join(this.folder, "settled"), version);
   }
 
   makeFolder(): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-  }
-
-  private readText(name: string): string | undefined {
-    try {
-      return readFileSync(join(this.folder, name), "utf8");
-    } catch {
-      return undefined;
-    }
   }
 }

@@ -1,8 +1,8 @@
 // Which console something belongs to. A console's URL can change, and another console can take its URL over.
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "@/lib/node/system/files";
+import { readText, replaceFile } from "@/lib/node/system/files";
 import type { ConsoleConfig } from "./config";
 
 export interface Owner {
@@ -28,12 +28,8 @@ const addressFile = (spoolFolder: string, address: string): string =>
 
 /** The console that last answered at a URL, or to a token. */
 function lookUp(spoolFolder: string, address: string | undefined): string | undefined {
-  try {
-    const id = address === undefined ? undefined : readFileSync(addressFile(spoolFolder, address), "utf8");
-    return isConsoleId(id) ? id : undefined;
-  } catch {
-    return undefined;
-  }
+  const id = address === undefined ? undefined : readText(addressFile(spoolFolder, address));
+  return isConsoleId(id) ? id : undefined;
 }
 
 /** Adds the console's id, as far as this machine knows it. */

@@ -1,5 +1,6 @@
 import { existsSync, statfsSync } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "@/lib/node/system/errors";
 import { formatSize } from "@/lib/text/sizes";
 import { FINAL } from "./layout";
 import { RANK, type Rank } from "./rank";
@@ -82,10 +83,6 @@ export class Quota {
 
 /** Where the file system does not say, a failed write will. */
 function freeBytesOf(folder: string): number {
-  try {
-    const { blocks, bavail, bsize } = statfsSync(folder);
-    return blocks === 0 ? Infinity : bavail * bsize;
-  } catch {
-    return Infinity;
-  }
+  const disk = orUndefined(() => statfsSync(folder));
+  return disk?.blocks ? disk.bavail * disk.bsize : Infinity;
 }

@@ -1,14 +1,11 @@
 import { lstatSync, readdirSync, type Dirent } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "@/lib/node/system/errors";
 import { RESERVE } from "./layout";
 
 /** Other collectors add and delete meanwhile, so what has gone counts as empty. */
 export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** The bytes in a file, or in all of a folder's files. */

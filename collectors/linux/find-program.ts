@@ -1,15 +1,12 @@
 import { accessSync, constants, statSync } from "node:fs";
+import { orUndefined, succeeds } from "@/lib/node/system/errors";
 import { encodeBytes } from "./byte-strings";
 
 const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
 
 function isRunnable(path: string): boolean {
-  try {
-    accessSync(encodeBytes(path), constants.X_OK);
-    return statSync(encodeBytes(path)).isFile();
-  } catch {
-    return false;
-  }
+  const file = encodeBytes(path);
+  return succeeds(() => accessSync(file, constants.X_OK)) && !!orUndefined(() => statSync(file).isFile());
 }
 
 /** Searches a PATH as a shell does. A name with a slash is taken as it is. */

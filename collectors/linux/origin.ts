@@ -1,4 +1,5 @@
 import { fstatSync, lstatSync, type Stats } from "node:fs";
+import { orUndefined } from "@/lib/node/system/errors";
 import { fsPath } from "./byte-strings";
 
 /** What tells the files that a run made from those it found. Plain data, so the gate's thread can have it. */
@@ -11,11 +12,7 @@ export interface RunOrigin {
 }
 
 export function linkStatus(path: string): Stats | undefined {
-  try {
-    return lstatSync(fsPath(path), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => lstatSync(fsPath(path), { throwIfNoEntry: false }));
 }
 
 /** The path's inode, if the run made it. Unlike the other times, a birth time cannot be set. */

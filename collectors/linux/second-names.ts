@@ -1,5 +1,6 @@
 import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { orUndefined } from "@/lib/node/system/errors";
 import { isWithin } from "@/lib/text/path-map";
 import { decodeBytes, decodeLatin1, encodeBytes, fsPath } from "./byte-strings";
 import { listFolder } from "./list-folder";
@@ -14,11 +15,7 @@ const MAX_LINKS_FOLLOWED = 40;
 export function realPathIfThere(path: string): string | undefined {
   // Asked first because a thrown error costs far more, and most paths in a policy lead nowhere.
   if (!existsSync(fsPath(path))) return undefined;
-  try {
-    return decodeLatin1(realpathSync.native(fsPath(path), "latin1"));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => decodeLatin1(realpathSync.native(fsPath(path), "latin1")));
 }
 
 /** The real path, also of a file that does not exist yet. A link that leads nowhere is known by where it lies. */

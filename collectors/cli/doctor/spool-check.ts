@@ -4,26 +4,18 @@ import { Quota } from "@/collectors/delivery/quota";
 import { RANK } from "@/collectors/delivery/rank";
 import { describeSetAside } from "@/collectors/delivery/set-aside";
 import { folderSize } from "@/collectors/delivery/usage";
-import { messageOf } from "@/lib/node/system/errors";
+import { messageOf, orUndefined } from "@/lib/node/system/errors";
 import { ownFolders } from "@/lib/node/system/folders";
 import { counted } from "@/lib/text/counted";
 import { formatSize } from "@/lib/text/sizes";
 import { check, type Check } from "./checks";
 
-function configuredCap(): number {
-  try {
-    return spoolCapOf(readConsoleConfig());
-  } catch {
-    // The console's check reports a broken config.
-    return spoolCapOf(undefined);
-  }
-}
-
 export function spoolCheck(): Check {
   const result = (gap: string | undefined, fix: string, works = ""): Check =>
     check("spool", "Keep events until delivered", gap, works, fix);
   const folder = ownFolders().spool;
-  const cap = configuredCap();
+  // The console's check reports a broken config.
+  const cap = spoolCapOf(orUndefined(readConsoleConfig));
   try {
     const quota = new Quota(folder, cap);
     if (quota.threshold() > RANK.routine) {

@@ -2,7 +2,7 @@ import type { KeyObject } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { publicKeysIn } from "@/lib/evidence/signing";
-import { messageOf, UserError } from "@/lib/node/system/errors";
+import { messageOf, orUndefined, UserError } from "@/lib/node/system/errors";
 import { ownFolders, SEAL_PUBLIC_KEYS } from "@/lib/node/system/folders";
 import { readLines } from "@/lib/node/system/text-lines";
 
@@ -30,9 +30,5 @@ export async function ownKeys(): Promise<KeyObject[]> {
 
 /** The keys that a bundle carries. Damaged ones count as none, so its signatures then fail. */
 export function offeredKeys(text: string): KeyObject[] {
-  try {
-    return publicKeysIn(text);
-  } catch {
-    return [];
-  }
+  return orUndefined(() => publicKeysIn(text)) ?? [];
 }

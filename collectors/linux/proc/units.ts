@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { orUndefined } from "@/lib/node/system/errors";
 
 export interface KernelUnits {
   pageBytes: number;
@@ -21,13 +22,10 @@ export function kernelUnits(): KernelUnits {
 
 function readAuxiliaryVector(): Map<bigint, number> {
   const entries = new Map<bigint, number>();
-  try {
-    const bytes = readFileSync("/proc/self/auxv");
-    for (let at = 0; at + 2 * WORD_BYTES <= bytes.length; at += 2 * WORD_BYTES) {
-      entries.set(bytes.readBigUInt64LE(at), Number(bytes.readBigUInt64LE(at + WORD_BYTES)));
-    }
-  } catch {
-    // A process that is not dumpable cannot read its own vector, and gets the usual units.
+  // A process that is not dumpable cannot read its own vector, and gets the usual units.
+  const bytes = orUndefined(() => readFileSync("/proc/self/auxv")) ?? Buffer.alloc(0);
+  for (let at = 0; at + 2 * WORD_BYTES <= bytes.length; at += 2 * WORD_BYTES) {
+    entries.set(bytes.readBigUInt64LE(at), Number(bytes.readBigUInt64LE(at + WORD_BYTES)));
   }
   return entries;
 }

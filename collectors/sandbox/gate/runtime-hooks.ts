@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { decodeBytes } from "@/collectors/linux/byte-strings";
 import { setInitialVariables } from "@/collectors/linux/initial-stack";
+import { orUndefined } from "@/lib/node/system/errors";
 import type { FileAttempt } from "@/lib/policy/attempt";
 import { isWithin, lastComponent } from "@/lib/text/path-map";
 import { hookVariables, NODE_HOOK, preloadOption, PYTHON_FOLDER, type HookSetup } from "../hooks/protocol";
@@ -37,12 +38,8 @@ export function isolatingOption(argv: readonly string[]): string | undefined {
 }
 
 function readEnvironment(pid: number): string[] | undefined {
-  try {
-    const bytes = readFileSync(`/proc/${pid}/environ`);
-    return decodeBytes(bytes, 0, bytes.length).split("\0").slice(0, -1);
-  } catch {
-    return undefined;
-  }
+  const bytes = orUndefined(() => readFileSync(`/proc/${pid}/environ`));
+  return bytes && decodeBytes(bytes).split("\0").slice(0, -1);
 }
 
 /** Why the hooks cannot work in this interpreter, if they cannot. */

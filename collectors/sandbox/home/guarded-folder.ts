@@ -11,20 +11,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { linkStatus } from "@/collectors/linux/origin";
-import { codeOf } from "@/lib/node/system/errors";
+import { codeOf, succeeds } from "@/lib/node/system/errors";
 
 const FOLDER_ONLY = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
 /** A job has put something else there, or taken the right to write away. That is then its own affair. */
 const TAKEN = new Set(["EACCES", "EEXIST", "ELOOP", "ENOTDIR", "ERR_FS_EISDIR"]);
-
-function removeIfEmpty(folder: string): boolean {
-  try {
-    rmdirSync(folder);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 /**
  * Writes in a folder that jobs write in too. It goes down by descriptors and follows no link, so a job
@@ -50,7 +41,7 @@ export class GuardedFolder {
       if (status) {
         renameSync(entry, entry + suffix);
         if (status.isSymbolicLink()) rmSync(entry + suffix);
-        else if (!removeIfEmpty(entry + suffix)) aside = name + suffix;
+        else if (!succeeds(() => rmdirSync(entry + suffix))) aside = name + suffix;
       }
       symlinkSync(target, entry);
     });

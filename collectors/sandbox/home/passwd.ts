@@ -1,17 +1,13 @@
 import { userInfo } from "node:os";
 import { readSmallFile } from "@/collectors/linux/small-file";
+import { orUndefined } from "@/lib/node/system/errors";
 
 export const PASSWD = "/etc/passwd";
 
 /** For a user whom a directory service knows, or nobody does, as in many containers. */
 function unlistedAccount(uid: number): string[] {
-  const ids = [String(uid), String(process.getgid?.())];
-  try {
-    const { username, shell } = userInfo();
-    return [username, "x", ...ids, "", "", shell ?? "/bin/sh"];
-  } catch {
-    return ["job", "x", ...ids, "", "", "/bin/sh"];
-  }
+  const { username = "job", shell } = orUndefined(() => userInfo()) ?? {};
+  return [username, "x", String(uid), String(process.getgid?.()), "", "", shell ?? "/bin/sh"];
 }
 
 /** This machine's passwd, with the job's HOME as its user's. Java, ssh and `~user` go by passwd and not by HOME. */

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { readProcText } from "@/collectors/linux/proc/read";
+import { readText } from "@/lib/node/system/files";
 import type { Limits } from "./flags";
 
 export const CGROUP_ROOT = "/sys/fs/cgroup";
@@ -8,11 +8,7 @@ export const LIMIT_NAMES = ["memoryBytes", "cpuPercent", "maxTasks"] as const;
 
 /** Empty when the cgroup or the controller is not there. */
 function readCgroupFile(cgroup: string, file: string): string {
-  try {
-    return readFileSync(`${CGROUP_ROOT}${cgroup}/${file}`, "utf8");
-  } catch {
-    return "";
-  }
+  return readText(`${CGROUP_ROOT}${cgroup}/${file}`) ?? "";
 }
 
 /** A line of a file such as `memory.events`. */

@@ -11,7 +11,7 @@ import {
   realPath,
   realPathIfThere,
 } from "@/collectors/linux/second-names";
-import { UserError } from "@/lib/node/system/errors";
+import { orUndefined, UserError } from "@/lib/node/system/errors";
 import { whyNoFolder } from "@/lib/node/system/why-no-folder";
 import { normalAddress } from "@/lib/policy/addresses";
 import { expandPath, realPathsOf, type RunContext, exceptedPaths } from "@/lib/policy/context";
@@ -51,14 +51,9 @@ function ownStdio(): RunContext["stdio"] {
 }
 
 function localAddresses(): string[] {
-  try {
-    return Object.values(networkInterfaces()).flatMap(
-      (each) => each?.map(({ address }) => normalAddress(address)) ?? [],
-    );
-  } catch {
-    // Some sandboxes hide the interfaces. Private addresses are refused whether or not they are ours.
-    return [];
-  }
+  // Some sandboxes hide the interfaces. Private addresses are refused whether or not they are ours.
+  const interfaces = Object.values(orUndefined(networkInterfaces) ?? {});
+  return interfaces.flatMap((each) => each?.map(({ address }) => normalAddress(address)) ?? []);
 }
 
 function consoleEndpoint(url: string): RunContext["console"] {

@@ -1,4 +1,5 @@
 import { userInfo } from "node:os";
+import { orUndefined } from "@/lib/node/system/errors";
 import { isWithin } from "@/lib/text/path-map";
 
 /** Folders that hold the files of many programs or people. */
@@ -10,11 +11,8 @@ let accountHomes: string[] | undefined;
 
 /** The home in passwd, which HOME may hide. A user may have none, as in many containers. */
 function homesOfAccount(): string[] {
-  try {
-    return [userInfo().homedir].filter((home) => home.startsWith("/"));
-  } catch {
-    return [];
-  }
+  const home = orUndefined(() => userInfo().homedir);
+  return home?.startsWith("/") ? [home] : [];
 }
 
 /** Whether granting this folder would open a home, `/` or their like as a whole. Only a user may ask for that. */

@@ -1,5 +1,6 @@
 import { unescape } from "node:querystring";
 import { AddressSet, isLoopback } from "@/lib/policy/addresses";
+import { orUndefined } from "../system/errors";
 import { fixedAddresses, isAddress, readAuthority, type Target } from "./targets";
 
 /** The proxy that the collector itself has to use. */
@@ -31,14 +32,8 @@ function parseUpstream(name: string, value: string): Upstream {
 
 function exempts(entry: string, { host, port }: Target): boolean {
   if (entry === "*") return true;
-  if (isAddress(host)) {
-    try {
-      return new AddressSet([entry]).find(host, port) !== undefined;
-    } catch {
-      // The entry is a name.
-      return false;
-    }
-  }
+  // `AddressSet` throws for an entry that is a name, which matches no address.
+  if (isAddress(host)) return orUndefined(() => new AddressSet([entry]).find(host, port)) !== undefined;
   const domain = readAuthority(entry.replace(/^\*?\./, ""), port);
   return domain?.port === port && (host === domain.host || host.endsWith(`.${domain.host}`));
 }

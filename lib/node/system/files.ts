@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { parseObject } from "@/lib/text/json";
+import { orUndefined } from "./errors";
 
 /** Makes a file's content, or a folder's names, survive a power cut. */
 export function syncPath(path: string): void {
@@ -28,4 +29,9 @@ export function replaceFile(file: string, text: string, { flush = false } = {}):
 /** Undefined when the file is torn. */
 export function readJson<T>(file: string): T | undefined {
   return parseObject(readFileSync(file, "utf8")) as T | undefined;
+}
+
+/** Undefined when the file is missing or cannot be read. */
+export function readText(file: string): string | undefined {
+  return orUndefined(() => readFileSync(file, "utf8"));
 }

@@ -2,21 +2,13 @@ import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import { fsPath } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
+import { succeeds } from "@/lib/node/system/errors";
 import type { WriteOp } from "@/lib/policy/attempt";
 import { lookupError } from "./arguments";
 import { exists, typeOf, type Reached } from "./resolver";
 import { IS_ROOT } from "./set-id";
 
 const MAKES_AN_ENTRY: ReadonlySet<WriteOp> = new Set(["create", "mkdir", "symlink", "rename"]);
-
-function userMayWrite(path: string): boolean {
-  try {
-    accessSync(fsPath(path), constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 /** Whether a write would have failed outside the sandbox too, as when git removes a folder that may be empty. */
 export function wouldFail(target: Reached, op: WriteOp, real: string): boolean {
@@ -25,5 +17,6 @@ export function wouldFail(target: Reached, op: WriteOp, real: string): boolean {
     return true;
   // Outside, root would have had the capabilities that the gate has given up.
   if (IS_ROOT || op === "metadata" || op === "link") return false;
-  return !userMayWrite(op === "write" || op === "truncate" ? real : dirname(real));
+  const changed = op === "write" || op === "truncate" ? real : dirname(real);
+  return !succeeds(() => accessSync(fsPath(changed), constants.W_OK));
 }

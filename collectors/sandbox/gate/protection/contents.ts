@@ -4,6 +4,7 @@ import { fsPath } from "@/collectors/linux/byte-strings";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { parseGitConfig, type GitSetting } from "@/collectors/sandbox/git/config-file";
+import { orUndefined } from "@/lib/node/system/errors";
 import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
 import { judgeGitSetting } from "@/lib/policy/git-settings";
 import { GIT_FILES, type Finding, type ProtectedKind } from "@/lib/policy/protected-kinds";
@@ -35,12 +36,10 @@ export function readContent(path: string): Content | undefined {
   const status = linkStatus(path);
   const isLink = status?.isSymbolicLink() ?? false;
   if (!status || !(isLink || status.isFile()) || status.size > MAX_JUDGED_BYTES) return undefined;
-  try {
-    const bytes = isLink ? readlinkSync(fsPath(path), "buffer") : readFileSync(fsPath(path));
-    return { bytes, mode: status.mode, isLink };
-  } catch {
-    return undefined;
-  }
+  const bytes = orUndefined(() =>
+    isLink ? readlinkSync(fsPath(path), "buffer") : readFileSync(fsPath(path)),
+  );
+  return bytes && { bytes, mode: status.mode, isLink };
 }
 
 const GIT_PATHS = new Protections(GIT_FILES);

@@ -8,6 +8,7 @@ import {
   readLocalNames,
   type LocalNames,
 } from "@/collectors/sandbox/network/resolver/local-names";
+import { orUndefined } from "@/lib/node/system/errors";
 import { normalHost } from "@/lib/policy/hosts";
 import type { Call } from "../call";
 import type { Stepper } from "../processes";
@@ -32,11 +33,7 @@ interface Tapped {
 
 function packetIn(call: Call, message: Message, length: number): DecodedPacket | undefined {
   const bytes = readData(call, message.data, 0, Math.min(length, MAX_PACKET_BYTES));
-  try {
-    return bytes && decode(bytes);
-  } catch {
-    return undefined;
-  }
+  return bytes && orUndefined(() => decode(bytes));
 }
 
 class DnsTap implements Stepper {

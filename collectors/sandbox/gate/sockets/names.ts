@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
+import { readText } from "@/lib/node/system/files";
 import { normalAddress } from "@/lib/policy/addresses";
 import { normalHost } from "@/lib/policy/hosts";
 
@@ -40,13 +40,7 @@ export class Names {
 
 function readHostsFile(): Map<string, string[]> {
   const listed = new Map<string, string[]>();
-  let text: string;
-  try {
-    text = readFileSync("/etc/hosts", "utf8");
-  } catch {
-    return listed;
-  }
-  for (const line of text.split("\n")) {
+  for (const line of (readText("/etc/hosts") ?? "").split("\n")) {
     const [address = "", ...names] = line.replace(/#.*/, "").trim().split(/\s+/);
     if (!isIP(address) || address.includes("%")) continue;
     const known = listed.get(normalAddress(address)) ?? [];

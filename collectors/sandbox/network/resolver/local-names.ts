@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import type { EventDetail } from "@/lib/events/types";
+import { readText } from "@/lib/node/system/files";
 import type { LookupAttempt } from "@/lib/policy/attempt";
 
 /** What makes a program look a name up without meaning to reach anyone. */
@@ -9,7 +9,9 @@ export interface LocalNames {
   searchSuffixes: string[];
 }
 
-export function parseLocalNames(hostName: string, resolverConfiguration: string): LocalNames {
+export function readLocalNames(): LocalNames {
+  const hostName = hostname();
+  const resolverConfiguration = readText("/etc/resolv.conf") ?? "";
   const lines = [...resolverConfiguration.matchAll(/^(?:search|domain)[ \t]+([^#;\n]*)/gm)];
   // With no such line, libc searches the domain of the machine's own name.
   const suffixes = lines.at(-1)?.[1]?.split(/\s+/) ?? [hostName.split(".").slice(1).join(".")];
@@ -17,14 +19,6 @@ export function parseLocalNames(hostName: string, resolverConfiguration: string)
     hostName: hostName.toLowerCase(),
     searchSuffixes: suffixes.map((suffix) => suffix.toLowerCase().replace(/\.$/, "")).filter(Boolean),
   };
-}
-
-export function readLocalNames(): LocalNames {
-  try {
-    return parseLocalNames(hostname(), readFileSync("/etc/resolv.conf", "utf8"));
-  } catch {
-    return parseLocalNames(hostname(), "");
-  }
 }
 
 export function isOwnName(host: string, { hostName }: LocalNames): boolean {

@@ -1,5 +1,6 @@
 import { decode, encode, type DecodedPacket, type Packet } from "dns-packet";
 import type { Parser } from "@/lib/node/net/read-message";
+import { orUndefined } from "@/lib/node/system/errors";
 
 export const RESPONSE_CODE = { ok: 0, malformed: 1, failure: 2, noSuchName: 3, notImplemented: 4 };
 export const RESPONSE_CODE_MASK = 0xf;
@@ -7,20 +8,12 @@ export const OPCODE_MASK = 0x7800;
 const LENGTH_BYTES = 2;
 
 export function tryDecode(bytes: Buffer): DecodedPacket | undefined {
-  try {
-    return decode(bytes);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => decode(bytes));
 }
 
 /** Undefined when the packet holds something that cannot be written back. */
 export function tryEncode(packet: Packet): Buffer | undefined {
-  try {
-    return encode(packet);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => encode(packet));
 }
 
 /** Over TCP each message is preceded by its length. */
