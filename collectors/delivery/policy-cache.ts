@@ -14,7 +14,7 @@ export interface Cached<T> {
 }
 
 /** One thing that a console last said, in a file of its own, so that runs side by side lose nothing. */
-export class CacheEntry<T> {
+class CacheEntry<T> {
   /** Where it is kept until the console's id is known. Format 0.1 kept all of them so. */
   private readonly byUrl: string;
   private readonly file: string;

@@ -42,7 +42,7 @@ interface StopRecord extends Owner {
 }
 
 /** Inside the spool, which jobs can neither read nor write. */
-export const stopsFolder = (spoolFolder: string): string => join(spoolFolder, "stops");
+const stopsFolder = (spoolFolder: string): string => join(spoolFolder, "stops");
 
 /** Room for a run's stop, taken before the job starts. Until it is filled it holds zeros, and its collector locks it. */
 export class StopSlot {

@@ -8,7 +8,7 @@ import { setAsideOf } from "./set-aside";
 import type { Header } from "./spool";
 import { entriesOf } from "./usage";
 
-export const urlHoldsFolder = (spoolFolder: string): string => join(spoolFolder, "held");
+const urlHoldsFolder = (spoolFolder: string): string => join(spoolFolder, "held");
 
 export class UrlHold {
   /** `quarantined`, `rejected`, or the folder of a run that was stopped. */

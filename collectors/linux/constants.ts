@@ -21,6 +21,7 @@ export function errnoName(errno: number): string {
 }
 
 export const PATH_MAX = 4096;
+export const MAXSYMLINKS = 40;
 /** The smallest page. A read that stays within one cannot fail halfway. */
 export const PAGE_SIZE = 4096;
 
@@ -34,6 +35,7 @@ export const __O_TMPFILE = 0o20000000;
 export const S_ISUID = 0o4000;
 export const S_ISGID = 0o2000;
 export const SET_ID_BITS = S_ISUID | S_ISGID;
+export const S_IXUGO = 0o111;
 export const ALLPERMS = 0o7777;
 
 export const AT_FDCWD = -100;

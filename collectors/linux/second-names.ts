@@ -3,13 +3,12 @@ import { basename, dirname, join } from "node:path";
 import { orUndefined } from "@/lib/node/system/errors";
 import { isWithin } from "@/lib/text/path-map";
 import { decodeBytes, decodeLatin1, encodeBytes, fsPath } from "./byte-strings";
+import { MAXSYMLINKS } from "./constants";
 import { listFolder } from "./list-folder";
 import { linkStatus } from "./origin";
 
 /** Key stores are small; a browser's profile is not, and its top is what matters. */
 const MAX_ENTRIES_PER_PATH = 200;
-/** The kernel's own limit. */
-const MAX_LINKS_FOLLOWED = 40;
 
 /** Undefined when there is nothing there, or a link that leads nowhere. */
 export function realPathIfThere(path: string): string | undefined {
@@ -41,7 +40,7 @@ export function linksOnTheWay(path: string): string[] | undefined {
       here = next;
       continue;
     }
-    if (links.push(next) > MAX_LINKS_FOLLOWED) return undefined;
+    if (links.push(next) > MAXSYMLINKS) return undefined;
     const target = decodeBytes(readlinkSync(encodeBytes(next), "buffer"));
     if (target.startsWith("/")) here = "/";
     ahead.unshift(...target.split("/"));

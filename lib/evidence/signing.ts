@@ -10,8 +10,7 @@ export interface Signed<Statement> {
 
 const KEY_ID_DIGITS = 16;
 
-export const publicKeyOf = (key: KeyObject): KeyObject =>
-  key.type === "public" ? key : createPublicKey(key);
+const publicKeyOf = (key: KeyObject): KeyObject => (key.type === "public" ? key : createPublicKey(key));
 
 export function publicPem(key: KeyObject): string {
   return String(publicKeyOf(key).export({ type: "spki", format: "pem" }));

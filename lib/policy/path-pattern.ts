@@ -1,6 +1,6 @@
 // In a policy's path, `*` stands for any characters within one name, and `**` for any number of folders.
 
-export const ANY_FOLDERS = "**";
+const ANY_FOLDERS = "**";
 
 export function isPattern(written: string): boolean {
   return written.includes("*");

@@ -24,7 +24,7 @@ export interface ScanSettings {
   onStatus?(path: string, status: Stats): void;
 }
 
-export const mtimeOf = ({ mtimeMs }: Stats): number =>
+const mtimeOf = ({ mtimeMs }: Stats): number =>
   Math.max(-MAX_TIME_MS, Math.min(Math.round(mtimeMs), MAX_TIME_MS));
 
 const accessOf = ({ mode, uid, gid }: Stats): Pick<FileEntry, "mode" | "owner"> => ({

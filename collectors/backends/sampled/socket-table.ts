@@ -1,5 +1,6 @@
 import { readProcText } from "@/collectors/linux/proc/read";
-import { readSockets, type Endpoint, type InternetSocket } from "@/collectors/linux/proc/sockets";
+import { readSockets, type InternetSocket } from "@/collectors/linux/proc/sockets";
+import type { Endpoint } from "@/collectors/linux/socket-address";
 import { isLoopback, isWildcard, normalAddress } from "@/lib/policy/addresses";
 import { hostAndPort } from "@/lib/policy/hosts";
 

@@ -1,5 +1,6 @@
 import { readlinkSync, statSync, type BigIntStats } from "node:fs";
 import { dirname } from "node:path";
+import { MAXSYMLINKS } from "@/collectors/linux/constants";
 import { findProgram } from "@/collectors/linux/find-program";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
@@ -8,7 +9,6 @@ import type { HostFacts } from "@/collectors/sandbox/view/host-facts";
 import { parseQuestion, type PathAction, type Question } from "@/lib/policy/explain/explain";
 
 const IS_ROOT = process.getuid?.() === 0;
-const MAX_LINKS = 40;
 /** The gate knows these as the job's own, whatever its pid. */
 const OWN_PROCESS = /^\/proc\/(self|thread-self)(\/|$)/;
 
@@ -44,7 +44,7 @@ export function localQuestion(
 /** Follows even a link whose target is missing, since writing through it would create the target. */
 function followLinks(start: string): string {
   let path = realPath(start);
-  for (let links = 0; links < MAX_LINKS && linkStatus(path)?.isSymbolicLink(); links++) {
+  for (let links = 0; links < MAXSYMLINKS && linkStatus(path)?.isSymbolicLink(); links++) {
     const target = readlinkSync(path);
     path = realPath(target.startsWith("/") ? target : `${dirname(path)}/${target}`);
   }

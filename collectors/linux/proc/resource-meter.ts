@@ -1,16 +1,13 @@
 import type { ResourceSample, RunResources } from "@/lib/events/types";
 import { readProportionalBytes } from "./memory";
+import type { Usage } from "../wait";
 import { countOpenFiles } from "./open-files";
 import { SampleSeries } from "./sample-series";
 import type { ProcessStat } from "./stat";
 import { UsageLedger } from "./usage-ledger";
 
 /** What the kernel counted for the whole job, which covers the processes that no sample met. */
-export interface KernelTotals {
-  cpuSeconds: number;
-  peakRssBytes: number;
-  readBytes: number;
-  writeBytes: number;
+export interface KernelTotals extends Usage {
   peakProcesses: number;
 }
 

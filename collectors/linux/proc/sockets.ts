@@ -1,5 +1,6 @@
 import { SocketAddress } from "node:net";
 import { SOCK_DGRAM, SOCK_SEQPACKET, SOCK_STREAM } from "../constants";
+import type { Endpoint } from "../socket-address";
 import { readProcText } from "./read";
 
 export type InternetProtocol = "tcp" | "udp";
@@ -19,11 +20,6 @@ const STATES = [
   "closing",
 ] as const;
 export type SocketState = (typeof STATES)[number] | "unknown";
-
-export interface Endpoint {
-  address: string;
-  port: number;
-}
 
 export interface InternetSocket {
   protocol: InternetProtocol;

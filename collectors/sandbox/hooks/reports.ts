@@ -9,7 +9,7 @@ import { bareUrl, MAX_COUNT, MAX_TEXT_LENGTH, type Report } from "./protocol";
 
 /** Counted for each capability, so that a flood of one cannot hide another. */
 export const MAX_DISTINCT_USES = 500;
-export const OTHER_TARGETS = "(others)";
+const OTHER_TARGETS = "(others)";
 
 // Python cuts by code point, and each may be two units here.
 const text = z.string().check(

@@ -3,8 +3,8 @@ import { linkStatus } from "@/collectors/linux/origin";
 import { advance, isPattern, startOf, type Progress } from "@/lib/policy/path-pattern";
 
 /** These keep a pattern over a huge folder from holding up the job. The search goes level by level. */
-export const MAX_PATTERN_FOLDERS = 10_000;
-export const MAX_PATTERN_MATCHES = 1000;
+const MAX_PATTERN_FOLDERS = 10_000;
+const MAX_PATTERN_MATCHES = 1000;
 
 /** Finds what patterns match now. It follows no link, since a job may have made that. */
 export class PatternSearch {

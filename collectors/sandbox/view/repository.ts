@@ -32,7 +32,7 @@ function isUsersGitFolder(folder: string, places: JobPlaces): boolean {
  * A `.git` file may be a job's, and could name any folder. It is believed only if that lies in a repository of
  * the user's and points back: a linked worktree's by its `gitdir` file, and a submodule's by `core.worktree`.
  */
-export function followGitFile(workTree: string, places: JobPlaces): Repository | undefined {
+function followGitFile(workTree: string, places: JobPlaces): Repository | undefined {
   const gitFile = join(workTree, ".git");
   const gitFolder = pathIn(gitFile, "gitdir: ");
   const outermost = gitFolder && /^(.*?(\.git|\.bare))\/(worktrees|modules)\//.exec(gitFolder)?.[1];

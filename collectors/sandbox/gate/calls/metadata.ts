@@ -1,7 +1,7 @@
 // Landlock does not cover a file's mode, owner, times or attributes, nor truncation on older kernels.
 // So the gate makes these calls itself, on the very file that it judged.
 import { cString } from "@/collectors/linux/byte-strings";
-import { ALLPERMS, AT_EMPTY_PATH, AT_FDCWD, ERRNO, SET_ID_BITS } from "@/collectors/linux/constants";
+import { ALLPERMS, AT_EMPTY_PATH, AT_FDCWD, ERRNO, S_IXUGO, SET_ID_BITS } from "@/collectors/linux/constants";
 import { close, ownDescriptorPath, statusOf } from "@/collectors/linux/files";
 import { syscall, words } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
@@ -113,8 +113,6 @@ const removeAttribute: Change = ({ thread }, pinned) => {
 
 const setLength: Change = ({ thread }, pinned) => syscall("truncate", pathOf(pinned), thread.long(1));
 
-const EXECUTABLE = 0o111;
-
 /** Of a protected file's metadata, only a new right to run it could matter. An attribute can hold one too. */
 function factsOf(call: Call, target: Target, change: Change, modeArgument?: number): WriteFacts {
   if (typeOf(target) === "folder" && modeArgument === undefined) return { finding: "harmless" };
@@ -125,8 +123,7 @@ function factsOf(call: Call, target: Target, change: Change, modeArgument?: numb
     call.thread.int(modeArgument),
   ];
   const original = call.gate.files.protection.contents.originals.get(target.path)?.mode ?? 0;
-  const makesRunnable =
-    typeOf(target) !== "folder" && !((present | original) & EXECUTABLE) && wanted & EXECUTABLE;
+  const makesRunnable = typeOf(target) !== "folder" && !((present | original) & S_IXUGO) && wanted & S_IXUGO;
   return {
     finding: makesRunnable ? undefined : "harmless",
     isFutile: (present & ALLPERMS) === (wanted & ALLPERMS) || undefined,

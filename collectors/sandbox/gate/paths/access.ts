@@ -42,25 +42,14 @@ export class FileAccess {
 
   mayRead(call: Call, target: Target, op: ReadAttempt["op"]): boolean {
     if (target.anonymous) return true;
-    const attempt: ReadAttempt = {
-      kind: "fs_read",
-      op,
-      path: this.judgedPath(target),
-      exists: exists(target),
-    };
+    const attempt = this.readAttempt(target, op);
     const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
     return answer ?? this.record(call, attempt, this.judgeRead(call, attempt, target), target, {});
   }
 
   /** Records nothing. */
   probeRead(call: Call, target: Target): Decision {
-    const attempt: ReadAttempt = {
-      kind: "fs_read",
-      op: "read",
-      path: this.judgedPath(target),
-      exists: exists(target),
-    };
-    return this.judgeRead(call, attempt, target);
+    return this.judgeRead(call, this.readAttempt(target, "read"), target);
   }
 
   /** Records nothing. */
@@ -117,6 +106,10 @@ export class FileAccess {
   judgedPath({ path, status }: Target): string {
     if (typeof status === "number" || status.identity === undefined) return path;
     return this.settings.hardLinks[status.identity] ?? path;
+  }
+
+  private readAttempt(target: Target, op: ReadAttempt["op"]): ReadAttempt {
+    return { kind: "fs_read", op, path: this.judgedPath(target), exists: exists(target) };
   }
 
   private record(

@@ -2,7 +2,6 @@
 // Landlock holds such a race to the folders that it grants, but it cannot leave out a name within one, nor
 // grant one name alone. So the gate makes every call that writes, in a folder that it has pinned by its judged
 // path. It does so on the host, where a rename between two of the job's mounts works too.
-import { dirname } from "node:path";
 import { cString } from "@/collectors/linux/byte-strings";
 import {
   __O_TMPFILE,
@@ -27,7 +26,7 @@ import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/
 import { componentsOf, lastComponent, outermostPaths, PathMap, PathSet } from "@/lib/text/path-map";
 import type { Thread } from "../processes";
 import { pinJudged } from "./pinned";
-import { exists, type Reached } from "./resolver";
+import { exists, folderOf, type Reached } from "./resolver";
 
 export interface BrokerPlan {
   /** The folders that the kernel lets the job write in. */
@@ -36,7 +35,6 @@ export interface BrokerPlan {
   places: string[];
 }
 
-const FOLDER = { type: "folder", links: 1 } as const;
 /** The gate must never wait in an open, nor gain a controlling terminal by one. */
 const ALWAYS = O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
@@ -182,9 +180,8 @@ export class Broker {
     return made;
   }
 
-  private inFolder({ path, handle }: Reached, act: (folder: number, name: Buffer) => number): number {
-    const folder = { path: dirname(path), handle: `${dirname(handle)}/.`, status: FOLDER };
-    return this.pinned(folder, (pinned) => act(pinned, cString(lastComponent(path))));
+  private inFolder(file: Reached, act: (folder: number, name: Buffer) => number): number {
+    return this.pinned(folderOf(file), (pinned) => act(pinned, cString(lastComponent(file.path))));
   }
 
   private pinned(reached: Reached, act: (pinned: number) => number): number {

@@ -1,5 +1,6 @@
+import { dirname } from "node:path";
 import { placeholderFile } from "@/collectors/linux/built-files";
-import { AT_FDCWD, ERRNO } from "@/collectors/linux/constants";
+import { AT_FDCWD, ERRNO, MAXSYMLINKS } from "@/collectors/linux/constants";
 import { readLink, statusOfPath, type FileStatus } from "@/collectors/linux/files";
 import { readProcText } from "@/collectors/linux/proc/read";
 import { isWithin } from "@/lib/text/path-map";
@@ -25,7 +26,6 @@ export interface Reached {
   isOrphan?: boolean;
 }
 
-const MAX_LINKS = 40;
 const MAX_CACHED_FOLDERS = 4096;
 const DELETED = " (deleted)";
 const PROCESS_ENTRY = /^\/proc\/(self|\d+)(?:\/task\/\d+)?\/(.+)$/;
@@ -40,6 +40,11 @@ const ROOT: Reached = { path: "/", handle: "/", status: FOLDER };
 
 const join = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`);
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/")) || "/";
+
+/** The folder that holds a file, reached by the same route as the file. */
+export function folderOf({ path, handle }: Reached): Reached {
+  return { path: dirname(path), handle: `${dirname(handle)}/.`, status: FOLDER };
+}
 
 export function exists(reached: Reached): boolean {
   return typeof reached.status !== "number";
@@ -173,7 +178,7 @@ export class PathResolver {
       return { path, handle, status, foreign: true };
     }
     if (typeof status === "number" || status.type !== "link" || !follow) return { path, handle, status };
-    if (++walk.links > MAX_LINKS) return { path, handle, status: -ERRNO.ELOOP };
+    if (++walk.links > MAXSYMLINKS) return { path, handle, status: -ERRNO.ELOOP };
     if (MAGIC_LINK.test(entry)) return this.throughMagicLink(path, handle);
     const target = readLink(handle);
     // A mask's stand-in for a blocked file: the attempt is on that file.

@@ -1,6 +1,7 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fsPath } from "@/collectors/linux/byte-strings";
+import { S_IXUGO } from "@/collectors/linux/constants";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { parseGitConfig, type GitSetting } from "@/collectors/sandbox/git/config-file";
@@ -12,7 +13,7 @@ import { Protections } from "@/lib/policy/protections";
 import { componentsOf, isWithin } from "@/lib/text/path-map";
 import type { Repositories } from "./repositories";
 
-export const MAX_JUDGED_BYTES = 4 << 20;
+const MAX_JUDGED_BYTES = 4 << 20;
 
 /** A file's bytes, or a link's target. */
 export interface Content {
@@ -29,7 +30,6 @@ export interface Examination {
 
 const HARMLESS: Examination = { finding: "harmless" };
 const CONFLICT_MARKER = /^(<{7}|\|{7}|={7}|>{7})( [\w ./:,()+~^@-]*)?$/;
-const EXECUTABLE = 0o111;
 
 /** Undefined for what is missing, is neither a file nor a link, or is too large to judge. */
 export function readContent(path: string): Content | undefined {
@@ -81,7 +81,7 @@ export class ContentJudge {
     const isSame = (each: Content): boolean =>
       each.isLink === content.isLink &&
       each.bytes.equals(content.bytes) &&
-      (kind !== "git hook" || !(content.mode & ~each.mode & EXECUTABLE));
+      (kind !== "git hook" || !(content.mode & ~each.mode & S_IXUGO));
     // A relative link leads somewhere else from a copy of the repository.
     if (content.isLink) return own.some(isSame) ? HARMLESS : undefined;
     if (kind === "git config") return this.examineConfig(path, content, own, twin);

@@ -24,7 +24,7 @@ export interface Message {
   control: Range;
 }
 
-export const MESSAGE_HEADER = {
+const MESSAGE_HEADER = {
   size: 56,
   name: 0,
   nameLength: 8,

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { close, ownDescriptorPath, pin, statusOf } from "@/collectors/linux/files";
 import { lastComponent } from "@/lib/text/path-map";
 import { pinJudged } from "../paths/pinned";
-import type { Reached } from "../paths/resolver";
+import { folderOf, type Reached } from "../paths/resolver";
 
 const MAX_HELD = 2000;
 /** File times lag the clock by up to one tick of the kernel. */
@@ -23,18 +23,16 @@ export class SocketFiles {
    * Before a `bind` to this path. The returned function takes the call's result. It looks in the folder
    * that was judged, because by then the path could lead to a daemon's socket.
    */
-  expect(tid: number, { path, handle }: Reached, hostPath: string): (result: number) => void {
+  expect(tid: number, file: Reached, hostPath: string): (result: number) => void {
     const began = Date.now() - CLOCK_SLACK_MS;
-    const status = { type: "folder", links: 1 } as const;
-    const folder = pinJudged(
-      { path: dirname(path), handle: `${dirname(handle)}/.`, status },
-      dirname(hostPath),
-    );
+    const folder = pinJudged(folderOf(file), dirname(hostPath));
     this.unpin(tid);
     if (folder >= 0) this.pinnedFolders.set(tid, folder);
     return (result) => {
       const pinned =
-        result < 0 || folder < 0 ? -1 : pin(`${ownDescriptorPath(folder)}/${lastComponent(path)}`, false);
+        result < 0 || folder < 0
+          ? -1
+          : pin(`${ownDescriptorPath(folder)}/${lastComponent(file.path)}`, false);
       const bornAt = pinned < 0 ? -1 : fstatSync(pinned).birthtimeMs;
       if (bornAt === 0 || bornAt >= began) this.hold(pinned);
       else if (pinned >= 0) close(pinned);

@@ -21,11 +21,11 @@ export function readLocalNames(): LocalNames {
   };
 }
 
-export function isOwnName(host: string, { hostName }: LocalNames): boolean {
+function isOwnName(host: string, { hostName }: LocalNames): boolean {
   return host === "localhost" || host === hostName;
 }
 
-export function isReverseName(host: string): boolean {
+function isReverseName(host: string): boolean {
   return /\.(in-addr|ip6)\.arpa$/.test(host);
 }
 
