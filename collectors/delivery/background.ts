@@ -21,7 +21,7 @@ export class SenderFiles {
     this.targetFile = join(spoolFolder, `${name}.target`);
   }
 
-  /** Stands for the URL and token of the run that last asked for a sender. One that has others makes way. */
+  /** A digest of the latest run's URL and token. A sender that was started with other values exits. */
   get target(): string {
     return existsSync(this.targetFile) ? readFileSync(this.targetFile, "utf8") : "";
   }
@@ -40,7 +40,7 @@ export function startBackgroundSender(spoolFolder: string, config: ConsoleConfig
   if (lock !== undefined) closeSync(lock);
   const target = digestOf(`${config.url} ${config.token}`);
   const isNewTarget = files.target !== target;
-  // A sender looks at the spool once more after it has let go of the lock, so it will find this run.
+  // A sender is running. It checks the spool once more after releasing its lock, so it will find this run.
   if (lock === undefined && !isNewTarget) return true;
   try {
     if (isNewTarget) replaceFile(files.targetFile, target);

@@ -3,7 +3,7 @@ import { ConsoleError } from "./request";
 
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 10_000;
-/** A wild header must not silence a run for days. */
+/** Caps Retry-After, so that a bad value cannot stop a run's delivery for days. */
 const LONGEST_RETRY_AFTER_MS = 300_000;
 
 /** How long the console asked to be left alone. */

@@ -101,7 +101,7 @@ export class Delivery {
     const { config, spoolFolder } = this.options;
     const { stopRecord } = this;
     if (!stopRecord || stopRecord.isStored) return;
-    // A failure is the console's, and the run's own batches report it.
+    // A failure is not reported here, because the run's ordinary batches meet and report the same one.
     this.presenting ??= stopRecord.present(config, ownerOf(spoolFolder, config), this.stop.signal).then(
       () => (this.stopRecord = undefined),
       () => (this.presenting = undefined),
@@ -117,7 +117,7 @@ export class Delivery {
     if (this.finalRun) {
       this.recordEnd({ ...this.finalRun, last_seq: (this.finalRun.last_seq ?? 0) + eventLines.length });
     } else if (!hadLost && this.outbox.losses.total > 0) {
-      // Not left to the end, which a killed collector never reaches.
+      // Report the loss now: a collector that is killed never reaches the count at the end of the run.
       const message = "The spool has no room, so events are being lost, the routine ones first.";
       queueMicrotask(() => this.options.onLoss?.({ id: "spool_full", message }));
     }
@@ -205,7 +205,7 @@ export class Delivery {
 
   /** Resolves to true when that was the run's last batch. */
   private async sendNext(sender: Sender): Promise<boolean> {
-    // What waits in memory may yet be lost, so the count comes after it.
+    // Count losses only once the memory queue is empty, since the events in it can still be lost.
     if (this.finalRun && !this.outbox.hasUnspooled) this.countLosses();
     const batch = this.outbox.next(sender.maxBytes);
     const finalRun = batch.isLast && this.areLossesCounted ? this.finalRun : undefined;

@@ -11,7 +11,7 @@ export const RESERVE = "reserve";
 
 const MARK_LENGTH = 12;
 
-/** It ends as the run's id does, so a hold, which names the folder, can be matched with files that name the id. */
+/** Ends like the run's id, so that a hold, which names this folder, can be matched to the run's set-aside files. */
 export function newRunFolderName(runId: string): RunFolderName {
   return `${RUN_PREFIX}${Date.now()}-${runMarkOf(runId)}`;
 }

@@ -39,7 +39,7 @@ const FORBIDDEN = 403;
 export async function deliverLeftovers(options: LeftoverOptions): Promise<LeftoverResult> {
   const { spoolFolder, signal } = options;
   const pass = new Pass(options, options.contact ?? (await contactConsole(options)));
-  // A stop waits for no lock: posting one twice is harmless, and whoever has the lock may be deep in a backlog.
+  // Stops are posted without the lock: a duplicate is harmless, and the lock's holder may have a long backlog.
   await pass.presentNewStops();
   await pass.presentUnlistedStops().catch((error: unknown) => options.report("holds", messageOf(error)));
   if (!existsSync(spoolFolder)) return pass.result;
@@ -66,7 +66,7 @@ class Pass {
     private readonly contact: Contact,
   ) {
     this.sender = new Sender(options);
-    // Without its answer, nobody knows which console would get the runs.
+    // If the console has not identified itself, send nothing: another console may now be at its URL.
     this.outage = contact.failure;
   }
 

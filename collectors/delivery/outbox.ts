@@ -62,7 +62,8 @@ export class Outbox {
 
   next(maxBytes: number): OutgoingBatch {
     if (this.express.length > 0) return { ...this.express.read(maxBytes), isLast: false, isCopy: true };
-    // A busy job keeps memory filled, so the two take turns. At the end memory goes first, being all but lost.
+    // Alternate disk and memory, so a busy job cannot starve the disk's queue. Once the run has ended, memory goes
+    // first, because it is lost when the collector exits.
     this.isDisksTurn = !this.isDisksTurn && !this.hasEnded && this.spool?.segments.isEmpty === false;
     const onDisk = this.isDisksTurn || !this.hasUnspooled ? this.readSpool(maxBytes) : undefined;
     if (onDisk) return { ...onDisk, isLast: onDisk.isLast && !this.hasUnspooled };
@@ -128,7 +129,7 @@ export class Outbox {
     this.spooledEvents += group.length;
     const important = urgent ? group.filter((line) => rankOf(line, urgent) > RANK.routine) : [];
     if (important.length === 0) return true;
-    // Now, since the next record may start another segment.
+    // Sync now: the next record may start a new segment, and only the newest segment is synced later.
     this.guarded(() => spool.segments.sync());
     if (spool.segments.hasBacklog) this.express.add(important, urgent);
     return true;

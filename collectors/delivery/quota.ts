@@ -81,7 +81,7 @@ export class Quota {
   }
 }
 
-/** Where the file system does not say, a failed write will. */
+/** Infinity when the file system does not report its free space. A failed write then reveals a full disk. */
 function freeBytesOf(folder: string): number {
   const disk = orUndefined(() => statfsSync(folder));
   return disk?.blocks ? disk.bavail * disk.bsize : Infinity;

@@ -6,7 +6,7 @@ import { RESERVE } from "./layout";
 
 const BLOCK_BYTES = 4096;
 const RESERVE_BYTES = 192 * 1024;
-/** Kept back from events for the run's last words: what it lost, and how it ended. */
+/** The part of the reserve that is only for the run's final records: its losses, and how it ended. */
 const LAST_WORDS_BYTES = 64 * 1024;
 
 export function isOutOfSpace(error: unknown): boolean {

@@ -92,7 +92,7 @@ export class Sender {
     return { stored: count - rejected.length, status: analysis_status, holdsVersion: holds_version };
   }
 
-  /** A console or proxy that cannot read gzip blames the batch, so only a plain body's refusal is believed. */
+  /** A server that cannot read gzip answers as if the batch were invalid, so retry uncompressed before giving up. */
   private async postCompressed(body: Buffer[]): ReturnType<typeof postBatch> {
     const { config, signal } = this.options;
     if (!this.compresses || byteLengthOf(body) < COMPRESS_FROM_BYTES)
@@ -115,7 +115,7 @@ export class Sender {
     const { spoolFolder, config, report } = this.options;
     const spool = { folder: spoolFolder, maxBytes: spoolCapOf(config) };
     const { outcome, sentence } = setAside(spool, run.id, kind === "damaged" ? kind : "json", content);
-    // A kind is reported once, and "a copy is kept" must not stand for a later batch that cost one.
+    // Each kind of problem is reported once. Including the outcome lets a later, worse outcome be reported too.
     report(`${kind}, ${outcome}`, `${message} ${sentence}`);
   }
 }

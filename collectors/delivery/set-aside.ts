@@ -9,7 +9,7 @@ import { runMarkOf, type RunFolderName } from "./layout";
 import { entriesOf, sizeOf } from "./usage";
 
 const FOLDER = "set-aside";
-/** Of the spool's cap, so that what can never be delivered does not crowd out what can. */
+/** The share of the spool's cap for this folder, so that undeliverable data cannot crowd out new events. */
 const SHARE = 0.1;
 
 /**

@@ -15,7 +15,7 @@ const FORMAT_VERSION = 1;
 /** Far longer than a collector takes from making its folder to locking it. */
 const ORPHAN_AGE_MS = 60_000;
 
-/** Spread over a run's record, this leaves out what only its first batch needs. */
+/** Spread this over a run's record to drop the large fields, which only the first batch needs. */
 export const WITHOUT_BULK = {
   policy: undefined,
   exceptions: undefined,

@@ -114,7 +114,7 @@ export class StopSlot {
 
 /** A job that was stopped on this machine, and has not been seen to be released. */
 export class Stop {
-  /** Without a record the file is damaged, or of a later format. It holds its analysis all the same. */
+  /** `record` is undefined if the file is damaged or in a newer format. Its analysis is still held. */
   constructor(
     public file: string,
     readonly record: StopRecord | undefined,

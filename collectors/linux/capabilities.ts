@@ -16,13 +16,13 @@ export function mayAdministerSystem(): boolean {
   return (currentSets().readUInt32LE(0) & (1 << CAP_SYS_ADMIN)) !== 0;
 }
 
-/** For good, on this thread. With no_new_privs set, exec gives none back, even to root. */
+/** Permanent, for this thread. With no_new_privs set, exec restores no capability, even to root. */
 export function dropAllCapabilities(): void {
   for (let capability = 0; syscall("prctl", PR_CAPBSET_DROP, capability) === 0;) capability++;
   must("capset", words(_LINUX_CAPABILITY_VERSION_3), Buffer.alloc(SETS_SIZE));
 }
 
-/** Leaves this thread no more able than the job, so that a call made on its behalf gains it nothing. */
+/** Keeps only CAP_SYS_PTRACE, so that calls which the gate makes for the job have no extra privilege. */
 export function keepOnlyTracing(): void {
   const sets = currentSets();
   sets.writeUInt32LE(sets.readUInt32LE(0) & (1 << CAP_SYS_PTRACE), 0);

@@ -75,7 +75,7 @@ export function readLink(path: string): string | number {
   return length < 0 ? length : decodeBytes(linkBuffer, 0, length);
 }
 
-/** A handle that names a file without opening it. */
+/** An O_PATH descriptor, which refers to a file without opening its content. */
 export function pin(path: string, follow: boolean): number {
   const flags = O_PATH | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW);
   return syscall("openat", AT_FDCWD, pathArgument(path), flags);

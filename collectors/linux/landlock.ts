@@ -62,7 +62,7 @@ export class LandlockRuleset {
     const status = statusOf(descriptor);
     if (typeof status === "number" || status.type === "link") return;
     const rights = RIGHTS[access] & this.handled & (status.type === "folder" ? ~0 : FILE_RIGHTS);
-    // A rule that the kernel turns down, as it does for a pipe, only leaves less allowed.
+    // Errors are ignored: when the kernel rejects a rule, as it does for a pipe, the job only gets less access.
     syscall("landlock_add_rule", this.descriptor, LANDLOCK_RULE_PATH_BENEATH, words(rights, descriptor), 0);
   }
 

@@ -5,10 +5,10 @@ import { syscall } from "./libc";
 const PTRACE_POKEDATA = 5;
 const WORD = 8;
 
-/** Stops come in runs from one thread, so one open file spares most opens. */
+/** Consecutive ptrace stops mostly come from one thread, so its /proc/TID/mem is kept open. */
 let open: { tid: number; descriptor: number } | undefined;
 
-/** An exec gives a thread other memory, and an exit frees its id. */
+/** Call after an exec, which replaces a thread's memory, and after an exit, which frees its id for reuse. */
 export function forgetMemoryFile(): void {
   if (open) closeSync(open.descriptor);
   open = undefined;

@@ -2,7 +2,7 @@ import { fstatSync, lstatSync, type Stats } from "node:fs";
 import { orUndefined } from "@/lib/node/system/errors";
 import { fsPath } from "./byte-strings";
 
-/** What tells the files that a run made from those it found. Plain data, so the gate's thread can have it. */
+/** Distinguishes files that the run created from older ones. Plain data, to be sent to the gate's thread. */
 export interface RunOrigin {
   startedAtMs: number;
   /** Inodes of the repositories found before the run and of their folders, for where no birth time is kept. */

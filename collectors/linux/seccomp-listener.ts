@@ -19,11 +19,11 @@ export class SeccompListener {
   private readonly notification = Buffer.alloc(NOTIFICATION.size);
 
   private constructor(private readonly descriptor: number) {
-    // Spares waking another core. Kernels before 6.6 refuse it, and are only slower.
+    // Wakes the job on the gate's own core, which is faster. Kernels before 6.6 reject the flag, harmlessly.
     syscall("ioctl", descriptor, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
   }
 
-  /** Takes it from the launcher, before its exec closes it. Undefined where it has none, or may not lend it. */
+  /** Copies the launcher's listener before exec closes it. Undefined if there is none, or pidfd_getfd fails. */
   static takeFrom(pid: number): SeccompListener | undefined {
     const own = listProcNumbers(`${pid}/fd`).find(
       (fd) => readProcLink(`${pid}/fd/${fd}`) === "anon_inode:seccomp notify",

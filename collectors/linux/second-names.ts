@@ -7,12 +7,12 @@ import { MAXSYMLINKS } from "./constants";
 import { listFolder } from "./list-folder";
 import { linkStatus } from "./origin";
 
-/** Key stores are small; a browser's profile is not, and its top is what matters. */
+/** Enough for all of a key store, and for the top levels of a browser's profile, where its secrets are. */
 const MAX_ENTRIES_PER_PATH = 200;
 
 /** Undefined when there is nothing there, or a link that leads nowhere. */
 export function realPathIfThere(path: string): string | undefined {
-  // Asked first because a thrown error costs far more, and most paths in a policy lead nowhere.
+  // Check first: most paths in a policy do not exist, and an exception from realpath is far slower.
   if (!existsSync(fsPath(path))) return undefined;
   return orUndefined(() => decodeLatin1(realpathSync.native(fsPath(path), "latin1")));
 }

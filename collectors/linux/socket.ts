@@ -69,7 +69,7 @@ export class Socket {
     return syscall("listen", this.descriptor, backlog);
   }
 
-  /** Undoing this takes a capability, so the job cannot. */
+  /** Binds the socket to the loopback device. Undoing that needs CAP_NET_RAW, which the job lacks. */
   keepToLoopback(): boolean {
     const device = cString("lo");
     if (this.option(SO_BINDTODEVICE, 16)?.subarray(0, device.length).equals(device)) return true;

@@ -46,7 +46,7 @@ const textAddress = Number(addressOf(text));
 const localRange = Buffer.alloc(16);
 const remoteRange = Buffer.alloc(16);
 
-// gVisor lacks these. Each is found out at its first use.
+// gVisor lacks PTRACE_GET_SYSCALL_INFO and process_vm_readv. Each flag is cleared when its call first fails.
 let hasCallInfo = true;
 let hasMemoryCalls = true;
 
@@ -91,7 +91,7 @@ export class Tracee {
     syscall("ptrace", PTRACE_SYSCALL, this.tid, 0, signal);
   }
 
-  /** Has it stop as soon as it can. */
+  /** Stops the thread as soon as possible. */
   interrupt(): void {
     syscall("ptrace", PTRACE_INTERRUPT, this.tid);
   }
@@ -146,7 +146,7 @@ export class Tracee {
     return info.readBigInt64LE(SYSCALL_INFO.arguments + index * 8);
   }
 
-  /** Also right for a size. */
+  /** An argument that is a pointer or a `size_t`. */
   pointer(index: number): number {
     const at = SYSCALL_INFO.arguments / 4 + index * 2;
     return toPointer(infoWords[at] ?? 0, infoWords[at + 1] ?? 0);
@@ -158,12 +158,12 @@ export class Tracee {
     this.setCall(NO_SYSCALL, result);
   }
 
-  /** Has it make another call than the one that it is stopped in. */
+  /** Replaces the system call that the thread is stopped in with another. */
   replaceCall(callNumber: number): void {
     this.setCall(callNumber, -ERRNO.ENOSYS);
   }
 
-  /** If a signal has interrupted the call `replaced`, has it make `original` afterwards. On arm64 it does so anyway. */
+  /** If a signal interrupted the call `replaced`, restarts it as `original`. arm64 does this by itself. */
   restartCall(replaced: number, original: number): void {
     const registers = this.readRegisters();
     if (!registers || ARCH.numberRegister === undefined) return;

@@ -2,7 +2,7 @@ import { isWithin } from "@/lib/text/path-map";
 import { findProgram } from "./find-program";
 import { realPath } from "./second-names";
 
-/** A helper program on PATH. It runs unconfined, so never one from where an earlier job could have put it. */
+/** Finds a program that will run outside the sandbox. Skips folders where an earlier job could have planted one. */
 export function findTrustedProgram(
   name: string,
   writable: readonly string[],

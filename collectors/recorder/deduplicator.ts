@@ -31,7 +31,7 @@ export class Deduplicator {
 
   constructor(private readonly emit: (event: Observation) => void) {}
 
-  /** Counts more, if this key has been seen. */
+  /** Adds to the count of an attempt that has been seen before. False if the key is new. */
   repeat(key: string, pid: number | undefined, times = 1): boolean {
     const entry = this.entries.get(key);
     if (!entry) return false;

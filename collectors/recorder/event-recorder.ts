@@ -18,13 +18,13 @@ export interface RawEvent {
   detail: EventDetail;
 }
 
-/** Something that was asked for and cannot be had. */
+/** A protection or feature that was asked for, but that this run cannot provide. */
 export interface Degradation {
   id: string;
   message: string;
 }
 
-/** `flag`: the attempt is only stopped if it quarantines. `none`: it has already happened. */
+/** What a denial can do. `flag` blocks only an attempt that quarantines the job. `none`: it is too late to block. */
 export type Power = "block" | "flag" | "none";
 
 /** Whether an attempt that otherwise goes unrecorded when it is allowed needs an event. */
@@ -32,7 +32,7 @@ export function isNotable({ allowed, rule }: Decision): boolean {
   return !allowed || rule === EXCEPTION_RULE;
 }
 
-/** What a decision rests on beside the target. Only attempts that agree in it are repeats of each other. */
+/** The facts, besides the target, that affect a decision. Attempts are repeats only if these match too. */
 function factsKey(kind: EventKind, detail: EventDetail): string {
   if (kind === "fs_read" || kind === "fs_write") {
     return `${detail.op} ${detail.exists} ${detail.foreign} ${detail.in_new_repository} ${detail.finding} ${detail.futile} ${detail.reason}`;
@@ -70,7 +70,7 @@ export class EventRecorder {
     const stops = this.enforcing && !allowed && this.evaluator.quarantines(severity);
     const blocked = power === "block" ? !this.lets(decision) : power === "flag" && stops;
 
-    // A violation belongs to the process that caused it; routine attempts only to their program.
+    // Violations are de-duplicated per process, and routine attempts per program.
     const actor = power !== "flag" && isAtLeast(severity, "medium") ? pid : detail.program;
     const key = foldInto
       ? `${kind} ${severity} ${allowed} ${foldInto}`

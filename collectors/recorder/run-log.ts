@@ -15,7 +15,7 @@ const RAISING = { memory: "Raise --memory to give it more.", tasks: "Raise --max
 type Follower = (event: AuditEvent, line: string) => void;
 const followers: Follower[] = [];
 
-/** A collector has one run in its life. This hears each event of it, from the first. */
+/** Calls `follower` with every event of the run. A collector process handles only one run. */
 export function followEvents(follower: Follower): void {
   followers.push(follower);
 }

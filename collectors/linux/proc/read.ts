@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "@/lib/node/system/errors";
 import { decodeBytes } from "../byte-strings";
 
-/** The process has gone, or belongs to someone else. Any other failure is ours, and is thrown. */
+/** Errors that mean the process has exited or is another user's. Any other error is thrown. */
 const OUT_OF_SIGHT = new Set(["ENOENT", "ESRCH", "EACCES", "EPERM", "EINVAL", "ENAMETOOLONG"]);
 
 function ifInSight<T>(read: () => T): T | undefined {

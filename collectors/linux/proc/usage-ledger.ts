@@ -62,7 +62,7 @@ export class UsageLedger {
       const io = readIo(pid) ?? (before?.stat.startTicks === stat.startTicks ? before.usage : NOTHING);
       entries.set(pid, { stat, usage: { ...io, cpuSeconds: stat.cpuSeconds + stat.childCpuSeconds } });
     }
-    // One that was reaped during the pass may already be in its parent's figures.
+    // Drop a process that was reaped during this loop: its usage may already be counted in its parent's.
     for (const pid of entries.keys()) if (entries.size > 1 && !readStat(pid)) entries.delete(pid);
     return entries;
   }

@@ -29,7 +29,7 @@ export class Lifecycle {
     return !this.hasStarted && thread.callNumber !== syscallNumber("execve");
   }
 
-  /** Only the launcher has the filter, so the first exec to stop is that of the job. */
+  /** The launcher's wrappers have no seccomp filter, so the first trapped exec is the job's own command. */
   begin(thread: Thread): JobProcess {
     this.main = this.gate.table.addProcess(thread.tid, undefined);
     this.gate.table.join(thread, this.main);

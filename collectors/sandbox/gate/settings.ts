@@ -21,7 +21,7 @@ export interface Confinement {
   ownDevices?: boolean;
   /** The job has a network of its own, so even an allowed address is reached through the proxy. */
   ownNetwork?: boolean;
-  /** The kernel is gVisor's, whose ptrace and system calls differ from Linux's in the ways of calls/gvisor.ts. */
+  /** The kernel is gVisor's, which delays a signal that arrives during a ptrace stop, and rejects AT_NO_AUTOMOUNT. */
   emulatedKernel?: boolean;
 }
 

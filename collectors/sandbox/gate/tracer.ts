@@ -111,7 +111,7 @@ export class Tracer {
       if (result === undefined) thread.afterCall = () => thread.interruptCall(callNumber);
       this.apply(thread, { action: "answer", result: result ?? -ERRNO.EINTR });
     }
-    // Its creator was killed in the middle of the fork, and will never claim it.
+    // A new thread stays unclaimed when its parent was killed in mid-fork and so never reported the fork event.
     for (const [tid, { since, ended }] of this.unclaimed) {
       if (performance.now() - since < ORPHAN_PATIENCE_MS) continue;
       this.unclaimed.delete(tid);
@@ -245,7 +245,7 @@ export class Tracer {
     this.abandonCall(thread);
     this.gate.table.removeThread(thread);
     const wasMain = this.lifecycle.ended(thread, ending, usage);
-    // Before its parent, which may look for the file at once, hears of its end.
+    // Put the process's staged files in place before its parent learns of the exit and looks for them.
     this.gate.staged?.settle();
     if (wasMain) this.killAll();
   }

@@ -65,7 +65,7 @@ function handleOtherAbi(call: Call): Reply {
 export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Reply {
   if (!thread.isNativeCall) return handleOtherAbi(new Call(gate, "32-bit call", thread, process));
   const found = BY_NUMBER.get(thread.callNumber);
-  // The job's own filter asked for a tracer, and it has none.
+  // The job's own seccomp filter returned SECCOMP_RET_TRACE. Answer ENOSYS, as the kernel does with no tracer.
   if (!found || (found.name in GVISOR_TRAPS && !gate.confinement.emulatedKernel)) return fail(ERRNO.ENOSYS);
   const call = new Call(gate, found.name, thread, process);
   return call.complete(found.trap.handle(call));

@@ -14,7 +14,7 @@ import { linkStatus } from "@/collectors/linux/origin";
 import { codeOf, succeeds } from "@/lib/node/system/errors";
 
 const FOLDER_ONLY = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
-/** A job has put something else there, or taken the right to write away. That is then its own affair. */
+/** Errors that mean a job has replaced the entry or made it read-only. The collector then leaves it alone. */
 const TAKEN = new Set(["EACCES", "EEXIST", "ELOOP", "ENOTDIR", "ERR_FS_EISDIR"]);
 
 /**

@@ -7,13 +7,13 @@ import { makePipe, spawn } from "@/collectors/linux/spawn";
 import { Tracee } from "@/collectors/linux/tracee";
 import type { Machine } from "./level";
 
-/** Tries each thing on a child that lives for a millisecond, since only trying shows what a container allows. */
+/** Tests ptrace and pidfd_getfd on a short-lived child, because a container can block calls that the kernel has. */
 export function probeKernel(node = [process.execPath]): Machine {
   const idle = makePipe();
   // With its input held open, Node waits for a script.
   const pid = spawn(node, [], [idle.reader]);
   const child = new Tracee(pid);
-  // Seizing waits for the exec to end. Until then the child is as closed to others as this process may be.
+  // Seize first, which waits for the exec. Until then the child may be non-dumpable, like this process.
   const seized = child.seize("alone");
   const borrowed = borrowDescriptor(pid, pid, 0);
   syscall("kill", pid, SIGNAL.SIGKILL);

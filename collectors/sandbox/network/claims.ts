@@ -1,6 +1,6 @@
 import { LOOPBACK } from "./service-ports";
 
-/** The gate's word that a source port is the job's. */
+/** The gate's confirmation that a source port belongs to the job. */
 export interface Claim {
   protocol: "tcp" | "udp";
   sourcePort: number;

@@ -63,7 +63,7 @@ export function harmlessEnvironment(): Environment {
   );
 }
 
-/** What shells and desktops set for themselves. Nobody misses these, so naming them would hide the rest. */
+/** Variables that shells and desktops set. They are not listed as withheld, since they would bury the ones that matter. */
 const OF_THE_SESSION =
   /^(_.*|HOME|TMPDIR|(OLD)?PWD|SHLVL|HOSTNAME|MAIL|MOTD_SHOWN|LS_COLORS|LESS(OPEN|CLOSE)|PS\d|HIST\w+|(XDG|GNOME|GTK|QT|KDE|VTE|DBUS|TERM|SANDBOX_AUDIT)_\w+|SSH_(CLIENT|CONNECTION|TTY)|TMUX\w*)$/;
 

@@ -48,7 +48,7 @@ function perhapsMissed({ probed }: UnlistedPaths, command: readonly string[], co
   ];
 }
 
-/** A name that the job made up will be another next time, so only its folder can be granted. */
+/** A random file name changes with each run, so the hint suggests granting its folder instead. */
 function lastingPath(path: string, { home }: RunContext): string[] {
   if (!looksRandom(basename(path))) return [path];
   return isTooWide(dirname(path), home) ? [] : [dirname(path)];

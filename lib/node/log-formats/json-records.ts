@@ -24,7 +24,7 @@ interface OpenRecord {
   depth: number;
   /** More than the brace is on its first line. */
   isCompact: boolean;
-  /** Some of it stands no further right than its brace, so indentation says nothing of where it ends. */
+  /** The record's keys are not indented past its opening brace, so indentation cannot show where it ends. */
   isFlat: boolean;
   fault?: string;
 }
@@ -42,10 +42,10 @@ export class JsonRecords {
   private isEscaped = false;
   /** The lists that are open round the records. */
   private lists = 0;
-  /** Each `[` since then, of which nothing says yet whether it starts a list of records or a line of text. */
+  /** The number of `[` since the last record. Each may open a list of records, or start a line of plain text. */
   private possibleLists = 0;
   private isSkipping = false;
-  /** The line of the latest character, unless that was a `]`. */
+  /** The line to report if the text ends inside an array. Undefined when the latest character was a `]`. */
   private unclosedOn: number | undefined;
 
   constructor(private readonly sink: RecordSink) {}

@@ -39,7 +39,7 @@ export interface StagedEvent {
 
 /** A file that has been read to its end, redacted and judged. Nothing of it is stored yet. */
 export interface StagedFile extends Reading {
-  /** Of its events, so that it does not depend on how the file was saved or on the policy. */
+  /** Computed from the file's events, so that it depends neither on how the file was saved nor on the policy. */
   digest: string;
   /** Stays the same as a log with times grows. For any other file it is `digest`. */
   log: string;

@@ -12,7 +12,7 @@ const CHUNK_BYTES = 2 ** 16;
 const GZIP = /^\x1f\x8b/;
 /** The oldest form has no mark, and shows by its header's checksum field. */
 const TAR = /^.{257}ustar(\0| {2}\0)|^.{148}[0-7 ]{6}\0 /s;
-/** Their contents can show through as text, so reading on would load some events and lose others. */
+/** Unsupported archives. Parts of them can look like text, so reading on would import some events and lose others. */
 const REFUSED: [RegExp, string][] = [
   [/^PK(\x03\x04|\x05\x06|\x07\x08)/, "a zip archive"],
   [/^7z\xbc\xaf\x27\x1c/, "a 7z archive"],

@@ -20,7 +20,7 @@ function tiedTo<T extends Socket>(signal: AbortSignal, socket: T): T {
   return socket.on("error", () => socket.destroy());
 }
 
-/** Takes the two families in turn, so that a broken one costs a single head start. */
+/** Alternates IPv4 and IPv6 addresses, so that a broken family delays the connection only once. */
 function alternate(addresses: string[]): string[] {
   const isPreferred = (address: string): boolean => address.includes(":") === addresses[0]?.includes(":");
   const families = [addresses.filter(isPreferred), addresses.filter((address) => !isPreferred(address))];

@@ -20,7 +20,7 @@ export function writeAll(descriptor: number, text: string): void {
   }
 }
 
-/** The same without holding up this thread, for a reader that may take its time. */
+/** Like `writeAll`, but without blocking this thread on a slow reader. */
 export async function writeAllLater(descriptor: number, bytes: Buffer): Promise<void> {
   for (let written = 0; written < bytes.length;) {
     try {

@@ -104,7 +104,7 @@ function rename(call: Call, source: PathArgument, destination: PathArgument, fla
     : fail(error);
 }
 
-/** A second name can be read and written in the first one's stead, so the file must allow both. */
+/** A hard link gives access to the source file, so the job must be allowed to read and write that file. */
 function link(call: Call, source: PathArgument, destination: PathArgument, flags = 0): Reply {
   const mayBeEmpty = (flags & AT_EMPTY_PATH) !== 0;
   const from = pathTarget(call, source, flags & AT_SYMLINK_FOLLOW ? "follow" : "no-follow", { mayBeEmpty });
@@ -113,7 +113,7 @@ function link(call: Call, source: PathArgument, destination: PathArgument, flags
   if (isReply(to)) return to;
   const { files, broker } = call.gate;
   if (!files.mayRead(call, from, "read")) return fail(ERRNO.EACCES);
-  // Told that the two are on different devices, programs make a copy.
+  // Fail with EXDEV, which makes programs copy the file instead of linking it.
   if (!files.mayWrite(call, from, "link", { to: to.path }) || broker?.mayLink(from.path, to.path) === false)
     return fail(ERRNO.EXDEV);
   if (exists(to)) return fail(ERRNO.EEXIST);

@@ -99,7 +99,7 @@ function ioctl(call: Call): Reply {
   return call.forbid("probe", { message: "A job may not change a file's flags." }, ERRNO.EOPNOTSUPP);
 }
 
-/** Its operations never stop at the gate, so a dry run refuses it too. Programs fall back to plain calls. */
+/** io_uring operations bypass seccomp, so even a dry run refuses it. Programs fall back to ordinary calls. */
 function ioUring(call: Call): Reply {
   call.forbid("probe", { message: "io_uring is unavailable to audited jobs." });
   return fail(ERRNO.ENOSYS);
@@ -115,13 +115,13 @@ export const FORBIDDEN_TRAPS: Traps = {
   perf_event_open: forbidden("probe"),
   io_uring_setup: always(ioUring, ERRNO.ENOSYS),
   ioctl: onlyWhen({ argument: 1, isOneOf: TRAPPED_IOCTLS }, ioctl),
-  // Its answers would outrank the gate's.
+  // SECCOMP_RET_USER_NOTIF takes precedence over SECCOMP_RET_TRACE, so a job's own listener would bypass the gate.
   seccomp: onlyWhen({ argument: 1, hasAnyBit: SECCOMP_FILTER_FLAG_NEW_LISTENER }, (call) =>
     call.thread.int(1) & SECCOMP_FILTER_FLAG_NEW_LISTENER
       ? call.forbid("collector", { message: "A job may not answer its own system calls." })
       : PROCEED,
   ),
-  // It would send packets to an address other than the one that was judged.
+  // Source routing would send packets to an address other than the one that the gate checked.
   setsockopt: {
     when: { argument: 2, isOneOf: Object.values(ROUTING_OPTIONS).flat() },
     handle: (call) =>
@@ -130,12 +130,13 @@ export const FORBIDDEN_TRAPS: Traps = {
         ? call.forbid("forbidden", { message: "A job may not route its own packets." })
         : PROCEED,
   },
-  // Hiding its memory would blind the gate. Key agents exit if this fails, so it seems to work.
+  // The gate cannot read a non-dumpable process's memory. Fake success, because ssh-agent and its like exit on
+  // failure.
   prctl: {
     when: { argument: 0, isOneOf: [PR_SET_DUMPABLE] },
     handle: ({ thread }) => (thread.int(0) === PR_SET_DUMPABLE && thread.int(1) === 0 ? answer(0) : PROCEED),
   },
 };
 
-/** Their arguments lie beyond a filter's reach. Told that they do not exist, programs use the older calls. */
+/** seccomp cannot inspect these calls' arguments. They fail with ENOSYS, so programs fall back to older calls. */
 export const ABSENT_CALLS: SyscallName[] = ["clone3", "io_uring_enter", "io_uring_register"];

@@ -52,7 +52,8 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   const target = pathTarget(call, argument, follows ? "follow" : "no-follow", { confined });
   if (isReply(target)) return target;
   const { files } = call.gate;
-  // Such a handle gives no more than `stat` does, but one for a blocked file can only be a step towards it.
+  // An O_PATH descriptor reveals no more than `stat`. It is refused only for a blocked file, where its one use is to
+  // reopen it.
   if (flags & O_PATH) {
     const decision = typeOf(target) === "folder" ? undefined : files.probeRead(call, target);
     const isHarmless = !decision || decision.allowed || decision.entry === undefined;

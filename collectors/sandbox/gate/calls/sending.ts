@@ -70,7 +70,7 @@ function sendForJob(call: Call, socket: JobSocket, borrowed: Socket, message: Me
 
 function send(call: Call, socket: JobSocket, message: Message | undefined, flags: number): Reply {
   if (!message) return call.unreadable(-ERRNO.EFAULT);
-  // The gate would be sending from its own memory, and the job would wait for word about its.
+  // The gate sends from its own copy of the data, so the job would wait for a completion notice about its own buffer.
   if (socket.borrowed && flags & MSG_ZEROCOPY) return fail(ERRNO.ENOBUFS);
   if (socket.borrowed) return sendForJob(call, socket, socket.borrowed, message, flags);
   const destination = destinationOf(call, socket, message);
@@ -133,7 +133,7 @@ function trap(flagsArgument: number, handle: (call: Call, socket: JobSocket, fla
           ERRNO.EOPNOTSUPP,
         );
       }
-      // A stream ignores addresses, and with nobody to swap the descriptor it is still a stream afterwards.
+      // A stream socket ignores the address, so the call is safe unless another thread can swap in a datagram socket.
       const isSettled = !socket.isDatagram && !(socket.borrowed && call.process.sharesDescriptors);
       return isSettled ? PROCEED : handle(call, socket, flags);
     }),

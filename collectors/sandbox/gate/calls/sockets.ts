@@ -42,7 +42,7 @@ function makeSocket(call: Call): Reply {
   const { thread } = call;
   const [family, type, protocol] = [thread.int(0), thread.int(1) & SOCK_TYPE_MASK, thread.int(2)];
   if (isOrdinarySocket(family, type, protocol)) return PROCEED;
-  // Runtimes ask for multipath TCP and for audit or device sockets, and do without.
+  // Runtimes probe for multipath TCP and for audit or uevent netlink sockets, and carry on if refused.
   const isProbe = family === AF_NETLINK || (type === SOCK_STREAM && family <= AF_INET6);
   const detail = { family, type, protocol, message: "Only TCP, UDP and Unix sockets can be judged." };
   return call.forbid(isProbe ? "probe" : "forbidden", detail, isProbe ? ERRNO.EPROTONOSUPPORT : ERRNO.EACCES);
@@ -128,7 +128,7 @@ function listen(call: Call, socket: JobSocket): Reply {
   const { borrowed } = socket;
   if (!borrowed) return PROCEED;
   const address = parseSocketAddress(borrowed.localAddress);
-  // Left to the job where that is safe, since clients are told which process listened.
+  // Let the job call `listen` itself where that is safe: SO_PEERCRED tells clients which process called it.
   if (address.family !== "internet" && !call.process.sharesDescriptors) return PROCEED;
   if (address.family === "internet" && !mayReceive(call, socket, address)) return fail(ERRNO.EACCES);
   return answer(borrowed.listen(call.thread.int(1)));

@@ -68,7 +68,7 @@ export class Broker {
     return this.places.covers(path) && !this.outermost.covers(path);
   }
 
-  /** A second name outlives the run. So it may not carry a file out of a grant that a later run may lack. */
+  /** A hard link outlives the run, so it may not cross grants: a later run could reach the file without its grant. */
   mayLink(from: string, to: string): boolean {
     const [one, other] = [from, to].map((path) =>
       this.projects.covers(path) || isPrivateTemporary(path, this.context)

@@ -181,7 +181,7 @@ export class PathResolver {
     if (++walk.links > MAXSYMLINKS) return { path, handle, status: -ERRNO.ELOOP };
     if (MAGIC_LINK.test(entry)) return this.throughMagicLink(path, handle);
     const target = readLink(handle);
-    // A mask's stand-in for a blocked file: the attempt is on that file.
+    // This link is the placeholder for a blocked file. Do not follow it, so that the blocked path is judged.
     if (this.namespaces && target === placeholderFile()) return { path, handle, status };
     return typeof target === "number"
       ? { path, handle, status: target }

@@ -4,7 +4,7 @@ import type { Reply } from "../reply";
 
 export const IS_ROOT = process.geteuid?.() === 0;
 
-/** A file of a root job's with this mode would make root of whoever runs it, long after the job has gone. */
+/** A set-ID file that a root job creates would give root's rights to anyone who runs it, even after the run. */
 export function grantsRoot(mode: number): boolean {
   return IS_ROOT && (mode & SET_ID_BITS) !== 0;
 }

@@ -50,7 +50,7 @@ function judgeSocketFile(
   if (pinned >= 0) socket.defer(() => close(pinned));
   const status = pinned < 0 ? pinned : statusOf(pinned);
   if (typeof status === "number" || status.type !== "socket") {
-    // Where the daemon is not installed, libc's knock is one more search for a missing file.
+    // libc tries the sockets of daemons such as nscd. If there is none, record only a read of a missing file.
     if (status === -ERRNO.ENOENT && PROBED_SOCKETS.test(reached.path))
       call.gate.files.mayRead(call, reached, "read");
     else judgeUnix(call, reached.path, "none", op);

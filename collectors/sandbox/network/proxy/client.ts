@@ -34,7 +34,7 @@ export function formatAnswer({ status, headers, body }: Answer): Buffer {
   return Buffer.concat([head, Buffer.from(body)]);
 }
 
-/** Reads on, because closing with unread bytes would reset the connection and lose the last words. */
+/** Sends a final reply and keeps reading: closing with unread data would reset the connection and lose the reply. */
 export function hangUp(client: Client, lastWords: Buffer): void {
   if (!client.isHalted()) client.socket.end(lastWords).resume();
 }

@@ -130,7 +130,7 @@ export class Resolver {
   private async addressesOf(host: string, decision: Decision): Promise<string[]> {
     if (!this.upstreams.serves(host)) return lookUp(host);
     const addresses = await lookUpBriefly(host);
-    // A stand-in for one of libc's guesses would end its search before it tries the real name.
+    // libc tries a name with each search suffix. A stand-in address for one would stop it before the real name.
     const isNamed = decision.entry === host || decision.rule === EXCEPTION_RULE;
     const isGuess = !isNamed && beforeSearchSuffix(host, this.localNames) !== undefined;
     const standIn = addresses.length > 0 || isGuess ? undefined : this.standIns.for(host);
