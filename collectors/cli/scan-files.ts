@@ -15,7 +15,8 @@ import {
   type ScanLanguage,
 } from "../addons/scan/finding";
 import { localScanner } from "../addons/scan/local-scanner";
-import { decodeSource, languageOf, notScanned, readBytes } from "../addons/scan/source-file";
+import { decodeSource, languageOf, MAX_SOURCE_BYTES, notScanned } from "../addons/scan/source-file";
+import { readBytes } from "../linux/small-file";
 import { asJson, said, type Answer } from "./evidence/answer";
 import { localConfig } from "./policy/local-config";
 
@@ -69,7 +70,7 @@ export async function scanFiles(paths: string[], flags: ScanFlags): Promise<Answ
   const { policy } = (await localConfig(flags.policy, { offline: flags.offline })).policy;
   const scan = await localScanner(policy, flags.scratch);
   const findingsIn = (file: string): ScanFinding[] => {
-    const source = decodeSource(reading(file, () => readBytes(file === "-" ? 0 : file)));
+    const source = decodeSource(reading(file, () => readBytes(file === "-" ? 0 : file, MAX_SOURCE_BYTES)));
     if ("fault" in source) return [notScanned(source.fault)];
     const language = flags.language ?? languageOf(file, source.text);
     if (language) return scan(source.text, language);

@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { allocate } from "@/collectors/linux/file-calls";
 import { codeOf } from "@/lib/node/system/errors";
+import { allocate } from "../linux/file-calls";
 import { RESERVE } from "./layout";
 
 const BLOCK_BYTES = 4096;

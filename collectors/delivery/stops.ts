@@ -15,13 +15,13 @@ import {
   writeSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { allocate } from "@/collectors/linux/file-calls";
 import type { AnalysisStatus, AuditEvent } from "@/lib/events/types";
 import { printable } from "@/lib/node/net/console-client";
 import { codeOf } from "@/lib/node/system/errors";
 import { replaceFile, syncPath } from "@/lib/node/system/files";
 import { tryLock } from "@/lib/node/system/lock";
 import type { RunRecord } from "@/lib/policy/run-record";
+import { allocate } from "../linux/file-calls";
 import { ingestBody, postBatch } from "./client";
 import type { ConsoleConfig } from "./config";
 import { digestOf, type Owner } from "./identity";

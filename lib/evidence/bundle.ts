@@ -1,7 +1,7 @@
 /** A bundle is JSON Lines: a head, the run's events in the order of `seq`, and a tail. */
 import type { KeyObject } from "node:crypto";
 import * as z from "zod/mini";
-import { parseObject } from "@/lib/text/json";
+import { parseObject } from "../text/json";
 import { digestOf } from "./canonical";
 import { isBlank, isExactSpelling, type Json } from "./json-text";
 import { EventChain, SEAL_TYPE, sealFault } from "./seal";

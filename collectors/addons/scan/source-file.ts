@@ -1,14 +1,12 @@
-import { closeSync, openSync, readSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { encodeBytes } from "@/collectors/linux/byte-strings";
 import { PYTHON, SHELL } from "./commands/interpreters";
 import { innermostCommand } from "./commands/wrappers";
 import type { ScanFinding, ScanLanguage } from "./finding";
 import { byName } from "./site";
 
 /** A notebook's outputs can be large. Code has a lower limit of its own. */
-const MAX_BYTES = 64 * 1024 * 1024;
+export const MAX_SOURCE_BYTES = 64 * 1024 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 const BY_EXTENSION = byName<ScanLanguage>({
   ".py .pyw": "python",
@@ -26,31 +24,13 @@ export function languageOf(path: string, text: string): ScanLanguage | undefined
   return PYTHON.test(name) ? "python" : SHELL.test(name) ? "bash" : byExtension;
 }
 
-/** Reads until there are more than `limit` bytes, since a pipe has no size to check first. 0 is standard input. */
-export function readBytes(file: string | 0, limit = MAX_BYTES): Buffer {
-  const descriptor = file === 0 ? file : openSync(encodeBytes(file), "r");
-  try {
-    const chunks: Buffer[] = [];
-    for (let total = 0; total <= limit;) {
-      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, limit + 1));
-      const length = readSync(descriptor, chunk);
-      if (length === 0) break;
-      chunks.push(chunk.subarray(0, length));
-      total += length;
-    }
-    return Buffer.concat(chunks);
-  } finally {
-    if (file !== 0) closeSync(descriptor);
-  }
-}
-
 /** Encodings in which every ASCII byte is that character, so that UTF-8 shows all the code. */
 const ASCII_SAFE =
   /^(?:utf-?8|u8|(?:us-)?ascii|latin|l1$|iso-?(?:8859|latin)|(?:cp|windows)-?(?:125\d|437|85\d)|koi8|euc|mac)/;
 
 /** The text, or the rest of a sentence that says why there is none. */
 export function decodeSource(bytes: Buffer): { text: string } | { fault: string } {
-  if (bytes.length > MAX_BYTES) return { fault: "is over 64 MB" };
+  if (bytes.length > MAX_SOURCE_BYTES) return { fault: "is over 64 MB" };
   const text = legacyHookDecode(bytes);
   if (text.includes("\0")) return { fault: "is not text" };
   // Python obeys this line, and in UTF-7 a comment can hold a line break.

@@ -2,11 +2,12 @@ import { readdirSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { readBytes } from "@/collectors/linux/small-file";
 import { messageOf } from "@/lib/node/system/errors";
 import type { FileScan } from "./file-scan";
 import type { ScanFinding, ScanLanguage } from "./finding";
 import type { Reference } from "./site";
-import { decodeSource, languageOf, notScanned, readBytes } from "./source-file";
+import { decodeSource, languageOf, MAX_SOURCE_BYTES, notScanned } from "./source-file";
 import { isKnown, TEMPORARY } from "./values";
 
 const MAX_FILES = 200;
@@ -118,7 +119,7 @@ class CommandVerifier implements Verification {
       language = given ?? languageOf(named, header) ?? (isPlainText ? "bash" : undefined);
       if (!language && header.includes("\0") && !origin?.isCommandLine) return;
       if (!language) return skip("is not Python, Bash or Go");
-      source = decodeSource(readBytes(path));
+      source = decodeSource(readBytes(path, MAX_SOURCE_BYTES));
     } catch (error) {
       return skip(`cannot be read (${messageOf(error)})`);
     }

@@ -2,7 +2,6 @@
  * The collector and its part inside an container speak HTTP/2 over that part's stdin and stdout, which is all that
  * every engine passes on. So the job's streams and each connection get flow control of their own.
  */
-import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import type { Degradation } from "@/collectors/recorder/event-recorder";
 import type { JobEnd } from "@/collectors/sandbox/gate/settings";
@@ -11,6 +10,7 @@ import type { ContainerLevel } from "@/collectors/sandbox/isolation/names";
 import type { Limits } from "@/collectors/sandbox/limits/flags";
 import type { Claim } from "@/collectors/sandbox/network/claims";
 import type { Observation, RunMode } from "@/lib/events/types";
+import { lineSplitter } from "@/lib/node/system/text-lines";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
 
@@ -87,12 +87,12 @@ export class Messages<Sent, Received> {
     private readonly stream: Duplex,
     onMessage: (message: Received) => void,
   ) {
-    const lines = createInterface({ input: stream, crlfDelay: Infinity });
-    lines
+    const split = lineSplitter();
+    stream
       .on("error", () => undefined)
-      .on("line", (line) => {
+      .on("data", (chunk: Buffer) => {
         try {
-          onMessage(JSON.parse(line) as Received);
+          for (const line of split(chunk)) onMessage(JSON.parse(line) as Received);
         } catch (error) {
           stream.destroy(error as Error);
         }
@@ -101,11 +101,7 @@ export class Messages<Sent, Received> {
 
   /** Settles when it has been passed on, or never can be. */
   send(message: Sent): Promise<void> {
-    // `readline` would take these for line ends.
-    const line = JSON.stringify(message).replace(
-      /[\u2028\u2029]/g,
-      (each) => `\\u${each.charCodeAt(0).toString(16)}`,
-    );
+    const line = JSON.stringify(message);
     return new Promise((resolve) =>
       this.stream.writable ? this.stream.write(`${line}\n`, () => resolve()) : resolve(),
     );

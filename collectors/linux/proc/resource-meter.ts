@@ -1,6 +1,6 @@
 import type { ResourceSample, RunResources } from "@/lib/events/types";
-import { readProportionalBytes } from "./memory";
 import type { Usage } from "../wait";
+import { readProportionalBytes } from "./memory";
 import { countOpenFiles } from "./open-files";
 import { SampleSeries } from "./sample-series";
 import type { ProcessStat } from "./stat";
