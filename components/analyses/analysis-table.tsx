@@ -6,12 +6,12 @@ import type { CheckedRun } from "@/lib/console/runs/health";
 import { formatCommand } from "../format";
 import { analysisPath } from "../paths";
 import { Findings } from "../runs/findings";
-import { ListTable } from "../runs/list-table";
+import { ListTable } from "../ui/list-table";
 import { findingsOf, outcomeOf } from "../runs/outcome";
 import { Code } from "../ui/code";
 import { Time } from "../ui/time";
 import { TEXT_TONES } from "../ui/tone";
-import { StatusBadge } from "./analysis-name";
+import { StatusBadge } from "../events/analysis-name";
 
 /** Oldest first. A clean run is short and any other tall, so colour is not the only sign. */
 function RunStrip({ runs }: { runs: CheckedRun[] }): ReactNode {

@@ -5,8 +5,8 @@ import { visible } from "@/lib/text/visible";
 import { EventSentence } from "../events/event-sentence";
 import { shortenMiddle } from "../format";
 import { reviewPath } from "../paths";
-import { VERDICT_LOOKS } from "../reviews/verdicts";
-import { ListTable } from "../runs/list-table";
+import { VERDICT_LOOKS } from "../ui/verdicts";
+import { ListTable } from "../ui/list-table";
 import { Badge, SeverityBadge } from "../ui/badge";
 import { Time } from "../ui/time";
 

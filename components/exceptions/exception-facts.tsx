@@ -2,7 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Exception } from "@/lib/console/records/exception";
 import { reviewPath } from "../paths";
-import { Note, Person } from "../reviews/person";
+import { Note, Person } from "../ui/person";
 import { Ago } from "../ui/ago";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";

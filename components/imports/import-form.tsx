@@ -2,7 +2,7 @@
 
 import { type FormEvent, type ReactNode, useRef, useState } from "react";
 import { IMPORT_FORMATS, MAX_UPLOAD_BYTES } from "@/lib/events/imported";
-import { useLeaveWarning } from "../policies/use-leave-warning";
+import { useLeaveWarning } from "../ui/use-leave-warning";
 import { Button } from "../ui/button";
 import { Field, Select } from "../ui/field";
 import { Panel } from "../ui/panel";

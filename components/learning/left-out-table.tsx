@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { doingOf, OMISSION_WORDS, type Omission } from "@/lib/policy/suggest/omissions";
-import { ListTable } from "../runs/list-table";
+import { ListTable } from "../ui/list-table";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
 

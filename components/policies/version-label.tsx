@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { VersionSummary } from "@/lib/console/policies/policy";
-import { Person } from "../reviews/person";
+import { Person } from "../ui/person";
 import { Ago } from "../ui/ago";
 
 export function versionLabel(version: number): string {

@@ -22,7 +22,7 @@ import { NameButton } from "./name-button";
 import { ProblemList } from "./problem-list";
 import { SaveDialog } from "./save-dialog";
 import { type DraftOptions, STARTER, useDraft } from "./use-draft";
-import { useLeaveWarning } from "./use-leave-warning";
+import { useLeaveWarning } from "../ui/use-leave-warning";
 import { useSettled } from "./use-settled";
 
 interface Props extends DraftOptions {

@@ -5,8 +5,8 @@ import type { Review } from "@/lib/console/records/review";
 import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
 import { Menu, MenuItem } from "../ui/menu";
-import { useShortcuts } from "./keyboard";
-import { Person } from "./person";
+import { useShortcuts } from "../ui/keyboard";
+import { Person } from "../ui/person";
 import { KeyHint } from "./shortcuts";
 
 interface Props {

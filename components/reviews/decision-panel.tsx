@@ -13,12 +13,12 @@ import { Notice } from "../ui/notice";
 import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
 import { Assignment } from "./assignment";
-import { arrive, leave, useShortcuts } from "./keyboard";
+import { arrive, leave, useShortcuts } from "../ui/keyboard";
 import { KeyHint } from "./shortcuts";
 import { type Included, Siblings } from "./siblings";
 import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
 import { useHasSeen } from "./use-has-seen";
-import { VERDICT_CHOICES } from "./verdicts";
+import { VERDICT_CHOICES } from "../ui/verdicts";
 
 interface Props {
   task: Review;

@@ -8,7 +8,7 @@ import { exceptionPath, runPath } from "../paths";
 import { Code } from "../ui/code";
 import { Panel, Section } from "../ui/panel";
 import { Time } from "../ui/time";
-import { Note, Person } from "./person";
+import { Note, Person } from "../ui/person";
 
 const DEEDS: Record<string, string> = {
   "review.opened": "opened the task with a violation in run",

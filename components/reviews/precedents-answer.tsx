@@ -7,8 +7,8 @@ import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Answer } from "./answer";
-import { Note, Person } from "./person";
-import { VERDICT_LOOKS } from "./verdicts";
+import { Note, Person } from "../ui/person";
+import { VERDICT_LOOKS } from "../ui/verdicts";
 
 export function PrecedentsAnswer({
   precedents,

@@ -7,8 +7,8 @@ import { formatCommand } from "../format";
 import { reviewPath } from "../paths";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
-import { useShortcuts } from "./keyboard";
-import { Person } from "./person";
+import { useShortcuts } from "../ui/keyboard";
+import { Person } from "../ui/person";
 import { KeyHint } from "./shortcuts";
 
 /** A task as it was when it was ticked. */

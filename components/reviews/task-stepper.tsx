@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import type { Neighbours } from "@/lib/console/reviews/neighbours";
 import { formatCount } from "../format";
 import { Button } from "../ui/button";
-import { leave, useShortcuts } from "./keyboard";
+import { leave, useShortcuts } from "../ui/keyboard";
 import { ShortcutHelp } from "./shortcuts";
 import { type Scope, taskPath } from "./task-path";
 

@@ -6,7 +6,7 @@ import type { HistoryEntry } from "@/lib/console/reviews/history";
 import { eventsPath } from "../paths";
 import { Notice } from "../ui/notice";
 import { EventLines } from "./answer";
-import { Note } from "./person";
+import { Note } from "../ui/person";
 
 interface Props {
   task: Review;

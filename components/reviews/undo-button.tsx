@@ -7,7 +7,7 @@ import { Button } from "../ui/button";
 import { keepDraft, readDraft } from "../ui/drafts";
 import { Refusal } from "../ui/refusal";
 import { send } from "../ui/use-post";
-import { leave, useShortcuts } from "./keyboard";
+import { leave, useShortcuts } from "../ui/keyboard";
 import { KeyHint } from "./shortcuts";
 import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
 

@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import type { Review } from "@/lib/console/records/review";
 import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
-import { Note, Person } from "./person";
-import { VERDICT_LOOKS } from "./verdicts";
+import { Note, Person } from "../ui/person";
+import { VERDICT_LOOKS } from "../ui/verdicts";
 
 export function VerdictSummary({ task }: { task: Review }): ReactNode {
   if (!task.verdict || !task.decided_at) return null;

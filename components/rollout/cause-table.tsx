@@ -4,7 +4,7 @@ import { formatCount } from "../format";
 import { CauseLine } from "../replay/cause-line";
 import { RunLinks } from "../replay/run-links";
 import { counted } from "../replay/summary";
-import { ListTable } from "../runs/list-table";
+import { ListTable } from "../ui/list-table";
 import { Code } from "../ui/code";
 import { Time } from "../ui/time";
 

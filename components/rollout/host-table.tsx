@@ -4,7 +4,7 @@ import type { RolloutHost } from "@/lib/console/reviews/rollout/report";
 import { formatCount } from "../format";
 import { type Query, ROLLOUT_PATH, withQuery } from "../paths";
 import { counted } from "../replay/summary";
-import { ListTable } from "../runs/list-table";
+import { ListTable } from "../ui/list-table";
 import { Code } from "../ui/code";
 import { Time } from "../ui/time";
 import { TEXT_TONES, type Tone } from "../ui/tone";

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { RunOverview } from "@/lib/console/runs/overview";
 import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
 import { visible } from "@/lib/text/visible";
-import { AnalysisName, StatusBadge } from "../analyses/analysis-name";
+import { AnalysisName, StatusBadge } from "../events/analysis-name";
 import { formatCommand, formatDuration } from "../format";
 import { runPath, withQuery } from "../paths";
 import { Code } from "../ui/code";

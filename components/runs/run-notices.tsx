@@ -8,7 +8,7 @@ import { EventSentence } from "../events/event-sentence";
 import { formatCount } from "../format";
 import { ImportNotice } from "../imports/import-notice";
 import { analysisPath, reviewPath } from "../paths";
-import { VERDICT_LOOKS } from "../reviews/verdicts";
+import { VERDICT_LOOKS } from "../ui/verdicts";
 import { ButtonLink } from "../ui/button";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";

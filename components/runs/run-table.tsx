@@ -3,14 +3,14 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { CheckedRun } from "@/lib/console/runs/health";
 import { hasOnlyImportTimes, isImported } from "@/lib/events/imported";
-import { AnalysisName } from "../analyses/analysis-name";
+import { AnalysisName } from "../events/analysis-name";
 import { formatCommand, formatCount, formatDuration } from "../format";
 import { runPath } from "../paths";
 import { Code } from "../ui/code";
 import { Time } from "../ui/time";
 import { TEXT_TONES } from "../ui/tone";
 import { Findings } from "./findings";
-import { ListTable } from "./list-table";
+import { ListTable } from "../ui/list-table";
 import { outcomeOf } from "./outcome";
 
 export function RunTable({ runs, showAnalysis }: { runs: CheckedRun[]; showAnalysis: boolean }): ReactNode {

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";
 import { linkResult } from "./link-result";
-import { RequestDialog } from "./request-dialog";
+import { RequestDialog } from "../ui/request-dialog";
 import { RoleChoice, USER_ROLES } from "./role-choice";
 
 export function InviteButton(): ReactNode {

@@ -7,7 +7,7 @@ import { countOf } from "../events/counts";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";
 import { type Answer, send } from "../ui/use-post";
-import { RequestDialog } from "./request-dialog";
+import { RequestDialog } from "../ui/request-dialog";
 
 const TYPING_PAUSE_MS = 250;
 

@@ -8,9 +8,9 @@ import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";
 import { Field } from "../ui/field";
-import { RequestDialog } from "./request-dialog";
+import { RequestDialog } from "../ui/request-dialog";
 import { RoleChoice, USER_ROLES } from "./role-choice";
-import { Secret } from "./secret";
+import { Secret } from "../ui/secret";
 
 function tokenResult({ role, token }: NewToken): ReactNode {
   return (

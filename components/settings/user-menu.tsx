@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import type { User } from "@/lib/console/access/users/user";
-import { TaskMenu } from "./task-menu";
+import { TaskMenu } from "../ui/task-menu";
 import { UserDialog, type UserTask } from "./user-dialog";
 
 const TASKS: Record<User["status"], UserTask[]> = {

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import type { Delivery } from "@/lib/console/webhooks/delivery";
 import type { Redelivery } from "@/lib/console/webhooks/redeliver";
 import { counted } from "../replay/summary";
-import { RequestDialog } from "../settings/request-dialog";
+import { RequestDialog } from "../ui/request-dialog";
 import { Button } from "../ui/button";
 import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";

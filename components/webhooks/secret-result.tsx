@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { WebhookWithSecret } from "@/lib/console/webhooks/webhook";
-import { Secret } from "../settings/secret";
+import { Secret } from "../ui/secret";
 
 export function secretResult({ format, secret }: WebhookWithSecret): ReactNode {
   return (

@@ -4,7 +4,7 @@ import { Plus } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import type { WebhookEvent, WebhookFormat } from "@/db/schema/values";
 import type { Webhook } from "@/lib/console/webhooks/webhook";
-import { RequestDialog } from "../settings/request-dialog";
+import { RequestDialog } from "../ui/request-dialog";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";
 import { secretResult } from "./secret-result";

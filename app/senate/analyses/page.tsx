@@ -1,6 +1,6 @@
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
-import { STATUS_LOOKS } from "@/components/analyses/analysis-name";
+import { STATUS_LOOKS } from "@/components/events/analysis-name";
 import { AnalysisTable } from "@/components/analyses/analysis-table";
 import { ANALYSES_PATH, type Query, withQuery } from "@/components/paths";
 import { ListFilters } from "@/components/runs/list-filters";

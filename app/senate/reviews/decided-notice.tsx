@@ -6,7 +6,7 @@ import { reviewPath } from "@/components/paths";
 import { RerunWarning } from "@/components/reviews/rerun-warning";
 import type { Scope } from "@/components/reviews/task-path";
 import { type Decided, UndoButton } from "@/components/reviews/undo-button";
-import { VERDICT_LOOKS } from "@/components/reviews/verdicts";
+import { VERDICT_LOOKS } from "@/components/ui/verdicts";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
 import type { Context } from "@/lib/console/base/context";

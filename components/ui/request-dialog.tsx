@@ -2,10 +2,10 @@
 
 import { useRouter } from "next/navigation";
 import { type FormEvent, type ReactNode, useState } from "react";
-import { Button } from "../ui/button";
-import { Modal } from "../ui/modal";
-import { Refusal } from "../ui/refusal";
-import { usePost } from "../ui/use-post";
+import { Button } from "./button";
+import { Modal } from "./modal";
+import { Refusal } from "./refusal";
+import { usePost } from "./use-post";
 
 interface Props<Reply> {
   title: string;

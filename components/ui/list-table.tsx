@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
-import { Panel } from "../ui/panel";
+import { Panel } from "./panel";
 
 interface Props<Row> {
   label: string;

@@ -2,8 +2,8 @@
 
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import { Button } from "../ui/button";
-import { Input } from "../ui/field";
+import { Button } from "./button";
+import { Input } from "./field";
 
 /** A token or a link that is shown this once. */
 export function Secret({ label, value }: { label: string; value: string }): ReactNode {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { visible } from "@/lib/text/visible";
-import { visibleLines } from "../ui/code";
+import { visibleLines } from "./code";
 
 export function Person({ name }: { name: string | null | undefined }): ReactNode {
   return <bdi className="font-medium wrap-anywhere text-ink">{visible(name ?? "")}</bdi>;

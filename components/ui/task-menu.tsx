@@ -2,8 +2,8 @@
 
 import { Ellipsis } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import { Button } from "../ui/button";
-import { Menu, MenuItem } from "../ui/menu";
+import { Button } from "./button";
+import { Menu, MenuItem } from "./menu";
 
 interface Props<Task> {
   label: string;

@@ -1,5 +1,5 @@
 import type { Verdict } from "@/db/schema/values";
-import type { Tone } from "../ui/tone";
+import type { Tone } from "./tone";
 
 export const VERDICT_LOOKS: Record<Verdict, { label: string; short: string; tone: Tone }> = {
   benign: { label: "Released as benign", short: "Benign", tone: "good" },
