@@ -1,5 +1,5 @@
 import type { PolicyException } from "@/lib/policy/exception";
-import { Judges } from "@/lib/console/policies/replay/judges";
+import { Judges } from "@/lib/policy/recorded/judges";
 import type { ReplayReport } from "@/lib/console/policies/replay/report";
 import { RunReplay } from "@/lib/console/policies/replay/run-replay";
 import type { ReplayedEvent, ReplayedRun } from "@/lib/console/policies/replay/stored";

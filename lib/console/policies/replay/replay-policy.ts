@@ -10,7 +10,7 @@ import { storable } from "@/lib/events/fields";
 import type { PolicyException } from "@/lib/policy/exception";
 import { parseSavedText } from "@/lib/policy/parse/saved-text";
 import { resolvePolicy } from "@/lib/policy/resolve";
-import { Judges } from "./judges";
+import { Judges } from "@/lib/policy/recorded/judges";
 import { runsOfPolicy } from "./read-stored";
 import { replayRuns, type ReplayOptions } from "./replay-runs";
 import type { ReplayReport } from "./report";

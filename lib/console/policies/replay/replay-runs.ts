@@ -3,7 +3,7 @@ import type { SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { AppError } from "@/lib/console/base/errors";
 import { Recent } from "@/lib/text/recent";
-import { Judges } from "./judges";
+import { Judges } from "@/lib/policy/recorded/judges";
 import {
   EVENTS_A_QUERY,
   readPolicyText,

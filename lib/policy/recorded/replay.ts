@@ -1,20 +1,13 @@
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
-import { isInternal } from "@/lib/policy/addresses";
-import type { Attempt, FileAttempt, Decision } from "@/lib/policy/attempt";
-import { EXCEPTION_RULE } from "@/lib/policy/exception";
-import type { Judge } from "@/lib/policy/recorded/judge";
-import {
-  attemptOf,
-  detailField,
-  detailText,
-  isFolded,
-  normalPath,
-  UNKNOWN_SCRATCH,
-} from "@/lib/policy/recorded/recorded";
+import { isInternal } from "../addresses";
+import type { Attempt, FileAttempt, Decision } from "../attempt";
+import { EXCEPTION_RULE } from "../exception";
+import type { Judge } from "./judge";
+import { attemptOf, detailField, detailText, isFolded, normalPath, UNKNOWN_SCRATCH } from "./recorded";
 import { isWithin } from "@/lib/text/path-map";
 import { REDACTED } from "@/lib/text/redact";
-import type { BlindSpot } from "./report";
-import type { ReplayedEvent } from "./stored";
+import type { BlindSpot } from "@/lib/console/policies/replay/report";
+import type { ReplayedEvent } from "@/lib/console/policies/replay/stored";
 
 /** The two policies that one run's events are put before. */
 export interface Comparison {

@@ -1,9 +1,9 @@
-import type { RunContext } from "@/lib/policy/context";
-import type { PolicyException } from "@/lib/policy/exception";
-import { parsePolicy } from "@/lib/policy/parse/parse";
-import { Judge } from "@/lib/policy/recorded/judge";
-import { ifReadable } from "@/lib/policy/recorded/unreadable";
-import { resolvePolicy, type Policy } from "@/lib/policy/resolve";
+import type { RunContext } from "../context";
+import type { PolicyException } from "../exception";
+import { parsePolicy } from "../parse/parse";
+import { Judge } from "./judge";
+import { ifReadable } from "./unreadable";
+import { resolvePolicy, type Policy } from "../resolve";
 import { Recent } from "@/lib/text/recent";
 
 const JUDGES_KEPT = 32;
