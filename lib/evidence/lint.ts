@@ -1,12 +1,12 @@
 import { describeEvent } from "../events/describe";
 import { isAtLeast, SEVERITIES, type Severity } from "../events/types";
-import type { ExecAttempt, Decision } from "../policy/attempt";
 import { looksRandom } from "../policy/exceptions/generated-names";
+import { decideProfiled, startedInterpreter } from "../policy/recorded/decide";
 import { Judge } from "../policy/recorded/judge";
-import { attemptOf, detailField, detailText } from "../policy/recorded/recorded";
+import { detailField, detailText } from "../policy/recorded/recorded";
 import type { Policy } from "../policy/resolve";
 import { PathSet } from "../text/path-map";
-import type { Profile, ProfiledEvent } from "./profile";
+import type { Profile } from "./profile";
 import { contextOfProfile, judgeableEvents } from "./profile-events";
 import type { SarifResult } from "./sarif";
 import { StableNames } from "./stable-names";
@@ -33,9 +33,9 @@ export function lintProfile(profile: Profile, policy: Policy): LintFinding[] {
   const temporaries = followersOfTmpdir(profile);
   for (const event of judgeableEvents(profile)) {
     const isTemporary = temporaries.covers(event.path_or_addr);
-    const interpreter = interpreterOf(event);
+    const interpreter = startedInterpreter(event);
     if (isTemporary && (!interpreter || temporaries.covers(interpreter.path))) continue;
-    const decision = isTemporary && interpreter ? judge.judge(interpreter) : decisionOn(event, judge);
+    const decision = isTemporary && interpreter ? judge.judge(interpreter) : decideProfiled(event, judge);
     if (decision.allowed) continue;
     const { severity, rule, entry } = decision;
     const target = names.stable(event.path_or_addr);
@@ -66,27 +66,4 @@ function followersOfTmpdir({ run, events }: Profile): PathSet {
     return isNew && name !== undefined && looksRandom(name, detailText(event, "program"));
   });
   return new PathSet(run.mode === "dry-run" ? made.map(({ path_or_addr }) => path_or_addr) : []);
-}
-
-function decisionOn(event: ProfiledEvent, judge: Judge): Decision {
-  const attempt = attemptOf(event);
-  const { allowed, severity, rule = event.kind } = event;
-  // No policy has a say in these, and a profile does not list the collector's folders or the job's streams.
-  if (!attempt || rule === "stdio" || rule.startsWith("collector.")) return { allowed, severity, rule };
-  const via = detailText(event, "via");
-  const decision = judge.judge(attempt, via === undefined || via === "redirect");
-  if (decision.allowed)
-    return judge.judge(interpreterOf(event) ?? attempt, via === undefined || via === "redirect");
-  if (detailField(event, "folded") !== true || attempt.kind !== "fs_read") return decision;
-  // The paths are gone, so a policy that allows a part of the folder may have allowed them all.
-  const mayPass = judge
-    .boundariesBelow(attempt.path)
-    .some((path) => judge.judge({ ...attempt, path }).allowed);
-  return mayPass ? { ...decision, severity: "info" } : decision;
-}
-
-/** A script's event stands for its interpreter too. */
-function interpreterOf(event: ProfiledEvent): ExecAttempt | undefined {
-  const path = event.kind === "process_exec" && !event.blocked ? detailText(event, "program") : undefined;
-  return path?.startsWith("/") && !detailText(event, "error") ? { kind: "process_exec", path } : undefined;
 }

@@ -4,13 +4,12 @@ import { events, policyTexts, runCaptures } from "@/db/schema";
 import type { StoredEvent } from "@/lib/events/stored";
 import { isAtLeast, type Severity } from "@/lib/events/types";
 import type { Attempt } from "@/lib/policy/attempt";
-import type { PolicyDocument } from "@/lib/policy/document";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
 import { GUARD_REFUSAL } from "@/lib/policy/exceptions/allowance";
-import { parsePolicy } from "@/lib/policy/parse/parse";
-import { attemptOf, contextOfRun } from "@/lib/policy/recorded/recorded";
+import { decideRerun } from "@/lib/policy/recorded/decide";
+import { Judges } from "@/lib/policy/recorded/judges";
+import { contextOfRun } from "@/lib/policy/recorded/recorded";
 import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/recorded/unreadable";
-import { resolvePolicy } from "@/lib/policy/resolve";
 import { versionFor } from "@/lib/policy/rollout";
 import { currentPolicy } from "../policies/current";
 import { activeExceptions, type Beneficiary } from "../records/active-exceptions";
@@ -29,20 +28,17 @@ export type BlockingEvent = { event: StoredEvent; run: CoveredRun; severity: Sev
   { rerunPolicy: RerunPolicy; attempt: Attempt } | { unjudged: string }
 );
 
-/** Of each policy's distinct targets, the worst are judged. */
+const WHY_UNJUDGED = {
+  guard: GUARD_REFUSAL,
+  no_rule: "No rule of a policy decides this event.",
+  no_home: "The run did not record its HOME.",
+};
+
+/** How many distinct targets are judged for each policy, worst first. */
 const MAX_JUDGED = 200;
 
 /** Tasks that are decided together mostly share one policy, which may be large. */
-export type ParsedPolicies = Map<string, PolicyDocument | undefined>;
-
-function parseOnce(yaml: string, parsed: ParsedPolicies): PolicyDocument | undefined {
-  if (!parsed.has(yaml))
-    parsed.set(
-      yaml,
-      ifReadable(() => parsePolicy(yaml)),
-    );
-  return parsed.get(yaml);
-}
+export type ParsedPolicies = Map<string, Judges | undefined>;
 
 async function readPolicyText(db: Queryable, run: CoveredRun, name: string): Promise<string> {
   const current = run.policySource === "file" ? undefined : await currentPolicy(db, name);
@@ -54,7 +50,7 @@ async function readPolicyText(db: Queryable, run: CoveredRun, name: string): Pro
   return recorded?.yaml ?? "";
 }
 
-/** Gives a sentence where the run cannot be judged again. */
+/** If the run cannot be judged again, returns the reason as a sentence. */
 async function readRerunPolicy(
   db: Queryable,
   run: CoveredRun,
@@ -62,15 +58,17 @@ async function readRerunPolicy(
 ): Promise<RerunPolicy | string> {
   const { analysisId, policyName, home, scratch } = run;
   if (!policyName) return "The run did not record its policy.";
-  const document = parseOnce(await readPolicyText(db, run, policyName), parsed);
-  if (!document) return "The policy that the run recorded cannot be read.";
+  const yaml = await readPolicyText(db, run, policyName);
+  if (!parsed.has(yaml)) parsed.set(yaml, Judges.ofRecorded(yaml));
+  const written = parsed.get(yaml)?.policy;
+  if (!written) return "The policy that the run recorded cannot be read.";
 
   const [capture] = await db
     .select({ facts: runCaptures.facts })
     .from(runCaptures)
     .where(and(eq(runCaptures.analysisId, analysisId), eq(runCaptures.runId, run.id)));
   const whose = { policy: policyName, source: run.policySource, analysisId };
-  const policy = resolvePolicy(document, await activeExceptions(db, whose));
+  const policy = { ...written, exceptions: await activeExceptions(db, whose) };
   const context = contextOfRun({ home, scratch, facts: capture?.facts });
   return ifReadable(() => ({ whose, evaluator: new Evaluator(policy, context) })) ?? UNREADABLE_RUN;
 }
@@ -86,16 +84,11 @@ function blockingEventOf(
     return asRecorded(rerunPolicy, run.quarantineAt ?? DEFAULT_QUARANTINE_AT);
 
   const { evaluator } = rerunPolicy;
-  const threshold = evaluator.policy.quarantine_at;
-  const attempt = attemptOf(event);
-  // The evaluator knows the collector's own files only if the run recorded its facts.
-  if (event.rule?.startsWith("collector.")) return asRecorded(GUARD_REFUSAL, threshold);
-  if (!attempt) return asRecorded("No rule of a policy decides this event.", threshold);
-  if ("path" in attempt && !run.home) return asRecorded("The run did not record its HOME.", threshold);
-  const { allowed, severity } = evaluator.judge(attempt);
-  return !allowed && evaluator.quarantines(severity)
-    ? { event, run, severity, rerunPolicy, attempt }
-    : undefined;
+  const outcome = decideRerun(event, run, evaluator);
+  if (typeof outcome === "string") return asRecorded(WHY_UNJUDGED[outcome], evaluator.policy.quarantine_at);
+  const { allowed, severity } = outcome.decision;
+  if (allowed || !evaluator.quarantines(severity)) return undefined;
+  return { event, run, severity, rerunPolicy, attempt: outcome.attempt };
 }
 
 /** Judges a task's denied attempts again, the mild ones too: the policy may have been tightened since. */

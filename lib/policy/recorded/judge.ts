@@ -7,12 +7,12 @@ import { DEVICE_FOLDER, fileZones } from "../file-zones";
 import { namedPaths } from "../named-paths";
 import { splitPattern } from "../path-pattern";
 import type { Policy } from "../resolve";
-import { UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
+import { detailText, type RecordedEvent, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "./recorded";
 
 const PREFIXES_REMEMBERED = 256;
 const USUAL_HOME = /^\/((home|Users)\/[^/]+|root)(\/|$)/;
 
-/** A run knows the links only of paths that its own policy named. What lies below those is reached the same way. */
+/** A run records symlinks only for the paths that its own policy names. Paths below those inherit the link. */
 function withInheritedAliases(context: RunContext, paths: string[]): RunContext {
   const links = new PathMap<[link: string, reached: string[]]>();
   for (const link of Object.entries(context.aliases)) links.set(componentsOf(link[0]), link);
@@ -28,7 +28,7 @@ function withInheritedAliases(context: RunContext, paths: string[]): RunContext 
 export class Judge {
   readonly evaluator: Evaluator;
   private readonly paths: string[];
-  /** The entries that start from a folder which the run did not record, without that start. */
+  /** Entries under a HOME or scratch folder that the run did not record, relative to that folder. */
   private readonly unplaced = new PathMap<true>();
   private readonly namesUnknownHome: boolean;
   private readonly boundaries = new Recent<string[]>(PREFIXES_REMEMBERED);
@@ -47,10 +47,11 @@ export class Judge {
     }
   }
 
-  /** `byAddressToo`: the gate saw the address, and lets an allowed one through whatever name led to it. */
-  judge(attempt: Attempt, byAddressToo = false): Decision {
+  /** If `event` shows that the gate saw a connection's address, an allowed address passes whatever name led to it. */
+  judge(attempt: Attempt, event?: RecordedEvent): Decision {
     const decision = this.evaluator.judge(attempt);
-    if (decision.allowed || !byAddressToo || decision.rule === "network.blocked_domains") return decision;
+    if (decision.allowed || !event || decision.rule === "network.blocked_domains") return decision;
+    if ((detailText(event, "via") ?? "redirect") !== "redirect") return decision;
     if (attempt.kind !== "net_connect" || attempt.protocol === "unix" || !attempt.address) return decision;
     const byAddress = this.evaluator.judge({ ...attempt, host: undefined });
     return byAddress.allowed ? byAddress : decision;

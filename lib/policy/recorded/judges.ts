@@ -17,7 +17,7 @@ export class Judges {
     readonly policy: Policy = resolvePolicy(parsePolicy(yaml)),
   ) {}
 
-  /** Undefined when the text is no policy, which any sender's may be. */
+  /** Undefined when the text is not a valid policy: ingest stores whatever text a sender gives. */
   static ofRecorded(yaml: string): Judges | undefined {
     return ifReadable(() => new Judges(yaml));
   }

@@ -1,8 +1,8 @@
 import ipaddr from "ipaddr.js";
 import { CAPABILITIES } from "@/lib/events/capabilities";
-import type { EventKind } from "@/lib/events/types";
+import type { EventKind, Severity } from "@/lib/events/types";
 import { isStandIn, normalAddress } from "../addresses";
-import type { Attempt, ConnectAttempt, FileAttempt, LookupAttempt, WriteOp } from "../attempt";
+import type { Attempt, ConnectAttempt, ExecAttempt, FileAttempt, LookupAttempt, WriteOp } from "../attempt";
 import { plainContext, type RunContext, type RunFacts } from "../context";
 import { ROOT_ONLY_RULE, SAVING_RULE } from "../engine/file-rules";
 import { OWN_NAME_RULE } from "../engine/network-rules";
@@ -15,6 +15,15 @@ export interface RecordedEvent {
   path_or_addr: string;
   rule?: string | null;
   raw_detail?: unknown;
+}
+
+/** A stored event together with the decision that was recorded for it. */
+export interface ObservedEvent extends RecordedEvent {
+  severity: Severity;
+  allowed: boolean;
+  blocked: boolean;
+  count?: number;
+  pid?: number | null;
 }
 
 export interface RecordedRun {
@@ -71,7 +80,7 @@ function detailChoice<T>(event: RecordedEvent, key: string, choices: readonly T[
   return choices.find((choice) => choice === value);
 }
 
-/** It counts attempts anywhere below its path. `folded: false` says only that the first was on the path itself. */
+/** A folded event counts attempts anywhere below its path. `folded: false` means that the first was on the path itself. */
 export function isFolded(event: RecordedEvent): boolean {
   return typeof detailField(event, "folded") === "boolean";
 }
@@ -131,6 +140,12 @@ export function attemptOf(event: RecordedEvent): Attempt | undefined {
   }
 }
 
+/** The kernel starts a script's interpreter without a call of its own, so the script's event stands for both. */
+export function interpreterOf(event: RecordedEvent): ExecAttempt | undefined {
+  const path = event.kind === "process_exec" ? detailText(event, "program") : undefined;
+  return path?.startsWith("/") ? { kind: "process_exec", path } : undefined;
+}
+
 function fileAttemptOf(event: RecordedEvent): FileAttempt | undefined {
   const path = normalPath(event.path_or_addr);
   // A change that was only noticed afterwards was no call that a rule could have let through.
@@ -157,7 +172,7 @@ function fileAttemptOf(event: RecordedEvent): FileAttempt | undefined {
   return { kind: "fs_write", op, ...facts, inNewRepository, ...found };
 }
 
-/** Where a fact is missing, the rule that decided implies it. */
+/** A fact that the event lacks is inferred from the rule that decided. */
 function lookupAttemptOf(event: RecordedEvent): LookupAttempt {
   const host = event.path_or_addr.replace(/^([^:]+):\d+$/, "$1");
   const holds = (fact: string, rule: string): true | undefined =>

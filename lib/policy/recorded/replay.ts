@@ -3,13 +3,20 @@ import { isInternal } from "../addresses";
 import type { Attempt, FileAttempt, Decision } from "../attempt";
 import { EXCEPTION_RULE } from "../exception";
 import type { Judge } from "./judge";
-import { attemptOf, detailField, detailText, isFolded, normalPath, UNKNOWN_SCRATCH } from "./recorded";
+import {
+  attemptOf,
+  detailField,
+  detailText,
+  interpreterOf,
+  isFolded,
+  normalPath,
+  type ObservedEvent,
+  UNKNOWN_SCRATCH,
+} from "./recorded";
 import { isWithin } from "@/lib/text/path-map";
 import { REDACTED } from "@/lib/text/redact";
-import type { BlindSpot } from "@/lib/console/policies/replay/report";
-import type { ReplayedEvent } from "@/lib/console/policies/replay/stored";
 
-/** The two policies that one run's events are put before. */
+/** A draft policy and the run's own, against which one run's events are judged. */
 export interface Comparison {
   draft: Judge;
   /** The policy that the run was under. Most events never need it. */
@@ -21,6 +28,17 @@ export interface Comparison {
   hasFacts: boolean;
 }
 
+/** Why one event cannot be judged with certainty. */
+type BlindSpot =
+  | "no_policy_meaning"
+  | "redacted"
+  | "folded"
+  | "link"
+  | "name_unknown"
+  | "address_unknown"
+  | "context_missing"
+  | "not_reproduced";
+
 /** With no decision, the event stands as it was recorded. */
 export interface Ruling {
   decision?: Decision;
@@ -30,7 +48,7 @@ export interface Ruling {
 const BYTECODE_FILE = "__pycache__/module.pyc";
 
 /** What the draft makes of one recorded event. */
-export function rejudge(event: ReplayedEvent, comparison: Comparison): Ruling {
+export function rejudge(event: ObservedEvent, comparison: Comparison): Ruling {
   const attempt = attemptOf(event);
   if (!attempt) return { blindSpot: "no_policy_meaning" };
   if (isObscured(event, attempt)) return { blindSpot: "redacted" };
@@ -39,21 +57,19 @@ export function rejudge(event: ReplayedEvent, comparison: Comparison): Ruling {
   }
   const { draft, own } = comparison;
   const asked = withInterpreter(event, attempt, comparison);
-  const via = detailText(event, "via");
-  const byAddressToo = via === undefined || via === "redirect";
-  const decision = draft.judge(asked, byAddressToo);
+  const decision = draft.judge(asked, event);
 
   const doubt = doubtAbout(event, asked, decision, comparison);
   if (doubt) return { blindSpot: doubt };
   if (decision.allowed === event.allowed && (decision.allowed || decision.severity === event.severity)) {
     return { decision: { ...decision, severity: event.severity } };
   }
-  return settle(event, asked, decision, own()?.judge(asked, byAddressToo), comparison);
+  return settle(event, asked, decision, own()?.judge(asked, event), comparison);
 }
 
-/** The draft's decision is not the recorded one. `before` tells whether the draft is the reason. */
+/** The draft's decision differs from the recorded one. `before`, by the run's own policy, shows whether the draft is why. */
 function settle(
-  event: ReplayedEvent,
+  event: ObservedEvent,
   attempt: Attempt,
   decision: Decision,
   before: Decision | undefined,
@@ -75,17 +91,17 @@ function settle(
   return decision.allowed && lacksAddress ? { decision, blindSpot: "address_unknown" } : { decision };
 }
 
-function isObscured(event: ReplayedEvent, { kind }: Attempt): boolean {
+function isObscured(event: ObservedEvent, { kind }: Attempt): boolean {
   if (["process_depth", "process_fanout", "syscall", "capability"].includes(kind)) return false;
   const target = event.path_or_addr;
   return target.includes(REDACTED) || target.endsWith("…");
 }
 
-/** A script's event also stands for its interpreter, which gets one of its own only when it is denied or excepted. */
-function withInterpreter(event: ReplayedEvent, attempt: Attempt, { draft, own }: Comparison): Attempt {
+/** Judges a script by its interpreter if the draft newly denies that. One that was denied or excepted has its own event. */
+function withInterpreter(event: ObservedEvent, attempt: Attempt, { draft, own }: Comparison): Attempt {
   const hasRun = event.allowed && detailText(event, "syscall") && !detailText(event, "error");
   if (attempt.kind !== "process_exec" || !hasRun) return attempt;
-  const path = normalPath(detailText(event, "program") ?? "");
+  const path = normalPath(interpreterOf(event)?.path ?? "");
   if (path === undefined || path === attempt.path || !draft.judge(attempt).allowed) return attempt;
   const interpreter: Attempt = { kind: "process_exec", path };
   if (draft.judge(interpreter).allowed) return attempt;
@@ -95,7 +111,7 @@ function withInterpreter(event: ReplayedEvent, attempt: Attempt, { draft, own }:
 
 /** A fact that was not recorded, and that could overturn the decision. */
 function doubtAbout(
-  event: ReplayedEvent,
+  event: ObservedEvent,
   attempt: Attempt,
   decision: Decision,
   { draft, own }: Comparison,
@@ -120,10 +136,10 @@ function doubtAbout(
 }
 
 /**
- * The paths are gone, but they lay where the run's own policy gave the recorded answer. If the draft gives
- * one answer in all of those places, that is its answer to every one of them.
+ * Attempts under a quiet prefix such as `/usr` are stored as a count, without paths. They can be judged only if
+ * the draft treats alike every part of the prefix where the run's own policy gives the recorded answer.
  */
-function rejudgeFolded(event: ReplayedEvent, attempt: FileAttempt, comparison: Comparison): Ruling {
+function rejudgeFolded(event: ObservedEvent, attempt: FileAttempt, comparison: Comparison): Ruling {
   const { draft } = comparison;
   const own = comparison.own();
   const prefix = attempt.path;
@@ -138,7 +154,7 @@ function rejudgeFolded(event: ReplayedEvent, attempt: FileAttempt, comparison: C
     return isWithin(place, "/dev") ? [read, { ...read, op: "list" }] : [read];
   });
   const possible = probes.filter((probe) => !own || own.judge(probe).allowed === event.allowed);
-  // The mildest, since nothing shows that a path which is rated worse was among them.
+  // Take the mildest decision: nothing shows that the job touched a path that is rated worse.
   const [mildest, ...others] = possible
     .map((probe) => draft.judge(probe))
     .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
@@ -150,9 +166,9 @@ function rejudgeFolded(event: ReplayedEvent, attempt: FileAttempt, comparison: C
   return { decision: mildest, blindSpot: !stops(mildest) && others.some(stops) ? "folded" : undefined };
 }
 
-/** What the collector merely notes is rated so as never to quarantine, whatever `quarantine_at` becomes. */
+/** The collector rates its notices below `quarantine_at`, so their severity follows the draft's threshold. */
 export function recordedSeverity(
-  { severity }: ReplayedEvent,
+  { severity }: ObservedEvent,
   { draft, own, fromCollector }: Comparison,
 ): Severity {
   if (!fromCollector || severity === "info" || isAtLeast(severity, "medium")) return severity;

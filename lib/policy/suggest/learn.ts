@@ -6,7 +6,14 @@ import { Evaluator } from "../engine/evaluator";
 import { USUAL } from "../engine/process-rules";
 import { portablePath } from "../exceptions/generated-names";
 import { isAnchored } from "../protected-paths";
-import { attemptOf, detailText, isFolded, UNKNOWN_HOME, UNKNOWN_SCRATCH } from "../recorded/recorded";
+import { attemptsBehind } from "../recorded/decide";
+import {
+  detailText,
+  isFolded,
+  type ObservedEvent,
+  UNKNOWN_HOME,
+  UNKNOWN_SCRATCH,
+} from "../recorded/recorded";
 import { ifReadable } from "../recorded/unreadable";
 import { resolvePolicy } from "../resolve";
 import { Denials, type Denial } from "./denials";
@@ -14,7 +21,7 @@ import { draftPolicy } from "./draft";
 import { FileLearner } from "./files";
 import { NetworkLearner } from "./network";
 import { describeOmission, doingOf, Omissions, type Omission, type OmissionReason } from "./omissions";
-import { isRoutine, ObservedRun, type ObservedEvent } from "./run";
+import { isRoutine, ObservedRun } from "./run";
 import { writePolicy } from "./yaml";
 
 export type { ObservedEvent };
@@ -143,13 +150,7 @@ export class Learner {
     if ((event.blocked && isRoutine(event)) || (allowed && event.rule === "stdio")) return;
     if (event.blocked) this.note(NOTES.blocked);
 
-    const attempt = attemptOf(event);
-    const attempts = kind === "process_spawn" ? run.processes.spawned(event) : attempt ? [attempt] : [];
-    // The kernel starts a script's interpreter with no call of its own to record.
-    const interpreter = kind === "process_exec" && allowed ? detailText(event, "program") : undefined;
-    if (interpreter?.startsWith("/") && interpreter !== event.path_or_addr) {
-      attempts.push({ kind: "process_exec", path: interpreter });
-    }
+    const attempts = attemptsBehind(event, run.processes);
     for (const each of attempts) this.consider(each, event, run);
     if (attempts.length === 0 && !allowed && isAtLeast(severity, "medium")) {
       this.omissions.add({

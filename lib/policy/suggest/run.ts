@@ -1,20 +1,11 @@
-import { isAtLeast, type Severity } from "@/lib/events/types";
+import { isAtLeast } from "@/lib/events/types";
 import { isWithin, PathMap } from "@/lib/text/path-map";
 import type { Attempt, Decision } from "../attempt";
 import { homeOf } from "../breadth";
 import type { RunContext } from "../context";
 import { Evaluator } from "../engine/evaluator";
 import { LiveProcesses } from "../recorded/live-processes";
-import type { RecordedEvent } from "../recorded/recorded";
 import { resolvePolicy } from "../resolve";
-
-export interface ObservedEvent extends RecordedEvent {
-  severity: Severity;
-  allowed: boolean;
-  blocked: boolean;
-  count?: number;
-  pid?: number | null;
-}
 
 export const DEFAULT_POLICY = resolvePolicy({ version: 1 });
 const NOTHING_LEARNT = { ...DEFAULT_POLICY, fs_reads: { ...DEFAULT_POLICY.fs_reads, allowed_groups: [] } };

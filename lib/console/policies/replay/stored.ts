@@ -1,6 +1,6 @@
 import type { RunMode, RunOutcome, Severity } from "@/lib/events/types";
 import type { PolicyException } from "@/lib/policy/exception";
-import type { RecordedEvent, RecordedRun } from "@/lib/policy/recorded/recorded";
+import type { ObservedEvent, RecordedRun } from "@/lib/policy/recorded/recorded";
 
 export interface ReplayedRun extends RecordedRun {
   id: string;
@@ -21,10 +21,4 @@ export interface ReplayedRun extends RecordedRun {
   exceptions?: PolicyException[] | null;
 }
 
-export interface ReplayedEvent extends RecordedEvent {
-  severity: Severity;
-  allowed: boolean;
-  blocked: boolean;
-  count: number;
-  pid?: number | null;
-}
+export type ReplayedEvent = ObservedEvent & { count: number };
