@@ -9,6 +9,3 @@ export function formatBound(count: number, exact: boolean): string {
 
 /** For the scale of a chart. */
 export const formatCompact = (count: number): string => COMPACT.format(count);
-
-export const countOf = (count: number, noun: string): string =>
-  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -6,10 +6,9 @@ import { parseAsArrayOf, parseAsBoolean, parseAsString, useQueryState } from "nu
 import { type ReactNode, useEffect, useMemo, useRef, useSyncExternalStore } from "react";
 import { MAX_EVENTS_COUNTED } from "@/lib/events/types";
 import { visible } from "@/lib/text/visible";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
 import { Button } from "../ui/button";
 import { Notice } from "../ui/notice";
-import { countOf } from "./counts";
 import { EventList } from "./event-list";
 import { EventStream, MAX_ARRIVALS } from "./event-stream";
 import { Facets } from "./facets";
@@ -109,7 +108,7 @@ export function EventExplorer({ snapshot }: { snapshot: Snapshot }): ReactNode {
                   >
                     <ArrowUp aria-hidden />
                     {waiting.length >= MAX_ARRIVALS && "At least "}
-                    {countOf(waiting.length, "new event")}
+                    {counted(waiting.length, "new event")}
                   </Button>
                 )}
               </div>

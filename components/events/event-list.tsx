@@ -4,9 +4,8 @@ import { parseAsString, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import type { StoredEvent } from "@/lib/events/stored";
 import { visible } from "@/lib/text/visible";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
 import { Button } from "../ui/button";
-import { countOf } from "./counts";
 import { EventSheet, type Stepping } from "./event-sheet";
 import type { StreamState } from "./event-stream";
 import { detailsButtonOf, EventTable } from "./event-table";
@@ -54,7 +53,7 @@ export function EventList({ state, shownColumns, linked, loadOlder }: Props): Re
         </div>
       ) : (
         <p className="p-2 text-center text-xs text-muted">
-          {olderCursor ? "Loading older events…" : `End of the list: ${countOf(rows.length, "event")}`}
+          {olderCursor ? "Loading older events…" : `End of the list: ${counted(rows.length, "event")}`}
         </p>
       )}
       {open && (

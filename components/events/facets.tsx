@@ -8,7 +8,8 @@ import { EVENT_KINDS, RUN_MODES, SEVERITIES } from "@/lib/events/types";
 import { SeverityBadge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";
-import { countOf, formatBound } from "./counts";
+import { counted } from "../format";
+import { formatBound } from "./counts";
 import { useFilters } from "./filter-state";
 import { KIND_LABELS, MODE_LABELS } from "./kind-labels";
 
@@ -69,7 +70,7 @@ function FacetGroup({ title, facet, choices, selected, onToggle, folds }: GroupP
         </button>
       )}
       {unfolded && facet.omitted > 0 && (
-        <p className="px-1.5 text-xs text-muted">Not listed: {countOf(facet.omitted, "quieter value")}.</p>
+        <p className="px-1.5 text-xs text-muted">Not listed: {counted(facet.omitted, "quieter value")}.</p>
       )}
     </fieldset>
   );

@@ -8,7 +8,7 @@ import type { Allowance, AllowanceKind } from "@/lib/policy/exception";
 import { isBroader, MAX_TARGET_LENGTH, normalAllowance } from "@/lib/policy/exceptions/values";
 import { contextOfRun } from "@/lib/policy/recorded/recorded";
 import { useShortcuts } from "../ui/keyboard";
-import { KeyHint } from "../reviews/shortcuts";
+import { KeyHint } from "../ui/key-hint";
 import { RequestDialog } from "../ui/request-dialog";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";

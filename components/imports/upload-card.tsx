@@ -2,8 +2,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import type { ImportResult } from "@/lib/events/imported";
 import { SEVERITIES } from "@/lib/events/types";
 import { visible } from "@/lib/text/visible";
-import { countOf } from "../events/counts";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
 import { reviewPath, runPath, RUNS_PATH, withQuery } from "../paths";
 import { Badge } from "../ui/badge";
 import { ButtonLink } from "../ui/button";
@@ -32,15 +31,15 @@ function Progress({ label, fraction }: { label: string; fraction: number }): Rea
 }
 
 function headlineOf({ events, added, duplicates, format }: ImportResult): string {
-  if (duplicates === 0) return `Imported ${countOf(events, "event")} as ${format}.`;
-  if (added === 0) return `Nothing was added: the console already has its ${countOf(events, "event")}.`;
-  return `Imported ${countOf(added, "new event")} as ${format}. The console already had ${formatCount(duplicates)}.`;
+  if (duplicates === 0) return `Imported ${counted(events, "event")} as ${format}.`;
+  if (added === 0) return `Nothing was added: the console already has its ${counted(events, "event")}.`;
+  return `Imported ${counted(added, "new event")} as ${format}. The console already had ${formatCount(duplicates)}.`;
 }
 
 function BadLineList({ result: { bad_lines, bad_line_count } }: { result: ImportResult }): ReactNode {
   const which = bad_line_count > bad_lines.length ? `. The first ${bad_lines.length}:` : ":";
   return (
-    <Notice tone="medium" title={`Left out ${countOf(bad_line_count, "bad line")}${which}`}>
+    <Notice tone="medium" title={`Left out ${counted(bad_line_count, "bad line")}${which}`}>
       <ol
         aria-label="Bad lines"
         tabIndex={0}
@@ -124,7 +123,7 @@ export function UploadCard({ name, state, analysisId, isFirst }: Props): ReactNo
       )}
       {state.step === "storing" && (
         <Progress
-          label={`Step 2 of 2: storing ${countOf(state.total, "event")}`}
+          label={`Step 2 of 2: storing ${counted(state.total, "event")}`}
           fraction={state.stored / (state.total || 1)}
         />
       )}

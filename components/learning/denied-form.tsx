@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import type { Denial } from "@/lib/policy/suggest/denials";
 import { doingOf } from "@/lib/policy/suggest/omissions";
-import { counted } from "../replay/summary";
+import { counted } from "../format";
 import { Code } from "../ui/code";
 import { Panel } from "../ui/panel";
 

@@ -5,7 +5,7 @@ import { parsePolicy } from "@/lib/policy/parse/parse";
 import { ifReadable } from "@/lib/policy/recorded/unreadable";
 import { type Policy, resolvePolicy } from "@/lib/policy/resolve";
 import { visible } from "@/lib/text/visible";
-import { counted } from "../replay/summary";
+import { counted } from "../format";
 import { Notice } from "../ui/notice";
 
 export interface Change {

@@ -8,7 +8,7 @@ import type {
   Unjudged,
 } from "@/lib/console/policies/replay/report";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";
@@ -16,7 +16,7 @@ import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
 import { CauseLine, LINE } from "./cause-line";
 import { RunLink, RunLinks } from "./run-links";
-import { counted, summarise } from "./summary";
+import { summarise } from "./summary";
 
 const BLIND_SPOT_TITLES: Record<BlindSpot, string> = {
   cut_short: "Cut short",

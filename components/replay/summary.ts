@@ -1,12 +1,8 @@
 import type { ReplayReport } from "@/lib/console/policies/replay/report";
-import { formatCount } from "../format";
+import { counted } from "../format";
 import type { Tone } from "../ui/tone";
 
 const LIST = new Intl.ListFormat("en-GB");
-
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${formatCount(count)} ${count === 1 ? noun : plural}`;
-}
 
 /** The report in one sentence, with what matters most first. */
 export function summarise(report: ReplayReport): { tone: Tone; sentence: string } {

@@ -7,7 +7,7 @@ import { Button } from "../ui/button";
 import { Menu, MenuItem } from "../ui/menu";
 import { useShortcuts } from "../ui/keyboard";
 import { Person } from "../ui/person";
-import { KeyHint } from "./shortcuts";
+import { KeyHint } from "../ui/key-hint";
 
 interface Props {
   assignee: Review["assignee"];

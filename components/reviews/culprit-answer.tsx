@@ -3,8 +3,7 @@ import type { ReactNode } from "react";
 import type { Run } from "@/lib/console/records/run";
 import { isImported } from "@/lib/events/imported";
 import type { StoredEvent } from "@/lib/events/stored";
-import { countOf } from "../events/counts";
-import { formatCommand } from "../format";
+import { counted, formatCommand } from "../format";
 import { runPath } from "../paths";
 import { JobFact } from "../runs/job-fact";
 import { outcomeOf } from "../runs/outcome";
@@ -68,7 +67,7 @@ export function CulpritAnswer({ cause, run, runIds }: Props): ReactNode {
         <Fact name="Also">
           {others.length > 0 && (
             <span className="flex flex-wrap gap-x-2">
-              {countOf(others.length, "more run")}:
+              {counted(others.length, "more run")}:
               {others.slice(-8).map((id) => (
                 <Link key={id} href={runPath(id)} prefetch={false} className="link">
                   <Code>{id.slice(0, 8)}</Code>

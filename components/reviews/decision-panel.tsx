@@ -14,7 +14,7 @@ import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
 import { Assignment } from "./assignment";
 import { arrive, leave, useShortcuts } from "../ui/keyboard";
-import { KeyHint } from "./shortcuts";
+import { KeyHint } from "../ui/key-hint";
 import { type Included, Siblings } from "./siblings";
 import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
 import { useHasSeen } from "./use-has-seen";

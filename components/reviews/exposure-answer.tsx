@@ -2,8 +2,7 @@ import { CircleCheck, CircleHelp, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Evidence } from "@/lib/console/reviews/evidence";
 import type { Contact, Exposure, Gap } from "@/lib/console/reviews/exposure";
-import { countOf } from "../events/counts";
-import { formatBytes } from "../format";
+import { counted, formatBytes } from "../format";
 import { Code } from "../ui/code";
 import { Answer, EventLines } from "./answer";
 
@@ -45,7 +44,7 @@ function describeContact(contact: Contact): string {
   if (kind === "net_listen") return "listened on";
   const uncounted = uncountedOf(contact);
   return [
-    countOf(attempts, "connection"),
+    counted(attempts, "connection"),
     failed > 0 && `${failed} failed`,
     metered > 0 && `${formatBytes(bytesSent)} sent, ${formatBytes(bytesReceived)} received`,
     uncounted > 0 && (metered > 0 ? `bytes of ${uncounted} not counted` : "bytes not counted"),
@@ -83,7 +82,7 @@ export function ExposureAnswer({ evidence, home }: { evidence: Evidence; home: s
       {contacts.length > 0 && <Contacts contacts={contacts.slice(0, CONTACTS_SHOWN)} />}
       {rest.length > 0 && (
         <details>
-          <summary className="text-muted">{countOf(rest.length, "more target")}</summary>
+          <summary className="text-muted">{counted(rest.length, "more target")}</summary>
           <Contacts contacts={rest.slice(0, 200)} />
           {rest.length > 200 && <p className="text-muted">The run’s page has the others.</p>}
         </details>
@@ -91,7 +90,7 @@ export function ExposureAnswer({ evidence, home }: { evidence: Evidence; home: s
       {exposure.unblocked > 0 && (
         <>
           <p className="font-medium">
-            {countOf(exposure.unblocked, "attempt")} against policy went ahead
+            {counted(exposure.unblocked, "attempt")} against policy went ahead
             {unblocked.hasMore ? ". The worst:" : ":"}
           </p>
           <EventLines events={unblocked.events} home={home} />
@@ -107,7 +106,7 @@ export function ExposureAnswer({ evidence, home }: { evidence: Evidence; home: s
         </div>
       ))}
       <p className="mt-auto text-xs text-muted">
-        This covers {countOf(evidence.runIds.length, "run")}, and leaves out what the job printed or was
+        This covers {counted(evidence.runIds.length, "run")}, and leaves out what the job printed or was
         allowed to write.
       </p>
     </Answer>

@@ -1,9 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { HistoryEntry } from "@/lib/console/reviews/history";
-import { countOf } from "../events/counts";
 import { AllowanceText } from "../exceptions/allowance-text";
-import { shortenMiddle } from "../format";
+import { counted, shortenMiddle } from "../format";
 import { exceptionPath, runPath } from "../paths";
 import { Code } from "../ui/code";
 import { Panel, Section } from "../ui/panel";
@@ -60,7 +59,7 @@ function Entry({ entry }: { entry: HistoryEntry }): ReactNode {
               </Link>
             </>
           )}
-          {together > 1 && `, along with ${countOf(together - 1, "other task")}`}
+          {together > 1 && `, along with ${counted(together - 1, "other task")}`}
         </p>
         <span className="text-xs">
           <Time iso={entry.created_at} />

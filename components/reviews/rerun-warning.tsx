@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { RerunCause, ReviewWithRerun } from "@/lib/console/reviews/rerun";
 import { visible } from "@/lib/text/visible";
-import { countOf } from "../events/counts";
+import { counted } from "../format";
 import { EventSentence } from "../events/event-sentence";
 import { AllowanceText } from "../exceptions/allowance-text";
 import { ProposeButton } from "../exceptions/propose-button";
@@ -107,7 +107,7 @@ export function RerunWarning({ tasks, canPropose, namesTasks = false }: Props): 
   if (stopped.length === 0) return null;
   const rows = stopped.flatMap((task) => task.rerun?.causes.map((cause) => ({ task, cause })) ?? []);
   const first = rows.find(({ cause }) => cause.allowance && !cause.proposed_id);
-  const subject = tasks.length > 1 ? `Reruns of ${countOf(stopped.length, "released task")}` : "A rerun";
+  const subject = tasks.length > 1 ? `Reruns of ${counted(stopped.length, "released task")}` : "A rerun";
   return (
     <section aria-label={namesTasks ? "Reruns of what you released" : "Rerun"}>
       <Notice tone="medium" title={`${subject} would be stopped again.`}>

@@ -3,28 +3,12 @@
 import { Keyboard } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { Button } from "../ui/button";
+import { Key, KeyHint } from "../ui/key-hint";
 import { Modal } from "../ui/modal";
 import { SHORTCUTS_OFF, useShortcuts } from "../ui/keyboard";
 import { VERDICT_CHOICES } from "../ui/verdicts";
 
 const areOn = (): boolean => localStorage.getItem(SHORTCUTS_OFF) === null;
-
-/** Hidden from a control's name, which has `aria-keyshortcuts` instead. */
-export function KeyHint({ children }: { children: string }): ReactNode {
-  return (
-    <span aria-hidden className="ml-auto pl-1 max-sm:hidden">
-      <Key>{children}</Key>
-    </span>
-  );
-}
-
-function Key({ children }: { children: string }): ReactNode {
-  return (
-    <kbd className="inline-block min-w-5 rounded border border-edge bg-surface px-1 text-center font-sans text-xs leading-4.5 font-normal text-muted">
-      {children}
-    </kbd>
-  );
-}
 
 const HELP = [
   ["j", "Next task"],

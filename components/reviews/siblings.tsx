@@ -2,14 +2,13 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Sibling } from "@/lib/console/reviews/neighbours";
 import { visible } from "@/lib/text/visible";
-import { countOf } from "../events/counts";
-import { formatCommand } from "../format";
+import { counted, formatCommand } from "../format";
 import { reviewPath } from "../paths";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { useShortcuts } from "../ui/keyboard";
 import { Person } from "../ui/person";
-import { KeyHint } from "./shortcuts";
+import { KeyHint } from "../ui/key-hint";
 
 /** A task as it was when it was ticked. */
 export type Included = Pick<Sibling, "id" | "revision">;
@@ -41,7 +40,7 @@ export function Siblings({ siblings, included, onChange }: Props): ReactNode {
           checked={all}
           onChange={toggleAll}
         />
-        Also decide {countOf(siblings.length, "task")} like it <KeyHint>a</KeyHint>
+        Also decide {counted(siblings.length, "task")} like it <KeyHint>a</KeyHint>
       </label>
       <ul className="max-h-36 overflow-y-auto py-1">
         {siblings.map((sibling) => (

@@ -8,7 +8,7 @@ import { keepDraft, readDraft } from "../ui/drafts";
 import { Refusal } from "../ui/refusal";
 import { send } from "../ui/use-post";
 import { leave, useShortcuts } from "../ui/keyboard";
-import { KeyHint } from "./shortcuts";
+import { KeyHint } from "../ui/key-hint";
 import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
 
 export type Decided = Pick<Review, "id" | "updated_at" | "note">;

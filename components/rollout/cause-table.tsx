@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
 import type { RolloutCause } from "@/lib/console/reviews/rollout/report";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
 import { CauseLine } from "../replay/cause-line";
 import { RunLinks } from "../replay/run-links";
-import { counted } from "../replay/summary";
 import { ListTable } from "../ui/list-table";
 import { Code } from "../ui/code";
 import { Time } from "../ui/time";

@@ -1,9 +1,8 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { RolloutHost } from "@/lib/console/reviews/rollout/report";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
 import { type Query, ROLLOUT_PATH, withQuery } from "../paths";
-import { counted } from "../replay/summary";
 import { ListTable } from "../ui/list-table";
 import { Code } from "../ui/code";
 import { Time } from "../ui/time";

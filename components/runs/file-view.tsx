@@ -4,8 +4,7 @@ import { clsx } from "clsx";
 import { useRouter } from "next/navigation";
 import { Fragment, memo, type ReactNode, useMemo, useState, useTransition } from "react";
 import type { FileQuery, FileUse, RunFiles } from "@/lib/console/runs/files";
-import { countOf } from "../events/counts";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
 import { runPath, withQuery } from "../paths";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
@@ -75,7 +74,7 @@ export function FileView({
       {run.hasBaseline && folded.length > 0 && (
         <p className="mb-2 text-muted">
           Not compared:{" "}
-          {countOf(
+          {counted(
             folded.reduce((sum, { count }) => sum + count, 0),
             "attempt",
           )}{" "}

@@ -3,7 +3,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { RetentionPreview } from "@/lib/console/operations/retention/preview";
 import type { Retention } from "@/lib/console/operations/retention/settings";
-import { countOf } from "../events/counts";
+import { counted } from "../format";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";
 import { type Answer, send } from "../ui/use-post";
@@ -64,5 +64,5 @@ function Preview({ days }: { days: number }): ReactNode {
   const { runs, events } = answer.reply;
   return runs === 0
     ? "No run would be removed today."
-    : `This removes ${countOf(runs, "run")} with ${countOf(events, "event")} now, and cannot be undone.`;
+    : `This removes ${counted(runs, "run")} with ${counted(events, "event")} now, and cannot be undone.`;
 }

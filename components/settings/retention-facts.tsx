@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Retention } from "@/lib/console/operations/retention/settings";
-import { countOf } from "../events/counts";
+import { counted } from "../format";
 import { Badge } from "../ui/badge";
 import { Panel } from "../ui/panel";
 
@@ -12,7 +12,7 @@ export function RetentionFacts({ days }: Retention): ReactNode {
       </h3>
       <p className="text-muted">
         {days
-          ? `A run and its events are removed ${countOf(days, "day")} after its collector last reported. Runs that a review covers are always kept, as is every run of a quarantined or rejected analysis.`
+          ? `A run and its events are removed ${counted(days, "day")} after its collector last reported. Runs that a review covers are always kept, as is every run of a quarantined or rejected analysis.`
           : "Every run is kept for good."}
       </p>
     </Panel>

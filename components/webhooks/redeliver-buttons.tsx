@@ -4,7 +4,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import type { Delivery } from "@/lib/console/webhooks/delivery";
 import type { Redelivery } from "@/lib/console/webhooks/redeliver";
-import { counted } from "../replay/summary";
+import { counted } from "../format";
 import { RequestDialog } from "../ui/request-dialog";
 import { Button } from "../ui/button";
 import { Refusal } from "../ui/refusal";

@@ -24,9 +24,15 @@ const COLLECTOR = [
   ...under("collectors", "plan backends backends/sampled backends/host backends/container"),
   ...under("collectors", "addons run cli library entries"),
 ];
+const COMPONENTS = [
+  ...PURE,
+  "components",
+  ...under("components", "ui events imports exceptions replay policies runs analyses reviews"),
+  ...under("components", "learning rollout settings webhooks reference shell"),
+];
 
 /** A folder may import those that come before it in any one of these lists. */
-const STACKS = [[...CONSOLE, "server"], [...CONSOLE, "app"], [...PURE, "components", "app"], COLLECTOR];
+const STACKS = [[...CONSOLE, "server"], [...CONSOLE, "app"], [...COMPONENTS, "app"], COLLECTOR];
 
 /** The packages that only some folders may import. */
 const RESERVED = [
@@ -55,7 +61,7 @@ function whyRefused(file, specifier, isTypeOnly) {
   const isBefore = (stack) => stack.includes(target) && stack.indexOf(target) <= stack.indexOf(layer);
   if (path === "package.json" || STACKS.some(isBefore)) return undefined;
   // The two exceptions: components show the console's replies, and the command line starts the console.
-  if (layer === "components" && isTypeOnly && /^(lib|db)\//.test(path)) return undefined;
+  if (file.startsWith("components/") && isTypeOnly && /^(lib|db)\//.test(path)) return undefined;
   if (file.startsWith("collectors/cli/commands/") && target === "server") return undefined;
   return `${layer} may not import ${target ?? path}: see "Layout" in docs/architecture.md.`;
 }

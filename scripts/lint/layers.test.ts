@@ -18,6 +18,8 @@ test.each([
   ["server/x.ts", 'import { a } from "@/collectors/linux/libc";'],
   ["app/x.ts", 'import { sql } from "drizzle-orm";'],
   ["components/x.ts", 'import { a } from "@/lib/console/reviews/get";'],
+  ["components/runs/x.ts", 'import { a } from "../reviews/history";'],
+  ["components/ui/x.ts", 'import type { A } from "../events/view";'],
   ["collectors/sandbox/gate/x.ts", 'await import("@/collectors/run/result");'],
   ["collectors/linux/x.ts", 'type A = import("../recorder/run-log").RunLog;'],
   ["collectors/run/x.ts", 'import { a } from "@/db/client";'],
@@ -30,6 +32,7 @@ test.each([
 test.each([
   ["lib/policy/engine/x.ts", 'import { a } from "../context";'],
   ["components/x.ts", 'import type { A } from "@/lib/console/reviews/get";'],
+  ["components/reviews/x.ts", 'import { a } from "../runs/outcome";'],
   ["collectors/cli/commands/x.ts", 'await import("@/server/serve");'],
 ])("%s may hold %s", async (file, code) => {
   expect(await refusals(file, code)).toEqual([]);

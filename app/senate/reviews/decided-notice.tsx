@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { attempt } from "@/app/page-support";
-import { countOf } from "@/components/events/counts";
+import { counted } from "@/components/format";
 import { reviewPath } from "@/components/paths";
 import { RerunWarning } from "@/components/reviews/rerun-warning";
 import type { Scope } from "@/components/reviews/task-path";
@@ -56,7 +56,7 @@ export async function DecidedNotice({
         title={
           <>
             {VERDICT_LOOKS[review.verdict].label}
-            {others > 0 && `, along with ${countOf(others, "other task")}`}.{" "}
+            {others > 0 && `, along with ${counted(others, "other task")}`}.{" "}
             <span className="font-normal text-ink">
               <Code limit={60}>{review.analysis_id}</Code> {CONSEQUENCES[status]}{" "}
               <Link href={reviewPath(review.id)} prefetch={false} className="link">

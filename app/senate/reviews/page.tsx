@@ -1,7 +1,6 @@
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
-import { countOf } from "@/components/events/counts";
-import { formatCount } from "@/components/format";
+import { counted, formatCount } from "@/components/format";
 import { type Query, REVIEWS_PATH, reviewsPath } from "@/components/paths";
 import { Loading } from "@/components/reviews/loading";
 import { NoReviews } from "@/components/reviews/no-reviews";
@@ -81,7 +80,7 @@ async function renderQueue(ctx: Context, query: Query, refreshMs?: number): Prom
       )}
       {queue.more > 0 && (
         <p className="flex items-center justify-end gap-3 text-muted">
-          {countOf(queue.more, "more open task")}
+          {counted(queue.more, "more open task")}
           {limit < MAX_PAGE_SIZE && (
             <ButtonLink
               href={reviewsPath({ ...query, limit: String(Math.min(limit * 2, MAX_PAGE_SIZE)) })}
