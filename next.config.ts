@@ -3,7 +3,14 @@ import type { NextConfig } from "next";
 const config: NextConfig = {
   output: "standalone",
   outputFileTracingRoot: process.cwd(),
-  outputFileTracingExcludes: { "*": ["node_modules/sharp/**", "node_modules/@img/**"] },
+  outputFileTracingExcludes: {
+    "*": [
+      "node_modules/sharp/**",
+      "node_modules/@img/**",
+      // Next copies these two dependencies of pino whole.
+      "node_modules/{sonic-boom,thread-stream}/{test,fixtures,types}/**",
+    ],
+  },
   images: { unoptimized: true },
   poweredByHeader: false,
   // Lets a page answer 403 with `forbidden()`.

@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { AppError } from "@/lib/console/base/errors";
+import { log } from "@/lib/console/base/log";
 import { SYSTEM_ACTOR } from "@/lib/console/base/roles";
 import { database, runtime } from "@/lib/console/base/runtime";
 import { getAnalysis } from "@/lib/console/runs/analyses/get";
@@ -53,7 +54,7 @@ const say = (line: string): void => void process.stdout.write(`${line}\n`);
 /** `serve`, with the sample jobs really run against it first. */
 export async function demo(options: ConsoleOptions): Promise<never> {
   // A line for each request would bury the story, also when it goes to a file.
-  process.env.SANDBOX_AUDIT_LOG_LEVEL ||= "warn";
+  if (!process.env.SANDBOX_AUDIT_LOG_LEVEL) log.level = "warn";
   const running = await startConsole(options);
   const stopped = serveUntilStopped(running);
   running.notices.forEach(say);

@@ -1,6 +1,7 @@
 /** The queue and its sender, driven step by step with no console around them. */
 import { Webhook } from "standardwebhooks";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { log } from "@/lib/console/base/log";
 import { rootCause } from "@/db/failures";
 import { quarantineAnalysis } from "@/lib/console/runs/analyses/quarantine";
 import { approveException, declineException } from "@/lib/console/reviews/exceptions/decide";
@@ -26,7 +27,7 @@ import { event, newRun, USUAL_DATABASES, violation } from "../support/console-da
 import { openTestDatabase } from "../support/database";
 import { SECRET_PATH, startReceiver } from "../support/webhook-receiver";
 
-vi.stubEnv("SANDBOX_AUDIT_LOG_LEVEL", "silent");
+log.level = "silent";
 
 const ORIGIN = "https://audit.test";
 const outlet = { origin: ORIGIN, connect: webhookConnector({}) };

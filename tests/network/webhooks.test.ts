@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { log } from "@/lib/console/base/log";
 import { attemptDelivery } from "@/lib/console/webhooks/attempt";
 import { newMessage } from "@/lib/console/webhooks/enqueue";
 import { newSigningSecret } from "@/lib/console/webhooks/signing";
@@ -11,7 +12,7 @@ import { startTestConsole } from "../support/console";
 import { secureWebServer, SERVER, upstreamProxy, useTestNames, webServer } from "../support/servers";
 import { temporaryFolder } from "../support/temporary-folder";
 
-vi.stubEnv("SANDBOX_AUDIT_LOG_LEVEL", "silent");
+log.level = "silent";
 beforeAll(useTestNames);
 
 /** Only ever named to the test's own proxy, which takes every target to SERVER. */

@@ -1,7 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { jsonLine, terminalLine } from "./log";
+import { createLog, terminalLine } from "./log";
+
+function jsonLine(level: "warn" | "error", fields: object, message: string) {
+  let written = "";
+  createLog((line) => (written += line))[level](fields, message);
+  return written;
+}
 
 test("a line holds no secret, and no query's parameters", () => {
   const err = new Error("Failed query, params: hunter2", {

@@ -1,8 +1,9 @@
+import { type Logger, type LoggerOptions, pino, stdTimeFunctions } from "pino";
 import { rootCause } from "@/db/failures";
 import { visible } from "@/lib/text/visible";
+import { perProcess } from "./per-process";
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
-type Level = Exclude<(typeof LOG_LEVELS)[number], "silent">;
 type Fields = Record<string, unknown>;
 
 const SECRET_FIELD = /^(authorization|(set-)?cookies?|link|(.*[_-])?(token|password|secret))$/i;
@@ -10,12 +11,6 @@ const SECRET_IN_TEXT = /(\bBearer +|[?&](?:token|code|state)=|:\/\/[^\s/:@]*:(?=
 const REDACTED = "[redacted]";
 const MAX_TEXT_LENGTH = 4000;
 const MAX_UNREAD_BYTES = 2 ** 23;
-
-function isWanted(level: Level): boolean {
-  // Someone who watches a terminal wants to hear of trouble, not of every request.
-  const least = process.env.SANDBOX_AUDIT_LOG_LEVEL || (process.stderr.isTTY ? "warn" : "info");
-  return LOG_LEVELS.indexOf(level) >= (LOG_LEVELS as readonly string[]).indexOf(least);
-}
 
 /** Only the root cause, since the query builder's own error quotes the query's parameters. */
 function describeError(error: Error): Fields {
@@ -34,12 +29,12 @@ function loggable(key: string, value: unknown): unknown {
   return value.slice(0, MAX_TEXT_LENGTH).replace(SECRET_IN_TEXT, `$1${REDACTED}`);
 }
 
-export function jsonLine(level: Level, fields: Fields, msg: string): string {
-  const head = { level, time: new Date().toISOString(), msg };
+/** pino's own `redact` matches exact paths only, and pino lets a field override a line's `level` and `time`. */
+function loggableFields(fields: Fields): Fields {
   try {
-    return JSON.stringify({ ...head, ...fields, ...head }, loggable);
+    return JSON.parse(JSON.stringify({ ...fields, level: undefined, time: undefined }, loggable)) as Fields;
   } catch {
-    return JSON.stringify({ ...head, fields: "(circular)" }, loggable);
+    return { fields: "(circular)" };
   }
 }
 
@@ -54,35 +49,29 @@ export function terminalLine(json: string): string {
 
 let droppedLines = 0;
 
-/** Starting a child that shares the pipe makes it blocking, and then a stalled reader would hang the console. */
-function unblockPipe(): void {
-  const { isTTY, _handle } = process.stderr as {
-    isTTY: boolean;
-    _handle?: { setBlocking?(on: boolean): void };
-  };
-  if (!isTTY) _handle?.setBlocking?.(false);
+function writeToStderr(line: string): void {
+  const stderr: NodeJS.WriteStream & { _handle?: { setBlocking?(on: boolean): void } } = process.stderr;
+  // A reader that has stalled must not fill the memory.
+  if (stderr.writableLength > MAX_UNREAD_BYTES) return void droppedLines++;
+  droppedLines = 0;
+  // Starting a child that shares the pipe makes it blocking, and then a stalled reader would hang the console.
+  if (!stderr.isTTY) stderr._handle?.setBlocking?.(false);
+  stderr.write(stderr.isTTY ? `${terminalLine(line)}\n` : line);
 }
 
-const writer =
-  (level: Level) =>
-  (fields: Fields, message: string): void => {
-    if (!isWanted(level)) return;
-    // A reader that has stalled must not fill the memory.
-    if (process.stderr.writableLength > MAX_UNREAD_BYTES) return void droppedLines++;
-    const json = jsonLine(
-      level,
-      droppedLines > 0 ? { ...fields, dropped_lines: droppedLines } : fields,
-      message,
-    );
-    droppedLines = 0;
-    unblockPipe();
-    process.stderr.write(`${process.stderr.isTTY ? terminalLine(json) : json}\n`);
+export function createLog(write: (line: string) => void): Logger {
+  const chosen = LOG_LEVELS.find((level) => level === process.env.SANDBOX_AUDIT_LOG_LEVEL);
+  const options: LoggerOptions = {
+    // Someone who watches a terminal wants to hear of trouble, not of every request.
+    level: chosen ?? (process.stderr.isTTY ? "warn" : "info"),
+    base: null,
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }), log: loggableFields },
+    serializers: { err: (described) => described, msg: (text) => loggable("msg", text) },
+    mixin: () => ({ dropped_lines: droppedLines || undefined }),
   };
+  return pino(options, { write });
+}
 
 /** JSON lines on stderr, or plain ones on a terminal. Pass an error as `err`. */
-export const log = {
-  debug: writer("debug"),
-  info: writer("info"),
-  warn: writer("warn"),
-  error: writer("error"),
-};
+export const log = perProcess("log", () => createLog(writeToStderr));
