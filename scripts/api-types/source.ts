@@ -1,4 +1,11 @@
+import {
+  astToString,
+  type GlobalContext,
+  type SchemaObject,
+  transformSchemaObject,
+} from "openapi-typescript";
 import { format, resolveConfig } from "prettier";
+import ts from "typescript";
 import { z } from "zod";
 import { storedEventSchema } from "@/lib/events/stored";
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
@@ -11,7 +18,6 @@ import { policyVersionSchema } from "@/lib/console/policies/policy";
 import { replayReportSchema } from "@/lib/console/policies/replay/report";
 import { reviewSchema } from "@/lib/console/records/review";
 import { runSchema } from "@/lib/console/records/run";
-import { typeOf, type Names } from "./type-of";
 
 export const API_TYPES_FILE = "collectors/library/client/routes.generated.ts";
 
@@ -31,6 +37,24 @@ const SHARED = {
   ReplayReport: replayReportSchema,
   Suggestion: suggestionSchema,
 };
+
+/** The names of types, by their text, so that a shape which many routes share is written once. */
+type Names = Map<string, string>;
+
+const print = (type: ts.TypeNode): string =>
+  astToString(type, { formatOptions: { removeComments: true } }).trim();
+
+function typeOf(schema: JsonSchema, names: Names): string {
+  const options: Partial<GlobalContext> = {
+    discriminators: { objects: {}, refsHandled: [] },
+    emptyObjectsUnknown: true,
+    postTransform(type) {
+      const name = names.get(print(type));
+      return name ? ts.factory.createTypeReferenceNode(name) : undefined;
+    },
+  };
+  return print(transformSchemaObject(schema as SchemaObject, { path: "#", ctx: options as GlobalContext }));
+}
 
 function routeType(route: string, operation: ApiOperation, document: ApiDocument, names: Names): string {
   const jsonType = (content: Content | undefined): string | undefined => {
@@ -63,7 +87,7 @@ export async function apiTypesSource(document: ApiDocument): Promise<string> {
   const shared = Object.entries({ ...IMPORTED, ...SHARED }).map(([name, schema]) => {
     const text = typeOf(jsonSchemaOf(schema, "output"), names);
     names.set(text, name);
-    return name in IMPORTED ? "" : `export interface ${name} ${text}`;
+    return name in IMPORTED ? "" : `export type ${name} = ${text};`;
   });
   // Signing in is for browsers.
   const paths = Object.entries(document.paths).filter(([path]) => !path.startsWith("/api/auth/"));
@@ -73,5 +97,9 @@ export async function apiTypesSource(document: ApiDocument): Promise<string> {
     ),
   );
   const source = [HEAD, ...shared, `export interface ApiRoutes {\n${routes.join("\n")}\n}`].join("\n\n");
-  return format(source, { ...(await resolveConfig(API_TYPES_FILE)), filepath: API_TYPES_FILE });
+  return format(source, {
+    ...(await resolveConfig(API_TYPES_FILE)),
+    filepath: API_TYPES_FILE,
+    objectWrap: "collapse",
+  });
 }

@@ -1,7 +1,7 @@
 // Written by `npm run generate:api` from the routes' schemas.
 import type { EventKind, Severity } from "@/lib/events/types";
 
-export interface Problem {
+export type Problem = {
   type: string;
   title: string;
   status: number;
@@ -20,10 +20,9 @@ export interface Problem {
     | "rate_limited"
     | "internal"
     | "unavailable";
-  [key: string]: unknown;
-}
+} & { [key: string]: unknown };
 
-export interface StoredEvent {
+export type StoredEvent = {
   id: number;
   analysis_id: string;
   run_id: string;
@@ -39,17 +38,17 @@ export interface StoredEvent {
   count: number;
   pid?: number;
   rule?: string;
-  raw_detail?: Record<string, unknown>;
-}
+  raw_detail?: { [key: string]: unknown };
+};
 
-export interface Run {
+export type Run = {
   id: string;
   analysis_id: string;
   status: "running" | "finished";
   command: string[];
   host: string;
   mode: "enforce" | "dry-run";
-  labels: Record<string, string>;
+  labels: { [key: string]: string };
   isolation: string | null;
   home: string | null;
   scratch: string | null;
@@ -59,17 +58,17 @@ export interface Run {
   started_at: string;
   finished_at: string | null;
   exit_code: number | null;
-  outcome: "completed" | "stopped" | "timed_out" | "refused" | "failed" | null;
+  outcome: ("completed" | "stopped" | "timed_out" | "refused" | "failed") | null;
   last_seq: number | null;
   event_count: number;
   review_id: string | null;
   incomplete: boolean;
-  incomplete_reason: "gap" | "silent" | "cut_short" | null;
+  incomplete_reason: ("gap" | "silent" | "cut_short") | null;
   last_heard_at: string;
   updated_at: string;
-}
+};
 
-export interface Review {
+export type Review = {
   id: string;
   analysis_id: string;
   run_id: string;
@@ -80,15 +79,15 @@ export interface Review {
   revision: number;
   assignee: { id: string; name: string } | null;
   status: "open" | "closed";
-  verdict: "confirmed" | "benign" | "false_positive" | null;
+  verdict: ("confirmed" | "benign" | "false_positive") | null;
   note: string | null;
   decided_by: string | null;
   decided_at: string | null;
   created_at: string;
   updated_at: string;
-}
+};
 
-export interface Exception {
+export type Exception = {
   kind: "read" | "write" | "program" | "host" | "address" | "unix_socket" | "listener" | "fanout" | "depth";
   target: string;
   id: string;
@@ -98,7 +97,7 @@ export interface Exception {
   analysis_id: string;
   analysis_status: "active" | "quarantined" | "rejected";
   review_id: string;
-  review_verdict: "confirmed" | "benign" | "false_positive" | null;
+  review_verdict: ("confirmed" | "benign" | "false_positive") | null;
   cause_severity: Severity | null;
   narrowest: string | null;
   opens: { target: string; severity: Severity; effect?: string }[];
@@ -111,9 +110,9 @@ export interface Exception {
   decision_note: string | null;
   revoked_by: string | null;
   revoked_at: string | null;
-}
+};
 
-export interface PolicyVersion {
+export type PolicyVersion = {
   name: string;
   version: number;
   hash: string;
@@ -123,9 +122,9 @@ export interface PolicyVersion {
   created_at: string | null;
   yaml: string;
   otherwise?: { version: number; yaml: string };
-}
+};
 
-export interface ReplayReport {
+export type ReplayReport = {
   newly_denied: number;
   newly_allowed: number;
   severity_raised: number;
@@ -209,9 +208,9 @@ export interface ReplayReport {
       target?: string;
     }[];
   }[];
-}
+};
 
-export interface Suggestion {
+export type Suggestion = {
   yaml: string;
   runs: number;
   events: number;
@@ -225,7 +224,7 @@ export interface Suggestion {
   left_out_unlisted: number;
   denied: { kind: EventKind; target: string; count: number; choice: string; granted: boolean }[];
   notes: string[];
-}
+};
 
 export interface ApiRoutes {
   /** Check that the console and its database answer. */
@@ -233,9 +232,9 @@ export interface ApiRoutes {
   /** Get this replica's Prometheus metrics. */
   "GET /api/metrics": { input: unknown };
   /** Get this API's OpenAPI document. */
-  "GET /api/openapi.json": { input: unknown; reply: Record<string, unknown> };
+  "GET /api/openapi.json": { input: unknown; reply: { [key: string]: unknown } };
   /** Get the JSON Schema of a policy. */
-  "GET /api/policy.schema.json": { input: unknown; reply: Record<string, unknown> };
+  "GET /api/policy.schema.json": { input: unknown; reply: { [key: string]: unknown } };
   /** List analyses. */
   "GET /api/senate/analyses": {
     input: {
@@ -459,7 +458,7 @@ export interface ApiRoutes {
       revision: number;
       assignee: { id: string; name: string } | null;
       status: "open" | "closed";
-      verdict: "confirmed" | "benign" | "false_positive" | null;
+      verdict: ("confirmed" | "benign" | "false_positive") | null;
       note: string | null;
       decided_by: string | null;
       decided_at: string | null;
@@ -572,7 +571,7 @@ export interface ApiRoutes {
       revision: number;
       assignee: { id: string; name: string } | null;
       status: "open" | "closed";
-      verdict: "confirmed" | "benign" | "false_positive" | null;
+      verdict: ("confirmed" | "benign" | "false_positive") | null;
       note: string | null;
       decided_by: string | null;
       decided_at: string | null;
@@ -633,7 +632,7 @@ export interface ApiRoutes {
         revision: number;
         assignee: { id: string; name: string } | null;
         status: "open" | "closed";
-        verdict: "confirmed" | "benign" | "false_positive" | null;
+        verdict: ("confirmed" | "benign" | "false_positive") | null;
         note: string | null;
         decided_by: string | null;
         decided_at: string | null;
@@ -736,7 +735,7 @@ export interface ApiRoutes {
       command: string[];
       host: string;
       mode: "enforce" | "dry-run";
-      labels: Record<string, string>;
+      labels: { [key: string]: string };
       isolation: string | null;
       home: string | null;
       scratch: string | null;
@@ -745,19 +744,19 @@ export interface ApiRoutes {
         name: string;
         hash: string;
         yaml: string;
-        source: "preset" | "console" | "file" | null;
+        source: ("preset" | "console" | "file") | null;
         version: number | null;
       } | null;
       quarantine_at: Severity;
       started_at: string;
       finished_at: string | null;
       exit_code: number | null;
-      outcome: "completed" | "stopped" | "timed_out" | "refused" | "failed" | null;
+      outcome: ("completed" | "stopped" | "timed_out" | "refused" | "failed") | null;
       last_seq: number | null;
       event_count: number;
       review_id: string | null;
       incomplete: boolean;
-      incomplete_reason: "gap" | "silent" | "cut_short" | null;
+      incomplete_reason: ("gap" | "silent" | "cut_short") | null;
       last_heard_at: string;
       updated_at: string;
       analysis_status: "active" | "quarantined" | "rejected";
@@ -876,7 +875,7 @@ export interface ApiRoutes {
             name: string;
             hash: string;
             yaml: string;
-            source?: "preset" | "console" | "file" | null;
+            source?: ("preset" | "console" | "file") | null;
             version?: number | null;
           } | null;
           exceptions?:
@@ -917,9 +916,9 @@ export interface ApiRoutes {
             sealed: string[];
             protectedTargets?: string[];
             stdio: { path: string; writable: boolean }[];
-            aliases: Record<string, string[]>;
-            matches?: Record<string, string[]>;
-            exceptionLinks?: Record<string, string>;
+            aliases: { [key: string]: string[] };
+            matches?: { [key: string]: string[] };
+            exceptionLinks?: { [key: string]: string };
             localAddresses: string[];
             console?: { host: string; port: number };
           } | null;
@@ -927,13 +926,13 @@ export interface ApiRoutes {
           isolation?: string | null;
           home?: string | null;
           scratch?: string | null;
-          labels?: Record<string, string> | null;
+          labels?: { [key: string]: string } | null;
           collector_version?: string | null;
           finished_at?: string | null;
           cut_short?: boolean | null;
           exit_code?: number | null;
           last_seq?: number | null;
-          outcome?: "completed" | "stopped" | "timed_out" | "refused" | "failed" | null;
+          outcome?: ("completed" | "stopped" | "timed_out" | "refused" | "failed") | null;
           resources?: {
             peak_rss_bytes: number;
             cpu_seconds: number;
@@ -1093,7 +1092,7 @@ export interface ApiRoutes {
       events: number;
       added: number;
       duplicates: number;
-      by_severity: Record<string, number>;
+      by_severity: { [key: string]: number };
       bad_line_count: number;
       bad_lines: { line: number; message: string }[];
       notes: string[];
@@ -1124,13 +1123,15 @@ export interface ApiRoutes {
     };
     reply: {
       total: number;
-      by_severity: Record<string, number>;
-      by_kind: Record<string, number>;
+      by_severity: { [key: string]: number };
+      by_kind: { [key: string]: number };
       blocked_count: number;
       quarantined_analyses: number;
       exact: boolean;
-      histogram: { since: string; until: string; by_severity: Record<string, number> }[];
-      facets: Record<string, { values: { value: string; count: number }[]; omitted: number; exact: boolean }>;
+      histogram: { since: string; until: string; by_severity: { [key: string]: number } }[];
+      facets: {
+        [key: string]: { values: { value: string; count: number }[]; omitted: number; exact: boolean };
+      };
     };
   };
   /** Count attempts. */
@@ -1146,8 +1147,8 @@ export interface ApiRoutes {
     };
     reply: {
       total: number;
-      by_severity: Record<string, number>;
-      by_kind: Record<string, number>;
+      by_severity: { [key: string]: number };
+      by_kind: { [key: string]: number };
       blocked_count: number;
       quarantined_analyses: number;
     };
