@@ -1,3 +1,6 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { URL } from "node:url";
 import js from "@eslint/js";
 import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig, globalIgnores } from "eslint/config";
@@ -5,6 +8,10 @@ import tseslint from "typescript-eslint";
 import { layers } from "./scripts/lint/layers.js";
 
 const TESTS = ["**/*.test.ts", "**/*.test.tsx", "tests/**", "e2e/**"];
+// ESLint drops its cache when a plugin's version changes, so the rule's text serves as its version.
+const version = createHash("sha256")
+  .update(readFileSync(new URL("scripts/lint/layers.js", import.meta.url)))
+  .digest("hex");
 
 export default defineConfig(
   globalIgnores(["dist/", ".next/", "next-env.d.ts", "test-results/", "playwright-report/"]),
@@ -37,7 +44,7 @@ export default defineConfig(
   {
     files: ["{app,collectors,components,db,lib,server}/**/*.{ts,tsx}"],
     ignores: TESTS,
-    plugins: { local: { rules: { layers } } },
+    plugins: { local: { meta: { name: "local", version }, rules: { layers } } },
     rules: { "local/layers": "error" },
   },
 );

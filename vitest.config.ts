@@ -2,13 +2,19 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 
-function project(name: string, include: string[]): TestProjectInlineConfiguration {
-  return { extends: true, test: { name, include } };
+function project(name: string, include: string[], globalSetup?: string): TestProjectInlineConfiguration {
+  return { extends: true, test: { name, include, globalSetup } };
 }
+
+/** Refuses to start outside a network namespace with loopback alone, which scripts/test/own-network.sh makes. */
+const ONLY_LOOPBACK = "tests/support/namespace.ts";
+/** Where `npm test` wants the results for its summary. */
+const report = process.env.TEST_REPORT;
 
 export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
+    ...(report && { reporters: ["default", "json"], outputFile: report }),
     // Generous, because no test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
@@ -23,9 +29,8 @@ export default defineConfig({
       ]),
       project("console", ["tests/console/**/*.test.ts"]),
       project("collector", ["tests/collector/**/*.test.ts"]),
-      // These two only ever run inside a network namespace of their own.
-      project("everyday", ["tests/everyday/**/*.test.ts"]),
-      project("network", ["tests/network/**/*.test.ts"]),
+      project("everyday", ["tests/everyday/**/*.test.ts"], ONLY_LOOPBACK),
+      project("network", ["tests/network/**/*.test.ts"], ONLY_LOOPBACK),
     ],
   },
 });

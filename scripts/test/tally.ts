@@ -11,9 +11,10 @@ export interface Tally {
   skipped: string[];
 }
 
-export function tallyOf(some: Partial<Tally> = {}): Tally {
-  return { passed: [], failed: [], skipped: [], ...some };
-}
+export const tallyOf = (): Tally => ({ passed: [], failed: [], skipped: [] });
+
+/** The exit status of a stage that cannot run here, as in Automake. Its last line of output says why. */
+export const SKIPPED = 77;
 
 const REASON_LINES = 8;
 const REASON_WIDTH = 160;
@@ -31,8 +32,7 @@ function readReport<Report>(file: string): Report | undefined {
   return existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Report) : undefined;
 }
 
-export function readVitestReport(file: string): Tally {
-  const tally = tallyOf();
+export function readVitestReport(file: string, tally = tallyOf()): Tally {
   for (const suite of readReport<JsonTestResults>(file)?.testResults ?? []) {
     const path = relative(".", suite.name);
     for (const { status, fullName, failureMessages } of suite.assertionResults) {
@@ -53,8 +53,7 @@ const PLAYWRIGHT_STATES = {
   skipped: "skipped",
 } as const;
 
-export function readPlaywrightReport(file: string): Tally {
-  const tally = tallyOf();
+function readPlaywrightReport(file: string, tally: Tally): void {
   const visit = (suite: JSONReportSuite): void => {
     for (const spec of suite.specs) {
       for (const { status, results } of spec.tests) {
@@ -67,5 +66,22 @@ export function readPlaywrightReport(file: string): Tally {
     suite.suites?.forEach(visit);
   };
   readReport<JSONReport>(file)?.suites.forEach(visit);
-  return tally;
+}
+
+/** Adds the tests of a stage, or the stage itself if it names none. `status` is undefined if it never started. */
+export function tallyStage(
+  tally: Tally,
+  { name, report, output }: { name: string; report: string; output: string },
+  status: number | string | undefined,
+): void {
+  const lines = output.trim().split(/\n+/);
+  const knownFailures = tally.failed.length;
+  (name === "e2e" ? readPlaywrightReport : readVitestReport)(report, tally);
+  if (status === SKIPPED) tally.skipped.push(`${name}: ${lines.at(-1)}`);
+  else if (status === 0 && !existsSync(report)) tally.passed.push(name);
+  // A tool that fails without naming a test, as when it crashes, must still count as a failure.
+  else if (status !== 0 && tally.failed.length === knownFailures) {
+    const ending = status === undefined ? "not started" : `exit status ${status}`;
+    tally.failed.push(withReason(`${name}: ${ending}`, lines.slice(-REASON_LINES).join("\n")));
+  }
 }

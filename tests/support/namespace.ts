@@ -12,6 +12,9 @@ export function assertOnlyLoopback(): void {
   }
 }
 
+/** Vitest calls this before the `network` and `everyday` projects. */
+export const setup = assertOnlyLoopback;
+
 /** Loaded tunnel modules put an unconfigured device of theirs into every new namespace. */
 const ALWAYS_PRESENT = new Set([
   "lo",
