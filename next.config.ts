@@ -13,8 +13,10 @@ const config: NextConfig = {
   },
   images: { unoptimized: true },
   poweredByHeader: false,
+  // Otherwise the development server writes an AGENTS.md into the checkout.
+  agentRules: false,
   // Lets a page answer 403 with `forbidden()`.
-  experimental: { authInterrupts: true },
+  experimental: { authInterrupts: true, agentUpgrade: false },
   // `npm run typecheck` covers the whole project, so the build need not do it again.
   typescript: { ignoreBuildErrors: true },
 };

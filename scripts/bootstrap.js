@@ -48,7 +48,7 @@ export function run(command, args, env = {}, stdout = 1) {
  * Its output goes to stderr, because callers of `npm pack` read the tarball's name from stdout.
  * @type {(...args: string[]) => Promise<void>}
  */
-async function npm(...args) {
+export async function npm(...args) {
   const { npm_execpath: script } = process.env;
   const status = await (script ? run(process.execPath, [script, ...args], {}, 2) : run("npm", args, {}, 2));
   if (status !== 0) fail(`\`npm ${args.join(" ")}\` failed with status ${status}; its output is above.`);
@@ -106,10 +106,10 @@ function stopWithParent() {
 }
 
 /**
- * Installs and builds, each only if it is missing or out of date.
+ * Installs the packages if they are missing or out of date.
  * @type {() => Promise<void>}
  */
-export async function bootstrap() {
+export async function install() {
   const [major, minor] = process.versions.node.split(".").map(Number);
   if (major < 20 || (major === 20 && minor < 9))
     fail(`Node 20.9 or later is needed, not ${process.version}.`);
@@ -119,6 +119,14 @@ export async function bootstrap() {
     process.stderr.write("Installing dependencies...\n");
     await npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
   }
+}
+
+/**
+ * Installs and builds, each only if it is missing or out of date.
+ * @type {() => Promise<void>}
+ */
+export async function bootstrap() {
+  await install();
   if (!isBuilt()) {
     process.stderr.write("Building...\n");
     const startedAt = Date.now();

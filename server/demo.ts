@@ -75,7 +75,7 @@ export async function demo(options: ConsoleOptions): Promise<never> {
 }
 
 /** Gives a line for each job that did not end as it should. */
-async function runSampleJobs({ localUrl, dataDir }: RunningConsole): Promise<string[]> {
+export async function runSampleJobs({ localUrl, dataDir }: RunningConsole): Promise<string[]> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "sandbox-audit-demo-")));
   const interrupted = new AbortController();
   const cleanUp = (): void => {

@@ -13,9 +13,8 @@ import { scrapeMetrics } from "@/lib/console/operations/scrape-metrics";
 import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
 import { certificateWarnings, readCertificate } from "./certificate";
 import type { Environment } from "./environment";
-import type { RequestHandler } from "./next-app";
+import type { RequestHandler, WebApp } from "./next-app";
 import { observeRequest } from "./request-log";
-import { loadRouteNames } from "./route-names";
 import { screen } from "./screen";
 import { addSecurityHeaders } from "./security-headers";
 import { acceptTls, isFromThisMachine, refusePlainHttp } from "./tls";
@@ -45,10 +44,14 @@ const REASONS: Record<string, string> = {
   ENOTFOUND: "that name does not resolve. Check --host",
 };
 
-export async function listen(host: string, port: number, environment: Environment): Promise<Listener> {
+export async function listen(
+  host: string,
+  port: number,
+  environment: Environment,
+  { routeOf }: WebApp,
+): Promise<Listener> {
   const { publicOrigin, tls, metricsToken } = environment;
   const certificate = tls && readCertificate(tls);
-  const routeOf = loadRouteNames();
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   if (tls && certificate) acceptTls(server, tls, certificate);
   // The server's own list leaves out those that have not finished a handshake.

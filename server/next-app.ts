@@ -5,21 +5,30 @@ import { join } from "node:path";
 import type * as StartServer from "next/dist/server/lib/start-server";
 import { UserError } from "@/lib/node/system/errors";
 import { INSTALLED } from "./installation";
+import { loadRouteNames } from "./route-names";
 
 export type RequestHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 const MANIFEST = join(INSTALLED.app, ".next", "required-server-files.json");
 
-export function requireBuiltApp(): void {
+/** The pages and routes that the server hosts. */
+export interface WebApp {
+  /** The pattern of a request's route, for the log and the metrics. */
+  routeOf(target: string): string;
+  load(hostname: string, port: number, localUrl: string): Promise<RequestHandler>;
+}
+
+export function builtApp(): WebApp {
   if (!existsSync(MANIFEST))
     throw new UserError("The console has not been built. Run `npm run build` first.");
+  return { routeOf: loadRouteNames(), load: loadNextApp };
 }
 
 /**
  * Loads Next's standalone output into this process. Its own server.js is not used, because that
  * changes the working folder, takes over signals, and cannot share our one embedded connection.
  */
-export async function loadNextApp(hostname: string, port: number, localUrl: string): Promise<RequestHandler> {
+async function loadNextApp(hostname: string, port: number, localUrl: string): Promise<RequestHandler> {
   const { config } = JSON.parse(readFileSync(MANIFEST, "utf8")) as { config: unknown };
   Object.assign(process.env, {
     NODE_ENV: "production",

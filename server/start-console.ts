@@ -16,7 +16,7 @@ import { leaveCollectorConfig } from "./collector-config";
 import { makeDataFolder, openDatabase } from "./database";
 import { readEnvironment } from "./environment";
 import { listen } from "./listener";
-import { loadNextApp, requireBuiltApp } from "./next-app";
+import { builtApp, type WebApp } from "./next-app";
 import { openDoor } from "./running-console";
 import { loadSealKeys } from "./seal-keys";
 import { webhookConnector } from "./webhook-connection";
@@ -27,6 +27,8 @@ export interface ConsoleOptions {
   host?: string;
   dataDir?: string;
   env?: NodeJS.ProcessEnv;
+  /** Default: the production build. */
+  app?: WebApp;
 }
 
 export interface RunningConsole {
@@ -51,12 +53,12 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
   const { databaseUrl, publicOrigin, adminToken, sessionSecret, oidc, rateLimit } = environment;
   const folders = ownFolders(env);
   const dataDir = resolve(options.dataDir ?? folders.data);
-  requireBuiltApp();
+  const app = options.app ?? builtApp();
   // Losing the log's reader is no reason to stop taking events.
   process.stderr.on("error", () => undefined);
 
   // The port comes first, because it is the commonest failure and the quickest to find.
-  const listener = await listen(host, port, environment);
+  const listener = await listen(host, port, environment, app);
   let database: OpenDatabase | undefined;
   let door: ReturnType<typeof openDoor> | undefined;
   let backups: BackupSocket | undefined;
@@ -101,7 +103,7 @@ export async function startConsole(options: ConsoleOptions = {}): Promise<Runnin
       dataDir,
       configDir: folders.config,
     });
-    listener.open(await loadNextApp(host, listener.port, listener.localUrl));
+    listener.open(await app.load(host, listener.port, listener.localUrl));
     background = startBackgroundWork(db, JOBS);
 
     const embeddedNotice = `The embedded database is in ${dataDir}.`;
