@@ -6,7 +6,7 @@ import { formatCount } from "../format";
 import { runPath } from "../paths";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
-import { AnalysisLink } from "./analysis-link";
+import { AnalysisName } from "./analysis-name";
 import { EventSentence } from "./event-sentence";
 import { EventTime } from "./event-time";
 import { KIND_LABELS, MODE_LABELS } from "./kind-labels";
@@ -72,7 +72,7 @@ export const columns = column.columns([
   column.accessor("pid", optional("pid", "shrink-0 text-right text-muted tabular-nums md:w-15")),
   column.accessor("analysis_id", {
     ...optional("analysis", `md:w-44 ${STRETCHES}`),
-    cell: ({ getValue }) => <AnalysisLink id={getValue()} limit={22} />,
+    cell: ({ getValue }) => <AnalysisName id={getValue()} limit={22} />,
   }),
   column.accessor("run_id", {
     ...optional("run", "shrink-0 md:w-17"),

@@ -12,7 +12,7 @@ import { Code, CodeBlock } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";
 import { Section } from "../ui/panel";
 import { Sheet } from "../ui/sheet";
-import { AnalysisLink } from "./analysis-link";
+import { AnalysisName } from "./analysis-name";
 import { EventFacts } from "./event-facts";
 import { EventSentence } from "./event-sentence";
 import { EventTime } from "./event-time";
@@ -91,7 +91,7 @@ export function EventSheet({ event, stepping, onClose, returnFocus }: Props): Re
         <Fact name="Attempts">{event.count > 1 && formatCount(event.count)}</Fact>
         <EventFacts event={event} />
         <Fact name="Analysis">
-          <AnalysisLink id={event.analysis_id} />
+          <AnalysisName id={event.analysis_id} />
         </Fact>
         <Fact name="Run">
           <Link href={runPath(event.run_id)} prefetch={false} className="link">

@@ -33,7 +33,7 @@ const PARAMETERS = {
 };
 
 export type Filters = Values<typeof PARAMETERS>;
-export type FilterChanges = { [Name in keyof Filters]?: Filters[Name] | null };
+type FilterChanges = { [Name in keyof Filters]?: Filters[Name] | null };
 
 interface FilterState {
   filters: Filters;

@@ -117,12 +117,7 @@ export function SaveDialog({
           <div className="flex flex-wrap items-center justify-end gap-2">
             <p className="grow text-muted max-sm:hidden">It holds for the runs that start from now on.</p>
             <Button onClick={onClose}>Cancel</Button>
-            <Button
-              type="submit"
-              variant={replayed ? "primary" : "secondary"}
-              aria-busy={busy}
-              className="aria-busy:opacity-50"
-            >
+            <Button type="submit" variant={replayed ? "primary" : "secondary"} aria-busy={busy}>
               {replayed ? `Save version ${base.version + 1}` : "Save without a replay"}
             </Button>
           </div>

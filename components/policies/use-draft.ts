@@ -13,7 +13,7 @@ export interface DraftOptions {
   takesSuggestion: boolean;
 }
 
-export interface DraftState extends Draft {
+interface DraftState extends Draft {
   /** The text as it would be saved. */
   yaml: string;
   unsaved: boolean;

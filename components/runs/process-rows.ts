@@ -32,7 +32,7 @@ export interface ViolationRow extends TreeRow {
 }
 
 /** Heads the violations that have no process. */
-export interface GroupRow extends TreeRow {
+interface GroupRow extends TreeRow {
   title: string;
 }
 

@@ -8,7 +8,7 @@ import { formatDuration } from "../format";
 const TICK = { fill: "var(--color-muted)", fontSize: 12 };
 const FEW_SAMPLES = 30;
 
-export interface PlotProps {
+interface PlotProps {
   name: string;
   samples: ResourceSample[];
   field: "rss_bytes" | "cpu_percent";

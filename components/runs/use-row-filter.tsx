@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
-import { Input } from "../ui/field";
+import { SearchInput } from "../ui/search-box";
 import { type TreeRow, withAncestors } from "./outline";
 import { ShowOnly } from "./show-only";
 
@@ -36,16 +36,7 @@ export function useRowFilter<Row extends TreeRow>(
   );
   const controls = (
     <>
-      <Input
-        type="search"
-        aria-label={placeholder}
-        placeholder={placeholder}
-        spellCheck={false}
-        autoCapitalize="off"
-        className="grow basis-40 sm:max-w-64"
-        value={typed}
-        onChange={({ target }) => setTyped(target.value)}
-      />
+      <SearchInput label={placeholder} value={typed} onChange={({ target }) => setTyped(target.value)} />
       <ShowOnly<typeof only>
         value={only}
         onChange={setOnly}

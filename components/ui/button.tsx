@@ -16,7 +16,7 @@ interface Look {
 
 function classesOf({ variant = "secondary", className }: Look): string {
   return clsx(
-    "inline-flex h-8 shrink-0 items-center justify-center gap-1.5 rounded-md border px-3 font-medium whitespace-nowrap disabled:opacity-50 [&_svg]:size-4",
+    "inline-flex h-8 shrink-0 items-center justify-center gap-1.5 rounded-md border px-3 font-medium whitespace-nowrap disabled:opacity-50 aria-busy:opacity-50 [&_svg]:size-4",
     VARIANTS[variant],
     className,
   );

@@ -6,7 +6,7 @@ import { Notice } from "./notice";
 import { inPlainWords } from "./plain-words";
 
 /** A server action that gives the reason when it is refused, and otherwise moves on. */
-export type FormAction = (lastError: string | undefined, form: FormData) => Promise<string | undefined>;
+type FormAction = (lastError: string | undefined, form: FormData) => Promise<string | undefined>;
 
 /** A form that is disabled while it is sent, shows a refusal, and keeps what was typed. */
 export function Form({ action, children }: { action: FormAction; children: ReactNode }): ReactNode {

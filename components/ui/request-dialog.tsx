@@ -63,12 +63,7 @@ export function RequestDialog<Reply>(props: Props<Reply>): ReactNode {
           <Refusal>{refusal}</Refusal>
           <div className="flex justify-end gap-2">
             <Button onClick={close}>Cancel</Button>
-            <Button
-              type="submit"
-              variant={danger ? "danger" : "primary"}
-              aria-busy={busy}
-              className="aria-busy:opacity-50"
-            >
+            <Button type="submit" variant={danger ? "danger" : "primary"} aria-busy={busy}>
               {submit}
             </Button>
           </div>

@@ -1,7 +1,21 @@
 "use client";
 
-import { type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 import { Input } from "./field";
+
+export function SearchInput({ label, ...props }: { label: string } & ComponentProps<"input">): ReactNode {
+  return (
+    <Input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      spellCheck={false}
+      autoCapitalize="off"
+      className="grow basis-40 sm:max-w-64"
+      {...props}
+    />
+  );
+}
 
 interface Props {
   label: string;
@@ -18,13 +32,8 @@ export function SearchBox({ label, value, onCommit }: Props): ReactNode {
     if (text !== value) onCommit(text);
   };
   return (
-    <Input
-      type="search"
-      aria-label={label}
-      placeholder={label}
-      spellCheck={false}
-      autoCapitalize="off"
-      className="grow basis-40 sm:max-w-64"
+    <SearchInput
+      label={label}
       value={draft.text}
       onChange={({ target }) => {
         setDraft({ of: value, text: target.value });

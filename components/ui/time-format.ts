@@ -21,7 +21,7 @@ function formatOf(options: Intl.DateTimeFormatOptions): Intl.DateTimeFormat {
   return format;
 }
 
-export type Precision = "minute" | "second" | "millisecond";
+type Precision = "minute" | "second" | "millisecond";
 
 /** The one way to write a time. The zone tells the two hours apart that share a name when clocks go back. */
 export function formatTime(

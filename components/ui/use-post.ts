@@ -6,7 +6,7 @@ type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 /** A refusal has no status when the console was not reached. */
 export type Answer<Reply> = { reply: Reply } | { refusal: string; status?: number };
 
-export interface Poster {
+interface Poster {
   /** Ignored while another is under way. `then` runs in the same transition, so `busy` covers a navigation too. */
   post<Reply>(path: string, body: unknown, then: (reply: Reply) => void, method?: Method): void;
   busy: boolean;

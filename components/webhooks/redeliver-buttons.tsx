@@ -26,7 +26,7 @@ export function RedeliverButton({
     <>
       <Button
         aria-busy={busy}
-        className="self-start aria-busy:opacity-50"
+        className="self-start"
         onClick={() =>
           post(path, undefined, () => {
             onQueued();

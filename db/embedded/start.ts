@@ -12,7 +12,7 @@ export interface OpenDatabase {
   close(): Promise<void>;
 }
 
-export interface EmbeddedHooks {
+interface EmbeddedHooks {
   /** The database's process has ended before `close`, and for good. */
   onLost(how: string): void;
   /** The database has stopped because its disk is full, or has started again. */

@@ -33,7 +33,6 @@ export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
 /** `rejected` is any status but 2xx. `refused` is an internal address, which was not dialled. */
 export const ATTEMPT_RESULTS = ["delivered", "rejected", "unreachable", "timeout", "refused"] as const;
-export type AttemptResult = (typeof ATTEMPT_RESULTS)[number];
 
 export const SCOPES = ["analysis", "policy"] as const;
 export type ExceptionScope = (typeof SCOPES)[number];

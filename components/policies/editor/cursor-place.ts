@@ -1,4 +1,4 @@
-export interface CursorPlace {
+interface CursorPlace {
   /** The keys that enclose the cursor, outermost first. */
   path: string[];
   expects: "key" | "value";

@@ -16,7 +16,7 @@ export const feedQuerySchema = eventFiltersSchema.extend({
   after: pageFields.cursor,
   limit: pageFields.limit.unwrap().default(1000),
 });
-export type FeedQuery = z.input<typeof feedQuerySchema>;
+type FeedQuery = z.input<typeof feedQuerySchema>;
 
 export const feedPageSchema = z.object({ events: z.array(storedEventSchema), cursor: z.string() });
 export type FeedPage = z.infer<typeof feedPageSchema>;

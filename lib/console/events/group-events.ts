@@ -20,7 +20,7 @@ const groupSchema = z.object({
   runs: z.int(),
   last_seen: z.iso.datetime(),
 });
-export type EventGroup = z.infer<typeof groupSchema>;
+type EventGroup = z.infer<typeof groupSchema>;
 
 export const eventGroupsSchema = z.object({
   groups: z.array(groupSchema),

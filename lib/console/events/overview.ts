@@ -8,7 +8,7 @@ import { summaryOf, summarySchema } from "./summarise";
 import { type Tally, tally } from "./tally";
 
 const FACET_NAMES = ["severity", "kind", "blocked", "host", "mode"] as const;
-export type FacetName = (typeof FACET_NAMES)[number];
+type FacetName = (typeof FACET_NAMES)[number];
 
 const MAX_FACET_VALUES = 100;
 

@@ -69,7 +69,7 @@ export const importResultSchema: z.ZodType<ImportResult> = z.object({
 type Query = z.output<typeof uploadQuerySchema>;
 
 /** Must be called, once: it also frees what the upload holds. */
-export type StoreUpload = (onProgress?: (progress: ImportProgress) => void) => Promise<ImportResult>;
+type StoreUpload = (onProgress?: (progress: ImportProgress) => void) => Promise<ImportResult>;
 
 /** Reads a file to its end and stores nothing, so that a refusal or a broken upload leaves no trace. */
 export async function receiveUpload(

@@ -19,7 +19,7 @@ export const sharedDecisionSchema = verdictSchema.extend({
     .max(MAX_DECIDED_TOGETHER)
     .refine((tasks) => new Set(tasks.map(({ id }) => id)).size === tasks.length, "lists a task twice"),
 });
-export type SharedDecision = z.input<typeof sharedDecisionSchema>;
+type SharedDecision = z.input<typeof sharedDecisionSchema>;
 
 export const decidedReviewsSchema = z.object({ reviews: z.array(reviewWithRerunSchema) });
 

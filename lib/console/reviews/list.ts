@@ -31,7 +31,7 @@ export const reviewPageSchema = z.object({
   reviews: z.array(reviewSchema),
   next_cursor: z.string().nullable(),
 });
-export type ReviewPage = z.infer<typeof reviewPageSchema>;
+type ReviewPage = z.infer<typeof reviewPageSchema>;
 
 export function matchingReviews(actor: Actor, filters: ReviewFilters): SQL | undefined {
   const { analysis_id, status, assignee, updated_since } = filters;

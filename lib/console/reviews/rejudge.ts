@@ -1,6 +1,6 @@
 import { and, eq, ne } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
-import { events, policyTexts, runCaptures } from "@/db/schema";
+import { events, runCaptures } from "@/db/schema";
 import type { StoredEvent } from "@/lib/events/stored";
 import { isAtLeast, type Severity } from "@/lib/events/types";
 import type { Attempt } from "@/lib/policy/attempt";
@@ -12,6 +12,7 @@ import { contextOfRun } from "@/lib/policy/recorded/recorded";
 import { ifReadable, UNREADABLE_RUN } from "@/lib/policy/recorded/unreadable";
 import { versionFor } from "@/lib/policy/rollout";
 import { currentPolicy } from "../policies/current";
+import { readPolicyText } from "../policies/replay/read-stored";
 import { activeExceptions, type Beneficiary } from "../records/active-exceptions";
 import { DEFAULT_QUARANTINE_AT } from "../records/run";
 import { inRuns, readCoveredRuns, type CoveredRun } from "./covered-runs";
@@ -40,16 +41,6 @@ const MAX_JUDGED = 200;
 /** Tasks that are decided together mostly share one policy, which may be large. */
 export type ParsedPolicies = Map<string, Judges | undefined>;
 
-async function readPolicyText(db: Queryable, run: CoveredRun, name: string): Promise<string> {
-  const current = run.policySource === "file" ? undefined : await currentPolicy(db, name);
-  if (current) return versionFor(current, run.labels ?? {}).yaml;
-  const [recorded] = await db
-    .select({ yaml: policyTexts.yaml })
-    .from(policyTexts)
-    .where(and(eq(policyTexts.analysisId, run.analysisId), eq(policyTexts.digest, run.policyDigest ?? "")));
-  return recorded?.yaml ?? "";
-}
-
 /** If the run cannot be judged again, returns the reason as a sentence. */
 async function readRerunPolicy(
   db: Queryable,
@@ -58,7 +49,8 @@ async function readRerunPolicy(
 ): Promise<RerunPolicy | string> {
   const { analysisId, policyName, home, scratch } = run;
   if (!policyName) return "The run did not record its policy.";
-  const yaml = await readPolicyText(db, run, policyName);
+  const current = run.policySource === "file" ? undefined : await currentPolicy(db, policyName);
+  const yaml = current ? versionFor(current, run.labels ?? {}).yaml : ((await readPolicyText(db, run)) ?? "");
   if (!parsed.has(yaml)) parsed.set(yaml, Judges.ofRecorded(yaml));
   const written = parsed.get(yaml)?.policy;
   if (!written) return "The policy that the run recorded cannot be read.";

@@ -18,7 +18,7 @@ export const excerptQuerySchema = z.object({
   /** The `seq` of an event whose target the others must share. */
   target_of: seqSchema.optional(),
 });
-export type ExcerptQuery = z.input<typeof excerptQuerySchema>;
+type ExcerptQuery = z.input<typeof excerptQuerySchema>;
 
 export const excerptSchema = z.object({ events: z.array(storedEventSchema), next_from: z.int().nullable() });
 export type Excerpt = z.infer<typeof excerptSchema>;

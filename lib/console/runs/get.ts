@@ -1,16 +1,15 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { analyses, policyTexts, runCaptures, runs } from "@/db/schema";
-import { uuidSchema } from "@/lib/events/fields";
 import { resourcesSchema } from "@/lib/events/resources";
 import { ANALYSIS_STATUSES } from "@/lib/events/types";
 import { POLICY_SOURCES } from "@/lib/policy/names";
 import { policyExceptionSchema } from "@/lib/policy/recorded/run-schemas";
 import type { Context } from "../base/context";
-import { AppError } from "../base/errors";
 import { requireRole } from "../base/roles";
 import { missingCount, rejectedCount } from "../records/gaps";
 import { runSchema, toRun } from "../records/run";
+import { CAPTURE_OF_RUN, findRun } from "./find-run";
 
 export const runDetailSchema = runSchema.extend({
   analysis_status: z.enum(ANALYSIS_STATUSES),
@@ -35,29 +34,23 @@ export type RunDetail = z.infer<typeof runDetailSchema>;
 
 export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
   requireRole(ctx.actor, "reader");
-  const [found] = uuidSchema.safeParse(id).success
-    ? await ctx.db
-        .select({
-          row: runs,
-          analysisStatus: analyses.status,
-          yaml: policyTexts.yaml,
-          exceptions: runCaptures.exceptions,
-          rejectedCount,
-          missingCount,
-        })
-        .from(runs)
-        .innerJoin(analyses, eq(analyses.id, runs.analysisId))
-        .leftJoin(
-          policyTexts,
-          and(eq(policyTexts.analysisId, runs.analysisId), eq(policyTexts.digest, runs.policyDigest)),
-        )
-        .leftJoin(
-          runCaptures,
-          and(eq(runCaptures.analysisId, runs.analysisId), eq(runCaptures.runId, runs.id)),
-        )
-        .where(eq(runs.id, id))
-    : [];
-  if (!found) throw new AppError("not_found", "There is no such run.");
+  const query = ctx.db
+    .select({
+      row: runs,
+      analysisStatus: analyses.status,
+      yaml: policyTexts.yaml,
+      exceptions: runCaptures.exceptions,
+      rejectedCount,
+      missingCount,
+    })
+    .from(runs)
+    .innerJoin(analyses, eq(analyses.id, runs.analysisId))
+    .leftJoin(
+      policyTexts,
+      and(eq(policyTexts.analysisId, runs.analysisId), eq(policyTexts.digest, runs.policyDigest)),
+    )
+    .leftJoin(runCaptures, CAPTURE_OF_RUN);
+  const found = await findRun(id, query);
   const run = toRun(found.row);
   return {
     ...run,

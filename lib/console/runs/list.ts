@@ -26,7 +26,7 @@ export const runQuerySchema = z.object({
   updated_since: timeFilterSchema.optional(),
   ...pageFields,
 });
-export type RunQuery = z.input<typeof runQuerySchema>;
+type RunQuery = z.input<typeof runQuerySchema>;
 
 export const runPageSchema = z.object({ runs: z.array(runSchema), next_cursor: z.string().nullable() });
 export type RunPage = z.infer<typeof runPageSchema>;

@@ -36,7 +36,7 @@ export interface NetworkUse {
   lastSeq: number;
 }
 
-export interface RunNetwork {
+interface RunNetwork {
   uses: NetworkUse[];
   /** There was more than could be read or shown. Violations and what is new come first. */
   cut: boolean;

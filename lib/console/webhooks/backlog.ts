@@ -2,7 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { webhookDeliveries, webhooks } from "@/db/schema";
 
-export interface Backlog {
+interface Backlog {
   pending: number;
   oldestSeconds: number;
 }

@@ -17,7 +17,7 @@ export const setUpSchema = z.object({
   email: emailSchema,
   password: newPasswordSchema,
 });
-export type SetUpInput = z.input<typeof setUpSchema>;
+type SetUpInput = z.input<typeof setUpSchema>;
 
 const DEAD_LINK =
   "This set-up link is wrong, used or expired. Until there is an admin, each start prints a new one.";

@@ -14,7 +14,7 @@ import { countAttempt, refundAttempt } from "./sign-in-limit";
 const WRONG = "The email address or the password is wrong.";
 
 export const signInSchema = z.object({ email: textSchema(254).trim(), password: z.string().max(1000) });
-export type SignInInput = z.input<typeof signInSchema>;
+type SignInInput = z.input<typeof signInSchema>;
 
 /** Sets the session cookie on the reply of the server action or route that calls it. */
 export async function signIn(headers: Headers, input: SignInInput): Promise<void> {

@@ -7,7 +7,7 @@ import { storable, textSchema } from "@/lib/events/fields";
 
 /** `collector` is for tokens only. */
 export const userRoleSchema = z.enum(["admin", "reviewer", "reader"]);
-export type UserRole = z.infer<typeof userRoleSchema>;
+type UserRole = z.infer<typeof userRoleSchema>;
 
 export const nameSchema = textSchema(100).trim().min(1, "must not be empty");
 export const emailSchema = z.string().trim().toLowerCase().max(254).pipe(z.email());

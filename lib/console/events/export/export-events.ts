@@ -15,7 +15,7 @@ export const exportQuerySchema = eventFiltersSchema.extend({
   /** Excel needs the mark to read CSV as UTF-8, and many programs trip over it. */
   bom: z.union([z.boolean(), z.stringbool()], "expected true or false").optional(),
 });
-export type ExportQuery = z.input<typeof exportQuerySchema>;
+type ExportQuery = z.input<typeof exportQuerySchema>;
 
 export interface Export {
   pieces: AsyncGenerator<string>;

@@ -5,7 +5,7 @@ import { type Contract, maxBodyBytesOf, type Operation } from "../route";
 import { jsonSchemaOf, placedAt } from "./json-schema";
 import type { ApiDocument, ApiOperation, ApiParameter, Content, JsonSchema } from "./types";
 
-export interface RouteFile {
+interface RouteFile {
   /** As Next.js writes it: `/api/senate/runs/[id]`. */
   pattern: string;
   handlers: Record<string, Operation>;

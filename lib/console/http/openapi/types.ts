@@ -11,7 +11,7 @@ export interface ApiParameter {
   schema: JsonSchema;
 }
 
-export interface ApiResponse {
+interface ApiResponse {
   description: string;
   headers?: Record<string, { description: string; schema: JsonSchema }>;
   content?: Content;

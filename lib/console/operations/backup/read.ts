@@ -16,7 +16,7 @@ import {
 
 /** `rows` are lines of JSON, of the last table named. */
 export type Piece = Header | TableHeading | SequenceValue | { rows: string[] };
-export type OnProgress = (fraction: number) => void;
+type OnProgress = (fraction: number) => void;
 
 const NEWLINE = 0x0a;
 const ROW_START = "[".charCodeAt(0);

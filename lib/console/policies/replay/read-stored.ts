@@ -70,7 +70,10 @@ export async function readRuns(
     .limit(RUNS_A_QUERY);
 }
 
-export async function readPolicyText(db: Queryable, run: StoredRun): Promise<string | undefined> {
+export async function readPolicyText(
+  db: Queryable,
+  run: Pick<StoredRun, "analysisId" | "policyDigest">,
+): Promise<string | undefined> {
   const [row] = await db
     .select({ yaml: policyTexts.yaml })
     .from(policyTexts)
@@ -85,7 +88,7 @@ export interface Slice {
   size: number;
 }
 
-export type SlicedEvent = ReplayedEvent & { seq: number };
+type SlicedEvent = ReplayedEvent & { seq: number };
 
 /** The events of each slice, in order, from one query. */
 export async function readSlices(db: Queryable, slices: Slice[]): Promise<SlicedEvent[][]> {

@@ -9,7 +9,7 @@ import { quoted } from "@/lib/policy/parse/error";
 import type { RerunPolicy, BlockingEvent } from "../rejudge";
 
 /** A proposal in normal form, and what an admin should know of it. */
-export interface Assessment extends Allowance {
+interface Assessment extends Allowance {
   whose: Beneficiary;
   causeSeverity: Severity;
   narrowest: string | null;

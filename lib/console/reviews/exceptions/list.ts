@@ -17,7 +17,7 @@ export const exceptionQuerySchema = z.object({
   review_id: uuidSchema.optional(),
   ...pageFields,
 });
-export type ExceptionQuery = z.input<typeof exceptionQuerySchema>;
+type ExceptionQuery = z.input<typeof exceptionQuerySchema>;
 
 export const exceptionPageSchema = z.object({
   exceptions: z.array(exceptionSchema),

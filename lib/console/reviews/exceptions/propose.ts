@@ -27,7 +27,7 @@ export const proposalSchema = z.strictObject({
     .nullish(),
   reason: textSchema(2000).trim().min(1, "must not be empty"),
 });
-export type Proposal = z.input<typeof proposalSchema>;
+type Proposal = z.input<typeof proposalSchema>;
 
 function requireReleased(task: ReviewRow): void {
   if (task.status === "closed" && task.verdict !== "confirmed") return;

@@ -16,7 +16,7 @@ export const analysisQuerySchema = z.object({
   updated_since: timeFilterSchema.optional(),
   ...pageFields,
 });
-export type AnalysisQuery = z.input<typeof analysisQuerySchema>;
+type AnalysisQuery = z.input<typeof analysisQuerySchema>;
 
 export const analysisPageSchema = z.object({
   analyses: z.array(analysisSchema),

@@ -17,7 +17,7 @@ export const quarantineSchema = z.object({
   reason: textSchema(2000).trim().min(1, "must not be empty"),
   severity: z.enum(SEVERITIES).default("high"),
 });
-export type QuarantineRequest = z.input<typeof quarantineSchema>;
+type QuarantineRequest = z.input<typeof quarantineSchema>;
 
 /** Opens a task with no violation behind it. Running jobs stop when the reply to their next batch has the status. */
 export async function quarantineAnalysis(

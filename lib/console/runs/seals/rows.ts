@@ -2,18 +2,17 @@ import type { KeyObject } from "node:crypto";
 import { and, eq, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { runs, seals } from "@/db/schema";
-import { AppError } from "@/lib/console/base/errors";
 import type { SealKeys } from "@/lib/console/base/seal-keys";
 import type { RunRow } from "@/lib/console/records/run";
-import { uuidSchema } from "@/lib/events/fields";
 import { sealSchema } from "@/lib/evidence/bundle";
 import type { SealStatement } from "@/lib/evidence/seal";
 import { checkSignature, signed, type Signed } from "@/lib/evidence/signing";
+import { findRun } from "../find-run";
 
 type RunKey = Pick<RunRow, "analysisId" | "id">;
 
 /** What a run's row in `run_seal` amounts to, before the run is held against it. */
-export type StoredSeal =
+type StoredSeal =
   | { state: "none" }
   | { state: "due" | "forged" | "unknown_key"; signed: Signed<unknown> }
   | { state: "signed"; signed: Signed<SealStatement> };
@@ -24,9 +23,7 @@ const ofRun = ({ analysisId, id }: RunKey): SQL | undefined =>
   and(eq(seals.analysisId, analysisId), eq(seals.runId, id));
 
 export async function readRunRow(db: Queryable, id: string): Promise<RunRow> {
-  const [run] = uuidSchema.safeParse(id).success ? await db.select().from(runs).where(eq(runs.id, id)) : [];
-  if (!run) throw new AppError("not_found", "There is no such run.");
-  return run;
+  return findRun(id, db.select().from(runs));
 }
 
 export async function readSeal(db: Queryable, run: RunKey, { trusted }: SealKeys): Promise<StoredSeal> {

@@ -14,7 +14,7 @@ import { readChain, readRecord } from "./sealed-run";
 const MAX_EVENTS_SEALED_AT_ONCE = 10_000;
 const MAX_RUNS_PER_SWEEP = 100;
 
-export interface StoredBatch {
+interface StoredBatch {
   /** The run as the batch left it, but for its count of events. */
   run: RunRow;
   /** No earlier batch had ended the run. */

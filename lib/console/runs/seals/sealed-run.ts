@@ -51,7 +51,7 @@ export async function readRecord(db: Queryable, run: RunRow): Promise<RunRecord>
 }
 
 /** `host` and `mode` repeat the run's, but filters go by the event's own. */
-export type ChainedEvent = AuditEvent & Pick<RunRecord, "host" | "mode">;
+type ChainedEvent = AuditEvent & Pick<RunRecord, "host" | "mode">;
 
 /** In the order of `seq`, a page at a time. */
 export async function* readEvents(
