@@ -4,7 +4,7 @@ import { INSTALLED } from "./installation";
 
 type Routes = { page: string; regex: string }[];
 
-/** Gives a function from a request's target to the pattern of its route, of which the build has a fixed set. */
+/** Returns a function that maps a request's URL to one of the build's route patterns, or to "other". */
 export function loadRouteNames(): (target: string) => string {
   const file = join(INSTALLED.app, ".next", "routes-manifest.json");
   const manifest = JSON.parse(readFileSync(file, "utf8")) as { staticRoutes: Routes; dynamicRoutes: Routes };

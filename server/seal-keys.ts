@@ -30,7 +30,7 @@ export function loadSealKeys(
   try {
     writePrivately(join(configDir, SEAL_PUBLIC_KEYS), keys.trusted.map(publicPem).join(""));
   } catch {
-    // It only saves `evidence verify` a flag on this machine.
+    // Not fatal: the file only lets `evidence verify` on this machine find the public key without a flag.
   }
   return { keys, notice };
 }

@@ -28,7 +28,7 @@ function contentSecurityPolicy(nonce: string): string {
   ].join("; ");
 }
 
-/** Here and not in a Next.js proxy, which would buffer every batch of events and miss our own refusals. */
+/** Not done in a Next.js proxy, which would buffer every batch of events and miss the listener's own replies. */
 export function addSecurityHeaders(
   request: IncomingMessage,
   response: ServerResponse,

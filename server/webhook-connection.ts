@@ -20,7 +20,7 @@ export function webhookConnector(env: NodeJS.ProcessEnv, resolve: Resolve = look
     const port = Number(url.port) || (scheme === "https" ? 443 : 80);
     const proxy = upstreams.for({ host, port }, scheme);
 
-    // With nothing to judge, a proxy may resolve the name itself.
+    // If internal addresses are allowed there is no address to check, so a proxy may resolve the name itself.
     const addresses =
       proxy && allowInternal ? [host] : await addressesOf(host, resolve, Boolean(proxy), signal);
     const internal = allowInternal ? undefined : addresses.find((address) => isInternalDestination(address));

@@ -11,7 +11,7 @@ import { TimeRange } from "./time-range";
 
 /** Filters that no control shows. */
 const CHIPS = ["label", "target", "rule", "cursor"];
-/** These change how events are shown, not which. */
+/** These parameters change how events are shown, and filter nothing. */
 const DISPLAY = ["group", "columns", "live", "limit"];
 
 export function FilterBar(): ReactNode {

@@ -20,7 +20,7 @@ const FILLS: Record<Severity, string> = {
   info: "fill-edge",
 };
 
-/** It keeps its own bars, so that live counts cannot move the chart under a choice. */
+/** A selection keeps a copy of the bars, so that live counts cannot move the chart while it is being made. */
 interface Selection {
   bars: Bar[];
   anchor: number;

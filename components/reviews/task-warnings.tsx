@@ -15,7 +15,7 @@ interface Props {
   history: HistoryEntry[];
 }
 
-/** Whatever a verdict covers that the task's sentence does not tell. */
+/** Warns of anything that a verdict would cover but that the task's headline does not mention. */
 export function TaskWarnings({ task, home, others, history }: Props): ReactNode {
   const verdictAt = history.findLastIndex(({ verdict }) => verdict);
   const cameLate = task.status === "closed" && history.slice(verdictAt).some(({ revision }) => revision);

@@ -51,7 +51,7 @@ async function serve(dataDir: string, socketFolder: string, isRestart: boolean):
   await lockFolder(dataDir);
   const db = await openDatabase(join(dataDir, "database"));
   mkdirSync(socketFolder, { recursive: true, mode: 0o700 });
-  // After a full disk the console is still there, and so is its socket for backups.
+  // On a restart after a full disk the console is still running, so its backup socket must be kept.
   const stale = readdirSync(socketFolder).filter((name) => !isRestart || name === SOCKET_NAME);
   for (const name of stale) rmSync(join(socketFolder, name));
   // The pool holds one connection. The spares let it replace that one before the old socket has closed.

@@ -17,7 +17,7 @@ interface EmbeddedHooks {
   onLost(how: string): void;
   /** The database has stopped because its disk is full, or has started again. */
   onFull?(isFull: boolean): void;
-  /** Without this, a full disk is the end of the database. */
+  /** Whether a full disk has room again. If this hook is absent, the database does not restart after one. */
   hasRoom?(): boolean;
 }
 

@@ -39,7 +39,7 @@ export const events = pgTable(
     severity: text("severity").$type<Severity>().notNull(),
     pathOrAddr: text("path_or_addr").notNull(),
     rule: text("rule"),
-    /** Without what the next four hold; read it with `detailOf` or `WHOLE_DETAIL`. */
+    /** Lacks the fields stored in the next four columns. `detailOf` and `WHOLE_DETAIL` put them back. */
     rawDetail: jsonb("raw_detail").$type<EventDetail>(),
     /** A routine file event's `op`, `syscall`, `program` and `exists`, which take four times the room as JSON. */
     callOp: text("call_op"),
@@ -50,7 +50,7 @@ export const events = pgTable(
   (table) => [
     primaryKey({ columns: [table.analysisId, table.runId, table.seq] }),
     index("event_by_time").on(table.ts, table.id),
-    // These lack `id`, so that Postgres stores one key for all the events of a millisecond. It sorts those few.
+    // These indexes omit `id`, so events of the same millisecond share a key. Queries sort those few by `id`.
     index("event_by_analysis").on(table.analysisId, table.ts),
     index("event_by_run").on(table.runId, table.ts),
     index("event_by_host").on(table.host, table.ts),

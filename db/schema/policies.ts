@@ -37,9 +37,9 @@ export const exceptions = pgTable(
     target: text("target").notNull(),
     /** The target that would have been enough, where the proposal asks for more. */
     narrowest: text("narrowest"),
-    /** Of the violation that it lets pass. */
+    /** The severity of the violation that the exception allows. */
     causeSeverity: text("cause_severity").$type<Severity>(),
-    /** What it opens of the things that the policy rated high or critical when it was proposed. */
+    /** The targets that the exception opens and that the policy rated high or critical at proposal time. */
     opens: jsonb("opens").$type<Opening[]>(),
     reason: text("reason"),
     expiresAt: timestamp("expires_at", INSTANT),

@@ -3,7 +3,7 @@ import { boolean, index, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-
 import { analyses } from "./analyses";
 import { jsonb } from "./columns";
 
-/** Nothing here is believed without its signature, whose key the database never sees. */
+/** A row is trusted only if its signature verifies. The signing key is never stored in the database. */
 export const seals = pgTable(
   "run_seal",
   {

@@ -8,7 +8,7 @@ export const LIMITS = {
   nesting: 2000,
   /** A few bytes of JSON can cost a hundred in memory, so the size alone bounds little. */
   jsonValues: 1_000_000,
-  /** For all bodies together, from their first byte to their reply. */
+  /** The total size of the request bodies in memory. A body counts from its first byte until its reply. */
   heldBodyBytes: 64 * MIB,
   waitForRoomMs: 10_000,
   bodyStallMs: 30_000,

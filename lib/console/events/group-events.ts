@@ -24,7 +24,7 @@ type EventGroup = z.infer<typeof groupSchema>;
 
 export const eventGroupsSchema = z.object({
   groups: z.array(groupSchema),
-  /** Those beyond `limit` included. */
+  /** The number of groups, including those beyond `limit`. */
   group_count: z.int(),
   /** Otherwise only the newest matching events of some severity were grouped. */
   exact: z.boolean(),

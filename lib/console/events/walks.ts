@@ -32,7 +32,7 @@ export function walkEachKey(all: Wanted, keys: Keys): SQL {
   const { limit } = wanted;
   const ofKey = keys.having(sql`keys.key`);
   const recentEnough = sql`${events.ts} >= (select ts from oldest)`;
-  // Only the keys with the newest events can have a share. And any `limit` events show how far back to look.
+  // Only the keys with the newest events can reach the page, and any `limit` events bound how far back to read.
   return sql`
     with leading_keys as materialized (
       select key from (select distinct key from (${keys.rows}) as found) as keys,

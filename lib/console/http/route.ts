@@ -28,7 +28,7 @@ export interface Contract<Who = Access, Query = z.ZodObject, Body = z.ZodType, R
   access: Who;
   query?: Query;
   body?: Body;
-  /** For the reference, where `body` leaves some checks to the verb. */
+  /** The schema that the API reference shows, when `body` is looser because the handler checks the rest. */
   documentedBody?: z.ZodType;
   /** The media types of a body that is not JSON. The handler reads it from `upload`. */
   bodyTypes?: readonly string[];

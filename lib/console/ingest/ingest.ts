@@ -55,7 +55,7 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
     let status = await lockAnalysis(tx, analysisId);
     const nothingNew = { accepted: 0, duplicates: valid.length, rejected: refusals, analysis_status: status };
     const earlier = isImported(batch.run) ? await findImport(tx, batch.run) : undefined;
-    // Its id comes from its content, so whoever sends it again has nothing to add.
+    // An imported run's id is derived from its content, so importing a finished one again adds nothing.
     if (earlier?.isFinished) return { ...nothingNew, review_id: earlier.reviewId };
     const endsRun = Boolean(batch.run.finished_at) && !(await hasFinished(tx, batch.run));
     const saved = await saveRun(tx, ctx.actor, batch.run);

@@ -15,7 +15,7 @@ import { refreshAnalysisStatus } from "../runs/analyses/refresh-status";
 import { announceQuarantine } from "../webhooks/announce";
 import type { IncomingEvent } from "./batch";
 
-/** What one batch has against its run. */
+/** The reasons that one batch gives for quarantining its run. */
 interface Charge {
   sender: Actor;
   run: RunRow;

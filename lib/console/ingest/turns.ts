@@ -12,7 +12,7 @@ const GROUP_MS = 100;
 const queues = new WeakMap<Pool, Queue>();
 
 interface Waiting {
-  /** Gives what settles its promise, for when the group has committed. */
+  /** Returns a callback that settles the caller's promise. Call it once the group has committed. */
   run(tx: Queryable): Promise<() => void>;
   reject(error: unknown): void;
 }

@@ -26,12 +26,12 @@ export function toPolicyException({ id, kind, target, expiresAt }: ExceptionRow)
   return { id, kind, target, expires_at: expiresAt?.toISOString() ?? null };
 }
 
-/** What a run that started now would be under, oldest first. */
+/** The exceptions that would apply to a run that started now, oldest first. */
 export async function activeExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
   return (await readUnexpired(db, "approved", whose)).map(toPolicyException);
 }
 
-/** What it would be under as well, if admins approved all that is waiting. */
+/** The proposed exceptions that would also apply to that run if an admin approved them. */
 export async function waitingExceptions(db: Queryable, whose: Beneficiary): Promise<PolicyException[]> {
   return (await readUnexpired(db, "proposed", whose)).map(toPolicyException);
 }

@@ -37,7 +37,7 @@ export interface Evidence {
   unblocked: Sample;
   degradations: Sample;
   checkFindings: CheckFindings;
-  /** What the job did before the cause, oldest first. Without a cause, the last that it did. */
+  /** The events just before the cause, oldest first. If the task has no cause, the job's last events. */
   leadUp: StoredEvent[];
   precedents: Precedents;
 }
@@ -63,7 +63,7 @@ async function readOtherViolations(db: Queryable, task: ReviewRow, runs: Covered
   const violating = SEVERITIES.filter((severity) =>
     runs.some((run) => isAtLeast(severity, run.quarantineAt ?? DEFAULT_QUARANTINE_AT)),
   );
-  // Each run may spell the task's own cause in its own way.
+  // Read one extra event for each run, since the task's own cause may appear under another path in each.
   const limit = VIOLATIONS_SHOWN + 1 + runs.length;
   const found = await readDistinct(db, and(inRuns(runs), inArray(events.severity, violating)), limit);
   const isOther = (event: StoredEvent): boolean =>
@@ -73,7 +73,7 @@ async function readOtherViolations(db: Queryable, task: ReviewRow, runs: Covered
 
 const HOUSEKEEPING = /^\/(dev\/(null|tty|u?random)|etc\/(ld\.so\.\w+|locale\.alias|localtime))$/;
 
-/** What every program does as it starts, and forks and exits that an exec tells of, would push out what matters. */
+/** Leaves out the reads that every program makes at start-up, and forks and exits, which would crowd the list. */
 function isTelling({ kind, severity, path_or_addr, raw_detail }: StoredEvent): boolean {
   if (kind === "degradation") return false;
   if (severity !== "info") return true;

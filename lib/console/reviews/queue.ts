@@ -13,7 +13,7 @@ import { inQueueOrder, type Queued } from "./queue-order";
 export interface ListedTask extends Review {
   command: string[];
   home: string | null;
-  /** It holds more than its cause. */
+  /** The task covers more than its cause. */
   mixed: boolean;
 }
 

@@ -4,7 +4,7 @@ import { events } from "@/db/schema";
 import { inRuns, type CoveredRun } from "./covered-runs";
 import type { Contact, RunFindings } from "./exposure";
 
-// Each of these conditions implies that of a partial index, so a run's file events are never read.
+// Postgres can answer each of these conditions from a partial index, without reading a run's file events.
 export const UNBLOCKED = sql`not allowed and not blocked and kind <> 'degradation'`;
 export const DEGRADATION = sql`kind = 'degradation'`;
 const CONTACT = sql`kind in ('net_connect', 'dns_query', 'net_listen', 'other') and not blocked

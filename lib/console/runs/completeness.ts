@@ -42,7 +42,7 @@ export async function settleCompleteness(tx: Queryable, { analysisId, id }: RunK
   if (run.reason && !run.marked) await announceIncompleteRun(tx, { analysisId, id }, run.reason);
 }
 
-/** For ingest, once a batch is stored. An ordinary batch of a live run costs no query: the sweep sees to those. */
+/** Ingest calls this after storing a batch. A live run costs no query here: the periodic sweep checks it. */
 export async function settleAfterBatch(tx: Queryable, run: RunRow): Promise<void> {
   if (run.finishedAt || run.incomplete) await settleCompleteness(tx, run);
 }

@@ -21,7 +21,7 @@ import {
 const MAX_PATHS = 10_000;
 const MAX_FOLDED = 20;
 const MAX_PATH_LENGTH = 4200;
-/** Of all paths together, since 10,000 long ones would be 40 MB. */
+/** The total length of the paths in one reply. Without it, 10,000 long paths would be 40 MB. */
 const MAX_CHARACTERS = 1_500_000;
 
 export const fileQuerySchema = z.object({

@@ -7,7 +7,7 @@ interface Backlog {
   oldestSeconds: number;
 }
 
-/** What enabled webhooks have yet to send. What an admin has switched off should raise no alarm. */
+/** The deliveries that are still to be sent. Disabled webhooks are left out, so that they raise no alarm. */
 export async function readBacklog(db: Queryable): Promise<Backlog> {
   const [backlog] = await db
     .select({

@@ -12,7 +12,7 @@ import { readWebhook } from "./rows";
 import { newSigningSecret } from "./signing";
 import { settingsSchema, type WebhookWithSecret } from "./webhook";
 
-/** Each one adds a row to the transaction of every event that it wants. */
+/** Limited because each webhook adds an insert to the transaction of every event that it subscribes to. */
 const MAX_WEBHOOKS = 50;
 
 const { format, events, enabled, allow_internal } = settingsSchema.shape;

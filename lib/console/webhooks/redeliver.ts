@@ -23,7 +23,7 @@ export async function redeliver(ctx: Context, id: string, deliveryId: string): P
   return redelivery;
 }
 
-/** For after an outage: all that has failed or is waiting for a retry, but for tests. */
+/** After an outage, queues again every delivery that failed or awaits a retry, except test deliveries. */
 export async function redeliverMissed(
   ctx: Context,
   id: string,

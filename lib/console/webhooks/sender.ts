@@ -52,7 +52,7 @@ async function sendDue(
       await recordOutcome(db, claim, await attemptDelivery(outlet, claim.webhook, claim.delivery, cancel));
     } catch (error) {
       if (!cancel.aborted) throw error;
-      // It was not the receiver's fault, so it is no failure, and another replica may take over at once.
+      // The receiver was not at fault, so the attempt does not count as failed, and another replica may retry at once.
       await release(db, claim);
     }
   }

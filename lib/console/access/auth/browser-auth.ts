@@ -27,7 +27,7 @@ export function sessionOptions(): BetterAuthOptions {
     // A page cannot set cookies while it renders, so a session has a fixed life of seven days.
     session: { disableSessionRefresh: true },
     databaseHooks: { session: { create: { before: refuseDisabled } } },
-    // Its limiter counts in one process's memory. Ours is in sign-in-limit.ts.
+    // better-auth's limiter counts in one process's memory, so sign-in-limit.ts is used instead.
     rateLimit: { enabled: false },
     advanced: { cookiePrefix: "sandbox-audit" },
     telemetry: { enabled: false },

@@ -32,7 +32,7 @@ export async function changeUser(
 
     const disabledAt = disabled ? sql`coalesce(${users.disabledAt}, now())` : null;
     await tx.update(users).set({ role, disabledAt, updatedAt: new Date() }).where(eq(users.id, user.id));
-    // On enabling too, so that a sign-in which raced the disabling does not come to life.
+    // Enabling ends sessions too: a sign-in that raced the disabling may have left one, which would now work.
     if (disabled !== wasDisabled) {
       await tx.delete(sessions).where(eq(sessions.userId, user.id));
       await dropPasswordLink(tx, user.id);

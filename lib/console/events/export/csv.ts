@@ -2,7 +2,7 @@ import { type Options, stringify } from "csv-stringify/sync";
 import { describeEvent } from "@/lib/events/describe";
 import type { StoredEvent } from "@/lib/events/stored";
 
-/** With a quote at each row's end, a file that is cut short has an open one. */
+/** Every cell is quoted, so a download that is cut off inside a cell ends in an unclosed quote. */
 const DIALECT: Options = { quoted: true, quoted_empty: true, record_delimiter: "windows" };
 
 /** Excel spills a cell of over 32,767 characters into the next row, where it could begin a formula. */
@@ -12,7 +12,7 @@ const CUT_MARK = "… (cut; the JSON Lines export has it whole)";
 /** A spreadsheet set to split at semicolons or tabs sees a new cell after each, and after a line break. */
 const FORMULA_START = /^(?=[\t\r])|(?<=^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])/g;
 
-/** In JSON these only occur inside a string, where an escape disarms them and keeps the value. */
+/** Some spreadsheets split cells at a semicolon. In JSON one can only be in a string, so it is escaped. */
 const jsonCell = (value: object): string => JSON.stringify(value).replaceAll(";", "\\u003b");
 
 const COLUMNS: Record<string, (event: StoredEvent) => string | number | boolean | undefined> = {

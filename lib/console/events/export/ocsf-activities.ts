@@ -81,7 +81,7 @@ const BY_KIND: Partial<Record<EventKind, (event: StoredEvent) => Activity | unde
     detailText(event, "op") === "transfer" ? network(event, named(6, "Traffic")) : undefined,
 };
 
-/** What no class of activity fits is a finding. */
+/** An event that fits no OCSF activity class is exported as a finding. */
 export function activityOf(event: StoredEvent, sentence: string): Activity {
   return BY_KIND[event.kind]?.(event) ?? finding(event, sentence);
 }

@@ -79,7 +79,7 @@ function named(schemas: Schemas, name: string, schema: z.ZodType, io: "input" | 
 }
 
 function describeOperation(method: string, path: string, contract: Contract, schemas: Schemas): ApiOperation {
-  // From the path, so that rewording a summary renames nothing in a generated client.
+  // The operation's id comes from its path, so that rewording a summary renames nothing in a generated client.
   const words = path
     .replace(/^\/api(\/senate)?(\/sandbox-audit)?/, "")
     .replaceAll("{", "by-")

@@ -21,7 +21,7 @@ export function jsonSchemaOf(schema: z.ZodType, io: "input" | "output"): JsonSch
   return described;
 }
 
-/** For a schema that will stand at `pointer` in a larger document, since its own references start from its root. */
+/** Rewrites a schema's references to itself, so that they still resolve once it is embedded at `pointer`. */
 export function placedAt(pointer: string, schema: JsonSchema): JsonSchema {
   return JSON.parse(JSON.stringify(schema), (key, value: unknown) =>
     key === "$ref" && typeof value === "string" ? value.replace("#", pointer) : value,

@@ -2,7 +2,7 @@ import pg, { type ClientBase } from "pg";
 
 export interface Table {
   name: string;
-  /** Those that can be written, with their SQL types. */
+  /** The columns that can be written, with their SQL types. */
   columns: { name: string; type: string }[];
 }
 

@@ -9,7 +9,7 @@ export function readMigrations(migrationsFolder: string): Migration[] {
   return readMigrationFiles({ migrationsFolder });
 }
 
-/** One transaction, for which a console that starts meanwhile waits. */
+/** Runs `change` in one transaction. A console that starts meanwhile waits for it to end. */
 export async function changeSchema<Result>(
   pool: Pool,
   change: (client: ClientBase) => Promise<Result>,

@@ -79,7 +79,7 @@ export async function verifyBackup(
   return { ...header, rows };
 }
 
-/** By its header alone. */
+/** Checks only the file's header. */
 export async function isBackup(file: string): Promise<boolean> {
   try {
     for await (const [first] of readLines(file)) {

@@ -9,7 +9,7 @@ export interface Restored {
   rows: number;
   /** Tables that shared the source's database but are not the console's. */
   foreignTables: string[];
-  /** Those that start sending with the first `serve`. */
+  /** How many restored webhooks will start sending as soon as the console is served. */
   enabledWebhooks: number;
 }
 

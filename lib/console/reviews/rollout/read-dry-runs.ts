@@ -8,7 +8,7 @@ import { NOT_IMPORTED } from "@/lib/console/runs/imported";
 import { SEVERITIES, type EventKind, type Severity } from "@/lib/events/types";
 
 const RUNS_A_QUERY = 250;
-/** Of each severity. A job that walks a blocked folder has one problem, not thousands. */
+/** The limit for each severity. A job that walks a blocked folder has one problem, not thousands. */
 const DENIALS_A_RUN = 10;
 const MAX_TEXT_LENGTH = 4096;
 
@@ -32,7 +32,7 @@ export type Denial = {
   at_ms: number;
 };
 
-/** With its first events of each severity above that of a routine probe. */
+/** A dry run, with its first few events of each severity above that of a routine probe. */
 export type DryRun = Pick<RunRow, keyof typeof COLUMNS> & { denials: Denial[] };
 
 /** The next dry runs, newest first. */

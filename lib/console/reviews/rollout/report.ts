@@ -20,9 +20,9 @@ const readinessSchema = z.object({
   would_quarantine: z.int(),
   /** Finished, with nothing that quarantines. */
   clean: z.int(),
-  /** Those of the clean in which enforcement would still have blocked more than a routine probe. */
+  /** Clean runs in which enforcement would still have blocked something other than a routine probe. */
   clean_with_denials: z.int(),
-  /** Nothing that quarantines so far. */
+  /** Runs that have not finished, and so far have done nothing that would quarantine. */
   unfinished: z.int(),
 });
 export type Readiness = z.infer<typeof readinessSchema>;

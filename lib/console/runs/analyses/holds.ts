@@ -29,7 +29,7 @@ async function readIdentity(db: Queryable): Promise<Omit<Holds, "held">> {
   return { console_id: row.id, version: row.holdsVersion };
 }
 
-/** For each change of an analysis's status. Take every analysis's lock first, since this locks a row that all share. */
+/** Call whenever an analysis's status changes. It locks a shared row, so take the analyses' own locks first. */
 export async function renewHoldsVersion(tx: Queryable): Promise<void> {
   await tx.update(identity).set({ holdsVersion: randomUUID() });
 }

@@ -40,7 +40,7 @@ export async function exportBundle(
   async function* pieces(key: KeyObject): AsyncGenerator<string> {
     yield line(head);
     const builder = new ProfileBuilder(head.run);
-    // From what is sealed alone, so that no other row can make a run look whole.
+    // Count from sealed data only, so that editing another row cannot make a run look complete.
     let [stored, lastSeq] = [0, head.run.last_seq ?? 0];
     for await (const page of readEvents(ctx.db, run)) {
       for (const event of page) builder.add(event);

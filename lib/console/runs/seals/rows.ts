@@ -11,7 +11,7 @@ import { findRun } from "../find-run";
 
 type RunKey = Pick<RunRow, "analysisId" | "id">;
 
-/** What a run's row in `run_seal` amounts to, before the run is held against it. */
+/** The state of a run's row in `run_seal`, before the run's events are compared with it. */
 type StoredSeal =
   | { state: "none" }
   | { state: "due" | "forged" | "unknown_key"; signed: Signed<unknown> }
@@ -43,7 +43,7 @@ export async function readSeal(db: Queryable, run: RunKey, { trusted }: SealKeys
     : { state: "forged", signed: given };
 }
 
-/** With no statement it notes that the run is due. The note is signed, or emptying a row would get a fresh seal. */
+/** Without a statement, marks the run as due for sealing. The mark is signed, so blanking a row earns no new seal. */
 export async function writeSeal(
   tx: Queryable,
   run: RunKey,
