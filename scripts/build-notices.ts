@@ -18,7 +18,11 @@ async function importedFiles(): Promise<string[]> {
     ...FOR_NODE,
     entryPoints: [
       ...["app/**/*.ts", "app/**/*.tsx", "instrumentation-client.ts"],
-      ...["collectors/cli/main.ts", "collectors/sandbox/gate/worker.ts", "collectors/sandbox/launcher/main.ts"],
+      ...[
+        "collectors/cli/main.ts",
+        "collectors/sandbox/gate/worker.ts",
+        "collectors/sandbox/launcher/main.ts",
+      ],
       ...["collectors/library/index.ts", "collectors/addons/scan/scanner.ts", "db/embedded/child.ts"],
     ],
     external: [...FOR_NODE.external, "next", "*.css"],

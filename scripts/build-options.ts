@@ -10,4 +10,6 @@ export const FOR_NODE = {
 } satisfies BuildOptions;
 
 /** For the bundles whose size is start-up time. */
-export const DEFERRED = { alias: { re2js: "./collectors/addons/scan/deferred-re2.ts" } } satisfies BuildOptions;
+export const DEFERRED = {
+  alias: { re2js: "./collectors/addons/scan/deferred-re2.ts" },
+} satisfies BuildOptions;

@@ -1,5 +1,9 @@
 import { operation, route } from "@/lib/console/http/route";
-import { decidedReviewsSchema, decideTogether, sharedDecisionSchema } from "@/lib/console/reviews/decide-together";
+import {
+  decidedReviewsSchema,
+  decideTogether,
+  sharedDecisionSchema,
+} from "@/lib/console/reviews/decide-together";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   POST: operation(

@@ -1,5 +1,9 @@
 import { operation, route } from "@/lib/console/http/route";
-import { previewQuerySchema, previewRetention, previewSchema } from "@/lib/console/operations/retention/preview";
+import {
+  previewQuerySchema,
+  previewRetention,
+  previewSchema,
+} from "@/lib/console/operations/retention/preview";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = route({
   GET: operation(
