@@ -2,17 +2,10 @@ import type { ReactNode } from "react";
 import type { StoredEvent } from "@/lib/events/stored";
 import { EventSentence } from "../events/event-sentence";
 import { SeverityBadge } from "../ui/badge";
+import type { SectionProps } from "../ui/panel";
 
 /** One of the questions on a task's first screen. */
-export function Answer({
-  title,
-  aside,
-  children,
-}: {
-  title: string;
-  aside?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
+export function Answer({ title, aside, children }: SectionProps): ReactNode {
   return (
     <section aria-label={title} className="flex min-w-0 flex-col gap-2 bg-surface p-4">
       <div className="flex items-baseline justify-between gap-3 text-xs">

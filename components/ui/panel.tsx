@@ -7,15 +7,13 @@ export function Panel({ className, ...props }: ComponentProps<"div">): ReactNode
   );
 }
 
-export function Section({
-  title,
-  aside,
-  children,
-}: {
+export interface SectionProps {
   title: string;
   aside?: ReactNode;
   children: ReactNode;
-}): ReactNode {
+}
+
+export function Section({ title, aside, children }: SectionProps): ReactNode {
   return (
     <section aria-label={title} className="flex min-w-0 flex-col gap-2">
       <div className="flex items-baseline justify-between gap-4">
