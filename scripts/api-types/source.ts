@@ -18,6 +18,11 @@ import { policyVersionSchema } from "@/lib/console/policies/policy";
 import { replayReportSchema } from "@/lib/console/policies/replay/report";
 import { reviewSchema } from "@/lib/console/records/review";
 import { runSchema } from "@/lib/console/records/run";
+import { reviewWithRerunSchema } from "@/lib/console/reviews/rerun";
+import { userSchema } from "@/lib/console/access/users/user";
+import { analysisSchema } from "@/lib/console/records/analysis";
+import { webhookSchema } from "@/lib/console/webhooks/webhook";
+import { deliverySchema } from "@/lib/console/webhooks/delivery";
 
 export const API_TYPES_FILE = "collectors/library/client/routes.generated.ts";
 
@@ -36,6 +41,11 @@ const SHARED = {
   PolicyVersion: policyVersionSchema,
   ReplayReport: replayReportSchema,
   Suggestion: suggestionSchema,
+  ReviewWithRerun: reviewWithRerunSchema,
+  User: userSchema,
+  Analysis: analysisSchema,
+  Webhook: webhookSchema,
+  Delivery: deliverySchema,
 };
 
 /** The names of types, by their text, so that a shape which many routes share is written once. */

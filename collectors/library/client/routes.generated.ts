@@ -226,6 +226,101 @@ export type Suggestion = {
   notes: string[];
 };
 
+export type ReviewWithRerun = {
+  id: string;
+  analysis_id: string;
+  run_id: string;
+  severity: Severity;
+  cause: StoredEvent | null;
+  reason: string | null;
+  group: string;
+  revision: number;
+  assignee: { id: string; name: string } | null;
+  status: "open" | "closed";
+  verdict: ("confirmed" | "benign" | "false_positive") | null;
+  note: string | null;
+  decided_by: string | null;
+  decided_at: string | null;
+  created_at: string;
+  updated_at: string;
+  rerun: {
+    stopped_again: boolean;
+    causes: {
+      event: StoredEvent;
+      severity: Severity;
+      policy: string | null;
+      home: string | null;
+      scratch: string | null;
+      allowance: {
+        kind:
+          "read" | "write" | "program" | "host" | "address" | "unix_socket" | "listener" | "fanout" | "depth";
+        target: string;
+      } | null;
+      refusal: string | null;
+      scopes: ("analysis" | "policy")[];
+      proposed_id: string | null;
+    }[];
+    has_more: boolean;
+  } | null;
+};
+
+export type User = {
+  id: string;
+  name: string;
+  email: string;
+  role: "admin" | "reviewer" | "reader";
+  status: "invited" | "active" | "disabled";
+  created_at: string;
+};
+
+export type Analysis = {
+  id: string;
+  status: "active" | "quarantined" | "rejected";
+  created_at: string;
+  updated_at: string;
+};
+
+export type Webhook = {
+  id: string;
+  name: string;
+  masked_url: string;
+  format: "standard" | "slack";
+  events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+  enabled: boolean;
+  allow_internal: boolean;
+  old_secret_expires_at: string | null;
+  paused_until: string | null;
+  pending_deliveries: number;
+  failed_deliveries: number;
+  last_attempt: {
+    at: string;
+    duration_ms: number;
+    result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+    status: number | null;
+    error: string | null;
+    reply: string | null;
+  } | null;
+  created_at: string;
+};
+
+export type Delivery = {
+  id: string;
+  type: string;
+  summary: string;
+  status: "pending" | "delivered" | "failed";
+  body: string;
+  attempts: {
+    at: string;
+    duration_ms: number;
+    result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
+    status: number | null;
+    error: string | null;
+    reply: string | null;
+  }[];
+  next_attempt_at: string | null;
+  created_at: string;
+};
+
 export interface ApiRoutes {
   /** Check that the console and its database answer. */
   "GET /api/health": { input: unknown; reply: { status: "ok" } };
@@ -246,26 +341,10 @@ export interface ApiRoutes {
         cursor?: string;
       };
     };
-    reply: {
-      analyses: {
-        id: string;
-        status: "active" | "quarantined" | "rejected";
-        created_at: string;
-        updated_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    reply: { analyses: Analysis[]; next_cursor: string | null };
   };
   /** Get the status of an analysis. */
-  "GET /api/senate/analyses/{id}": {
-    input: { params: { id: string | number } };
-    reply: {
-      id: string;
-      status: "active" | "quarantined" | "rejected";
-      created_at: string;
-      updated_at: string;
-    };
-  };
+  "GET /api/senate/analyses/{id}": { input: { params: { id: string | number } }; reply: Analysis };
   /** Quarantine an analysis. */
   "POST /api/senate/analyses/{id}/quarantine": {
     input: { params: { id: string | number }; body: { reason: string; severity?: Severity } };
@@ -445,54 +524,7 @@ export interface ApiRoutes {
     reply: { reviews: Review[]; next_cursor: string | null };
   };
   /** Get a review task. */
-  "GET /api/senate/reviews/{id}": {
-    input: { params: { id: string | number } };
-    reply: {
-      id: string;
-      analysis_id: string;
-      run_id: string;
-      severity: Severity;
-      cause: StoredEvent | null;
-      reason: string | null;
-      group: string;
-      revision: number;
-      assignee: { id: string; name: string } | null;
-      status: "open" | "closed";
-      verdict: ("confirmed" | "benign" | "false_positive") | null;
-      note: string | null;
-      decided_by: string | null;
-      decided_at: string | null;
-      created_at: string;
-      updated_at: string;
-      rerun: {
-        stopped_again: boolean;
-        causes: {
-          event: StoredEvent;
-          severity: Severity;
-          policy: string | null;
-          home: string | null;
-          scratch: string | null;
-          allowance: {
-            kind:
-              | "read"
-              | "write"
-              | "program"
-              | "host"
-              | "address"
-              | "unix_socket"
-              | "listener"
-              | "fanout"
-              | "depth";
-            target: string;
-          } | null;
-          refusal: string | null;
-          scopes: ("analysis" | "policy")[];
-          proposed_id: string | null;
-        }[];
-        has_more: boolean;
-      } | null;
-    };
-  };
+  "GET /api/senate/reviews/{id}": { input: { params: { id: string | number } }; reply: ReviewWithRerun };
   /** Assign a review task. */
   "POST /api/senate/reviews/{id}/assign": {
     input: {
@@ -560,51 +592,7 @@ export interface ApiRoutes {
         revision?: number | null;
       };
     };
-    reply: {
-      id: string;
-      analysis_id: string;
-      run_id: string;
-      severity: Severity;
-      cause: StoredEvent | null;
-      reason: string | null;
-      group: string;
-      revision: number;
-      assignee: { id: string; name: string } | null;
-      status: "open" | "closed";
-      verdict: ("confirmed" | "benign" | "false_positive") | null;
-      note: string | null;
-      decided_by: string | null;
-      decided_at: string | null;
-      created_at: string;
-      updated_at: string;
-      rerun: {
-        stopped_again: boolean;
-        causes: {
-          event: StoredEvent;
-          severity: Severity;
-          policy: string | null;
-          home: string | null;
-          scratch: string | null;
-          allowance: {
-            kind:
-              | "read"
-              | "write"
-              | "program"
-              | "host"
-              | "address"
-              | "unix_socket"
-              | "listener"
-              | "fanout"
-              | "depth";
-            target: string;
-          } | null;
-          refusal: string | null;
-          scopes: ("analysis" | "policy")[];
-          proposed_id: string | null;
-        }[];
-        has_more: boolean;
-      } | null;
-    };
+    reply: ReviewWithRerun;
   };
   /** List who can be given a review task. */
   "GET /api/senate/reviews/assignees": {
@@ -620,53 +608,7 @@ export interface ApiRoutes {
         tasks: { id: string; revision?: number | null }[];
       };
     };
-    reply: {
-      reviews: {
-        id: string;
-        analysis_id: string;
-        run_id: string;
-        severity: Severity;
-        cause: StoredEvent | null;
-        reason: string | null;
-        group: string;
-        revision: number;
-        assignee: { id: string; name: string } | null;
-        status: "open" | "closed";
-        verdict: ("confirmed" | "benign" | "false_positive") | null;
-        note: string | null;
-        decided_by: string | null;
-        decided_at: string | null;
-        created_at: string;
-        updated_at: string;
-        rerun: {
-          stopped_again: boolean;
-          causes: {
-            event: StoredEvent;
-            severity: Severity;
-            policy: string | null;
-            home: string | null;
-            scratch: string | null;
-            allowance: {
-              kind:
-                | "read"
-                | "write"
-                | "program"
-                | "host"
-                | "address"
-                | "unix_socket"
-                | "listener"
-                | "fanout"
-                | "depth";
-              target: string;
-            } | null;
-            refusal: string | null;
-            scopes: ("analysis" | "policy")[];
-            proposed_id: string | null;
-          }[];
-          has_more: boolean;
-        } | null;
-      }[];
-    };
+    reply: { reviews: ReviewWithRerun[] };
   };
   /** Group the dry runs that would have been quarantined. */
   "GET /api/senate/rollout": {
@@ -1213,34 +1155,11 @@ export interface ApiRoutes {
     };
   };
   /** List users. */
-  "GET /api/senate/users": {
-    input: unknown;
-    reply: {
-      users: {
-        id: string;
-        name: string;
-        email: string;
-        role: "admin" | "reviewer" | "reader";
-        status: "invited" | "active" | "disabled";
-        created_at: string;
-      }[];
-    };
-  };
+  "GET /api/senate/users": { input: unknown; reply: { users: User[] } };
   /** Invite a user. */
   "POST /api/senate/users": {
     input: { body: { name: string; email: string; role: "admin" | "reviewer" | "reader" } };
-    reply: {
-      user: {
-        id: string;
-        name: string;
-        email: string;
-        role: "admin" | "reviewer" | "reader";
-        status: "invited" | "active" | "disabled";
-        created_at: string;
-      };
-      link: string;
-      expires_at: string;
-    };
+    reply: { user: User; link: string; expires_at: string };
   };
   /** Change a user's role, or disable or enable them. */
   "PATCH /api/senate/users/{id}": {
@@ -1248,59 +1167,15 @@ export interface ApiRoutes {
       params: { id: string | number };
       body: { role?: "admin" | "reviewer" | "reader"; disabled?: boolean };
     };
-    reply: {
-      id: string;
-      name: string;
-      email: string;
-      role: "admin" | "reviewer" | "reader";
-      status: "invited" | "active" | "disabled";
-      created_at: string;
-    };
+    reply: User;
   };
   /** Make a one-time link that sets a user's password. */
   "POST /api/senate/users/{id}/password-link": {
     input: { params: { id: string | number } };
-    reply: {
-      user: {
-        id: string;
-        name: string;
-        email: string;
-        role: "admin" | "reviewer" | "reader";
-        status: "invited" | "active" | "disabled";
-        created_at: string;
-      };
-      link: string;
-      expires_at: string;
-    };
+    reply: { user: User; link: string; expires_at: string };
   };
   /** List webhooks. */
-  "GET /api/senate/webhooks": {
-    input: unknown;
-    reply: {
-      webhooks: {
-        id: string;
-        name: string;
-        masked_url: string;
-        format: "standard" | "slack";
-        events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
-        enabled: boolean;
-        allow_internal: boolean;
-        old_secret_expires_at: string | null;
-        paused_until: string | null;
-        pending_deliveries: number;
-        failed_deliveries: number;
-        last_attempt: {
-          at: string;
-          duration_ms: number;
-          result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
-          status: number | null;
-          error: string | null;
-          reply: string | null;
-        } | null;
-        created_at: string;
-      }[];
-    };
-  };
+  "GET /api/senate/webhooks": { input: unknown; reply: { webhooks: Webhook[] } };
   /** Add a webhook. */
   "POST /api/senate/webhooks": {
     input: {
@@ -1338,31 +1213,7 @@ export interface ApiRoutes {
     };
   };
   /** Get a webhook. */
-  "GET /api/senate/webhooks/{id}": {
-    input: { params: { id: string | number } };
-    reply: {
-      id: string;
-      name: string;
-      masked_url: string;
-      format: "standard" | "slack";
-      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
-      enabled: boolean;
-      allow_internal: boolean;
-      old_secret_expires_at: string | null;
-      paused_until: string | null;
-      pending_deliveries: number;
-      failed_deliveries: number;
-      last_attempt: {
-        at: string;
-        duration_ms: number;
-        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
-        status: number | null;
-        error: string | null;
-        reply: string | null;
-      } | null;
-      created_at: string;
-    };
-  };
+  "GET /api/senate/webhooks/{id}": { input: { params: { id: string | number } }; reply: Webhook };
   /** Change, disable or enable a webhook. */
   "PATCH /api/senate/webhooks/{id}": {
     input: {
@@ -1376,81 +1227,17 @@ export interface ApiRoutes {
         allow_internal?: boolean;
       };
     };
-    reply: {
-      id: string;
-      name: string;
-      masked_url: string;
-      format: "standard" | "slack";
-      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
-      enabled: boolean;
-      allow_internal: boolean;
-      old_secret_expires_at: string | null;
-      paused_until: string | null;
-      pending_deliveries: number;
-      failed_deliveries: number;
-      last_attempt: {
-        at: string;
-        duration_ms: number;
-        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
-        status: number | null;
-        error: string | null;
-        reply: string | null;
-      } | null;
-      created_at: string;
-    };
+    reply: Webhook;
   };
   /** Remove a webhook and its deliveries. */
-  "DELETE /api/senate/webhooks/{id}": {
-    input: { params: { id: string | number } };
-    reply: {
-      id: string;
-      name: string;
-      masked_url: string;
-      format: "standard" | "slack";
-      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
-      enabled: boolean;
-      allow_internal: boolean;
-      old_secret_expires_at: string | null;
-      paused_until: string | null;
-      pending_deliveries: number;
-      failed_deliveries: number;
-      last_attempt: {
-        at: string;
-        duration_ms: number;
-        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
-        status: number | null;
-        error: string | null;
-        reply: string | null;
-      } | null;
-      created_at: string;
-    };
-  };
+  "DELETE /api/senate/webhooks/{id}": { input: { params: { id: string | number } }; reply: Webhook };
   /** List a webhook's deliveries. */
   "GET /api/senate/webhooks/{id}/deliveries": {
     input: {
       params: { id: string | number };
       query?: { status?: "pending" | "delivered" | "failed"; limit?: number; cursor?: string };
     };
-    reply: {
-      deliveries: {
-        id: string;
-        type: string;
-        summary: string;
-        status: "pending" | "delivered" | "failed";
-        body: string;
-        attempts: {
-          at: string;
-          duration_ms: number;
-          result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
-          status: number | null;
-          error: string | null;
-          reply: string | null;
-        }[];
-        next_attempt_at: string | null;
-        created_at: string;
-      }[];
-      next_cursor: string | null;
-    };
+    reply: { deliveries: Delivery[]; next_cursor: string | null };
   };
   /** Send one delivery again. */
   "POST /api/senate/webhooks/{id}/deliveries/{delivery}/redeliver": {
@@ -1490,24 +1277,5 @@ export interface ApiRoutes {
     };
   };
   /** Send a test to a webhook. */
-  "POST /api/senate/webhooks/{id}/test": {
-    input: { params: { id: string | number } };
-    reply: {
-      id: string;
-      type: string;
-      summary: string;
-      status: "pending" | "delivered" | "failed";
-      body: string;
-      attempts: {
-        at: string;
-        duration_ms: number;
-        result: "delivered" | "rejected" | "unreachable" | "timeout" | "refused";
-        status: number | null;
-        error: string | null;
-        reply: string | null;
-      }[];
-      next_attempt_at: string | null;
-      created_at: string;
-    };
-  };
+  "POST /api/senate/webhooks/{id}/test": { input: { params: { id: string | number } }; reply: Delivery };
 }
