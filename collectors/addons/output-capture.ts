@@ -18,7 +18,7 @@ const OVERLAP_BYTES = 8192;
 const QUIET_MS = 200;
 
 interface CaptureUses {
-  keepsTail: boolean;
+  keepsTail?: boolean;
   inspection?: OutputInspection;
 }
 

@@ -1,41 +1,25 @@
 import { readFileSync } from "node:fs";
 import { UserError } from "@/lib/node/system/errors";
 import { decodeBytes } from "../linux/byte-strings";
-import type { RunOptions } from "../plan/options";
+import type { PlainOptions, RunOptions } from "../plan/options";
 import { parseLimits } from "../sandbox/limits/flags";
 import { COLLECTOR_SECRETS } from "../sandbox/view/environment";
 import { parseDuration, splitAssignment } from "./flag-values";
 import { parseIsolation } from "./isolation-flags";
 
-export interface RunFlags {
-  analysisId?: string;
+export interface RunFlags extends PlainOptions {
   label?: string[];
   policy?: string;
-  scratch?: string;
-  read?: string[];
-  write?: string[];
   enforce?: boolean;
   dryRun?: boolean;
-  failClosed?: boolean;
   isolation?: string;
-  image?: string;
-  dockerfile?: string;
-  keepContainer?: boolean;
   memory?: string;
   cpu?: string;
   maxTasks?: string;
   timeout?: string;
   env?: string[];
-  captureOutput?: boolean;
-  verify?: boolean;
-  inspectOutput?: boolean;
-  snapshot?: boolean;
-  runtimeHooks?: boolean;
   violations?: boolean;
-  profile?: string;
-  auditLog?: string;
   result?: string;
-  offline?: boolean;
 }
 
 const MAX_ID_LENGTH = 200;
@@ -89,27 +73,15 @@ export function parseRunFlags(command: string[], flags: RunFlags): RunOptions {
     throw new UserError("There is no command to run. Put it after --, as in: run -- python job.py");
   if (flags.enforce && flags.dryRun) throw new UserError("--enforce and --dry-run cannot be used together.");
   return {
+    ...flags,
     command,
     analysisId: parseAnalysisId(flags.analysisId),
     labels: parseLabels(flags.label),
-    policy: flags.policy,
-    scratch: flags.scratch,
-    read: flags.read,
-    write: flags.write,
     mode: flags.dryRun ? "dry-run" : "enforce",
     isModeChosen: Boolean(flags.dryRun || flags.enforce),
-    failClosed: flags.failClosed ?? false,
     ...parseIsolation(flags),
     limits: parseLimits(flags),
     timeoutMs: flags.timeout === undefined ? undefined : parseDuration("--timeout", flags.timeout),
     environment: parseEnvironment(flags.env),
-    captureOutput: flags.captureOutput ?? false,
-    verify: flags.verify,
-    inspectOutput: flags.inspectOutput,
-    snapshot: flags.snapshot,
-    runtimeHooks: flags.runtimeHooks ?? false,
-    profile: flags.profile,
-    auditLog: flags.auditLog,
-    offline: flags.offline ?? false,
   };
 }

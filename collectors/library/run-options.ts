@@ -1,27 +1,18 @@
 import type { Writable } from "node:stream";
+import type { PlainOptions } from "../plan/options";
 import type { IsolationChoice } from "../sandbox/isolation/names";
 import type { ParsedPolicy } from "./policy";
 import type { EventSink } from "./sink-feeder";
 import type { ViolationStore } from "./violation-store";
 
 /** Each is the flag of `run` with that name. Paths start from `cwd`. */
-export interface FlagOptions {
-  analysisId?: string;
+export interface FlagOptions extends PlainOptions {
   labels?: Record<string, string>;
   /** A file, a preset, a policy in the console, or what `parsePolicy` gave. */
   policy?: string | ParsedPolicy;
-  scratch?: string;
-  /** Further paths that the job may read. */
-  read?: readonly string[];
-  /** Further paths that the job may read and write. */
-  write?: readonly string[];
   enforce?: boolean;
   dryRun?: boolean;
-  failClosed?: boolean;
   isolation?: IsolationChoice;
-  image?: string;
-  dockerfile?: string;
-  keepContainer?: boolean;
   /** Bytes, or such as `2G`. */
   memory?: string | number;
   /** Such as `150%`. */
@@ -30,16 +21,7 @@ export interface FlagOptions {
   timeoutMs?: number;
   /** Added to the job's minimal environment. */
   env?: Record<string, string | undefined>;
-  /** Shows reviewers the end of the job's output. */
-  captureOutput?: boolean;
-  verify?: boolean;
-  inspectOutput?: boolean;
-  snapshot?: boolean;
-  runtimeHooks?: boolean;
-  profile?: string;
-  auditLog?: string;
   resultFile?: string;
-  offline?: boolean;
 }
 
 /** A stream is written to, and not ended. As with any pipe, the job waits while it is full. */

@@ -108,7 +108,7 @@ export async function loadRunConfig(
   const degradations: Degradation[] = [];
   const link = await chooseConsole(options, { notice }, degradations);
 
-  const { offline } = options;
+  const { offline = false } = options;
   const config = offline ? configuredConsole(notice) : link?.config;
   const asked =
     config &&

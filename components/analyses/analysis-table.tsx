@@ -3,15 +3,15 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Analysis } from "@/lib/console/records/analysis";
 import type { CheckedRun } from "@/lib/console/runs/health";
+import { StatusBadge } from "../events/analysis-name";
 import { formatCommand } from "../format";
 import { analysisPath } from "../paths";
 import { Findings } from "../runs/findings";
-import { ListTable } from "../ui/list-table";
 import { findingsOf, outcomeOf } from "../runs/outcome";
 import { Code } from "../ui/code";
+import { ListTable } from "../ui/list-table";
 import { Time } from "../ui/time";
 import { TEXT_TONES } from "../ui/tone";
-import { StatusBadge } from "../events/analysis-name";
 
 /** Oldest first. A clean run is short and any other tall, so colour is not the only sign. */
 function RunStrip({ runs }: { runs: CheckedRun[] }): ReactNode {

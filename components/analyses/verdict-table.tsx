@@ -5,10 +5,10 @@ import { visible } from "@/lib/text/visible";
 import { EventSentence } from "../events/event-sentence";
 import { shortenMiddle } from "../format";
 import { reviewPath } from "../paths";
-import { VERDICT_LOOKS } from "../ui/verdicts";
-import { ListTable } from "../ui/list-table";
 import { Badge, SeverityBadge } from "../ui/badge";
+import { ListTable } from "../ui/list-table";
 import { Time } from "../ui/time";
+import { VERDICT_LOOKS } from "../ui/verdicts";
 
 const Words = ({ children }: { children: string }): ReactNode => (
   <bdi>{shortenMiddle(visible(children), 240)}</bdi>

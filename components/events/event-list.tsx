@@ -3,8 +3,9 @@
 import { parseAsString, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import type { StoredEvent } from "@/lib/events/stored";
+import { counted } from "@/lib/text/counted";
 import { visible } from "@/lib/text/visible";
-import { counted, formatCount } from "../format";
+import { formatCount } from "../format";
 import { Button } from "../ui/button";
 import { EventSheet, type Stepping } from "./event-sheet";
 import type { StreamState } from "./event-stream";

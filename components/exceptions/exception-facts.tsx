@@ -2,11 +2,11 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Exception } from "@/lib/console/records/exception";
 import { reviewPath } from "../paths";
-import { Note, Person } from "../ui/person";
 import { Ago } from "../ui/ago";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Fact, Facts } from "../ui/facts";
+import { Note, Person } from "../ui/person";
 import { StatusBadge } from "./exception-marks";
 
 interface StepProps {

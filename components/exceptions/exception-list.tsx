@@ -2,9 +2,9 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Exception } from "@/lib/console/records/exception";
 import { exceptionPath, reviewPath } from "../paths";
-import { Person } from "../ui/person";
 import { Ago } from "../ui/ago";
 import { Panel } from "../ui/panel";
+import { Person } from "../ui/person";
 import { CautionBadges, StatusBadge } from "./exception-marks";
 import { ExceptionSentence } from "./exception-sentence";
 

@@ -7,13 +7,13 @@ import type { RerunCause } from "@/lib/console/reviews/rerun";
 import type { Allowance, AllowanceKind } from "@/lib/policy/exception";
 import { isBroader, MAX_TARGET_LENGTH, normalAllowance } from "@/lib/policy/exceptions/values";
 import { contextOfRun } from "@/lib/policy/recorded/recorded";
-import { useShortcuts } from "../ui/keyboard";
-import { KeyHint } from "../ui/key-hint";
-import { RequestDialog } from "../ui/request-dialog";
 import { Button } from "../ui/button";
 import { Code } from "../ui/code";
 import { useDraftText } from "../ui/drafts";
 import { Field, Textarea } from "../ui/field";
+import { KeyHint } from "../ui/key-hint";
+import { useShortcuts } from "../ui/keyboard";
+import { RequestDialog } from "../ui/request-dialog";
 import { TimeField } from "../ui/time-field";
 
 interface Props {

@@ -2,10 +2,10 @@
 
 import { type FormEvent, type ReactNode, useRef, useState } from "react";
 import { IMPORT_FORMATS, MAX_UPLOAD_BYTES } from "@/lib/events/imported";
-import { useLeaveWarning } from "../ui/use-leave-warning";
 import { Button } from "../ui/button";
 import { Field, Select } from "../ui/field";
 import { Panel } from "../ui/panel";
+import { useLeaveWarning } from "../ui/use-leave-warning";
 import { FilePicker } from "./file-picker";
 import { upload, type UploadState } from "./upload";
 import { UploadCard } from "./upload-card";

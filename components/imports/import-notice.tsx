@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { Run } from "@/lib/console/records/run";
 import { hasOnlyImportTimes, IMPORT_LABELS, sourceNameOf } from "@/lib/events/imported";
+import { counted } from "@/lib/text/counted";
 import { visible } from "@/lib/text/visible";
-import { counted } from "../format";
 import { Notice } from "../ui/notice";
 
 /** Where an imported run came from, and what its record therefore cannot show. */

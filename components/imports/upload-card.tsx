@@ -1,8 +1,9 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import type { ImportResult } from "@/lib/events/imported";
 import { SEVERITIES } from "@/lib/events/types";
+import { counted } from "@/lib/text/counted";
 import { visible } from "@/lib/text/visible";
-import { counted, formatCount } from "../format";
+import { formatCount } from "../format";
 import { reviewPath, runPath, RUNS_PATH, withQuery } from "../paths";
 import { Badge } from "../ui/badge";
 import { ButtonLink } from "../ui/button";

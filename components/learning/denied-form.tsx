@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import type { Denial } from "@/lib/policy/suggest/denials";
 import { doingOf } from "@/lib/policy/suggest/omissions";
-import { counted } from "../format";
+import { counted } from "@/lib/text/counted";
 import { Code } from "../ui/code";
 import { Panel } from "../ui/panel";
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { doingOf, OMISSION_WORDS, type Omission } from "@/lib/policy/suggest/omissions";
-import { ListTable } from "../ui/list-table";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
+import { ListTable } from "../ui/list-table";
 
 export function LeftOutTable({ omissions }: { omissions: Omission[] }): ReactNode {
   return (

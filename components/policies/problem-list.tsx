@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Place } from "@/lib/policy/parse/written-policy";
+import { counted } from "@/lib/text/counted";
 import { visible } from "@/lib/text/visible";
-import { counted } from "../format";
 import { Badge } from "../ui/badge";
 import { Panel } from "../ui/panel";
 import { TEXT_TONES } from "../ui/tone";

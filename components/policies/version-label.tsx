@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { VersionSummary } from "@/lib/console/policies/policy";
-import { Person } from "../ui/person";
 import { Ago } from "../ui/ago";
+import { Person } from "../ui/person";
 
 export function versionLabel(version: number): string {
   return version === 0 ? "Built in" : `Version ${version}`;

@@ -4,8 +4,8 @@ import { weakenings } from "@/lib/policy/lint/weakenings";
 import { parsePolicy } from "@/lib/policy/parse/parse";
 import { ifReadable } from "@/lib/policy/recorded/unreadable";
 import { type Policy, resolvePolicy } from "@/lib/policy/resolve";
+import { counted } from "@/lib/text/counted";
 import { visible } from "@/lib/text/visible";
-import { counted } from "../format";
 import { Notice } from "../ui/notice";
 
 export interface Change {

@@ -9,6 +9,7 @@ import { Badge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { CodeBlock } from "../ui/code";
 import { Notice } from "../ui/notice";
+import { useLeaveWarning } from "../ui/use-leave-warning";
 import { send } from "../ui/use-post";
 import { Conflict } from "./conflict";
 import { ReplayPanel } from "./draft-replay";
@@ -22,7 +23,6 @@ import { NameButton } from "./name-button";
 import { ProblemList } from "./problem-list";
 import { SaveDialog } from "./save-dialog";
 import { type DraftOptions, STARTER, useDraft } from "./use-draft";
-import { useLeaveWarning } from "../ui/use-leave-warning";
 import { useSettled } from "./use-settled";
 
 interface Props extends DraftOptions {

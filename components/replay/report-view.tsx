@@ -8,7 +8,8 @@ import type {
   Unjudged,
 } from "@/lib/console/policies/replay/report";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
-import { counted, formatCount } from "../format";
+import { counted } from "@/lib/text/counted";
+import { formatCount } from "../format";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";

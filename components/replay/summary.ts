@@ -1,5 +1,5 @@
 import type { ReplayReport } from "@/lib/console/policies/replay/report";
-import { counted } from "../format";
+import { counted } from "@/lib/text/counted";
 import type { Tone } from "../ui/tone";
 
 const LIST = new Intl.ListFormat("en-GB");

@@ -4,10 +4,10 @@ import type { AssignableUser } from "@/lib/console/access/users/list-assignable"
 import type { Review } from "@/lib/console/records/review";
 import { visible } from "@/lib/text/visible";
 import { Button } from "../ui/button";
-import { Menu, MenuItem } from "../ui/menu";
-import { useShortcuts } from "../ui/keyboard";
-import { Person } from "../ui/person";
 import { KeyHint } from "../ui/key-hint";
+import { useShortcuts } from "../ui/keyboard";
+import { Menu, MenuItem } from "../ui/menu";
+import { Person } from "../ui/person";
 
 interface Props {
   assignee: Review["assignee"];

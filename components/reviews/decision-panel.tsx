@@ -9,16 +9,16 @@ import type { Sibling } from "@/lib/console/reviews/neighbours";
 import { Button } from "../ui/button";
 import { readDraft, useDraftText } from "../ui/drafts";
 import { Textarea } from "../ui/field";
+import { KeyHint } from "../ui/key-hint";
+import { arrive, leave, useShortcuts } from "../ui/keyboard";
 import { Notice } from "../ui/notice";
 import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
+import { VERDICT_CHOICES } from "../ui/verdicts";
 import { Assignment } from "./assignment";
-import { arrive, leave, useShortcuts } from "../ui/keyboard";
-import { KeyHint } from "../ui/key-hint";
 import { type Included, Siblings } from "./siblings";
 import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
 import { useHasSeen } from "./use-has-seen";
-import { VERDICT_CHOICES } from "../ui/verdicts";
 
 interface Props {
   task: Review;

@@ -2,7 +2,8 @@ import { CircleCheck, CircleHelp, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Evidence } from "@/lib/console/reviews/evidence";
 import type { Contact, Exposure, Gap } from "@/lib/console/reviews/exposure";
-import { counted, formatBytes } from "../format";
+import { counted } from "@/lib/text/counted";
+import { formatBytes } from "../format";
 import { Code } from "../ui/code";
 import { Answer, EventLines } from "./answer";
 

@@ -1,13 +1,14 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { HistoryEntry } from "@/lib/console/reviews/history";
+import { counted } from "@/lib/text/counted";
 import { AllowanceText } from "../exceptions/allowance-text";
-import { counted, shortenMiddle } from "../format";
+import { shortenMiddle } from "../format";
 import { exceptionPath, runPath } from "../paths";
 import { Code } from "../ui/code";
 import { Panel, Section } from "../ui/panel";
-import { Time } from "../ui/time";
 import { Note, Person } from "../ui/person";
+import { Time } from "../ui/time";
 
 const DEEDS: Record<string, string> = {
   "review.opened": "opened the task with a violation in run",

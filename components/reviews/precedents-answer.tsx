@@ -6,9 +6,9 @@ import { reviewPath } from "../paths";
 import { Ago } from "../ui/ago";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
-import { Answer } from "./answer";
 import { Note, Person } from "../ui/person";
 import { VERDICT_LOOKS } from "../ui/verdicts";
+import { Answer } from "./answer";
 
 export function PrecedentsAnswer({
   precedents,

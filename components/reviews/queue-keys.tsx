@@ -2,9 +2,9 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect } from "react";
+import { arrive, useShortcuts } from "../ui/keyboard";
 import { Refusal } from "../ui/refusal";
 import { usePost } from "../ui/use-post";
-import { arrive, useShortcuts } from "../ui/keyboard";
 import { actionPath } from "./task-path";
 
 /** The keyboard's place in the queue is the real focus, so Enter and screen readers need nothing more. */

@@ -9,9 +9,9 @@ import { Badge, SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
 import { Panel } from "../ui/panel";
 import { Person } from "../ui/person";
+import { VERDICT_LOOKS } from "../ui/verdicts";
 import { type Scope, taskPath } from "./task-path";
 import { TaskSentence } from "./task-sentence";
-import { VERDICT_LOOKS } from "../ui/verdicts";
 
 const ROW = "grid grid-cols-[minmax(0,1fr)] gap-x-3 gap-y-1 px-4 sm:grid-cols-[5rem_minmax(0,1fr)_auto]";
 const LINKED_ROW = `${ROW} relative py-2.5 -outline-offset-2 outline-accent hover:bg-sunken has-focus-visible:outline-2`;

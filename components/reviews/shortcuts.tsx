@@ -4,8 +4,8 @@ import { Keyboard } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { Button } from "../ui/button";
 import { Key, KeyHint } from "../ui/key-hint";
-import { Modal } from "../ui/modal";
 import { SHORTCUTS_OFF, useShortcuts } from "../ui/keyboard";
+import { Modal } from "../ui/modal";
 import { VERDICT_CHOICES } from "../ui/verdicts";
 
 const areOn = (): boolean => localStorage.getItem(SHORTCUTS_OFF) === null;

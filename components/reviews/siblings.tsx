@@ -1,14 +1,15 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Sibling } from "@/lib/console/reviews/neighbours";
+import { counted } from "@/lib/text/counted";
 import { visible } from "@/lib/text/visible";
-import { counted, formatCommand } from "../format";
+import { formatCommand } from "../format";
 import { reviewPath } from "../paths";
 import { Badge } from "../ui/badge";
 import { Code } from "../ui/code";
+import { KeyHint } from "../ui/key-hint";
 import { useShortcuts } from "../ui/keyboard";
 import { Person } from "../ui/person";
-import { KeyHint } from "../ui/key-hint";
 
 /** A task as it was when it was ticked. */
 export type Included = Pick<Sibling, "id" | "revision">;

@@ -5,8 +5,8 @@ import type { Sample } from "@/lib/console/reviews/evidence";
 import type { HistoryEntry } from "@/lib/console/reviews/history";
 import { eventsPath } from "../paths";
 import { Notice } from "../ui/notice";
-import { EventLines } from "./answer";
 import { Note } from "../ui/person";
+import { EventLines } from "./answer";
 
 interface Props {
   task: Review;

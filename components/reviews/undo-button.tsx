@@ -5,10 +5,10 @@ import { type ReactNode, useState, useTransition } from "react";
 import type { Review } from "@/lib/console/records/review";
 import { Button } from "../ui/button";
 import { keepDraft, readDraft } from "../ui/drafts";
+import { KeyHint } from "../ui/key-hint";
+import { leave, useShortcuts } from "../ui/keyboard";
 import { Refusal } from "../ui/refusal";
 import { send } from "../ui/use-post";
-import { leave, useShortcuts } from "../ui/keyboard";
-import { KeyHint } from "../ui/key-hint";
 import { actionPath, noteDraftOf, type Scope, taskPath } from "./task-path";
 
 export type Decided = Pick<Review, "id" | "updated_at" | "note">;

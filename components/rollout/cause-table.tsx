@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import type { RolloutCause } from "@/lib/console/reviews/rollout/report";
-import { counted, formatCount } from "../format";
+import { counted } from "@/lib/text/counted";
+import { formatCount } from "../format";
 import { CauseLine } from "../replay/cause-line";
 import { RunLinks } from "../replay/run-links";
-import { ListTable } from "../ui/list-table";
 import { Code } from "../ui/code";
+import { ListTable } from "../ui/list-table";
 import { Time } from "../ui/time";
 
 const FIGURE = "w-24 text-right tabular-nums max-lg:hidden";

@@ -1,10 +1,11 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { RolloutHost } from "@/lib/console/reviews/rollout/report";
-import { counted, formatCount } from "../format";
+import { counted } from "@/lib/text/counted";
+import { formatCount } from "../format";
 import { type Query, ROLLOUT_PATH, withQuery } from "../paths";
-import { ListTable } from "../ui/list-table";
 import { Code } from "../ui/code";
+import { ListTable } from "../ui/list-table";
 import { Time } from "../ui/time";
 import { TEXT_TONES, type Tone } from "../ui/tone";
 

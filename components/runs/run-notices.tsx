@@ -8,11 +8,11 @@ import { EventSentence } from "../events/event-sentence";
 import { formatCount } from "../format";
 import { ImportNotice } from "../imports/import-notice";
 import { analysisPath, reviewPath } from "../paths";
-import { VERDICT_LOOKS } from "../ui/verdicts";
 import { ButtonLink } from "../ui/button";
 import { Code } from "../ui/code";
 import { Notice } from "../ui/notice";
 import { Time } from "../ui/time";
+import { VERDICT_LOOKS } from "../ui/verdicts";
 
 /** Everything that keeps a run from being clean, so that a blind or lossy run never looks it. */
 export function RunNotices({

@@ -7,10 +7,10 @@ import { AnalysisName } from "../events/analysis-name";
 import { formatCommand, formatCount, formatDuration } from "../format";
 import { runPath } from "../paths";
 import { Code } from "../ui/code";
+import { ListTable } from "../ui/list-table";
 import { Time } from "../ui/time";
 import { TEXT_TONES } from "../ui/tone";
 import { Findings } from "./findings";
-import { ListTable } from "../ui/list-table";
 import { outcomeOf } from "./outcome";
 
 export function RunTable({ runs, showAnalysis }: { runs: CheckedRun[]; showAnalysis: boolean }): ReactNode {

@@ -4,8 +4,8 @@ import { UserPlus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";
-import { linkResult } from "./link-result";
 import { RequestDialog } from "../ui/request-dialog";
+import { linkResult } from "./link-result";
 import { RoleChoice, USER_ROLES } from "./role-choice";
 
 export function InviteButton(): ReactNode {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { PasswordLink } from "@/lib/console/access/users/password-link";
-import { Time } from "../ui/time";
 import { Secret } from "../ui/secret";
+import { Time } from "../ui/time";
 
 export function linkResult({ user, link, expires_at }: PasswordLink): ReactNode {
   return (

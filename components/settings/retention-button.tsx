@@ -3,11 +3,11 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { RetentionPreview } from "@/lib/console/operations/retention/preview";
 import type { Retention } from "@/lib/console/operations/retention/settings";
-import { counted } from "../format";
+import { counted } from "@/lib/text/counted";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";
-import { type Answer, send } from "../ui/use-post";
 import { RequestDialog } from "../ui/request-dialog";
+import { type Answer, send } from "../ui/use-post";
 
 const TYPING_PAUSE_MS = 250;
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Retention } from "@/lib/console/operations/retention/settings";
-import { counted } from "../format";
+import { counted } from "@/lib/text/counted";
 import { Badge } from "../ui/badge";
 import { Panel } from "../ui/panel";
 

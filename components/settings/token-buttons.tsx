@@ -9,8 +9,8 @@ import { Button } from "../ui/button";
 import { Code } from "../ui/code";
 import { Field } from "../ui/field";
 import { RequestDialog } from "../ui/request-dialog";
-import { RoleChoice, USER_ROLES } from "./role-choice";
 import { Secret } from "../ui/secret";
+import { RoleChoice, USER_ROLES } from "./role-choice";
 
 function tokenResult({ role, token }: NewToken): ReactNode {
   return (

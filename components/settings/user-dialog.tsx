@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { User } from "@/lib/console/access/users/user";
 import { visible } from "@/lib/text/visible";
-import { linkResult } from "./link-result";
 import { RequestDialog } from "../ui/request-dialog";
+import { linkResult } from "./link-result";
 import { RoleChoice, USER_ROLES } from "./role-choice";
 
 export type UserTask = "Change role" | "Reset password" | "Renew invitation" | "Disable" | "Enable";

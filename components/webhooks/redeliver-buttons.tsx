@@ -4,10 +4,10 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import type { Delivery } from "@/lib/console/webhooks/delivery";
 import type { Redelivery } from "@/lib/console/webhooks/redeliver";
-import { counted } from "../format";
-import { RequestDialog } from "../ui/request-dialog";
+import { counted } from "@/lib/text/counted";
 import { Button } from "../ui/button";
 import { Refusal } from "../ui/refusal";
+import { RequestDialog } from "../ui/request-dialog";
 import { usePost } from "../ui/use-post";
 
 export function RedeliverButton({

@@ -4,9 +4,9 @@ import { Plus } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import type { WebhookEvent, WebhookFormat } from "@/db/schema/values";
 import type { Webhook } from "@/lib/console/webhooks/webhook";
-import { RequestDialog } from "../ui/request-dialog";
 import { Button } from "../ui/button";
 import { Field } from "../ui/field";
+import { RequestDialog } from "../ui/request-dialog";
 import { secretResult } from "./secret-result";
 import { ALL_EVENTS, EVENT_LABELS, FORMAT_LABELS } from "./words";
 

@@ -6,9 +6,9 @@ import type { Webhook } from "@/lib/console/webhooks/webhook";
 import { visible } from "@/lib/text/visible";
 import { formatCount } from "../format";
 import { SETTINGS_PATH } from "../paths";
+import { Select } from "../ui/field";
 import { RequestDialog } from "../ui/request-dialog";
 import { TaskMenu } from "../ui/task-menu";
-import { Select } from "../ui/field";
 import { secretResult } from "./secret-result";
 import { SettingsDialog } from "./settings-dialog";
 

@@ -1,6 +1,7 @@
 import { isAtLeast, SEVERITIES, type Severity } from "../events/types";
 import { detailCount, detailField, detailText } from "../policy/recorded/recorded";
 import { formatCommand } from "../text/command";
+import { counted } from "../text/counted";
 import { PROFILE_PARTS, type Profile, type ProfiledEvent } from "./profile";
 import { StableNames } from "./stable-names";
 import { COVERAGE_NAMES, describeBlindness, PART_NAMES } from "./words";
@@ -48,7 +49,6 @@ const ACTIONS: Record<string, string> = {
 const GUARDS_CONFIGURATION = /^(fs_writes\.protected_paths|fs_(reads|writes)\.blocked_prefixes|collector\.)/;
 
 const figure = (value: number): string => value.toLocaleString("en-US");
-const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 const code = (text: string | null | undefined): Cell => (text ? { code: text } : "");
 
 function verdictOf({ event: { allowed, blocked, severity } }: Row): Cell {

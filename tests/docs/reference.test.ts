@@ -1,4 +1,4 @@
-// Writes the manual's two generated pages: `npx vitest run --project unit tests/docs/reference --update`.
+// Writes the manual's two generated pages: `npm run generate:docs`.
 import { Help } from "commander";
 import { format, resolveConfig } from "prettier";
 import { expect, test } from "vitest";

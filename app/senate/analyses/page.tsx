@@ -1,7 +1,7 @@
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
-import { STATUS_LOOKS } from "@/components/events/analysis-name";
 import { AnalysisTable } from "@/components/analyses/analysis-table";
+import { STATUS_LOOKS } from "@/components/events/analysis-name";
 import { ANALYSES_PATH, type Query, withQuery } from "@/components/paths";
 import { ListFilters } from "@/components/runs/list-filters";
 import { LoadingRows } from "@/components/runs/loading-rows";

@@ -1,14 +1,13 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { attempt } from "@/app/page-support";
-import { counted } from "@/components/format";
 import { reviewPath } from "@/components/paths";
 import { RerunWarning } from "@/components/reviews/rerun-warning";
 import type { Scope } from "@/components/reviews/task-path";
 import { type Decided, UndoButton } from "@/components/reviews/undo-button";
-import { VERDICT_LOOKS } from "@/components/ui/verdicts";
 import { Code } from "@/components/ui/code";
 import { Notice } from "@/components/ui/notice";
+import { VERDICT_LOOKS } from "@/components/ui/verdicts";
 import type { Context } from "@/lib/console/base/context";
 import { AppError } from "@/lib/console/base/errors";
 import { hasRole } from "@/lib/console/base/roles";
@@ -17,6 +16,7 @@ import { getReview } from "@/lib/console/reviews/get";
 import { getReviewHistory } from "@/lib/console/reviews/history";
 import { getAnalysis } from "@/lib/console/runs/analyses/get";
 import type { AnalysisStatus } from "@/lib/events/types";
+import { counted } from "@/lib/text/counted";
 
 const CONSEQUENCES: Record<AnalysisStatus, string> = {
   active: "may run again.",

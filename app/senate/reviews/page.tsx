@@ -1,6 +1,6 @@
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
-import { counted, formatCount } from "@/components/format";
+import { formatCount } from "@/components/format";
 import { type Query, REVIEWS_PATH, reviewsPath } from "@/components/paths";
 import { Loading } from "@/components/reviews/loading";
 import { NoReviews } from "@/components/reviews/no-reviews";
@@ -20,6 +20,7 @@ import { hasRole } from "@/lib/console/base/roles";
 import { reviewQuerySchema } from "@/lib/console/reviews/list";
 import { getQueue } from "@/lib/console/reviews/queue";
 import { MAX_PAGE_SIZE } from "@/lib/events/fields";
+import { counted } from "@/lib/text/counted";
 import { DecidedNotice } from "./decided-notice";
 
 const pageQuerySchema = reviewQuerySchema.strict();

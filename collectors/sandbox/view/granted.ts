@@ -6,8 +6,8 @@ import type { RunContext } from "@/lib/policy/context";
 import type { JobPlaces } from "./job-places";
 
 export interface GrantFlags {
-  read?: string[];
-  write?: string[];
+  read?: readonly string[];
+  write?: readonly string[];
 }
 
 /** The real paths of `--read` and `--write`. */

@@ -1,10 +1,10 @@
+import { Recent } from "@/lib/text/recent";
 import type { RunContext } from "../context";
 import type { PolicyException } from "../exception";
 import { parsePolicy } from "../parse/parse";
+import { resolvePolicy, type Policy } from "../resolve";
 import { Judge } from "./judge";
 import { ifReadable } from "./unreadable";
-import { resolvePolicy, type Policy } from "../resolve";
-import { Recent } from "@/lib/text/recent";
 
 const JUDGES_KEPT = 32;
 

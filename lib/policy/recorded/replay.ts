@@ -1,4 +1,6 @@
 import { isAtLeast, SEVERITIES, type Severity } from "@/lib/events/types";
+import { isWithin } from "@/lib/text/path-map";
+import { REDACTED } from "@/lib/text/redact";
 import { isInternal } from "../addresses";
 import type { Attempt, FileAttempt, Decision } from "../attempt";
 import { EXCEPTION_RULE } from "../exception";
@@ -13,8 +15,6 @@ import {
   type ObservedEvent,
   UNKNOWN_SCRATCH,
 } from "./recorded";
-import { isWithin } from "@/lib/text/path-map";
-import { REDACTED } from "@/lib/text/redact";
 
 /** A draft policy and the run's own, against which one run's events are judged. */
 export interface Comparison {

@@ -3,8 +3,8 @@ import { notFound } from "next/navigation";
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { RunList } from "@/app/senate/runs/run-list";
-import { StatusBadge } from "@/components/events/analysis-name";
 import { VerdictTable } from "@/components/analyses/verdict-table";
+import { StatusBadge } from "@/components/events/analysis-name";
 import {
   analysisIdIn,
   analysisPath,

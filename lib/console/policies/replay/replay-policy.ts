@@ -9,8 +9,8 @@ import { activeExceptions, IS_UNEXPIRED } from "@/lib/console/records/active-exc
 import { storable } from "@/lib/events/fields";
 import type { PolicyException } from "@/lib/policy/exception";
 import { parseSavedText } from "@/lib/policy/parse/saved-text";
-import { resolvePolicy } from "@/lib/policy/resolve";
 import { Judges } from "@/lib/policy/recorded/judges";
+import { resolvePolicy } from "@/lib/policy/resolve";
 import { runsOfPolicy } from "./read-stored";
 import { replayRuns, type ReplayOptions } from "./replay-runs";
 import type { ReplayReport } from "./report";

@@ -2,8 +2,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { AppError } from "@/lib/console/base/errors";
-import { Recent } from "@/lib/text/recent";
 import { Judges } from "@/lib/policy/recorded/judges";
+import { Recent } from "@/lib/text/recent";
 import {
   EVENTS_A_QUERY,
   readPolicyText,
