@@ -21,6 +21,8 @@ export interface Addon {
   /** Gives a sink, which gets every event of the run. */
   follow?(record: RunRecord): EventSink;
   beforeStart?(recording: Recording): Refusal | undefined;
+  /** Waits for what the job left under way. The outcome is settled only afterwards. */
+  drain?(): Promise<void>;
   /** It must not reject, since the run's result matters more. */
   afterExit?(recording: Recording, outcome: RunOutcome): Promise<Attachments>;
   /** No event follows this, not even of a loss in delivery. */

@@ -79,6 +79,7 @@ class OutputCapture {
 /** `--capture-output` and `--inspect-output`. */
 export function outputAddon({ options, policy, notice, defer }: RunPlan): Addon {
   let inspection: OutputInspection | undefined;
+  let tail: string | undefined;
   let capture: OutputCapture | undefined;
   return {
     async prepare(job) {
@@ -88,6 +89,7 @@ export function outputAddon({ options, policy, notice, defer }: RunPlan): Addon 
       job.stdio = capture.stdio;
     },
     beforeStart: (recording) => void inspection?.reportTo(recording),
-    afterExit: async () => ({ output_tail: await capture?.finish() }),
+    drain: async () => void (tail = await capture?.finish()),
+    afterExit: async () => ({ output_tail: tail }),
   };
 }

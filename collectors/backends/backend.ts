@@ -37,6 +37,8 @@ export interface PreparedJob {
   register?(): Promise<void>;
   /** `onSuspended` is called when job control stops the job's main process. */
   start(recording: Recording, onSuspended: () => void): Promise<Pick<Job, "ended" | "stop" | "signal">>;
+  /** Waits for what the job left under way, such as its last uploads. */
+  drain?(recording: Recording, wasCutShort: boolean): Promise<void>;
   /** Records what can only be seen afterwards. It is also called for a job that an addon refused. */
-  finish?(recording: Recording, end: JobEnd, wasCutShort: boolean): Promise<{ savedFiles: string[] }>;
+  finish?(recording: Recording, end: JobEnd): { savedFiles: string[] };
 }

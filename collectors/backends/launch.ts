@@ -164,10 +164,12 @@ export async function prepareLaunch(
       servePauses(registration, job, { pids, recorder, notice });
       return job;
     },
-    async finish(recording, end, wasCutShort) {
+    async drain({ log }, wasCutShort) {
       takeLastReports?.();
-      if (!recording.log.violation && !wasCutShort) await network?.drain();
+      if (!log.violation && !wasCutShort) await network?.drain();
       network?.close();
+    },
+    finish(recording, end) {
       checkProtectedFiles(plan, containment.protectedFiles, recording, end);
       // A long-lived container's /tmp is still in use.
       const root = options.keepContainer ? undefined : privateFolder?.root;

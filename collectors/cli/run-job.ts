@@ -19,17 +19,20 @@ const STDERR = 2;
 
 const asJson = (result: RunResult): string => `${JSON.stringify(result, null, 2)}\n`;
 
-export function openResultFile(name: string | undefined, scratch?: string): RecordFile | undefined {
+export function openResultFile(
+  name: string | undefined,
+  scratch: string | undefined,
+): RecordFile | undefined {
   return name === undefined ? undefined : new RecordFile(name, "result file", scratch);
 }
 
 /** `--result` is written even when the command line is at fault. */
 export function writeRefusal(
-  resultName: string | undefined,
+  { result, scratch }: Pick<RunFlags, "result" | "scratch">,
   message: string,
   status: number = EXIT.collectorFailed,
 ): void {
-  openResultFile(resultName)?.replace(asJson(unstartedResult(randomUUID(), "refused", status, message)));
+  openResultFile(result, scratch)?.replace(asJson(unstartedResult(randomUUID(), "refused", status, message)));
 }
 
 export interface Ending {
@@ -71,7 +74,7 @@ export async function runJob(
   try {
     options = parseRunFlags(command, flags);
   } catch (error) {
-    writeRefusal(flags.result, messageOf(error));
+    writeRefusal(flags, messageOf(error));
     throw error;
   }
   const resultFile = openResultFile(flags.result, flags.scratch);

@@ -28,23 +28,26 @@ const statusFor = (error: unknown): number =>
 
 /** Gives the status to exit with. */
 export async function watchJob(flags: WatchFlags): Promise<number> {
+  let { scratch } = flags;
+  let options, backend;
   try {
     const target = await findTarget(flags);
+    backend = sampledBackend(target, flags.unit ?? `process ${flags.pid}`);
+    scratch ??= backend.folder;
     const argv = readCommandLine(target.main.pid);
-    const command = argv[0] ? argv : [target.main.name || "unknown"];
-    const options = { ...parseRunFlags(["watch"], flags), command };
-    const backend = sampledBackend(target, flags.unit ?? `process ${flags.pid}`);
-    const resultFile = openResultFile(flags.result, backend.findScratch(options));
-    const result = await audit(options, backend, resultFile, (signal) => {
-      for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
-        process.on(name, () => signal(SIGNAL[name]));
-      // Otherwise Node would open a debugger in the collector.
-      process.on("SIGUSR1", () => {});
-      return { notice: tell, suspended: () => {}, statusFor };
-    });
-    return result.exit_code;
+    options = {
+      ...parseRunFlags(["watch"], flags),
+      command: argv[0] ? argv : [target.main.name || "unknown"],
+    };
   } catch (error) {
-    writeRefusal(flags.result, messageOf(error), EXIT.badUsage);
+    writeRefusal({ result: flags.result, scratch }, messageOf(error), EXIT.badUsage);
     throw error;
   }
+  const result = await audit(options, backend, openResultFile(flags.result, scratch), (signal) => {
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(name, () => signal(SIGNAL[name]));
+    // Otherwise Node would open a debugger in the collector.
+    process.on("SIGUSR1", () => {});
+    return { notice: tell, suspended: () => {}, statusFor };
+  });
+  return result.exit_code;
 }

@@ -138,7 +138,9 @@ export class AuditedRun {
     onStatus(status);
 
     const end = unsafe ? {} : await this.startAndWait(job, reporting);
-    const found = await job.finish?.(reporting, end, this.interruption !== undefined);
+    await job.drain?.(reporting, this.interruption !== undefined);
+    for (const addon of this.addons) await addon.drain?.();
+    const found = job.finish?.(reporting, end);
     recorder.flushAll();
     const conclusion = this.conclude(end, reporting);
     const attachments: Attachments = {};
@@ -208,7 +210,7 @@ export class AuditedRun {
       const cause = { message: describeEvent(event, this.home), event };
       return { outcome: "stopped", exit_code: EXIT.stoppedByPolicy, cause };
     }
-    if (this.interruption) return this.interruption;
+    if (this.interruption && !end.isLeftRunning) return this.interruption;
     const status = end.hasNoStatus ? 0 : statusOf(end);
     if (status !== undefined) {
       const cause = status !== 0 && log.limitReached ? { message: log.limitReached } : null;

@@ -1,4 +1,5 @@
 // The order of the source folders, and the ESLint rule that holds imports to it.
+import { isBuiltin } from "node:module";
 import { posix, relative } from "node:path";
 
 const under = (parent, names) => names.split(" ").map((name) => `${parent}/${name}`);
@@ -37,6 +38,8 @@ const STACKS = [[...CONSOLE, "server"], [...CONSOLE, "app"], [...COMPONENTS, "ap
 /** The packages that only some folders may import. */
 const RESERVED = [
   { packages: /^(pg|drizzle-orm)(\/|$)/, folders: /^(db|lib\/console|server)\// },
+  { packages: /^@electric-sql\//, folders: /^db\// },
+  { packages: /^(next|react|react-dom)(\/|$)/, folders: /^(app|components|lib\/console|server)\// },
   { packages: /^koffi(\/|$)/, folders: /^(collectors\/linux|lib\/node\/system)\// },
 ];
 
@@ -53,11 +56,16 @@ function whyRefused(file, specifier, isTypeOnly) {
     const isReserved = RESERVED.some(
       ({ packages, folders }) => packages.test(specifier) && !folders.test(file),
     );
-    const isImpure = PURE.includes(layer) && /^node:(?!crypto$)/.test(specifier);
+    const isImpure = COMPONENTS.includes(layer) && isBuiltin(specifier) && specifier !== "node:crypto";
     return isReserved || isImpure ? `${layer} may not import ${specifier}.` : undefined;
   }
-  const path = specifier.startsWith("@/") ? specifier.slice(2) : posix.join(file, "..", specifier);
+  const path = specifier.startsWith("@/")
+    ? posix.normalize(specifier.slice(2))
+    : posix.join(file, "..", specifier);
   const target = layerOf(path);
+  // The lifecycle and the addons see a backend only through its interface.
+  if (target?.startsWith("collectors/backends/") && /^collectors\/(addons\/|run\/(?!parts\.ts))/.test(file))
+    return "Only collectors/run/parts.ts chooses a backend.";
   const isBefore = (stack) => stack.includes(target) && stack.indexOf(target) <= stack.indexOf(layer);
   if (path === "package.json" || STACKS.some(isBefore)) return undefined;
   // The two exceptions: components show the console's replies, and the command line starts the console.

@@ -7,6 +7,7 @@ import type { IsolationRequest } from "@/collectors/sandbox/isolation/level";
 import { placeholdersOf, type MountPlan } from "@/collectors/sandbox/isolation/mounts";
 import { planView, TEMPORARY_FOLDERS, type View } from "@/collectors/sandbox/isolation/view";
 import { isReal, pathsOf } from "@/collectors/sandbox/protection/exception-grants";
+import { succeeds } from "@/lib/node/system/errors";
 import { isWithin, outermostPaths, PathSet } from "@/lib/text/path-map";
 
 export interface Mount {
@@ -35,14 +36,9 @@ const bind = (path: string, writable: boolean): Mount => ({ source: path, target
 /** Another user's, and closed to this one. A runtime with no root cannot mount over it, and need not. */
 function isShutAlready(path: string): boolean {
   if (linkStatus(path)?.uid === process.getuid?.()) return false;
-  return [constants.R_OK, constants.W_OK, constants.X_OK].every((right) => {
-    try {
-      accessSync(path, right);
-      return false;
-    } catch {
-      return true;
-    }
-  });
+  return [constants.R_OK, constants.W_OK, constants.X_OK].every(
+    (right) => !succeeds(() => accessSync(path, right)),
+  );
 }
 
 const outermostFirst = (mounts: Mount[]): Mount[] => mounts.sort((a, b) => a.target.length - b.target.length);

@@ -5,6 +5,7 @@ import type { OpenFile } from "@/collectors/linux/proc/open-files";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { ProtectionGuard } from "@/collectors/sandbox/gate/protection/guard";
 import type { EventDetail } from "@/lib/events/types";
+import { orUndefined } from "@/lib/node/system/errors";
 import type { FileAttempt } from "@/lib/policy/attempt";
 import type { Member } from "./processes";
 
@@ -23,11 +24,7 @@ export function keyOf({ mode, target }: OpenFile): string {
 }
 
 function statusBehind(pid: number, fd: number): BigIntStats | undefined {
-  try {
-    return statSync(`/proc/${pid}/fd/${fd}`, { bigint: true });
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => statSync(`/proc/${pid}/fd/${fd}`, { bigint: true }));
 }
 
 /** Judges the files that a job's processes have open. */

@@ -5,6 +5,7 @@ import type { ProcessStat } from "@/collectors/linux/proc/stat";
 import { kernelUnits } from "@/collectors/linux/proc/units";
 import { realPath } from "@/collectors/linux/second-names";
 import { realHome } from "@/collectors/sandbox/view/host-facts";
+import { orUndefined } from "@/lib/node/system/errors";
 import { expandPath, type RunContext } from "@/lib/policy/context";
 import { splitPattern } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
@@ -22,13 +23,9 @@ export interface WatchedFolders {
 
 function accountHome(pid: number): string | undefined {
   const uid = fieldOf(readProcText(`${pid}/status`) ?? "", "Uid");
-  try {
-    const accounts = readFileSync("/etc/passwd", "utf8").split("\n");
-    const home = accounts.map((line) => line.split(":")).find((fields) => fields[2] === uid)?.[5];
-    return home ? realPath(home) : undefined;
-  } catch {
-    return undefined;
-  }
+  const accounts = orUndefined(() => readFileSync("/etc/passwd", "utf8").split("\n"));
+  const home = accounts?.map((line) => line.split(":")).find((fields) => fields[2] === uid)?.[5];
+  return home ? realPath(home) : undefined;
 }
 
 export function foldersOf(pid: number): WatchedFolders {

@@ -43,8 +43,9 @@ export class WatchedJob {
 
   /** Ends the watching, and leaves the job alone. */
   signal(signal: number): void {
+    if (this.sampler.hasKilled) return;
     const message = "Watching was interrupted. The job was left running.";
-    this.end({ failure: { message, status: EXIT.signalBase + signal } });
+    this.end({ failure: { message, status: EXIT.signalBase + signal }, isLeftRunning: true });
   }
 
   private async onProcesses(pids: number[]): Promise<void> {

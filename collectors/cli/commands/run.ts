@@ -75,7 +75,10 @@ export function makeRunCommand(base: Command, defaults: RunFlags = {}): void {
 /** For a command line that was turned down before its flags were read. */
 export async function recordBadUsage(argv: string[], message: string): Promise<void> {
   const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
-  const joined = flags.find((flag) => flag.startsWith("--result="))?.slice("--result=".length);
-  const name = flags.includes("--result") ? flags[flags.indexOf("--result") + 1] : joined;
-  if (name !== undefined) (await import("../run-job")).writeRefusal(name, message);
+  const valueOf = (name: string): string | undefined =>
+    flags.includes(name)
+      ? flags[flags.indexOf(name) + 1]
+      : flags.find((flag) => flag.startsWith(`${name}=`))?.slice(name.length + 1);
+  const paths = { result: valueOf("--result"), scratch: valueOf("--scratch") };
+  if (paths.result !== undefined) (await import("../run-job")).writeRefusal(paths, message);
 }

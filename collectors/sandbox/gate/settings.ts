@@ -65,6 +65,8 @@ export interface JobEnd {
   madeEveryWrite?: boolean;
   /** The job has ended, but only its parent can learn its status. */
   hasNoStatus?: boolean;
+  /** The collector stopped watching, and nothing that it learns afterwards has stopped the job. */
+  isLeftRunning?: boolean;
   resources?: RunResources;
 }
 

@@ -3,6 +3,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { createGunzip } from "node:zlib";
 import { AppError } from "@/lib/console/base/errors";
+import { orUndefined } from "@/lib/node/system/errors";
 import {
   anyHeaderSchema,
   FORMAT_VERSION,
@@ -52,7 +53,7 @@ export async function* readBackup(file: string, onProgress?: OnProgress): AsyncG
         yield parseHeader(line);
         state = "body";
       } else {
-        const mark = markSchema.safeParse(parseJson(line)).data;
+        const mark = markSchema.safeParse(orUndefined((): unknown => JSON.parse(line.toString()))).data;
         if (!mark) throw refusal(DAMAGED);
         if (!("sha256" in mark)) yield mark;
         else if (mark.sha256 === hash.copy().digest("hex")) state = "sealed";
@@ -83,7 +84,8 @@ export async function verifyBackup(
 export async function isBackup(file: string): Promise<boolean> {
   try {
     for await (const [first] of readLines(file)) {
-      if (first) return anyHeaderSchema.safeParse(parseJson(first)).success;
+      if (first)
+        return anyHeaderSchema.safeParse(orUndefined((): unknown => JSON.parse(first.toString()))).success;
     }
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
@@ -92,7 +94,7 @@ export async function isBackup(file: string): Promise<boolean> {
 }
 
 function parseHeader(line: Buffer): Header {
-  const json = parseJson(line);
+  const json = orUndefined((): unknown => JSON.parse(line.toString()));
   const version = anyHeaderSchema.safeParse(json).data?.version;
   if (version === undefined) throw refusal(NOT_A_BACKUP);
   if (version > FORMAT_VERSION) {
@@ -103,14 +105,6 @@ function parseHeader(line: Buffer): Header {
   const header = headerSchema.safeParse(json).data;
   if (!header) throw refusal(DAMAGED);
   return header;
-}
-
-function parseJson(line: Buffer): unknown {
-  try {
-    return JSON.parse(line.toString());
-  } catch {
-    return undefined;
-  }
 }
 
 /** Each line keeps its newline. `readline` would also split at other line endings, which a path can hold. */
