@@ -22,7 +22,7 @@ import {
   withheldNames,
   type Environment,
 } from "../sandbox/view/environment";
-import { recordUnseenFiles } from "../sandbox/view/unseen-files";
+import { recordUnseenFile } from "../sandbox/view/unseen-files";
 import type { PreparedJob, Recording } from "./backend";
 import type { JobFolders } from "./job-folders";
 import { JobRegistration } from "./job-registration";
@@ -83,7 +83,8 @@ async function startAndMonitor(
   const listener: JobListener = {
     events(events) {
       log.record(events);
-      recordUnseenFiles(events, recorder, containment.hasOwnMounts ?? false);
+      // A gate on the host does this itself, while the call is still stopped.
+      if (containment.hasOwnMounts) for (const event of events) recordUnseenFile(event, recorder, true);
     },
     processes(now) {
       if (live.length === 0) timers.push(setTimeout(() => meter.sample(live), FIRST_SAMPLE_MS));

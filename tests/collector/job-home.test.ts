@@ -60,6 +60,8 @@ describeEachSetup("a job's home", (setup) => {
       stdout: "",
       result: { cause: { event: { path_or_addr: box.key } } },
     });
+    const goesOn = await box.run("{ read key < ~/.ssh/id_ed25519; } 2>&-; echo still running");
+    expect(goesOn).toMatchObject({ status: 123, stdout: "" });
     // An SDK looks for this whether or not the job needs it.
     const probing = await box.python(
       `import os\ntry: open(os.path.expanduser("~/.aws/credentials"))\nexcept OSError: pass`,

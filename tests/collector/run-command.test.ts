@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test, vi } from "vitest";
-import { DECOY, makeSandbox } from "../support/sandbox";
+import { DECOY, makeSandbox, NO_ENGINE } from "../support/sandbox";
 import { THOROUGH } from "../support/thorough";
 
 test("standard streams and the exit status pass through", async () => {
@@ -252,7 +252,7 @@ test("other commands exit 2 on bad usage, with the cause", async () => {
 });
 
 test("doctor says what works, and how to get what does not", async () => {
-  const report = JSON.parse((await makeSandbox().command(["doctor", "--json"])).stdout);
+  const report = JSON.parse((await makeSandbox().command(["doctor", "--json"], { env: NO_ENGINE })).stdout);
   expect(report.can_enforce).toBe(true);
   expect(report.checks).toContainEqual(expect.objectContaining({ id: "gate", ok: true }));
   expect(report.checks).toContainEqual(

@@ -18,6 +18,8 @@ import { THOROUGH } from "./thorough";
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 const NOBODY = 65534;
+/** Keeps `doctor` away from the container engine of the machine that runs the tests. */
+export const NO_ENGINE = { SANDBOX_AUDIT_ENGINE: "docker", DOCKER_HOST: "unix:///nonexistent" };
 export const DECOY = "decoy-key-material";
 
 /** In a user namespace that maps one id, root is the only user there is. */

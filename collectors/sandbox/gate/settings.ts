@@ -17,8 +17,8 @@ export interface Confinement {
   landlockAbi: number;
   /** `pidfd_getfd` works, so the gate can make socket calls on the job's behalf. */
   borrowsSockets: boolean;
-  /** `/dev` is the job's own, though it shares its other namespaces with the gate. */
-  ownDevices?: boolean;
+  /** The job and the gate share mounts of their own, `/dev` among them, so the gate cannot see the host's files. */
+  ownMounts?: boolean;
   /** The job has a network of its own, so even an allowed address is reached through the proxy. */
   ownNetwork?: boolean;
   /** The kernel is gVisor's, which delays a signal that arrives during a ptrace stop, and rejects AT_NO_AUTOMOUNT. */

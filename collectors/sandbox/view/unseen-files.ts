@@ -9,9 +9,11 @@ import { MISSING_RULE } from "@/lib/policy/engine/file-rules";
 /** An image has its own of these, and what it lacks there is not the host's to give. */
 const IMAGES_OWN = /^\/(etc|run|usr|var|opt|root)\//;
 
+type Read = Pick<Observation, "kind" | "path_or_addr" | "allowed" | "rule" | "pid" | "raw_detail">;
+
 /** The host's file that a job meant when it found nothing at this path. */
 function meantBy(
-  { path_or_addr: path, rule }: Observation,
+  { path_or_addr: path, rule }: Read,
   context: RunContext,
   hasOwnMounts: boolean,
 ): string | undefined {
@@ -27,33 +29,20 @@ function meantBy(
  * A job that looks for one of the user's files in its own HOME or /tmp, or in a container, finds nothing and
  * is denied nothing. This records that as the denied read that it amounts to, so that the user learns what to grant.
  */
-export function recordUnseenFiles(
-  events: readonly Observation[],
-  recorder: EventRecorder,
-  hasOwnMounts: boolean,
-): void {
+export function recordUnseenFile(event: Read, recorder: EventRecorder, hasOwnMounts: boolean): void {
   const { evaluator } = recorder;
-  for (const event of events) {
-    const { kind, allowed, pid, raw_detail } = event;
-    if (kind !== "fs_read" || !allowed || raw_detail?.exists !== false) continue;
-    const meant = meantBy(event, evaluator.context, hasOwnMounts);
-    if (meant === undefined || !linkStatus(meant)?.isFile()) continue;
-    const path = realPath(meant);
-    const attempt = {
-      kind,
-      op: "read",
-      path,
-      exists: true,
-      isHosts: true,
-      program: raw_detail.program,
-    } as const;
-    const decision = evaluator.judge(attempt);
-    // Tools look for their settings unasked, and the job is meant to start without those. A key is another matter.
-    const isSetting = meant.startsWith(`${evaluator.context.home}/.`);
-    if (isSetting ? decision.ratedBy === undefined : decision.allowed) continue;
-    const detail = { ...raw_detail, exists: true, unseen: true, requested: event.path_or_addr };
-    recorder.record({ kind, target: path, pid, detail }, decision);
-  }
+  const { kind, allowed, pid, raw_detail } = event;
+  if (kind !== "fs_read" || !allowed || raw_detail?.exists !== false) return;
+  const meant = meantBy(event, evaluator.context, hasOwnMounts);
+  if (meant === undefined || !linkStatus(meant)?.isFile()) return;
+  const path = realPath(meant);
+  const { program } = raw_detail;
+  const decision = evaluator.judge({ kind, op: "read", path, exists: true, isHosts: true, program });
+  // Tools look for their settings unasked, and the job is meant to start without those. A key is another matter.
+  const isSetting = meant.startsWith(`${evaluator.context.home}/.`);
+  if (isSetting ? decision.ratedBy === undefined : decision.allowed) return;
+  const detail = { ...raw_detail, exists: true, unseen: true, requested: event.path_or_addr };
+  recorder.record({ kind, target: path, pid, detail }, decision);
 }
 
 /** The command's arguments that name something in the host's /tmp, which the job's own /tmp lacks. */

@@ -88,7 +88,7 @@ export class InsideRun {
       namespaces: false,
       landlockAbi,
       borrowsSockets: !machine.noBorrowing,
-      ownDevices: true,
+      ownMounts: true,
       ownNetwork: true,
       emulatedKernel: given.level === "gvisor",
     };

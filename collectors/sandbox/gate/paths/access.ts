@@ -1,3 +1,4 @@
+import { recordUnseenFile } from "@/collectors/sandbox/view/unseen-files";
 import type { EventDetail } from "@/lib/events/types";
 import type { FileAttempt, ReadAttempt, Decision, WriteAttempt, WriteOp } from "@/lib/policy/attempt";
 import { SAVING_RULE } from "@/lib/policy/engine/file-rules";
@@ -36,7 +37,7 @@ export class FileAccess {
     // An image is the job's own, whoever owns its files.
     this.rootsOwn = IS_ROOT && !context.hasImage ? new RootsOwnFiles() : undefined;
     const stdio = context.stdio.map(({ path }) => path);
-    this.shared = confinement.namespaces || confinement.ownDevices ? undefined : new SharedEntries(stdio);
+    this.shared = confinement.namespaces || confinement.ownMounts ? undefined : new SharedEntries(stdio);
     this.protection = new ProtectionGuard(policy, context, origin);
   }
 
@@ -44,7 +45,20 @@ export class FileAccess {
     if (target.anonymous) return true;
     const attempt = this.readAttempt(target, op);
     const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
-    return answer ?? this.record(call, attempt, this.judgeRead(call, attempt, target), target, {});
+    if (answer !== undefined) return answer;
+    const [decision, raw_detail] = [this.judgeRead(call, attempt, target), {}];
+    const goesAhead = this.record(call, attempt, decision, target, raw_detail);
+    if (!attempt.exists && !this.settings.confinement.ownMounts) {
+      const read = {
+        ...decision,
+        kind: attempt.kind,
+        path_or_addr: attempt.path,
+        pid: call.process.pid,
+        raw_detail,
+      };
+      recordUnseenFile(read, call.gate.recorder, false);
+    }
+    return goesAhead;
   }
 
   /** Records nothing. */
