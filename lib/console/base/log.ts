@@ -29,10 +29,12 @@ function loggable(key: string, value: unknown): unknown {
   return value.slice(0, MAX_TEXT_LENGTH).replace(SECRET_IN_TEXT, `$1${REDACTED}`);
 }
 
-/** pino's own `redact` matches exact paths only, and pino lets a field override a line's `level` and `time`. */
+/** pino's own `redact` matches exact paths only, and pino lets a field override a line's `level`, `time` and `msg`. */
 function loggableFields(fields: Fields): Fields {
   try {
-    return JSON.parse(JSON.stringify({ ...fields, level: undefined, time: undefined }, loggable)) as Fields;
+    return JSON.parse(
+      JSON.stringify({ ...fields, level: undefined, time: undefined, msg: undefined }, loggable),
+    ) as Fields;
   } catch {
     return { fields: "(circular)" };
   }
@@ -66,8 +68,14 @@ export function createLog(write: (line: string) => void): Logger {
     level: chosen ?? (process.stderr.isTTY ? "warn" : "info"),
     base: null,
     timestamp: stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }), log: loggableFields },
-    serializers: { err: (described) => described, msg: (text) => loggable("msg", text) },
+    formatters: { level: (level) => ({ level }) },
+    serializers: { err: (described) => described },
+    // pino would put the message last, where a reader finds it only after all the fields.
+    hooks: {
+      logMethod([fields, msg], method) {
+        method.call(this, { msg: loggable("msg", msg), ...loggableFields(fields as Fields) });
+      },
+    },
     mixin: () => ({ dropped_lines: droppedLines || undefined }),
   };
   return pino(options, { write });
