@@ -15,5 +15,7 @@ export function addHomesCommands(program: Command): void {
     .argument("[scratch...]", "the scratch folders whose homes to delete")
     .option("--orphans", "those whose scratch folder no longer exists")
     .option("--all", "all of them")
-    .action(async (folders, flags) => (await import("@/collectors/sandbox/home/commands")).removeHomes(folders, flags));
+    .action(async (folders, flags) =>
+      (await import("@/collectors/sandbox/home/commands")).removeHomes(folders, flags),
+    );
 }

@@ -1,6 +1,11 @@
 import { cgroupLimits, readCounter } from "@/collectors/sandbox/limits/cgroup";
 import type { Limits } from "@/collectors/sandbox/limits/flags";
-import { samplingMonitor, scopeMonitor, type Monitor, type MonitoredJob } from "@/collectors/sandbox/limits/monitors";
+import {
+  samplingMonitor,
+  scopeMonitor,
+  type Monitor,
+  type MonitoredJob,
+} from "@/collectors/sandbox/limits/monitors";
 
 /** A container sees its own cgroup as the root. */
 const OWN_CGROUP = "";
