@@ -1,10 +1,14 @@
+import { syscallNumber } from "./architecture";
 import { ERRNO, O_CLOEXEC } from "./constants";
 import { syscall, words } from "./libc";
 import { readProcLink, listProcNumbers } from "./proc/read";
 import { borrowDescriptor } from "./socket";
 
-/** No kernel has a call of this number. The filter passes it to the listener, and the gate turns an `open` into it. */
-export const HANDOVER_CALL = 0x3fff;
+/**
+ * The gate turns an `open` into this call, which the filter passes to the listener. It has to be a real one, because
+ * a container's own filter fails unknown calls before ours is asked. Only checkpointing tools have a use for it.
+ */
+export const HANDOVER_CALL = syscallNumber("get_robust_list") ?? -1;
 
 const SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100;
 const SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101;
@@ -23,8 +27,9 @@ export class SeccompListener {
     syscall("ioctl", descriptor, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
   }
 
-  /** Copies the launcher's listener before exec closes it. Undefined if there is none, or pidfd_getfd fails. */
+  /** Copies the launcher's listener before exec closes it. Undefined if there is none, or if this machine refuses a call that it needs. */
   static takeFrom(pid: number): SeccompListener | undefined {
+    if (syscall("get_robust_list", 0, words(0), words(0)) < 0) return undefined;
     const own = listProcNumbers(`${pid}/fd`).find(
       (fd) => readProcLink(`${pid}/fd/${fd}`) === "anon_inode:seccomp notify",
     );
@@ -32,11 +37,16 @@ export class SeccompListener {
     return descriptor < 0 ? undefined : new SeccompListener(descriptor);
   }
 
-  /** Waits up to a millisecond for a notification. */
-  hasNotification(): boolean {
+  /** A job that makes the handover call by itself would otherwise wait for ever. It gets ENOSYS. */
+  refuseStrayCall(): void {
+    if (this.hasNotification(0)) this.handOver(-1, -1, false);
+  }
+
+  hasNotification(waitNanoseconds = 1_000_000): boolean {
     const polled = words(this.descriptor + POLLIN * 2 ** 32);
     return (
-      syscall("ppoll", polled, 1, words(0, 1_000_000), null) > 0 && (polled.readUInt16LE(6) & POLLIN) !== 0
+      syscall("ppoll", polled, 1, words(0, waitNanoseconds), null) > 0 &&
+      (polled.readUInt16LE(6) & POLLIN) !== 0
     );
   }
 

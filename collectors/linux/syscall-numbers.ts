@@ -38,6 +38,7 @@ export const SYSCALL_NUMBERS = {
   futimesat: [261],
   getsockname: [51, 204],
   getsockopt: [55, 209],
+  get_robust_list: [274, 100],
   gettid: [186, 178],
   getxattr: [191, 8],
   init_module: [175, 105],

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { syscallNumber } from "@/collectors/linux/architecture";
 import { DECOY, describeEachSetup, makeSandbox } from "../support/sandbox";
 
 describeEachSetup(
@@ -13,6 +14,23 @@ describeEachSetup(
       expect(run.stdout).toMatch(/^2\n[3-4]\n$/);
       expect(run.result).toMatchObject({ isolation: "bwrap", degradations: [] });
       expect(run.events[0]).toMatchObject({ path_or_addr: "isolation", raw_detail: { level: "bwrap" } });
+    });
+
+    test.for([
+      ["unknown", []],
+      ["get_robust_list", [{ id: "write_race" }]],
+    ] as const)(
+      "a job writes its files under an outer filter that refuses %s calls",
+      async ([calls, degradations]) => {
+        const box = makeSandbox({ user });
+        const run = await box.run("echo kept >made; cat made", { under: without(box, calls) });
+        expect(run).toMatchObject({ status: 0, stdout: "kept\n", result: { degradations } });
+      },
+    );
+
+    test("a job that makes the gate's handover call itself is answered", async () => {
+      const call = `syscall(${syscallNumber("get_robust_list")}, 0, 0, 0); print $!{ENOSYS} ? "ENOSYS" : $!`;
+      expect((await makeSandbox({ user }).run(["perl", "-e", call])).stdout).toBe("ENOSYS");
     });
 
     test("with namespaces forbidden auto takes landlock and says why, and bwrap by name is refused", async () => {

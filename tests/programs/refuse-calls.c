@@ -12,11 +12,14 @@
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 
+/* Stands for this number and all above it. */
+#define UNKNOWN_CALLS 1000
+
 /* With flags, only when the first argument has one of them. */
 static void refuse(int number, unsigned flags, int error) {
   struct sock_filter code[] = {
       LOAD(nr),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
+      BPF_JUMP(BPF_JMP | (number == UNKNOWN_CALLS ? BPF_JGE : BPF_JEQ) | BPF_K, number, 0, 3),
       LOAD(args[0]),
       BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, flags, 0, flags ? 1 : 0),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
@@ -31,6 +34,8 @@ int main(int argc, char **argv) {
   for (argv++; strcmp(*argv, "--"); argv++) {
     if (!strcmp(*argv, "ptrace")) refuse(SYS_ptrace, 0, EPERM);
     else if (!strcmp(*argv, "pidfd_getfd")) refuse(SYS_pidfd_getfd, 0, EPERM);
+    else if (!strcmp(*argv, "get_robust_list")) refuse(SYS_get_robust_list, 0, EPERM);
+    else if (!strcmp(*argv, "unknown")) refuse(UNKNOWN_CALLS, 0, ENOSYS);
     else if (!strcmp(*argv, "landlock")) refuse(SYS_landlock_create_ruleset, 0, ENOSYS);
     else if (!strcmp(*argv, "namespaces")) {
       refuse(SYS_unshare, CLONE_NEWUSER | CLONE_NEWNS, EPERM);

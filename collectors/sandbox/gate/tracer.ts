@@ -100,6 +100,7 @@ export class Tracer {
   tend(): void {
     if (this.stops.isHeld) return;
     this.stops.reviewLoad();
+    this.gate.listener?.refuseStrayCall();
     this.gate.staged?.settle();
     if (this.gate.recorder.cause && !this.isKilling) this.killAll();
     for (const thread of this.lateStoppers) thread.interrupt();
