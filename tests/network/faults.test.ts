@@ -167,6 +167,7 @@ for (const [name, shape] of SHAPES) {
     expect(await machine.flush()).toMatchObject({ status: 0 });
     expect(machine.runsInSpool()).toEqual([]);
     expect(machine.leftBehind()).toEqual([]);
+    const bytesLeft = machine.usedBytes();
     const fresh = machine.start("afterwards", 1, true);
     await fresh.done;
     expect(fresh.result).toMatchObject({ outcome: "stopped", undelivered_events: 0 });
@@ -174,9 +175,11 @@ for (const [name, shape] of SHAPES) {
     const { breaches, figures } = await consultOracle(cluster.api, machine.jobs, proxy.acknowledged);
     console.log(
       name,
-      JSON.stringify({ ...figures, droppedReplies: proxy.dropped, sentAgain: proxy.duplicates }),
+      JSON.stringify({ ...figures, bytesLeft, droppedReplies: proxy.dropped, sentAgain: proxy.duplicates }),
     );
     expect(breaches).toEqual([]);
+    // Only holds remain, each in a few blocks. More would mean that the faults leak disk space.
+    expect(bytesLeft).toBeLessThan(2 ** 20 + machine.held.size * 16_384);
     expect(proxy.duplicates).toBeGreaterThan(0);
   });
 }

@@ -4,6 +4,7 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
+  statfsSync,
   statSync,
   truncateSync,
   writeFileSync,
@@ -16,6 +17,8 @@ import { temporaryFolder } from "../temporary-folder";
 import type { Dice } from "./dice";
 
 const DISK_BYTES = 48 * 2 ** 20;
+/** The manual says that routine events are dropped with under 8 MB free. One more allows for the time between looks. */
+const FULL_BELOW_BYTES = 9 * 2 ** 20;
 
 /** What the test knows of one run, from outside its collector. */
 export interface Job {
@@ -63,7 +66,13 @@ export function makeMachine(console: { url: string }, token: string) {
   const jobs: Job[] = [];
   /** The analyses that this machine knows to be held, each with the reason. */
   const held = new Map<string, string>();
+  const freeBytes = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
+  // On a busy machine the console falls behind, and the backlog fills the disk with no help from a fault.
+  const watchingDisk = setInterval(() => {
+    if (freeBytes() < FULL_BELOW_BYTES) for (const job of jobs) job.metFullDisk ||= isRunning(job);
+  }, 50);
   onTestFinished(async () => {
+    clearInterval(watchingDisk);
     for (const job of jobs) job.collector.kill("SIGKILL");
     await Promise.allSettled(jobs.map(({ done }) => done));
     rmSync(spool, { recursive: true, force: true, maxRetries: 5 });
@@ -88,6 +97,7 @@ export function makeMachine(console: { url: string }, token: string) {
     held,
     leftBehind: () =>
       readdirSync(box.outside, { recursive: true }).filter((name) => name.includes("sandbox-audit-")),
+    usedBytes: () => DISK_BYTES - freeBytes(),
     running: () => jobs.filter(isRunning),
     runsInSpool: () => readdirSync(spool).filter((name) => existsSync(join(spool, name, "run.json"))),
     flush: () => box.command(["flush", "--wait", "2m"], { env }),
