@@ -58,12 +58,12 @@ test(
     await asRoot(`systemctl stop ${CONSOLE}`);
     expect(await property(CONSOLE, "Result"), await journal(CONSOLE)).toBe("success");
 
-    // The guest is thrown away, so this home is a decoy too.
+    // The guest is thrown away, so this home is a decoy too. The background sender would leave the timer nothing to do.
     const run = await inGuest(
       "ordinary",
       `mkdir -p ~/.ssh ~/job ~/.config/sandbox-audit; cd ~/job; echo decoy >~/.ssh/id_ed25519
     echo ${quote(JSON.stringify({ url: CONSOLE_URL, token }))} >~/.config/sandbox-audit/config.json
-    sandbox-audit run --analysis-id while-down -- cat ~/.ssh/id_ed25519`,
+    SANDBOX_AUDIT_SENDER=off sandbox-audit run --analysis-id while-down -- cat ~/.ssh/id_ed25519`,
     );
     expect(run, run.stderr).toMatchObject({ status: 123, stdout: "" });
 
