@@ -128,8 +128,14 @@ test("a suggestion becomes a policy, and a reader can only ask about it", async 
   }
   await page.keyboard.press("Tab");
   await expect(editorOf(page)).not.toBeFocused();
-  await editorOf(page).getByText("mode").hover();
-  await expect(page.locator(".cm-keyHelp")).toContainText("One of: allowlist, blocklist, open, closed");
+  // The editor can still move under the pointer, as the notices above it settle.
+  await expect(async () => {
+    await page.mouse.move(0, 0);
+    await editorOf(page).getByText("mode").hover();
+    await expect(page.locator(".cm-keyHelp")).toContainText("One of: allowlist, blocklist, open, closed", {
+      timeout: 3000,
+    });
+  }).toPass();
 
   await page.getByRole("link", { name: "What the presets hold" }).click();
   await expect(page.getByRole("textbox", { name: "The default preset" })).toContainText("~/.ssh");

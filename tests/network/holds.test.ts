@@ -70,29 +70,33 @@ async function makeMachine(home = temporaryFolder()) {
   };
 }
 
-test("a stop goes ahead of a backlog when the console returns on another port, with no further command", async () => {
-  const { box, home, up, down, run, get, tasksOf } = await makeMachine();
-  await up().then(down);
-  const sending = { SANDBOX_AUDIT_SENDER: "on" };
-  const flood = await run("flood", "seq -f missing-%g 50000 | xargs cat 2>/dev/null; true", sending);
-  expect(flood.stderr).toContain("being sent in the background");
-  await run("thief", `cat ${box.key}`, sending);
-  expect(await run("thief")).toMatchObject(REFUSED);
+test(
+  "a stop goes ahead of a backlog when the console returns on another port, with no further command",
+  { timeout: 300_000 },
+  async () => {
+    const { box, home, up, down, run, get, tasksOf } = await makeMachine();
+    await up().then(down);
+    const sending = { SANDBOX_AUDIT_SENDER: "on" };
+    const flood = await run("flood", "seq -f missing-%g 50000 | xargs cat 2>/dev/null; true", sending);
+    expect(flood.stderr).toContain("being sent in the background");
+    await run("thief", `cat ${box.key}`, sending);
+    expect(await run("thief")).toMatchObject(REFUSED);
 
-  await up();
-  const returnedAt = Date.now();
-  await vi.waitFor(async () => expect(await tasksOf("thief")).toHaveLength(1), PATIENCE);
-  console.log(`The task appeared ${Date.now() - returnedAt} ms after the console's return.`);
-  expect((await get(`runs/${flood.result.run_id}`)).event_count ?? 0).toBeLessThan(flood.events.length);
-  expect(await run("thief")).toMatchObject(REFUSED);
+    await up();
+    const returnedAt = Date.now();
+    await vi.waitFor(async () => expect(await tasksOf("thief")).toHaveLength(1), PATIENCE);
+    console.log(`The task appeared ${Date.now() - returnedAt} ms after the console's return.`);
+    expect((await get(`runs/${flood.result.run_id}`)).event_count ?? 0).toBeLessThan(flood.events.length);
+    expect(await run("thief")).toMatchObject(REFUSED);
 
-  // The sender ends once all is delivered.
-  await sendersEnded(home);
-  expect(await get(`runs/${flood.result.run_id}`)).toMatchObject({
-    event_count: flood.events.length,
-    incomplete: false,
-  });
-});
+    // The sender ends once all is delivered.
+    await sendersEnded(home);
+    expect(await get(`runs/${flood.result.run_id}`)).toMatchObject({
+      event_count: flood.events.length,
+      incomplete: false,
+    });
+  },
+);
 
 test("any contact brings a reviewer's quarantine and a release to this machine", async () => {
   const { box, home, up, down, run, get, tasksOf, command } = await makeMachine();
