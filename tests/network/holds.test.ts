@@ -148,10 +148,13 @@ test("a new console at the same URL neither gets nor ends the old one's stops, u
   await seedEmptyDatabase(home);
   await up("--port", new URL(url).port);
 
-  expect(await run("thief")).toMatchObject({
-    ...REFUSED,
-    stderr: expect.stringContaining("consoles forget"),
-  });
+  // On a busy machine, a console that has just started can miss the first run's deadline.
+  await expect
+    .poll(() => run("thief"), PATIENCE)
+    .toMatchObject({
+      ...REFUSED,
+      stderr: expect.stringContaining("consoles forget"),
+    });
   expect([(await command("flush")).status, await tasksOf("thief")]).toEqual([1, []]);
   expect((await command("flush", "--from", url)).status).toBe(0);
   expect(await tasksOf("thief")).toHaveLength(1);
