@@ -49,13 +49,9 @@ export class FileAccess {
     const [decision, raw_detail] = [this.judgeRead(call, attempt, target), {}];
     const goesAhead = this.record(call, attempt, decision, target, raw_detail);
     if (!attempt.exists && !this.settings.confinement.ownMounts) {
-      const read = {
-        ...decision,
-        kind: attempt.kind,
-        path_or_addr: attempt.path,
-        pid: call.process.pid,
-        raw_detail,
-      };
+      const { kind, path } = attempt;
+      const { allowed, rule } = decision;
+      const read = { kind, path_or_addr: path, allowed, rule, pid: call.process.pid, raw_detail };
       recordUnseenFile(read, call.gate.recorder, false);
     }
     return goesAhead;
