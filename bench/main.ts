@@ -8,17 +8,21 @@ import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
 import { importLog } from "./cases/import";
 import { inspect } from "./cases/inspect";
+import { allJobs, SINGLE_JOBS } from "./cases/jobs";
 import { levels } from "./cases/levels";
 import { replay } from "./cases/replay";
 import { manyRules, startupWithManyRules } from "./cases/rules";
 import { snapshot } from "./cases/snapshot";
-import { startup, startupWithPolicy } from "./cases/startup";
+import { startup, startupInRepository, startupWithPolicy } from "./cases/startup";
 import { positive } from "./options";
 import { describeMachine, markdownTable, type Row } from "./report";
 import { Rig } from "./rig";
 
 const CASES: Record<string, Case> = {
+  jobs: allJobs,
+  ...SINGLE_JOBS,
   startup,
+  "startup-repository": startupInRepository,
   "startup-policy": startupWithPolicy,
   "startup-rules": startupWithManyRules,
   rules: manyRules,
@@ -42,7 +46,7 @@ const program = new Command("npm run bench --")
   .description(
     "Measures the collector beside srt, strace and the bare command. Exits 1 when a target is missed.",
   )
-  .addArgument(new Argument("[case...]", "all of them by default").choices(Object.keys(CASES)))
+  .addArgument(new Argument("[case...]", "by default all but the single jobs").choices(Object.keys(CASES)))
   .option("--rounds <n>", "rounds of every case", (text) => Math.ceil(positive(text)))
   .option("--scale <factor>", "size of the jobs; the targets are set for 1", positive, 1)
   .parse(process.argv.slice(0, separator));
@@ -56,13 +60,13 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 const rows: Row[] = [];
 try {
   for (const [name, measure] of Object.entries(CASES)) {
-    if (program.args.length > 0 && !program.args.includes(name)) continue;
+    if (program.args.length > 0 ? !program.args.includes(name) : name in SINGLE_JOBS) continue;
     process.stderr.write(`Measuring ${name}...\n`);
-    // A run starts more slowly in a large scratch folder, so no case inherits another's files.
+    // No case inherits another's files.
     rig?.remove();
     rig = new Rig(collectorFlags);
     for (const row of [await measure(rig, settings)].flat()) {
-      process.stderr.write(`  ${row.result}\n`);
+      process.stderr.write(`  ${row.title}: ${row.result}\n`);
       rows.push(row);
     }
   }

@@ -1,11 +1,11 @@
 import { availableParallelism, cpus, loadavg, release, totalmem } from "node:os";
-import { CONTENDERS, type Contender, type Figures } from "./rig";
+import { COLUMNS, CONTENDERS, type Column, type Contender, type Figures } from "./rig";
 import { median, summarise } from "./statistics";
 
 export interface Row {
   title: string;
   rounds: number;
-  cells: Partial<Record<Contender, string>>;
+  cells: Partial<Record<Column, string>>;
   result: string;
   target: string;
   met: boolean;
@@ -35,11 +35,12 @@ export function compare({ title, figures, unit, digits, against, limit }: Compar
 }
 
 export function markdownTable(rows: Row[]): string {
-  const header = ["Case", "Rounds", ...CONTENDERS, "Collector's result", "Target", "Met"];
+  const columns = COLUMNS.filter((name) => rows.some(({ cells }) => cells[name]));
+  const header = ["Case", "Rounds", ...columns, "Collector's result", "Target", "Met"];
   const body = rows.map(({ title, rounds, cells, result, target, met }) => [
     title,
     String(rounds),
-    ...CONTENDERS.map((name) => cells[name] ?? ""),
+    ...columns.map((name) => cells[name] ?? ""),
     result,
     target,
     met ? "yes" : "**no**",

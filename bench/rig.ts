@@ -8,6 +8,9 @@ import { codeOf, UserError } from "@/lib/node/system/errors";
 
 export const CONTENDERS = ["bare", "collector", "srt", "strace"] as const;
 export type Contender = (typeof CONTENDERS)[number];
+/** `attached` is the collector with a console. */
+export const COLUMNS = [...CONTENDERS, "attached"] as const;
+export type Column = (typeof COLUMNS)[number];
 
 export const inCheckout = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
@@ -27,7 +30,8 @@ export class Rig {
   readonly scratch = join(this.folder, "scratch");
   private readonly srtSettings = join(this.folder, "srt.json");
   private readonly env: NodeJS.ProcessEnv = { ...process.env, SANDBOX_AUDIT_HOME: join(this.folder, "home") };
-  private interpreter: string | undefined;
+  readonly cli = [process.execPath, inCheckout("dist/cli.js")];
+  private foundInterpreter: string | undefined;
 
   constructor(private readonly collectorFlags: string[]) {
     mkdirSync(this.scratch);
@@ -41,32 +45,29 @@ export class Rig {
     writeFileSync(this.srtSettings, JSON.stringify(settings));
   }
 
-  /** The interpreter itself runs the job, since `python3` may be a version manager's shell script. */
-  python(script: string, ...args: (string | number)[]): string[] {
+  /** Python itself, since `python3` may be a version manager's shell script. */
+  get interpreter(): string {
     try {
-      this.interpreter ??= execFileSync("python3", ["-c", "import sys; print(sys.executable)"])
+      return (this.foundInterpreter ??= execFileSync("python3", ["-c", "import sys; print(sys.executable)"])
         .toString()
-        .trim();
+        .trim());
     } catch {
       throw new UserError("This case needs python3 on the PATH.");
     }
+  }
+
+  python(script: string, ...args: (string | number)[]): string[] {
     return [this.interpreter, "-I", "-B", inCheckout(`bench/jobs/${script}`), ...args.map(String)];
   }
 
-  command(contender: Contender, job: string[], flags: string[] = []): string[] {
+  command(contender: Column, job: string[], flags: string[] = []): string[] {
     const node = process.execPath;
     const trace = ["-e", `trace=${TRACED_CALLS.join(",")}`, "-o", join(this.folder, "strace.log")];
+    const run = [...this.cli, "run", ...this.collectorFlags, ...flags];
     const launchers = {
       bare: [],
-      collector: [
-        node,
-        inCheckout("dist/cli.js"),
-        "run",
-        "--offline",
-        ...this.collectorFlags,
-        ...flags,
-        "--",
-      ],
+      collector: [...run, "--offline", "--"],
+      attached: [...run, "--"],
       srt: [node, inCheckout("node_modules/.bin/srt"), "--settings", this.srtSettings, "--"],
       strace: ["strace", "-f", "--seccomp-bpf", ...trace, "--"],
     };
@@ -99,16 +100,23 @@ export class Rig {
 export type Figures = Record<Contender, number[]>;
 
 /** Measures each contender once a round, starting with a different one each time, so that drift favours none. */
-export async function interleave(
+export async function interleaveSome<Name extends Column, Figure>(
+  names: readonly Name[],
+  rounds: number,
+  measure: (contender: Name) => Promise<Figure>,
+): Promise<Record<Name, Figure[]>> {
+  const figures = Object.fromEntries(names.map((name) => [name, [] as Figure[]])) as Record<Name, Figure[]>;
+  for (let round = 0; round < rounds; round++) {
+    const first = round % names.length;
+    for (const name of [...names.slice(first), ...names.slice(0, first)])
+      figures[name].push(await measure(name));
+  }
+  return figures;
+}
+
+export function interleave(
   rounds: number,
   measure: (contender: Contender) => Promise<number>,
 ): Promise<Figures> {
-  const figures: Figures = { bare: [], collector: [], srt: [], strace: [] };
-  for (let round = 0; round < rounds; round++) {
-    const first = round % CONTENDERS.length;
-    for (const contender of [...CONTENDERS.slice(first), ...CONTENDERS.slice(0, first)]) {
-      figures[contender].push(await measure(contender));
-    }
-  }
-  return figures;
+  return interleaveSome(CONTENDERS, rounds, measure);
 }

@@ -10,6 +10,10 @@ export function median(values: number[]): number {
   return quantile(values, 0.5);
 }
 
+export function geometricMean(values: number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
 /** The median, then the first and third quartiles. */
 export function summarise(values: number[], unit: string, digits: number): string {
   const [low, middle, high] = [0.25, 0.5, 0.75].map((fraction) => quantile(values, fraction).toFixed(digits));
