@@ -5,7 +5,9 @@ import {
   AT_FDCWD,
   AT_SYMLINK_NOFOLLOW,
   O_CLOEXEC,
+  O_NOCTTY,
   O_NOFOLLOW,
+  O_NONBLOCK,
   O_PATH,
   PATH_MAX,
   RESOLVE_NO_SYMLINKS,
@@ -33,6 +35,8 @@ const STATX = { size: 256, links: 16, mode: 28, inode: 32, major: 136, minor: 14
 const STATX_TYPE = 0x1;
 const STATX_NLINK = 0x4;
 const STATX_INO = 0x100;
+const ELF_MAGIC = "\x7fELF";
+const PIN_EXACTLY = words(O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
 
 // Reused, because these run once for every call the job makes.
 const pathBuffer = Buffer.alloc(PATH_MAX * 4);
@@ -82,9 +86,18 @@ export function pin(path: string, follow: boolean): number {
 }
 
 /** Pins exactly this path: it fails if a link has taken the place of any folder on the way. */
-export function pinExactly(path: string): number {
-  const how = words(O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
-  return syscall("openat2", AT_FDCWD, pathArgument(path), how, how.length);
+export function pinExactly(path: string, folder = AT_FDCWD): number {
+  return syscall("openat2", folder, pathArgument(path), PIN_EXACTLY, PIN_EXACTLY.length);
+}
+
+/** Whether this is an ELF file that may be executed, which an exec rarely fails on. */
+export function isExecutableBinary(path: string): boolean {
+  if (syscall("faccessat", AT_FDCWD, pathArgument(path), constants.X_OK) < 0) return false;
+  const file = syscall("openat", AT_FDCWD, pathArgument(path), O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  if (file < 0) return false;
+  const length = syscall("pread64", file, linkBuffer, ELF_MAGIC.length, 0);
+  close(file);
+  return linkBuffer.toString("latin1", 0, Math.max(length, 0)) === ELF_MAGIC;
 }
 
 export function ownDescriptorPath(descriptor: number): string {

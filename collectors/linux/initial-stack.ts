@@ -2,7 +2,8 @@
 // environment, each list ending in NULL, and the auxiliary vector's pairs up to AT_NULL.
 import { cString } from "./byte-strings";
 import { words } from "./libc";
-import { pointerIn, type Tracee } from "./tracee";
+import { pointerIn } from "./system-call";
+import type { Tracee } from "./tracee";
 
 const WORD = 8;
 const STACK_ALIGNMENT = 16;

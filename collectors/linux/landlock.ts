@@ -39,7 +39,7 @@ export function landlockAbi(): number {
 
 export class LandlockRuleset {
   private readonly handled: number;
-  private readonly descriptor: number;
+  readonly descriptor: number;
 
   constructor(abi: number) {
     this.handled =
@@ -50,9 +50,9 @@ export class LandlockRuleset {
     this.descriptor = must("landlock_create_ruleset", attributes, attributes.length, 0);
   }
 
-  /** A path that is gone, or has become a link, grants nothing. */
-  grant({ path, access }: Grant): void {
-    const pinned = pinExactly(path);
+  /** `root` is a descriptor of the job's root folder. A path that is gone, or has become a link, grants nothing. */
+  grant(root: number, { path, access }: Grant): void {
+    const pinned = pinExactly(`.${path}`, root);
     if (pinned < 0) return;
     this.grantDescriptor(pinned, access);
     close(pinned);
@@ -64,10 +64,5 @@ export class LandlockRuleset {
     const rights = RIGHTS[access] & this.handled & (status.type === "folder" ? ~0 : FILE_RIGHTS);
     // Errors are ignored: when the kernel rejects a rule, as it does for a pipe, the job only gets less access.
     syscall("landlock_add_rule", this.descriptor, LANDLOCK_RULE_PATH_BENEATH, words(rights, descriptor), 0);
-  }
-
-  restrictThisThread(): void {
-    must("landlock_restrict_self", this.descriptor, 0);
-    close(this.descriptor);
   }
 }

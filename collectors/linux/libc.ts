@@ -47,15 +47,26 @@ export function words(...values: (number | bigint)[]): Buffer {
   return buffer;
 }
 
-/** A NULL-terminated `char *[]` with its strings in the same buffer, so that they live as long as it does. */
-export function stringArray(strings: readonly string[]): Buffer {
+/** Bytes for a call. Each word that `pointers` names holds an offset, which becomes an address within the bytes. */
+export type Block = Buffer | { bytes: Buffer; pointers: number[] };
+
+/** A block as it must be at `address`, which by default is where it lies in this process. */
+export function bytesOf(block: Block, address?: number): Buffer {
+  if (!("bytes" in block)) return block;
+  const bytes = Buffer.alloc(block.bytes.length, block.bytes);
+  const base = address === undefined ? addressOf(bytes) : BigInt(address);
+  for (const at of block.pointers) bytes.writeBigUInt64LE(base + bytes.readBigUInt64LE(at), at);
+  return bytes;
+}
+
+/** A NULL-terminated `char *[]`, followed by its strings. */
+export function stringArray(strings: readonly string[]): Block {
   const encoded = strings.map(cString);
-  let offset = (encoded.length + 1) * 8;
-  const buffer = Buffer.alloc(encoded.reduce((size, string) => size + string.length, offset));
-  const base = addressOf(buffer);
-  for (const [index, string] of encoded.entries()) {
-    buffer.writeBigUInt64LE(base + BigInt(offset), index * 8);
-    offset += string.copy(buffer, offset);
+  const list = Buffer.alloc((encoded.length + 1) * 8);
+  let offset = list.length;
+  for (const [index, { length }] of encoded.entries()) {
+    list.writeUInt32LE(offset, index * 8);
+    offset += length;
   }
-  return buffer;
+  return { bytes: Buffer.concat([list, ...encoded]), pointers: encoded.map((_, index) => index * 8) };
 }

@@ -1,74 +1,101 @@
-import { syscallNumber } from "./architecture";
 import { ERRNO, O_CLOEXEC } from "./constants";
-import { syscall, words } from "./libc";
-import { readProcLink, listProcNumbers } from "./proc/read";
-import { borrowDescriptor } from "./socket";
-
-/**
- * The gate turns an `open` into this call, which the filter passes to the listener. It has to be a real one, because
- * a container's own filter fails unknown calls before ours is asked. Only checkpointing tools have a use for it.
- */
-export const HANDOVER_CALL = syscallNumber("get_robust_list") ?? -1;
+import { addressOf, syscall } from "./libc";
+import type { SystemCall } from "./system-call";
 
 const SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100;
 const SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101;
+const SECCOMP_IOCTL_NOTIF_ID_VALID = 0x40082102;
 const SECCOMP_IOCTL_NOTIF_ADDFD = 0x40182103;
 const SECCOMP_IOCTL_NOTIF_SET_FLAGS = 0x40082104;
 const SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP = 1;
-const NOTIFICATION = { size: 80, id: 0, pid: 8 } as const;
-const POLLIN = 1;
+const SECCOMP_USER_NOTIF_FLAG_CONTINUE = 1;
 
-/** The seccomp listener of a job's filter: the one way to put a descriptor into another process. */
+// Positions in the kernel's structs, counted in 32-bit words. Each struct begins with a 64-bit id.
+const NOTIFICATION = { words: 20, pid: 2, number: 4, arch: 5, arguments: 8 } as const;
+const RESPONSE = { words: 6, value: 2, error: 4, flags: 5 } as const;
+const ADDITION = { source: 3, flags: 5 } as const;
+
+/** Names one notification. The kernel's ids start at random and count up, so their low half is enough to subtract. */
+export class NotificationId {
+  low = 0;
+  high = 0;
+}
+
+/** The listener of a job's seccomp filter. It receives the job's calls, each of which waits for its reply. */
 export class SeccompListener {
-  private readonly notification = Buffer.alloc(NOTIFICATION.size);
+  /** How many notifications were withdrawn, because a signal came before they were received. */
+  missed = 0;
+  private lastId: number | undefined;
+  private readonly received = new Int32Array(new ArrayBuffer(NOTIFICATION.words * 4));
+  private readonly sent = new Int32Array(new ArrayBuffer(RESPONSE.words * 4));
+  private readonly receivedAt = Number(addressOf(Buffer.from(this.received.buffer)));
+  private readonly sentAt = Number(addressOf(Buffer.from(this.sent.buffer)));
 
-  private constructor(private readonly descriptor: number) {
-    // Wakes the job on the gate's own core, which is faster. Kernels before 6.6 reject the flag, harmlessly.
+  constructor(readonly descriptor: number) {
+    // The job and the gate then hand one core to each other. Kernels before 6.6 reject the flag, and wake a second core.
     syscall("ioctl", descriptor, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
   }
 
-  /** Copies the launcher's listener before exec closes it. Undefined if there is none, or if this machine refuses a call that it needs. */
-  static takeFrom(pid: number): SeccompListener | undefined {
-    if (syscall("get_robust_list", 0, words(0), words(0)) < 0) return undefined;
-    const own = listProcNumbers(`${pid}/fd`).find(
-      (fd) => readProcLink(`${pid}/fd/${fd}`) === "anon_inode:seccomp notify",
-    );
-    const descriptor = own === undefined ? -1 : borrowDescriptor(pid, pid, own);
-    return descriptor < 0 ? undefined : new SeccompListener(descriptor);
+  /** For when the descriptor is readable. Gives the calling thread's id, or 0 if its call has been withdrawn. */
+  receive(): number {
+    const { received } = this;
+    for (let at = 0; at < NOTIFICATION.words; at++) received[at] = 0;
+    if (syscall("ioctl", this.descriptor, SECCOMP_IOCTL_NOTIF_RECV, this.receivedAt) < 0) return 0;
+    const id = received[0] ?? 0;
+    if (this.lastId !== undefined) this.missed += (id - this.lastId - 1) | 0;
+    this.lastId = id;
+    return received[NOTIFICATION.pid] ?? 0;
   }
 
-  /** A job that makes the handover call by itself would otherwise wait for ever. It gets ENOSYS. */
-  refuseStrayCall(): void {
-    if (this.hasNotification(0)) this.handOver(-1, -1, false);
+  /** Copies out what `receive` has just got. */
+  read(id: NotificationId, call: SystemCall): void {
+    const { received } = this;
+    id.low = received[0] ?? 0;
+    id.high = received[1] ?? 0;
+    call.load(received[NOTIFICATION.number] ?? 0, received[NOTIFICATION.arch] ?? 0, received, NOTIFICATION.arguments);
   }
 
-  hasNotification(waitNanoseconds = 1_000_000): boolean {
-    const polled = words(this.descriptor + POLLIN * 2 ** 32);
-    return (
-      syscall("ppoll", polled, 1, words(0, waitNanoseconds), null) > 0 &&
-      (polled.readUInt16LE(6) & POLLIN) !== 0
-    );
+  /** Whether the thread still waits for this reply, and so its id cannot have passed to another. */
+  isAwaited(id: NotificationId): boolean {
+    this.begin(id);
+    return this.send(SECCOMP_IOCTL_NOTIF_ID_VALID) === 0;
+  }
+
+  /** Lets the kernel make the call. */
+  proceed(id: NotificationId): void {
+    this.begin(id)[RESPONSE.flags] = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    this.send(SECCOMP_IOCTL_NOTIF_SEND);
+  }
+
+  /** Skips the call, which returns `result`. */
+  answer(id: NotificationId, result: number): void {
+    this.begin(id)[result < 0 ? RESPONSE.error : RESPONSE.value] = result;
+    this.send(SECCOMP_IOCTL_NOTIF_SEND);
   }
 
   /**
-   * Waits for a notification, and answers it with a copy of `descriptor` if it is from this thread.
-   * False when a signal, to the gate or to the thread, came first.
+   * Gives the waiting thread a copy of a descriptor. Returns its number there, or minus the errno.
+   * SECCOMP_ADDFD_FLAG_SEND would answer in the same step, but if the collector were stopped or frozen just then,
+   * the job's `open` would return 0.
    */
-  handOver(tid: number, descriptor: number, closeOnExec: boolean): boolean {
-    const { notification } = this;
-    if (syscall("ioctl", this.descriptor, SECCOMP_IOCTL_NOTIF_RECV, notification.fill(0)) < 0) return false;
-    const id = notification.readBigUInt64LE(NOTIFICATION.id);
-    const isAwaited = notification.readUInt32LE(NOTIFICATION.pid) === tid;
-    // SECCOMP_ADDFD_FLAG_SEND would save a step, but a signal to the gate then makes the job's call return 0.
-    const adding = words(id, BigInt(descriptor) << 32n, BigInt(closeOnExec ? O_CLOEXEC : 0) << 32n);
-    const result = isAwaited ? this.persist(SECCOMP_IOCTL_NOTIF_ADDFD, adding) : -ERRNO.ENOSYS;
-    this.persist(SECCOMP_IOCTL_NOTIF_SEND, words(id, Math.max(result, 0), Math.min(result, 0) >>> 0));
-    return isAwaited;
+  addDescriptor(id: NotificationId, descriptor: number, closeOnExec: boolean): number {
+    const addition = this.begin(id);
+    addition[ADDITION.source] = descriptor;
+    addition[ADDITION.flags] = closeOnExec ? O_CLOEXEC : 0;
+    return this.send(SECCOMP_IOCTL_NOTIF_ADDFD);
   }
 
-  private persist(request: number, argument: Buffer): number {
+  private begin({ low, high }: NotificationId): Int32Array {
+    const { sent } = this;
+    sent[0] = low;
+    sent[1] = high;
+    for (let at = 2; at < RESPONSE.words; at++) sent[at] = 0;
+    return sent;
+  }
+
+  private send(request: number): number {
     let result;
-    do result = syscall("ioctl", this.descriptor, request, argument);
+    do result = syscall("ioctl", this.descriptor, request, this.sentAt);
     while (result === -ERRNO.EINTR);
     return result;
   }

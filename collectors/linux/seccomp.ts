@@ -1,14 +1,15 @@
 import { ARCH, syscallNumber } from "./architecture";
 import { ERRNO } from "./constants";
 import { HARMLESS_LATER_SYSCALLS, LAST_KNOWN_SYSCALL, type SyscallName } from "./syscall-numbers";
+import { __X32_SYSCALL_BIT, type SystemCall } from "./system-call";
 
 export type ArgumentTest =
   | { argument: number; isOneOf: readonly number[] }
   | { argument: number; hasAnyBit: number }
   | { argument: number; isNotZero: true };
 
-/** `trace` stops the call for the gate; a number fails it with that errno. */
-export type FilterAction = "trace" | number;
+/** `notify` passes the call to the filter's listener, `trace` stops it for the tracer, and a number is its errno. */
+export type FilterAction = "notify" | "trace" | number;
 
 export interface FilterRule {
   name: SyscallName;
@@ -30,13 +31,20 @@ const SECCOMP_RET_ALLOW = 0x7fff0000;
 const SECCOMP_RET_TRACE = 0x7ff00000;
 const SECCOMP_RET_USER_NOTIF = 0x7fc00000;
 const SECCOMP_RET_ERRNO = 0x50000;
-export const __X32_SYSCALL_BIT = 0x40000000;
 
 const load = (offset: number): Instruction => [BPF_LD | BPF_ABS, 0, 0, offset];
 const ALLOW: Instruction = [BPF_RET, 0, 0, SECCOMP_RET_ALLOW];
 
 function take(action: FilterAction): Instruction {
-  return [BPF_RET, 0, 0, action === "trace" ? SECCOMP_RET_TRACE : SECCOMP_RET_ERRNO | action];
+  if (typeof action === "number") return [BPF_RET, 0, 0, SECCOMP_RET_ERRNO | action];
+  return [BPF_RET, 0, 0, action === "trace" ? SECCOMP_RET_TRACE : SECCOMP_RET_USER_NOTIF];
+}
+
+/** What the filter makes of a call with these arguments. */
+export function passesTest(when: ArgumentTest, call: SystemCall): boolean {
+  if ("isNotZero" in when) return call.long(when.argument) !== 0n;
+  const value = call.int(when.argument);
+  return "hasAnyBit" in when ? (value & when.hasAnyBit) !== 0 : when.isOneOf.includes(value >>> 0);
 }
 
 /** Ends in a return on every path. The kernel reads only the low half of an `int`, and so does this. */
@@ -56,15 +64,8 @@ function body({ action, when }: FilterRule): Instruction[] {
   ];
 }
 
-/**
- * `otherAbi` is for i386 and x32 calls, whose numbers mean other things. Unknown calls get ENOSYS,
- * but for `notified`, which goes to the filter's listener.
- */
-export function compileFilter(
-  rules: readonly FilterRule[],
-  otherAbi: FilterAction,
-  notified?: number,
-): Buffer {
+/** `otherAbi` is for i386 and x32 calls, whose numbers mean other things. Unknown calls get ENOSYS. */
+export function compileFilter(rules: readonly FilterRule[], otherAbi: FilterAction): Buffer {
   const program: Instruction[] = [
     load(SECCOMP_DATA.arch),
     [BPF_JMP | BPF_JEQ, 1, 0, ARCH.auditArch],
@@ -79,8 +80,6 @@ export function compileFilter(
     const instructions = body(rule);
     program.push([BPF_JMP | BPF_JEQ, 0, instructions.length, number], ...instructions);
   }
-  if (notified !== undefined)
-    program.push([BPF_JMP | BPF_JEQ, 0, 1, notified], [BPF_RET, 0, 0, SECCOMP_RET_USER_NOTIF]);
   for (const number of HARMLESS_LATER_SYSCALLS) program.push([BPF_JMP | BPF_JEQ, 0, 1, number], ALLOW);
   program.push([BPF_JMP | BPF_JGT, 0, 1, LAST_KNOWN_SYSCALL], take(ERRNO.ENOSYS), ALLOW);
 

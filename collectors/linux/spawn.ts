@@ -1,6 +1,6 @@
 import { cString } from "./byte-strings";
 import { errnoName, O_CLOEXEC } from "./constants";
-import { libc, must, stringArray } from "./libc";
+import { bytesOf, libc, must, stringArray } from "./libc";
 
 const initActions = libc.func("int posix_spawn_file_actions_init(void *actions)");
 const addDuplicate = libc.func("int posix_spawn_file_actions_adddup2(void *actions, int from, int to)");
@@ -24,7 +24,8 @@ export function spawn(
   initActions(actions);
   descriptors.forEach((from, to) => addDuplicate(actions, from, to));
   const program = argv[0] ?? "";
-  const errno = posixSpawn(pid, cString(program), actions, null, stringArray(argv), stringArray(environment));
+  const lists = [argv, environment].map((strings) => bytesOf(stringArray(strings)));
+  const errno = posixSpawn(pid, cString(program), actions, null, ...lists);
   destroyActions(actions);
   if (errno !== 0) throw new Error(`${program} could not be started: ${errnoName(errno)}`);
   return pid.readInt32LE();

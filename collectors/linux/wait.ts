@@ -1,10 +1,16 @@
-import { __WALL, __WNOTHREAD, SIGNAL, WNOHANG } from "./constants";
+import { __WALL, __WNOTHREAD, ERRNO, SIGNAL, WNOHANG } from "./constants";
 import { syscall } from "./libc";
 
 /** How PTRACE_O_TRACESYSGOOD marks a stop at the entry or return of a system call. */
 const SYSCALL_STOP = SIGNAL.SIGTRAP | 0x80;
 const RUSAGE = { size: 144, userTime: 0, systemTime: 16, peakKilobytes: 32, blocksIn: 88, blocksOut: 96 };
 const BLOCK_SIZE = 512;
+const SIGINFO = { size: 128, code: 8 } as const;
+const P_PID = 1;
+const WSTOPPED = 2;
+const WEXITED = 4;
+const WNOWAIT = 0x1000000;
+const CLD_TRAPPED = 4;
 
 export interface Ending {
   exitCode?: number;
@@ -32,12 +38,16 @@ export class Waiter {
   private readonly usageBuffer = Buffer.alloc(RUSAGE.size);
   private status = 0;
 
-  /** The thread whose state changed, or minus the errno. 0 when there is none and it may not block. */
-  next(blocks: boolean): number {
-    const flags = __WALL | __WNOTHREAD | (blocks ? 0 : WNOHANG);
-    const tid = syscall("wait4", -1, this.statusBuffer, flags, this.usageBuffer);
-    this.status = this.statusBuffer.readInt32LE(0);
-    return tid;
+  /** The thread whose state changed, 0 if none has, or minus the errno. */
+  next(): number {
+    return this.wait(-1, WNOHANG);
+  }
+
+  /** Blocks until this tracee stops. False when it ends instead, which `next` then still reports. */
+  nextStopOf(tid: number): boolean {
+    const info = Buffer.alloc(SIGINFO.size);
+    while (syscall("waitid", P_PID, tid, info, __WALL | WEXITED | WSTOPPED | WNOWAIT) === -ERRNO.EINTR);
+    return info.readInt32LE(SIGINFO.code) === CLD_TRAPPED && this.wait(tid, 0) > 0 && !this.hasEnded;
   }
 
   get hasEnded(): boolean {
@@ -63,5 +73,11 @@ export class Waiter {
   get stop(): Stop {
     const signal = (this.status >> 8) & 0xff;
     return { event: this.status >>> 16, signal, isSyscall: signal === SYSCALL_STOP };
+  }
+
+  private wait(tid: number, flags: number): number {
+    const changed = syscall("wait4", tid, this.statusBuffer, __WALL | __WNOTHREAD | flags, this.usageBuffer);
+    this.status = this.statusBuffer.readInt32LE(0);
+    return changed;
   }
 }

@@ -14,7 +14,7 @@ import type { Launch } from "../launch";
 
 const USUAL_OPEN_FILE_LIMIT = 1024;
 /** Waits until the gate has attached. A wrapper that forked before then would take the job out of its sight. */
-const HOLDER = ["/bin/sh", "-c", `read _ <&${LAUNCHER_DESCRIPTOR.hold} && exec "$@"`, "sh"];
+const HOLDER = ["/bin/sh", "-c", `read _ <&${LAUNCHER_DESCRIPTOR.plan} && exec "$@"`, "sh"];
 
 export interface HostJob {
   options: RunOptions;
@@ -37,9 +37,9 @@ function throughLauncher(
   { environment, stdio = [0, 1, 2] }: Launch,
   wrapper: string[],
 ): Pick<GateSettings, "starter" | "launch"> {
-  const argv = [...wrapper, process.execPath, "--v8-pool-size=1", builtFile("launcher.js")];
+  const argv = [process.execPath, "--v8-pool-size=1", builtFile("launcher.js")];
   return {
-    starter: { argv, environment: limits.environment, stdio },
+    starter: { wrapper, argv, environment: limits.environment, stdio },
     launch: {
       argv: options.command,
       environment: asAssignments(environment),

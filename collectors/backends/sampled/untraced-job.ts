@@ -7,8 +7,7 @@ import { readStat } from "@/collectors/linux/proc/stat";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
 import type { JobEnd } from "@/collectors/sandbox/gate/settings";
-import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan } from "@/collectors/sandbox/launcher/plan";
-import type { Starter } from "@/collectors/sandbox/launcher/start";
+import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan, type Starter } from "@/collectors/sandbox/launcher/plan";
 import type { Environment } from "@/collectors/sandbox/view/environment";
 import { codeOf, messageOf } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
@@ -34,14 +33,13 @@ function startCommand([name = "", ...args]: string[], environment: Environment):
   return { child, launched: Promise.resolve(undefined) };
 }
 
-function startThroughLauncher({ argv, environment, stdio }: Starter, plan: LaunchPlan): Started {
-  const [name = "", ...args] = argv;
+function startThroughLauncher({ wrapper, argv, environment, stdio }: Starter, plan: LaunchPlan): Started {
+  const [name = "", ...args] = [...wrapper, ...argv];
   const env = Object.fromEntries(environment.map((variable) => variable.split(/=(.*)/s, 2)));
-  const child = spawn(name, args, { env, stdio: [...stdio, "pipe", "pipe", "pipe"] });
+  const child = spawn(name, args, { env, stdio: [...stdio, "pipe", "pipe"] });
   // A launcher that dies early breaks its pipes, and its exit says why.
   const pipe = (descriptor: number): Duplex => (child.stdio[descriptor] as Duplex).on("error", () => {});
   pipe(LAUNCHER_DESCRIPTOR.plan).end(JSON.stringify(plan));
-  pipe(LAUNCHER_DESCRIPTOR.hold).end();
   // The launcher's exec closes this one.
   const launched = text(pipe(LAUNCHER_DESCRIPTOR.failure)).then(
     (said) => (said ? (JSON.parse(said) as LaunchFailure) : undefined),

@@ -5,13 +5,16 @@ import type { Power } from "@/collectors/recorder/event-recorder";
 import type { EventDetail } from "@/lib/events/types";
 import type { Attempt, SyscallAttempt, Decision } from "@/lib/policy/attempt";
 import type { Gate } from "./gate";
-import type { JobProcess, Thread } from "./processes";
+import type { Thread } from "./job-thread";
+import type { JobProcess } from "./processes";
 import { fail, PROCEED, proceedThen, type Reply } from "./reply";
 
 export interface Trap {
   handle(call: Call): Reply;
   /** Spares the stop for calls that cannot matter. The job's own filter can still send those to `handle`. */
   when?: ArgumentTest;
+  /** The kernel may make the call wait, so a signal must be able to interrupt it. */
+  mayBlock?: boolean;
   /** With no gate to ask, the filter itself fails the call. */
   ungated?: { errno: number; when?: ArgumentTest };
 }

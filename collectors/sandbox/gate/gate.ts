@@ -1,9 +1,12 @@
-import { SeccompListener } from "@/collectors/linux/seccomp-listener";
 import { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { Observation } from "@/lib/events/types";
 import { isPrivateTemporary } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
 import type { Claim } from "../network/claims";
+import { Debuggees } from "./debuggees";
+import { Dispatcher } from "./dispatcher";
+import { Lifecycle } from "./lifecycle";
+import type { Notifications } from "./notifications";
 import { FileAccess } from "./paths/access";
 import { Broker } from "./paths/broker";
 import { PathResolver } from "./paths/resolver";
@@ -28,13 +31,16 @@ export class Gate {
   readonly recorder: EventRecorder;
   readonly confinement: Confinement;
   readonly table = new ProcessTable();
+  readonly lifecycle: Lifecycle = new Lifecycle(this);
+  readonly debuggees: Debuggees = new Debuggees(this);
+  readonly dispatcher: Dispatcher = new Dispatcher(this);
   readonly paths: PathResolver;
   readonly files: FileAccess;
   /** Absent in a dry run and under gVisor, where the job makes its own calls. */
   readonly broker: Broker | undefined;
   readonly staged: StagedWrites | undefined;
-  /** Lets the broker open files for the job too. Set when the job starts, where the kernel allows. */
-  listener: SeccompListener | undefined;
+  /** Set when the job starts, where its filter can have a listener. */
+  notifications: Notifications | undefined;
   readonly standIns: ReadonlyMap<string, string>;
   /** For each link in the job's home to a writable path that is no folder, that path. */
   readonly homeLinks: ReadonlyMap<string, string>;
@@ -72,11 +78,8 @@ export class Gate {
     this.listeners = new Listeners(this.table, settings.context.localAddresses);
   }
 
-  takeListener(launcher: number): void {
-    if (!this.broker) return;
-    this.listener = SeccompListener.takeFrom(launcher);
-    const message =
-      "The gate cannot open files for the job here, so a job that races it could change a protected path, and only folders and files that exist are writable.";
-    if (!this.listener) this.recorder.degrade({ id: "write_race", message });
+  /** Whether the gate opens files for the job, which takes both the broker and a way to hand a file over. */
+  get opensFiles(): boolean {
+    return this.broker !== undefined && this.notifications !== undefined;
   }
 }

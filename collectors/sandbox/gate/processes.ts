@@ -1,7 +1,8 @@
-import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
+import { existsSync } from "node:fs";
+import { syscall } from "@/collectors/linux/libc";
+import type { Lifeline } from "@/collectors/linux/lifeline";
 import { readStat } from "@/collectors/linux/proc/stat";
-import { Tracee } from "@/collectors/linux/tracee";
-import type { Handover, Waiting } from "./reply";
+import { Thread } from "./job-thread";
 
 export class JobProcess {
   /** Those it made, and the orphans of its descendants: a double fork hides nothing. */
@@ -16,6 +17,10 @@ export class JobProcess {
   /** It is the real git, or was started by that. */
   underGit: boolean;
   readonly depth: number;
+  /** Held from when the gate may have stopped tracing any of its threads; see debuggees.ts. */
+  lifeline: Lifeline | undefined;
+  /** Looks for an exec that ptrace will not report. */
+  confirmExec: (() => void) | undefined;
 
   constructor(
     readonly pid: number,
@@ -28,49 +33,25 @@ export class JobProcess {
     parent?.children.add(this);
   }
 
+  signal(signal: number): void {
+    if (this.lifeline) this.lifeline.signal(signal);
+    else syscall("kill", this.pid, signal);
+  }
+
   /** Whether something else could swap a descriptor while one of this process's calls is stopped. */
   get sharesDescriptors(): boolean {
-    return this.threadCount > 1 || this.lentDescriptors;
+    return this.threadCount > 1 || this.lentDescriptors || this.lifeline !== undefined;
   }
 }
 
-/** Sees every call of a thread, not only those that the filter stops, for as long as it needs to. */
-export interface Stepper {
-  entering(): void;
-  returned(result: number): void;
-  readonly isOver: boolean;
-}
-
-export class Thread extends Tracee {
-  /** Undefined for the launcher and its wrappers, which are traced but are not the job. */
-  process: JobProcess | undefined;
-  /** The flags of the fork or clone that it is making. */
-  cloneFlags = 0;
-  /** Called when its exec has succeeded. */
-  afterExec: (() => void) | undefined;
-  /** Called when its current call returns. */
-  afterCall: ((result: number) => void) | undefined;
-  /** Held stopped until a call that the gate is making for it has finished. */
-  waiting: Waiting | undefined;
-  stepper: Stepper | undefined;
-  /** Called at its next stop, whatever that is for. */
-  atNextStop: (() => void) | undefined;
-  /** What the gate opened for calls that a signal then interrupted; see handover.ts. */
-  readonly interruptedOpens = new Map<string, Handover>();
-
-  hasSignalWaiting(): boolean {
-    const status = readProcText(`${this.tid}/status`) ?? "";
-    const mask = (name: string): bigint => BigInt(`0x${fieldOf(status, name) ?? "0"}`);
-    return ((mask("SigPnd") | mask("ShdPnd")) & ~mask("SigBlk")) !== 0n;
-  }
-}
-
-/** Everything that is traced. An id here cannot have been recycled: the gate has not yet waited for it. */
+/** The job's threads and processes, and the wrappers that it runs under. */
 export class ProcessTable {
   readonly threads = new Map<number, Thread>();
   readonly processes = new Map<number, JobProcess>();
   /** Those whose fork has been let through and has not yet made its child. */
   readonly forking = new Set<Thread>();
+  /** New threads that stopped or ended before their creator's fork event said whose they are. */
+  readonly unclaimed = new Map<number, { since: number; ended: boolean }>();
   peakProcesses = 0;
   /** Processes and threads of the job. */
   taskCount = 0;
@@ -105,6 +86,8 @@ export class ProcessTable {
   removeProcess(process: JobProcess): void {
     const { parent } = process;
     this.processes.delete(process.pid);
+    process.lifeline?.cut();
+    process.lifeline = undefined;
     parent?.children.delete(process);
     for (const orphan of process.children) {
       orphan.parent = parent;
@@ -112,10 +95,16 @@ export class ProcessTable {
     }
   }
 
+  /** Whether this id still names a thread in here. A traced one keeps its id until the gate has waited for it. */
+  holds(id: number): boolean {
+    const thread = this.threads.get(id);
+    const { pid, lifeline } = thread?.process ?? {};
+    return lifeline ? lifeline.holdsItsId && existsSync(`/proc/${pid}/task/${id}`) : thread !== undefined;
+  }
+
   /** Whether a process or thread is the job's. One that has exited is, until its parent waits for it. */
   includes(id: number): boolean {
-    if (this.threads.get(id)?.process) return true;
-    const stat = readStat(id);
-    return stat !== undefined && this.processes.has(stat.ppid);
+    const isJobs = (each: number): boolean => this.holds(each) && this.threads.get(each)?.process !== undefined;
+    return isJobs(id) || isJobs(readStat(id)?.ppid ?? 0);
   }
 }

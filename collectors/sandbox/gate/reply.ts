@@ -1,6 +1,6 @@
 import { O_CLOEXEC } from "@/collectors/linux/constants";
 
-/** A call that the gate is making for the job and that would have blocked. */
+/** A call that the gate holds, such as one that it is making for the job and that would have blocked. */
 export interface Waiting {
   action: "wait";
   /** Tries again: the call's result, or undefined to go on waiting. */
@@ -19,22 +19,23 @@ export interface Handover {
   closeOnExec: boolean;
 }
 
-/** What the gate does with a stopped call. */
-export type Reply =
+export type FinalReply =
   | { action: "proceed"; afterwards?: (result: number) => void }
   | { action: "answer"; result: number }
-  | Handover
-  | Waiting;
+  | Handover;
+
+/** What the gate does with a stopped call. */
+export type Reply = FinalReply | Waiting;
 
 export const PROCEED: Reply = { action: "proceed" };
 
-/** Lets the call happen and stops it once more as it returns. */
+/** Lets the call happen, and gets its result. That takes several ptrace stops, so it is for rare calls. */
 export function proceedThen(afterwards: (result: number) => void): Reply {
   return { action: "proceed", afterwards };
 }
 
 /** Skips the call, which returns this. */
-export function answer(result: number): Reply {
+export function answer(result: number): FinalReply {
   return { action: "answer", result };
 }
 

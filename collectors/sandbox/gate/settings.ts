@@ -4,8 +4,7 @@ import type { Observation, RunMode, RunResources } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
 import type { HookSetup } from "../hooks/protocol";
-import type { LaunchFailure, LaunchPlan } from "../launcher/plan";
-import type { Starter } from "../launcher/start";
+import type { LaunchFailure, LaunchPlan, Starter } from "../launcher/plan";
 import type { Claim } from "../network/claims";
 import type { BrokerPlan } from "./paths/broker";
 

@@ -1,19 +1,14 @@
 import { receiveMessageOnPort, type MessagePort } from "node:worker_threads";
-import { keepOnlyTracing } from "@/collectors/linux/capabilities";
-import { errnoName, signalName } from "@/collectors/linux/constants";
-import { syscall } from "@/collectors/linux/libc";
-import { Ticker } from "@/collectors/linux/ticker";
+import { Poller } from "@/collectors/linux/poller";
 import type { Observation } from "@/lib/events/types";
-import { EXIT } from "@/lib/node/system/exit-status";
-import { startLauncher, type Launcher } from "../launcher/start";
 import { Gate } from "./gate";
+import { Launch } from "./launch";
 import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
 import { Tracer } from "./tracer";
-import { tracingFilter } from "./traps";
 
 const TICK_MS = 50;
-/** While a call that the gate is making for the job has yet to finish. */
-const WAITING_TICK_MS = 1;
+/** While a call is held, or the last processes are dying. */
+const SHORT_TICK_MS = 1;
 /** How long a folder or listener that something outside the job has replaced can be mistaken for the old one. */
 const PATH_CACHE_MS = 1000;
 /** A terminal signals the collector and the job within this time of each other. */
@@ -25,7 +20,6 @@ const MAX_BACKLOG = 8;
 /** Runs one job under the gate, on a thread of its own, and keeps the main thread informed. */
 export class Supervisor {
   private readonly gate: Gate;
-  private readonly tracer: Tracer;
   private events: Observation[] = [];
   private reportedPids = "";
   private readonly signalSeenAt = new Map<number, number>();
@@ -43,74 +37,71 @@ export class Supervisor {
       claim: (claim) => this.report({ type: "claim", claim }),
       catchUp: () => this.obeyRequests(),
     });
-    this.tracer = new Tracer(this.gate, {
-      signalled: (signal) => this.signalsPassedOn.delete(signal) || this.signalSeenAt.set(signal, Date.now()),
-      suspended: () => this.report({ type: "suspended" }),
-    });
   }
 
   run(): void {
-    const { starter, launch, mode } = this.settings;
-    const filter = tracingFilter(this.settings.confinement.emulatedKernel).toString("base64");
-    const launcher = startLauncher(starter, {
-      ...launch,
-      filter,
-      wantsListener: this.gate.broker !== undefined,
+    const { gate, due } = this;
+    const { lifecycle, dispatcher } = gate;
+    const poller = new Poller();
+    const launch = new Launch(gate, this.settings);
+    const tracer = new Tracer(gate, launch, {
+      signalled: (signal) => this.signalsPassedOn.delete(signal) || this.signalSeenAt.set(signal, Date.now()),
+      suspended: () => this.report({ type: "suspended" }),
     });
-    const seized = this.gate.table.addThread(launcher.pid, undefined).seize("with offspring");
-    if (seized < 0) this.tracer.killAll();
-    else launcher.release();
-    if (mode === "enforce") keepOnlyTracing();
-
-    const ticker = new Ticker();
-    do {
+    while (!(tracer.isFinished && gate.debuggees.areAllGone)) {
       const now = performance.now();
-      if (now >= this.due.tick) this.tick(now);
+      if (now >= due.tick) this.tick(now, tracer);
       else if (this.events.length >= EVENTS_PER_BATCH) this.sendEvents();
-      if (this.tracer.hasWaitingCalls && now >= this.due.retry) {
-        this.due.retry = now + WAITING_TICK_MS / 2;
-        this.tracer.retryWaitingCalls();
+      const isServing = !lifecycle.isPaused && !lifecycle.isKilling;
+      if (isServing && dispatcher.holdsCalls && now >= due.retry) {
+        due.retry = now + SHORT_TICK_MS / 2;
+        dispatcher.retryHeldCalls();
       }
-      ticker.every(this.tracer.hasWaitingCalls ? WAITING_TICK_MS : TICK_MS);
-    } while (this.tracer.next());
-    ticker.stop();
+      const isHasty = tracer.isFinished || (isServing && dispatcher.holdsCalls);
+      const notifications = isServing ? gate.notifications : undefined;
+      poller.wait(notifications?.listener.descriptor ?? -1, isHasty ? SHORT_TICK_MS : TICK_MS);
+      if (poller.hasChange) tracer.handleChanges();
+      const caller = poller.hasInput && !lifecycle.isKilling ? notifications?.receive() : undefined;
+      if (caller) dispatcher.serve(caller);
+    }
 
-    this.gate.staged?.settle();
-    this.gate.files.protection.report(this.gate.recorder);
-    this.gate.recorder.flushAll();
+    gate.staged?.settle();
+    gate.files.protection.report(gate.recorder);
+    gate.recorder.flushAll();
     this.sendEvents();
-    this.report({ type: "ended", end: this.describeEnd(launcher, seized) });
+    this.report({ type: "ended", end: this.describeEnd(launch) });
   }
 
-  private describeEnd(launcher: Launcher, seized: number): JobEnd {
-    const { hasStarted, ending, wrapperEnding, usage } = this.tracer.lifecycle;
+  private describeEnd(launch: Launch): JobEnd {
+    const { hasStarted, ending, usage } = this.gate.lifecycle;
     const end = {
       usage: { ...usage, peakProcesses: this.gate.table.peakProcesses },
-      madeEveryWrite: !!this.gate.listener,
+      madeEveryWrite: this.gate.opensFiles,
     };
-    const failure = launcher.finish();
-    if (hasStarted) return { ...end, ending };
-    const { signal, exitCode } = ending ?? wrapperEnding ?? {};
-    const message =
-      seized < 0
-        ? `the job cannot be traced: ptrace gave ${errnoName(-seized)}`
-        : `the launcher ended before the job began (${signal ? signalName(signal) : `status ${exitCode}`})`;
-    return { ...end, failure: failure ?? { message, status: EXIT.collectorFailed } };
+    return hasStarted ? { ...end, ending } : { ...end, failure: launch.failure };
   }
 
-  private tick(now: number): void {
+  private tick(now: number, tracer: Tracer): void {
+    const { gate } = this;
     this.due.tick = now + TICK_MS / 2;
     this.obeyRequests();
     this.passOnSignals();
-    this.tracer.tend();
+    // For the stops that were kept during a pause.
+    tracer.handleChanges();
+    if (!gate.lifecycle.isPaused) {
+      tracer.tend();
+      gate.debuggees.review();
+      gate.staged?.settle();
+      if (!gate.lifecycle.stopIfDue()) gate.dispatcher.interruptSignalledCalls();
+    }
     if (now >= this.due.paths) {
       this.due.paths = now + PATH_CACHE_MS;
-      this.gate.paths.forget();
-      this.gate.listeners.forget();
+      gate.paths.forget();
+      gate.listeners.forget();
     }
-    this.gate.recorder.flushDue();
+    gate.recorder.flushDue();
     this.sendEvents();
-    const pids = this.tracer.lifecycle.hasStarted ? [...this.gate.table.processes.keys()] : [];
+    const pids = gate.lifecycle.hasStarted ? [...gate.table.processes.keys()] : [];
     if (String(pids) !== this.reportedPids) this.report({ type: "processes", pids });
     this.reportedPids = String(pids);
   }
@@ -118,7 +109,7 @@ export class Supervisor {
   private obeyRequests(): void {
     for (let got; (got = receiveMessageOnPort(this.port));) {
       const request = got.message as GateRequest;
-      if (request.type === "stop") this.tracer.killAll();
+      if (request.type === "stop") this.gate.lifecycle.killAll();
       else if (request.type === "pause") this.setPaused(request.isPaused);
       else if (request.type === "names") this.gate.names.learn(request.host, request.addresses);
       else this.signalAskedAt.set(request.signal, request.receivedAt);
@@ -126,13 +117,13 @@ export class Supervisor {
   }
 
   private setPaused(isPaused: boolean): void {
-    this.tracer.setPaused(isPaused);
+    this.gate.lifecycle.setPaused(isPaused);
     this.report({ type: "pause" });
   }
 
   /** Goes by when the collector got the signal: after Ctrl-Z, this thread hears of it only once it is resumed. */
   private passOnSignals(): void {
-    const { main, ending, hasStarted } = this.tracer.lifecycle;
+    const { main, ending, hasStarted } = this.gate.lifecycle;
     if (!main || !hasStarted || ending) return;
     for (const [signal, askedAt] of this.signalAskedAt) {
       if (Date.now() - askedAt < TICK_MS / 2) continue;
@@ -141,7 +132,7 @@ export class Supervisor {
       this.signalSeenAt.delete(signal);
       if (seenAt >= askedAt - SAME_SIGNAL_MS) continue;
       this.signalsPassedOn.add(signal);
-      syscall("kill", main.pid, signal);
+      main.signal(signal);
     }
   }
 

@@ -1,8 +1,8 @@
 import { syscallNumber } from "@/collectors/linux/architecture";
 import { ERRNO } from "@/collectors/linux/constants";
-import { compileFilter, type FilterRule } from "@/collectors/linux/seccomp";
-import { HANDOVER_CALL } from "@/collectors/linux/seccomp-listener";
+import { compileFilter, passesTest, type FilterRule } from "@/collectors/linux/seccomp";
 import type { SyscallName } from "@/collectors/linux/syscall-numbers";
+import type { SystemCall } from "@/collectors/linux/system-call";
 import { Call, type Trap } from "./call";
 import { ENTRY_TRAPS } from "./calls/entries";
 import { EXEC_TRAPS } from "./calls/exec";
@@ -13,10 +13,13 @@ import { IPC_TRAPS } from "./calls/ipc";
 import { METADATA_TRAPS } from "./calls/metadata";
 import { OPEN_TRAPS } from "./calls/open";
 import { OTHER_PROCESS_TRAPS } from "./calls/other-processes";
+import { PTRACE_TRAPS } from "./calls/ptrace";
 import { SENDING_TRAPS } from "./calls/sending";
 import { SOCKET_TRAPS } from "./calls/sockets";
+import { UMASK_TRAPS } from "./calls/umask";
 import type { Gate } from "./gate";
-import type { JobProcess, Thread } from "./processes";
+import type { Thread } from "./job-thread";
+import type { JobProcess } from "./processes";
 import { fail, PROCEED, type Reply } from "./reply";
 
 /** The filter and the handlers both come from this table, so they cannot disagree. */
@@ -29,6 +32,8 @@ const TRAPS = Object.entries({
   ...SOCKET_TRAPS,
   ...SENDING_TRAPS,
   ...OTHER_PROCESS_TRAPS,
+  ...PTRACE_TRAPS,
+  ...UMASK_TRAPS,
   ...IPC_TRAPS,
   ...FORBIDDEN_TRAPS,
 }) as [SyscallName, Trap][];
@@ -38,13 +43,15 @@ const UNDER_GVISOR = [...TRAPS, ...(Object.entries(GVISOR_TRAPS) as typeof TRAPS
 const BY_NUMBER = new Map(UNDER_GVISOR.map(([name, trap]) => [syscallNumber(name), { name, trap }]));
 const ABSENT: FilterRule[] = ABSENT_CALLS.map((name) => ({ name, action: ERRNO.ENOSYS }));
 
-export function tracingFilter(emulatedKernel = false): Buffer {
-  const rules = (emulatedKernel ? UNDER_GVISOR : TRAPS).map(([name, { when }]): FilterRule => ({
-    name,
-    when,
-    action: "trace",
-  }));
-  return compileFilter([...rules, ...ABSENT], "trace", emulatedKernel ? undefined : HANDOVER_CALL);
+export function gateFilter(action: "notify" | "trace", emulatedKernel = false): Buffer {
+  const rules = (emulatedKernel ? UNDER_GVISOR : TRAPS).map(([name, { when }]) => ({ name, when, action }));
+  return compileFilter([...rules, ...ABSENT], action);
+}
+
+/** Whether the filter passes this call to the gate, on a real kernel. */
+export function isTrapped(call: SystemCall): boolean {
+  const found = BY_NUMBER.get(call.callNumber);
+  return !!found && !(found.name in GVISOR_TRAPS) && (!found.trap.when || passesTest(found.trap.when, call));
 }
 
 /** For a job that cannot be traced: it refuses outright what the gate would have had to judge. */
@@ -67,6 +74,7 @@ export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Rep
   const found = BY_NUMBER.get(thread.callNumber);
   // The job's own seccomp filter returned SECCOMP_RET_TRACE. Answer ENOSYS, as the kernel does with no tracer.
   if (!found || (found.name in GVISOR_TRAPS && !gate.confinement.emulatedKernel)) return fail(ERRNO.ENOSYS);
+  thread.mayBlock = found.trap.mayBlock === true;
   const call = new Call(gate, found.name, thread, process);
   return call.complete(found.trap.handle(call));
 }

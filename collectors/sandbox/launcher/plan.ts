@@ -1,12 +1,22 @@
 /** The descriptors that the launcher is started with, after the job's own three. */
 export const LAUNCHER_DESCRIPTOR = {
-  /** The plan, as JSON. */
+  /** The plan, as JSON. A traced launcher gets none, and so waits here until the gate takes it over. */
   plan: 3,
-  /** Where it writes a `LaunchFailure`. */
+  /** Where an untraced launcher writes a `LaunchFailure`. */
   failure: 4,
-  /** Reaches its end once the gate is tracing. */
-  hold: 5,
+  /** A traced launcher's Landlock ruleset. */
+  ruleset: 4,
 } as const;
+
+/** How a launcher is started. */
+export interface Starter {
+  /** The commands that it is run under, outermost first. */
+  wrapper: string[];
+  argv: string[];
+  environment: string[];
+  /** What the job gets as its descriptors 0 to 2. */
+  stdio: number[];
+}
 
 /** Real paths, each with all that lies below it. */
 export interface FileBoundary {
@@ -31,10 +41,8 @@ export interface LaunchPlan {
   /** Drop every capability for good. */
   unprivileged: boolean;
   landlock?: { abi: number; boundary: FileBoundary };
-  /** A seccomp program, in base64. */
+  /** For a job with no gate: a seccomp program, in base64. */
   filter?: string;
-  /** Ask for the filter's listener, which the gate takes over. */
-  wantsListener?: boolean;
 }
 
 export interface LaunchFailure {

@@ -132,6 +132,7 @@ export class InsideRun {
     if (passwd && home) new GuardedFolder(dirname(passwd)).write(basename(passwd), passwdWithHome(home));
     const streams = new JobStreams(this.open, isOneStream);
     const starter = {
+      wrapper: [],
       argv: [...given.node, "--v8-pool-size=1", builtFile("launcher.js")],
       environment: [`OPENSSL_CONF=${process.env.OPENSSL_CONF}`],
       stdio: streams.stdio,

@@ -24,7 +24,7 @@ import { exists, typeOf } from "../paths/resolver";
 import { forbidSetId, grantsRoot } from "../paths/set-id";
 import { readContent } from "../protection/contents";
 import { examineLink, judgeMove, mayBecomeGitFolder, mayShowThrough } from "../protection/placing";
-import { answer, fail, proceedThen, type Reply } from "../reply";
+import { answer, fail, type Reply } from "../reply";
 
 const SECOND_PATH: PathArgument = { path: 1 };
 const SECOND_PATH_AT: PathArgument = { folder: 2, path: 3 };
@@ -48,9 +48,8 @@ function carryOut(call: Call, targets: Target[], act: (broker: Broker) => number
     return error === undefined ? answer(act(gate.broker)) : fail(error);
   }
   const reply = proceedTo(call, targets);
-  if (reply.action !== "proceed" || !altersRoutes) return reply;
-  gate.paths.beginChange(thread);
-  return proceedThen(() => gate.paths.endChange(thread));
+  if (reply.action === "proceed" && altersRoutes) gate.paths.beginChange(thread);
+  return reply;
 }
 
 function create(call: Call, argument: PathArgument, op: WriteOp): Reply {

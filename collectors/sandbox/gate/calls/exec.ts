@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { AT_EMPTY_PATH, AT_FDCWD, ERRNO, errnoName, SIGNAL } from "@/collectors/linux/constants";
-import { readLink } from "@/collectors/linux/files";
-import { syscall } from "@/collectors/linux/libc";
+import { isExecutableBinary, readLink } from "@/collectors/linux/files";
 import { readCommandLine } from "@/collectors/linux/proc/command-line";
-import { pointerIn } from "@/collectors/linux/tracee";
+import { pointerIn } from "@/collectors/linux/system-call";
 import { isNotable } from "@/collectors/recorder/event-recorder";
+import type { EventDetail } from "@/lib/events/types";
 import type { ExecAttempt, Decision } from "@/lib/policy/attempt";
 import { lastComponent } from "@/lib/text/path-map";
 import type { Call, Traps } from "../call";
@@ -14,15 +14,15 @@ import {
   isReply,
   lookupFor,
   pathTarget,
-  proceedTo,
   type PathArgument,
 } from "../paths/arguments";
-import { exists } from "../paths/resolver";
-import type { Thread } from "../processes";
-import { fail, proceedThen, type Reply } from "../reply";
+import { exists, typeOf, type Reached } from "../paths/resolver";
+import type { Thread } from "../job-thread";
+import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 import { keepHooked } from "../runtime-hooks";
 
 const MAX_DENIED_ARGUMENTS = 64;
+const UNCONFIRMED = "The job traces this process itself, so it is not known whether the exec succeeded.";
 const INTERPRETER = /^(python|pypy|node|ruby|perl|php|java|julia|go|rustc|cargo)[\d.]*$/;
 
 function readArguments(thread: Thread, address: number): string[] {
@@ -56,37 +56,68 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
     };
     if (!call.record(attempt, decision, path, detail)) return fail(ERRNO.EACCES);
   }
-  const reply = proceedThen((result) => {
-    thread.afterExec = undefined;
-    if (result < 0 && decision.allowed)
-      call.record(attempt, decision, path, { error: errnoName(-result), requested: target.requested });
+  if (!thread.isTraced) return execUntraced(call, attempt, decision, thread.pointer(argument.path + 1));
+  thread.afterExec = () => {
+    readProgram(call, attempt);
+    recordExec(call, attempt, decision, { program: call.process.program, argv: call.process.argv });
+    beginProgram(call, attempt);
+  };
+  return awaitFailure(call, target, (error) => {
+    if (decision.allowed) call.record(attempt, decision, path, { error, requested: target.requested });
   });
-  thread.afterExec = () => finishExec(call, attempt, decision);
-  return proceedTo(call, [target], reply);
+}
+
+/** Seeing a call's result is costly, so the errno is awaited only from an exec that may well fail. */
+function awaitFailure({ thread }: Call, target: Reached, failed: (error: string) => void): Reply {
+  const settle = (result: number | undefined): void => {
+    const isRestarted = result === -ERRNO.ERESTARTNOINTR || result === -ERRNO.ERESTARTSYS;
+    if (thread.afterExec && !isRestarted) failed(result === undefined ? "unknown" : errnoName(-result));
+    thread.afterExec = undefined;
+  };
+  if (typeOf(target) !== "file" || !isExecutableBinary(target.handle)) return proceedThen(settle);
+  thread.onceOver(() => settle(undefined));
+  return PROCEED;
+}
+
+/** No stop will tell of this exec, so it is recorded now, and its program is judged once that shows in /proc. */
+function execUntraced(call: Call, attempt: ExecAttempt, decision: Decision, argvAt: number): Reply {
+  const { process, thread } = call;
+  const running = (): string => [readLink(`/proc/${process.pid}/exe`), ...readCommandLine(process.pid)].join("\0");
+  const before = running();
+  recordExec(call, attempt, decision, { program: attempt.path, argv: readArguments(thread, argvAt), message: UNCONFIRMED });
+  process.confirmExec = () => {
+    // The command line is empty while the exec is under way.
+    if (readCommandLine(process.pid).length === 0 || running() === before) return;
+    process.confirmExec = undefined;
+    readProgram(call, attempt);
+    beginProgram(call, attempt);
+  };
+  return PROCEED;
+}
+
+function recordExec({ gate, name, process }: Call, attempt: ExecAttempt, judged: Decision, facts: EventDetail): void {
+  const requested = attempt.requested === attempt.path ? undefined : attempt.requested;
+  const detail = { syscall: name, ...facts, requested };
+  if (judged.allowed) gate.recorder.permit({ kind: "process_exec", target: attempt.path, pid: process.pid, detail }, judged);
 }
 
 /** The kernel now says what really runs: a script's interpreter, or what a racing thread put in its place. */
-function finishExec(call: Call, attempt: ExecAttempt, judged: Decision): void {
-  const { process, gate } = call;
+function readProgram({ process, gate }: Call, attempt: ExecAttempt): void {
   const program = readLink(`/proc/${process.pid}/exe`);
   process.program = typeof program === "string" ? program : attempt.path;
   process.argv = readCommandLine(process.pid);
   process.lentDescriptors = false;
-  process.underGit ||=
-    lastComponent(process.program) === "git" && gate.evaluator.isOutOfReach(process.program);
+  process.underGit ||= lastComponent(process.program) === "git" && gate.evaluator.isOutOfReach(process.program);
+}
 
-  const requested = attempt.requested === attempt.path ? undefined : attempt.requested;
-  const detail = { syscall: call.name, program: process.program, argv: process.argv, requested };
-  if (judged.allowed)
-    gate.recorder.permit({ kind: "process_exec", target: attempt.path, pid: process.pid, detail }, judged);
+function beginProgram(call: Call, attempt: ExecAttempt): void {
+  const { process, gate } = call;
   if (process.program !== attempt.path) {
     const actual: ExecAttempt = { kind: "process_exec", path: process.program };
     const decision = gate.evaluator.judge(actual);
-    if (isNotable(decision) && !call.record(actual, decision, actual.path, {}))
-      syscall("kill", process.pid, SIGNAL.SIGKILL);
+    if (isNotable(decision) && !call.record(actual, decision, actual.path, {})) process.signal(SIGNAL.SIGKILL);
   }
-  if (INTERPRETER.test(lastComponent(process.program)))
-    quietenLibraries(call, [attempt.requested, process.argv[0]]);
+  if (INTERPRETER.test(lastComponent(process.program))) quietenLibraries(call, [attempt.requested, process.argv[0]]);
   if (gate.runtimeHooks) keepHooked(call, gate.runtimeHooks);
 }
 

@@ -115,7 +115,7 @@ export const FORBIDDEN_TRAPS: Traps = {
   perf_event_open: forbidden("probe"),
   io_uring_setup: always(ioUring, ERRNO.ENOSYS),
   ioctl: onlyWhen({ argument: 1, isOneOf: TRAPPED_IOCTLS }, ioctl),
-  // SECCOMP_RET_USER_NOTIF takes precedence over SECCOMP_RET_TRACE, so a job's own listener would bypass the gate.
+  // A later filter's listener takes precedence, so a job's own would bypass the gate.
   seccomp: onlyWhen({ argument: 1, hasAnyBit: SECCOMP_FILTER_FLAG_NEW_LISTENER }, (call) =>
     call.thread.int(1) & SECCOMP_FILTER_FLAG_NEW_LISTENER
       ? call.forbid("collector", { message: "A job may not answer its own system calls." })

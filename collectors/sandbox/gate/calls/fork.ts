@@ -1,10 +1,13 @@
-import { CLONE_NAMESPACE_FLAGS, CLONE_THREAD, CLONE_UNTRACED, ERRNO } from "@/collectors/linux/constants";
+import { CLONE_FILES, CLONE_NAMESPACE_FLAGS, CLONE_THREAD, CLONE_UNTRACED, CLONE_VM, ERRNO } from "@/collectors/linux/constants";
 import { isNotable } from "@/collectors/recorder/event-recorder";
 import type { ProcessCountAttempt } from "@/lib/policy/attempt";
 import { USUAL_RULE } from "@/lib/policy/engine/process-rules";
 import type { Call, Traps } from "../call";
-import { fail, PROCEED, proceedThen, type Reply } from "../reply";
+import { fail, PROCEED, type Reply } from "../reply";
 import { forbidNamespaces } from "./forbidden";
+
+/** How LeakSanitizer starts the helper that traces the program. */
+const LEAK_CHECKER = CLONE_VM | CLONE_FILES | CLONE_UNTRACED;
 
 function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string): boolean {
   const decision = call.gate.evaluator.judge(attempt);
@@ -35,18 +38,20 @@ function withinTaskLimit({ gate }: Call): boolean {
 
 function fork(call: Call, flags: number): Reply {
   const { gate, process, thread } = call;
-  if (flags & CLONE_UNTRACED) return call.forbid("collector", { message: "A child may not leave the gate." });
+  const isLeakCheck = gate.notifications && (flags & LEAK_CHECKER) === LEAK_CHECKER;
+  if (flags & CLONE_UNTRACED && !isLeakCheck)
+    return call.forbid("collector", { message: "A child may not leave the gate." });
   if (flags & CLONE_NAMESPACE_FLAGS) {
     const reply = forbidNamespaces(call);
     if (reply !== PROCEED) return reply;
   }
   if (!withinTaskLimit(call) || (!(flags & CLONE_THREAD) && !mayMakeProcess(call))) return fail(ERRNO.EAGAIN);
   thread.cloneFlags = flags;
+  if (isLeakCheck || !thread.isTraced) gate.debuggees.expectOffspring(thread, process);
   // Forks that are under way at the same moment must count each other.
-  const { forking } = gate.table;
-  if (gate.maxTasks === undefined && (process.threadCount === 1 || flags & CLONE_THREAD)) return PROCEED;
-  forking.add(thread);
-  return proceedThen(() => forking.delete(thread));
+  gate.table.forking.add(thread);
+  thread.onceOver(() => gate.table.forking.delete(thread));
+  return PROCEED;
 }
 
 export const FORK_TRAPS: Traps = {

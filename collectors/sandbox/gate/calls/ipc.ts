@@ -2,7 +2,7 @@
 import { ERRNO, IPC_CREAT, IPC_PRIVATE } from "@/collectors/linux/constants";
 import { syscall } from "@/collectors/linux/libc";
 import type { Call, Trap, Traps } from "../call";
-import { fail, PROCEED, proceedThen, type Reply } from "../reply";
+import { answer, fail, PROCEED, type Reply } from "../reply";
 
 type Getter = "shmget" | "semget" | "msgget";
 
@@ -13,6 +13,7 @@ function refuse(call: Call): Reply {
 function unlessPrivate(handle: Trap["handle"]): Trap {
   return {
     handle: (call) => (call.gate.confinement.namespaces ? PROCEED : handle(call)),
+    mayBlock: true,
     ungated: { errno: ERRNO.EACCES },
   };
 }
@@ -25,7 +26,10 @@ function get(getter: Getter, flagsArgument: number): Trap {
     if (existing !== -ERRNO.ENOENT)
       return ownIpcObjects.has(`${getter} ${existing}`) ? PROCEED : refuse(call);
     if (key !== IPC_PRIVATE && !(call.thread.int(flagsArgument) & IPC_CREAT)) return fail(ERRNO.ENOENT);
-    return proceedThen((id) => ownIpcObjects.add(`${getter} ${id}`));
+    const { thread } = call;
+    call.onReturn((id) => ownIpcObjects.add(`${getter} ${id}`));
+    // The gate would not learn the id that an untraced thread gets, so it makes the object itself.
+    return thread.isTraced ? PROCEED : answer(syscall(getter, key, thread.long(1), thread.long(2)));
   });
 }
 

@@ -39,6 +39,9 @@ const CREATE_NEW = O_CREAT | O_EXCL;
 /** Stands for the file that `O_TMPFILE` makes in a folder. */
 const UNNAMED_FILE = "(unnamed)";
 
+/** Opening one waits for a carrier. */
+const SERIAL_LINE = /^\/dev\/tty./;
+
 /** One call of the `open` family. */
 interface Opening {
   call: Call;
@@ -52,6 +55,7 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   const target = pathTarget(call, argument, follows ? "follow" : "no-follow", { confined });
   if (isReply(target)) return target;
   const { files } = call.gate;
+  call.thread.mayBlock = typeOf(target) === "pipe" || (typeOf(target) === "other" && SERIAL_LINE.test(target.path));
   // An O_PATH descriptor reveals no more than `stat`. It is refused only for a blocked file, where its one use is to
   // reopen it.
   if (flags & O_PATH) {
@@ -115,8 +119,8 @@ function openToWrite(opening: Opening, target: Target): Reply {
 
 /** The gate opens the file where it can hand it over. Elsewhere the job does, and could race. */
 function deliver({ call, flags, mode }: Opening, target: Target): Reply {
-  const { broker, listener } = call.gate;
-  if (!broker || !listener) return proceedTo(call, [target]);
+  const { broker, opensFiles } = call.gate;
+  if (!broker || !opensFiles) return proceedTo(call, [target]);
   const error =
     lookupError(target) ?? (!exists(target) && target.requested?.endsWith("/") ? ERRNO.EISDIR : undefined);
   return error === undefined ? openFor(call, broker, target, flags, mode) : fail(error);
@@ -125,7 +129,7 @@ function deliver({ call, flags, mode }: Opening, target: Target): Reply {
 /** Opens another file than the one that the job named. */
 function openInstead(opening: Opening, other: Reached): Reply {
   const { call, argument } = opening;
-  if (call.gate.broker && call.gate.listener) return deliver(opening, other);
+  if (call.gate.opensFiles) return deliver(opening, other);
   return redirectOpen(call, argument, other.path) ?? fail(ERRNO.EACCES);
 }
 
@@ -153,14 +157,14 @@ function ownTemporaryFor(call: Call, target: Target): Reached | undefined {
 }
 
 function kernelMissesTruncation({ gate }: Call): boolean {
-  return gate.recorder.enforcing && !gate.listener && gate.confinement.landlockAbi < LANDLOCK_ABI.truncation;
+  return gate.recorder.enforcing && !gate.opensFiles && gate.confinement.landlockAbi < LANDLOCK_ABI.truncation;
 }
 
 function openat2(call: Call): Reply {
   // Its flags and mode lie in memory, where a right to write could be added after the check. Callers fall
   // back to openat.
-  const { listener, recorder } = call.gate;
-  if (listener || kernelMissesTruncation(call) || (IS_ROOT && recorder.enforcing)) return fail(ERRNO.ENOSYS);
+  const { opensFiles, recorder } = call.gate;
+  if (opensFiles || kernelMissesTruncation(call) || (IS_ROOT && recorder.enforcing)) return fail(ERRNO.ENOSYS);
   const how = call.thread.readBytes(call.thread.pointer(2), OPEN_HOW.size);
   if (!how) return call.unreadable(-ERRNO.EFAULT);
   const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE_IN_ROOT) !== 0;

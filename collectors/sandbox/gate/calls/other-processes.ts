@@ -8,7 +8,6 @@ import type { Call, Trap, Traps } from "../call";
 import { answer, fail, PROCEED, type Reply } from "../reply";
 
 const EVERY_PROCESS = -1;
-const DEBUGGER_ADVICE = "An audited job cannot use ptrace, so debuggers and LeakSanitizer do not work in it.";
 
 function isCollector(id: number): boolean {
   return fieldOf(readProcText(`${id}/status`) ?? "", "Tgid") === String(process.pid);
@@ -19,7 +18,7 @@ function kernelConfinesSignals({ gate }: Call): boolean {
 }
 
 /** `id` is as the gate sees it. */
-function actOnHostId(call: Call, id: number, harmless: boolean): Reply {
+export function actOnHostId(call: Call, id: number, harmless: boolean): Reply {
   if (id <= 0 || call.gate.table.includes(id)) return PROCEED;
   if (!readStat(id)) return fail(ERRNO.ESRCH);
   const intent = harmless ? "probe" : isCollector(id) ? "collector" : "forbidden";
@@ -39,7 +38,7 @@ function signalGroup(call: Call, id: number, signal: number): Reply {
   if (!gate.recorder.enforcing && !reachesCollector) return PROCEED;
 
   const members = [...gate.table.processes.keys()].filter((pid) =>
-    id === EVERY_PROCESS ? pid !== caller.pid : readStat(pid)?.processGroup === group,
+    gate.table.holds(pid) && (id === EVERY_PROCESS ? pid !== caller.pid : readStat(pid)?.processGroup === group),
   );
   if (members.length === 0) {
     if (syscall("kill", id, 0) === -ERRNO.ESRCH || gate.table.includes(-id)) return fail(ERRNO.ESRCH);
@@ -92,12 +91,6 @@ function priority(oneProcess: number): Trap {
   };
 }
 
-function ptrace(call: Call): Reply {
-  const reply = call.forbid("probe", { message: DEBUGGER_ADVICE });
-  const isTraceable = !call.gate.table.includes(call.thread.int(1)) && !isCollector(call.thread.int(1));
-  return isTraceable ? reply : fail(ERRNO.EPERM);
-}
-
 function signalTo(signalArgument: number): Trap {
   return { handle: (call) => actOn(call, call.thread.int(0), call.thread.int(signalArgument) === 0) };
 }
@@ -133,5 +126,4 @@ export const OTHER_PROCESS_TRAPS: Traps = {
   process_vm_writev: INTO_MEMORY,
   pidfd_getfd: BY_DESCRIPTOR,
   process_madvise: BY_DESCRIPTOR,
-  ptrace: { handle: ptrace, ungated: { errno: ERRNO.EPERM } },
 };

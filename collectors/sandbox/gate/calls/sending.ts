@@ -124,6 +124,7 @@ function sendBatch(call: Call, socket: JobSocket, flags: number): Reply {
 
 function trap(flagsArgument: number, handle: (call: Call, socket: JobSocket, flags: number) => Reply): Trap {
   return {
+    mayBlock: true,
     handle: withSocket((call, socket) => {
       const flags = call.thread.int(flagsArgument);
       if (flags & MSG_FASTOPEN) {

@@ -152,7 +152,7 @@ export const SOCKET_TRAPS: Traps = {
   shutdown: { handle: shutDown },
   socket: { handle: makeSocket, ungated: { errno: ERRNO.EACCES } },
   socketpair: { handle: makeSocket },
-  connect: { handle: withSocket(connect), ungated: { errno: ERRNO.EACCES } },
+  connect: { handle: withSocket(connect), mayBlock: true, ungated: { errno: ERRNO.EACCES } },
   bind: { handle: withSocket(gainingListener(bind)) },
   listen: { handle: withSocket(gainingListener(listen)) },
 };

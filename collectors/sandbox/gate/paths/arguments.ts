@@ -45,7 +45,7 @@ export function pathTarget(
   let reached = gate.paths.resolve(thread, folder, text, lookup, options.confined);
   // To the job, the link in its home to a writable file is that file, also when it is replaced or removed.
   const linked =
-    lookup !== "follow" && typeof reached !== "number" && gate.listener && gate.homeLinks.get(reached.path);
+    lookup !== "follow" && typeof reached !== "number" && gate.opensFiles && gate.homeLinks.get(reached.path);
   if (linked) reached = gate.paths.resolve(thread, AT_FDCWD, linked, lookup);
   const target = settle(call, reached);
   if (isReply(target)) return target;

@@ -21,10 +21,10 @@ import {
 import { close, ownDescriptorPath } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
-import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
 import { componentsOf, lastComponent, outermostPaths, PathMap, PathSet } from "@/lib/text/path-map";
-import type { Thread } from "../processes";
+import { readUmask, Umasks } from "../calls/umask";
+import type { Thread } from "../job-thread";
 import { pinJudged } from "./pinned";
 import { exists, folderOf, type Reached } from "./resolver";
 
@@ -38,17 +38,14 @@ export interface BrokerPlan {
 /** The gate must never wait in an open, nor gain a controlling terminal by one. */
 const ALWAYS = O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
-function umaskOf(task: number | string): number {
-  return parseInt(fieldOf(readProcText(`${task}/status`) ?? "", "Umask") ?? "22", 8);
-}
-
 /** Each method gives the call's result: a descriptor or zero, or else minus the errno. */
 export class Broker {
+  readonly umasks = new Umasks();
   private readonly roots = new PathMap<string>();
   private readonly outermost: PathSet;
   private readonly places: PathSet;
   private readonly projects: PathSet;
-  private readonly ownUmask = umaskOf("self");
+  private readonly ownUmask = readUmask("self");
 
   /** `hostPath` says where one of the job's paths really is. */
   constructor(
@@ -167,7 +164,7 @@ export class Broker {
     make: (mode: number) => number,
     pathOf: (made: number) => string,
   ): number {
-    const umask = umaskOf(thread.tid);
+    const umask = this.umasks.of(thread);
     if (umask === this.ownUmask) return make(mode);
     const wanted = mode & ~umask;
     const made = make(wanted);

@@ -2,9 +2,10 @@ import { dirname } from "node:path";
 import { placeholderFile } from "@/collectors/linux/built-files";
 import { AT_FDCWD, ERRNO, MAXSYMLINKS } from "@/collectors/linux/constants";
 import { readLink, statusOfPath, type FileStatus } from "@/collectors/linux/files";
-import { readProcText } from "@/collectors/linux/proc/read";
+import { innermostId } from "@/collectors/linux/proc/ids";
 import { isWithin } from "@/lib/text/path-map";
-import type { ProcessTable, Thread } from "../processes";
+import type { Thread } from "../job-thread";
+import type { ProcessTable } from "../processes";
 
 /** `entry` is the name itself, as `unlink` and `rename` mean it: not even a trailing slash follows a link. */
 export type Lookup = "follow" | "no-follow" | "entry";
@@ -68,14 +69,11 @@ export class PathResolver {
     private readonly temporaryRoot?: string,
   ) {}
 
-  /** The thread's call may move or remove a folder or link, so nothing is remembered until it has returned. */
+  /** The thread's call may move or remove a folder or link, so nothing is remembered until it is over. */
   beginChange(thread: Thread): void {
     this.changing.add(thread);
+    thread.onceOver(() => this.changing.delete(thread));
     this.forget();
-  }
-
-  endChange(thread: Thread): void {
-    this.changing.delete(thread);
   }
 
   forget(): void {
@@ -225,11 +223,6 @@ export class PathResolver {
     if (!process) return tid;
     return this.namespaces ? (process.innerPid ??= innermostId(process.pid)) : process.pid;
   }
-}
-
-/** A process's or thread's id in its own PID namespace. */
-function innermostId(id: number): number {
-  return Number(/^NSpid:.*\s(\d+)$/m.exec(readProcText(`${id}/status`) ?? "")?.[1] ?? id);
 }
 
 interface Walk {

@@ -11,7 +11,7 @@ import {
 import { orUndefined } from "@/lib/node/system/errors";
 import { normalHost } from "@/lib/policy/hosts";
 import type { Call } from "../call";
-import type { Stepper } from "../processes";
+import type { Stepper } from "../job-thread";
 import { readData, readMessage, BATCH_ENTRY, type Message } from "./messages";
 
 const LONGEST_TAP_MS = 15_000;

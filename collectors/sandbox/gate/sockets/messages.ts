@@ -8,7 +8,7 @@ import {
 import { close } from "@/collectors/linux/files";
 import { borrowDescriptor } from "@/collectors/linux/socket";
 import { MAX_ADDRESS_BYTES } from "@/collectors/linux/socket-address";
-import { pointerIn } from "@/collectors/linux/tracee";
+import { pointerIn } from "@/collectors/linux/system-call";
 import type { Call } from "../call";
 import type { JobSocket } from "./job-socket";
 

@@ -15,5 +15,6 @@ export function proceedWithAddress(
 ): Reply {
   if (wanted === given || !(gate.recorder.enforcing || gate.confinement.ownNetwork)) return PROCEED;
   if (!thread.writeBytes(range.at, wanted.subarray(0, given.length))) return fail(ERRNO.EACCES);
-  return proceedThen(() => thread.writeBytes(range.at, given));
+  // By the time that an untraced thread's call is known to be over, that memory may hold something else.
+  return !thread.isTraced ? PROCEED : proceedThen(() => thread.writeBytes(range.at, given));
 }
