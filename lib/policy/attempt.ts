@@ -11,7 +11,7 @@ interface FileFacts {
   program?: string;
   /** The path lies in a place that all programs share, such as `/dev/shm`, and is another program's. */
   foreign?: boolean;
-  /** The job made it during this run. Known only for a temporary file beside a file that may be saved. */
+  /** It is the job's own. Known only for a temporary file beside a file that may be saved, and a process's memory. */
   isOwn?: boolean;
 }
 

@@ -85,12 +85,6 @@ print({call(name, -1, -1, -1, -1, -1) for name in ${JSON.stringify(names)}}, cal
     expect(run.stderr).toContain("Turn that sandbox off, or put it outside");
   });
 
-  test("a debugger is told why it fails, and nothing is quarantined", async () => {
-    const run = await makeSandbox(setup).run("strace true");
-    expect(run.result.outcome).toBe("completed");
-    expect(run.stderr).toContain("debuggers and LeakSanitizer do not work");
-  });
-
   test("a process outside the job cannot be signalled, limited, rescheduled or read", async () => {
     const box = makeSandbox(setup);
     const { child } = box.startBare(["sleep", "100"]);

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { syscallNumber } from "@/collectors/linux/architecture";
 import { DECOY, describeEachSetup, makeSandbox } from "../support/sandbox";
 
 describeEachSetup(
@@ -18,7 +17,7 @@ describeEachSetup(
 
     test.for([
       ["unknown", []],
-      ["get_robust_list", [{ id: "write_race" }]],
+      ["listener", [{ id: "write_race" }]],
     ] as const)(
       "a job writes its files under an outer filter that refuses %s calls",
       async ([calls, degradations]) => {
@@ -28,9 +27,11 @@ describeEachSetup(
       },
     );
 
-    test("a job that makes the gate's handover call itself is answered", async () => {
-      const call = `syscall(${syscallNumber("get_robust_list")}, 0, 0, 0); print $!{ENOSYS} ? "ENOSYS" : $!`;
-      expect((await makeSandbox({ user }).run(["perl", "-e", call])).stdout).toBe("ENOSYS");
+    test("with no listener a debugger is told why it fails, and nothing is quarantined", async () => {
+      const box = makeSandbox({ user });
+      const run = await box.run("strace true", { under: without(box, "listener") });
+      expect(run.result.outcome).toBe("completed");
+      expect(run.stderr).toContain("debuggers and LeakSanitizer do not work");
     });
 
     test("with namespaces forbidden auto takes landlock and says why, and bwrap by name is refused", async () => {

@@ -112,13 +112,6 @@ with multiprocessing.Pool() as pool: print(pool.map(abs, [-1]), len(sys.modules)
     expect(run.events.filter(({ kind }) => kind === "process_spawn")).toHaveLength(1500);
   });
 
-  slowTest(setup, "50,000 opens under a 1 kHz timer see no EINTR", async () => {
-    const box = makeSandbox(setup);
-    expect((await box.run([box.compile("opens-under-timer"), box.write("f", "")])).stdout).toBe(
-      "failed 0, ticked\n",
-    );
-  });
-
   test("busy children starve neither each other nor their parent", async () => {
     const run = await makeSandbox(setup).python(`
 import os, subprocess

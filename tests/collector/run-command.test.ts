@@ -1,5 +1,5 @@
-import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { DECOY, makeSandbox, NO_ENGINE } from "../support/sandbox";
 import { THOROUGH } from "../support/thorough";
@@ -153,26 +153,6 @@ while time.process_time() < 0.5: pass`);
   expect(run.result.resources.peak_rss_bytes).toBeGreaterThan(200e6);
   expect(run.result.resources.cpu_seconds).toBeGreaterThan(0.3);
   expect((await makeSandbox().run(["true"])).result.resources.peak_rss_bytes).toBeLessThan(10e6);
-});
-
-test("what the launcher opens just before its exec is not put down to the job", async () => {
-  const box = makeSandbox();
-  const dist = join(box.root, "copy/dist");
-  cpSync("dist", dist, { recursive: true, filter: (path) => path !== "dist/console" });
-  symlinkSync(resolve("node_modules"), join(dist, "../node_modules"));
-  // glibc's allocator does the like in a few runs of a hundred. This launcher always does.
-  const marker = box.write("marker", "");
-  const opensAsItAllocates = `const { alloc } = Buffer, { closeSync, openSync } = require("node:fs");
-    Buffer.alloc = (...args) => (closeSync(openSync(${JSON.stringify(marker)})), alloc(...args));`;
-  const launcher = join(dist, "launcher.js");
-  writeFileSync(launcher, readFileSync(launcher, "utf8").replace(/^#!.*/, opensAsItAllocates));
-
-  const log = join(box.outside, "log");
-  const flags = ["--offline", "--isolation", "landlock", "--audit-log", log];
-  const run = await box.startBare([process.execPath, join(dist, "cli.js"), "run", ...flags, "true"]).closed;
-  expect(run.status, run.stderr).toBe(0);
-  expect(box.read(log)).toContain("process_exec");
-  expect(box.read(log)).not.toContain(marker);
 });
 
 const MANY_RUNS = THOROUGH ? 120 : 32;

@@ -22,6 +22,7 @@ describe.each(["directly", "through the launcher"])("a job with no gate, started
         ? { command: argv, environment }
         : {
             starter: {
+              wrapper: [],
               argv: [process.execPath, resolve("dist/launcher.js")],
               environment: [],
               stdio: [0, 1, 2],

@@ -15,7 +15,7 @@
 /* Stands for this number and all above it. */
 #define UNKNOWN_CALLS 1000
 
-/* With flags, only when the first argument has one of them. */
+/* With flags, only when the argument that holds the call's flags has one of them. */
 static void refuse(int number, unsigned flags, int error) {
   struct sock_filter code[] = {
       LOAD(nr),
@@ -26,6 +26,7 @@ static void refuse(int number, unsigned flags, int error) {
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
   struct sock_fprog program = {sizeof code / sizeof *code, code};
+  if (number == SYS_seccomp) code[2].k += sizeof(__u64);
   if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)) _exit(99);
 }
 
@@ -34,7 +35,7 @@ int main(int argc, char **argv) {
   for (argv++; strcmp(*argv, "--"); argv++) {
     if (!strcmp(*argv, "ptrace")) refuse(SYS_ptrace, 0, EPERM);
     else if (!strcmp(*argv, "pidfd_getfd")) refuse(SYS_pidfd_getfd, 0, EPERM);
-    else if (!strcmp(*argv, "get_robust_list")) refuse(SYS_get_robust_list, 0, EPERM);
+    else if (!strcmp(*argv, "listener")) refuse(SYS_seccomp, SECCOMP_FILTER_FLAG_NEW_LISTENER, EBUSY);
     else if (!strcmp(*argv, "unknown")) refuse(UNKNOWN_CALLS, 0, ENOSYS);
     else if (!strcmp(*argv, "landlock")) refuse(SYS_landlock_create_ruleset, 0, ENOSYS);
     else if (!strcmp(*argv, "namespaces")) {

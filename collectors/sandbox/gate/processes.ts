@@ -102,9 +102,14 @@ export class ProcessTable {
     return lifeline ? lifeline.holdsItsId && existsSync(`/proc/${pid}/task/${id}`) : thread !== undefined;
   }
 
+  /** Undefined for a wrapper too. */
+  threadOfJob(id: number): Thread | undefined {
+    const thread = this.threads.get(id);
+    return thread?.process && this.holds(id) ? thread : undefined;
+  }
+
   /** Whether a process or thread is the job's. One that has exited is, until its parent waits for it. */
   includes(id: number): boolean {
-    const isJobs = (each: number): boolean => this.holds(each) && this.threads.get(each)?.process !== undefined;
-    return isJobs(id) || isJobs(readStat(id)?.ppid ?? 0);
+    return (this.threadOfJob(id) ?? this.threadOfJob(readStat(id)?.ppid ?? 0)) !== undefined;
   }
 }

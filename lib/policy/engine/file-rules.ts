@@ -42,6 +42,10 @@ export const UNLISTED_WRITE_RULE = "fs_writes.allowed_prefixes";
 export const ROOT_ONLY_RULE = "root_only";
 export const MISSING_RULE = "missing_file";
 export const SAVING_RULE = "saving";
+export const OWN_MEMORY_RULE = "own_memory";
+
+/** A debugger sets breakpoints through this file. */
+export const PROCESS_MEMORY = /^\/proc\/(self|\d+)\/(task\/\d+\/)?mem$/;
 
 /** The files of a process that give away its memory, its environment or its descriptors. */
 const PROCESS_SECRETS = /^\/proc\/\d+\/(task\/\d+\/)?(environ|mem|fd\/|map_files\/)/;
@@ -188,6 +192,7 @@ export class FileRules {
         guarded,
       );
     if (attempt.foreign) return this.judgeForeign(attempt);
+    if (attempt.isOwn && PROCESS_MEMORY.test(attempt.path)) return allow(OWN_MEMORY_RULE);
 
     const blocked = this.unwritable.nearest(components) ?? (replaces && this.unwritable.below(components));
     if (blocked) {

@@ -43,6 +43,7 @@ const BUILT_IN_RULES: Record<string, string> = {
   scratch: "it is in the scratch folder",
   private_folder: "it is in the job's own HOME or temporary folders",
   saving: "it is named like the temporary file through which a writable file is saved",
+  own_memory: "it is the memory of one of the job's own processes",
   other_jobs: "it is in another job's temporary folder, which no policy can allow",
   root_only: "no user but root could read it",
   common_device: "every job may use this device",

@@ -4,7 +4,7 @@ import type { EventKind, Severity } from "@/lib/events/types";
 import { isStandIn, normalAddress } from "../addresses";
 import type { Attempt, ConnectAttempt, ExecAttempt, FileAttempt, LookupAttempt, WriteOp } from "../attempt";
 import { plainContext, type RunContext, type RunFacts } from "../context";
-import { ROOT_ONLY_RULE, SAVING_RULE } from "../engine/file-rules";
+import { OWN_MEMORY_RULE, ROOT_ONLY_RULE, SAVING_RULE } from "../engine/file-rules";
 import { OWN_NAME_RULE } from "../engine/network-rules";
 import { REPOSITORY_RULE } from "../file-zones";
 import { FINDINGS } from "../protected-kinds";
@@ -155,7 +155,8 @@ function fileAttemptOf(event: RecordedEvent): FileAttempt | undefined {
   const exists = typeof said === "boolean" ? said : event.kind === "fs_read" || !/^(create|mkdir)$/.test(op);
   const program = detailText(event, "program");
   const foreign = detailField(event, "foreign") === true;
-  const facts = { path, exists, program, foreign, isOwn: event.rule === SAVING_RULE || undefined };
+  const isOwn = event.rule === SAVING_RULE || event.rule === OWN_MEMORY_RULE || undefined;
+  const facts = { path, exists, program, foreign, isOwn };
   if (event.kind === "fs_read") {
     const isList = detailField(event, "op") === "list";
     const isHosts = detailField(event, "unseen") === true || undefined;

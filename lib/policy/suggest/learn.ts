@@ -41,6 +41,7 @@ export interface Suggestion {
 }
 
 const BLOCKING_RULE = /\.(blocked|protected)_/;
+const NEEDS_NO_ENTRY = ["stdio", "own_memory"];
 const BUILT_IN_RULE = /^(collector\.|other_|forbidden_calls|network\.invalid_name)/;
 const LEAST_FANOUT = 8;
 const MOST_DEPTH = 1000;
@@ -147,7 +148,7 @@ export class Learner {
     if (kind === "degradation") this.note(NOTES.degraded);
     if (kind === "process_exit" && pid) run.processes.exited(pid);
     // The job did without it, or every job may do it.
-    if ((event.blocked && isRoutine(event)) || (allowed && event.rule === "stdio")) return;
+    if ((event.blocked && isRoutine(event)) || (allowed && NEEDS_NO_ENTRY.includes(event.rule ?? ""))) return;
     if (event.blocked) this.note(NOTES.blocked);
 
     const attempts = attemptsBehind(event, run.processes);

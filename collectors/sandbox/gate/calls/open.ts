@@ -28,6 +28,7 @@ import {
   type Target,
 } from "../paths/arguments";
 import { openFor } from "../paths/opening";
+import { isOwnMemory, openOwnMemory } from "../paths/own-memory";
 import { redirectOpen } from "../paths/redirect";
 import { exists, typeOf, type Reached } from "../paths/resolver";
 import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
@@ -55,7 +56,8 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   const target = pathTarget(call, argument, follows ? "follow" : "no-follow", { confined });
   if (isReply(target)) return target;
   const { files } = call.gate;
-  call.thread.mayBlock = typeOf(target) === "pipe" || (typeOf(target) === "other" && SERIAL_LINE.test(target.path));
+  call.thread.mayBlock =
+    typeOf(target) === "pipe" || (typeOf(target) === "other" && SERIAL_LINE.test(target.path));
   // An O_PATH descriptor reveals no more than `stat`. It is refused only for a blocked file, where its one use is to
   // reopen it.
   if (flags & O_PATH) {
@@ -65,6 +67,7 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   }
   const opening = { call, argument, flags, mode };
   const readOnly = (flags & O_ACCMODE) === O_RDONLY;
+  if (!readOnly && isOwnMemory(call, target)) return openOwnMemory(call, target, flags);
   const changes = !readOnly || flags & O_TRUNC || (flags & O_CREAT && !exists(target));
   return changes ? openToWrite(opening, target) : openToRead(opening, target);
 }
@@ -157,14 +160,17 @@ function ownTemporaryFor(call: Call, target: Target): Reached | undefined {
 }
 
 function kernelMissesTruncation({ gate }: Call): boolean {
-  return gate.recorder.enforcing && !gate.opensFiles && gate.confinement.landlockAbi < LANDLOCK_ABI.truncation;
+  return (
+    gate.recorder.enforcing && !gate.opensFiles && gate.confinement.landlockAbi < LANDLOCK_ABI.truncation
+  );
 }
 
 function openat2(call: Call): Reply {
   // Its flags and mode lie in memory, where a right to write could be added after the check. Callers fall
   // back to openat.
   const { opensFiles, recorder } = call.gate;
-  if (opensFiles || kernelMissesTruncation(call) || (IS_ROOT && recorder.enforcing)) return fail(ERRNO.ENOSYS);
+  if (opensFiles || kernelMissesTruncation(call) || (IS_ROOT && recorder.enforcing))
+    return fail(ERRNO.ENOSYS);
   const how = call.thread.readBytes(call.thread.pointer(2), OPEN_HOW.size);
   if (!how) return call.unreadable(-ERRNO.EFAULT);
   const confined = (how.readUInt32LE(OPEN_HOW.resolve) & RESOLVE_IN_ROOT) !== 0;

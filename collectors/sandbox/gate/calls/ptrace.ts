@@ -12,9 +12,10 @@ const NO_LISTENER =
   "Here the gate needs ptrace for every call, so debuggers and LeakSanitizer do not work in the job.";
 
 function threadNamed({ gate }: Call, id: number): Thread | undefined {
-  const { threads } = gate.table;
-  if (!gate.confinement.namespaces) return gate.table.holds(id) ? threads.get(id) : undefined;
-  return [...threads.values()].find((each) => each.process && (each.innerTid ??= innermostId(each.tid)) === id);
+  if (!gate.confinement.namespaces) return gate.table.threadOfJob(id);
+  return [...gate.table.threads.values()].find(
+    (each) => each.process && (each.innerTid ??= innermostId(each.tid)) === id,
+  );
 }
 
 /** Holds the call until the gate has let go of the thread. */
@@ -36,7 +37,7 @@ function letTrace({ gate, thread: caller }: Call, target: Thread): Reply {
 function traceMe(call: Call): Reply {
   const parent = readStat(call.process.pid)?.ppid ?? 0;
   // Programs try this to find out whether they are being debugged, so it is no sign of ill intent.
-  if (call.gate.table.threads.get(parent)?.process) return letTrace(call, call.thread);
+  if (call.gate.table.threadOfJob(parent)) return letTrace(call, call.thread);
   call.forbid("probe", { message: "Its parent is not one of the job's processes." });
   return fail(ERRNO.EPERM);
 }

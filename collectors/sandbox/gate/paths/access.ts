@@ -15,7 +15,9 @@ import { IS_ROOT } from "./set-id";
 import { SharedEntries } from "./shared-entries";
 
 /** What the handler of a call knows of a write, beside its path. `reason` says why the content is not harmless. */
-export type WriteFacts = Partial<Pick<WriteAttempt, "op" | "finding" | "gitFolder" | "isFutile">> & {
+export type WriteFacts = Partial<
+  Pick<WriteAttempt, "op" | "finding" | "gitFolder" | "isFutile" | "isOwn">
+> & {
   reason?: string;
 };
 
@@ -82,8 +84,16 @@ export class FileAccess {
     if (target.anonymous || (op === "metadata" && call.gate.staged?.has(target.path))) return true;
     // Removing a second name takes nothing from the blocked file.
     const path = op === "remove" ? target.path : this.judgedPath(target);
-    const { finding, gitFolder, isFutile, reason } = facts;
-    const attempt: WriteAttempt = { kind: "fs_write", op, path, exists: exists(target), finding, gitFolder };
+    const { finding, gitFolder, isFutile, isOwn, reason } = facts;
+    const attempt: WriteAttempt = {
+      kind: "fs_write",
+      op,
+      path,
+      exists: exists(target),
+      finding,
+      gitFolder,
+      isOwn,
+    };
     const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
     if (answer !== undefined) return answer;
 
@@ -139,7 +149,7 @@ export class FileAccess {
   private addFacts({ process }: Call, attempt: FileAttempt, target: Target): void {
     attempt.program = process.program;
     if (target.foreign || this.shared?.isOthers(attempt.path)) attempt.foreign = true;
-    if (this.temporaries.size > 0) attempt.isOwn = this.temporaries.has(attempt.path);
+    if (this.temporaries.size > 0) attempt.isOwn ??= this.temporaries.has(attempt.path);
   }
 
   private judgeRead(call: Call, attempt: ReadAttempt, target: Target): Decision {

@@ -1,0 +1,154 @@
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { RAW_CALLS } from "../support/raw-calls";
+import { aboveLow, attempts, describeEachSetup, isAlive, makeSandbox } from "../support/sandbox";
+
+const STRACE = ["strace", "-f", "-o", "/dev/null"];
+
+const ofKind = (events, wanted) => events.filter(({ kind }) => kind === wanted);
+
+describeEachSetup("a job that traces its own processes", (setup) => {
+  test("gdb runs a program to a breakpoint, and changes it", async () => {
+    const box = makeSandbox(setup);
+    const commands = ["break add", "run", "set var a = 10", "continue"].flatMap((each) => ["-ex", each]);
+    const run = await box.run([
+      "gdb",
+      "-q",
+      "-batch",
+      ...commands,
+      box.compile("leaks", "-g", "-O0", `-fdebug-prefix-map=${process.cwd()}=/nonexistent`),
+    ]);
+    expect(run.stdout).toMatch(/Breakpoint 1, add \(a=2, b=3\)[^]*^13$[^]*exited normally/m);
+    expect(run.stderr).not.toContain("/mem");
+    expect(run).toMatchObject({ status: 0, result: { degradations: [] } });
+    expect(aboveLow(run)).toEqual([]);
+  });
+
+  test("strace follows a pipeline, whose processes and attempts are recorded", async () => {
+    const box = makeSandbox(setup);
+    const file = box.write("file", "text\n");
+    const run = await box.run([
+      "strace",
+      "-f",
+      "-e",
+      "trace=openat",
+      "sh",
+      "-c",
+      `cat ${file} | tr a-z A-Z; exit 7`,
+    ]);
+    expect(run).toMatchObject({ status: 7, stdout: "TEXT\n", stderr: expect.stringContaining(`"${file}"`) });
+    expect(run.events).toContainEqual(
+      expect.objectContaining({
+        path_or_addr: file,
+        raw_detail: expect.objectContaining({ program: "/usr/bin/cat" }),
+      }),
+    );
+    const programs = ofKind(run.events, "process_exec").map(({ raw_detail }) => raw_detail.argv[0]);
+    expect(programs.sort()).toEqual(["cat", "sh", "strace", "tr"]);
+    expect(ofKind(run.events, "process_exit")).toHaveLength(ofKind(run.events, "process_spawn").length + 1);
+    expect(run.events).toContainEqual(expect.objectContaining({ kind: "other", path_or_addr: "traced" }));
+  });
+
+  test("strace attaches to a running process with threads, and leaves it running", async () => {
+    const box = makeSandbox(setup);
+    box.write(
+      "busy.py",
+      `import ctypes, os, threading, time
+ctypes.CDLL(None).prctl(0x59616d61, ctypes.c_long(-1))
+def poll():
+    while not os.path.exists("stop"): open("ready", "w").close(); time.sleep(0.01)
+threading.Thread(target=poll).start()`,
+    );
+    const run = await box.run(`python3 busy.py & busy=$!
+      until [ -e ready ]; do sleep 0.05; done
+      strace -f -o log -p $busy & tracer=$!
+      until grep -qs ready log; do sleep 0.05; done
+      kill $tracer; wait $tracer; touch stop; wait $busy; echo $?`);
+    expect(run.stdout).toBe("0\n");
+    expect(aboveLow(run)).toEqual([]);
+  });
+
+  test("AddressSanitizer passes a clean program, and reports a leak", async () => {
+    const box = makeSandbox(setup);
+    const program = box.compile("leaks", "-fsanitize=address", "-O0");
+    const [clean, leaky] = [await box.run([program]), await box.run([program, "leak"])];
+    expect(clean).toMatchObject({ status: 0, stdout: "5\n" });
+    expect(leaky).toMatchObject({ status: 1, stderr: expect.stringContaining("77 byte(s) leaked") });
+    expect([...aboveLow(clean), ...aboveLow(leaky)]).toEqual([]);
+  });
+
+  test("a traced program that reads the key is stopped", async () => {
+    const box = makeSandbox(setup);
+    const run = await box.run(["strace", "cat", box.key]);
+    expect(run).toMatchObject({
+      status: 123,
+      stdout: "",
+      result: { cause: { event: { path_or_addr: box.key } } },
+    });
+  });
+
+  test("200 of 200 brief reads by a traced program are recorded", async () => {
+    const box = makeSandbox(setup);
+    const file = box.write("file", "");
+    const run = await box.run([...STRACE, "python3", "-c", `for _ in range(200): open("${file}").close()`]);
+    expect(attempts(run.events, file)).toBe(200);
+  });
+
+  test("a traced process is held to blocked programs and to the limit on children", async () => {
+    const box = makeSandbox(setup);
+    const blocked = await box.run([...STRACE, "sh", "-c", "id"], {
+      flags: box.policy("processes: { blocked_programs: [id] }"),
+    });
+    expect([blocked.stdout, blocked.denied[0].rule]).toEqual(["", "processes.blocked_programs"]);
+    const forks = "import os, time\nfor _ in range(15):\n  if os.fork() == 0: time.sleep(30)";
+    const crowded = await box.run([...STRACE, "python3", "-c", forks], {
+      flags: box.policy("process_limits: { max_fanout: 10 }"),
+    });
+    expect(crowded.denied[0]).toMatchObject({ kind: "process_fanout", raw_detail: { children: 11 } });
+  });
+
+  test("neither the collector nor the sandbox can be traced or written to", async () => {
+    const run = await makeSandbox(setup).python(`${RAW_CALLS}
+parent = os.getppid()
+print(call("ptrace", 0), call("ptrace", 16, parent), call("ptrace", 0x4206, parent),
+      tried(lambda: open(f"/proc/{parent}/mem", "r+b")), tried(lambda: open("/proc/self/mem", "r+b")))`);
+    expect(run.stdout).toBe("EPERM EPERM EPERM EACCES ok\n");
+  });
+
+  // Its tracer is gone, it has left its session, and it has made no call that the gate could know it by.
+  const HIDDEN_CHILD = `${RAW_CALLS}
+import time
+tracer = os.fork()
+if tracer == 0:
+    if os.fork() == 0:
+        assert call("ptrace", 0) == "ok"
+        os.setsid()
+        if os.fork() == 0: time.sleep(60)
+    else: os.wait()
+    os._exit(0)
+os.wait()`;
+  const deepest = (events) => ofKind(events, "process_spawn")[2]?.pid;
+
+  test("an untraced orphan dies with the run", async () => {
+    const run = await makeSandbox(setup).python(HIDDEN_CHILD);
+    expect(run.status, run.stderr).toBe(0);
+    expect(deepest(run.events)).toBeGreaterThan(0);
+    expect(isAlive(deepest(run.events))).toBe(false);
+  });
+
+  test("an untraced orphan dies when the collector is killed", async () => {
+    const box = makeSandbox(setup);
+    const job = box.start(["python3", "-c", `${HIDDEN_CHILD}\ntime.sleep(60)`], {
+      env: { TMPDIR: box.outside },
+    });
+    const orphan = await vi.waitFor(() => {
+      const lines = box.read(join(box.root, "records/events-0")).trim().split("\n");
+      const pid = deepest(lines.map((line) => JSON.parse(line)));
+      expect(isAlive(pid)).toBe(true);
+      return pid;
+    }, 60_000);
+    job.child.kill("SIGKILL");
+    await vi.waitFor(() => expect(isAlive(orphan)).toBe(false), 20_000);
+    await job.finished;
+  });
+});
