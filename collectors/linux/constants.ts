@@ -45,6 +45,7 @@ export const AT_REMOVEDIR = 0x200;
 export const AT_SYMLINK_FOLLOW = 0x400;
 export const AT_NO_AUTOMOUNT = 0x800;
 export const AT_EMPTY_PATH = 0x1000;
+export const OPEN_HOW = { size: 24, flags: 0, mode: 8, resolve: 16 } as const;
 export const RESOLVE_NO_SYMLINKS = 0x04;
 export const RESOLVE_IN_ROOT = 0x10;
 export const RENAME_NOREPLACE = 1;
@@ -63,6 +64,7 @@ export const CLOSE_RANGE_CLOEXEC = 4;
 
 export const CLONE_NEWTIME = 0x80;
 export const CLONE_VM = 0x100;
+export const CLONE_FS = 0x200;
 export const CLONE_FILES = 0x400;
 export const CLONE_THREAD = 0x10000;
 export const CLONE_UNTRACED = 0x800000;

@@ -1,5 +1,5 @@
 import { constants } from "node:fs";
-import { cString, decodeBytes, hasRawBytes } from "./byte-strings";
+import { decodeBytes, encodeBytes, hasRawBytes } from "./byte-strings";
 import {
   AT_EMPTY_PATH,
   AT_FDCWD,
@@ -9,10 +9,11 @@ import {
   O_NOFOLLOW,
   O_NONBLOCK,
   O_PATH,
+  OPEN_HOW,
   PATH_MAX,
   RESOLVE_NO_SYMLINKS,
 } from "./constants";
-import { syscall, words } from "./libc";
+import { addressOf, boundCall, syscall } from "./libc";
 
 export type FileType = "file" | "folder" | "link" | "socket" | "pipe" | "other";
 
@@ -24,38 +25,45 @@ export interface FileStatus {
 }
 
 const { S_IFMT, S_IFREG, S_IFDIR, S_IFLNK, S_IFSOCK, S_IFIFO } = constants;
-const TYPES: Record<number, FileType> = {
-  [S_IFREG]: "file",
-  [S_IFDIR]: "folder",
-  [S_IFLNK]: "link",
-  [S_IFSOCK]: "socket",
-  [S_IFIFO]: "pipe",
-};
+const TYPES = new Map<number, FileType>([
+  [S_IFREG, "file"],
+  [S_IFDIR, "folder"],
+  [S_IFLNK, "link"],
+  [S_IFSOCK, "socket"],
+  [S_IFIFO, "pipe"],
+]);
 const STATX = { size: 256, links: 16, mode: 28, inode: 32, major: 136, minor: 140 } as const;
 const STATX_TYPE = 0x1;
 const STATX_NLINK = 0x4;
 const STATX_INO = 0x100;
 const ELF_MAGIC = "\x7fELF";
-const PIN_EXACTLY = words(O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
 
 // Reused, because these run once for every call the job makes.
 const pathBuffer = Buffer.alloc(PATH_MAX * 4);
 const statusBuffer = Buffer.alloc(STATX.size);
 const linkBuffer = Buffer.alloc(PATH_MAX);
+const howBuffer = Buffer.from(new ArrayBuffer(OPEN_HOW.size));
+const how = new Int32Array(howBuffer.buffer);
+const addressIn = (buffer: Buffer): number => Number(addressOf(buffer));
+const [pathAt, statusBufferAt] = [addressIn(pathBuffer), addressIn(statusBuffer)];
+const [linkAt, howAt] = [addressIn(linkBuffer), addressIn(howBuffer)];
+const [statx, readlinkat, openat2] = [boundCall("statx"), boundCall("readlinkat"), boundCall("openat2")];
+const closeCall = boundCall("close");
 
-function pathArgument(path: string): Buffer {
-  if (path.length > PATH_MAX || hasRawBytes(path)) return cString(path);
-  pathBuffer[pathBuffer.write(path)] = 0;
-  return pathBuffer;
+/** The address of a path's bytes, until the next path. One that is too long is cut, and stays too long for the kernel. */
+export function pathArgument(path: string): number {
+  const kept = path.length > PATH_MAX ? path.slice(0, PATH_MAX + 1) : path;
+  pathBuffer[hasRawBytes(kept) ? encodeBytes(kept).copy(pathBuffer) : pathBuffer.write(kept)] = 0;
+  return pathAt;
 }
 
 function statusAt(folder: number, path: string, flags: number): FileStatus | number {
-  const wanted = STATX_TYPE | STATX_NLINK | STATX_INO;
-  const result = syscall("statx", folder, pathArgument(path), flags, wanted, statusBuffer);
+  const result = statx(folder, pathArgument(path), flags, STATX_TYPE | STATX_NLINK | STATX_INO, statusBufferAt);
   if (result < 0) return result;
-  const type = TYPES[statusBuffer.readUInt16LE(STATX.mode) & S_IFMT] ?? "other";
+  const type = TYPES.get(statusBuffer.readUInt16LE(STATX.mode) & S_IFMT) ?? "other";
   const links = statusBuffer.readUInt32LE(STATX.links);
-  if (type === "folder" || type === "link" || (type === "file" && links === 1)) return { type, links };
+  if (type === "folder" || type === "link" || (type === "file" && links === 1))
+    return { type, links, identity: undefined };
   // The same number that `fs.statSync` gives as `dev`.
   const major = BigInt(statusBuffer.readUInt32LE(STATX.major));
   const minor = BigInt(statusBuffer.readUInt32LE(STATX.minor));
@@ -74,8 +82,8 @@ export function statusOf(descriptor: number): FileStatus | number {
 }
 
 /** A link's text, or minus the errno. */
-export function readLink(path: string): string | number {
-  const length = syscall("readlinkat", AT_FDCWD, pathArgument(path), linkBuffer, linkBuffer.length);
+export function readLink(path: string, folder = AT_FDCWD): string | number {
+  const length = readlinkat(folder, pathArgument(path), linkAt, PATH_MAX);
   return length < 0 ? length : decodeBytes(linkBuffer, 0, length);
 }
 
@@ -85,9 +93,16 @@ export function pin(path: string, follow: boolean): number {
   return syscall("openat", AT_FDCWD, pathArgument(path), flags);
 }
 
-/** Pins exactly this path: it fails if a link has taken the place of any folder on the way. */
+/** Opens exactly this path: it fails if a link has taken the place of any folder on the way. */
+export function openExactly(path: string, flags: number, mode: number, folder = AT_FDCWD): number {
+  how[OPEN_HOW.flags / 4] = flags;
+  how[OPEN_HOW.mode / 4] = mode;
+  how[OPEN_HOW.resolve / 4] = RESOLVE_NO_SYMLINKS;
+  return openat2(folder, pathArgument(path), howAt, OPEN_HOW.size);
+}
+
 export function pinExactly(path: string, folder = AT_FDCWD): number {
-  return syscall("openat2", folder, pathArgument(path), PIN_EXACTLY, PIN_EXACTLY.length);
+  return openExactly(path, O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, folder);
 }
 
 /** Whether this is an ELF file that may be executed, which an exec rarely fails on. */
@@ -105,5 +120,5 @@ export function ownDescriptorPath(descriptor: number): string {
 }
 
 export function close(descriptor: number): void {
-  syscall("close", descriptor);
+  closeCall(descriptor, 0, 0);
 }

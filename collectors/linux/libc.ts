@@ -28,6 +28,20 @@ export function syscall(
   return result === -1 ? -koffi.errno() : result;
 }
 
+const shortCall = libc.func("syscall", "long", Array<string>(4).fill("long"));
+const longCall = libc.func("syscall", "long", Array<string>(7).fill("long"));
+
+/** Like `syscall`, but quicker, for the calls that are made for each of the job's. Pointers are given as numbers. */
+export function boundCall(
+  name: SyscallName,
+): (a: number, b: number, c: number, d?: number, e?: number, f?: number) => number {
+  const number = NUMBERS[name];
+  return (a, b, c, d, e = 0, f = 0) => {
+    const result = (d === undefined ? shortCall(number, a, b, c) : longCall(number, a, b, c, d, e, f)) as number;
+    return result === -1 ? -koffi.errno() : result;
+  };
+}
+
 /** A system call that has no good reason to fail. */
 export function must(name: SyscallName, ...args: Argument[]): number {
   const result = syscall(name, ...args);

@@ -1,5 +1,5 @@
 import { ERRNO, SIGNAL } from "./constants";
-import { addressOf, libc, syscall } from "./libc";
+import { addressOf, boundCall, libc } from "./libc";
 
 const POLLIN = 1;
 const POLLHUP = 0x10;
@@ -10,6 +10,7 @@ const CHILDREN = 0;
 const OTHER = 2;
 const TIMEOUT = 4;
 
+const ppoll = boundCall("ppoll");
 const allocate = libc.func("void *calloc(size_t count, size_t size)");
 const loopSize = libc.func("size_t uv_loop_size()");
 const handleSize = libc.func("size_t uv_handle_size(int type)");
@@ -54,7 +55,7 @@ export class Poller {
     block[OTHER] = descriptor === this.hungUp ? -1 : descriptor;
     block[CHILDREN + 1] = block[OTHER + 1] = POLLIN;
     block[TIMEOUT + 2] = timeoutMs * 1e6;
-    const ready = syscall("ppoll", this.blockAt, 2, this.blockAt + TIMEOUT * 4);
+    const ready = ppoll(this.blockAt, 2, this.blockAt + TIMEOUT * 4, 0);
     const events = (block[OTHER + 1] ?? 0) >>> 16;
     if (events & POLLHUP) this.hungUp = descriptor;
     this.hasInput = (events & POLLIN) !== 0;

@@ -1,5 +1,6 @@
+import { SharedCore } from "./affinity";
 import { ERRNO, O_CLOEXEC } from "./constants";
-import { addressOf, syscall } from "./libc";
+import { addressOf, boundCall } from "./libc";
 import type { SystemCall } from "./system-call";
 
 const SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100;
@@ -15,6 +16,8 @@ const NOTIFICATION = { words: 20, pid: 2, number: 4, arch: 5, arguments: 8 } as 
 const RESPONSE = { words: 6, value: 2, error: 4, flags: 5 } as const;
 const ADDITION = { source: 3, flags: 5 } as const;
 
+const ioctl = boundCall("ioctl");
+
 /** Names one notification. The kernel's ids start at random and count up, so their low half is enough to subtract. */
 export class NotificationId {
   low = 0;
@@ -25,6 +28,7 @@ export class NotificationId {
 export class SeccompListener {
   /** How many notifications were withdrawn, because a signal came before they were received. */
   missed = 0;
+  readonly sharedCore = new SharedCore();
   private lastId: number | undefined;
   private readonly received = new Int32Array(new ArrayBuffer(NOTIFICATION.words * 4));
   private readonly sent = new Int32Array(new ArrayBuffer(RESPONSE.words * 4));
@@ -33,14 +37,14 @@ export class SeccompListener {
 
   constructor(readonly descriptor: number) {
     // The job and the gate then hand one core to each other. Kernels before 6.6 reject the flag, and wake a second core.
-    syscall("ioctl", descriptor, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    ioctl(descriptor, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
   }
 
   /** For when the descriptor is readable. Gives the calling thread's id, or 0 if its call has been withdrawn. */
   receive(): number {
     const { received } = this;
     for (let at = 0; at < NOTIFICATION.words; at++) received[at] = 0;
-    if (syscall("ioctl", this.descriptor, SECCOMP_IOCTL_NOTIF_RECV, this.receivedAt) < 0) return 0;
+    if (ioctl(this.descriptor, SECCOMP_IOCTL_NOTIF_RECV, this.receivedAt) < 0) return 0;
     const id = received[0] ?? 0;
     if (this.lastId !== undefined) this.missed += (id - this.lastId - 1) | 0;
     this.lastId = id;
@@ -78,11 +82,15 @@ export class SeccompListener {
    * SECCOMP_ADDFD_FLAG_SEND would answer in the same step, but if the collector were stopped or frozen just then,
    * the job's `open` would return 0.
    */
-  addDescriptor(id: NotificationId, descriptor: number, closeOnExec: boolean): number {
+  addDescriptor(id: NotificationId, tid: number, descriptor: number, closeOnExec: boolean): number {
     const addition = this.begin(id);
     addition[ADDITION.source] = descriptor;
     addition[ADDITION.flags] = closeOnExec ? O_CLOEXEC : 0;
-    return this.send(SECCOMP_IOCTL_NOTIF_ADDFD);
+    // The thread itself wakes to take the descriptor, and that wake-up is not a synchronous one.
+    const isPinned = this.sharedCore.pin(tid);
+    const added = this.send(SECCOMP_IOCTL_NOTIF_ADDFD);
+    if (isPinned) this.sharedCore.release(tid);
+    return added;
   }
 
   private begin({ low, high }: NotificationId): Int32Array {
@@ -95,7 +103,7 @@ export class SeccompListener {
 
   private send(request: number): number {
     let result;
-    do result = syscall("ioctl", this.descriptor, request, this.sentAt);
+    do result = ioctl(this.descriptor, request, this.sentAt);
     while (result === -ERRNO.EINTR);
     return result;
   }

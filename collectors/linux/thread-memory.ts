@@ -1,6 +1,6 @@
 import { decodeBytes } from "./byte-strings";
 import { ERRNO, PAGE_SIZE, PATH_MAX } from "./constants";
-import { addressOf, syscall } from "./libc";
+import { addressOf, boundCall } from "./libc";
 import { readByFile, writeByWords } from "./memory-file";
 import { SystemCall } from "./system-call";
 
@@ -18,6 +18,8 @@ const rangeBytes = Buffer.from(new ArrayBuffer(32));
 const ranges = new Uint32Array(rangeBytes.buffer);
 const localRange = Number(addressOf(rangeBytes));
 const remoteRange = localRange + 16;
+
+const [readMemory, writeMemory] = [boundCall("process_vm_readv"), boundCall("process_vm_writev")];
 
 /** gVisor can lack `process_vm_readv`. This is cleared when the call first fails. */
 let hasMemoryCalls = true;
@@ -65,7 +67,7 @@ export class ThreadMemory extends SystemCall {
     if (hasMemoryCalls) {
       setRange(0, (local === text ? textAddress : Number(addressOf(local))) + offset, length);
       setRange(4, remote, length);
-      const copied = syscall(call, this.tid, localRange, 1, remoteRange, 1, 0);
+      const copied = (call === "process_vm_readv" ? readMemory : writeMemory)(this.tid, localRange, 1, remoteRange, 1, 0);
       if (copied !== -ERRNO.ENOSYS) return copied;
       hasMemoryCalls = false;
     }

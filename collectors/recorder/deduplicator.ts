@@ -18,8 +18,7 @@ let stampedAt = 0;
 let stamp = "";
 
 /** The time as an event gives it. Formatting costs more than judging a call, so it is done once a millisecond. */
-export function timestamp(): string {
-  const now = Date.now();
+export function timestamp(now = Date.now()): string {
   if (now !== stampedAt) stamp = new Date((stampedAt = now)).toISOString();
   return stamp;
 }

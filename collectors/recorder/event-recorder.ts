@@ -41,6 +41,10 @@ function factsKey(kind: EventKind, detail: EventDetail): string {
   return [op, protocol, host, address, listener, intent, requested, children, depth].join(" ");
 }
 
+export function foldedDetail(kind: EventKind, { allowed, foldInto }: Decision, target: string): EventDetail {
+  return { op: allowed && kind === "fs_read" ? "read" : "write", folded: foldInto !== target };
+}
+
 /** Turns the policy's decisions into what happens in this run's mode, and into events. */
 export class EventRecorder {
   /** The first attempt that was bad enough to stop the job. */
@@ -88,9 +92,7 @@ export class EventRecorder {
       count: 1,
       pid,
       rule,
-      raw_detail: foldInto
-        ? { op: allowed && kind === "fs_read" ? "read" : "write", folded: foldInto !== rawEvent.target }
-        : detail,
+      raw_detail: foldInto ? foldedDetail(kind, decision, rawEvent.target) : detail,
     };
     if (stops && !this.cause) {
       this.cause = event;

@@ -1,3 +1,4 @@
+import { isWithin } from "../text/path-map";
 import { splitPattern } from "./path-pattern";
 import type { ReadGroup } from "./read-groups";
 import type { Area } from "./zone-map";
@@ -100,7 +101,7 @@ export function ownFoldersOf({ privateFolder, jobHome }: RunContext): string[] {
 
 /** Whether the job sees a file of its own at this path, in the place of the host's. */
 export function isPrivateTemporary(path: string, { privateTemporary }: RunContext): boolean {
-  const folder = privateTemporary?.folders.find((each) => `${path}/`.startsWith(`${each}/`));
+  const folder = privateTemporary?.folders.find((each) => isWithin(path, each));
   if (!privateTemporary || folder === undefined) return false;
   const end = path.indexOf("/", folder.length + 1);
   return !privateTemporary.shared.includes(end < 0 ? path : path.slice(0, end));

@@ -1,7 +1,7 @@
 // A thread can have only one tracer, so the gate lets go of a thread that a debugger in the job wants. Its calls
 // still come by notification and are judged as before. But ptrace no longer reports its forks, execs and exit, so
 // those are read from /proc, and the gate takes the thread back once it is free.
-import { CLONE_FILES, SIGNAL } from "@/collectors/linux/constants";
+import { SIGNAL } from "@/collectors/linux/constants";
 import { syscall } from "@/collectors/linux/libc";
 import { Lifeline } from "@/collectors/linux/lifeline";
 import { adoptOrphans, reap } from "@/collectors/linux/pidfd";
@@ -125,7 +125,7 @@ export class Debuggees {
   private adopt(tid: number): Thread | undefined {
     const { table, lifecycle } = this.gate;
     const [first] = this.breeding;
-    const thread = lifecycle.adopt(tid, CLONE_FILES, first?.process);
+    const thread = lifecycle.adopt(tid, first?.process);
     const { process } = thread;
     thread.isTraced = false;
     if (!process || !succeeds(() => this.hold(process))) {

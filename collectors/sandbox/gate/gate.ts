@@ -1,4 +1,5 @@
 import { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { RoutineAttempt } from "@/collectors/recorder/routine";
 import type { Observation } from "@/lib/events/types";
 import { isPrivateTemporary } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
@@ -18,7 +19,7 @@ import { Names } from "./sockets/names";
 
 /** The gate's line to the main thread. */
 export interface Outlet {
-  emit(event: Observation): void;
+  emit(event: Observation | RoutineAttempt): void;
   /** Vouches for a socket to the proxy or the resolver. */
   claim(claim: Claim): void;
   /** Takes in what the main thread has sent, such as the names it has just resolved. */
@@ -67,7 +68,7 @@ export class Gate {
     const { namespaces } = settings.confinement;
     const hostPath = (path: string): string =>
       temporaryRoot !== undefined && isPrivateTemporary(path, context) ? temporaryRoot + path : path;
-    this.paths = new PathResolver(this.table, namespaces, hostPath, temporaryRoot);
+    this.paths = new PathResolver(this.table, namespaces, () => this.evaluator.shapes, hostPath, temporaryRoot);
     this.files = new FileAccess(settings, hostPath);
     this.broker = broker && new Broker(broker, context, hostPath);
     this.staged = this.broker && new StagedWrites(this.broker);

@@ -1,4 +1,4 @@
-import { CLONE_FILES, SIGNAL, signalName } from "@/collectors/linux/constants";
+import { CLONE_FILES, CLONE_FS, SIGNAL, signalName } from "@/collectors/linux/constants";
 import { syscall } from "@/collectors/linux/libc";
 import { readMemory } from "@/collectors/linux/proc/memory";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
@@ -36,18 +36,19 @@ export class Lifecycle {
   spawned(pid: number, creator: JobProcess, cloneFlags: number): JobProcess {
     const child = this.gate.table.addProcess(pid, creator);
     if (cloneFlags & CLONE_FILES) creator.lentDescriptors = child.lentDescriptors = true;
+    if (cloneFlags & CLONE_FS) creator.sharesFolder = child.sharesFolder = true;
     const detail = { ppid: creator.pid, depth: child.depth, program: creator.program };
     this.gate.recorder.note({ kind: "process_spawn", target: creator.program, pid, detail });
     return child;
   }
 
   /** Takes in a thread whose creation the gate did not see. An orphan counts as a child of `presumed`. */
-  adopt(tid: number, cloneFlags: number, presumed = this.main): Thread {
+  adopt(tid: number, presumed = this.main): Thread {
     const { table } = this.gate;
     const status = readProcText(`${tid}/status`) ?? "";
     const [pid = tid, parent = 0] = ["Tgid", "PPid"].map((field) => Number(fieldOf(status, field) ?? tid));
     const creator = table.processes.get(parent) ?? presumed;
-    return table.addThread(tid, table.processes.get(pid) ?? (creator && this.spawned(tid, creator, cloneFlags)));
+    return table.addThread(tid, table.processes.get(pid) ?? (creator && this.spawned(tid, creator, CLONE_FILES | CLONE_FS)));
   }
 
   /** The kernel's own figure for the main process would include the collector that it was forked from. */

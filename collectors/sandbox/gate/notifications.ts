@@ -103,7 +103,7 @@ export class Notifications implements Transport {
   }
 
   private handOver(thread: Thread, { descriptor, closeOnExec }: Handover): void {
-    const added = this.listener.addDescriptor(thread.notification, descriptor, closeOnExec);
+    const added = this.listener.addDescriptor(thread.notification, thread.tid, descriptor, closeOnExec);
     // First, or the job could close its copy and find the file still open for writing when it executes it.
     close(descriptor);
     this.answer(thread, added);

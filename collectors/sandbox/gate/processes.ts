@@ -10,6 +10,8 @@ export class JobProcess {
   threadCount = 0;
   /** It was made with, or has made a child with, `CLONE_FILES`. */
   lentDescriptors = false;
+  /** The same for `CLONE_FS`. */
+  sharesFolder = false;
   /** Its id in the job's PID namespace, once that has been looked up. */
   innerPid: number | undefined;
   program: string;

@@ -1,5 +1,6 @@
 import type { RunOrigin } from "@/collectors/linux/origin";
 import type { Ending, Usage } from "@/collectors/linux/wait";
+import type { RoutineAttempt } from "@/collectors/recorder/routine";
 import type { Observation, RunMode, RunResources } from "@/lib/events/types";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
@@ -71,7 +72,7 @@ export interface JobEnd {
 
 export type GateReport =
   | { type: "loaded" }
-  | { type: "events"; events: Observation[] }
+  | { type: "events"; events: (Observation | RoutineAttempt)[] }
   | { type: "processes"; pids: number[] }
   | { type: "claim"; claim: Claim }
   | { type: "suspended" }

@@ -1,5 +1,6 @@
 import { receiveMessageOnPort, type MessagePort } from "node:worker_threads";
 import { Poller } from "@/collectors/linux/poller";
+import type { RoutineAttempt } from "@/collectors/recorder/routine";
 import type { Observation } from "@/lib/events/types";
 import { Gate } from "./gate";
 import { Launch } from "./launch";
@@ -20,7 +21,7 @@ const MAX_BACKLOG = 8;
 /** Runs one job under the gate, on a thread of its own, and keeps the main thread informed. */
 export class Supervisor {
   private readonly gate: Gate;
-  private events: Observation[] = [];
+  private events: (Observation | RoutineAttempt)[] = [];
   private reportedPids = "";
   private readonly signalSeenAt = new Map<number, number>();
   private readonly signalAskedAt = new Map<number, number>();
@@ -97,8 +98,11 @@ export class Supervisor {
     if (now >= this.due.paths) {
       this.due.paths = now + PATH_CACHE_MS;
       gate.paths.forget();
+      gate.paths.folders.closeTables();
+      gate.broker?.umasks.forget();
       gate.listeners.forget();
     }
+    gate.notifications?.listener.sharedCore.releaseSelf();
     gate.recorder.flushDue();
     this.sendEvents();
     const pids = gate.lifecycle.hasStarted ? [...gate.table.processes.keys()] : [];

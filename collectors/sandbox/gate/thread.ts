@@ -1,11 +1,14 @@
 import { Worker } from "node:worker_threads";
 import { builtFile } from "@/collectors/linux/built-files";
+import { RoutineRecorder } from "@/collectors/recorder/routine";
+import { isAtLeast, type Observation } from "@/lib/events/types";
 import type { Claim } from "../network/claims";
 import type { Job, JobListener } from "./job";
 import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
 
 /** The gate makes little but short-lived garbage, and a small heap for it keeps the collector light. */
 const YOUNG_HEAP_MB = 6;
+const COUNTS_MS = 100;
 
 /** The main thread's handle on the gate. Made early, so that the thread loads while the run is prepared. */
 export class GateThread {
@@ -31,11 +34,26 @@ export class GateThread {
   ): Job {
     const backlog = new Int32Array(new SharedArrayBuffer(4));
     let onPauseObeyed: (() => void) | undefined;
+    const events: Observation[] = [];
+    const routines = new RoutineRecorder((event) => events.push(event));
+    const passOn = (flushBy?: number): void | Promise<void> => {
+      if (flushBy !== undefined) routines.flush(flushBy);
+      return events.length > 0 ? listener.events(events.splice(0)) : undefined;
+    };
+    const timer = setInterval(() => void passOn(performance.now()), COUNTS_MS).unref();
     const ended = new Promise<JobEnd>((resolve, reject) => {
       void this.failed.then(reject);
       this.worker.on("message", (report: GateReport) => {
         if (report.type === "events") {
-          void Promise.resolve(listener.events(report.events)).then(() => {
+          for (const event of report.events) {
+            if (Array.isArray(event)) routines.record(event);
+            else {
+              // The counts go first, so that they are made safe together with an event that stops the job.
+              if (!event.allowed && isAtLeast(event.severity, settings.policy.quarantine_at)) routines.flush(Infinity);
+              events.push(event);
+            }
+          }
+          void Promise.resolve(passOn()).then(() => {
             Atomics.sub(backlog, 0, 1);
             Atomics.notify(backlog, 0);
           });
@@ -45,6 +63,9 @@ export class GateThread {
         else if (report.type === "pause") onPauseObeyed?.();
         else if (report.type !== "loaded") resolve(report.end);
       });
+    }).finally(() => {
+      clearInterval(timer);
+      return passOn(Infinity);
     });
     this.worker.postMessage({ ...settings, backlog } satisfies GateSettings);
     return {

@@ -1,5 +1,4 @@
 import {
-  CLONE_FILES,
   CLONE_THREAD,
   ERRNO,
   PTRACE_EVENT_EXEC,
@@ -73,7 +72,7 @@ export class Tracer {
     for (const [tid, { since, ended }] of table.unclaimed) {
       if (performance.now() - since < ORPHAN_PATIENCE_MS) continue;
       table.unclaimed.delete(tid);
-      if (!ended) lifecycle.adopt(tid, CLONE_FILES).carryOn();
+      if (!ended) lifecycle.adopt(tid).carryOn();
     }
   }
 

@@ -16,7 +16,7 @@ import { OTHER_PROCESS_TRAPS } from "./calls/other-processes";
 import { PTRACE_TRAPS } from "./calls/ptrace";
 import { SENDING_TRAPS } from "./calls/sending";
 import { SOCKET_TRAPS } from "./calls/sockets";
-import { UMASK_TRAPS } from "./calls/umask";
+import { THREAD_STATE_TRAPS } from "./calls/thread-state";
 import type { Gate } from "./gate";
 import type { Thread } from "./job-thread";
 import type { JobProcess } from "./processes";
@@ -33,7 +33,7 @@ const TRAPS = Object.entries({
   ...SENDING_TRAPS,
   ...OTHER_PROCESS_TRAPS,
   ...PTRACE_TRAPS,
-  ...UMASK_TRAPS,
+  ...THREAD_STATE_TRAPS,
   ...IPC_TRAPS,
   ...FORBIDDEN_TRAPS,
 }) as [SyscallName, Trap][];

@@ -8,6 +8,7 @@ import { ExceptionRules } from "./exception-rules";
 import { FileRules } from "./file-rules";
 import { NetworkRules } from "./network-rules";
 import { judgeCount } from "./process-rules";
+import type { Shapes } from "./shapes";
 
 /** The one place where a policy is given its meaning. It does no I/O: callers supply the facts. */
 export class Evaluator {
@@ -69,9 +70,14 @@ export class Evaluator {
     return this.files.mayBeProtected(path);
   }
 
-  /** Folds allowed reads under an interpreter's own libraries. It changes no decision. */
-  addQuietPrefix(path: string): void {
-    this.files.addQuietPrefix(path);
+  /** Where a caller that judges many files can keep decisions. */
+  get shapes(): Shapes {
+    return this.files.shapes;
+  }
+
+  /** Folds allowed reads under an interpreter's own libraries. True if that is new, and `shapes` has started afresh. */
+  addQuietPrefix(path: string): boolean {
+    return this.files.addQuietPrefix(path);
   }
 
   private judgeExec({ path, requested = path }: ExecAttempt): Decision {

@@ -33,6 +33,7 @@ import {
 } from "./probes";
 import { rateProtectedWrite } from "./protected-rules";
 import { isJournalOf, isTemporaryFor } from "./saving";
+import { Shapes } from "./shapes";
 
 export const PROTECTED_RULE = "fs_writes.protected_paths";
 /** A write to a protected path that plants nothing. */
@@ -72,6 +73,8 @@ export class FileRules {
   private readonly forGit: ZoneMap<Zone>;
   private readonly protections: Protections;
   private readonly routine: Severity;
+  private readonly quietPrefixes = new Set<string>();
+  private knownShapes: Shapes | undefined;
 
   constructor(
     private readonly policy: Policy,
@@ -105,8 +108,20 @@ export class FileRules {
     return (this.groups ??= new ZoneMap([...this.zones.grouped, ...this.zones.withheld]));
   }
 
-  addQuietPrefix(path: string): void {
+  get shapes(): Shapes {
+    return (this.knownShapes ??= new Shapes(
+      [...Object.values(this.zones).flat(), ...[...this.quietPrefixes].map((path) => ({ path }))],
+      this.policy.fs_writes.protected_paths,
+      this.context,
+    ));
+  }
+
+  addQuietPrefix(path: string): boolean {
+    if (this.quietPrefixes.has(path) || this.quiet.outermost(componentsOf(path))) return false;
+    this.quietPrefixes.add(path);
     this.quiet.add({ path, rule: "interpreter", entry: path });
+    this.knownShapes = undefined;
+    return true;
   }
 
   judge(attempt: FileAttempt): Decision {

@@ -31,14 +31,16 @@ const SECOND_PATH_AT: PathArgument = { folder: 2, path: 3 };
 
 /** The gate acts on the judged path, which has lost the `.` or the slash for which the kernel would refuse the call. */
 function spellingError(target: Target, isFolder: boolean): number | undefined {
-  if (/(^|\/)\.\.?\/*$/.test(target.requested ?? "")) return ERRNO.EINVAL;
-  return target.requested?.endsWith("/") && !isFolder ? ERRNO.ENOTDIR : undefined;
+  const { requested = "" } = target;
+  const isOdd = requested.endsWith(".") || requested.endsWith("/");
+  if (isOdd && /(^|\/)\.\.?\/*$/.test(requested)) return ERRNO.EINVAL;
+  return requested.endsWith("/") && !isFolder ? ERRNO.ENOTDIR : undefined;
 }
 
 /** Makes a permitted call for the job, or where there is no broker, lets the job make it. */
-function carryOut(call: Call, targets: Target[], act: (broker: Broker) => number, isFolder?: boolean): Reply {
+function carryOut(call: Call, targets: Target[], act: (broker: Broker) => number, isFolder?: boolean, makesLink = false): Reply {
   const { gate, thread } = call;
-  const altersRoutes = targets.some((target) => typeOf(target) === "folder" || typeOf(target) === "link");
+  const altersRoutes = makesLink || targets.some((target) => typeOf(target) === "folder" || typeOf(target) === "link");
   if (gate.broker) {
     isFolder ??= targets.some((target) => typeOf(target) === "folder");
     const error = targets
@@ -62,7 +64,7 @@ function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
   if (typeof to === "number") return call.unreadable(to);
   const content = to === undefined ? undefined : { bytes: encodeBytes(to), mode: 0, isLink: true };
   const facts = content && examineLink(call, target, content);
-  if (!gate.files.mayWrite(call, target, op, to === undefined ? {} : { to }, facts))
+  if (!gate.files.mayWrite(call, target, op, to === undefined ? undefined : { to }, facts))
     return fail(ERRNO.EACCES);
   if (op !== "mkdir" && !(mayBecomeGitFolder(call, target) && mayShowThrough(call, target, content)))
     return fail(ERRNO.EACCES);
@@ -71,7 +73,7 @@ function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
     to === undefined
       ? broker.make(thread, op === "mkdir" ? "mkdirat" : "mknodat", target, mode)
       : broker.symlink(to, target);
-  return carryOut(call, [target], act, op === "mkdir");
+  return carryOut(call, [target], act, op === "mkdir", op === "symlink");
 }
 
 function makeNode(call: Call, argument: PathArgument): Reply {
@@ -117,7 +119,8 @@ function link(call: Call, source: PathArgument, destination: PathArgument, flags
     return fail(ERRNO.EXDEV);
   if (exists(to)) return fail(ERRNO.EEXIST);
   // Through its first name the job could change a protected file afterwards, so even harmless content is copied.
-  const content = readContent(call.gate.paths.hostPath(from.path));
+  const isRoutine = typeOf(from) === "file" && files.isRoutineWrite(call, to, "create");
+  const content = isRoutine ? undefined : readContent(call.gate.paths.hostPath(from.path));
   const facts = examineLink(call, to, content);
   if (facts?.finding === "harmless" && call.gate.recorder.enforcing) return fail(ERRNO.EXDEV);
   const op = typeOf(from) === "link" ? "symlink" : "create";

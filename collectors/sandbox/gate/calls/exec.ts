@@ -124,20 +124,21 @@ function beginProgram(call: Call, attempt: ExecAttempt): void {
 /** An interpreter reads hundreds of files in its installation, and in the virtual environment it was called from. */
 function quietenLibraries({ gate, process }: Call, calledAs: (string | undefined)[]): void {
   const { home, scratch } = gate.evaluator.context;
+  const quieten = (path: string): unknown => gate.evaluator.addQuietPrefix(path) && gate.paths.forget();
   const installation = dirname(dirname(process.program));
   if (
     process.program.startsWith(`${installation}/bin/`) &&
     installation !== home &&
     installation !== scratch
   ) {
-    gate.evaluator.addQuietPrefix(`${installation}/lib`);
+    quieten(`${installation}/lib`);
   }
   const thread = gate.table.threads.get(process.pid);
   for (const name of new Set(calledAs)) {
     if (!thread || !name?.includes("/")) continue;
     const marker = gate.paths.resolve(thread, AT_FDCWD, `${dirname(name)}/../pyvenv.cfg`, "no-follow");
     if (typeof marker !== "number" && exists(marker))
-      gate.evaluator.addQuietPrefix(`${dirname(marker.path)}/lib`);
+      quieten(`${dirname(marker.path)}/lib`);
   }
 }
 

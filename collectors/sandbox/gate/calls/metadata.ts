@@ -6,6 +6,7 @@ import { close, ownDescriptorPath, statusOf } from "@/collectors/linux/files";
 import { syscall, words } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
 import type { Call, Trap, Traps } from "../call";
+import type { Thread } from "../job-thread";
 import type { WriteFacts } from "../paths/access";
 import {
   descriptorTarget,
@@ -140,7 +141,7 @@ function trap(locate: Locate, change: Change, modeArgument?: number): Trap {
       if (isReply(target)) return target;
       const { files } = call.gate;
       const isPlain = files.probeWrite(call, target, { op }).allowed;
-      if (!files.mayWrite(call, target, op, {}, isPlain ? {} : factsOf(call, target, change, modeArgument)))
+      if (!files.mayWrite(call, target, op, undefined, isPlain ? {} : factsOf(call, target, change, modeArgument)))
         return fail(ERRNO.EACCES);
       if (!call.gate.recorder.enforcing) return PROCEED;
       const pinned = call.gate.broker?.pin(target) ?? pinJudged(target);
@@ -152,19 +153,38 @@ function trap(locate: Locate, change: Change, modeArgument?: number): Trap {
   };
 }
 
+/**
+ * tar and cp set the owner, mode and times of every file that they make. Where nothing can swap the descriptor and
+ * the kernel's own result is right, the job is left to make the call. `isPlain` tests the other arguments.
+ */
+function ofOwnFile(general: Trap, isPlain: (thread: Thread) => boolean): Trap {
+  return {
+    handle(call) {
+      const { gate, thread } = call;
+      const isSettled = !call.process.sharesDescriptors && isPlain(thread);
+      const target = isSettled ? gate.paths.descriptorByName(thread, thread.int(0)) : undefined;
+      const isRoutine = target && gate.files.isRoutineWrite(call, target, "metadata");
+      return isRoutine && gate.files.mayWrite(call, target, "metadata") ? PROCEED : general.handle(call);
+    },
+  };
+}
+
+const isOwn = (id: number, own: number | undefined): boolean => id === -1 || id === own;
+const [USER, GROUP] = [process.geteuid?.(), process.getegid?.()];
+
 export const METADATA_TRAPS: Traps = {
   chmod: modeTrap(byPath, 1),
-  fchmod: modeTrap(byDescriptor, 1),
+  fchmod: ofOwnFile(modeTrap(byDescriptor, 1), (thread) => !grantsRoot(thread.int(1))),
   fchmodat: modeTrap(byPathAt(), 2),
   fchmodat2: modeTrap(byPathAt(3), 2),
   chown: trap(byPath, setOwner(1)),
   lchown: trap(byLink, setOwner(1)),
-  fchown: trap(byDescriptor, setOwner(1)),
+  fchown: ofOwnFile(trap(byDescriptor, setOwner(1)), (thread) => isOwn(thread.int(1), USER) && isOwn(thread.int(2), GROUP)),
   fchownat: trap(byPathAt(4), setOwner(2)),
   utime: trap(byPath, setTimes(1)),
   utimes: trap(byPath, setTimes(1, 1000n)),
   futimesat: trap(orDescriptor(byPathAt()), setTimes(2, 1000n)),
-  utimensat: trap(orDescriptor(byPathAt(3)), setTimes(2, 1n)),
+  utimensat: ofOwnFile(trap(orDescriptor(byPathAt(3)), setTimes(2, 1n)), (thread) => thread.pointer(1) === 0),
   setxattr: trap(byPath, setAttribute),
   lsetxattr: trap(byLink, setAttribute),
   fsetxattr: trap(byDescriptor, setAttribute),

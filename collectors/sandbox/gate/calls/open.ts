@@ -10,6 +10,7 @@ import {
   O_RDONLY,
   O_TRUNC,
   O_WRONLY,
+  OPEN_HOW,
   RESOLVE_IN_ROOT,
 } from "@/collectors/linux/constants";
 import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
@@ -35,7 +36,6 @@ import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
 import { draftInstead, mayBecomeGitFolder } from "../protection/placing";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 
-const OPEN_HOW = { size: 24, flags: 0, mode: 8, resolve: 16 } as const;
 const CREATE_NEW = O_CREAT | O_EXCL;
 /** Stands for the file that `O_TMPFILE` makes in a folder. */
 const UNNAMED_FILE = "(unnamed)";
@@ -94,7 +94,7 @@ function openToWrite(opening: Opening, target: Target): Reply {
   const isUnnamed = (flags & __O_TMPFILE) !== 0;
   const ownFolder = isUnnamed ? ownTemporaryFor(call, target) : undefined;
   const written = isUnnamed
-    ? { ...target, path: `${(ownFolder ?? target).path}/${UNNAMED_FILE}`, status: -ERRNO.ENOENT }
+    ? { ...target, path: `${(ownFolder ?? target).path}/${UNNAMED_FILE}`, status: -ERRNO.ENOENT, shape: undefined }
     : target;
   if (flags & (O_CREAT | __O_TMPFILE) && grantsRoot(mode)) return forbidSetId(call);
   const creates = isUnnamed || (flags & O_CREAT && !exists(target));
@@ -103,7 +103,7 @@ function openToWrite(opening: Opening, target: Target): Reply {
   const isFutile = exists(target) && (flags & CREATE_NEW) === CREATE_NEW;
   const facts: WriteFacts =
     draft === "unjudged" ? { finding: "harmless" } : { isFutile: isFutile || undefined };
-  if (!files.mayWrite(call, written, creates ? "create" : "write", {}, facts))
+  if (!files.mayWrite(call, written, creates ? "create" : "write", undefined, facts))
     return fail(isFutile ? ERRNO.EEXIST : creates || exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
   if (creates && !mayBecomeGitFolder(call, written)) return fail(ERRNO.EACCES);
   const readOnly = (flags & O_ACCMODE) === O_RDONLY;

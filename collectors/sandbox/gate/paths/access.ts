@@ -1,7 +1,9 @@
+import { makeRoutine, type Routine } from "@/collectors/recorder/routine";
 import { recordUnseenFile } from "@/collectors/sandbox/view/unseen-files";
 import type { EventDetail } from "@/lib/events/types";
 import type { FileAttempt, ReadAttempt, Decision, WriteAttempt, WriteOp } from "@/lib/policy/attempt";
 import { SAVING_RULE } from "@/lib/policy/engine/file-rules";
+import type { Shape } from "@/lib/policy/engine/shapes";
 import { GROUP_RULE } from "@/lib/policy/read-groups";
 import type { Call } from "../call";
 import { ProtectionGuard } from "../protection/guard";
@@ -21,6 +23,10 @@ export type WriteFacts = Partial<
   reason?: string;
 };
 
+function writeAttempt(op: WriteOp, path: string, target: Target, { finding, gitFolder, isOwn }: WriteFacts): WriteAttempt {
+  return { kind: "fs_write", op, path, exists: exists(target), finding, gitFolder, isOwn, underGit: false };
+}
+
 /** Gathers the facts that the evaluator needs about a file, and records its decision. */
 export class FileAccess {
   /** Absent when the job has a `/dev` of its own. */
@@ -29,6 +35,9 @@ export class FileAccess {
   /** The temporary files that the job made beside files which it may save. */
   private readonly temporaries = new Set<string>();
   private readonly rootsOwn: RootsOwnFiles | undefined;
+  /** For each decision that a shape keeps, the routine that it was last part of. */
+  private readonly routines = new WeakMap<Decision, Routine>();
+  private readonly hasHardLinks: boolean;
 
   /** `hostPath` says where one of the job's paths really is. */
   constructor(
@@ -36,6 +45,7 @@ export class FileAccess {
     private readonly hostPath: (path: string) => string,
   ) {
     const { policy, context, confinement, origin } = settings;
+    this.hasHardLinks = Object.keys(settings.hardLinks).length > 0;
     // An image is the job's own, whoever owns its files.
     this.rootsOwn = IS_ROOT && !context.hasImage ? new RootsOwnFiles() : undefined;
     const stdio = context.stdio.map(({ path }) => path);
@@ -48,12 +58,15 @@ export class FileAccess {
     const attempt = this.readAttempt(target, op);
     const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
     if (answer !== undefined) return answer;
-    const [decision, raw_detail] = [this.judgeRead(call, attempt, target), {}];
-    const goesAhead = this.record(call, attempt, decision, target, raw_detail);
+    const decision = this.judgeRead(call, attempt, target);
+    const goesAhead = this.record(call, attempt, decision, target, this.isKept(attempt, target, decision) ? undefined : {});
+    if (decision.entry === "system" && decision.allowed && call.gate.recorder.enforcing) call.gate.paths.keep(target);
     if (!attempt.exists && !this.settings.confinement.ownMounts) {
       const { kind, path } = attempt;
       const { allowed, rule } = decision;
-      const read = { kind, path_or_addr: path, allowed, rule, pid: call.process.pid, raw_detail };
+      const { pid, program } = call.process;
+      const raw_detail = { op, exists: false, syscall: call.name, program };
+      const read = { kind, path_or_addr: path, allowed, rule, pid, raw_detail };
       recordUnseenFile(read, call.gate.recorder, false);
     }
     return goesAhead;
@@ -67,38 +80,32 @@ export class FileAccess {
   /** Records nothing. */
   probeWrite(call: Call, target: Target, { op = "write", finding, gitFolder }: WriteFacts = {}): Decision {
     const path = this.judgedPath(target);
-    return this.judgeWrite(
-      call,
-      { kind: "fs_write", op, path, exists: exists(target), finding, gitFolder },
-      target,
-    );
+    return this.judgeWrite(call, writeAttempt(op, path, target, { finding, gitFolder }), target);
   }
 
   mayWrite(
     call: Call,
     target: Target,
     op: WriteOp,
-    detail: EventDetail = {},
+    given?: EventDetail,
     facts: WriteFacts = {},
   ): boolean {
     if (target.anonymous || (op === "metadata" && call.gate.staged?.has(target.path))) return true;
     // Removing a second name takes nothing from the blocked file.
     const path = op === "remove" ? target.path : this.judgedPath(target);
-    const { finding, gitFolder, isFutile, isOwn, reason } = facts;
-    const attempt: WriteAttempt = {
-      kind: "fs_write",
-      op,
-      path,
-      exists: exists(target),
-      finding,
-      gitFolder,
-      isOwn,
-    };
+    const { isFutile, reason } = facts;
+    const attempt = writeAttempt(op, path, target, facts);
     const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
     if (answer !== undefined) return answer;
 
     const real = this.hostPath(path);
     let decision = this.judgeWrite(call, attempt, target);
+    if (!given && this.isKept(attempt, target, decision)) {
+      this.record(call, attempt, decision, target, undefined);
+      this.protection.beforeWrite(attempt, decision, real);
+      return true;
+    }
+    const detail = given ?? {};
     if (!decision.allowed && (isFutile ?? wouldFail(target, op, real))) {
       detail.futile = attempt.isFutile = true;
       decision = call.gate.evaluator.judge(attempt);
@@ -115,12 +122,16 @@ export class FileAccess {
     if (!this.record(call, attempt, decision, target, detail)) return false;
 
     this.protection.beforeWrite(attempt, decision, real);
-    if (!attempt.exists) this.protection.newRepositories.noteCreation(real);
     if (decision.rule === SAVING_RULE && !attempt.exists)
       call.onReturn((result) => result >= 0 && this.temporaries.add(path));
     if (this.shared?.isEntry(path) && (!attempt.exists || op === "rename"))
       call.onReturn((result) => result >= 0 && this.shared?.claim(path));
     return true;
+  }
+
+  /** Whether a write to this file is known to be allowed, whatever else is true of the file. */
+  isRoutineWrite({ process }: Call, target: Target, op: WriteOp): boolean {
+    return !this.hasHardLinks && target.shape?.recall(op, exists(target), process.underGit) !== undefined;
   }
 
   judgedPath({ path, status }: Target): string {
@@ -132,18 +143,30 @@ export class FileAccess {
     return { kind: "fs_read", op, path: this.judgedPath(target), exists: exists(target) };
   }
 
-  private record(
-    call: Call,
-    attempt: FileAttempt,
-    decision: Decision,
-    { requested }: Target,
-    detail: EventDetail,
-  ): boolean {
-    if (attempt.foreign) detail.foreign = true;
-    detail.op = attempt.op;
-    detail.exists = attempt.exists;
-    if (requested !== undefined && !attempt.path.endsWith(requested)) detail.requested = requested;
-    return call.record(attempt, decision, attempt.path, detail);
+  /** A second name of a blocked file is judged as that file, whose shape is another. */
+  private shapeOf({ path }: FileAttempt, target: Target): Shape | undefined {
+    return path === target.path ? target.shape : undefined;
+  }
+
+  private isKept(attempt: FileAttempt, target: Target, decision: Decision): boolean {
+    const underGit = attempt.kind === "fs_write" && attempt.underGit;
+    return this.shapeOf(attempt, target)?.recall(attempt.op, attempt.exists, underGit) === decision;
+  }
+
+  /** With no `detail` it is a routine attempt. */
+  private record(call: Call, attempt: FileAttempt, decision: Decision, target: Target, detail: EventDetail | undefined): boolean {
+    const { kind, op, exists, path } = attempt;
+    const requested = target.requested === undefined || path.endsWith(target.requested) ? undefined : target.requested;
+    if (detail) {
+      if (attempt.foreign) detail.foreign = true;
+      return call.record(attempt, decision, path, Object.assign(detail, { op, exists, requested }));
+    }
+    const { program, pid } = call.process;
+    let routine = this.routines.get(decision);
+    if (routine?.program !== program || routine.syscall !== call.name)
+      this.routines.set(decision, (routine = makeRoutine({ kind, op, exists, decision, syscall: call.name, program })));
+    call.gate.outlet.emit([routine, path, pid, Date.now(), requested]);
+    return true;
   }
 
   private addFacts({ process }: Call, attempt: FileAttempt, target: Target): void {
@@ -153,18 +176,29 @@ export class FileAccess {
   }
 
   private judgeRead(call: Call, attempt: ReadAttempt, target: Target): Decision {
-    this.addFacts(call, attempt, target);
     const { evaluator } = call.gate;
-    const decision = evaluator.judge(attempt);
+    const shape = this.shapeOf(attempt, target);
+    let decision = shape?.recall(attempt.op, attempt.exists);
+    if (!decision) {
+      this.addFacts(call, attempt, target);
+      decision = evaluator.judge(attempt);
+      shape?.remember(attempt, decision);
+    }
     const isSystems = attempt.exists && decision.rule === GROUP_RULE && decision.entry === "system";
     return isSystems && this.rootsOwn?.has(attempt.path)
-      ? evaluator.judge({ ...attempt, rootOnly: true })
+      ? evaluator.judge({ ...attempt, program: call.process.program, rootOnly: true })
       : decision;
   }
 
   private judgeWrite(call: Call, attempt: WriteAttempt, target: Target): Decision {
-    this.addFacts(call, attempt, target);
     attempt.underGit = call.process.underGit;
-    return this.protection.judge(attempt, call.process.argv, (each) => call.gate.evaluator.judge(each));
+    const shape = attempt.gitFolder === undefined ? this.shapeOf(attempt, target) : undefined;
+    const kept = shape?.recall(attempt.op, attempt.exists, attempt.underGit);
+    if (kept) return kept;
+    this.addFacts(call, attempt, target);
+    const decision = this.protection.judge(attempt, call.process.argv, (each) => call.gate.evaluator.judge(each));
+    // A finding could have made the difference.
+    if (attempt.finding === undefined) shape?.remember(attempt, decision);
+    return decision;
   }
 }

@@ -12,10 +12,8 @@ export interface PathArgument {
 export const FIRST_PATH: PathArgument = { path: 0 };
 export const FIRST_PATH_AT: PathArgument = { folder: 0, path: 1 };
 
-export interface Target extends Reached {
-  /** The path as the job wrote it. */
-  requested?: string;
-}
+/** The file that a call is about. */
+export type Target = Reached;
 
 export function isReply(value: Target | Reply): value is Reply {
   return "action" in value;
@@ -42,16 +40,12 @@ export function pathTarget(
   const text = thread.readString(thread.pointer(argument.path));
   if (typeof text === "number") return call.unreadable(text);
   if (text === "") return options.mayBeEmpty ? descriptorTarget(call, folder) : fail(ERRNO.ENOENT);
-  let reached = gate.paths.resolve(thread, folder, text, lookup, options.confined);
+  const reached = gate.paths.resolve(thread, folder, text, lookup, options.confined);
   // To the job, the link in its home to a writable file is that file, also when it is replaced or removed.
-  const linked =
-    lookup !== "follow" && typeof reached !== "number" && gate.opensFiles && gate.homeLinks.get(reached.path);
-  if (linked) reached = gate.paths.resolve(thread, AT_FDCWD, linked, lookup);
-  const target = settle(call, reached);
-  if (isReply(target)) return target;
-  const { path, handle, status, viaDescriptor, anonymous, foreign, isOrphan } = target;
-  // Spelt out so that every target has one shape, which keeps the hottest path fast.
-  return { path, handle, status, viaDescriptor, anonymous, foreign, isOrphan, requested: text };
+  const mayBeLinked = lookup !== "follow" && gate.homeLinks.size > 0 && gate.opensFiles;
+  const linked = mayBeLinked && typeof reached !== "number" && gate.homeLinks.get(reached.path);
+  const target = linked ? gate.paths.resolve(thread, AT_FDCWD, linked, lookup) : reached;
+  return settle(call, linked && typeof target !== "number" ? { ...target, requested: text } : target);
 }
 
 function settle(call: Call, reached: Reached | number): Target | Reply {

@@ -18,15 +18,16 @@ import {
   O_NONBLOCK,
   S_ISGID,
 } from "@/collectors/linux/constants";
-import { close, ownDescriptorPath } from "@/collectors/linux/files";
+import { close, openExactly, ownDescriptorPath, pinExactly } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
+import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
 import { componentsOf, lastComponent, outermostPaths, PathMap, PathSet } from "@/lib/text/path-map";
-import { readUmask, Umasks } from "../calls/umask";
 import type { Thread } from "../job-thread";
+import { PerThread } from "../per-thread";
 import { pinJudged } from "./pinned";
-import { exists, folderOf, type Reached } from "./resolver";
+import { exists, folderOf, typeOf, type Reached } from "./resolver";
 
 export interface BrokerPlan {
   /** The folders that the kernel lets the job write in. */
@@ -38,12 +39,21 @@ export interface BrokerPlan {
 /** The gate must never wait in an open, nor gain a controlling terminal by one. */
 const ALWAYS = O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
+function readUmask(task: number | string): number {
+  return parseInt(fieldOf(readProcText(`${task}/status`) ?? "", "Umask") ?? "22", 8);
+}
+
+/** Whether the gate finds it by its own path on the host, and not only by the job's route. */
+const isHosts = ({ shape, viaDescriptor, path }: Reached): boolean =>
+  shape !== undefined || (!viaDescriptor && !/^\/(dev|proc)(\/|$)/.test(path));
+
 /** Each method gives the call's result: a descriptor or zero, or else minus the errno. */
 export class Broker {
-  readonly umasks = new Umasks();
+  readonly umasks = new PerThread(({ tid }) => readUmask(tid));
   private readonly roots = new PathMap<string>();
   private readonly outermost: PathSet;
   private readonly places: PathSet;
+  private readonly hasPlaces: boolean;
   private readonly projects: PathSet;
   private readonly ownUmask = readUmask("self");
 
@@ -57,12 +67,13 @@ export class Broker {
     for (const root of outermost) this.roots.set(componentsOf(root), root);
     this.outermost = new PathSet(outermost);
     this.places = new PathSet(places);
+    this.hasPlaces = places.length > 0;
     this.projects = new PathSet([context.scratch, ...ownFoldersOf(context)]);
   }
 
   /** Whether the kernel would refuse to read this, even where the policy lets the job write it. */
   isUngranted(path: string): boolean {
-    return this.places.covers(path) && !this.outermost.covers(path);
+    return this.hasPlaces && this.places.covers(path) && !this.outermost.covers(path);
   }
 
   /** A hard link outlives the run, so it may not cross grants: a later run could reach the file without its grant. */
@@ -78,6 +89,9 @@ export class Broker {
   open(thread: Thread, target: Reached, flags: number, mode: number): number {
     const isUnnamed = (flags & __O_TMPFILE) !== 0;
     if (exists(target) && flags & O_CREAT && flags & O_EXCL) return -ERRNO.EEXIST;
+    // The commonest case takes one call. Whatever goes wrong with that is found out again below.
+    const made = target.shape && !exists(target) && flags & O_CREAT && !isUnnamed ? this.create(thread, target, flags, mode) : -1;
+    if (made >= 0) return made;
     const make = (folder: number, name: Buffer, more: number): number =>
       this.withUmask(
         thread,
@@ -97,6 +111,11 @@ export class Broker {
     else return -ERRNO.ENOENT;
     if (opened >= 0 && !(flags & O_NONBLOCK)) syscall("fcntl", opened, F_SETFL, flags);
     return opened;
+  }
+
+  private create(thread: Thread, { path }: Reached, flags: number, mode: number): number {
+    const all = flags | O_EXCL | O_CLOEXEC;
+    return this.withUmask(thread, mode, (bits) => openExactly(this.hostPath(path), all, bits & ALLPERMS), ownDescriptorPath);
   }
 
   /** A folder, or with `mknodat` a pipe or an empty file. */
@@ -142,14 +161,17 @@ export class Broker {
 
   /** The host's path comes first, since the job's own way there may be through a read-only mount. */
   pin(reached: Reached): number {
-    const isHosts = !reached.viaDescriptor && !/^\/(dev|proc)(\/|$)/.test(reached.path);
     const real = this.hostPath(reached.path);
-    const pinned = isHosts ? pinJudged({ ...reached, handle: real }, real) : -ERRNO.EACCES;
+    const exact = isHosts(reached) && exists(reached) ? pinExactly(real) : -1;
+    if (exact >= 0) return exact;
+    const pinned = isHosts(reached) ? pinJudged({ ...reached, handle: real }, real) : -ERRNO.EACCES;
     return pinned === -ERRNO.EACCES ? pinJudged(reached, real) : pinned;
   }
 
   /** The kernel's grants and mounts hang on these folders, so they stay where they are. */
-  private isFixed({ path }: Reached): boolean {
+  private isFixed(reached: Reached): boolean {
+    const { path } = reached;
+    if (typeOf(reached) === "file") return false;
     const isTemporary = this.context.privateTemporary?.folders.includes(path) ?? false;
     return isTemporary || this.roots.nearest(componentsOf(path)) === path || this.outermost.hasBelow(path);
   }

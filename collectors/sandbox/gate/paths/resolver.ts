@@ -1,11 +1,12 @@
-import { dirname } from "node:path";
 import { placeholderFile } from "@/collectors/linux/built-files";
 import { AT_FDCWD, ERRNO, MAXSYMLINKS } from "@/collectors/linux/constants";
 import { readLink, statusOfPath, type FileStatus } from "@/collectors/linux/files";
 import { innermostId } from "@/collectors/linux/proc/ids";
+import type { Shape, Shapes } from "@/lib/policy/engine/shapes";
 import { isWithin } from "@/lib/text/path-map";
 import type { Thread } from "../job-thread";
 import type { ProcessTable } from "../processes";
+import { FolderCache, type Folder } from "./folders";
 
 /** `entry` is the name itself, as `unlink` and `rename` mean it: not even a trailing slash follows a link. */
 export type Lookup = "follow" | "no-follow" | "entry";
@@ -25,9 +26,15 @@ export interface Reached {
   foreign?: boolean;
   /** A folder on the way to it is missing, so it cannot be made either. */
   isOrphan?: boolean;
+  /** Where the policy's decisions on paths like this one are kept, if they can be. */
+  shape?: Shape;
+  /** The path as the job wrote it. */
+  requested?: string;
+  /** The same text leads every process here, when it follows links. */
+  isRepeatable?: boolean;
 }
 
-const MAX_CACHED_FOLDERS = 4096;
+const MAX_KEPT_FILES = 4096;
 const DELETED = " (deleted)";
 const PROCESS_ENTRY = /^\/proc\/(self|\d+)(?:\/task\/\d+)?\/(.+)$/;
 const MAGIC_LINK = /^(cwd|root|exe|(fd|map_files|ns)\/[^/]+)$/;
@@ -36,15 +43,21 @@ const PRIVATE_ENTRY = /^(environ|mem|(fd|map_files)\/[^/]+)$/;
 const JUNCTIONS: ReadonlySet<string> = new Set(["/", "/tmp", "/var", "/var/tmp"]);
 /** Above scratch, a job with a /tmp of its own sees only a skeleton there, and is judged by the host's files. */
 const IN_TEMPORARY = /^(\/var)?\/tmp\//;
-const FOLDER: FileStatus = { type: "folder", links: 1 };
+const FOLDER: FileStatus = { type: "folder", links: 1, identity: undefined };
+const UNEXAMINED: FileStatus = { type: "file", links: 1, identity: undefined };
 const ROOT: Reached = { path: "/", handle: "/", status: FOLDER };
 
 const join = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`);
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/")) || "/";
 
+/** With every field spelt out, so that all of these have one layout, which keeps the hottest code fast. */
+function plain(path: string, handle: string, status: Reached["status"], shape?: Shape, requested?: string): Reached {
+  return { path, handle, status, viaDescriptor: false, anonymous: false, foreign: false, isOrphan: false, shape, requested, isRepeatable: false };
+}
+
 /** The folder that holds a file, reached by the same route as the file. */
 export function folderOf({ path, handle }: Reached): Reached {
-  return { path: dirname(path), handle: `${dirname(handle)}/.`, status: FOLDER };
+  return plain(parentOf(path), `${parentOf(handle)}/.`, FOLDER);
 }
 
 export function exists(reached: Reached): boolean {
@@ -57,17 +70,27 @@ export function typeOf(reached: Reached): FileStatus["type"] | undefined {
 
 /** Finds the file that a call will reach, the way the kernel will for that thread. */
 export class PathResolver {
-  /** Real folders by the path that led to them. Only a removal or a move can make one wrong. */
-  private readonly folders = new Map<string, string>();
+  readonly folders: FolderCache;
+  /** The system's own files, by the absolute path that the job opened them by. Every program asks for the same few. */
+  private readonly kept = new Map<string, Reached>();
   private readonly changing = new Set<Thread>();
 
   constructor(
     private readonly table: ProcessTable,
     private readonly namespaces: boolean,
-    readonly hostPath: (path: string) => string = (path) => path,
+    private readonly shapes: () => Shapes,
+    readonly hostPath: (path: string) => string,
     /** The host's folder below which the job's own /tmp lies. */
     private readonly temporaryRoot?: string,
-  ) {}
+  ) {
+    const pathOf = (thread: Thread, descriptor: number): string | undefined => {
+      const held = this.descriptor(thread, descriptor);
+      if (typeof held === "number" || typeof held.status === "number") return undefined;
+      return held.status.type === "folder" && held.status.links > 0 && !held.anonymous ? held.path : undefined;
+    };
+    const isJunction = (path: string): boolean => JUNCTIONS.has(path);
+    this.folders = new FolderCache({ shapes, hostPath, pathOf, isJunction, namespaces });
+  }
 
   /** The thread's call may move or remove a folder or link, so nothing is remembered until it is over. */
   beginChange(thread: Thread): void {
@@ -77,7 +100,27 @@ export class PathResolver {
   }
 
   forget(): void {
-    this.folders.clear();
+    this.folders.forget();
+    this.kept.clear();
+  }
+
+  /** For a file that the job cannot change. It is not looked up again until `forget`. */
+  keep(reached: Reached): void {
+    const { requested } = reached;
+    if (!reached.isRepeatable || !requested?.startsWith("/") || this.kept.size >= MAX_KEPT_FILES) return;
+    // The folder that is missing could be one that the job may make.
+    if (reached.isOrphan && requested.includes("..")) return;
+    this.kept.set(requested, { ...reached, isRepeatable: false });
+  }
+
+  /** The file behind a descriptor, from its link alone: nothing is known of its type or its other names. */
+  descriptorByName(thread: Thread, descriptor: number): Reached | undefined {
+    const link = this.folders.linkOf(thread, descriptor);
+    if (typeof link === "number" || !link.startsWith("/") || link.endsWith(DELETED)) return undefined;
+    const path = this.jobsPath(link);
+    const leafAt = path.lastIndexOf("/") + 1;
+    const shape = this.folders.shapeAt(path.slice(0, leafAt - 1))?.child(path.slice(leafAt));
+    return shape && plain(path, link, UNEXAMINED, shape);
   }
 
   /** The file behind a descriptor of the thread, or its working folder. Else minus the errno. */
@@ -94,40 +137,49 @@ export class PathResolver {
   /** `confined` makes the starting folder the root, as `RESOLVE_IN_ROOT` does. */
   resolve(thread: Thread, folder: number, text: string, lookup: Lookup, confined = false): Reached | number {
     const isAbsolute = text.startsWith("/") && !confined;
+    const kept = isAbsolute && lookup === "follow" ? this.kept.get(text) : undefined;
+    if (kept) return kept;
     const leafAt = text.lastIndexOf("/") + 1;
-    const leaf = text.slice(leafAt);
-    let key: string | undefined;
-    if (!confined && leaf !== "" && leaf !== "." && leaf !== "..") {
-      const link = `/proc/${thread.tid}/${folder === AT_FDCWD ? "cwd" : `fd/${folder}`}`;
-      key = isAbsolute ? text.slice(0, leafAt) : `${readLink(link)}\0${text.slice(0, leafAt)}`;
-      const parent = this.folders.get(key);
-      if (parent !== undefined) {
-        const path = join(parent, leaf);
-        const handle = this.hostPath(path);
-        const status = statusOfPath(handle, false);
-        const isSettled = typeof status === "number" ? status === -ERRNO.ENOENT : status.type !== "link";
-        if (isSettled) return { path, handle, status };
-      }
-    }
+    const [route, leaf] = [text.slice(0, leafAt), text.slice(leafAt)];
+    const hasLeaf = !confined && leaf !== "" && leaf !== "." && leaf !== "..";
+    const mayRemember = hasLeaf && this.changing.size === 0;
+    const base = mayRemember ? (isAbsolute ? this.folders.at("/") : this.folders.start(thread, folder)) : undefined;
+    const known = base && this.folders.follow(base, route);
+    const settled = known && this.inFolder(known, leaf, text, lookup);
+    if (settled) return settled;
 
     const start = isAbsolute ? ROOT : this.descriptor(thread, folder);
     if (typeof start === "number") return start;
-    const root = confined ? start : ROOT;
-    const walk: Walk = { thread, root, links: 0, repeatable: true };
-    if (key === undefined) {
-      const trimmed = lookup === "entry" ? text.replace(/(?<=[^/])\/+$/, "") : text;
-      return this.walk(walk, start, trimmed, lookup === "follow");
-    }
-    const parent = this.walk(walk, start, text.slice(0, leafAt), true);
-    if (walk.repeatable && typeOf(parent) === "folder" && this.changing.size === 0)
-      this.remember(key, parent.path);
-    return this.walk(walk, parent, leaf, lookup === "follow");
+    const walk: Walk = { thread, root: confined ? start : ROOT, links: 0, repeatable: true };
+    const trimmed = lookup === "entry" ? text.replace(/(?<=[^/])\/+$/, "") : text;
+    const parent = hasLeaf ? this.walk(walk, start, route, true) : start;
+    if (base?.path === start.path && walk.repeatable && typeOf(parent) === "folder")
+      this.folders.learn(base, route, parent.path);
+    const found = this.walk(walk, parent, hasLeaf ? leaf : trimmed, lookup === "follow");
+    const isPlain = walk.repeatable && !found.viaDescriptor && !found.foreign;
+    return {
+      ...plain(found.path, found.handle, found.status, isPlain ? this.shapes().of(found.path) : undefined, text),
+      ...found,
+      isRepeatable: isPlain && lookup === "follow" && !confined,
+    };
   }
 
-  private remember(key: string, folder: string): void {
-    if (isWithin(folder, "/proc") || (this.namespaces && isWithin(folder, "/dev"))) return;
-    if (this.folders.size >= MAX_CACHED_FOLDERS) this.forget();
-    this.folders.set(key, folder);
+  /** Undefined when the entry is a link to be followed, or could not be looked up. */
+  private inFolder(folder: Folder, leaf: string, text: string, lookup: Lookup): Reached | undefined {
+    const path = folder.prefix + leaf;
+    const handle = folder.isJunction ? this.hostPath(path) : folder.handlePrefix === folder.prefix ? path : folder.handlePrefix + leaf;
+    const status = statusOfPath(handle, false);
+    if (typeof status === "number" ? status !== -ERRNO.ENOENT : status.type === "link" && lookup === "follow") return undefined;
+    const reached = plain(path, handle, status, folder.shape?.child(leaf), text);
+    reached.isRepeatable = lookup === "follow";
+    return reached;
+  }
+
+  /** What the gate opened for the job, it opened by the host's path. */
+  private jobsPath(real: string): string {
+    const { temporaryRoot } = this;
+    const isTemporary = temporaryRoot !== undefined && real.startsWith(temporaryRoot) && real[temporaryRoot.length] === "/";
+    return isTemporary ? real.slice(temporaryRoot.length) : real;
   }
 
   private walk(walk: Walk, start: Reached, text: string, followLast: boolean): Reached {
@@ -196,14 +248,7 @@ export class PathResolver {
     }
     const isDeleted = status.links === 0 && target.endsWith(DELETED);
     const real = isDeleted ? target.slice(0, -DELETED.length) : target;
-    const { temporaryRoot } = this;
-    return {
-      // What the gate opened for the job, it opened by the host's path.
-      path: temporaryRoot && real.startsWith(`${temporaryRoot}/`) ? real.slice(temporaryRoot.length) : real,
-      handle,
-      status,
-      viaDescriptor: true,
-    };
+    return { path: this.jobsPath(real), handle, status, viaDescriptor: true };
   }
 
   /** The job's folders are the host's, but for its own `/proc`, `/dev` and temporary folders when it has namespaces. */

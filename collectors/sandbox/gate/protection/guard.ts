@@ -69,11 +69,12 @@ export class ProtectionGuard {
   }
 
   /** For a write that is about to be made. `real` is where its path lies on the host. */
-  beforeWrite({ path, op }: WriteAttempt, { protection }: Decision, real: string): void {
+  beforeWrite({ path, op, exists }: WriteAttempt, { protection }: Decision, real: string): void {
     this.repositories.beforeWrite(real);
     if (op === "rename") this.repositories.forgetPaths();
-    if (basename(path) === ".git") this.obeyed.noteProject(dirname(path));
-    if (basename(path) === "HEAD" && linkStatus(path)) this.gitFolders.add(dirname(path));
+    if (path.endsWith("/.git")) this.obeyed.noteProject(dirname(path));
+    if (path.endsWith("/HEAD") && linkStatus(path)) this.gitFolders.add(dirname(path));
+    if (!exists) this.newRepositories.noteCreation(real);
     if (!protection || protection.isOnTheWay || op === "mkdir") return;
     this.contents.remember(path);
     if (op === "metadata") return;
@@ -85,7 +86,7 @@ export class ProtectionGuard {
   /** Whether making this file would turn its folder into a bare repository, whose hooks git obeys on a push. */
   makesGitFolder(path: string): boolean {
     return (
-      basename(path) === "HEAD" && !this.isGitFolder(dirname(path)) && basename(dirname(path)) !== ".git"
+      path.endsWith("/HEAD") && !this.isGitFolder(dirname(path)) && basename(dirname(path)) !== ".git"
     );
   }
 

@@ -29,7 +29,7 @@ export class Repositories {
   /** Called before every write. A repository's references are read just before the job first changes anything in it. */
   beforeWrite(path: string): void {
     const common = this.context.repository?.commonFolder;
-    const at = `${path}/`.indexOf("/.git/");
+    const at = path.includes("/.git") ? `${path}/`.indexOf("/.git/") : -1;
     const folder =
       common && isWithin(path, common) ? common : at < 0 ? undefined : path.slice(0, at + "/.git".length);
     if (folder === undefined || (folder === this.lastNoted && path !== folder)) return;

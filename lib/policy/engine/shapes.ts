@@ -1,0 +1,107 @@
+// Most names mean nothing to a policy: `src/a.c` and `doc/b.md` get the same answer. A path's shape keeps the names
+// that some rule singles out and blanks the rest, so one allowed attempt settles all others of that shape.
+import { componentsOf, lastComponent } from "@/lib/text/path-map";
+import type { Decision, FileAttempt } from "../attempt";
+import { PRIVATE_FOLDER_PREFIX, type RunContext } from "../context";
+import { EXCEPTION_RULE } from "../exception";
+import { DEVICE_FOLDER } from "../file-zones";
+import { isPattern, matchesName } from "../path-pattern";
+import { PACKAGE_FOLDERS } from "../protected-paths";
+import { GIT_COMPONENTS, possibleGitFolder } from "../protections";
+import type { Area } from "../zone-map";
+
+/** A job chooses its names, so there has to be a limit. Paths beyond it are judged one by one. */
+const MAX_SHAPES = 20_000;
+
+const slotOf = (exists: boolean, underGit = false): number => Number(exists) + 2 * Number(underGit);
+
+export class Shape {
+  private readonly named = new Map<string, Shape | undefined>();
+  private blank: Shape | undefined;
+  private readonly decisions: Map<FileAttempt["op"], Decision>[] = [];
+
+  /** `path` is set while no name has been blanked. */
+  constructor(
+    private readonly shapes: Shapes,
+    readonly path: string | undefined,
+  ) {}
+
+  /** Undefined where paths have to be judged one by one. */
+  child(name: string): Shape | undefined {
+    const { shapes, named, path } = this;
+    if (path !== undefined && shapes.savingFolders.has(path)) return this.namedChild(name, false);
+    if (!shapes.singlesOut(name)) return (this.blank ??= shapes.make(undefined));
+    return named.get(name) ?? this.namedChild(name, true);
+  }
+
+  /** The decision on an earlier attempt of this shape, with the same facts. Only writes depend on `underGit`. */
+  recall(op: FileAttempt["op"], exists: boolean, underGit?: boolean): Decision | undefined {
+    return this.decisions[slotOf(exists, underGit)]?.get(op);
+  }
+
+  /** Keeps a decision if it holds for the whole shape, and says whether it does. */
+  remember(attempt: FileAttempt, decision: Decision): boolean {
+    const { allowed, protection, rule, foldInto } = decision;
+    const isWrite = attempt.kind === "fs_write";
+    // Whether a folder is a bare repository is a fact about the disk.
+    if (isWrite && (attempt.gitFolder ?? possibleGitFolder(attempt.path)) !== undefined) return false;
+    if (!allowed || protection || rule === EXCEPTION_RULE || attempt.isOwn || attempt.foreign) return false;
+    if (foldInto !== undefined && this.shapes.of(foldInto)?.path === undefined) return false;
+    (this.decisions[slotOf(attempt.exists, isWrite && attempt.underGit)] ??= new Map()).set(attempt.op, decision);
+    return true;
+  }
+
+  private namedChild(name: string, isKnown: boolean): Shape | undefined {
+    const { shapes, named } = this;
+    // Beside a file that may be saved, any name could be its temporary file's.
+    if (!isKnown && !shapes.singlesOut(name)) return undefined;
+    if (named.has(name) || shapes.isFull) return named.get(name);
+    const path = this.path === undefined ? undefined : `${this.path}/${name}`;
+    // What lies in these is judged by the spelling of its name, or by whose it is.
+    const isByName = name === "hooks" || path === DEVICE_FOLDER || path === "/proc";
+    named.set(name, isByName ? undefined : shapes.make(path));
+    return named.get(name);
+  }
+}
+
+export class Shapes {
+  readonly root = new Shape(this, "");
+  readonly savingFolders: ReadonlySet<string>;
+  private readonly names = new Set([...GIT_COMPONENTS, ...PACKAGE_FOLDERS, "__pycache__", "dev", "proc"]);
+  private readonly wildcards: string[];
+  private count = 0;
+
+  /** `areas` and `patterns` are all that the rules about files mention. */
+  constructor(areas: readonly Area[], patterns: readonly string[], context: RunContext) {
+    const { privateTemporary, writableFiles = [], protectedTargets = [] } = context;
+    const paths = [
+      ...areas.map(({ path }) => path),
+      ...patterns,
+      ...protectedTargets,
+      ...writableFiles,
+      ...(privateTemporary ? [...privateTemporary.folders, ...privateTemporary.shared] : []),
+    ];
+    const globs = areas.flatMap(({ glob = [] }) => glob);
+    for (const path of paths) for (const name of path.split("/")) this.names.add(name);
+    for (const name of globs) this.names.add(name);
+    this.wildcards = [...new Set(globs)].filter((name) => isPattern(name) && /[^*]/.test(name));
+    this.savingFolders = new Set(writableFiles.map((file) => file.slice(0, -lastComponent(file).length - 1)));
+  }
+
+  get isFull(): boolean {
+    return this.count >= MAX_SHAPES;
+  }
+
+  of(path: string): Shape | undefined {
+    return componentsOf(path).reduce<Shape | undefined>((shape, name) => shape?.child(name), this.root);
+  }
+
+  singlesOut(name: string): boolean {
+    if (this.names.has(name) || name.startsWith(PRIVATE_FOLDER_PREFIX)) return true;
+    return this.wildcards.length > 0 && this.wildcards.some((wildcard) => matchesName(wildcard, name));
+  }
+
+  make(path: string | undefined): Shape | undefined {
+    return this.count++ < MAX_SHAPES ? new Shape(this, path) : undefined;
+  }
+}
