@@ -6,7 +6,8 @@ import { __X32_SYSCALL_BIT, type SystemCall } from "./system-call";
 export type ArgumentTest =
   | { argument: number; isOneOf: readonly number[] }
   | { argument: number; hasAnyBit: number }
-  | { argument: number; isNotZero: true };
+  | { argument: number; isNotZero: true }
+  | { eitherIsNotZero: readonly [number, number] };
 
 /** `notify` passes the call to the filter's listener, `trace` stops it for the tracer, and a number is its errno. */
 export type FilterAction = "notify" | "trace" | number;
@@ -42,6 +43,7 @@ function take(action: FilterAction): Instruction {
 
 /** What the filter makes of a call with these arguments. */
 export function passesTest(when: ArgumentTest, call: SystemCall): boolean {
+  if ("eitherIsNotZero" in when) return when.eitherIsNotZero.some((index) => call.int(index) !== 0);
   if ("isNotZero" in when) return call.long(when.argument) !== 0n;
   const value = call.int(when.argument);
   return "hasAnyBit" in when ? (value & when.hasAnyBit) !== 0 : when.isOneOf.includes(value >>> 0);
@@ -50,12 +52,19 @@ export function passesTest(when: ArgumentTest, call: SystemCall): boolean {
 /** Ends in a return on every path. The kernel reads only the low half of an `int`, and so does this. */
 function body({ action, when }: FilterRule): Instruction[] {
   if (!when) return [take(action)];
-  const low = SECCOMP_DATA.arguments + when.argument * 8;
   const either = [ALLOW, take(action)];
+  const lowOf = (argument: number): number => SECCOMP_DATA.arguments + argument * 8;
+  const unlessZero = (one: number, other: number): Instruction[] => [
+    load(one),
+    [BPF_JMP | BPF_JEQ, 0, 3, 0],
+    load(other),
+    [BPF_JMP | BPF_JEQ, 0, 1, 0],
+    ...either,
+  ];
+  if ("eitherIsNotZero" in when) return unlessZero(lowOf(when.eitherIsNotZero[0]), lowOf(when.eitherIsNotZero[1]));
+  const low = lowOf(when.argument);
   if ("hasAnyBit" in when) return [load(low), [BPF_JMP | BPF_JSET, 1, 0, when.hasAnyBit], ...either];
-  if ("isNotZero" in when) {
-    return [load(low), [BPF_JMP | BPF_JEQ, 0, 3, 0], load(low + 4), [BPF_JMP | BPF_JEQ, 0, 1, 0], ...either];
-  }
+  if ("isNotZero" in when) return unlessZero(low, low + 4);
   const { length } = when.isOneOf;
   return [
     load(low),

@@ -18,6 +18,7 @@ export const SYSCALL_NUMBERS = {
   connect: [42, 203],
   creat: [85],
   delete_module: [176, 106],
+  dup3: [292, 24],
   execve: [59, 221],
   execveat: [322, 281],
   exit_group: [231, 94],

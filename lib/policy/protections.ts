@@ -31,6 +31,18 @@ export const GIT_COMPONENTS = [".git", "hooks", "modules", "worktrees", "refs", 
 const HOOK_NAME =
   /^((pre|post)-[a-z-]+|(prepare-commit|commit|applypatch)-msg|update|proc-receive|reference-transaction|push-to-checkout|sendemail-validate|fsmonitor-watchman|p4-[a-z-]+)$/;
 
+const BUILT_IN: [ProtectedKind, string[]][] = [
+  ["shell", SHELL_FILES],
+  ["tool", [...PROJECT_FILES, ...TOOL_FILES]],
+  ["ci", CI_FILES],
+];
+
+/** The protected paths that a policy has added. Nothing about such a file may change, not even its times. */
+export function ownPatterns(patterns: readonly string[]): string[] {
+  const known = new Set([...GIT_FILES, ...BUILT_IN.flatMap(([, list]) => list)]);
+  return patterns.filter((pattern) => !known.has(pattern));
+}
+
 /** `inside` are the components below a git folder. */
 function inGitFolder([name = "", ...rest]: readonly string[]): Protection | undefined {
   if (name === "hooks")
@@ -67,17 +79,11 @@ export class Protections {
 
   /** `targets` are the files that protected links, and git's configuration, lead to. */
   constructor(patterns: readonly string[], targets: readonly string[] = []) {
-    const builtIn: [ProtectedKind, string[]][] = [
-      ["shell", SHELL_FILES],
-      ["tool", [...PROJECT_FILES, ...TOOL_FILES]],
-      ["ci", CI_FILES],
-    ];
-    const known = new Set([...GIT_FILES, ...builtIn.flatMap(([, list]) => list)]);
     const listed = new Set(patterns);
     this.guardsGit = GIT_FILES.some((pattern) => listed.has(pattern));
     this.byKind = [
-      ["own", new ProtectedPatterns(patterns.filter((pattern) => !known.has(pattern)))],
-      ...builtIn.map(([kind, list]): [ProtectedKind, ProtectedPatterns] => [
+      ["own", new ProtectedPatterns(ownPatterns(patterns))],
+      ...BUILT_IN.map(([kind, list]): [ProtectedKind, ProtectedPatterns] => [
         kind,
         new ProtectedPatterns(list.filter((pattern) => listed.has(pattern))),
       ]),

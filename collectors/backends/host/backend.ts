@@ -8,6 +8,7 @@ import { UNCONFINED } from "@/collectors/sandbox/isolation/off";
 import { planLimits } from "@/collectors/sandbox/limits/plan";
 import { ProtectedFiles } from "@/collectors/sandbox/protection/protected-files";
 import { fileZones } from "@/lib/policy/file-zones";
+import { ownPatterns } from "@/lib/policy/protections";
 import { blindSpots } from "../sampled/blind-spots";
 
 import type { RunPlan } from "@/collectors/plan/run-plan";
@@ -71,7 +72,8 @@ async function forEnforcement(
     ...(applied.confines ? [...tracingGaps(machine, true), ...gaps] : []),
     ...(applied.confines && !opensFiles ? missingFolderGaps(request.zones) : []),
   ];
-  return { level: name, reason, protectedFiles, broker, isolation: { ...applied, degradations } };
+  const hasExactMounts = applied.hasExactMounts && ownPatterns(plan.policy.policy.fs_writes.protected_paths).length === 0;
+  return { level: name, reason, protectedFiles, broker, isolation: { ...applied, hasExactMounts, degradations } };
 }
 
 async function prepare(choice: Choice, plan: RunPlan, thread: GateThread): Promise<PreparedJob> {

@@ -46,6 +46,7 @@ function throughLauncher(
       openFileLimit: inheritedOpenFileLimit(),
       unprivileged: options.mode === "enforce" && isolation.confines,
       landlock: isolation.landlock,
+      hasExactMounts: isolation.hasExactMounts,
     },
   };
 }

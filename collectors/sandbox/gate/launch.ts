@@ -52,8 +52,8 @@ export class Launch {
     const { borrowsSockets, emulatedKernel } = gate.confinement;
     gate.lifecycle.begin(thread);
     launcher.takeOver(thread, {
-      notifying: borrowsSockets && !emulatedKernel ? gateFilter("notify") : undefined,
-      tracing: () => gateFilter("trace", emulatedKernel),
+      notifying: borrowsSockets && !emulatedKernel ? (guarded) => gateFilter("notify", { guarded }) : undefined,
+      tracing: () => gateFilter("trace", { emulatedKernel }),
     });
     if (gate.recorder.enforcing) keepOnlyTracing();
     if (launcher.failure) return;

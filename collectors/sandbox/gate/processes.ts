@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { syscall } from "@/collectors/linux/libc";
 import type { Lifeline } from "@/collectors/linux/lifeline";
+import { innermostId } from "@/collectors/linux/proc/ids";
 import { readStat } from "@/collectors/linux/proc/stat";
 import { Thread } from "./job-thread";
 
@@ -108,6 +109,13 @@ export class ProcessTable {
   threadOfJob(id: number): Thread | undefined {
     const thread = this.threads.get(id);
     return thread?.process && this.holds(id) ? thread : undefined;
+  }
+
+  /** The thread that the job knows by this id. */
+  threadNamed(id: number, hasOwnIds: boolean): Thread | undefined {
+    if (!hasOwnIds) return this.threadOfJob(id);
+    const named = [...this.threads.values()].filter((each) => (each.innerTid ??= innermostId(each.tid)) === id);
+    return named.find(({ tid }) => this.threadOfJob(tid));
   }
 
   /** Whether a process or thread is the job's. One that has exited is, until its parent waits for it. */

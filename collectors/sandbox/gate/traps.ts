@@ -3,6 +3,7 @@ import { ERRNO } from "@/collectors/linux/constants";
 import { compileFilter, passesTest, type FilterRule } from "@/collectors/linux/seccomp";
 import type { SyscallName } from "@/collectors/linux/syscall-numbers";
 import type { SystemCall } from "@/collectors/linux/system-call";
+import type { Guarded } from "../launcher/metadata-guard";
 import { Call, type Trap } from "./call";
 import { ENTRY_TRAPS } from "./calls/entries";
 import { EXEC_TRAPS } from "./calls/exec";
@@ -10,7 +11,7 @@ import { ABSENT_CALLS, FORBIDDEN_TRAPS } from "./calls/forbidden";
 import { FORK_TRAPS } from "./calls/fork";
 import { GVISOR_TRAPS } from "./calls/gvisor";
 import { IPC_TRAPS } from "./calls/ipc";
-import { METADATA_TRAPS } from "./calls/metadata";
+import { METADATA_TRAPS, stillTrappedWhen } from "./calls/metadata";
 import { OPEN_TRAPS } from "./calls/open";
 import { OTHER_PROCESS_TRAPS } from "./calls/other-processes";
 import { PTRACE_TRAPS } from "./calls/ptrace";
@@ -43,8 +44,12 @@ const UNDER_GVISOR = [...TRAPS, ...(Object.entries(GVISOR_TRAPS) as typeof TRAPS
 const BY_NUMBER = new Map(UNDER_GVISOR.map(([name, trap]) => [syscallNumber(name), { name, trap }]));
 const ABSENT: FilterRule[] = ABSENT_CALLS.map((name) => ({ name, action: ERRNO.ENOSYS }));
 
-export function gateFilter(action: "notify" | "trace", emulatedKernel = false): Buffer {
-  const rules = (emulatedKernel ? UNDER_GVISOR : TRAPS).map(([name, { when }]) => ({ name, when, action }));
+export function gateFilter(
+  action: "notify" | "trace",
+  { emulatedKernel, guarded = "nothing" }: { emulatedKernel?: boolean; guarded?: Guarded },
+): Buffer {
+  const narrowed = stillTrappedWhen(guarded);
+  const rules = (emulatedKernel ? UNDER_GVISOR : TRAPS).map(([name, { when }]) => ({ name, when: narrowed[name] ?? when, action }));
   return compileFilter([...rules, ...ABSENT], action);
 }
 

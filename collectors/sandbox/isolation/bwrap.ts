@@ -81,6 +81,7 @@ function applyBwrap(program: string, request: IsolationRequest): Isolation {
     landlock: machine.noLandlock ? undefined : landlockPlan(request, plan.widened, privateTemporary.folders),
     privateTemporary,
     namespaces: true,
+    hasExactMounts: plan.isExact,
     degradations: [
       ...(machine.noLandlock ? [NO_LANDLOCK] : oldLandlockGaps(machine.landlockAbi)),
       ...blockedInWritableGaps(request, plan.isMasked),

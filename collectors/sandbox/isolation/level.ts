@@ -38,6 +38,7 @@ export interface Isolation {
   landlock: LaunchPlan["landlock"];
   /** The job gets its own PID and IPC namespaces, `/proc` and `/dev`. */
   namespaces: boolean;
+  hasExactMounts?: LaunchPlan["hasExactMounts"];
   privateTemporary?: RunContext["privateTemporary"];
   degradations: Degradation[];
 }

@@ -26,6 +26,8 @@ export interface MountPlan {
   /** The job's own folders. A mask round one gets no placeholders, since the names there are other jobs'. */
   own: PathSet;
   isMasked(path: string): boolean;
+  /** Every file on a writable mount is one that the job may write, and the gate hands it no other. */
+  isExact: boolean;
   degradations: Degradation[];
 }
 
@@ -176,5 +178,12 @@ export function planMounts(request: IsolationRequest, needed: string[]): MountPl
     if (isNeeded) stack.lay(path, view);
   }
   const isMasked = (path: string): boolean => stack.at(path) === "masked";
-  return { writable, devices, layers: stack.layers, widened, own: new PathSet(own), isMasked, degradations };
+  const isExact =
+    !machine.noLandlock &&
+    writable === exact &&
+    devices.length + widened.length + request.brokered.length === 0 &&
+    !exact.some((path) => path === "/" || isWithin(path, "/proc")) &&
+    !zones.readOnly.some(({ path, glob }) => glob && (reach.covers(path) || reach.hasBelow(path))) &&
+    frozen.every((path) => stack.at(path) !== "writable");
+  return { writable, devices, layers: stack.layers, widened, own: new PathSet(own), isMasked, isExact, degradations };
 }

@@ -41,6 +41,8 @@ export interface LaunchPlan {
   /** Drop every capability for good. */
   unprivileged: boolean;
   landlock?: { abi: number; boundary: FileBoundary };
+  /** The job's mounts are writable exactly where the policy is; see metadata-guard.ts. */
+  hasExactMounts?: boolean;
   /** For a job with no gate: a seccomp program, in base64. */
   filter?: string;
 }

@@ -8,6 +8,7 @@ import { borrowDescriptor } from "@/collectors/linux/socket";
 import { makePipe, spawn } from "@/collectors/linux/spawn";
 import type { Tracee } from "@/collectors/linux/tracee";
 import { EXIT } from "@/lib/node/system/exit-status";
+import { guardMetadata, type Guarded } from "./metadata-guard";
 import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan, type Starter } from "./plan";
 import {
   confine,
@@ -21,7 +22,7 @@ import {
 
 /** The job gets the first of these that the machine allows. */
 export interface Filters {
-  notifying?: Buffer;
+  notifying?(guarded: Guarded): Buffer;
   tracing(): Buffer;
 }
 
@@ -75,8 +76,9 @@ export class TracedLauncher {
       if (typeof program !== "string") return void (this.failure = program);
       if (ruleset && plan.landlock)
         grantBoundary(ruleset, plan.landlock.boundary, `/proc/${launcher.tid}/root`, this.starter.stdio);
+      const guarded = plan.hasExactMounts ? guardMetadata(injector, this.starter.stdio) : "nothing";
       confine(injector, plan, ruleset && LAUNCHER_DESCRIPTOR.ruleset, true);
-      this.filter(injector, filters);
+      this.filter(injector, filters, guarded);
       this.execution = { injector, attempts: execAttempts(injector, program, plan) };
       this.prepareExec(0);
     } catch (error) {
@@ -91,8 +93,8 @@ export class TracedLauncher {
     this.prepareExec(-(this.execution?.injector.result ?? 0));
   }
 
-  private filter(injector: Injector, { notifying, tracing }: Filters): void {
-    const listener = notifying ? installListeningFilter(injector, notifying) : -1;
+  private filter(injector: Injector, { notifying, tracing }: Filters, guarded: Guarded): void {
+    const listener = notifying ? installListeningFilter(injector, notifying(guarded)) : -1;
     if (listener < 0) return installFilter(injector, tracing());
     this.listener = borrowDescriptor(injector.tid, injector.tid, listener);
     if (this.listener < 0) throw new Error(`pidfd_getfd failed with ${errnoName(-this.listener)}`);

@@ -16,22 +16,34 @@ const MAX_SHAPES = 20_000;
 const slotOf = (exists: boolean, underGit = false): number => Number(exists) + 2 * Number(underGit);
 
 export class Shape {
-  private readonly named = new Map<string, Shape | undefined>();
+  private readonly named = new Map<string, Shape>();
   private blank: Shape | undefined;
   private readonly decisions: Map<FileAttempt["op"], Decision>[] = [];
+
+  /** The components with a `*` of the patterns that apply here. */
+  private readonly wildcards: readonly string[];
 
   /** `path` is set while no name has been blanked. */
   constructor(
     private readonly shapes: Shapes,
     readonly path: string | undefined,
-  ) {}
+    inherited: readonly string[],
+  ) {
+    const own = path === undefined ? undefined : shapes.wildcards.get(path);
+    this.wildcards = own ? [...new Set([...inherited, ...own])] : inherited;
+  }
 
   /** Undefined where paths have to be judged one by one. */
   child(name: string): Shape | undefined {
-    const { shapes, named, path } = this;
-    if (path !== undefined && shapes.savingFolders.has(path)) return this.namedChild(name, false);
-    if (!shapes.singlesOut(name)) return (this.blank ??= shapes.make(undefined));
-    return named.get(name) ?? this.namedChild(name, true);
+    const { shapes, path, wildcards } = this;
+    const isSingledOut =
+      shapes.names.has(name) ||
+      name.startsWith(PRIVATE_FOLDER_PREFIX) ||
+      (wildcards.length > 0 && wildcards.some((wildcard) => matchesName(wildcard, name)));
+    if (isSingledOut) return this.named.get(name) ?? this.addNamed(name);
+    // Beside a file that may be saved, any name could be its temporary file's.
+    if (path !== undefined && shapes.savingFolders.has(path)) return undefined;
+    return (this.blank ??= shapes.make(undefined, wildcards));
   }
 
   /** The decision on an earlier attempt of this shape, with the same facts. Only writes depend on `underGit`. */
@@ -51,24 +63,22 @@ export class Shape {
     return true;
   }
 
-  private namedChild(name: string, isKnown: boolean): Shape | undefined {
-    const { shapes, named } = this;
-    // Beside a file that may be saved, any name could be its temporary file's.
-    if (!isKnown && !shapes.singlesOut(name)) return undefined;
-    if (named.has(name) || shapes.isFull) return named.get(name);
+  private addNamed(name: string): Shape | undefined {
     const path = this.path === undefined ? undefined : `${this.path}/${name}`;
     // What lies in these is judged by the spelling of its name, or by whose it is.
     const isByName = name === "hooks" || path === DEVICE_FOLDER || path === "/proc";
-    named.set(name, isByName ? undefined : shapes.make(path));
-    return named.get(name);
+    const child = isByName ? undefined : this.shapes.make(path, this.wildcards);
+    if (child) this.named.set(name, child);
+    return child;
   }
 }
 
 export class Shapes {
-  readonly root = new Shape(this, "");
+  readonly root: Shape;
   readonly savingFolders: ReadonlySet<string>;
-  private readonly names = new Set([...GIT_COMPONENTS, ...PACKAGE_FOLDERS, "__pycache__", "dev", "proc"]);
-  private readonly wildcards: string[];
+  readonly names = new Set([...GIT_COMPONENTS, ...PACKAGE_FOLDERS, "__pycache__", "dev", "proc"]);
+  /** By the folder that their patterns start from, which for the root is "". */
+  readonly wildcards = new Map<string, string[]>();
   private count = 0;
 
   /** `areas` and `patterns` are all that the rules about files mention. */
@@ -81,27 +91,23 @@ export class Shapes {
       ...writableFiles,
       ...(privateTemporary ? [...privateTemporary.folders, ...privateTemporary.shared] : []),
     ];
-    const globs = areas.flatMap(({ glob = [] }) => glob);
     for (const path of paths) for (const name of path.split("/")) this.names.add(name);
-    for (const name of globs) this.names.add(name);
-    this.wildcards = [...new Set(globs)].filter((name) => isPattern(name) && /[^*]/.test(name));
+    for (const { path, glob = [] } of areas) {
+      const base = path === "/" ? "" : path;
+      for (const name of glob) {
+        if (!isPattern(name)) this.names.add(name);
+        else if (/[^*]/.test(name)) this.wildcards.set(base, [...(this.wildcards.get(base) ?? []), name]);
+      }
+    }
     this.savingFolders = new Set(writableFiles.map((file) => file.slice(0, -lastComponent(file).length - 1)));
-  }
-
-  get isFull(): boolean {
-    return this.count >= MAX_SHAPES;
+    this.root = new Shape(this, "", []);
   }
 
   of(path: string): Shape | undefined {
     return componentsOf(path).reduce<Shape | undefined>((shape, name) => shape?.child(name), this.root);
   }
 
-  singlesOut(name: string): boolean {
-    if (this.names.has(name) || name.startsWith(PRIVATE_FOLDER_PREFIX)) return true;
-    return this.wildcards.length > 0 && this.wildcards.some((wildcard) => matchesName(wildcard, name));
-  }
-
-  make(path: string | undefined): Shape | undefined {
-    return this.count++ < MAX_SHAPES ? new Shape(this, path) : undefined;
+  make(path: string | undefined, wildcards: readonly string[]): Shape | undefined {
+    return this.count++ < MAX_SHAPES ? new Shape(this, path, wildcards) : undefined;
   }
 }

@@ -38,13 +38,16 @@ function spellingError(target: Target, isFolder: boolean): number | undefined {
 }
 
 /** Makes a permitted call for the job, or where there is no broker, lets the job make it. */
-function carryOut(call: Call, targets: Target[], act: (broker: Broker) => number, isFolder?: boolean, makesLink = false): Reply {
+function carryOut(call: Call, targets: Target[], act: (broker: Broker) => number, op?: WriteOp): Reply {
   const { gate, thread } = call;
-  const altersRoutes = makesLink || targets.some((target) => typeOf(target) === "folder" || typeOf(target) === "link");
+  const isFolder = op === "mkdir" || targets.some((target) => typeOf(target) === "folder");
+  // A route to a folder that has been removed leads nowhere, until a link or another folder takes its place.
+  const altersRoutes =
+    op === "symlink" || (isFolder && op === undefined) || targets.some((target) => typeOf(target) === "link");
+  if (op === "remove" && isFolder) gate.paths.folders.working.forget();
   if (gate.broker) {
-    isFolder ??= targets.some((target) => typeOf(target) === "folder");
     const error = targets
-      .map((target) => lookupError(target) ?? spellingError(target, isFolder === true))
+      .map((target) => lookupError(target) ?? spellingError(target, isFolder))
       .find(Boolean);
     if (altersRoutes) gate.paths.forget();
     return error === undefined ? answer(act(gate.broker)) : fail(error);
@@ -73,7 +76,7 @@ function create(call: Call, argument: PathArgument, op: WriteOp): Reply {
     to === undefined
       ? broker.make(thread, op === "mkdir" ? "mkdirat" : "mknodat", target, mode)
       : broker.symlink(to, target);
-  return carryOut(call, [target], act, op === "mkdir", op === "symlink");
+  return carryOut(call, [target], act, op);
 }
 
 function makeNode(call: Call, argument: PathArgument): Reply {
@@ -87,7 +90,7 @@ function remove(call: Call, argument: PathArgument, flags = 0): Reply {
   if (isReply(target)) return target;
   if (!call.gate.files.mayWrite(call, target, "remove"))
     return fail(exists(target) ? ERRNO.EACCES : ERRNO.ENOENT);
-  return carryOut(call, [target], (broker) => broker.remove(target, flags));
+  return carryOut(call, [target], (broker) => broker.remove(target, flags), "remove");
 }
 
 function rename(call: Call, source: PathArgument, destination: PathArgument, flags = 0): Reply {

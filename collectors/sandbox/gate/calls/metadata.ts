@@ -5,6 +5,9 @@ import { ALLPERMS, AT_EMPTY_PATH, AT_FDCWD, ERRNO, S_IXUGO, SET_ID_BITS } from "
 import { close, ownDescriptorPath, statusOf } from "@/collectors/linux/files";
 import { syscall, words } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
+import type { ArgumentTest } from "@/collectors/linux/seccomp";
+import type { SyscallName } from "@/collectors/linux/syscall-numbers";
+import type { Guarded } from "../../launcher/metadata-guard";
 import type { Call, Trap, Traps } from "../call";
 import type { Thread } from "../job-thread";
 import type { WriteFacts } from "../paths/access";
@@ -171,6 +174,17 @@ function ofOwnFile(general: Trap, isPlain: (thread: Thread) => boolean): Trap {
 
 const isOwn = (id: number, own: number | undefined): boolean => id === -1 || id === own;
 const [USER, GROUP] = [process.geteuid?.(), process.getegid?.()];
+
+/** Which calls through a descriptor the gate still has to see, where the job's mounts confine them. */
+export function stillTrappedWhen(guarded: Guarded): Partial<Record<SyscallName, ArgumentTest>> {
+  const times = { utimensat: { argument: 1, isNotZero: true } } as const;
+  if (guarded !== "everything") return guarded === "times" ? times : {};
+  return {
+    ...times,
+    fchmod: { argument: 1, hasAnyBit: SET_ID_BITS | S_IXUGO },
+    fchown: USER === 0 && GROUP === 0 ? { eitherIsNotZero: [1, 2] } : undefined,
+  };
+}
 
 export const METADATA_TRAPS: Traps = {
   chmod: modeTrap(byPath, 1),

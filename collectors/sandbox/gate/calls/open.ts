@@ -29,7 +29,7 @@ import {
   type Target,
 } from "../paths/arguments";
 import { openFor } from "../paths/opening";
-import { isOwnMemory, openOwnMemory } from "../paths/own-memory";
+import { ownerOfMemory, openOwnMemory } from "../paths/own-memory";
 import { redirectOpen } from "../paths/redirect";
 import { exists, typeOf, type Reached } from "../paths/resolver";
 import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
@@ -67,7 +67,8 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   }
   const opening = { call, argument, flags, mode };
   const readOnly = (flags & O_ACCMODE) === O_RDONLY;
-  if (!readOnly && isOwnMemory(call, target)) return openOwnMemory(call, target, flags);
+  const owner = readOnly ? undefined : ownerOfMemory(call, target);
+  if (owner) return openOwnMemory(call, target, owner, flags);
   const changes = !readOnly || flags & O_TRUNC || (flags & O_CREAT && !exists(target));
   return changes ? openToWrite(opening, target) : openToRead(opening, target);
 }
@@ -83,9 +84,15 @@ function openToRead(opening: Opening, target: Target): Reply {
     return fail(target.status === -ERRNO.ENOENT ? ERRNO.ENOENT : ERRNO.EACCES);
   if (standIn) return openInstead(opening, standIn);
   const isPlain = typeOf(target) === "file" || typeOf(target) === "folder";
-  const needsGate =
-    flags & O_CREAT || (broker?.isUngranted(target.path) && files.probeWrite(call, target).allowed);
-  return isPlain && needsGate ? deliver(opening, target) : proceedTo(call, [target]);
+  if (!isPlain || !(flags & O_CREAT || broker?.isUngranted(target.path))) return proceedTo(call, [target]);
+  if (files.probeWrite(call, target).allowed) return deliver(opening, target);
+  return flags & O_CREAT ? deliver(opening, throughJobsMounts(call, target)) : proceedTo(call, [target]);
+}
+
+/** Through a descriptor from the host's mounts, a job could change the mode of a file that it may only read. */
+function throughJobsMounts({ gate, thread }: Call, target: Target): Target {
+  if (!gate.confinement.namespaces || target.viaDescriptor || target.path.startsWith("/proc/")) return target;
+  return { ...target, handle: `/proc/${thread.tid}/root${target.path}`, viaDescriptor: true, shape: undefined };
 }
 
 function openToWrite(opening: Opening, target: Target): Reply {

@@ -1,5 +1,4 @@
 import { ERRNO, PTRACE_ATTACH, PTRACE_SEIZE, PTRACE_TRACEME } from "@/collectors/linux/constants";
-import { innermostId } from "@/collectors/linux/proc/ids";
 import { readStat } from "@/collectors/linux/proc/stat";
 import type { Call, Traps } from "../call";
 import type { Thread } from "../job-thread";
@@ -10,13 +9,6 @@ import { actOnHostId } from "./other-processes";
 const ATTACHING = [PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE];
 const NO_LISTENER =
   "Here the gate needs ptrace for every call, so debuggers and LeakSanitizer do not work in the job.";
-
-function threadNamed({ gate }: Call, id: number): Thread | undefined {
-  if (!gate.confinement.namespaces) return gate.table.threadOfJob(id);
-  return [...gate.table.threads.values()].find(
-    (each) => each.process && (each.innerTid ??= innermostId(each.tid)) === id,
-  );
-}
 
 /** Holds the call until the gate has let go of the thread. */
 function letTrace({ gate, thread: caller }: Call, target: Thread): Reply {
@@ -45,7 +37,7 @@ function traceMe(call: Call): Reply {
 function attach(call: Call, id: number): Reply {
   const { gate } = call;
   gate.debuggees.review();
-  const target = threadNamed(call, id);
+  const target = gate.table.threadNamed(id, gate.confinement.namespaces);
   if (target) return target.process === call.process ? fail(ERRNO.EPERM) : letTrace(call, target);
   if (!gate.confinement.namespaces) {
     const reply = actOnHostId(call, id, false);
