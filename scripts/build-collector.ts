@@ -59,7 +59,8 @@ const EVERY_RUN = {
   minifyWhitespace: true,
   minifySyntax: true,
   supported: { "dynamic-import": false },
-  define: { DIST_FOLDER: "__dirname" },
+  define: { DIST_FOLDER: "__dirname", REQUIRE_UNBUNDLED: "requireUnbundled" },
+  banner: { js: '"use strict"; const requireUnbundled = require;'  },
 } satisfies BuildOptions;
 await build({
   ...EVERY_RUN,

@@ -1,4 +1,5 @@
 import type { AnalysisStatus, AuditEvent } from "@/lib/events/types";
+import { uptimeMs } from "@/lib/node/system/clock";
 import { messageOf, UserError } from "@/lib/node/system/errors";
 import type { RunRecord } from "@/lib/policy/run-record";
 import type { Degradation } from "../recorder/event-recorder";
@@ -40,8 +41,6 @@ const LINGER_MS = 200;
 const FINISH_WAIT_MS = 4000;
 /** Fewer failures in a row than this are not worth a message. */
 const QUIET_FAILURES = 3;
-
-const now = (): number => process.uptime() * 1000;
 
 /** Carries one run's events to the console, through the spool. */
 export class Delivery {
@@ -210,7 +209,7 @@ export class Delivery {
     const batch = this.outbox.next(sender.maxBytes);
     const finalRun = batch.isLast && this.areLossesCounted ? this.finalRun : undefined;
     this.hurry = !batch.isLast;
-    this.sentAt = now();
+    this.sentAt = uptimeMs();
 
     // The console keeps what it was first sent, so heartbeats need not repeat the bulky parts.
     const { run } = this.options;
@@ -253,8 +252,8 @@ export class Delivery {
     this.failure = {
       error,
       count,
-      retryAt: now() + backoffMs(count),
-      notBefore: now() + retryAfterMs(error),
+      retryAt: uptimeMs() + backoffMs(count),
+      notBefore: uptimeMs() + retryAfterMs(error),
     };
     if (count >= QUIET_FAILURES) this.report("unreachable", messageOf(error));
   }
@@ -262,7 +261,7 @@ export class Delivery {
   /** Resolves to false when time is up. */
   private async waitUntilDue(): Promise<boolean> {
     while (!this.stop.signal.aborted) {
-      const delay = this.dueAt() - now();
+      const delay = this.dueAt() - uptimeMs();
       if (delay <= 0) return true;
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, delay).unref();

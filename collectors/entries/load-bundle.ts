@@ -2,6 +2,15 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 
+/** Node's own modules that take milliseconds to load, and that many runs use late or never. */
+const SLOW_TO_LOAD = /^node:(child_process|crypto|dgram|dns|net|timers\/promises)$/;
+
+function requireLazily(name: string): unknown {
+  const load = (): Record<string | symbol, unknown> => module.require(name);
+  let loaded: ReturnType<typeof load> | undefined;
+  return SLOW_TO_LOAD.test(name) ? new Proxy({}, { get: (_, key) => (loaded ??= load())[key] }) : load();
+}
+
 /** A bundle is one function of `require` and its folder. */
 export function bundleScript(file: string, cachedData?: Buffer): Script {
   const source = `(function (require, __dirname) {${readFileSync(file, "utf8")}\n})`;
@@ -30,5 +39,5 @@ function savedBytecode(bundle: string): Buffer | undefined {
  */
 export function loadBundle(name: string): void {
   const file = join(__dirname, "bundles", `${name}.js`);
-  bundleScript(file, savedBytecode(file)).runInThisContext()(require, __dirname);
+  bundleScript(file, savedBytecode(file)).runInThisContext()(requireLazily, __dirname);
 }

@@ -1,17 +1,15 @@
 // Stands in for koffi in the bundles that every run loads. The package's own loader takes about 8 ms to choose
-// a binary, and a run loads it three times, so the usual choice is tried first.
-import { createRequire } from "node:module";
+// a binary, and a run loads it twice, so the usual choice is tried first.
 import type Koffi from "koffi";
-import { builtFile } from "./built-files";
+
+/** The build defines it as the bundle's own `require`, which it would otherwise try to follow. */
+declare const REQUIRE_UNBUNDLED: (name: string) => typeof Koffi;
 
 function load(): typeof Koffi {
-  const fromCollector = createRequire(builtFile("cli.js"));
   try {
-    return fromCollector(
-      `@koromix/koffi-linux-${process.arch}/linux_${process.arch}/koffi.node`,
-    ) as typeof Koffi;
+    return REQUIRE_UNBUNDLED(`@koromix/koffi-linux-${process.arch}/linux_${process.arch}/koffi.node`);
   } catch {
-    return fromCollector("koffi") as typeof Koffi;
+    return REQUIRE_UNBUNDLED("koffi");
   }
 }
 

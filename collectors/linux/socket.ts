@@ -1,7 +1,7 @@
 import { cString } from "./byte-strings";
-import { ERRNO, F_GETFL, F_SETFL, O_NONBLOCK, SOL_SOCKET } from "./constants";
+import { AF_INET, ERRNO, F_GETFL, F_SETFL, O_CLOEXEC, O_NONBLOCK, SOL_SOCKET } from "./constants";
 import { close } from "./files";
-import { addressOf, syscall, words } from "./libc";
+import { addressOf, must, syscall, words } from "./libc";
 import { MAX_ADDRESS_BYTES } from "./socket-address";
 
 const PIDFD_THREAD = 0o200;
@@ -19,6 +19,15 @@ export function borrowDescriptor(tid: number, pid: number, descriptor: number): 
   const copy = syscall("pidfd_getfd", handle, descriptor, 0);
   close(handle);
   return copy;
+}
+
+/** A socket on a free port of 127.0.0.1. With a `backlog` it listens. */
+export function bindLoopback(type: number, backlog?: number): { descriptor: number; port: number } {
+  const socket = new Socket(must("socket", AF_INET, type | O_CLOEXEC, 0));
+  const address = Buffer.alloc(16, Buffer.of(AF_INET, 0, 0, 0, 127, 0, 0, 1)).fill(0, 8);
+  must("bind", socket.descriptor, address, address.length);
+  if (backlog) must("listen", socket.descriptor, backlog);
+  return { descriptor: socket.descriptor, port: socket.localAddress.readUInt16BE(2) };
 }
 
 /** A socket held by descriptor. Its calls give their result, or minus the errno. */

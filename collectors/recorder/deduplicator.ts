@@ -1,4 +1,5 @@
 import type { Observation } from "@/lib/events/types";
+import { uptimeMs } from "@/lib/node/system/clock";
 
 const FIRST_REPEAT_MS = 500;
 const LONGEST_HOLD_MS = 30_000;
@@ -54,7 +55,7 @@ export class Deduplicator {
   }
 
   /** Sends the counts that are due by this time. */
-  flush(now = performance.now()): void {
+  flush(now = uptimeMs()): void {
     for (const entry of this.waiting) {
       if (entry.dueAt > now) continue;
       this.emit({ ...entry.event, ts: timestamp(), count: entry.repeats, pid: entry.pid });
@@ -66,7 +67,7 @@ export class Deduplicator {
 
   private wait(entry: Entry, pid: number | undefined): void {
     entry.pid = pid;
-    entry.dueAt = performance.now() + entry.holdMs;
+    entry.dueAt = uptimeMs() + entry.holdMs;
     this.waiting.add(entry);
   }
 }

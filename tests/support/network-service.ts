@@ -35,7 +35,7 @@ export async function startService(network: object, { mode = "enforce", env = {}
   const events: any[] = [];
   const names: [string, string[]][] = [];
   const recorder = new EventRecorder(evaluator, mode as any, (event) => events.push(event));
-  const service = await NetworkService.open();
+  const service = new NetworkService();
   service.serve({ recorder, onNames: (host, addresses) => names.push([host, addresses]) });
   onTestFinished(() => {
     service.close();

@@ -163,7 +163,7 @@ async function prepare(level: ContainerLevel, plan: RunPlan): Promise<PreparedJo
   ];
   const { image } = container;
   const reason = `Isolation is ${level}, as asked, ${image ? `in the image ${image.name} (${image.digest})` : "over the host's files"}.`;
-  const network = await NetworkService.open();
+  const network = new NetworkService();
   return prepareLaunch(plan, folders, {
     level,
     reason,

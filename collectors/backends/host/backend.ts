@@ -109,7 +109,7 @@ async function prepare(choice: Choice, plan: RunPlan, thread: GateThread): Promi
     },
   };
   // The proxy accepts only connections that the gate vouches for, so an untraced job gets no proxy.
-  const network = isConfined && isTraced ? await NetworkService.open() : undefined;
+  const network = isConfined && isTraced ? new NetworkService() : undefined;
   const job = { options, isolation, limits, thread, network };
   return prepareLaunch(plan, folders, {
     level,

@@ -6,6 +6,7 @@ import { syscall } from "@/collectors/linux/libc";
 import { Lifeline } from "@/collectors/linux/lifeline";
 import { adoptOrphans, reap } from "@/collectors/linux/pidfd";
 import { fieldOf, listProcNumbers, readProcText } from "@/collectors/linux/proc/read";
+import { uptimeMs } from "@/lib/node/system/clock";
 import { succeeds } from "@/lib/node/system/errors";
 import type { Gate } from "./gate";
 import type { Thread } from "./job-thread";
@@ -142,7 +143,7 @@ export class Debuggees {
   /** Finds the threads and processes that have made no call yet. */
   private search(isThorough: boolean): void {
     const { threads, unclaimed } = this.gate.table;
-    const now = performance.now();
+    const now = uptimeMs();
     const seen = isThorough || now - this.listing.at > LISTING_MS ? undefined : this.listing.pids;
     this.listing = { pids: new Set(listProcNumbers("")), at: now };
     const ownFilters = numberIn(readProcText("self/status") ?? "", "Seccomp_filters");

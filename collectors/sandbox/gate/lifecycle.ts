@@ -4,6 +4,7 @@ import { readMemory } from "@/collectors/linux/proc/memory";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import type { Ending, Usage } from "@/collectors/linux/wait";
 import type { EventDetail } from "@/lib/events/types";
+import { uptimeMs } from "@/lib/node/system/clock";
 import type { Gate } from "./gate";
 import type { Thread } from "./job-thread";
 import type { JobProcess } from "./processes";
@@ -107,7 +108,7 @@ export class Lifecycle {
     this.isPaused = isPaused;
     if (isPaused) for (const thread of table.threads.values()) thread.interrupt();
     debuggees.setPaused(isPaused);
-    for (const orphan of table.unclaimed.values()) orphan.since = performance.now();
+    for (const orphan of table.unclaimed.values()) orphan.since = uptimeMs();
   }
 
   private noteExit({ pid, program }: JobProcess, { exitCode, signal }: Ending): void {

@@ -2,6 +2,7 @@ import { receiveMessageOnPort, type MessagePort } from "node:worker_threads";
 import { Poller } from "@/collectors/linux/poller";
 import type { RoutineAttempt } from "@/collectors/recorder/routine";
 import type { Observation } from "@/lib/events/types";
+import { uptimeMs } from "@/lib/node/system/clock";
 import { Gate } from "./gate";
 import { Launch } from "./launch";
 import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
@@ -50,7 +51,7 @@ export class Supervisor {
       suspended: () => this.report({ type: "suspended" }),
     });
     while (!(tracer.isFinished && gate.debuggees.areAllGone)) {
-      const now = performance.now();
+      const now = uptimeMs();
       if (now >= due.tick) this.tick(now, tracer);
       else if (this.events.length >= EVENTS_PER_BATCH) this.sendEvents();
       const isServing = !lifecycle.isPaused && !lifecycle.isKilling;

@@ -2,6 +2,7 @@ import { Worker } from "node:worker_threads";
 import { builtFile } from "@/collectors/linux/built-files";
 import { RoutineRecorder } from "@/collectors/recorder/routine";
 import { isAtLeast, type Observation } from "@/lib/events/types";
+import { uptimeMs } from "@/lib/node/system/clock";
 import type { Claim } from "../network/claims";
 import type { Job, JobListener } from "./job";
 import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
@@ -40,7 +41,7 @@ export class GateThread {
       if (flushBy !== undefined) routines.flush(flushBy);
       return events.length > 0 ? listener.events(events.splice(0)) : undefined;
     };
-    const timer = setInterval(() => void passOn(performance.now()), COUNTS_MS).unref();
+    const timer = setInterval(() => void passOn(uptimeMs()), COUNTS_MS).unref();
     const ended = new Promise<JobEnd>((resolve, reject) => {
       void this.failed.then(reject);
       this.worker.on("message", (report: GateReport) => {

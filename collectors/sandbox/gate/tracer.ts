@@ -11,6 +11,7 @@ import { syscall } from "@/collectors/linux/libc";
 import { forgetMemoryFile } from "@/collectors/linux/memory-file";
 import { Tracee } from "@/collectors/linux/tracee";
 import { Waiter, type Stop } from "@/collectors/linux/wait";
+import { uptimeMs } from "@/lib/node/system/clock";
 import type { Gate } from "./gate";
 import type { Thread } from "./job-thread";
 import type { Launch } from "./launch";
@@ -57,7 +58,7 @@ export class Tracer {
       if (gate.lifecycle.isPaused && stop.event !== PTRACE_EVENT_EXIT) continue;
       stops.delete(stopped);
       const thread = gate.table.threads.get(stopped);
-      if (!thread) gate.table.unclaimed.set(stopped, { since: performance.now(), ended: false });
+      if (!thread) gate.table.unclaimed.set(stopped, { since: uptimeMs(), ended: false });
       if (gate.lifecycle.isKilling) this.finishOff(thread ?? new Tracee(stopped), stop);
       else if (thread) this.onStop(thread, stop);
     }
@@ -70,7 +71,7 @@ export class Tracer {
     this.lateStoppers.clear();
     // A new thread stays unclaimed when its parent was killed in mid-fork and so never reported the fork event.
     for (const [tid, { since, ended }] of table.unclaimed) {
-      if (performance.now() - since < ORPHAN_PATIENCE_MS) continue;
+      if (uptimeMs() - since < ORPHAN_PATIENCE_MS) continue;
       table.unclaimed.delete(tid);
       if (!ended) lifecycle.adopt(tid).carryOn();
     }
@@ -178,7 +179,7 @@ export class Tracer {
     this.stops.delete(tid);
     const thread = table.threads.get(tid);
     if (thread) lifecycle.ended(thread, this.waiter.ending, this.waiter.usage);
-    else table.unclaimed.set(tid, { since: performance.now(), ended: true });
+    else table.unclaimed.set(tid, { since: uptimeMs(), ended: true });
     if (tid === this.launch.pid) lifecycle.rootEnded(this.waiter.ending);
   }
 }

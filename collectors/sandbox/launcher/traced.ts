@@ -1,4 +1,5 @@
 import { writeSync } from "node:fs";
+import { SharedCore } from "@/collectors/linux/affinity";
 import { errnoName } from "@/collectors/linux/constants";
 import { close } from "@/collectors/linux/files";
 import { Injector } from "@/collectors/linux/injector";
@@ -70,6 +71,8 @@ export class TracedLauncher {
   /** Confines the launcher. Unless that sets `failure`, it executes the job's command once it is resumed. */
   takeOver(launcher: Tracee, filters: Filters): void {
     const { plan, ruleset } = this;
+    const core = new SharedCore();
+    const isPinned = core.pin(launcher.tid);
     try {
       const injector = new Injector(launcher);
       const program = findCommand(injector, plan);
@@ -85,6 +88,8 @@ export class TracedLauncher {
       this.failure = failureToConfine(error);
     } finally {
       if (ruleset) close(ruleset.descriptor);
+      if (isPinned) core.release(launcher.tid);
+      core.releaseSelf();
     }
   }
 

@@ -30,9 +30,10 @@ export function proxyVariables(port: number): Record<string, string> {
 
 /** One run's proxy and resolver. Most jobs use neither, so each is loaded when it is first needed. */
 export class NetworkService {
-  readonly ports: ServicePorts["ports"];
+  private readonly bound = new ServicePorts();
+  readonly ports = this.bound.ports;
   /** For the job. */
-  readonly environment: Record<string, string>;
+  readonly environment = proxyVariables(this.ports.proxy);
   private readonly claims = new Claims();
   private readonly sockets = new Set<Socket>();
   private claimedSockets = 0;
@@ -43,23 +44,10 @@ export class NetworkService {
   private flusher: NodeJS.Timeout | undefined;
   private closed = false;
 
-  static async open(): Promise<NetworkService> {
-    return new NetworkService(await ServicePorts.open());
-  }
-
-  private constructor(private readonly listeners: ServicePorts) {
-    this.ports = listeners.ports;
-    this.environment = proxyVariables(this.ports.proxy);
-    const failed = (error: unknown): void => this.reportFailure(error);
-    listeners.proxy.on("connection", (socket) => this.accept(socket, "proxy").catch(failed));
-    listeners.resolver.on("connection", (socket) => this.accept(socket, "resolver").catch(failed));
-    listeners.datagrams.on("message", (query, sender) => this.receive(query, sender).catch(failed));
-    for (const listener of listeners.all) listener.on("error", failed);
-  }
-
   /** Call it before the job starts. */
   serve(hooks: NetworkHooks): void {
     this.hooks = hooks;
+    setImmediate(() => this.closed || this.listen());
   }
 
   claim(claim: Claim): void {
@@ -95,8 +83,17 @@ export class NetworkService {
     this.proxy?.close();
     this.resolver?.close();
     for (const socket of this.sockets) socket.destroy();
-    for (const listener of this.listeners.all) listener.close();
+    this.bound.close();
     this.hooks?.recorder.flushAll();
+  }
+
+  private listen(): void {
+    const { proxy, resolver, datagrams } = this.bound.listeners;
+    const failed = (error: unknown): void => this.reportFailure(error);
+    proxy.on("connection", (socket) => this.accept(socket, "proxy").catch(failed));
+    resolver.on("connection", (socket) => this.accept(socket, "resolver").catch(failed));
+    datagrams.on("message", (query, sender) => this.receive(query, sender).catch(failed));
+    for (const listener of [proxy, resolver, datagrams]) listener.on("error", failed);
   }
 
   private async accept(socket: Socket, service: Claim["service"]): Promise<void> {
@@ -123,7 +120,7 @@ export class NetworkService {
     if (!claim || !this.hooks) return;
     const resolver = await this.loadResolver(this.hooks);
     const reply = await resolver?.answer(query, claim);
-    if (reply && !this.closed) this.listeners.datagrams.send(reply, port, address, () => undefined);
+    if (reply && !this.closed) this.bound.listeners.datagrams.send(reply, port, address, () => undefined);
   }
 
   private async loadProxy({ recorder }: NetworkHooks): Promise<Proxy | undefined> {

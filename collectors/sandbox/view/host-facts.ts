@@ -13,7 +13,6 @@ import {
 } from "@/collectors/linux/second-names";
 import { orUndefined, UserError } from "@/lib/node/system/errors";
 import { whyNoFolder } from "@/lib/node/system/why-no-folder";
-import { normalAddress } from "@/lib/policy/addresses";
 import { expandPath, realPathsOf, type RunContext, exceptedPaths } from "@/lib/policy/context";
 import { namedPaths } from "@/lib/policy/named-paths";
 import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
@@ -53,7 +52,7 @@ function ownStdio(): RunContext["stdio"] {
 function localAddresses(): string[] {
   // Some sandboxes hide the interfaces. Private addresses are refused whether or not they are ours.
   const interfaces = Object.values(orUndefined(networkInterfaces) ?? {});
-  return interfaces.flatMap((each) => each?.map(({ address }) => normalAddress(address)) ?? []);
+  return interfaces.flatMap((each) => each?.map(({ address }) => address) ?? []);
 }
 
 function consoleEndpoint(url: string): RunContext["console"] {

@@ -17,7 +17,7 @@ export class Relay {
   private queries = 0;
 
   constructor(
-    readonly listeners: ServicePorts,
+    private readonly listeners: ServicePorts["listeners"],
     private readonly send: (report: Report) => Promise<void>,
     private readonly open: OpenStream,
   ) {

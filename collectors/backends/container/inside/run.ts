@@ -80,8 +80,8 @@ export class InsideRun {
         ? landlockPlan(request, given.widened, context.privateTemporary?.folders)
         : undefined;
 
-    const relay = new Relay(await ServicePorts.open(), this.send, this.open);
-    const { ports } = relay.listeners;
+    const { ports, listeners } = new ServicePorts();
+    const relay = new Relay(listeners, this.send, this.open);
     const landlockAbi = landlock?.abi ?? 0;
     // This process shares the job's namespaces, so the gate guards it as it guards the host's processes.
     const confinement = {

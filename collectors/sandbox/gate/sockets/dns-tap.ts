@@ -8,6 +8,7 @@ import {
   readLocalNames,
   type LocalNames,
 } from "@/collectors/sandbox/network/resolver/local-names";
+import { uptimeMs } from "@/lib/node/system/clock";
 import { orUndefined } from "@/lib/node/system/errors";
 import { normalHost } from "@/lib/policy/hosts";
 import type { Call } from "../call";
@@ -48,7 +49,7 @@ class DnsTap implements Stepper {
     for (const [descriptor, { socket }] of this.sockets) {
       if (readLink(`/proc/${tid}/fd/${descriptor}`) !== socket) this.sockets.delete(descriptor);
     }
-    return this.sockets.size === 0 || performance.now() > this.until;
+    return this.sockets.size === 0 || uptimeMs() > this.until;
   }
 
   entering(): void {
@@ -121,7 +122,7 @@ export function tapLookups(call: Call, server: Buffer): void {
   const isNew = tap.sockets.get(descriptor)?.socket !== socket;
   thread.stepper = tap;
   tap.sockets.set(descriptor, { socket, server });
-  tap.until = performance.now() + LONGEST_TAP_MS;
+  tap.until = uptimeMs() + LONGEST_TAP_MS;
   // This call's own entry has already gone by.
   if (isNew) tap.entering();
 }

@@ -1,4 +1,5 @@
 import type { Socket } from "@/collectors/linux/socket";
+import { uptimeMs } from "@/lib/node/system/clock";
 import { answer, type Reply, type Waiting } from "../reply";
 
 /**
@@ -13,10 +14,10 @@ export function untilDone(
 ): Reply {
   const first = step();
   if (first !== undefined) return answer(first);
-  const deadline = performance.now() + socket.sendTimeoutMs;
+  const deadline = uptimeMs() + socket.sendTimeoutMs;
   return {
     action: "wait",
-    retry: () => step() ?? (performance.now() < deadline ? undefined : (progress() ?? timedOut)),
+    retry: () => step() ?? (uptimeMs() < deadline ? undefined : (progress() ?? timedOut)),
     progress,
   };
 }
