@@ -1,6 +1,7 @@
 import { keepOnlyTracing } from "@/collectors/linux/capabilities";
 import { PTRACE_EVENT_EXEC, SIGNAL, signalName } from "@/collectors/linux/constants";
 import { EXIT } from "@/lib/node/system/exit-status";
+import type { Guarded } from "../launcher/metadata-guard";
 import type { LaunchFailure } from "../launcher/plan";
 import { TracedLauncher } from "../launcher/traced";
 import type { Gate } from "./gate";
@@ -15,6 +16,7 @@ const WRITE_RACE =
 /** The gate's part in starting the job: from the first wrapper to the exec of the job's command. */
 export class Launch {
   private readonly launcher: TracedLauncher;
+  private readonly filters = new Map<Guarded, Buffer>();
 
   constructor(
     private readonly gate: Gate,
@@ -47,12 +49,26 @@ export class Launch {
     return true;
   }
 
+  /** Work that the job's first call needs, for while the wrappers are busy. */
+  useWait(): void {
+    const { gate } = this;
+    if (this.filters.size > 0 || gate.table.threads.size < 2) return;
+    this.notifyingFilter("everything");
+    gate.paths.folders.at("/");
+  }
+
+  private notifyingFilter(guarded: Guarded): Buffer {
+    const filter = this.filters.get(guarded) ?? gateFilter("notify", { guarded });
+    this.filters.set(guarded, filter);
+    return filter;
+  }
+
   private begin(thread: Thread): void {
     const { gate, launcher } = this;
     const { borrowsSockets, emulatedKernel } = gate.confinement;
     gate.lifecycle.begin(thread);
     launcher.takeOver(thread, {
-      notifying: borrowsSockets && !emulatedKernel ? (guarded) => gateFilter("notify", { guarded }) : undefined,
+      notifying: borrowsSockets && !emulatedKernel ? (guarded) => this.notifyingFilter(guarded) : undefined,
       tracing: () => gateFilter("trace", { emulatedKernel }),
     });
     if (gate.recorder.enforcing) keepOnlyTracing();

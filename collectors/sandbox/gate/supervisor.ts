@@ -54,6 +54,7 @@ export class Supervisor {
       const now = uptimeMs();
       if (now >= due.tick) this.tick(now, tracer);
       else if (this.events.length >= EVENTS_PER_BATCH) this.sendEvents();
+      if (!lifecycle.main) launch.useWait();
       const isServing = !lifecycle.isPaused && !lifecycle.isKilling;
       if (isServing && dispatcher.holdsCalls && now >= due.retry) {
         due.retry = now + SHORT_TICK_MS / 2;
