@@ -48,7 +48,7 @@ const addressIn = (buffer: Buffer): number => Number(addressOf(buffer));
 const [pathAt, statusBufferAt] = [addressIn(pathBuffer), addressIn(statusBuffer)];
 const [linkAt, howAt] = [addressIn(linkBuffer), addressIn(howBuffer)];
 const [statx, readlinkat, openat2] = [boundCall("statx"), boundCall("readlinkat"), boundCall("openat2")];
-const closeCall = boundCall("close");
+const [openat, read, closeCall] = [boundCall("openat"), boundCall("read"), boundCall("close")];
 
 /** The address of a path's bytes, until the next path. One that is too long is cut, and stays too long for the kernel. */
 export function pathArgument(path: string): number {
@@ -58,7 +58,13 @@ export function pathArgument(path: string): number {
 }
 
 function statusAt(folder: number, path: string, flags: number): FileStatus | number {
-  const result = statx(folder, pathArgument(path), flags, STATX_TYPE | STATX_NLINK | STATX_INO, statusBufferAt);
+  const result = statx(
+    folder,
+    pathArgument(path),
+    flags,
+    STATX_TYPE | STATX_NLINK | STATX_INO,
+    statusBufferAt,
+  );
   if (result < 0) return result;
   const type = TYPES.get(statusBuffer.readUInt16LE(STATX.mode) & S_IFMT) ?? "other";
   const links = statusBuffer.readUInt32LE(STATX.links);
@@ -105,14 +111,25 @@ export function pinExactly(path: string, folder = AT_FDCWD): number {
   return openExactly(path, O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, folder);
 }
 
+/** Reads the start of a file into `linkBuffer`, in far less time than `node:fs` takes. Gives the length. */
+function readStart(path: string, most: number): number {
+  const file = openat(AT_FDCWD, pathArgument(path), O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  if (file < 0) return file;
+  const length = read(file, linkAt, most);
+  close(file);
+  return length;
+}
+
+/** The text of a file in /proc. Undefined when it cannot be read, or is longer than a page. */
+export function readBriefly(path: string): string | undefined {
+  const length = readStart(path, linkBuffer.length);
+  return length < 0 || length === linkBuffer.length ? undefined : linkBuffer.toString("utf8", 0, length);
+}
+
 /** Whether this is an ELF file that may be executed, which an exec rarely fails on. */
 export function isExecutableBinary(path: string): boolean {
   if (syscall("faccessat", AT_FDCWD, pathArgument(path), constants.X_OK) < 0) return false;
-  const file = syscall("openat", AT_FDCWD, pathArgument(path), O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-  if (file < 0) return false;
-  const length = syscall("pread64", file, linkBuffer, ELF_MAGIC.length, 0);
-  close(file);
-  return linkBuffer.toString("latin1", 0, Math.max(length, 0)) === ELF_MAGIC;
+  return linkBuffer.toString("latin1", 0, Math.max(readStart(path, ELF_MAGIC.length), 0)) === ELF_MAGIC;
 }
 
 export function ownDescriptorPath(descriptor: number): string {

@@ -1,5 +1,5 @@
 import { __WALL, __WNOTHREAD, ERRNO, SIGNAL, WNOHANG } from "./constants";
-import { syscall } from "./libc";
+import { addressOf, boundCall, syscall } from "./libc";
 
 /** How PTRACE_O_TRACESYSGOOD marks a stop at the entry or return of a system call. */
 const SYSCALL_STOP = SIGNAL.SIGTRAP | 0x80;
@@ -11,6 +11,8 @@ const WSTOPPED = 2;
 const WEXITED = 4;
 const WNOWAIT = 0x1000000;
 const CLD_TRAPPED = 4;
+
+const wait4 = boundCall("wait4");
 
 export interface Ending {
   exitCode?: number;
@@ -36,6 +38,8 @@ export interface Stop {
 export class Waiter {
   private readonly statusBuffer = Buffer.alloc(4);
   private readonly usageBuffer = Buffer.alloc(RUSAGE.size);
+  private readonly statusAt = Number(addressOf(this.statusBuffer));
+  private readonly usageAt = Number(addressOf(this.usageBuffer));
   private status = 0;
 
   /** The thread whose state changed, 0 if none has, or minus the errno. */
@@ -76,7 +80,7 @@ export class Waiter {
   }
 
   private wait(tid: number, flags: number): number {
-    const changed = syscall("wait4", tid, this.statusBuffer, __WALL | __WNOTHREAD | flags, this.usageBuffer);
+    const changed = wait4(tid, this.statusAt, __WALL | __WNOTHREAD | flags, this.usageAt);
     this.status = this.statusBuffer.readInt32LE(0);
     return changed;
   }

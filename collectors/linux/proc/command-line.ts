@@ -2,7 +2,10 @@ import { readProcLink, readProcText } from "./read";
 
 /** Empty for a zombie or a kernel thread too. */
 export function readCommandLine(pid: number): string[] {
-  const text = readProcText(`${pid}/cmdline`);
+  return splitCommandLine(readProcText(`${pid}/cmdline`) ?? "");
+}
+
+export function splitCommandLine(text: string): string[] {
   if (!text) return [];
   // A program that has rewritten its title may leave out the last terminator.
   return (text.endsWith("\0") ? text.slice(0, -1) : text).split("\0");

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { AT_EMPTY_PATH, AT_FDCWD, ERRNO, errnoName, SIGNAL } from "@/collectors/linux/constants";
-import { isExecutableBinary, readLink } from "@/collectors/linux/files";
-import { readCommandLine } from "@/collectors/linux/proc/command-line";
+import { isExecutableBinary, readBriefly, readLink } from "@/collectors/linux/files";
+import { readCommandLine, splitCommandLine } from "@/collectors/linux/proc/command-line";
 import { pointerIn } from "@/collectors/linux/system-call";
 import { isNotable } from "@/collectors/recorder/event-recorder";
 import type { EventDetail } from "@/lib/events/types";
@@ -36,6 +36,25 @@ function readArguments(thread: Thread, address: number): string[] {
   return argv;
 }
 
+/** For the system's programs, whose targets the resolver keeps for a while. */
+const examined = new WeakMap<Reached, { decision: Decision; isBinary: boolean }>();
+
+function examine(
+  { gate }: Call,
+  target: Reached,
+  attempt: ExecAttempt,
+): { decision: Decision; isBinary: boolean } {
+  let facts = examined.get(target);
+  if (facts) return facts;
+  const decision = gate.evaluator.judge(attempt);
+  facts = {
+    decision,
+    isBinary: decision.allowed && typeOf(target) === "file" && isExecutableBinary(target.handle),
+  };
+  if (gate.files.keepIfSystems(gate, target, decision)) examined.set(target, facts);
+  return facts;
+}
+
 function exec(call: Call, argument: PathArgument, flags = 0): Reply {
   const { thread, gate } = call;
   const target = pathTarget(call, argument, lookupFor(flags), { mayBeEmpty: (flags & AT_EMPTY_PATH) !== 0 });
@@ -48,7 +67,7 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
 
   const path = target.anonymous ? String(readLink(target.handle)) : gate.files.judgedPath(target);
   const attempt: ExecAttempt = { kind: "process_exec", path, requested: target.requested };
-  const decision = gate.evaluator.judge(attempt);
+  const { decision, isBinary } = examine(call, target, attempt);
   if (!decision.allowed) {
     const detail = {
       argv: readArguments(thread, thread.pointer(argument.path + 1)),
@@ -62,19 +81,19 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
     recordExec(call, attempt, decision, { program: call.process.program, argv: call.process.argv });
     beginProgram(call, attempt);
   };
-  return awaitFailure(call, target, (error) => {
+  return awaitFailure(call, isBinary, (error) => {
     if (decision.allowed) call.record(attempt, decision, path, { error, requested: target.requested });
   });
 }
 
 /** Seeing a call's result is costly, so the errno is awaited only from an exec that may well fail. */
-function awaitFailure({ thread }: Call, target: Reached, failed: (error: string) => void): Reply {
+function awaitFailure({ thread }: Call, isBinary: boolean, failed: (error: string) => void): Reply {
   const settle = (result: number | undefined): void => {
     const isRestarted = result === -ERRNO.ERESTARTNOINTR || result === -ERRNO.ERESTARTSYS;
     if (thread.afterExec && !isRestarted) failed(result === undefined ? "unknown" : errnoName(-result));
     thread.afterExec = undefined;
   };
-  if (typeOf(target) !== "file" || !isExecutableBinary(target.handle)) return proceedThen(settle);
+  if (!isBinary) return proceedThen(settle);
   thread.onceOver(() => settle(undefined));
   return PROCEED;
 }
@@ -82,9 +101,14 @@ function awaitFailure({ thread }: Call, target: Reached, failed: (error: string)
 /** No stop will tell of this exec, so it is recorded now, and its program is judged once that shows in /proc. */
 function execUntraced(call: Call, attempt: ExecAttempt, decision: Decision, argvAt: number): Reply {
   const { process, thread } = call;
-  const running = (): string => [readLink(`/proc/${process.pid}/exe`), ...readCommandLine(process.pid)].join("\0");
+  const running = (): string =>
+    [readLink(`/proc/${process.pid}/exe`), ...readCommandLine(process.pid)].join("\0");
   const before = running();
-  recordExec(call, attempt, decision, { program: attempt.path, argv: readArguments(thread, argvAt), message: UNCONFIRMED });
+  recordExec(call, attempt, decision, {
+    program: attempt.path,
+    argv: readArguments(thread, argvAt),
+    message: UNCONFIRMED,
+  });
   process.confirmExec = () => {
     // The command line is empty while the exec is under way.
     if (readCommandLine(process.pid).length === 0 || running() === before) return;
@@ -95,19 +119,33 @@ function execUntraced(call: Call, attempt: ExecAttempt, decision: Decision, argv
   return PROCEED;
 }
 
-function recordExec({ gate, name, process }: Call, attempt: ExecAttempt, judged: Decision, facts: EventDetail): void {
+function recordExec(
+  { gate, name, process }: Call,
+  attempt: ExecAttempt,
+  judged: Decision,
+  facts: EventDetail,
+): void {
   const requested = attempt.requested === attempt.path ? undefined : attempt.requested;
-  const detail = { syscall: name, ...facts, requested };
-  if (judged.allowed) gate.recorder.permit({ kind: "process_exec", target: attempt.path, pid: process.pid, detail }, judged);
+  const detail = {
+    syscall: name,
+    program: facts.program,
+    argv: facts.argv,
+    message: facts.message,
+    requested,
+  };
+  if (judged.allowed)
+    gate.recorder.permit({ kind: "process_exec", target: attempt.path, pid: process.pid, detail }, judged);
 }
 
 /** The kernel now says what really runs: a script's interpreter, or what a racing thread put in its place. */
 function readProgram({ process, gate }: Call, attempt: ExecAttempt): void {
   const program = readLink(`/proc/${process.pid}/exe`);
   process.program = typeof program === "string" ? program : attempt.path;
-  process.argv = readCommandLine(process.pid);
+  const brief = readBriefly(`/proc/${process.pid}/cmdline`);
+  process.argv = brief === undefined ? readCommandLine(process.pid) : splitCommandLine(brief);
   process.lentDescriptors = false;
-  process.underGit ||= lastComponent(process.program) === "git" && gate.evaluator.isOutOfReach(process.program);
+  process.underGit ||=
+    lastComponent(process.program) === "git" && gate.evaluator.isOutOfReach(process.program);
 }
 
 function beginProgram(call: Call, attempt: ExecAttempt): void {
@@ -115,9 +153,11 @@ function beginProgram(call: Call, attempt: ExecAttempt): void {
   if (process.program !== attempt.path) {
     const actual: ExecAttempt = { kind: "process_exec", path: process.program };
     const decision = gate.evaluator.judge(actual);
-    if (isNotable(decision) && !call.record(actual, decision, actual.path, {})) process.signal(SIGNAL.SIGKILL);
+    if (isNotable(decision) && !call.record(actual, decision, actual.path, {}))
+      process.signal(SIGNAL.SIGKILL);
   }
-  if (INTERPRETER.test(lastComponent(process.program))) quietenLibraries(call, [attempt.requested, process.argv[0]]);
+  if (INTERPRETER.test(lastComponent(process.program)))
+    quietenLibraries(call, [attempt.requested, process.argv[0]]);
   if (gate.runtimeHooks) keepHooked(call, gate.runtimeHooks);
 }
 
@@ -137,8 +177,7 @@ function quietenLibraries({ gate, process }: Call, calledAs: (string | undefined
   for (const name of new Set(calledAs)) {
     if (!thread || !name?.includes("/")) continue;
     const marker = gate.paths.resolve(thread, AT_FDCWD, `${dirname(name)}/../pyvenv.cfg`, "no-follow");
-    if (typeof marker !== "number" && exists(marker))
-      quieten(`${dirname(marker.path)}/lib`);
+    if (typeof marker !== "number" && exists(marker)) quieten(`${dirname(marker.path)}/lib`);
   }
 }
 

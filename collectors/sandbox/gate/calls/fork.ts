@@ -1,4 +1,11 @@
-import { CLONE_FILES, CLONE_NAMESPACE_FLAGS, CLONE_THREAD, CLONE_UNTRACED, CLONE_VM, ERRNO } from "@/collectors/linux/constants";
+import {
+  CLONE_FILES,
+  CLONE_NAMESPACE_FLAGS,
+  CLONE_THREAD,
+  CLONE_UNTRACED,
+  CLONE_VM,
+  ERRNO,
+} from "@/collectors/linux/constants";
 import { isNotable } from "@/collectors/recorder/event-recorder";
 import type { ProcessCountAttempt } from "@/lib/policy/attempt";
 import { USUAL_RULE } from "@/lib/policy/engine/process-rules";
@@ -19,10 +26,9 @@ function withinLimit(call: Call, attempt: ProcessCountAttempt, figure: string): 
 
 function mayMakeProcess(call: Call): boolean {
   const { gate, process } = call;
-  const underWay = [...gate.table.forking].filter(
-    (each) => each.process === process && !(each.cloneFlags & CLONE_THREAD),
-  );
-  const children = process.children.size + underWay.length + 1;
+  let children = process.children.size + 1;
+  for (const each of gate.table.forking)
+    if (each.process === process && !(each.cloneFlags & CLONE_THREAD)) children++;
   return (
     withinLimit(call, { kind: "process_fanout", value: children }, "children") &&
     withinLimit(call, { kind: "process_depth", value: process.depth + 1 }, "depth")

@@ -6,6 +6,7 @@ import { SAVING_RULE } from "@/lib/policy/engine/file-rules";
 import type { Shape } from "@/lib/policy/engine/shapes";
 import { GROUP_RULE } from "@/lib/policy/read-groups";
 import type { Call } from "../call";
+import type { Gate } from "../gate";
 import { ProtectionGuard } from "../protection/guard";
 import { answerForHooks } from "../runtime-hooks";
 import type { GateSettings } from "../settings";
@@ -16,6 +17,8 @@ import { RootsOwnFiles } from "./roots-own";
 import { IS_ROOT } from "./set-id";
 import { SharedEntries } from "./shared-entries";
 
+const MAX_ROUTINES = 8;
+
 /** What the handler of a call knows of a write, beside its path. `reason` says why the content is not harmless. */
 export type WriteFacts = Partial<
   Pick<WriteAttempt, "op" | "finding" | "gitFolder" | "isFutile" | "isOwn">
@@ -23,7 +26,12 @@ export type WriteFacts = Partial<
   reason?: string;
 };
 
-function writeAttempt(op: WriteOp, path: string, target: Target, { finding, gitFolder, isOwn }: WriteFacts): WriteAttempt {
+function writeAttempt(
+  op: WriteOp,
+  path: string,
+  target: Target,
+  { finding, gitFolder, isOwn }: WriteFacts,
+): WriteAttempt {
   return { kind: "fs_write", op, path, exists: exists(target), finding, gitFolder, isOwn, underGit: false };
 }
 
@@ -35,8 +43,8 @@ export class FileAccess {
   /** The temporary files that the job made beside files which it may save. */
   private readonly temporaries = new Set<string>();
   private readonly rootsOwn: RootsOwnFiles | undefined;
-  /** For each decision that a shape keeps, the routine that it was last part of. */
-  private readonly routines = new WeakMap<Decision, Routine>();
+  /** For each decision that a shape keeps, the latest routines that it was part of. */
+  private readonly routines = new WeakMap<Decision, Routine[]>();
   private readonly hasHardLinks: boolean;
 
   /** `hostPath` says where one of the job's paths really is. */
@@ -59,8 +67,14 @@ export class FileAccess {
     const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
     if (answer !== undefined) return answer;
     const decision = this.judgeRead(call, attempt, target);
-    const goesAhead = this.record(call, attempt, decision, target, this.isKept(attempt, target, decision) ? undefined : {});
-    if (decision.entry === "system" && decision.allowed && call.gate.recorder.enforcing) call.gate.paths.keep(target);
+    const goesAhead = this.record(
+      call,
+      attempt,
+      decision,
+      target,
+      this.isKept(attempt, target, decision) ? undefined : {},
+    );
+    if (target.isRepeatable) this.keepIfSystems(call.gate, target, decision);
     if (!attempt.exists && !this.settings.confinement.ownMounts) {
       const { kind, path } = attempt;
       const { allowed, rule } = decision;
@@ -83,13 +97,7 @@ export class FileAccess {
     return this.judgeWrite(call, writeAttempt(op, path, target, { finding, gitFolder }), target);
   }
 
-  mayWrite(
-    call: Call,
-    target: Target,
-    op: WriteOp,
-    given?: EventDetail,
-    facts: WriteFacts = {},
-  ): boolean {
+  mayWrite(call: Call, target: Target, op: WriteOp, given?: EventDetail, facts: WriteFacts = {}): boolean {
     if (target.anonymous || (op === "metadata" && call.gate.staged?.has(target.path))) return true;
     // Removing a second name takes nothing from the blocked file.
     const path = op === "remove" ? target.path : this.judgedPath(target);
@@ -129,6 +137,13 @@ export class FileAccess {
     return true;
   }
 
+  /** No job can change the system's files, so the resolver may keep them. Says whether this is one. */
+  keepIfSystems({ paths, recorder }: Gate, target: Target, { allowed, rule, entry }: Decision): boolean {
+    const isSystems = allowed && rule === GROUP_RULE && entry === "system" && recorder.enforcing;
+    if (isSystems) paths.keep(target);
+    return isSystems;
+  }
+
   /** Whether a write to this file is known to be allowed, whatever else is true of the file. */
   isRoutineWrite({ process }: Call, target: Target, op: WriteOp): boolean {
     return !this.hasHardLinks && target.shape?.recall(op, exists(target), process.underGit) !== undefined;
@@ -154,17 +169,27 @@ export class FileAccess {
   }
 
   /** With no `detail` it is a routine attempt. */
-  private record(call: Call, attempt: FileAttempt, decision: Decision, target: Target, detail: EventDetail | undefined): boolean {
+  private record(
+    call: Call,
+    attempt: FileAttempt,
+    decision: Decision,
+    target: Target,
+    detail: EventDetail | undefined,
+  ): boolean {
     const { kind, op, exists, path } = attempt;
-    const requested = target.requested === undefined || path.endsWith(target.requested) ? undefined : target.requested;
+    const requested =
+      target.requested === undefined || path.endsWith(target.requested) ? undefined : target.requested;
     if (detail) {
       if (attempt.foreign) detail.foreign = true;
       return call.record(attempt, decision, path, Object.assign(detail, { op, exists, requested }));
     }
     const { program, pid } = call.process;
-    let routine = this.routines.get(decision);
-    if (routine?.program !== program || routine.syscall !== call.name)
-      this.routines.set(decision, (routine = makeRoutine({ kind, op, exists, decision, syscall: call.name, program })));
+    const used = this.routines.get(decision) ?? [];
+    let routine = used.find((each) => each.program === program && each.syscall === call.name);
+    if (!routine) {
+      routine = makeRoutine({ kind, op, exists, decision, syscall: call.name, program });
+      this.routines.set(decision, [routine, ...used.slice(0, MAX_ROUTINES - 1)]);
+    }
     call.gate.outlet.emit([routine, path, pid, Date.now(), requested]);
     return true;
   }
@@ -196,7 +221,9 @@ export class FileAccess {
     const kept = shape?.recall(attempt.op, attempt.exists, attempt.underGit);
     if (kept) return kept;
     this.addFacts(call, attempt, target);
-    const decision = this.protection.judge(attempt, call.process.argv, (each) => call.gate.evaluator.judge(each));
+    const decision = this.protection.judge(attempt, call.process.argv, (each) =>
+      call.gate.evaluator.judge(each),
+    );
     // A finding could have made the difference.
     if (attempt.finding === undefined) shape?.remember(attempt, decision);
     return decision;

@@ -6,6 +6,7 @@ import type { Thread } from "../job-thread";
 import { PerThread } from "../per-thread";
 
 const MAX_FOLDERS = 4096;
+const MAX_NEW_FOLDERS = 32;
 const MAX_PINNED_TABLES = 32;
 
 /** A real folder that the gate reaches by a plain path. */
@@ -71,7 +72,12 @@ export class FolderCache {
     let folder = this.byPath.get(path);
     if (folder || isWithin(path, "/proc") || (around.namespaces && isWithin(path, "/dev"))) return folder;
     if (++this.size > MAX_FOLDERS) this.forget();
-    folder = new Folder(path, around.hostPath(path), shape ?? around.shapes().of(path), around.isJunction(path));
+    folder = new Folder(
+      path,
+      around.hostPath(path),
+      shape ?? around.shapes().of(path),
+      around.isJunction(path),
+    );
     this.byPath.set(path, folder);
     return folder;
   }
@@ -94,17 +100,22 @@ export class FolderCache {
     return folder;
   }
 
-  /** Follows a route that is known, or that only adds a plain folder to one that is. */
-  follow(start: Folder, route: string): Folder | undefined {
+  /** Follows a route that is known, or that only adds plain folders to one that is. */
+  follow(start: Folder, route: string, depth = 0): Folder | undefined {
     const known = route === "" ? start : start.routes.get(route);
-    if (known) return known;
+    if (known || depth > MAX_NEW_FOLDERS) return known;
+    if (route === "/") return start;
     const nameAt = route.lastIndexOf("/", route.length - 2) + 1;
     const name = route.slice(nameAt, -1);
-    const parent = nameAt === 0 ? start : start.routes.get(route.slice(0, nameAt));
-    if (!parent || parent.isJunction || name === "" || name === "." || name === "..") return undefined;
-    const status = statusOfPath(parent.handlePrefix + name, false);
+    const parent = name === ".." ? undefined : this.follow(start, route.slice(0, nameAt), depth + 1);
+    if (!parent || name === "" || name === ".") return parent;
+    const path = parent.prefix + name;
+    const status = statusOfPath(
+      parent.isJunction ? this.around.hostPath(path) : parent.handlePrefix + name,
+      false,
+    );
     if (typeof status === "number" || status.type !== "folder") return undefined;
-    return this.learn(start, route, parent.prefix + name, parent.shape?.child(name));
+    return this.learn(start, route, path, parent.shape?.child(name));
   }
 
   learn(start: Folder, route: string, path: string, shape?: Shape): Folder | undefined {

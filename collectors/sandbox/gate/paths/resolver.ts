@@ -51,8 +51,25 @@ const join = (folder: string, name: string): string => (folder === "/" ? `/${nam
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/")) || "/";
 
 /** With every field spelt out, so that all of these have one layout, which keeps the hottest code fast. */
-function plain(path: string, handle: string, status: Reached["status"], shape?: Shape, requested?: string): Reached {
-  return { path, handle, status, viaDescriptor: false, anonymous: false, foreign: false, isOrphan: false, shape, requested, isRepeatable: false };
+function plain(
+  path: string,
+  handle: string,
+  status: Reached["status"],
+  shape?: Shape,
+  requested?: string,
+): Reached {
+  return {
+    path,
+    handle,
+    status,
+    viaDescriptor: false,
+    anonymous: false,
+    foreign: false,
+    isOrphan: false,
+    shape,
+    requested,
+    isRepeatable: false,
+  };
 }
 
 /** The folder that holds a file, reached by the same route as the file. */
@@ -86,7 +103,9 @@ export class PathResolver {
     const pathOf = (thread: Thread, descriptor: number): string | undefined => {
       const held = this.descriptor(thread, descriptor);
       if (typeof held === "number" || typeof held.status === "number") return undefined;
-      return held.status.type === "folder" && held.status.links > 0 && !held.anonymous ? held.path : undefined;
+      return held.status.type === "folder" && held.status.links > 0 && !held.anonymous
+        ? held.path
+        : undefined;
     };
     const isJunction = (path: string): boolean => JUNCTIONS.has(path);
     this.folders = new FolderCache({ shapes, hostPath, pathOf, isJunction, namespaces });
@@ -110,7 +129,8 @@ export class PathResolver {
     if (!reached.isRepeatable || !requested?.startsWith("/") || this.kept.size >= MAX_KEPT_FILES) return;
     // The folder that is missing could be one that the job may make.
     if (reached.isOrphan && requested.includes("..")) return;
-    this.kept.set(requested, { ...reached, isRepeatable: false });
+    reached.isRepeatable = false;
+    this.kept.set(requested, reached);
   }
 
   /** The file behind a descriptor, from its link alone: nothing is known of its type or its other names. */
@@ -143,7 +163,11 @@ export class PathResolver {
     const [route, leaf] = [text.slice(0, leafAt), text.slice(leafAt)];
     const hasLeaf = !confined && leaf !== "" && leaf !== "." && leaf !== "..";
     const mayRemember = hasLeaf && this.changing.size === 0;
-    const base = mayRemember ? (isAbsolute ? this.folders.at("/") : this.folders.start(thread, folder)) : undefined;
+    const base = mayRemember
+      ? isAbsolute
+        ? this.folders.at("/")
+        : this.folders.start(thread, folder)
+      : undefined;
     const known = base && this.folders.follow(base, route);
     const settled = known && this.inFolder(known, leaf, text, lookup);
     if (settled) return settled;
@@ -157,19 +181,32 @@ export class PathResolver {
       this.folders.learn(base, route, parent.path);
     const found = this.walk(walk, parent, hasLeaf ? leaf : trimmed, lookup === "follow");
     const isPlain = walk.repeatable && !found.viaDescriptor && !found.foreign;
-    return {
-      ...plain(found.path, found.handle, found.status, isPlain ? this.shapes().of(found.path) : undefined, text),
-      ...found,
-      isRepeatable: isPlain && lookup === "follow" && !confined,
-    };
+    const reached = plain(
+      found.path,
+      found.handle,
+      found.status,
+      isPlain ? this.shapes().of(found.path) : undefined,
+      text,
+    );
+    reached.viaDescriptor = found.viaDescriptor === true;
+    reached.anonymous = found.anonymous === true;
+    reached.foreign = found.foreign === true;
+    reached.isOrphan = found.isOrphan === true;
+    reached.isRepeatable = isPlain && lookup === "follow" && !confined;
+    return reached;
   }
 
   /** Undefined when the entry is a link to be followed, or could not be looked up. */
   private inFolder(folder: Folder, leaf: string, text: string, lookup: Lookup): Reached | undefined {
     const path = folder.prefix + leaf;
-    const handle = folder.isJunction ? this.hostPath(path) : folder.handlePrefix === folder.prefix ? path : folder.handlePrefix + leaf;
+    const handle = folder.isJunction
+      ? this.hostPath(path)
+      : folder.handlePrefix === folder.prefix
+        ? path
+        : folder.handlePrefix + leaf;
     const status = statusOfPath(handle, false);
-    if (typeof status === "number" ? status !== -ERRNO.ENOENT : status.type === "link" && lookup === "follow") return undefined;
+    if (typeof status === "number" ? status !== -ERRNO.ENOENT : status.type === "link" && lookup === "follow")
+      return undefined;
     const reached = plain(path, handle, status, folder.shape?.child(leaf), text);
     reached.isRepeatable = lookup === "follow";
     return reached;
@@ -178,7 +215,8 @@ export class PathResolver {
   /** What the gate opened for the job, it opened by the host's path. */
   private jobsPath(real: string): string {
     const { temporaryRoot } = this;
-    const isTemporary = temporaryRoot !== undefined && real.startsWith(temporaryRoot) && real[temporaryRoot.length] === "/";
+    const isTemporary =
+      temporaryRoot !== undefined && real.startsWith(temporaryRoot) && real[temporaryRoot.length] === "/";
     return isTemporary ? real.slice(temporaryRoot.length) : real;
   }
 
