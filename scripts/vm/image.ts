@@ -18,7 +18,7 @@ import { makeDisk, requireTools, runTool } from "./tools";
 const SUITE = "bookworm";
 const PACKAGES = [
   ...["systemd-sysv", "dbus", "dbus-user-session", "libpam-systemd", "udev", "linux-image-cloud-amd64"],
-  ...["libstdc++6", "libatomic1", "bubblewrap", "python3", "procps"],
+  ...["libstdc++6", "libatomic1", "bubblewrap", "python3", "procps", "strace"],
   ...["podman", "crun", "netavark", "uidmap", "fuse-overlayfs", "busybox-static", "runsc"],
 ];
 

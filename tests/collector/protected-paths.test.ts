@@ -179,13 +179,13 @@ describeEachSetup("protected paths", (setup) => {
     const before = statSync(file);
     const run = await box.python(
       `
-import os
+import errno, os
 fd = os.open("${file}", os.O_RDONLY)
 for change in (lambda: os.chmod("${file}", 0o777), lambda: os.fchmod(fd, 0o777), lambda: os.utime(fd, (1, 1)),
                lambda: os.setxattr(fd, "user.a", b"b"), lambda: os.truncate("${file}", 0),
                lambda: os.open("${file}", os.O_RDONLY | os.O_TRUNC), lambda: os.fchown(fd, -1, -1)):
     try: change(); print("changed")
-    except PermissionError: print("denied")`,
+    except OSError as error: print("denied" if error.errno in (errno.EACCES, errno.EROFS) else error)`,
       { flags: ["--read", file] },
     );
     expect(run.stdout).toBe("denied\n".repeat(7));

@@ -14,6 +14,21 @@ for attempt in (lambda: os.truncate("${path}", 0), lambda: os.open("${path}", os
     except OSError as error:
         print(errno.errorcode[error.errno])`;
 
+/** Python retries after EINTR, so these go through libc. A call that is made twice fails too. */
+const UNDER_A_TIMER = `
+import ctypes, os, signal
+libc = ctypes.CDLL(None)
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.003, 0.003)
+def round():
+    made = libc.open(b"made", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    read = libc.open(b"made", os.O_RDONLY)
+    return (made, read, libc.close(made), libc.close(read), libc.unlink(b"made"))
+print({round() for _ in range(1000)})
+os.mkfifo("pipe")
+print(libc.open(b"pipe", os.O_RDONLY), libc.open(b"pipe", os.O_WRONLY))
+signal.setitimer(signal.ITIMER_REAL, 0)`;
+
 describeEachSetup("Linux 6.1", (setup) => {
   test("a file outside scratch cannot be truncated, and reading the key stops the job", async () => {
     const box = await makeGuestSandbox(setup);
@@ -24,6 +39,17 @@ describeEachSetup("Linux 6.1", (setup) => {
     expect(run.events).toContainEqual(expect.objectContaining({ path_or_addr: decoy, blocked: true }));
     expect(run.result).toMatchObject({ isolation: setup.level, cause: { event: { path_or_addr: box.key } } });
     expect(await box.read(decoy)).toBe(DECOY);
+  });
+
+  test("signals neither fail nor repeat a call, and interrupt one that blocks", async () => {
+    const run = await (await makeGuestSandbox(setup)).run(python(UNDER_A_TIMER));
+    expect(run.stdout, run.stderr).toBe("{(3, 4, 0, 0, 0)}\n-1 -1\n");
+  });
+
+  test("strace works, and what it traces is stopped at the key", async () => {
+    const box = await makeGuestSandbox(setup);
+    const run = await box.run(`strace -e trace=exit_group true && strace -o /dev/null cat ${box.key}`);
+    expect(run).toMatchObject({ status: 123, stdout: "", stderr: expect.stringContaining("exit_group(0)") });
   });
 
   test("a process outside the job cannot be signalled", async () => {

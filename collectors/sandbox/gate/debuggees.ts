@@ -76,8 +76,9 @@ export class Debuggees {
     for (const process of this.processes) if (!process.lifeline) this.processes.delete(process);
   }
 
-  signalAll(signal: number): void {
-    for (const { lifeline } of this.processes) lifeline?.signal(signal);
+  killAll(): void {
+    if (this.hasBegun) this.search(true);
+    for (const { lifeline } of this.processes) lifeline?.signal(SIGNAL.SIGKILL);
   }
 
   /** What the gate cannot hold in a ptrace stop is stopped by a signal. */
@@ -97,7 +98,12 @@ export class Debuggees {
     this.hasBegun = true;
     this.hold(process);
     const { pid, program } = process;
-    this.gate.recorder.note({ kind: "other", target: "traced", pid, detail: { program, message: WHAT_IS_UNSEEN } });
+    this.gate.recorder.note({
+      kind: "other",
+      target: "traced",
+      pid,
+      detail: { program, message: WHAT_IS_UNSEEN },
+    });
   }
 
   private hold(process: JobProcess): void {
@@ -136,7 +142,8 @@ export class Debuggees {
     const creator = process.pid === tid ? process.parent : process;
     const breeders = [...this.breeding].filter((each) => each.process === creator);
     // With several at work there is no telling whose this one is, and each is settled by its own next call.
-    if (breeders.length === 1) for (const set of [this.breeding, table.forking]) set.delete(breeders[0] as Thread);
+    if (breeders.length === 1)
+      for (const set of [this.breeding, table.forking]) set.delete(breeders[0] as Thread);
     return thread;
   }
 

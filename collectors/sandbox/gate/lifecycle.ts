@@ -49,7 +49,10 @@ export class Lifecycle {
     const status = readProcText(`${tid}/status`) ?? "";
     const [pid = tid, parent = 0] = ["Tgid", "PPid"].map((field) => Number(fieldOf(status, field) ?? tid));
     const creator = table.processes.get(parent) ?? presumed;
-    return table.addThread(tid, table.processes.get(pid) ?? (creator && this.spawned(tid, creator, CLONE_FILES | CLONE_FS)));
+    return table.addThread(
+      tid,
+      table.processes.get(pid) ?? (creator && this.spawned(tid, creator, CLONE_FILES | CLONE_FS)),
+    );
   }
 
   /** The kernel's own figure for the main process would include the collector that it was forked from. */
@@ -96,9 +99,10 @@ export class Lifecycle {
     this.isKilling = true;
     this.isPaused = false;
     if (!this.ending) this.wasCutShort = true;
-    for (const { tid, process } of table.threads.values()) if (!process?.lifeline) syscall("tkill", tid, SIGNAL.SIGKILL);
+    debuggees.killAll();
+    for (const { tid, process } of table.threads.values())
+      if (!process?.lifeline) syscall("tkill", tid, SIGNAL.SIGKILL);
     for (const [tid, { ended }] of table.unclaimed) if (!ended) syscall("tkill", tid, SIGNAL.SIGKILL);
-    debuggees.signalAll(SIGNAL.SIGKILL);
   }
 
   /** No signal ends a ptrace stop, so a paused job cannot continue itself, and sees no SIGSTOP or SIGCONT. */
@@ -112,7 +116,9 @@ export class Lifecycle {
   }
 
   private noteExit({ pid, program }: JobProcess, { exitCode, signal }: Ending): void {
-    const detail: EventDetail = signal ? { program, signal: signalName(signal) } : { program, exit_code: exitCode };
+    const detail: EventDetail = signal
+      ? { program, signal: signalName(signal) }
+      : { program, exit_code: exitCode };
     if (!signal && exitCode === undefined) detail.message = STATUS_UNKNOWN;
     if (this.ending && signal && !this.wasCutShort) detail.left_running = true;
     this.gate.recorder.note({ kind: "process_exit", target: program, pid, detail });

@@ -26,6 +26,8 @@ export interface Reached {
   foreign?: boolean;
   /** A folder on the way to it is missing, so it cannot be made either. */
   isOrphan?: boolean;
+  /** A folder that is still held, though another may now have its path. */
+  isRemoved?: boolean;
   /** Where the policy's decisions on paths like this one are kept, if they can be. */
   shape?: Shape;
   /** The path as the job wrote it. */
@@ -102,10 +104,9 @@ export class PathResolver {
   ) {
     const pathOf = (thread: Thread, descriptor: number): string | undefined => {
       const held = this.descriptor(thread, descriptor);
-      if (typeof held === "number" || typeof held.status === "number") return undefined;
-      return held.status.type === "folder" && held.status.links > 0 && !held.anonymous
-        ? held.path
-        : undefined;
+      const isThere =
+        typeof held !== "number" && typeOf(held) === "folder" && !held.isRemoved && !held.anonymous;
+      return isThere ? held.path : undefined;
     };
     const isJunction = (path: string): boolean => JUNCTIONS.has(path);
     this.folders = new FolderCache({ shapes, hostPath, pathOf, isJunction, namespaces });
@@ -229,6 +230,8 @@ export class PathResolver {
       if (!isFolder && exists(here)) here = { path: here.path, handle: here.handle, status: -ERRNO.ENOTDIR };
       if (name === "" || name === ".") continue;
       if (name === "..") here = here.path === walk.root.path ? here : this.up(walk, here);
+      else if (here.isRemoved)
+        here = { path: join(here.path, name), handle: here.handle, status: -ERRNO.ENOENT, isOrphan: true };
       else if (!isFolder) here = { ...here, path: join(here.path, name), isOrphan: true };
       else here = this.down(walk, here, name, followLast || index < names.length - 1);
     }
@@ -286,7 +289,13 @@ export class PathResolver {
     }
     const isDeleted = status.links === 0 && target.endsWith(DELETED);
     const real = isDeleted ? target.slice(0, -DELETED.length) : target;
-    return { path: this.jobsPath(real), handle, status, viaDescriptor: true };
+    return {
+      path: this.jobsPath(real),
+      handle,
+      status,
+      viaDescriptor: true,
+      isRemoved: isDeleted && status.type === "folder",
+    };
   }
 
   /** The job's folders are the host's, but for its own `/proc`, `/dev` and temporary folders when it has namespaces. */
