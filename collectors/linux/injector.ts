@@ -8,12 +8,19 @@ import { NO_SYSCALL, Registers } from "./registers";
 import type { SyscallName } from "./syscall-numbers";
 import { pointerIn } from "./system-call";
 import type { Tracee } from "./tracee";
-import { Waiter } from "./wait";
+import { Waiter, type Ending } from "./wait";
 
 const AT_ENTRY = 9;
 const PROT_READ_WRITE = 3;
 const MAP_PRIVATE_ANONYMOUS = 0x22;
 const SMALLEST_MAPPING = 1 << 16;
+
+/** The thread has been waited for, so no later wait will report its end. */
+export class TraceeEnded extends Error {
+  constructor(readonly ending: Ending) {
+    super("the launcher was ended");
+  }
+}
 
 /** No thread runs a program's first instructions twice, so they can be overwritten. */
 function entryPointOf(tid: number): number {
@@ -85,7 +92,7 @@ export class Injector extends Caller {
   private runToTrap(): void {
     for (let signal = 0; ; ) {
       this.tracee.resume(signal);
-      if (!this.waiter.nextStopOf(this.tid)) throw new Error("the launcher was ended");
+      if (!this.waiter.nextStopOf(this.tid)) throw new TraceeEnded(this.waiter.ending);
       const stop = this.waiter.stop;
       if (stop.event === 0 && stop.signal === SIGNAL.SIGTRAP) return;
       signal = stop.event === 0 ? stop.signal : 0;

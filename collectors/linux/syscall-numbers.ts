@@ -169,7 +169,6 @@ export const SYSCALL_NUMBERS = {
   vfork: [58],
   vhangup: [153, 58],
   wait4: [61, 260],
-  waitid: [247, 95],
   write: [1, 64],
 } as const satisfies Record<string, readonly [number, number?]>;
 

@@ -1,16 +1,10 @@
 import { __WALL, __WNOTHREAD, ERRNO, SIGNAL, WNOHANG } from "./constants";
-import { addressOf, boundCall, syscall } from "./libc";
+import { addressOf, boundCall } from "./libc";
 
 /** How PTRACE_O_TRACESYSGOOD marks a stop at the entry or return of a system call. */
 const SYSCALL_STOP = SIGNAL.SIGTRAP | 0x80;
 const RUSAGE = { size: 144, userTime: 0, systemTime: 16, peakKilobytes: 32, blocksIn: 88, blocksOut: 96 };
 const BLOCK_SIZE = 512;
-const SIGINFO = { size: 128, code: 8 } as const;
-const P_PID = 1;
-const WSTOPPED = 2;
-const WEXITED = 4;
-const WNOWAIT = 0x1000000;
-const CLD_TRAPPED = 4;
 
 const wait4 = boundCall("wait4");
 
@@ -47,11 +41,12 @@ export class Waiter {
     return this.wait(-1, WNOHANG);
   }
 
-  /** Blocks until this tracee stops. False when it ends instead, which `next` then still reports. */
+  /** Blocks until this tracee stops. False when it ends instead. */
   nextStopOf(tid: number): boolean {
-    const info = Buffer.alloc(SIGINFO.size);
-    while (syscall("waitid", P_PID, tid, info, __WALL | WEXITED | WSTOPPED | WNOWAIT) === -ERRNO.EINTR);
-    return info.readInt32LE(SIGINFO.code) === CLD_TRAPPED && this.wait(tid, 0) > 0 && !this.hasEnded;
+    let changed;
+    do changed = this.wait(tid, 0);
+    while (changed === -ERRNO.EINTR);
+    return changed > 0 && !this.hasEnded;
   }
 
   get hasEnded(): boolean {

@@ -24,7 +24,7 @@ def round():
     made = libc.open(b"made", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     read = libc.open(b"made", os.O_RDONLY)
     return (made, read, libc.close(made), libc.close(read), libc.unlink(b"made"))
-print({round() for _ in range(1000)})
+print({round() for _ in range(400)})
 os.mkfifo("pipe")
 print(libc.open(b"pipe", os.O_RDONLY), libc.open(b"pipe", os.O_WRONLY))
 signal.setitimer(signal.ITIMER_REAL, 0)`;

@@ -72,6 +72,7 @@ export class Launch {
       tracing: () => gateFilter("trace", { emulatedKernel }),
     });
     if (gate.recorder.enforcing) keepOnlyTracing();
+    if (launcher.ending) return gate.lifecycle.ended(thread, launcher.ending);
     if (launcher.failure) return;
     if (launcher.listener !== undefined) gate.notifications = new Notifications(gate, launcher.listener);
     else if (gate.broker) gate.recorder.degrade({ id: "write_race", message: WRITE_RACE });

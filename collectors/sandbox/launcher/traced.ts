@@ -2,12 +2,13 @@ import { writeSync } from "node:fs";
 import { SharedCore } from "@/collectors/linux/affinity";
 import { errnoName } from "@/collectors/linux/constants";
 import { close } from "@/collectors/linux/files";
-import { Injector } from "@/collectors/linux/injector";
+import { Injector, TraceeEnded } from "@/collectors/linux/injector";
 import { LandlockRuleset } from "@/collectors/linux/landlock";
 import { readCommandLine } from "@/collectors/linux/proc/command-line";
 import { borrowDescriptor } from "@/collectors/linux/socket";
 import { makePipe, spawn } from "@/collectors/linux/spawn";
 import type { Tracee } from "@/collectors/linux/tracee";
+import type { Ending } from "@/collectors/linux/wait";
 import { EXIT } from "@/lib/node/system/exit-status";
 import { guardMetadata, type Guarded } from "./metadata-guard";
 import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan, type Starter } from "./plan";
@@ -36,6 +37,8 @@ export class TracedLauncher {
   readonly pid: number;
   /** Why the job could not be started. */
   failure: LaunchFailure | undefined;
+  /** Set if a signal ended the launcher while it was being taken over. */
+  ending: Ending | undefined;
   /** This process's descriptor of the listener, if the job has the notifying filter. */
   listener: number | undefined;
   private readonly ruleset: LandlockRuleset | undefined;
@@ -68,7 +71,7 @@ export class TracedLauncher {
     return hasJustExecuted && readCommandLine(tid).join("\0") === this.starter.argv.join("\0");
   }
 
-  /** Confines the launcher. Unless that sets `failure`, it executes the job's command once it is resumed. */
+  /** Confines the launcher. Unless that sets `failure` or `ending`, it executes the job's command once it is resumed. */
   takeOver(launcher: Tracee, filters: Filters): void {
     const { plan, ruleset } = this;
     const core = new SharedCore();
@@ -85,7 +88,8 @@ export class TracedLauncher {
       this.execution = { injector, attempts: execAttempts(injector, program, plan) };
       this.prepareExec(0);
     } catch (error) {
-      this.failure = failureToConfine(error);
+      if (error instanceof TraceeEnded) this.ending = error.ending;
+      else this.failure = failureToConfine(error);
     } finally {
       if (ruleset) close(ruleset.descriptor);
       if (isPinned) core.release(launcher.tid);
