@@ -120,9 +120,9 @@ function readStart(path: string, most: number): number {
   return length;
 }
 
-/** The text of a file in /proc. Undefined when it cannot be read, or is longer than a page. */
-export function readBriefly(path: string): string | undefined {
-  const length = readStart(path, linkBuffer.length);
+/** The text of a file, or of its first `most` bytes. Undefined when it cannot be read, or is longer than a page. */
+export function readBriefly(path: string, most = linkBuffer.length): string | undefined {
+  const length = readStart(path, most);
   return length < 0 || length === linkBuffer.length ? undefined : linkBuffer.toString("utf8", 0, length);
 }
 

@@ -100,6 +100,11 @@ threading.Thread(target=poll).start()`,
       flags: box.policy("processes: { blocked_programs: [id] }"),
     });
     expect([blocked.stdout, blocked.denied[0].rule]).toEqual(["", "processes.blocked_programs"]);
+    box.write("script", "#!/usr/bin/perl\nprint 1", 0o755);
+    const scripted = await box.run([...STRACE, "./script"], {
+      flags: box.policy("processes: { blocked_programs: [perl] }"),
+    });
+    expect([scripted.stdout, scripted.denied[0].rule]).toEqual(["", "processes.blocked_programs"]);
     const forks = "import os, time\nfor _ in range(15):\n  if os.fork() == 0: time.sleep(30)";
     const crowded = await box.run([...STRACE, "python3", "-c", forks], {
       flags: box.policy("process_limits: { max_fanout: 10 }"),

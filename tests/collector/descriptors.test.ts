@@ -77,6 +77,32 @@ print(*[tried(lambda: os.fchmod(fd, os.fstat(fd).st_mode & 0o777)) for fd in ope
     expect(run.stdout).toMatch(/^((EROFS|EACCES|EPERM)\s){4}$/);
   });
 
+  test("a folder in the place of a file that the gate opens gives no way round the mounts", async () => {
+    const box = makeSandbox(setup);
+    const [file, settings] = [
+      box.write(join(box.outside, "file"), ""),
+      box.write(join(box.home, ".npmrc"), "fund=false\n"),
+    ];
+    const before = stateOf(file);
+    const run = await box.python(
+      `${CHANGES}
+import time
+def through(open_folder):
+    try: change(os.open("../" * 20 + "${file}", os.O_RDONLY, dir_fd=open_folder()))
+    except OSError: pass
+own = os.path.expanduser("~/.npmrc"); os.unlink(own); os.mkdir(own)
+through(lambda: os.open("${settings}", os.O_RDONLY))
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+os.mkdir("folder"); leased = os.open("leased", os.O_RDONLY | os.O_CREAT); fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+if os.fork() == 0:
+    through(lambda: os.open("leased", os.O_RDONLY | os.O_CREAT)); os._exit(0)
+time.sleep(0.5); print(call("renameat2", -100, b"leased", -100, b"folder", 2)); os.wait()`,
+      { flags: ["--read", file] },
+    );
+    expect(run.stdout, run.stderr).toBe("ok\n");
+    expect(stateOf(file)).toEqual(before);
+  });
+
   test("a hook cannot be made runnable", async () => {
     const box = makeSandbox(setup);
     await box.bare("git init -q");
@@ -100,6 +126,18 @@ os.mkdir("gone"); os.chdir("gone"); make("four"); os.unlink("four"); os.rmdir(".
 print(make("five"))`);
     expect(run.stdout, run.stderr).toBe("ENOENT\n");
     expect(await box.bare("find z -type f | sort")).toBe("z/b/three\nz/b/two\nz/one\n");
+  });
+
+  test("a thread that execs brings its own working folder", async () => {
+    const box = makeSandbox(setup);
+    const run = await box.python(`${RAW_CALLS}
+import threading, time
+def other():
+    assert call("unshare", 0x200) == "ok"
+    os.chdir("${box.home}"); open("/dev/null"); time.sleep(0.2); os.execv("/bin/cat", ["cat", ".ssh/id_ed25519"])
+threading.Thread(target=other).start()
+time.sleep(0.1); open("file", "w"); time.sleep(5)`);
+    expect(run).toMatchObject({ status: 123, result: { cause: { event: { path_or_addr: box.key } } } });
   });
 
   test("a link in the place of a folder that was just used is followed", async () => {

@@ -6,6 +6,7 @@ import { Evaluator } from "@/lib/policy/engine/evaluator";
 import type { Claim } from "../network/claims";
 import { Debuggees } from "./debuggees";
 import { Dispatcher } from "./dispatcher";
+import type { Thread } from "./job-thread";
 import { Lifecycle } from "./lifecycle";
 import type { Notifications } from "./notifications";
 import { FileAccess } from "./paths/access";
@@ -68,7 +69,13 @@ export class Gate {
     const { namespaces } = settings.confinement;
     const hostPath = (path: string): string =>
       temporaryRoot !== undefined && isPrivateTemporary(path, context) ? temporaryRoot + path : path;
-    this.paths = new PathResolver(this.table, namespaces, () => this.evaluator.shapes, hostPath, temporaryRoot);
+    this.paths = new PathResolver(
+      this.table,
+      namespaces,
+      () => this.evaluator.shapes,
+      hostPath,
+      temporaryRoot,
+    );
     this.files = new FileAccess(settings, hostPath);
     this.broker = broker && new Broker(broker, context, hostPath);
     this.staged = this.broker && new StagedWrites(this.broker);
@@ -77,6 +84,12 @@ export class Gate {
     const inHome = writableFiles.filter((path) => jobHome && path.startsWith(`${home}/`));
     this.homeLinks = new Map(inHome.map((path) => [jobHome + path.slice(home.length), path]));
     this.listeners = new Listeners(this.table, settings.context.localAddresses);
+  }
+
+  /** A thread that execs takes its leader's id, but keeps a working folder and a umask of its own. */
+  expectNewLeader(thread: Thread): void {
+    this.paths.folders.working.beginChange(thread);
+    this.broker?.umasks.beginChange(thread);
   }
 
   /** Whether the gate opens files for the job, which takes both the broker and a way to hand a file over. */

@@ -49,7 +49,8 @@ export class Notifications implements Transport {
     const afterwards = reply.action === "proceed" ? reply.afterwards : undefined;
     // Only ptrace shows a call's result, and it can start to only from a stop. So the call is made again from one.
     if ((afterwards || thread.stepper) && !thread.isStepping) {
-      if (this.restart(thread)) return void (thread.owed = { call: new SystemCall().copyCall(thread), reply });
+      if (this.restart(thread))
+        return void (thread.owed = { call: new SystemCall().copyCall(thread), reply });
       thread.stepper = undefined;
     }
     if (reply.action === "answer") return this.answer(thread, reply.result);
@@ -64,7 +65,8 @@ export class Notifications implements Transport {
   interrupt(thread: Thread): void {
     thread.mayBlock = true;
     // The kernel acts on this result only on its way to a signal or a stop. A lone thread is sure to get the signal.
-    const isActedOn = thread.interrupt() || fieldOf(readProcText(`${thread.tid}/status`) ?? "", "Threads") === "1";
+    const isActedOn =
+      thread.interrupt() || fieldOf(readProcText(`${thread.tid}/status`) ?? "", "Threads") === "1";
     this.listener.answer(thread.notification, isActedOn ? -ERRNO.ERESTARTSYS : -ERRNO.EINTR);
   }
 
@@ -111,7 +113,7 @@ export class Notifications implements Transport {
 
   private refuseStray(): undefined {
     const id = new NotificationId();
-    this.listener.read(id, this.interrupted);
+    this.listener.read(id, new SystemCall());
     this.listener.answer(id, -ERRNO.EACCES);
   }
 }

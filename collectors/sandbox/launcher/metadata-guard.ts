@@ -11,9 +11,12 @@ import { syscall, words } from "@/collectors/linux/libc";
 const MOUNT_ATTR_RDONLY = 1;
 const NULL_DEVICE = "/dev/null";
 /** The mounts in which bubblewrap shows the host's own inodes, writable. Devices still work on a read-only mount. */
-const HOSTS_NODES = ["/proc", ...["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`)];
+const HOSTS_NODES = [
+  "/proc",
+  ...["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`),
+];
 
-/** What a job cannot change through a descriptor, outside the paths that it may write. */
+/** Which changes through a descriptor the kernel confines by itself. The gate has to see the others. */
 export type Guarded = "nothing" | "times" | "everything";
 
 function isNull(descriptor: number): boolean {
@@ -24,16 +27,24 @@ function isNull(descriptor: number): boolean {
 function guardedBehind(descriptor: number): Guarded {
   const status = fstatSync(descriptor);
   if (status.isDirectory()) return "nothing";
-  const isAnonymous = !String(readLink(ownDescriptorPath(descriptor))).startsWith("/");
-  if (isAnonymous || isNull(descriptor) || status.uid !== process.geteuid?.()) return "everything";
+  if (isNull(descriptor) || !String(readLink(ownDescriptorPath(descriptor))).startsWith("/"))
+    return "everything";
+  if ((syscall("fcntl", descriptor, F_GETFL) & O_ACCMODE) === O_RDONLY) return "nothing";
   // Writing to it changes its times anyway.
-  return (syscall("fcntl", descriptor, F_GETFL) & O_ACCMODE) === O_RDONLY ? "nothing" : "times";
+  return status.uid === process.geteuid?.() ? "times" : "everything";
 }
 
 function protectFromRoot(caller: Caller, stdio: number[]): boolean {
   const attributes = words(MOUNT_ATTR_RDONLY, 0, 0, 0);
   const makeReadOnly = (path: string): boolean =>
-    caller.call("mount_setattr", AT_FDCWD, caller.place(cString(path)), 0, caller.place(attributes), attributes.length) === 0;
+    caller.call(
+      "mount_setattr",
+      AT_FDCWD,
+      caller.place(cString(path)),
+      0,
+      caller.place(attributes),
+      attributes.length,
+    ) === 0;
   const reopen = (own: number, descriptor: number): boolean => {
     const access = syscall("fcntl", own, F_GETFL) & O_ACCMODE;
     const opened = caller.call("openat", AT_FDCWD, caller.place(cString(NULL_DEVICE)), access | O_CLOEXEC);
@@ -45,7 +56,7 @@ function protectFromRoot(caller: Caller, stdio: number[]): boolean {
 /** For a launcher in such mounts, which still has its capabilities. `stdio` are this process's descriptors. */
 export function guardMetadata(caller: Caller, stdio: number[]): Guarded {
   const each = stdio.map(guardedBehind);
-  if (each.includes("nothing")) return "nothing";
-  if (each.includes("times")) return "times";
-  return process.geteuid?.() !== 0 || protectFromRoot(caller, stdio) ? "everything" : "times";
+  if (each.includes("nothing") || (process.geteuid?.() === 0 && !protectFromRoot(caller, stdio)))
+    return "nothing";
+  return each.includes("times") ? "times" : "everything";
 }

@@ -51,16 +51,18 @@ export class Shape {
     return this.decisions[slotOf(exists, underGit)]?.get(op);
   }
 
-  /** Keeps a decision if it holds for the whole shape, and says whether it does. */
-  remember(attempt: FileAttempt, decision: Decision): boolean {
+  /** Keeps a decision if it holds for the whole shape. */
+  remember(attempt: FileAttempt, decision: Decision): void {
     const { allowed, protection, rule, foldInto } = decision;
     const isWrite = attempt.kind === "fs_write";
     // Whether a folder is a bare repository is a fact about the disk.
-    if (isWrite && (attempt.gitFolder ?? possibleGitFolder(attempt.path)) !== undefined) return false;
-    if (!allowed || protection || rule === EXCEPTION_RULE || attempt.isOwn || attempt.foreign) return false;
-    if (foldInto !== undefined && this.shapes.of(foldInto)?.path === undefined) return false;
-    (this.decisions[slotOf(attempt.exists, isWrite && attempt.underGit)] ??= new Map()).set(attempt.op, decision);
-    return true;
+    if (isWrite && (attempt.gitFolder ?? possibleGitFolder(attempt.path)) !== undefined) return;
+    if (!allowed || protection || rule === EXCEPTION_RULE || attempt.isOwn || attempt.foreign) return;
+    if (foldInto !== undefined && this.shapes.of(foldInto)?.path === undefined) return;
+    (this.decisions[slotOf(attempt.exists, isWrite && attempt.underGit)] ??= new Map()).set(
+      attempt.op,
+      decision,
+    );
   }
 
   private addNamed(name: string): Shape | undefined {

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { AT_EMPTY_PATH, AT_FDCWD, ERRNO, errnoName, SIGNAL } from "@/collectors/linux/constants";
 import { isExecutableBinary, readBriefly, readLink } from "@/collectors/linux/files";
 import { readCommandLine, splitCommandLine } from "@/collectors/linux/proc/command-line";
+import { readShebang } from "@/collectors/linux/shebang";
 import { pointerIn } from "@/collectors/linux/system-call";
 import { isNotable } from "@/collectors/recorder/event-recorder";
 import type { EventDetail } from "@/lib/events/types";
@@ -51,7 +52,7 @@ function examine(
     decision,
     isBinary: decision.allowed && typeOf(target) === "file" && isExecutableBinary(target.handle),
   };
-  if (gate.files.keepIfSystems(gate, target, decision)) examined.set(target, facts);
+  if (gate.files.keepSystemFile(gate, target, decision)) examined.set(target, facts);
   return facts;
 }
 
@@ -75,7 +76,13 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
     };
     if (!call.record(attempt, decision, path, detail)) return fail(ERRNO.EACCES);
   }
-  if (!thread.isTraced) return execUntraced(call, attempt, decision, thread.pointer(argument.path + 1));
+  if (thread.tid !== call.process.pid) gate.expectNewLeader(thread);
+  if (!thread.isTraced) {
+    const mayRun = isBinary || mayRunInterpreter(call, target);
+    return mayRun
+      ? execUntraced(call, attempt, decision, thread.pointer(argument.path + 1))
+      : fail(ERRNO.EACCES);
+  }
   thread.afterExec = () => {
     readProgram(call, attempt);
     recordExec(call, attempt, decision, { program: call.process.program, argv: call.process.argv });
@@ -98,6 +105,16 @@ function awaitFailure({ thread }: Call, isBinary: boolean, failed: (error: strin
   return PROCEED;
 }
 
+function mayRunInterpreter(call: Call, script: Reached): boolean {
+  const [requested] = (typeOf(script) === "file" && readShebang(script.handle)) || [];
+  const found =
+    requested === undefined ? undefined : call.gate.paths.resolve(call.thread, AT_FDCWD, requested, "follow");
+  if (typeof found !== "object" || !exists(found)) return true;
+  const attempt: ExecAttempt = { kind: "process_exec", path: found.path, requested };
+  const decision = call.gate.evaluator.judge(attempt);
+  return decision.allowed || call.record(attempt, decision, found.path, { requested });
+}
+
 /** No stop will tell of this exec, so it is recorded now, and its program is judged once that shows in /proc. */
 function execUntraced(call: Call, attempt: ExecAttempt, decision: Decision, argvAt: number): Reply {
   const { process, thread } = call;
@@ -110,9 +127,9 @@ function execUntraced(call: Call, attempt: ExecAttempt, decision: Decision, argv
     message: UNCONFIRMED,
   });
   process.confirmExec = () => {
-    // The command line is empty while the exec is under way.
-    if (readCommandLine(process.pid).length === 0 || running() === before) return;
-    process.confirmExec = undefined;
+    if (running() === before) return;
+    // The command line is empty while the exec is under way, and is then read again.
+    if (readCommandLine(process.pid).length > 0) process.confirmExec = undefined;
     readProgram(call, attempt);
     beginProgram(call, attempt);
   };

@@ -92,7 +92,12 @@ function openToRead(opening: Opening, target: Target): Reply {
 /** Through a descriptor from the host's mounts, a job could change the mode of a file that it may only read. */
 function throughJobsMounts({ gate, thread }: Call, target: Target): Target {
   if (!gate.confinement.namespaces || target.viaDescriptor || target.path.startsWith("/proc/")) return target;
-  return { ...target, handle: `/proc/${thread.tid}/root${target.path}`, viaDescriptor: true, shape: undefined };
+  return {
+    ...target,
+    handle: `/proc/${thread.tid}/root${target.path}`,
+    viaDescriptor: true,
+    shape: undefined,
+  };
 }
 
 function openToWrite(opening: Opening, target: Target): Reply {
@@ -101,7 +106,12 @@ function openToWrite(opening: Opening, target: Target): Reply {
   const isUnnamed = (flags & __O_TMPFILE) !== 0;
   const ownFolder = isUnnamed ? ownTemporaryFor(call, target) : undefined;
   const written = isUnnamed
-    ? { ...target, path: `${(ownFolder ?? target).path}/${UNNAMED_FILE}`, status: -ERRNO.ENOENT, shape: undefined }
+    ? {
+        ...target,
+        path: `${(ownFolder ?? target).path}/${UNNAMED_FILE}`,
+        status: -ERRNO.ENOENT,
+        shape: undefined,
+      }
     : target;
   if (flags & (O_CREAT | __O_TMPFILE) && grantsRoot(mode)) return forbidSetId(call);
   const creates = isUnnamed || (flags & O_CREAT && !exists(target));
@@ -156,7 +166,7 @@ function standInFor(call: Call, target: Target): Reached | undefined {
   if (path === undefined || (target.path !== PASSWD && files.probeRead(call, target).allowed))
     return undefined;
   const standIn = ownFile(call, path);
-  return standIn && typeOf(standIn) !== "pipe" ? standIn : undefined;
+  return standIn && (typeOf(standIn) === "file" || path === "/dev/null") ? standIn : undefined;
 }
 
 /** `tmpfile` ignores TMPDIR. Its file has no name, so a job with no /tmp of its own can have it in TMPDIR instead. */

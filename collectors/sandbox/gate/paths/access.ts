@@ -74,7 +74,7 @@ export class FileAccess {
       target,
       this.isKept(attempt, target, decision) ? undefined : {},
     );
-    if (target.isRepeatable) this.keepIfSystems(call.gate, target, decision);
+    if (target.isRepeatable) this.keepSystemFile(call.gate, target, decision);
     if (!attempt.exists && !this.settings.confinement.ownMounts) {
       const { kind, path } = attempt;
       const { allowed, rule } = decision;
@@ -138,7 +138,7 @@ export class FileAccess {
   }
 
   /** No job can change the system's files, so the resolver may keep them. Says whether this is one. */
-  keepIfSystems({ paths, recorder }: Gate, target: Target, { allowed, rule, entry }: Decision): boolean {
+  keepSystemFile({ paths, recorder }: Gate, target: Target, { allowed, rule, entry }: Decision): boolean {
     const isSystems = allowed && rule === GROUP_RULE && entry === "system" && recorder.enforcing;
     if (isSystems) paths.keep(target);
     return isSystems;

@@ -18,7 +18,7 @@ import {
   O_NONBLOCK,
   S_ISGID,
 } from "@/collectors/linux/constants";
-import { close, openExactly, ownDescriptorPath, pinExactly } from "@/collectors/linux/files";
+import { close, openExactly, ownDescriptorPath, pinExactly, statusOf } from "@/collectors/linux/files";
 import { syscall } from "@/collectors/linux/libc";
 import { linkStatus } from "@/collectors/linux/origin";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
@@ -90,7 +90,10 @@ export class Broker {
     const isUnnamed = (flags & __O_TMPFILE) !== 0;
     if (exists(target) && flags & O_CREAT && flags & O_EXCL) return -ERRNO.EEXIST;
     // The commonest case takes one call. Whatever goes wrong with that is found out again below.
-    const made = target.shape && !exists(target) && flags & O_CREAT && !isUnnamed ? this.create(thread, target, flags, mode) : -1;
+    const made =
+      target.shape && !exists(target) && flags & O_CREAT && !isUnnamed
+        ? this.create(thread, target, flags, mode)
+        : -1;
     if (made >= 0) return made;
     const make = (folder: number, name: Buffer, more: number): number =>
       this.withUmask(
@@ -102,11 +105,13 @@ export class Broker {
     let opened: number;
     if (exists(target)) {
       const again = (flags & ~(O_NOFOLLOW | O_CREAT)) | ALWAYS;
-      opened = this.pinned(target, (file) =>
-        isUnnamed
-          ? make(file, cString("."), 0)
-          : syscall("openat", AT_FDCWD, cString(ownDescriptorPath(file)), again),
-      );
+      opened = this.pinned(target, (file) => {
+        // From a folder on the host's mounts, a job could get round its own read-only ones.
+        const status = statusOf(file);
+        if (typeof status === "number" || status.type !== typeOf(target)) return -ERRNO.EACCES;
+        if (isUnnamed) return make(file, cString("."), 0);
+        return syscall("openat", AT_FDCWD, cString(ownDescriptorPath(file)), again);
+      });
     } else if (flags & O_CREAT) opened = this.inFolder(target, (folder, name) => make(folder, name, O_EXCL));
     else return -ERRNO.ENOENT;
     if (opened >= 0 && !(flags & O_NONBLOCK)) syscall("fcntl", opened, F_SETFL, flags);
@@ -115,7 +120,12 @@ export class Broker {
 
   private create(thread: Thread, { path }: Reached, flags: number, mode: number): number {
     const all = flags | O_EXCL | O_CLOEXEC;
-    return this.withUmask(thread, mode, (bits) => openExactly(this.hostPath(path), all, bits & ALLPERMS), ownDescriptorPath);
+    return this.withUmask(
+      thread,
+      mode,
+      (bits) => openExactly(this.hostPath(path), all, bits & ALLPERMS),
+      ownDescriptorPath,
+    );
   }
 
   /** A folder, or with `mknodat` a pipe or an empty file. */
