@@ -75,6 +75,7 @@ export const WNOHANG = 1;
 export const __WNOTHREAD = 0x20000000;
 export const __WALL = 0x40000000;
 export const SIG_IGN = 1;
+export const SIG_BLOCK = 0;
 export const SIG_SETMASK = 2;
 export const _NSIG = 64;
 export const RLIMIT_NOFILE = 7;
@@ -85,6 +86,7 @@ export const IPC_CREAT = 0o1000;
 
 export const PR_SET_DUMPABLE = 4;
 export const PR_CAPBSET_DROP = 24;
+export const PR_SET_SECCOMP = 22;
 export const PR_SET_CHILD_SUBREAPER = 36;
 export const PR_SET_NO_NEW_PRIVS = 38;
 
@@ -135,6 +137,7 @@ export const ROUTING_MESSAGES: Record<number, number[]> = {
 };
 
 export const IOCTL = {
+  TIOCSPGRP: 0x5410,
   TIOCSTI: 0x5412,
   TIOCLINUX: 0x541c,
   TIOCSETD: 0x5423,

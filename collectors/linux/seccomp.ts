@@ -1,5 +1,6 @@
 import { ARCH, syscallNumber } from "./architecture";
 import { ERRNO } from "./constants";
+import { NO_SYSCALL } from "./registers";
 import { HARMLESS_LATER_SYSCALLS, LAST_KNOWN_SYSCALL, type SyscallName } from "./syscall-numbers";
 import { __X32_SYSCALL_BIT, type SystemCall } from "./system-call";
 
@@ -80,6 +81,9 @@ export function compileFilter(rules: readonly FilterRule[], otherAbi: FilterActi
     [BPF_JMP | BPF_JEQ, 1, 0, ARCH.auditArch],
     take(otherAbi),
     load(SECCOMP_DATA.number),
+    // A debugger skips a call by setting its number to -1.
+    [BPF_JMP | BPF_JEQ, 0, 1, NO_SYSCALL >>> 0],
+    ALLOW,
     [BPF_JMP | BPF_JSET, 0, 1, __X32_SYSCALL_BIT],
     take(otherAbi),
   ];

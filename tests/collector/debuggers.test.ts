@@ -24,6 +24,45 @@ describeEachSetup("a job that traces its own processes", (setup) => {
     expect(aboveLow(run)).toEqual([]);
   });
 
+  test("gdb takes its breakpoints out of a child that has made no call yet", async () => {
+    const box = makeSandbox(setup);
+    box.write(
+      "forks.c",
+      `#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <sys/wait.h>
+void child(void) { _exit(0); }
+int main(void) { int status = system("true"); if (!fork()) child(); wait(&status); printf("status %d\\n", status); }`,
+    );
+    const run = await box.run("cc -g forks.c -o forks && gdb -q -batch -ex 'break child' -ex run ./forks");
+    expect(run.stdout).toContain("status 0");
+    expect(aboveLow(run)).toEqual([]);
+  });
+
+  test("a debugger gets the terminal back from its program", async () => {
+    const job = `import os, signal, time
+signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+child = os.fork()
+if child == 0: time.sleep(30); os._exit(0)
+os.setpgid(child, child)
+os.tcsetpgrp(0, child)
+os.tcsetpgrp(0, os.getpgrp())
+print("back:", os.tcgetpgrp(0) == os.getpgrp())`;
+    const onTerminal = ["python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])"];
+    const run = await makeSandbox(setup).run(["python3", "-c", job], { under: onTerminal });
+    expect(run.stdout).toContain("back: True");
+  });
+
+  test("strace can skip a call, and shows calls when asked to filter them", async () => {
+    const box = makeSandbox(setup);
+    const injected = await box.run([...STRACE, "-e", "inject=mkdir,mkdirat:error=ENOSPC", "mkdir", "made"]);
+    expect(injected.stderr).toContain("No space left");
+    expect(aboveLow(injected)).toEqual([]);
+    const filtered = await box.run(["strace", "-f", "--seccomp-bpf", "-e", "trace=write", "echo", "a"]);
+    expect(filtered.stderr).toContain('write(1, "a');
+  });
+
   test("strace follows a pipeline, whose processes and attempts are recorded", async () => {
     const box = makeSandbox(setup);
     const file = box.write("file", "text\n");

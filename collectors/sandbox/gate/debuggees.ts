@@ -76,6 +76,15 @@ export class Debuggees {
     for (const process of this.processes) if (!process.lifeline) this.processes.delete(process);
   }
 
+  /** The thread that the job knows by this id. A debugger learns of a new child before the gate does. */
+  threadNamed(id: number): Thread | undefined {
+    const { table, confinement } = this.gate;
+    const known = table.threadNamed(id, confinement.namespaces);
+    if (known || !this.hasBegun) return known;
+    this.search(true);
+    return table.threadNamed(id, confinement.namespaces);
+  }
+
   killAll(): void {
     if (this.hasBegun) this.search(true);
     for (const { lifeline } of this.processes) lifeline?.signal(SIGNAL.SIGKILL);
@@ -160,10 +169,12 @@ export class Debuggees {
     for (const tid of [...tasks, ...[...this.listing.pids].filter((pid) => !seen?.has(pid))]) {
       const status = threads.has(tid) || unclaimed.has(tid) ? "" : (readProcText(`${tid}/status`) ?? "");
       if (isDead(status) || numberIn(status, "TracerPid") === this.ownTid) continue;
-      const parent = numberIn(status, "PPid");
       // The collector has children of its own too, but they lack the job's filter.
-      const isBelow = parent === process.pid || this.gate.table.holds(parent);
-      if (isBelow && numberIn(status, "Seccomp_filters") > ownFilters) this.adopt(tid);
+      if (!(numberIn(status, "Seccomp_filters") > ownFilters)) continue;
+      const isBelow = (text = ""): boolean =>
+        numberIn(text, "PPid") === process.pid || this.gate.table.holds(numberIn(text, "PPid"));
+      // If its parent has ended since the first reading, the second shows the new parent.
+      if (isBelow(status) || isBelow(readProcText(`${tid}/status`))) this.adopt(tid);
     }
   }
 }

@@ -4,6 +4,7 @@ import {
   ERRNO,
   IOCTL,
   PR_SET_DUMPABLE,
+  PR_SET_SECCOMP,
   ROUTING_OPTIONS,
   SECCOMP_FILTER_FLAG_NEW_LISTENER,
 } from "@/collectors/linux/constants";
@@ -12,6 +13,7 @@ import type { SyscallName } from "@/collectors/linux/syscall-numbers";
 import type { SyscallAttempt } from "@/lib/policy/attempt";
 import type { Call, Trap, Traps } from "../call";
 import { answer, fail, PROCEED, type Reply } from "../reply";
+import { setForegroundGroup } from "./foreground";
 import { setSignalOwner } from "./other-processes";
 
 const NAMESPACE_ADVICE =
@@ -92,6 +94,7 @@ function onlyWhen(when: ArgumentTest, handle: Trap["handle"]): Trap {
 function ioctl(call: Call): Reply {
   const request = call.thread.int(1) >>> 0;
   if (!TRAPPED_IOCTLS.includes(request)) return PROCEED;
+  if (request === IOCTL.TIOCSPGRP) return setForegroundGroup(call);
   if (SIGNAL_OWNERS.includes(request)) return setSignalOwner(call, undefined);
   if (TERMINAL_TAKEOVERS.includes(request)) {
     return call.forbid("collector", { message: "A job may not type into its terminal." });
@@ -103,6 +106,16 @@ function ioctl(call: Call): Reply {
 function ioUring(call: Call): Reply {
   call.forbid("probe", { message: "io_uring is unavailable to audited jobs." });
   return fail(ERRNO.ENOSYS);
+}
+
+function prctl({ thread, process }: Call): Reply {
+  // The gate cannot read a non-dumpable process's memory. Fake success, because ssh-agent and its like exit on
+  // failure.
+  if (thread.int(0) === PR_SET_DUMPABLE) return thread.int(1) === 0 ? answer(0) : PROCEED;
+  // The gate's filter outranks that of `strace --seccomp-bpf`, which would then show nothing. Told that the kernel
+  // has no filters, strace stops at every call instead.
+  const isStrace = thread.int(0) === PR_SET_SECCOMP && process.program.endsWith("/strace");
+  return isStrace ? fail(ERRNO.EINVAL) : PROCEED;
 }
 
 export const FORBIDDEN_TRAPS: Traps = {
@@ -130,12 +143,7 @@ export const FORBIDDEN_TRAPS: Traps = {
         ? call.forbid("forbidden", { message: "A job may not route its own packets." })
         : PROCEED,
   },
-  // The gate cannot read a non-dumpable process's memory. Fake success, because ssh-agent and its like exit on
-  // failure.
-  prctl: {
-    when: { argument: 0, isOneOf: [PR_SET_DUMPABLE] },
-    handle: ({ thread }) => (thread.int(0) === PR_SET_DUMPABLE && thread.int(1) === 0 ? answer(0) : PROCEED),
-  },
+  prctl: { when: { argument: 0, isOneOf: [PR_SET_DUMPABLE, PR_SET_SECCOMP] }, handle: prctl },
 };
 
 /** seccomp cannot inspect these calls' arguments. They fail with ENOSYS, so programs fall back to older calls. */

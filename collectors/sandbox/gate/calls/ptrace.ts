@@ -37,7 +37,7 @@ function traceMe(call: Call): Reply {
 function attach(call: Call, id: number): Reply {
   const { gate } = call;
   gate.debuggees.review();
-  const target = gate.table.threadNamed(id, gate.confinement.namespaces);
+  const target = gate.debuggees.threadNamed(id);
   if (target) return target.process === call.process ? fail(ERRNO.EPERM) : letTrace(call, target);
   if (!gate.confinement.namespaces) {
     const reply = actOnHostId(call, id, false);

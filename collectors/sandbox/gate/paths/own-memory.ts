@@ -12,7 +12,7 @@ import type { Target } from "./arguments";
 export function ownerOfMemory({ gate, thread }: Call, { path, viaDescriptor }: Target): Thread | undefined {
   const owner = path.endsWith("/mem") && !viaDescriptor ? PROCESS_MEMORY.exec(path)?.[1] : undefined;
   if (owner === undefined) return undefined;
-  return owner === "self" ? thread : gate.table.threadNamed(Number(owner), gate.confinement.namespaces);
+  return owner === "self" ? thread : gate.debuggees.threadNamed(Number(owner));
 }
 
 /** Landlock cannot grant the files of processes that do not exist yet, so the gate opens this one for the job. */
