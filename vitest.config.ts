@@ -30,6 +30,7 @@ export default defineConfig({
       project("console", ["tests/console/**/*.test.ts"]),
       project("collector", ["tests/collector/**/*.test.ts"]),
       project("everyday", ["tests/everyday/**/*.test.ts"], ONLY_LOOPBACK),
+      project("agents", ["tests/agents/**/*.test.ts"], ONLY_LOOPBACK),
       project("network", ["tests/network/**/*.test.ts"], ONLY_LOOPBACK),
     ],
   },

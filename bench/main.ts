@@ -8,6 +8,7 @@ import { download, downloadInTunnel } from "./cases/download";
 import { flood } from "./cases/flood";
 import { importLog } from "./cases/import";
 import { inspect } from "./cases/inspect";
+import { interception } from "./cases/interception";
 import { allJobs, SINGLE_JOBS } from "./cases/jobs";
 import { levels } from "./cases/levels";
 import { replay } from "./cases/replay";
@@ -33,6 +34,7 @@ const CASES: Record<string, Case> = {
   flood,
   download,
   "download-connect": downloadInTunnel,
+  interception,
   replay,
   import: importLog,
   snapshot,

@@ -5,6 +5,7 @@ export const IMPORT_PATH = "/senate/runs/import";
 export const ANALYSES_PATH = "/senate/analyses";
 export const POLICIES_PATH = "/senate/policies";
 export const EXCEPTIONS_PATH = "/senate/exceptions";
+export const APPROVALS_PATH = "/senate/approvals";
 export const ROLLOUT_PATH = "/senate/rollout";
 export const SETTINGS_PATH = "/senate/settings";
 export const API_PATH = "/senate/api";
@@ -25,6 +26,10 @@ export const reviewsPath = (query: Query): string => withQuery(REVIEWS_PATH, que
 export const reviewPath = (id: string): string => `${REVIEWS_PATH}/${encodeURIComponent(id)}`;
 export const policyPath = (name: string): string => `${POLICIES_PATH}/${encodeURIComponent(name)}`;
 export const exceptionPath = (id: string): string => `${EXCEPTIONS_PATH}/${encodeURIComponent(id)}`;
+export const approvalPath = (id: string): string => `${APPROVALS_PATH}/${encodeURIComponent(id)}`;
+/** The task or the request for approval that an exception was proposed from. */
+export const groundsPath = (exception: { review_id: string | null; approval_id: string | null }): string =>
+  exception.review_id ? reviewPath(exception.review_id) : approvalPath(exception.approval_id ?? "");
 export const newPolicyPath = (name: string): string => withQuery(policyPath(name), { new: "1" });
 export const runPath = (id: string): string => `/senate/runs/${encodeURIComponent(id)}`;
 

@@ -1,11 +1,15 @@
+import { Hand, ShieldQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import { currentContext } from "@/app/page-support";
 import { signOutAction } from "@/app/sign-in/actions";
-import { WaitingLink } from "@/components/exceptions/waiting-link";
+import { APPROVALS_PATH, EXCEPTIONS_PATH } from "@/components/paths";
 import { Account } from "@/components/shell/account";
 import { AppShell } from "@/components/shell/app-shell";
 import { DiskNotice } from "@/components/shell/disk-notice";
+import { WaitingLink } from "@/components/shell/waiting-link";
 import { RefreshOnReturn } from "@/components/ui/auto-refresh";
+import { countPendingApprovals } from "@/lib/console/approvals/list";
+import { hasRole } from "@/lib/console/base/roles";
 import { runtime } from "@/lib/console/base/runtime";
 import { countWaitingExceptions } from "@/lib/console/reviews/exceptions/list";
 
@@ -14,12 +18,14 @@ export default async function ConsoleLayout({ children }: { children: ReactNode 
   const ctx = await currentContext();
   const isAdmin = ctx?.actor.role === "admin";
   const waiting = isAdmin ? await countWaitingExceptions(ctx) : 0;
+  const asking = ctx && hasRole(ctx.actor, "reviewer") ? await countPendingApprovals(ctx) : 0;
   return (
     <AppShell
       account={
         ctx && (
           <>
-            <WaitingLink count={waiting} />
+            <WaitingLink count={asking} noun="request" href={APPROVALS_PATH} icon={Hand} />
+            <WaitingLink count={waiting} noun="exception" href={EXCEPTIONS_PATH} icon={ShieldQuestion} />
             <Account actor={ctx.actor} signOut={signOutAction} />
           </>
         )

@@ -6,19 +6,19 @@ import { interleave, type Contender, type Rig } from "../rig";
 import { scaled, type Case } from "./case";
 
 const BYTES = 1e9;
-const HOST = "download.test";
+export const HOST = "download.test";
 /** Not 127.0.0.1, which clients reach without a proxy. */
-const ADDRESS = "127.0.0.2";
+export const ADDRESS = "127.0.0.2";
 const PORT = 80;
 
-function writeFile(rig: Rig, name: string, text: string): string {
+export function writeFile(rig: Rig, name: string, text: string): string {
   const path = join(rig.folder, name);
   writeFileSync(path, text);
   return path;
 }
 
 /** A network with only loopback, where the server has a name. */
-function ownNetwork(rig: Rig): string[] {
+export function ownNetwork(rig: Rig): string[] {
   const hosts = writeFile(rig, "hosts", `127.0.0.1 localhost\n${ADDRESS} ${HOST}\n`);
   const user = process.getuid?.() === 0 ? [] : ["--map-root-user"];
   const setUp = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && mount --bind "$0" /etc/hosts && exec "$@"';

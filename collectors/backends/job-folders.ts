@@ -32,7 +32,7 @@ export function prepareFolders(
   const { policy } = plan.policy;
   const privateFolder = isConfined && scratch ? new PrivateFolder(scratch, kept) : undefined;
   if (!kept) plan.defer(() => privateFolder?.remove());
-  const jobHome = isConfined && scratch ? enterJobHome(scratch, plan) : undefined;
+  const jobHome = isConfined && scratch ? enterJobHome(scratch, policy, plan) : undefined;
   const variables = { ...process.env, ...passedEnvironment(policy.environment.pass), ...options.environment };
   const facts = survey(policy, {
     // A dry run may start anywhere. It is then judged as having no scratch folder.

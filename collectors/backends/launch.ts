@@ -2,6 +2,8 @@
 import { messageOf } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
 import type { RunContext } from "@/lib/policy/context";
+import { needsInterception } from "@/lib/policy/host-rules";
+import type { Approvals } from "../delivery/approvals";
 import { ResourceMeter } from "../linux/proc/resource-meter";
 import type { RunPlan } from "../plan/run-plan";
 import type { Degradation, EventRecorder } from "../recorder/event-recorder";
@@ -14,7 +16,8 @@ import { unhookedGaps } from "../sandbox/hooks/gaps";
 import type { HookSetup } from "../sandbox/hooks/protocol";
 import type { RuntimeHooks } from "../sandbox/hooks/runtime-hooks";
 import type { LimitPlan } from "../sandbox/limits/plan";
-import type { NetworkService } from "../sandbox/network/service";
+import type { PreparedInterception } from "../sandbox/network/interception/prepare";
+import type { NetworkHooks, NetworkService } from "../sandbox/network/service";
 import type { ProtectedFiles } from "../sandbox/protection/protected-files";
 import {
   inheritedEnvironment,
@@ -40,6 +43,8 @@ export interface Launch {
   /** For each of the host's files, the copy that the job opens in its place. */
   standIns: Record<string, string> | undefined;
   runtimeHooks: HookSetup | undefined;
+  /** What the proxy and the resolver work with. The gate asks through it too. */
+  hooks: Omit<NetworkHooks, "onNames">;
   recorder: EventRecorder;
   listener: JobListener;
 }
@@ -67,6 +72,34 @@ async function openRuntimeHooks(
   const { RuntimeHooks } = await import("../sandbox/hooks/runtime-hooks");
   const opened = RuntimeHooks.open(policy, context, options.mode, defer);
   return "setup" in opened ? { hooks: opened, gaps: [] } : { gaps: [opened] };
+}
+
+async function openInterception(
+  { runId, options, policy: { policy }, notice }: RunPlan,
+  job: { environment: Environment; privateFolder: string | undefined; hasProxy: boolean },
+): Promise<PreparedInterception> {
+  if (!needsInterception(policy)) return { gaps: [] };
+  const { prepareInterception } = await import("../sandbox/network/interception/prepare");
+  options.command = [...options.command];
+  return prepareInterception({
+    ...job,
+    runId,
+    policy,
+    notice,
+    command: options.command,
+    given: options.environment,
+  });
+}
+
+/** A dry run denies nothing, so it asks nobody. */
+async function openApprovals(
+  { link, policy, notice }: RunPlan,
+  recording: Recording,
+): Promise<Approvals | undefined> {
+  if (policy.policy.approvals.ask.length === 0 || !recording.recorder.enforcing) return undefined;
+  if (link) return new (await import("../delivery/approvals")).Approvals(link.config, recording, notice);
+  notice("This run has no console, so what its policy would ask about is denied.");
+  return undefined;
 }
 
 /** Starts the job, and measures and limits it until it ends. */
@@ -130,6 +163,11 @@ export async function prepareLaunch(
     ),
     ...options.environment,
   };
+  const interception = await openInterception(plan, {
+    environment,
+    privateFolder: privateFolder?.path,
+    hasProxy: network !== undefined,
+  });
   if (home) context.withheldVariables = withheldNames(environment);
   const { hooks, gaps } = await openRuntimeHooks(plan, context);
   hooks?.addTo(environment);
@@ -143,19 +181,22 @@ export async function prepareLaunch(
   plan.defer(() => registration.close());
 
   let startedAtMs = Infinity;
+  let approvals: Approvals | undefined;
   let takeLastReports: (() => void) | undefined;
   const prepared: PreparedJob = {
     level,
     reason,
     image,
     context,
-    degradations: [...containment.degradations, ...gaps],
+    degradations: [...containment.degradations, ...gaps, ...interception.gaps],
     register: () => registration.open(),
     async start(recording, onSuspended) {
       const { log, recorder } = recording;
       startedAtMs = Date.now();
       takeLastReports = hooks?.listen(recorder, (event) => log.record([event]));
+      approvals = await openApprovals(plan, recording);
       const launch = {
+        hooks: { recorder, ask: approvals?.ask, interception: interception.start?.(recorder) },
         environment,
         stdio: prepared.stdio,
         standIns: home?.standIns,
@@ -167,6 +208,7 @@ export async function prepareLaunch(
     },
     async drain({ log }, wasCutShort) {
       takeLastReports?.();
+      await approvals?.close();
       if (!log.violation && !wasCutShort) await network?.drain();
       network?.close();
     },

@@ -28,6 +28,8 @@ export interface PolicyVerdict {
   severity: Severity;
   /** The attempt would stop the job and quarantine its analysis. */
   quarantines: boolean;
+  /** The attempt would wait for a reviewer, who could allow it. */
+  asks?: boolean;
   /** The policy key that decided, or the name of a built-in rule. */
   rule: string;
   /** The value under that key which matched. */
@@ -42,7 +44,7 @@ export interface ParsedPolicy {
   readonly document: PolicyDocument;
   /**
    * What a job on this machine would be told now. Links are followed; no name is looked up, and no console is
-   * asked for exceptions. `target` is a path or, for `connect`, a host, `host:port`, a URL or `unix:PATH`.
+   * asked for exceptions. `target` is a path or, for `connect`, a host, `host:port`, a URL, `POST URL` or `unix:PATH`.
    * Throws a `QuestionError` if it is none of those.
    */
   judge(action: PolicyAction, target: string, options?: JudgeOptions): PolicyVerdict;
@@ -80,8 +82,8 @@ function judge(
   const context = { ...hostFacts.context, stdio: [] };
   const [answer] = explain(written, questionFor(action, asked, hostFacts), context);
   if (!answer) throw new Error(`There is no verdict on ${quoted(asked)}.`);
-  const { target, allowed, severity, quarantines, rule, entry, sentence } = answer;
-  return { target, allowed, severity, quarantines, rule, entry, sentence };
+  const { target, allowed, severity, quarantines, asks, rule, entry, sentence } = answer;
+  return { target, allowed, severity, quarantines, asks, rule, entry, sentence };
 }
 
 function questionFor(action: PolicyAction, target: string, hostFacts: HostFacts): Question {

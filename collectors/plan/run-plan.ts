@@ -1,5 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { ownFolders } from "@/lib/node/system/folders";
+import { AGENTS } from "@/lib/policy/agents";
+import { agentOf } from "../sandbox/home/agent-settings";
 import type { PreparationHooks } from "../sandbox/preparation";
 import { analysisIdsOf } from "./analysis";
 import type { RunOptions } from "./options";
@@ -41,6 +43,11 @@ export async function planRun(
   location: JobLocation,
   hooks: PreparationHooks,
 ): Promise<RunPlan> {
+  const agent = asked.policy === undefined ? agentOf(asked.command) : undefined;
+  if (agent)
+    hooks.notice(
+      `The default policy gives ${AGENTS[agent].title} neither its login nor its provider. Pass --policy ${agent}.`,
+    );
   const config = await loadRunConfig(asked, analysisIdsOf(asked, location.folder), hooks.notice);
   const options = { ...asked, mode: config.mode };
   const scratch = location.findScratch(options);

@@ -38,7 +38,9 @@ function factsKey(kind: EventKind, detail: EventDetail): string {
     return `${detail.op} ${detail.exists} ${detail.foreign} ${detail.in_new_repository} ${detail.finding} ${detail.futile} ${detail.reason}`;
   }
   const { op, protocol, host, address, listener, intent, requested, children, depth } = detail;
-  return [op, protocol, host, address, listener, intent, requested, children, depth].join(" ");
+  const request =
+    op === "request" ? [detail.method, detail.method_overrides, detail.credentials, detail.url_path] : [];
+  return [op, protocol, host, address, listener, intent, requested, children, depth, ...request].join(" ");
 }
 
 export function foldedDetail(kind: EventKind, { allowed, foldInto }: Decision, target: string): EventDetail {

@@ -6,6 +6,9 @@ import { visible } from "@/lib/text/visible";
 const SERVICE_MANAGER =
   /^unix:(\/var)?\/run\/(dbus\/system_bus_socket|(user\/\d+\/)?(systemd\/private|bus))$/;
 
+/** The `op` of the event for a client that would not talk to the proxy in its server's place. */
+export const CERTIFICATE_REFUSED = "certificate_refused";
+
 /** A one-line fix for a denial that commonly breaks a well-meant job. */
 export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: AuditEvent): string | undefined {
   if (kind === "syscall" && /ptrace|unshare|clone|mount/.test(path_or_addr)) return raw_detail?.message;

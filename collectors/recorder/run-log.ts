@@ -1,8 +1,9 @@
 import { isAtLeast, type AuditEvent, type Observation, type Severity } from "@/lib/events/types";
 import { UNPLANTED_RULE } from "@/lib/policy/engine/file-rules";
 import { USUAL_RULE } from "@/lib/policy/engine/process-rules";
+import { visible } from "@/lib/text/visible";
 import type { Degradation } from "./event-recorder";
-import { hintFor } from "./hints";
+import { CERTIFICATE_REFUSED, hintFor } from "./hints";
 import { sanitise } from "./sanitise";
 import { UnlistedPaths } from "./unlisted-paths";
 
@@ -76,6 +77,8 @@ export class RunLog {
 
   private noteAllowed({ kind, rule, path_or_addr: path, raw_detail }: AuditEvent): void {
     if (rule === UNPLANTED_RULE) this.unplanted.add(path);
+    if (raw_detail?.op === CERTIFICATE_REFUSED && this.hints.size < MAX_HINTS)
+      this.hints.add(visible(raw_detail.message ?? ""));
     const change = kind === "other" ? raw_detail?.change : undefined;
     if (typeof change === "string") this.protectedChanges.push({ path, change });
   }

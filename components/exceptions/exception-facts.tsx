@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Exception } from "@/lib/console/records/exception";
-import { reviewPath } from "../paths";
+import { groundsPath } from "../paths";
 import { Ago } from "../ui/ago";
 import { SeverityBadge } from "../ui/badge";
 import { Code } from "../ui/code";
@@ -39,8 +39,8 @@ export function ExceptionFacts({ exception }: { exception: Exception }): ReactNo
       </Fact>
       <Fact name="Cause">
         {cause_severity && <SeverityBadge severity={cause_severity} />}{" "}
-        <Link href={reviewPath(review_id)} prefetch={false} className="link">
-          The task of <Code limit={60}>{analysis_id}</Code>
+        <Link href={groundsPath(exception)} prefetch={false} className="link">
+          The {review_id ? "task" : "request"} of <Code limit={60}>{analysis_id}</Code>
         </Link>
       </Fact>
       <Step name="Proposed" by={exception.proposed_by} at={exception.created_at} note={exception.reason} />

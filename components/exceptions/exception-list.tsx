@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Exception } from "@/lib/console/records/exception";
-import { exceptionPath, reviewPath } from "../paths";
+import { exceptionPath, groundsPath } from "../paths";
 import { Ago } from "../ui/ago";
 import { Panel } from "../ui/panel";
 import { Person } from "../ui/person";
@@ -22,8 +22,8 @@ function Row({ exception, linksTask }: { exception: Exception; linksTask: boolea
           Proposed by <Person name={proposed_by} /> <Ago iso={created_at} />
           {cause_severity && `, after a ${cause_severity} violation`}.{" "}
           {linksTask && (
-            <Link href={reviewPath(review_id)} prefetch={false} className="link relative">
-              Its task
+            <Link href={groundsPath(exception)} prefetch={false} className="link relative">
+              {review_id ? "Its task" : "Its request"}
             </Link>
           )}
         </p>

@@ -28,7 +28,7 @@ function cautionsOf(exception: Exception): Caution[] {
   const { status, opens, narrowest, review_verdict, analysis_status } = exception;
   if (status !== "proposed" && status !== "approved") return [];
   const cautions: Caution[] = [];
-  if (review_verdict === "confirmed" || review_verdict === null) {
+  if (exception.review_id && (review_verdict === "confirmed" || review_verdict === null)) {
     cautions.push({
       tone: review_verdict ? "critical" : "medium",
       label: `Its task was since ${review_verdict ?? "reopened"}`,

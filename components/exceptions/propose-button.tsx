@@ -17,7 +17,9 @@ import { RequestDialog } from "../ui/request-dialog";
 import { TimeField } from "../ui/time-field";
 
 interface Props {
+  /** A review task, unless `from` says that it is a request for approval. */
   task: Pick<Review, "id" | "analysis_id">;
+  from?: "review_id" | "approval_id";
   cause: Pick<RerunCause, "policy" | "home" | "scratch" | "scopes">;
   narrowest: Allowance;
 }
@@ -49,7 +51,13 @@ function TargetMark({ target, cause, narrowest }: Omit<Props, "task"> & { target
   );
 }
 
-function ProposalDialog({ task, cause, narrowest, onClose }: Props & { onClose(): void }): ReactNode {
+function ProposalDialog({
+  task,
+  from = "review_id",
+  cause,
+  narrowest,
+  onClose,
+}: Props & { onClose(): void }): ReactNode {
   const [target, setTarget] = useState(narrowest.target);
   const [scope, setScope] = useState<ExceptionScope>("analysis");
   const [expiry, setExpiry] = useState("");
@@ -60,7 +68,7 @@ function ProposalDialog({ task, cause, narrowest, onClose }: Props & { onClose()
     <RequestDialog
       title="Propose an exception"
       path="exceptions"
-      body={{ review_id: task.id, kind: narrowest.kind, target, policy, scope, expires_at, reason }}
+      body={{ [from]: task.id, kind: narrowest.kind, target, policy, scope, expires_at, reason }}
       submit="Propose"
       onDone={() => setReason("")}
       onClose={onClose}

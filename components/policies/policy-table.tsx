@@ -13,7 +13,10 @@ import { SavedBy, versionLabel } from "./version-label";
 const PRESET_LEADS: Record<PresetName, string> = {
   default: "No credentials and no network. Used without --policy",
   "coding-agent": "Adds package registries and code hosts",
-  ci: "As coding-agent, with room for larger builds",
+  ci: "The same as coding-agent",
+  "claude-code": "Adds Claude Code's login, history and hosts",
+  codex: "Adds Codex's login, history and hosts",
+  "gemini-cli": "Adds Gemini CLI's login, history and hosts",
 };
 
 function leadOf({ name, version, note }: ListedPolicy): string {

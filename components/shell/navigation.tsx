@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import {
   ANALYSES_PATH,
   API_PATH,
+  APPROVALS_PATH,
   EVENTS_PATH,
   EXCEPTIONS_PATH,
   POLICIES_PATH,
@@ -24,7 +25,7 @@ interface Section {
 
 const SECTIONS: Section[] = [
   { href: EVENTS_PATH, label: "Events" },
-  { href: REVIEWS_PATH, label: "Reviews" },
+  { href: REVIEWS_PATH, label: "Reviews", also: [APPROVALS_PATH] },
   { href: RUNS_PATH, label: "Runs" },
   { href: ANALYSES_PATH, label: "Analyses" },
   { href: POLICIES_PATH, label: "Policies", also: [EXCEPTIONS_PATH, ROLLOUT_PATH] },

@@ -5,6 +5,8 @@ const TITLES = new Map([
   ["/senate/analyses/[id]", "Analysis"],
   ["/senate/analyses/[id]/suggestion", "Suggested policy"],
   ["/senate/api", "API reference"],
+  ["/senate/approvals", "Approvals"],
+  ["/senate/approvals/[id]", "Request for approval"],
   ["/senate/exceptions", "Exceptions"],
   ["/senate/exceptions/[id]", "Exception"],
   ["/senate/policies", "Policies"],

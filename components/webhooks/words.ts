@@ -5,6 +5,7 @@ export const EVENT_LABELS: Record<WebhookEvent, string> = {
   "review.decided": "Verdicts",
   "exception.approved": "Approved exceptions",
   "run.incomplete": "Incomplete runs",
+  "approval.requested": "Requests for approval",
 };
 export const ALL_EVENTS = Object.keys(EVENT_LABELS) as WebhookEvent[];
 

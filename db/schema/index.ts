@@ -4,6 +4,7 @@
  */
 export * from "./access";
 export * from "./analyses";
+export * from "./approvals";
 export * from "./events";
 export * from "./policies";
 export * from "./reviews";

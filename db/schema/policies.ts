@@ -32,7 +32,9 @@ export const exceptions = pgTable(
     scope: text("scope").$type<"analysis" | "policy">().notNull(),
     /** Where it was proposed. With the scope `analysis`, also the only one that it holds for. */
     analysisId: text("analysis_id").notNull(),
-    reviewId: uuid("review_id").notNull(),
+    /** It was proposed from a task or from a request for approval. */
+    reviewId: uuid("review_id"),
+    approvalId: uuid("approval_id"),
     kind: text("kind").$type<AllowanceKind>().notNull(),
     target: text("target").notNull(),
     /** The target that would have been enough, where the proposal asks for more. */

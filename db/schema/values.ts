@@ -22,6 +22,7 @@ export const WEBHOOK_EVENTS = [
   "review.decided",
   "exception.approved",
   "run.incomplete",
+  "approval.requested",
 ] as const;
 export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
 

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { StoredEvent } from "@/lib/events/stored";
 import type { AnalysisStatus, Severity, RunMode } from "@/lib/events/types";
+import type { AskKind } from "@/lib/policy/document";
 import type { PolicyException } from "@/lib/policy/exception";
 import {
   ATTEMPT_RESULTS,
@@ -53,13 +54,14 @@ export interface MessageData {
     cause: Omit<StoredEvent, "raw_detail"> | null;
   };
   exception?: PolicyException & {
-    review_id: string;
+    review_id: string | null;
     scope: ExceptionScope;
     policy: string;
     reason: string | null;
     proposed_by: string;
     note: string | null;
   };
+  approval?: { id: string; kind: AskKind; targets: string[]; program: string | null; expires_at: string };
   run?: RunSummary;
   reason?: IncompleteReason;
   missing_events?: number;

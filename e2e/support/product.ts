@@ -35,10 +35,10 @@ export class Product {
     writeFileSync(this.decoyKey, DECOY_TEXT);
   }
 
-  async start(command: "serve" | "demo" = "serve", settings: Record<string, string> = {}) {
+  async start(command: "serve" | "demo" = "serve", settings: Record<string, string> = {}, port = "0") {
     if (command === "serve" && !this.server) await seedEmptyDatabase(this.env.SANDBOX_AUDIT_HOME);
     const env = { ...this.env, ...settings, SANDBOX_AUDIT_ADMIN_TOKEN: this.adminToken };
-    const server = spawn(process.execPath, [CLI, command, "--port", "0"], { env });
+    const server = spawn(process.execPath, [CLI, command, "--port", port], { env });
     this.server = server;
     this.output = "";
     for (const stream of [server.stdout, server.stderr]) stream.on("data", (text) => (this.output += text));
@@ -58,6 +58,12 @@ export class Product {
     if (!this.server || this.server.exitCode !== null || this.server.signalCode !== null) return;
     this.server.kill("SIGTERM");
     await once(this.server, "exit");
+  }
+
+  /** At the same address. */
+  async restart() {
+    await this.stop();
+    await this.start("serve", {}, new URL(this.url).port);
   }
 
   async dispose() {

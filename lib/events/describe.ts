@@ -120,7 +120,11 @@ const SENTENCES: Record<EventKind, (facts: Facts) => SentencePart[]> = {
     return attempt(facts, op === "list" || op === "access" ? op : "read");
   },
   fs_write: (facts) => attempt(facts, WRITE_VERBS.get(facts.string("op") ?? "") ?? "write to"),
-  net_connect: (facts) => attempt(facts, "connect to"),
+  net_connect: (facts) => {
+    const [method, path] = [facts.string("method"), facts.string("url_path")];
+    if (!method || !path) return attempt(facts, "connect to");
+    return attempt({ ...facts, target: code(`${method} ${facts.event.path_or_addr}${path}`) }, "send");
+  },
   net_listen: (facts) => attempt(facts, "listen on"),
   dns_query: (facts) => attempt(facts, "look up"),
   process_exec: (facts) => attempt(facts, "run"),

@@ -2,6 +2,8 @@ import ipaddr from "ipaddr.js";
 
 /** A public address by its range, but every Azure machine's own host answers there. */
 const AZURE_PLATFORM = "168.63.129.16";
+/** Beside Azure, these are Alibaba Cloud, and AWS over IPv6. */
+const METADATA_ADDRESSES = [AZURE_PLATFORM, "100.100.100.200", "fd00:ec2::254"];
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
@@ -34,6 +36,12 @@ export function isStandIn(address: string): boolean {
 export function isInternal(text: string): boolean {
   const address = parse(text);
   return address.range() !== "unicast" || address.toString() === AZURE_PLATFORM;
+}
+
+/** Where cloud metadata lives: link-local, and the few other addresses that providers use for it. */
+export function isInfrastructure(text: string): boolean {
+  const address = parse(text);
+  return address.range() === "linkLocal" || METADATA_ADDRESSES.includes(address.toString());
 }
 
 /** The ranges that share all the bytes which lead here. */

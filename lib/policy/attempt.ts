@@ -3,7 +3,12 @@ import type { Severity } from "../events/types";
 import type { Finding } from "./protected-kinds";
 import type { Protection } from "./protections";
 
-interface FileFacts {
+interface Approvable {
+  /** A reviewer has allowed it. That counts only for what the policy lets a reviewer be asked about. */
+  isApproved?: boolean;
+}
+
+interface FileFacts extends Approvable {
   /** Absolute, with no link or `..` left in it. */
   path: string;
   exists: boolean;
@@ -43,8 +48,15 @@ export interface WriteAttempt extends FileFacts {
 
 export type FileAttempt = ReadAttempt | WriteAttempt;
 
+export interface HttpRequest {
+  /** The method, and any that the request asks the server to use in its place. */
+  methods: string[];
+  /** As it was sent, without its query. */
+  path: string;
+}
+
 /** At least one of `host` and `address` is known. A name is judged again once it has an address. */
-export interface ConnectAttempt {
+export interface ConnectAttempt extends Approvable {
   kind: "net_connect";
   protocol: "tcp" | "udp";
   host?: string;
@@ -52,6 +64,10 @@ export interface ConnectAttempt {
   port: number;
   /** Who listens there, when the address is this machine's. */
   listener?: "job" | "other" | "none";
+  /** `isApproved` is for the name. An internal address needs a yes of its own. */
+  isAddressApproved?: boolean;
+  /** Set for a request on a connection that has been judged already. `host` may then be an address. */
+  request?: HttpRequest;
 }
 
 export interface UnixConnectAttempt {
@@ -77,11 +93,13 @@ export interface LookupAttempt {
   reverse?: boolean;
   /** The name that was meant, when this is libc trying it with a search suffix on the end. */
   searchStem?: string;
+  /** It can be given a made-up address without leaving the machine. */
+  isDeferrable?: boolean;
 }
 
 export type NetworkAttempt = ConnectAttempt | UnixConnectAttempt | ListenAttempt | LookupAttempt;
 
-export interface ExecAttempt {
+export interface ExecAttempt extends Approvable {
   kind: "process_exec";
   path: string;
   /** The name it was asked for by, which a link makes differ from the real one. */

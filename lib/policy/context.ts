@@ -41,6 +41,8 @@ export interface RunContext {
   writableFiles?: string[];
   /** The names of the collector's variables that the job did not get. */
   withheldVariables?: string[];
+  /** Where the user keeps an agent's files, by their usual path, when a variable such as CODEX_HOME has moved them. */
+  moved?: Record<string, string>;
   cores: number;
   /** The collector's token and spool, and the console's data: neither read nor written. */
   hidden: string[];
@@ -71,10 +73,19 @@ export function plainContext(home: string, scratch: string): RunContext {
   return { home, scratch, cores: 1, hidden: [], sealed: [], stdio: [], aliases: {}, localAddresses: [] };
 }
 
-export function expandPath(written: string, context: Pick<RunContext, "home" | "scratch">): string {
+export function expandPath(written: string, context: Pick<RunContext, "home" | "scratch" | "moved">): string {
   if (written.startsWith("/")) return written;
+  for (const usual in context.moved)
+    if (isWithin(written, usual)) return context.moved[usual] + written.slice(usual.length);
   const base = written.startsWith("~") ? context.home : context.scratch;
   return base === "/" ? written.slice(1) || "/" : base + written.slice(1);
+}
+
+/** The name under which a job finds one of the user's paths in its own home. Undefined for a path outside the home. */
+export function nameInHome(path: string, { home, moved = {} }: RunContext): string | undefined {
+  for (const [usual, place] of Object.entries(moved))
+    if (isWithin(path, place)) return usual.slice("~/".length) + path.slice(place.length);
+  return path.startsWith(`${home}/`) ? path.slice(home.length + 1) : undefined;
 }
 
 /** Everything that a policy's path stands for: its real paths, or a pattern and what that matched. */

@@ -2,11 +2,24 @@ import type { Capability, CapabilitySetting } from "../events/capabilities";
 import type { RunMode, Severity } from "../events/types";
 import type { ReadGroup } from "./read-groups";
 
-export const PRESET_NAMES = ["default", "coding-agent", "ci"] as const;
+export const AGENT_NAMES = ["claude-code", "codex", "gemini-cli"] as const;
+export type AgentName = (typeof AGENT_NAMES)[number];
+
+export const PRESET_NAMES = ["default", "coding-agent", "ci", ...AGENT_NAMES] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
 
 export const NETWORK_MODES = ["allowlist", "blocklist", "open", "closed"] as const;
 export type NetworkMode = (typeof NETWORK_MODES)[number];
+
+/** What a reviewer can be asked to allow while the job waits. */
+export const ASK_KINDS = ["host", "read", "write", "program"] as const;
+export type AskKind = (typeof ASK_KINDS)[number];
+
+/** A secret that the proxy puts into requests to these hosts. The job has a placeholder for it. */
+export interface Credential {
+  env: string;
+  hosts: string[];
+}
 
 /** The levels a denied attempt can be rated at, and that can quarantine. */
 export type DenialSeverity = Exclude<Severity, "info">;
@@ -26,6 +39,7 @@ export interface RolloutGroup {
  * - A domain is lower-case punycode with no scheme, port or trailing dot, and may start with `*.`.
  * - An address is an IP address or CIDR with an optional `:port`; IPv6 takes brackets before a port.
  * - A program is a file name or an absolute path.
+ * - A credential's host, and a request rule, are as in host-rules.ts.
  */
 export interface PolicyDocument {
   version: 1;
@@ -48,12 +62,16 @@ export interface PolicyDocument {
     allowed_unix_sockets?: string[];
     /** Addresses on which the job may accept connections from other machines. */
     allowed_listeners?: string[];
+    requests?: { allow?: string[]; deny?: string[] };
   };
+  credentials?: Credential[];
+  /** `timeout` is a time such as `2m`. */
+  approvals?: { ask?: AskKind[]; timeout?: string };
   processes?: { blocked_programs?: string[] };
   process_limits?: { max_depth?: number; max_fanout?: number };
   /** Only the hooks inside Node and Python hold a job to these. */
   capabilities?: Partial<Record<Capability, CapabilitySetting>>;
-  environment?: { home?: "private" | "real"; pass?: string[] };
+  environment?: { home?: "private" | "real"; pass?: string[]; agent?: AgentName | "none" };
   /** What a run sends to reviewers beside its events. */
   records?: { entry_script?: boolean };
   /** What `scan` and `run --verify` add to their built-in rules. Patterns are in RE2's syntax. */

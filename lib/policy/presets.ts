@@ -1,4 +1,5 @@
-import type { PolicyDocument, PresetName } from "./document";
+import { AGENTS, pathsIn } from "./agents";
+import type { AgentName, PolicyDocument, PresetName } from "./document";
 import { CI_FILES, GIT_FILES, PROJECT_FILES, SHELL_FILES, TOOL_FILES } from "./protected-kinds";
 import { READ_GROUPS } from "./read-groups";
 
@@ -150,8 +151,38 @@ const FOR_DEVELOPMENT: PolicyDocument = {
   network: { allowed_domains: REGISTRIES_AND_CODE_HOSTS },
 };
 
+function forAgent(name: AgentName): PolicyDocument {
+  const agent = AGENTS[name];
+  const othersLogins = Object.values(AGENTS).flatMap((each) =>
+    each === agent ? [] : pathsIn(each, each.logins),
+  );
+  const extensions = pathsIn(agent, agent.extensions);
+  return {
+    version: 1,
+    extends: "coding-agent",
+    fs_reads: { allowed_prefixes: extensions, blocked_prefixes: othersLogins },
+    fs_writes: { allowed_prefixes: pathsIn(agent, agent.logins, agent.historyFiles, agent.historyFolders) },
+    network: { allowed_domains: agent.hosts },
+    environment: { agent: name, pass: agent.variables },
+    severity_rules: {
+      critical: { paths: othersLogins },
+      // An agent tries to update its own plugins whenever it starts.
+      low: {
+        paths: pathsIn(
+          agent,
+          agent.extensions.filter((each) => /^(plugins|extensions)$/.test(each)),
+        ),
+        domains: agent.optionalHosts,
+      },
+    },
+  };
+}
+
 export const PRESETS: Record<PresetName, PolicyDocument> = {
   default: DEFAULT,
   "coding-agent": FOR_DEVELOPMENT,
   ci: FOR_DEVELOPMENT,
+  "claude-code": forAgent("claude-code"),
+  codex: forAgent("codex"),
+  "gemini-cli": forAgent("gemini-cli"),
 };

@@ -1,5 +1,5 @@
 import type { RunMode } from "../events/types";
-import type { DenialSeverity, PolicyDocument, RolloutGroup } from "./document";
+import type { Credential, DenialSeverity, PolicyDocument, RolloutGroup } from "./document";
 import type { PolicyException } from "./exception";
 import { PRESETS } from "./presets";
 
@@ -9,7 +9,9 @@ type Filled<Key extends keyof PolicyDocument> = Required<NonNullable<PolicyDocum
 export interface Policy {
   fs_reads: Filled<"fs_reads">;
   fs_writes: Filled<"fs_writes">;
-  network: Filled<"network">;
+  network: Filled<"network"> & { requests: Record<"allow" | "deny", string[]> };
+  credentials: Credential[];
+  approvals: Filled<"approvals">;
   processes: Filled<"processes">;
   /** Where a limit is not stated, only a runaway is stopped; see process-rules.ts. */
   process_limits: NonNullable<PolicyDocument["process_limits"]>;
@@ -36,12 +38,15 @@ const NOTHING_ALLOWED: Policy = {
     allowed_ports: [],
     allowed_unix_sockets: [],
     allowed_listeners: [],
+    requests: { allow: [], deny: [] },
   },
+  credentials: [],
+  approvals: { ask: [], timeout: "2m" },
   processes: { blocked_programs: [] },
   process_limits: {},
   // The gate already judges the effects of these, so `extends: none` does not deny them.
   capabilities: { http: "allow", native_code: "allow", dynamic_code: "allow" },
-  environment: { home: "private", pass: [] },
+  environment: { home: "private", pass: [], agent: "none" },
   records: { entry_script: true },
   scan: { blocked_modules: [], blocked_functions: [], blocked_patterns: [], allowed_paths: [] },
   severity_rules: {

@@ -16,7 +16,10 @@ const NODE = [...PURE, ...under("lib/node", "system net log-formats")];
 const CONSOLE = [
   ...NODE,
   "db",
-  ...under("lib/console", "base access http records webhooks events runs policies reviews operations ingest"),
+  ...under(
+    "lib/console",
+    "base access http records webhooks events runs policies reviews approvals operations ingest",
+  ),
 ];
 const COLLECTOR = [
   ...NODE,
@@ -28,7 +31,7 @@ const COLLECTOR = [
 const COMPONENTS = [
   ...PURE,
   "components",
-  ...under("components", "ui events imports exceptions replay policies runs analyses reviews"),
+  ...under("components", "ui events imports exceptions replay policies runs analyses reviews approvals"),
   ...under("components", "learning rollout settings webhooks reference shell"),
 ];
 

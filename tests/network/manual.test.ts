@@ -29,6 +29,7 @@ const NOT_RUN = {
   "systemd-run --user": "needs systemd",
   "systemctl enable": "needs systemd, and changes the machine",
   "docker compose": "needs a container engine",
+  "--policy claude-code": "needs the agents; npm run test:agents runs them",
   "consoles forget": "needs a second console that is gone",
   createdb: "has a placeholder for a Postgres server, and ends with `serve`",
   standardwebhooks: "is a server that never returns",

@@ -51,7 +51,7 @@ export function useTestNames() {
 }
 
 /** Listens until the test ends, and keeps count of what arrives. */
-async function listen<T extends net.Server>(server: T, host = SERVER) {
+export async function listen<T extends net.Server>(server: T, host = SERVER) {
   const sockets: net.Socket[] = [];
   server.on("connection", (socket) => sockets.push(socket.on("error", () => {})));
   await once(server.listen(0, host), "listening");

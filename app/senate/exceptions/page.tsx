@@ -81,8 +81,12 @@ async function renderPage(ctx: Context, query: Query): Promise<ReactNode> {
 }
 
 async function renderExceptions(ctx: Context, query: Query): Promise<ReactNode> {
-  const { status, policy, analysis_id, review_id } = parse(pageQuerySchema, query, "bad_request");
-  const chips = Object.entries({ status: status?.join(", "), policy, analysis_id, review_id });
+  const { status, policy, analysis_id, review_id, approval_id } = parse(
+    pageQuerySchema,
+    query,
+    "bad_request",
+  );
+  const chips = Object.entries({ status: status?.join(", "), policy, analysis_id, review_id, approval_id });
   return (
     <>
       <div className="flex flex-wrap gap-2 empty:hidden">

@@ -1,7 +1,7 @@
 import { type ReactNode, Suspense } from "react";
 import { attempt, pageContext, type QueryProps, withoutBlanks } from "@/app/page-support";
 import { formatCount } from "@/components/format";
-import { type Query, REVIEWS_PATH, reviewsPath } from "@/components/paths";
+import { APPROVALS_PATH, type Query, REVIEWS_PATH, reviewsPath } from "@/components/paths";
 import { Loading } from "@/components/reviews/loading";
 import { NoReviews } from "@/components/reviews/no-reviews";
 import { QueueKeys } from "@/components/reviews/queue-keys";
@@ -121,7 +121,17 @@ export default async function ReviewsPage({ searchParams }: QueryProps): Promise
   const ctx = await pageContext("reader", reviewsPath(query));
   return (
     <>
-      <PageHeader title="Reviews" actions={<ShortcutHelp />}>
+      <PageHeader
+        title="Reviews"
+        actions={
+          <>
+            <ButtonLink href={APPROVALS_PATH} prefetch={false}>
+              Approvals
+            </ButtonLink>
+            <ShortcutHelp />
+          </>
+        }
+      >
         A quarantined analysis cannot run again until a reviewer releases it.
       </PageHeader>
       <Suspense fallback={<Loading what="the queue" />}>

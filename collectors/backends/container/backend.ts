@@ -175,8 +175,8 @@ async function prepare(level: ContainerLevel, plan: RunPlan): Promise<PreparedJo
     isTraced: true,
     hasOwnMounts: true,
     environmentFrom: (usual) => container.environmentFrom(usual),
-    start({ environment, stdio = [0, 1, 2], standIns, runtimeHooks, recorder, listener }) {
-      network.serve({ recorder, onNames: (host, addresses) => container.learn(host, addresses) });
+    start({ environment, stdio = [0, 1, 2], standIns, runtimeHooks, hooks, listener }) {
+      network.serve({ ...hooks, onNames: (host, addresses) => container.learn(host, addresses) });
       const job = { argv: options.command, environment: asAssignments(environment), standIns, runtimeHooks };
       return container.start(job, stdio, network, listener);
     },

@@ -72,8 +72,19 @@ async function forEnforcement(
     ...(applied.confines ? [...tracingGaps(machine, true), ...gaps] : []),
     ...(applied.confines && !opensFiles ? missingFolderGaps(request.zones) : []),
   ];
-  const hasExactMounts = applied.hasExactMounts && ownPatterns(plan.policy.policy.fs_writes.protected_paths).length === 0;
-  return { level: name, reason, protectedFiles, broker, isolation: { ...applied, hasExactMounts, degradations } };
+  const { fs_writes, approvals } = plan.policy.policy;
+  // A file that a reviewer allows is handed over from the host's mounts.
+  const hasExactMounts =
+    applied.hasExactMounts &&
+    ownPatterns(fs_writes.protected_paths).length === 0 &&
+    !approvals.ask.some((kind) => kind === "read" || kind === "write");
+  return {
+    level: name,
+    reason,
+    protectedFiles,
+    broker,
+    isolation: { ...applied, hasExactMounts, degradations },
+  };
 }
 
 async function prepare(choice: Choice, plan: RunPlan, thread: GateThread): Promise<PreparedJob> {

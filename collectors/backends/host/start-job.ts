@@ -57,12 +57,12 @@ export function startTraced(
   settings: Omit<GateSettings, "backlog" | "starter" | "launch">,
 ): Job {
   const { thread, network } = job;
-  const { recorder, listener, standIns, runtimeHooks } = launch;
-  network?.serve({ recorder, onNames: (host, addresses) => thread.learn(host, addresses) });
+  const { hooks, listener, standIns, runtimeHooks } = launch;
+  network?.serve({ ...hooks, onNames: (host, addresses) => thread.learn(host, addresses) });
   const wrapper = wrapperOf(job);
   const start = throughLauncher(job, launch, wrapper.length > 0 ? [...HOLDER, ...wrapper] : []);
   const all = { ...settings, ...start, standIns, runtimeHooks, services: network?.ports };
-  return thread.start(all, listener, (claim) => network?.claim(claim));
+  return thread.start(all, listener, (claim) => network?.claim(claim), hooks.ask);
 }
 
 /** For `--isolation off`, and for a machine that does not allow ptrace. */

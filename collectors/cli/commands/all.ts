@@ -1,3 +1,4 @@
+import { addApprovalsCommands } from "./approvals";
 import { addBackupCommands } from "./backup";
 import { addConsoleCommands } from "./console";
 import { addConsolesCommands } from "./consoles";
@@ -18,6 +19,7 @@ import { addWorkspaceCommands } from "./workspace";
 /** Every command, in the order of `--help` and of docs/commands.md. */
 export const ALL_COMMANDS = [
   addRunCommand,
+  addApprovalsCommands,
   addEnvCommands,
   addHomesCommands,
   addWatchCommand,

@@ -41,7 +41,7 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
     tell("No job may have this folder as its scratch folder, so there is none. Pass --scratch DIR.");
   const hostFacts = survey(loaded.policy, {
     scratch: scratch ?? "/nonexistent",
-    jobHome: scratch && JobHome.of(scratch).path,
+    jobHome: scratch && JobHome.of(scratch, loaded.policy.environment.agent).path,
     job: { command: [], variables: process.env },
     sealed: loaded.file ? [loaded.file] : [],
     consoleUrl: runConfig.link?.config.url,

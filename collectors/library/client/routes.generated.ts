@@ -96,7 +96,8 @@ export type Exception = {
   scope: "analysis" | "policy";
   analysis_id: string;
   analysis_status: "active" | "quarantined" | "rejected";
-  review_id: string;
+  review_id: string | null;
+  approval_id: string | null;
   review_verdict: ("confirmed" | "benign" | "false_positive") | null;
   cause_severity: Severity | null;
   narrowest: string | null;
@@ -285,7 +286,9 @@ export type Webhook = {
   name: string;
   masked_url: string;
   format: "standard" | "slack";
-  events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+  events: (
+    "analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete" | "approval.requested"
+  )[];
   enabled: boolean;
   allow_internal: boolean;
   old_secret_expires_at: string | null;
@@ -355,6 +358,215 @@ export interface ApiRoutes {
     input: { params: { id: string | number }; query?: { grant?: string | string[] } };
     reply: Suggestion;
   };
+  /** List requests for approval. */
+  "GET /api/senate/approvals": {
+    input: {
+      query?: {
+        status?: ("pending" | "allowed" | "denied" | "expired" | "withdrawn")[];
+        analysis_id?: string;
+        run_id?: string;
+        limit?: number;
+        cursor?: string;
+      };
+    };
+    reply: {
+      approvals: {
+        id: string;
+        status: "pending" | "allowed" | "denied" | "expired" | "withdrawn";
+        kind: "host" | "read" | "write" | "program";
+        op: string | null;
+        target: string;
+        targets: string[];
+        address: string | null;
+        analysis_id: string;
+        run_id: string;
+        host: string;
+        command: string[];
+        pid: number | null;
+        program: string | null;
+        argv: string[] | null;
+        lead_up: {
+          kind: EventKind;
+          path_or_addr: string;
+          allowed: boolean;
+          blocked: boolean;
+          raw_detail?: unknown;
+        }[];
+        created_at: string;
+        expires_at: string;
+        decision: ("allow_once" | "allow_run" | "deny") | null;
+        note: string | null;
+        decided_by: string | null;
+        decided_at: string | null;
+      }[];
+      next_cursor: string | null;
+    };
+  };
+  /** Ask for approval. */
+  "POST /api/senate/approvals": {
+    input: {
+      body: {
+        id: string;
+        run_id: string;
+        analysis_id: string;
+        host: string;
+        command: string[];
+        kind: "host" | "read" | "write" | "program";
+        op?: string;
+        targets: string[];
+        address?: string;
+        pid?: number;
+        program?: string;
+        argv?: string[];
+        lead_up?: {
+          kind: EventKind;
+          path_or_addr: string;
+          allowed: boolean;
+          blocked: boolean;
+          raw_detail?: {
+            program?: string;
+            op?: string;
+            argv?: string[];
+            method?: string;
+            url_path?: string;
+            message?: string;
+          };
+        }[];
+        timeout_ms: number;
+      };
+    };
+    reply: {
+      id: string;
+      status: "pending" | "allowed" | "denied" | "expired" | "withdrawn";
+      kind: "host" | "read" | "write" | "program";
+      op: string | null;
+      target: string;
+      targets: string[];
+      address: string | null;
+      analysis_id: string;
+      run_id: string;
+      host: string;
+      command: string[];
+      pid: number | null;
+      program: string | null;
+      argv: string[] | null;
+      lead_up: {
+        kind: EventKind;
+        path_or_addr: string;
+        allowed: boolean;
+        blocked: boolean;
+        raw_detail?: unknown;
+      }[];
+      created_at: string;
+      expires_at: string;
+      decision: ("allow_once" | "allow_run" | "deny") | null;
+      note: string | null;
+      decided_by: string | null;
+      decided_at: string | null;
+    };
+  };
+  /** Get a request for approval. */
+  "GET /api/senate/approvals/{id}": {
+    input: { params: { id: string | number } };
+    reply: {
+      id: string;
+      status: "pending" | "allowed" | "denied" | "expired" | "withdrawn";
+      kind: "host" | "read" | "write" | "program";
+      op: string | null;
+      target: string;
+      targets: string[];
+      address: string | null;
+      analysis_id: string;
+      run_id: string;
+      host: string;
+      command: string[];
+      pid: number | null;
+      program: string | null;
+      argv: string[] | null;
+      lead_up: {
+        kind: EventKind;
+        path_or_addr: string;
+        allowed: boolean;
+        blocked: boolean;
+        raw_detail?: unknown;
+      }[];
+      created_at: string;
+      expires_at: string;
+      decision: ("allow_once" | "allow_run" | "deny") | null;
+      note: string | null;
+      decided_by: string | null;
+      decided_at: string | null;
+    };
+  };
+  /** Answer a request for approval. */
+  "POST /api/senate/approvals/{id}/decision": {
+    input: {
+      params: { id: string | number };
+      body: { decision: "allow_once" | "allow_run" | "deny"; note?: string | null };
+    };
+    reply: {
+      id: string;
+      status: "pending" | "allowed" | "denied" | "expired" | "withdrawn";
+      kind: "host" | "read" | "write" | "program";
+      op: string | null;
+      target: string;
+      targets: string[];
+      address: string | null;
+      analysis_id: string;
+      run_id: string;
+      host: string;
+      command: string[];
+      pid: number | null;
+      program: string | null;
+      argv: string[] | null;
+      lead_up: {
+        kind: EventKind;
+        path_or_addr: string;
+        allowed: boolean;
+        blocked: boolean;
+        raw_detail?: unknown;
+      }[];
+      created_at: string;
+      expires_at: string;
+      decision: ("allow_once" | "allow_run" | "deny") | null;
+      note: string | null;
+      decided_by: string | null;
+      decided_at: string | null;
+    };
+  };
+  /** Withdraw a request for approval. */
+  "POST /api/senate/approvals/{id}/withdraw": {
+    input: { params: { id: string | number } };
+    reply: {
+      id: string;
+      status: "pending" | "allowed" | "denied" | "expired" | "withdrawn";
+      kind: "host" | "read" | "write" | "program";
+      op: string | null;
+      target: string;
+      targets: string[];
+      address: string | null;
+      analysis_id: string;
+      run_id: string;
+      host: string;
+      command: string[];
+      pid: number | null;
+      program: string | null;
+      argv: string[] | null;
+      lead_up: {
+        kind: EventKind;
+        path_or_addr: string;
+        allowed: boolean;
+        blocked: boolean;
+        raw_detail?: unknown;
+      }[];
+      created_at: string;
+      expires_at: string;
+      decision: ("allow_once" | "allow_run" | "deny") | null;
+      note: string | null;
+      decided_by: string | null;
+      decided_at: string | null;
+    };
+  };
   /** List collectors by host. */
   "GET /api/senate/collectors": {
     input: unknown;
@@ -377,6 +589,7 @@ export interface ApiRoutes {
         policy?: string;
         analysis_id?: string;
         review_id?: string;
+        approval_id?: string;
         limit?: number;
         cursor?: string;
       };
@@ -387,7 +600,8 @@ export interface ApiRoutes {
   "POST /api/senate/exceptions": {
     input: {
       body: {
-        review_id: string;
+        review_id?: string;
+        approval_id?: string;
         kind:
           "read" | "write" | "program" | "host" | "address" | "unix_socket" | "listener" | "fanout" | "depth";
         target: string;
@@ -853,6 +1067,7 @@ export interface ApiRoutes {
             writableFiles?: string[];
             hasImage?: boolean;
             withheldVariables?: string[];
+            moved?: { [key: string]: string };
             cores: number;
             hidden: string[];
             sealed: string[];
@@ -1183,7 +1398,13 @@ export interface ApiRoutes {
         name: string;
         url: string;
         format?: "standard" | "slack";
-        events?: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+        events?: (
+          | "analysis.quarantined"
+          | "review.decided"
+          | "exception.approved"
+          | "run.incomplete"
+          | "approval.requested"
+        )[];
         enabled?: boolean;
         allow_internal?: boolean;
       };
@@ -1193,7 +1414,13 @@ export interface ApiRoutes {
       name: string;
       masked_url: string;
       format: "standard" | "slack";
-      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+      events: (
+        | "analysis.quarantined"
+        | "review.decided"
+        | "exception.approved"
+        | "run.incomplete"
+        | "approval.requested"
+      )[];
       enabled: boolean;
       allow_internal: boolean;
       old_secret_expires_at: string | null;
@@ -1222,7 +1449,13 @@ export interface ApiRoutes {
         name?: string;
         url?: string;
         format?: "standard" | "slack";
-        events?: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+        events?: (
+          | "analysis.quarantined"
+          | "review.decided"
+          | "exception.approved"
+          | "run.incomplete"
+          | "approval.requested"
+        )[];
         enabled?: boolean;
         allow_internal?: boolean;
       };
@@ -1257,7 +1490,13 @@ export interface ApiRoutes {
       name: string;
       masked_url: string;
       format: "standard" | "slack";
-      events: ("analysis.quarantined" | "review.decided" | "exception.approved" | "run.incomplete")[];
+      events: (
+        | "analysis.quarantined"
+        | "review.decided"
+        | "exception.approved"
+        | "run.incomplete"
+        | "approval.requested"
+      )[];
       enabled: boolean;
       allow_internal: boolean;
       old_secret_expires_at: string | null;

@@ -15,6 +15,8 @@ export interface Trap {
   when?: ArgumentTest;
   /** The kernel may make the call wait, so a signal must be able to interrupt it. */
   mayBlock?: boolean;
+  /** The gate can make the call for the job, if a reviewer allows it. */
+  isGrantable?: boolean;
   /** With no gate to ask, the filter itself fails the call. */
   ungated?: { errno: number; when?: ArgumentTest };
 }
@@ -23,6 +25,10 @@ export type Traps = Partial<Record<SyscallName, Trap>>;
 
 /** One stopped system call of the job. */
 export class Call {
+  /** Its handler has the gate make the call, so a reviewer's yes would take effect. */
+  mayAsk = false;
+  /** A reviewer has allowed it, which the kernel knows nothing of. */
+  isApproved = false;
   private returnHooks: ((result: number) => void)[] | undefined;
 
   constructor(

@@ -1,9 +1,11 @@
 import { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { RoutineAttempt } from "@/collectors/recorder/routine";
 import type { Observation } from "@/lib/events/types";
-import { isPrivateTemporary } from "@/lib/policy/context";
+import type { Question } from "@/lib/policy/approval";
+import { isPrivateTemporary, nameInHome } from "@/lib/policy/context";
 import { Evaluator } from "@/lib/policy/engine/evaluator";
 import type { Claim } from "../network/claims";
+import { Approvals } from "./approvals";
 import { Debuggees } from "./debuggees";
 import { Dispatcher } from "./dispatcher";
 import type { Thread } from "./job-thread";
@@ -23,6 +25,8 @@ export interface Outlet {
   emit(event: Observation | RoutineAttempt): void;
   /** Vouches for a socket to the proxy or the resolver. */
   claim(claim: Claim): void;
+  /** Puts a question to a reviewer, or with none, takes it back. */
+  ask(key: string, question: Question | undefined): void;
   /** Takes in what the main thread has sent, such as the names it has just resolved. */
   catchUp(): void;
 }
@@ -43,6 +47,8 @@ export class Gate {
   readonly staged: StagedWrites | undefined;
   /** Set when the job starts, where its filter can have a listener. */
   notifications: Notifications | undefined;
+  /** Set when there is a reviewer to ask. */
+  readonly approvals: Approvals | undefined;
   readonly standIns: ReadonlyMap<string, string>;
   /** For each link in the job's home to a writable path that is no folder, that path. */
   readonly homeLinks: ReadonlyMap<string, string>;
@@ -60,6 +66,7 @@ export class Gate {
     readonly outlet: Outlet,
   ) {
     this.services = settings.services;
+    this.approvals = settings.hasReviewers ? new Approvals(this) : undefined;
     this.maxTasks = settings.maxTasks;
     this.runtimeHooks = settings.runtimeHooks;
     this.evaluator = new Evaluator(settings.policy, settings.context);
@@ -80,9 +87,9 @@ export class Gate {
     this.broker = broker && new Broker(broker, context, hostPath);
     this.staged = this.broker && new StagedWrites(this.broker);
     this.standIns = new Map(Object.entries(settings.standIns ?? {}));
-    const { home, jobHome, writableFiles = [] } = context;
-    const inHome = writableFiles.filter((path) => jobHome && path.startsWith(`${home}/`));
-    this.homeLinks = new Map(inHome.map((path) => [jobHome + path.slice(home.length), path]));
+    const { jobHome, writableFiles = [] } = context;
+    const inHome = writableFiles.filter((path) => jobHome && nameInHome(path, context) !== undefined);
+    this.homeLinks = new Map(inHome.map((path) => [`${jobHome}/${nameInHome(path, context)}`, path]));
     this.listeners = new Listeners(this.table, settings.context.localAddresses);
   }
 

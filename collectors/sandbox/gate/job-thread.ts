@@ -83,6 +83,15 @@ export class Thread extends Tracee {
     reply.afterwards?.(-ERRNO.ERESTARTNOINTR);
   }
 
+  /** For a thread that is entering the call that it is owed a reply for. */
+  rewriteOwedCall(): void {
+    const { owed } = this;
+    if (owed?.reply.action !== "proceed" || !owed.reply.rewrite) return;
+    owed.reply.rewrite();
+    owed.reply = { ...owed.reply, rewrite: undefined };
+    if (this.loadCall("step")) owed.call.copyCall(this);
+  }
+
   /** Ends its ptrace stop. */
   carryOn(signal = 0): void {
     if (this.isLeaving) return this.leave(signal);
@@ -92,14 +101,21 @@ export class Thread extends Tracee {
     else this.resume(signal);
   }
 
-  hasSignalWaiting(): boolean {
+  /** A bit for each signal that it would take if its call ended. */
+  waitingSignals(): bigint {
     const status = readProcText(`${this.tid}/status`) ?? "";
     const mask = (name: string): bigint => BigInt(`0x${fieldOf(status, name) ?? "0"}`);
-    return ((mask("SigPnd") | mask("ShdPnd")) & ~mask("SigBlk")) !== 0n;
+    return (mask("SigPnd") | mask("ShdPnd")) & ~mask("SigBlk");
   }
 
   /** The id of a thread that the gate does not trace can pass to another process at any time. */
-  protected override transfer(call: Transfer, local: Buffer, offset: number, remote: number, length: number): number {
+  protected override transfer(
+    call: Transfer,
+    local: Buffer,
+    offset: number,
+    remote: number,
+    length: number,
+  ): number {
     const isGone = !this.isTraced && !this.process?.lifeline?.holdsItsId;
     return isGone ? -ERRNO.ESRCH : super.transfer(call, local, offset, remote, length);
   }

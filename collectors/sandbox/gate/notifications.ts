@@ -48,7 +48,8 @@ export class Notifications implements Transport {
     if (reply.action === "hand over") return this.handOver(thread, reply);
     const afterwards = reply.action === "proceed" ? reply.afterwards : undefined;
     // Only ptrace shows a call's result, and it can start to only from a stop. So the call is made again from one.
-    if ((afterwards || thread.stepper) && !thread.isStepping) {
+    const needsStop = reply.action === "proceed" && reply.rewrite !== undefined;
+    if (needsStop || ((afterwards || thread.stepper) && !thread.isStepping)) {
       if (this.restart(thread))
         return void (thread.owed = { call: new SystemCall().copyCall(thread), reply });
       thread.stepper = undefined;

@@ -10,6 +10,8 @@ export interface Waiting {
   /** What to return if a signal comes first. Undefined when nothing has been done, so it can restart. */
   progress(): number | undefined;
   release?(): void;
+  /** It waits for a person, so it is tried again seldom, and an everyday signal does not fail it. */
+  isPatient?: boolean;
 }
 
 /** A file that the gate has opened for the job. */
@@ -20,7 +22,8 @@ export interface Handover {
 }
 
 export type FinalReply =
-  | { action: "proceed"; afterwards?: (result: number) => void }
+  /** `rewrite` changes the call's arguments, in a ptrace stop just before it is made. */
+  | { action: "proceed"; afterwards?: (result: number) => void; rewrite?: () => void }
   | { action: "answer"; result: number }
   | Handover;
 

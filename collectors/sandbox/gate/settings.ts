@@ -2,6 +2,7 @@ import type { RunOrigin } from "@/collectors/linux/origin";
 import type { Ending, Usage } from "@/collectors/linux/wait";
 import type { RoutineAttempt } from "@/collectors/recorder/routine";
 import type { Observation, RunMode, RunResources } from "@/lib/events/types";
+import type { ApprovalDecision, Question } from "@/lib/policy/approval";
 import type { RunContext } from "@/lib/policy/context";
 import type { Policy } from "@/lib/policy/resolve";
 import type { HookSetup } from "../hooks/protocol";
@@ -40,6 +41,8 @@ export interface GateSettings {
   standIns?: Record<string, string>;
   /** The ports of the run's proxy and resolver. A dry run has neither. */
   services?: { proxy: number; resolverUdp: number; resolverTcp: number };
+  /** The main thread takes questions. */
+  hasReviewers?: boolean;
   maxTasks?: number;
   runtimeHooks?: HookSetup;
   starter: Starter;
@@ -51,6 +54,7 @@ export interface GateSettings {
 export type GateRequest =
   | { type: "stop" }
   | { type: "pause"; isPaused: boolean }
+  | { type: "answer"; key: string; decision: ApprovalDecision | undefined }
   | { type: "names"; host: string; addresses: string[] }
   /** Pass on a signal that the collector got, unless the job got it too, as it does from a terminal. */
   | { type: "signal"; signal: number; receivedAt: number };
@@ -75,6 +79,7 @@ export type GateReport =
   | { type: "events"; events: (Observation | RoutineAttempt)[] }
   | { type: "processes"; pids: number[] }
   | { type: "claim"; claim: Claim }
+  | { type: "question"; key: string; question: Question | undefined }
   | { type: "suspended" }
   | { type: "pause" }
   | { type: "ended"; end: JobEnd };

@@ -37,6 +37,11 @@ export class Supervisor {
     this.gate = new Gate(settings, {
       emit: (event) => this.events.push(event),
       claim: (claim) => this.report({ type: "claim", claim }),
+      ask: (key, question) => {
+        // The reviewer is shown what led up to it.
+        this.sendEvents();
+        this.report({ type: "question", key, question });
+      },
       catchUp: () => this.obeyRequests(),
     });
   }
@@ -95,7 +100,9 @@ export class Supervisor {
       tracer.tend();
       gate.debuggees.review();
       gate.staged?.settle();
+      if (gate.approvals && !gate.lifecycle.stopIfDue()) gate.dispatcher.retryHeldCalls();
       if (!gate.lifecycle.stopIfDue()) gate.dispatcher.interruptSignalledCalls();
+      gate.approvals?.withdrawAbandoned();
     }
     if (now >= this.due.paths) {
       this.due.paths = now + PATH_CACHE_MS;
@@ -117,6 +124,7 @@ export class Supervisor {
       const request = got.message as GateRequest;
       if (request.type === "stop") this.gate.lifecycle.killAll();
       else if (request.type === "pause") this.setPaused(request.isPaused);
+      else if (request.type === "answer") this.gate.approvals?.settle(request.key, request.decision);
       else if (request.type === "names") this.gate.names.learn(request.host, request.addresses);
       else this.signalAskedAt.set(request.signal, request.receivedAt);
     }

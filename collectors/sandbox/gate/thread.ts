@@ -3,6 +3,7 @@ import { builtFile } from "@/collectors/linux/built-files";
 import { RoutineRecorder } from "@/collectors/recorder/routine";
 import { isAtLeast, type Observation } from "@/lib/events/types";
 import { uptimeMs } from "@/lib/node/system/clock";
+import type { Ask, Question } from "@/lib/policy/approval";
 import type { Claim } from "../network/claims";
 import type { Job, JobListener } from "./job";
 import type { GateReport, GateRequest, GateSettings, JobEnd } from "./settings";
@@ -27,11 +28,13 @@ export class GateThread {
     new Promise((resolve) => this.worker.once("message", resolve)),
     this.failed,
   ]);
+  private readonly questions = new Map<string, AbortController>();
 
   start(
     settings: Omit<GateSettings, "backlog">,
     listener: JobListener,
     onClaim: (claim: Claim) => void,
+    ask?: Ask,
   ): Job {
     const backlog = new Int32Array(new SharedArrayBuffer(4));
     let onPauseObeyed: (() => void) | undefined;
@@ -50,7 +53,8 @@ export class GateThread {
             if (Array.isArray(event)) routines.record(event);
             else {
               // The counts go first, so that they are made safe together with an event that stops the job.
-              if (!event.allowed && isAtLeast(event.severity, settings.policy.quarantine_at)) routines.flush(Infinity);
+              if (!event.allowed && isAtLeast(event.severity, settings.policy.quarantine_at))
+                routines.flush(Infinity);
               events.push(event);
             }
           }
@@ -60,6 +64,8 @@ export class GateThread {
           });
         } else if (report.type === "processes") listener.processes(report.pids);
         else if (report.type === "claim") onClaim(report.claim);
+        else if (report.type === "question")
+          void (ask && this.passOnQuestion(ask, report.key, report.question));
         else if (report.type === "suspended") listener.suspended();
         else if (report.type === "pause") onPauseObeyed?.();
         else if (report.type !== "loaded") resolve(report.end);
@@ -68,7 +74,7 @@ export class GateThread {
       clearInterval(timer);
       return passOn(Infinity);
     });
-    this.worker.postMessage({ ...settings, backlog } satisfies GateSettings);
+    this.worker.postMessage({ ...settings, backlog, hasReviewers: ask !== undefined } satisfies GateSettings);
     return {
       ended,
       stop: () => this.send({ type: "stop" }),
@@ -101,6 +107,18 @@ export class GateThread {
     // Ending a thread while it loads a native module aborts the whole process.
     await this.loaded;
     void this.worker.terminate();
+  }
+
+  private async passOnQuestion(ask: Ask, key: string, question: Question | undefined): Promise<void> {
+    this.questions.get(key)?.abort();
+    this.questions.delete(key);
+    if (!question) return;
+    const withdrawal = new AbortController();
+    this.questions.set(key, withdrawal);
+    const decision = await ask(question, withdrawal.signal);
+    if (withdrawal.signal.aborted) return;
+    this.questions.delete(key);
+    this.send({ type: "answer", key, decision });
   }
 
   private send(request: GateRequest): void {

@@ -131,7 +131,7 @@ export class Tracer {
       thread.mayBlock = false;
       thread.cancelOwedProceed();
       stepper?.entering();
-    }
+    } else thread.rewriteOwedCall();
   }
 
   private onSignal(thread: Thread, signal: number): void {
@@ -151,7 +151,10 @@ export class Tracer {
     if (tid === 0 || early?.ended || table.threads.has(tid)) return;
     const { process, cloneFlags } = thread;
     const isThread = (cloneFlags & CLONE_THREAD) !== 0;
-    const child = table.addThread(tid, process && !isThread ? lifecycle.spawned(tid, process, cloneFlags) : process);
+    const child = table.addThread(
+      tid,
+      process && !isThread ? lifecycle.spawned(tid, process, cloneFlags) : process,
+    );
     child.hasNeedlessExitStop = !isThread && process === lifecycle.main;
     if (early) child.carryOn();
   }

@@ -4,8 +4,8 @@ import { compileFilter, passesTest, type FilterRule } from "@/collectors/linux/s
 import type { SyscallName } from "@/collectors/linux/syscall-numbers";
 import type { SystemCall } from "@/collectors/linux/system-call";
 import type { Guarded } from "../launcher/metadata-guard";
-import { Call, type Trap } from "./call";
-import { ENTRY_TRAPS } from "./calls/entries";
+import { Call, type Trap, type Traps } from "./call";
+import { ENTRY_TRAPS, LINK_TRAPS } from "./calls/entries";
 import { EXEC_TRAPS } from "./calls/exec";
 import { ABSENT_CALLS, FORBIDDEN_TRAPS } from "./calls/forbidden";
 import { FORK_TRAPS } from "./calls/fork";
@@ -23,12 +23,13 @@ import type { Thread } from "./job-thread";
 import type { JobProcess } from "./processes";
 import { fail, PROCEED, type Reply } from "./reply";
 
+const grantable = (traps: Traps): Traps =>
+  Object.fromEntries(Object.entries(traps).map(([name, trap]) => [name, { ...trap, isGrantable: true }]));
+
 /** The filter and the handlers both come from this table, so they cannot disagree. */
 const TRAPS = Object.entries({
-  ...OPEN_TRAPS,
-  ...ENTRY_TRAPS,
-  ...METADATA_TRAPS,
-  ...EXEC_TRAPS,
+  ...grantable({ ...OPEN_TRAPS, ...ENTRY_TRAPS, ...METADATA_TRAPS, ...EXEC_TRAPS }),
+  ...LINK_TRAPS,
   ...FORK_TRAPS,
   ...SOCKET_TRAPS,
   ...SENDING_TRAPS,
@@ -49,7 +50,11 @@ export function gateFilter(
   { emulatedKernel, guarded = "nothing" }: { emulatedKernel?: boolean; guarded?: Guarded },
 ): Buffer {
   const narrowed = stillTrappedWhen(guarded);
-  const rules = (emulatedKernel ? UNDER_GVISOR : TRAPS).map(([name, { when }]) => ({ name, when: narrowed[name] ?? when, action }));
+  const rules = (emulatedKernel ? UNDER_GVISOR : TRAPS).map(([name, { when }]) => ({
+    name,
+    when: narrowed[name] ?? when,
+    action,
+  }));
   return compileFilter([...rules, ...ABSENT], action);
 }
 
@@ -81,5 +86,9 @@ export function handleCall(gate: Gate, thread: Thread, process: JobProcess): Rep
   if (!found || (found.name in GVISOR_TRAPS && !gate.confinement.emulatedKernel)) return fail(ERRNO.ENOSYS);
   thread.mayBlock = found.trap.mayBlock === true;
   const call = new Call(gate, found.name, thread, process);
-  return call.complete(found.trap.handle(call));
+  call.mayAsk = found.trap.isGrantable === true && gate.opensFiles;
+  const reply = found.trap.handle(call);
+  // What is judged later on this call's behalf, such as a staged write, cannot be held.
+  call.mayAsk = false;
+  return call.complete(reply);
 }

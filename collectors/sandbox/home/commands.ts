@@ -4,6 +4,7 @@ import { linkStatus } from "@/collectors/linux/origin";
 import { removeTree } from "@/collectors/linux/remove-tree";
 import { realPath } from "@/collectors/linux/second-names";
 import { UserError } from "@/lib/node/system/errors";
+import { AGENT_NAMES } from "@/lib/policy/document";
 import { formatSize } from "@/lib/text/sizes";
 import { visible } from "@/lib/text/visible";
 import { JobHome } from "./job-home";
@@ -39,9 +40,11 @@ export function listHomes({ json }: { json?: boolean }): string {
 export function removeHomes(folders: string[], { all, orphans }: { all?: boolean; orphans?: boolean }): void {
   if (folders.length === 0 && !all && !orphans)
     throw new UserError("Name a scratch folder, such as . for this one, or pass --orphans or --all.");
-  const named = folders.map((folder) => {
-    const home = JobHome.of(realPath(resolve(folder)));
-    if (linkStatus(home.folder)) return home;
+  const named = folders.flatMap((folder) => {
+    const homes = (["none", ...AGENT_NAMES] as const)
+      .map((agent) => JobHome.of(realPath(resolve(folder)), agent))
+      .filter((home) => linkStatus(home.folder));
+    if (homes.length > 0) return homes;
     throw new UserError(`${folder} has no job home. \`sandbox-audit homes list\` shows the folders that do.`);
   });
   const isOrphan = ({ record: { scratch } }: JobHome): boolean =>

@@ -24,7 +24,7 @@ const TAKEN = new Set(["EACCES", "EEXIST", "ELOOP", "ENOTDIR", "ERR_FS_EISDIR"])
 export class GuardedFolder {
   constructor(private readonly root: string) {}
 
-  write(name: string, text: string): void {
+  write(name: string, text: string | Buffer): void {
     this.at(name, (entry) => {
       rmSync(entry, { force: true });
       writeFileSync(entry, text, { flag: "wx" });

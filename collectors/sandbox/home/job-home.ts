@@ -6,6 +6,7 @@ import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
 import { nameFor, ownFolders } from "@/lib/node/system/folders";
+import type { AgentName } from "@/lib/policy/document";
 import { parseObject } from "@/lib/text/json";
 import { GuardedFolder } from "./guarded-folder";
 
@@ -34,8 +35,10 @@ export class JobHome {
     this.recordFile = join(folder, "record.json");
   }
 
-  static of(scratch: string): JobHome {
-    return new JobHome(join(realPath(ownFolders().homes), nameFor(scratch)));
+  /** Each agent has a home apart, since its copies of the user's settings may hold keys. */
+  static of(scratch: string, agent: AgentName | "none" = "none"): JobHome {
+    const name = agent === "none" ? nameFor(scratch) : `${nameFor(scratch)}-${agent}`;
+    return new JobHome(join(realPath(ownFolders().homes), name));
   }
 
   static all(): JobHome[] {

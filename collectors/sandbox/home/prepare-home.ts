@@ -5,7 +5,13 @@ import type { PrivateFolder } from "@/collectors/delivery/private-folder";
 import { hasRawBytes } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { messageOf } from "@/lib/node/system/errors";
-import { expandPath, PRIVATE_FOLDER_PREFIX, realPathsOf, type RunContext } from "@/lib/policy/context";
+import {
+  expandPath,
+  nameInHome,
+  PRIVATE_FOLDER_PREFIX,
+  realPathsOf,
+  type RunContext,
+} from "@/lib/policy/context";
 import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
 import { outermostPaths } from "@/lib/text/path-map";
@@ -13,6 +19,7 @@ import type { PreparationHooks } from "../preparation";
 import type { Environment } from "../view/environment";
 import type { HostFacts } from "../view/host-facts";
 import { isTooWide } from "../view/too-wide";
+import { copyAgentSettings, linkedForAgent, makeHistoryFolders } from "./agent-settings";
 import { copyGitSettings } from "./git-settings";
 import { GuardedFolder } from "./guarded-folder";
 import { JobHome } from "./job-home";
@@ -31,8 +38,13 @@ export interface PreparedHome {
 }
 
 /** Undefined when it cannot be kept, which the user is told. */
-export function enterJobHome(scratch: string, { defer, notice }: PreparationHooks): JobHome | undefined {
-  const home = JobHome.of(scratch);
+export function enterJobHome(
+  scratch: string,
+  { environment: { agent } }: Policy,
+  { defer, notice }: PreparationHooks,
+): JobHome | undefined {
+  if (agent !== "none") makeHistoryFolders(agent);
+  const home = JobHome.of(scratch, agent);
   try {
     defer(home.enter());
     return home;
@@ -46,26 +58,27 @@ export function enterJobHome(scratch: string, { defer, notice }: PreparationHook
 
 /** So that `~/data` means the same to a job that was granted it. By each link's path within the home. */
 function linksToGrants(
-  { fs_reads, fs_writes, exceptions }: Policy,
+  { fs_reads, fs_writes, exceptions, environment }: Policy,
   context: RunContext,
 ): Record<string, string> {
   const { home, scratch, granted } = context;
   const excepted = exceptions.flatMap(({ kind, target }) =>
     kind === "read" || kind === "write" ? target : [],
   );
-  const listed = [...fs_reads.allowed_prefixes, ...fs_writes.allowed_prefixes, ...excepted].flatMap(
-    (written) => {
-      const folder = expandPath(splitPattern(written).base, context);
-      return isPattern(written) && isTooWide(folder, home) ? realPathsOf(written, context) : folder;
-    },
-  );
+  const { agent } = environment;
+  const readable =
+    agent === "none" ? fs_reads.allowed_prefixes : linkedForAgent(agent, fs_reads.allowed_prefixes, context);
+  const listed = [...readable, ...fs_writes.allowed_prefixes, ...excepted].flatMap((written) => {
+    const folder = expandPath(splitPattern(written).base, context);
+    return isPattern(written) && isTooWide(folder, home) ? realPathsOf(written, context) : folder;
+  });
   const paths = [scratch, ...listed, ...(granted?.read ?? []), ...(granted?.write ?? [])];
   // Of a whole home, the job's tools keep their own settings and caches.
   const whole = paths.includes(home) ? listFolder(home).filter(({ name }) => !/^(\.|R$|go$)/.test(name)) : [];
   const inHome = [...paths, ...whole.map(({ path }) => path)].filter(
-    (path) => path.startsWith(`${home}/`) && !isTooWide(path, home) && !hasRawBytes(path),
+    (path) => nameInHome(path, context) !== undefined && !isTooWide(path, home) && !hasRawBytes(path),
   );
-  return Object.fromEntries(outermostPaths(inHome).map((path) => [path.slice(home.length + 1), path]));
+  return Object.fromEntries(outermostPaths(inHome).map((path) => [nameInHome(path, context), path]));
 }
 
 function shortTemporaryFolder(
@@ -101,6 +114,8 @@ export function prepareHome(
   copyGitSettings(copier);
   if (!context.hasImage) copyPackageSettings(copier);
   const forPackages = isReal || context.hasImage ? {} : shareUserPackages(copier);
+  const { agent } = policy.environment;
+  const forAgent = agent === "none" ? {} : copyAgentSettings(copier, agent, context);
 
   const home = isReal ? context.home : ownHome;
   const own = new GuardedFolder(folder.path);
@@ -108,7 +123,12 @@ export function prepareHome(
   if (kept) kept.furnish(context.scratch, copier.files, linksToGrants(policy, context), hooks.notice);
   else for (const [name, text] of [[".keep", ""] as const, ...copier.files]) own.write(`home/${name}`, text);
   return {
-    environment: { ...forPackages, HOME: home, TMPDIR: shortTemporaryFolder(folder, context, hooks) },
+    environment: {
+      ...forPackages,
+      ...forAgent,
+      HOME: home,
+      TMPDIR: shortTemporaryFolder(folder, context, hooks),
+    },
     standIns: { ...copier.standIns, [PASSWD]: join(folder.path, "passwd") },
   };
 }

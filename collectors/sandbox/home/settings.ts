@@ -34,13 +34,13 @@ export class SettingsCopier {
   }
 
   /** Undefined also for a file that the policy blocks, and for one behind a link of a job's making. */
-  read(file: string, isFiltered = false): string | undefined {
+  read(file: string, isFiltered = false, maxBytes?: number): string | undefined {
     if (!linkStatus(file) || this.places.plantedLink(file)) return undefined;
     const path = realPath(file);
     // The presets block `.npmrc` for the token in it, which the filter leaves out.
     const mayBeBlocked = isFiltered && file.endsWith("/.npmrc");
     const isBlocked = [file, path].some((each) => this.blocked.nearest(componentsOf(each)));
-    return isBlocked && !mayBeBlocked ? undefined : readSmallFile(path);
+    return isBlocked && !mayBeBlocked ? undefined : readSmallFile(path, maxBytes);
   }
 
   mayBeJobMade(file: string): boolean {

@@ -12,7 +12,16 @@ export interface Claim {
    * address (newest first), and where the job thought it was going.
    * Its connect seemed to work, so it will not try the name's other addresses: `fallbacks` has them.
    */
-  destination?: { hosts: string[]; address: string; port: number; fallbacks?: string[] };
+  destination?: {
+    hosts: string[];
+    address: string;
+    port: number;
+    fallbacks?: string[];
+    /** The address is allowed for itself, whichever name the client asks for there. */
+    isListed?: boolean;
+    /** A reviewer has allowed this connection. */
+    isApproved?: boolean;
+  };
 }
 
 export type ClaimKey = Pick<Claim, "protocol" | "service" | "sourcePort">;

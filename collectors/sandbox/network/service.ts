@@ -4,7 +4,9 @@ import { hostname } from "node:os";
 import { setTimeout as pause } from "node:timers/promises";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { messageOf } from "@/lib/node/system/errors";
+import type { Ask } from "@/lib/policy/approval";
 import { Claims, type Claim } from "./claims";
+import type { Interception } from "./interception/interception";
 import type { Proxy } from "./proxy/proxy";
 import type { Resolver } from "./resolver/resolver";
 import { LOOPBACK, MAX_CONNECTIONS, ServicePorts } from "./service-ports";
@@ -14,6 +16,9 @@ const DRAIN = { stepMs: 25, stalledMs: 2000, longestMs: 60_000 };
 
 export interface NetworkHooks {
   recorder: EventRecorder;
+  /** Set when there is a reviewer to ask. */
+  ask?: Ask;
+  interception?: Interception;
   /** Called before the job learns of these addresses. */
   onNames(host: string, addresses: string[]): void;
 }
@@ -123,9 +128,9 @@ export class NetworkService {
     if (reply && !this.closed) this.bound.listeners.datagrams.send(reply, port, address, () => undefined);
   }
 
-  private async loadProxy({ recorder }: NetworkHooks): Promise<Proxy | undefined> {
+  private async loadProxy(hooks: NetworkHooks): Promise<Proxy | undefined> {
     const { Proxy } = await import("./proxy/proxy");
-    return this.closed ? undefined : (this.proxy ??= new Proxy(recorder));
+    return this.closed ? undefined : (this.proxy ??= new Proxy(hooks));
   }
 
   private async loadResolver(hooks: NetworkHooks): Promise<Resolver | undefined> {

@@ -13,6 +13,7 @@ import {
 } from "@/collectors/linux/second-names";
 import { orUndefined, UserError } from "@/lib/node/system/errors";
 import { whyNoFolder } from "@/lib/node/system/why-no-folder";
+import { movedFolders } from "@/lib/policy/agents";
 import { expandPath, realPathsOf, type RunContext, exceptedPaths } from "@/lib/policy/context";
 import { namedPaths } from "@/lib/policy/named-paths";
 import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
@@ -179,6 +180,7 @@ export function survey(policy: Policy, request: SurveyRequest): HostFacts {
     ...folders,
     home,
     granted: grantedPaths({ read, write }, home, places),
+    moved: policy.environment.agent === "none" ? undefined : movedFolders(process.env),
     cores: availableParallelism(),
     hidden: [...collectorFolders(), ...privateFolderParents()],
     stdio: ownStdio(),

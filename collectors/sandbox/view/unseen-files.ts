@@ -13,7 +13,7 @@ type Read = Pick<Observation, "kind" | "path_or_addr" | "allowed" | "rule" | "pi
 
 /** The host's file that a job meant when it found nothing at this path. */
 function meantBy(
-  { path_or_addr: path, rule }: Read,
+  { path_or_addr: path, rule }: Pick<Read, "path_or_addr" | "rule">,
   context: RunContext,
   hasOwnMounts: boolean,
 ): string | undefined {
@@ -22,6 +22,17 @@ function meantBy(
   if (isPrivateTemporary(path, context)) return path;
   return hasOwnMounts && (context.hasImage ? !IMAGES_OWN.test(path) : rule === MISSING_RULE)
     ? path
+    : undefined;
+}
+
+/** Tools look for their settings unasked, and the job is meant to start without those. */
+const isSetting = (path: string, { home }: RunContext): boolean => path.startsWith(`${home}/.`);
+
+/** The real path of the user's file, other than a setting, that a job meant where it found nothing. */
+export function unseenDocument(path: string, context: RunContext): string | undefined {
+  const meant = meantBy({ path_or_addr: path }, context, false);
+  return meant !== undefined && !isSetting(meant, context) && linkStatus(meant)?.isFile()
+    ? realPath(meant)
     : undefined;
 }
 
@@ -38,9 +49,8 @@ export function recordUnseenFile(event: Read, recorder: EventRecorder, hasOwnMou
   const path = realPath(meant);
   const { program } = raw_detail;
   const decision = evaluator.judge({ kind, op: "read", path, exists: true, isHosts: true, program });
-  // Tools look for their settings unasked, and the job is meant to start without those. A key is another matter.
-  const isSetting = meant.startsWith(`${evaluator.context.home}/.`);
-  if (isSetting ? decision.ratedBy === undefined : decision.allowed) return;
+  // Of the settings, only a key is worth an event.
+  if (isSetting(meant, evaluator.context) ? decision.ratedBy === undefined : decision.allowed) return;
   const detail = { ...raw_detail, exists: true, unseen: true, requested: event.path_or_addr };
   recorder.record({ kind, target: path, pid, detail }, decision);
 }

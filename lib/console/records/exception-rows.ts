@@ -39,6 +39,7 @@ export async function readExceptions(
     analysis_id: row.analysisId,
     analysis_status: analysisStatus,
     review_id: row.reviewId,
+    approval_id: row.approvalId,
     review_verdict: verdict,
     cause_severity: row.causeSeverity,
     narrowest: row.narrowest,
@@ -76,7 +77,13 @@ export function recordStep(
   row: ExceptionRow,
   note?: string | null,
 ): Promise<void> {
-  const { id, kind, target, status, reviewId, analysisId } = row;
+  const { id, kind, target, status, reviewId, approvalId, analysisId } = row;
   const detail = { exception: { id, kind, target }, note };
-  return recordAction(tx, actor, `exception.${status}`, { id: reviewId, analysisId }, detail);
+  return recordAction(
+    tx,
+    actor,
+    `exception.${status}`,
+    { id: reviewId ?? approvalId ?? id, analysisId },
+    detail,
+  );
 }

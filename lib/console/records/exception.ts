@@ -18,7 +18,9 @@ export const exceptionSchema = allowanceSchema.extend({
   scope: z.enum(SCOPES),
   analysis_id: z.string(),
   analysis_status: z.enum(ANALYSIS_STATUSES),
-  review_id: z.guid(),
+  /** It was proposed from a task or from a request for approval. The other is null. */
+  review_id: z.guid().nullable(),
+  approval_id: z.guid().nullable(),
   /** The task's verdict now. Null once it is reopened. */
   review_verdict: z.enum(VERDICTS).nullable(),
   cause_severity: z.enum(SEVERITIES).nullable(),

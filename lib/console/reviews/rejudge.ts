@@ -42,10 +42,10 @@ const MAX_JUDGED = 200;
 export type ParsedPolicies = Map<string, Judges | undefined>;
 
 /** If the run cannot be judged again, returns the reason as a sentence. */
-async function readRerunPolicy(
+export async function readRerunPolicy(
   db: Queryable,
-  run: CoveredRun,
-  parsed: ParsedPolicies,
+  run: Omit<CoveredRun, "taskId">,
+  parsed: ParsedPolicies = new Map(),
 ): Promise<RerunPolicy | string> {
   const { analysisId, policyName, home, scratch } = run;
   if (!policyName) return "The run did not record its policy.";

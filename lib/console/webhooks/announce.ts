@@ -5,9 +5,11 @@ import { analyses, runs } from "@/db/schema";
 import type { Verdict, IncompleteReason } from "@/db/schema/values";
 import type { MessageData, QuarantineTrigger, RunSummary } from "@/db/schema/webhook-message";
 import { describeEvent } from "@/lib/events/describe";
+import { describeWish } from "@/lib/policy/approval";
 import { allowanceWords } from "@/lib/policy/exceptions/values";
 import { formatCommand } from "@/lib/text/command";
 import type { Actor } from "../base/roles";
+import type { Approval } from "../records/approval";
 import type { Exception } from "../records/exception";
 import { missingCount } from "../records/gaps";
 import type { ReviewRow } from "../records/review";
@@ -64,7 +66,7 @@ export function announceVerdict(
   });
 }
 
-export function announceApproval(tx: Queryable, actor: Actor, approved: Exception): Promise<void> {
+export function announceException(tx: Queryable, actor: Actor, approved: Exception): Promise<void> {
   return enqueue(tx, "exception.approved", async () => {
     const { id, review_id, kind, target, scope, policy, reason, expires_at, proposed_by } = approved;
     const { before, after } = allowanceWords(kind);
@@ -78,6 +80,26 @@ export function announceApproval(tx: Queryable, actor: Actor, approved: Exceptio
         actor: actor.name,
         analysis: { id: approved.analysis_id, status: approved.analysis_status },
         exception: { ...exception, note: approved.decision_note },
+      },
+    };
+  });
+}
+
+export function announceRequestForApproval(tx: Queryable, approval: Approval): Promise<void> {
+  return enqueue(tx, "approval.requested", async () => {
+    const { id, kind, program, expires_at, analysis_id, run_id, host, command } = approval;
+    const targets = approval.targets.map((target) => clip(target, MAX_TARGET_LENGTH));
+    const [run] = await tx
+      .select({ labels: runs.labels })
+      .from(runs)
+      .where(and(eq(runs.analysisId, analysis_id), eq(runs.id, run_id)));
+    return {
+      page: `/senate/approvals/${id}`,
+      data: {
+        summary: `A job of ${analysis_id} waits: ${describeWish({ ...approval, targets })}.`,
+        analysis: (await readAnalysis(tx, analysis_id)) ?? { id: analysis_id, status: "active" },
+        approval: { id, kind, targets, program, expires_at },
+        run: summariseRun({ id: run_id, host, mode: "enforce", command, labels: run?.labels ?? null }),
       },
     };
   });
@@ -138,7 +160,7 @@ async function readTaskFacts(
   };
 }
 
-function summariseRun({ id, host, mode, command, labels }: RunRow): RunSummary {
+function summariseRun({ id, host, mode, command, labels }: Pick<RunRow, keyof RunSummary>): RunSummary {
   const pairs = Object.entries(labels ?? {})
     .slice(0, MAX_LABELS)
     .map((pair) => pair.map((text) => clip(text, MAX_LABEL_LENGTH)));

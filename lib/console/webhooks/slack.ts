@@ -11,6 +11,7 @@ const WORDS: Record<Message["type"], { title: string; link: string }> = {
   "review.decided": { title: "Verdict given", link: "Open the review task" },
   "exception.approved": { title: "Exception approved", link: "Open the exception" },
   "run.incomplete": { title: "Run incomplete", link: "Open the run" },
+  "approval.requested": { title: "A job waits for approval", link: "Answer it" },
   "webhook.test": { title: "Test from Sandbox Audit", link: "Open the webhook" },
 };
 

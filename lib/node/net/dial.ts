@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Socket } from "node:net";
-import { connect as connectTls } from "node:tls";
+import { connect as connectTls, type SecureContext } from "node:tls";
 import { hostAndPort } from "@/lib/policy/hosts";
 import { lookUp } from "./lookups";
 import { readMessage, type Parser } from "./read-message";
@@ -56,9 +56,17 @@ export function dial(addresses: string[], port: number, signal: AbortSignal): Pr
 }
 
 /** Starts TLS as a client, and verifies the server. */
-export async function secure(socket: Socket, host: string, signal: AbortSignal): Promise<Socket> {
+export async function secure(
+  socket: Socket,
+  host: string,
+  signal: AbortSignal,
+  secureContext?: SecureContext,
+): Promise<Socket> {
   signal.throwIfAborted();
-  const secured = tiedTo(signal, connectTls({ socket, host, servername: isAddress(host) ? "" : host }));
+  const secured = tiedTo(
+    signal,
+    connectTls({ socket, host, servername: isAddress(host) ? "" : host, secureContext }),
+  );
   await once(secured, "secureConnect");
   return secured;
 }

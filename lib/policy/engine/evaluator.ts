@@ -1,13 +1,16 @@
 import type { Capability } from "@/lib/events/capabilities";
 import { isAtLeast, type Severity } from "@/lib/events/types";
 import { lastComponent } from "@/lib/text/path-map";
-import { allow, deny, type Attempt, type ExecAttempt, type Decision } from "../attempt";
+import { allow, deny, type Attempt, type ExecAttempt, type Decision, type FileAttempt } from "../attempt";
 import { realPathsOf, type RunContext } from "../context";
+import type { AskKind } from "../document";
 import { noteSeverity, type Policy } from "../resolve";
+import { APPROVAL_RULE, askKindOf } from "./approval-rules";
 import { ExceptionRules } from "./exception-rules";
 import { FileRules } from "./file-rules";
 import { NetworkRules } from "./network-rules";
 import { judgeCount } from "./process-rules";
+import type { RequestRules } from "./request-rules";
 import type { Shapes } from "./shapes";
 
 /** The one place where a policy is given its meaning. It does no I/O: callers supply the facts. */
@@ -37,13 +40,13 @@ export class Evaluator {
     switch (attempt.kind) {
       case "fs_read":
       case "fs_write":
-        return this.files.judge(attempt);
+        return this.orApproved(attempt, this.files.judge(attempt));
       case "net_connect":
       case "net_listen":
       case "dns_query":
         return this.network.judge(attempt);
       case "process_exec":
-        return this.judgeExec(attempt);
+        return this.orApproved(attempt, this.judgeExec(attempt));
       case "process_depth":
         return judgeCount(this.policy, this.exceptions, "depth", attempt.value);
       case "process_fanout":
@@ -54,6 +57,15 @@ export class Evaluator {
       case "capability":
         return this.judgeCapability(attempt.capability);
     }
+  }
+
+  /** Set when a reviewer may be asked to allow what this decision denies. */
+  askKind(attempt: Attempt, decision: Decision): AskKind | undefined {
+    return askKindOf(this.policy, attempt, decision);
+  }
+
+  get requests(): RequestRules {
+    return this.network.requests;
   }
 
   quarantines(severity: Severity): boolean {
@@ -80,9 +92,14 @@ export class Evaluator {
     return this.files.addQuietPrefix(path);
   }
 
+  private orApproved(attempt: FileAttempt | ExecAttempt, decision: Decision): Decision {
+    return attempt.isApproved && this.askKind(attempt, decision) ? allow(APPROVAL_RULE) : decision;
+  }
+
   private judgeExec({ path, requested = path }: ExecAttempt): Decision {
     const read = this.files.judge({ kind: "fs_read", op: "read", path, exists: true });
-    if (!read.allowed) return read;
+    // A blocked program must be named as such, or a reviewer would be asked about it.
+    if (!read.allowed && !this.askKind({ kind: "process_exec", path }, read)) return read;
     const ownName = lastComponent(path);
     for (const name of [path, ownName, lastComponent(requested)]) {
       const entry = this.blockedPrograms.get(name);
@@ -91,9 +108,10 @@ export class Evaluator {
       const excepted = [path, ownName, name]
         .map((each) => this.exceptions.named("program", each))
         .find(Boolean);
-      return excepted ?? deny("medium", "processes.blocked_programs", entry);
+      if (!excepted) return deny("medium", "processes.blocked_programs", entry);
+      return read.allowed ? excepted : read;
     }
-    return allow(read.rule, read.entry);
+    return read.allowed ? allow(read.rule, read.entry) : read;
   }
 
   /** Any code in the job can forge a report, so a denial is always rated below `quarantine_at`. */

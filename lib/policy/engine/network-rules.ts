@@ -12,9 +12,12 @@ import {
 } from "../attempt";
 import { realPathsOf, type RunContext } from "../context";
 import { EXCEPTION_RULE } from "../exception";
+import { plainHttpPorts } from "../host-rules";
 import { DomainMap, normalHost } from "../hosts";
 import { DENIAL_SEVERITIES, noteSeverity, type Policy } from "../resolve";
+import { APPROVAL_RULE, askKindOf, DEFERRED_RULE } from "./approval-rules";
 import type { ExceptionRules } from "./exception-rules";
+import { RequestRules, REQUESTS_RULE } from "./request-rules";
 
 export const OWN_NAME_RULE = "own_name";
 
@@ -31,6 +34,7 @@ function domainMap(reach: "name" | "name and subdomains", domains: string[]): Do
 }
 
 export class NetworkRules {
+  readonly requests: RequestRules;
   private readonly mode: Policy["network"]["mode"];
   private readonly allowedDomains: DomainMap<string>;
   private readonly blockedDomains: DomainMap<string>;
@@ -43,12 +47,13 @@ export class NetworkRules {
   private readonly routine: Severity;
 
   constructor(
-    policy: Policy,
+    private readonly policy: Policy,
     private readonly context: RunContext,
     private readonly exceptions: ExceptionRules,
   ) {
     const { network } = policy;
     this.mode = network.mode;
+    this.requests = new RequestRules(network.requests);
     this.allowedDomains = domainMap("name", network.allowed_domains);
     this.blockedDomains = domainMap("name and subdomains", network.blocked_domains);
     this.allowedAddresses = new AddressSet(network.allowed_addresses);
@@ -69,7 +74,12 @@ export class NetworkRules {
   }
 
   judge(attempt: NetworkAttempt): Decision {
-    if (attempt.kind === "dns_query") return this.judgeLookup(attempt);
+    if (attempt.kind === "dns_query") {
+      const decision = this.judgeLookup(attempt);
+      return attempt.isDeferrable && askKindOf(this.policy, attempt, decision)
+        ? allow(DEFERRED_RULE)
+        : decision;
+    }
     if (attempt.kind === "net_listen") return this.judgeListen(attempt);
     return attempt.protocol === "unix" ? this.judgeUnix(attempt) : this.judgeConnect(attempt);
   }
@@ -119,15 +129,22 @@ export class NetworkRules {
   }
 
   private judgeConnect(attempt: ConnectAttempt): Decision {
-    const { host, address, port, listener } = attempt;
+    const { host, address, port, listener, request } = attempt;
+    if (request) return this.requests.judge(host ?? address ?? "", port, request);
     if (listener !== "job" && this.isConsole(attempt)) {
       return { ...deny("medium", "collector.console"), guard: true };
     }
-    const byName = host === undefined ? undefined : this.judgeName(host, port);
+    const orApproved = (decision: Decision, isApproved?: boolean): Decision =>
+      isApproved && askKindOf(this.policy, attempt, decision) ? allow(APPROVAL_RULE) : decision;
+    const byName =
+      host === undefined ? undefined : orApproved(this.judgeName(host, port), attempt.isApproved);
     if (byName && (!byName.allowed || address === undefined)) return byName;
     if (address === undefined) return deny("medium", "network.invalid_name");
     if (listener === "job") return allow("own_listener");
-    const decision = this.judgeAddress(attempt, address, byName);
+    // The proxy cannot see the requests in QUIC. Clients fall back to TCP.
+    if (attempt.protocol === "udp" && this.requests.governs(host ?? address, port))
+      return deny(this.routine, REQUESTS_RULE);
+    const decision = orApproved(this.judgeAddress(attempt, address, byName), attempt.isAddressApproved);
     return decision.allowed ? decision : (this.exceptions.endpoint("address", address, port) ?? decision);
   }
 
@@ -177,6 +194,9 @@ export class NetworkRules {
 
   /** A wildcard listener that is not listed is allowed as `loopback_only`, and must be kept to loopback. */
   private judgeListen({ address, port }: ListenAttempt): Decision {
+    // The proxy would hand the key to the job's own server.
+    if (this.policy.credentials.some((each) => plainHttpPorts(each).includes(port)))
+      return deny("medium", "credentials.port");
     if (isLoopback(address)) return allow("loopback");
     const listed = this.mode === "closed" ? undefined : this.allowedListeners.find(address, port);
     if (listed) return allow("network.allowed_listeners", listed);

@@ -19,7 +19,11 @@ export function isTemporaryFor(file: string, path: string): boolean {
   const endings = [own, `.${own}`].flatMap(
     (stem) => (name.startsWith(stem) && name.slice(stem.length)) || [],
   );
-  const isBareTemporary = name === `${own.replace(/(?<=.)\.\w+$/, "")}.tmp`;
+  // As in `a.tmp` and `.a-Xk3aQz`, for `a.json`.
+  const bare = own.replace(/(?<=.)\.\w+$/, "");
+  const isBareTemporary =
+    name === `${bare}.tmp` ||
+    (name.startsWith(`.${bare}`) && /^[.-]\w{6}$/.test(name.slice(bare.length + 1)));
   return MADE_UP.test(name) || isBareTemporary || endings.some((ending) => TEMPORARY_ENDING.test(ending));
 }
 

@@ -5,6 +5,7 @@ import { realPathsOf, type RunContext } from "../context";
 import { Evaluator } from "../engine/evaluator";
 import { UNLISTED_READ_RULE, UNLISTED_WRITE_RULE } from "../engine/file-rules";
 import { EXCEPTION_RULE, type PolicyException } from "../exception";
+import { coversHost, readRequestRule } from "../host-rules";
 import { hostAndPort } from "../hosts";
 import { describeOrigin, WrittenPolicy, type WrittenOrigin } from "../parse/written-policy";
 import { resolvePolicy } from "../resolve";
@@ -33,6 +34,8 @@ export interface Explanation extends CitedRule {
   quarantines: boolean;
   /** The severity rule that rated a denial, if one did. */
   rating?: CitedRule;
+  /** The attempt would wait for a reviewer, who could allow it. */
+  asks?: boolean;
   /** All of the above in words, safe to show. */
   sentence: string;
 }
@@ -55,6 +58,7 @@ const BUILT_IN_RULES: Record<string, string> = {
   "collector.records": "it is the run's policy or one of its records, which no policy can make writable",
   "collector.console": "it is the console, which no policy can allow",
   "fs_writes.protected_paths": "a protected path, or git's configuration, leads to it",
+  "network.requests": "no rule in network.requests denies it",
   protected_but_harmless: "it is a CI file, whose changes are recorded and named at the end of the run",
 };
 
@@ -80,7 +84,8 @@ export function explain(
 ): Explanation[] {
   const written = typeof yaml === "string" ? new WrittenPolicy(yaml) : yaml;
   const evaluator = new Evaluator(resolvePolicy(written.document, exceptions), context);
-  return attemptsFor(question, context).map(([asked, attempt]) => {
+  return attemptsFor(question, context).map(([asked, first]) => {
+    const attempt = withRequest(first, question, evaluator);
     const decision = evaluator.judge(attempt);
     const { allowed, severity } = decision;
     const answer = {
@@ -91,9 +96,29 @@ export function explain(
       quarantines: !allowed && evaluator.quarantines(severity),
       ...decidingRule(decision, written, evaluator),
       rating: ratingRule(decision, attempt, written),
+      ...(evaluator.askKind(attempt, decision) && { asks: true }),
     };
-    return { ...answer, sentence: visible(sentenceFor(answer, evaluator)) };
+    const sentence = sentenceFor(answer, attempt, evaluator) + credentialsFor(attempt, decision, evaluator);
+    return { ...answer, sentence: visible(sentence) };
   });
+}
+
+/** Once a connection is allowed, its request is judged, if the host has rules for requests. */
+function withRequest(attempt: Attempt, question: Question, evaluator: Evaluator): Attempt {
+  if (attempt.kind !== "net_connect" || attempt.protocol === "unix" || !("request" in question))
+    return attempt;
+  const isGoverned = evaluator.requests.governs(attempt.host ?? attempt.address ?? "", attempt.port);
+  return isGoverned && evaluator.judge(attempt).allowed ? { ...attempt, request: question.request } : attempt;
+}
+
+function credentialsFor(attempt: Attempt, { allowed }: Decision, { policy }: Evaluator): string {
+  if (!allowed || attempt.kind !== "net_connect" || attempt.protocol === "unix") return "";
+  const applies = (entry: string): boolean =>
+    coversHost(readRequestRule(entry), attempt.host ?? attempt.address ?? "", attempt.port);
+  const names = policy.credentials.filter(({ hosts }) => hosts.some(applies)).map(({ env }) => env);
+  return names.length > 0
+    ? ` The proxy puts the real value of ${names.join(" and ")} into requests there.`
+    : "";
 }
 
 function targetOf(attempt: Attempt): string {
@@ -107,8 +132,7 @@ function decidingRule(decision: Decision, written: WrittenPolicy, { policy, cont
   const { rule } = decision;
   let { entry } = decision;
   if (rule === EXCEPTION_RULE) return { rule, entry, origin: { in: "exception" } };
-  if (entry === undefined)
-    return { rule, origin: { in: rule.includes(".allowed_") ? "nowhere" : "built-in" } };
+  if (entry === undefined) return { rule, origin: { in: rule.includes(".allow") ? "nowhere" : "built-in" } };
   // A socket's decision names its real path.
   if (rule === "network.allowed_unix_sockets" && !entry.startsWith("@")) {
     const real = entry;
@@ -143,10 +167,16 @@ function reasonFor({ rule, entry, why, origin }: CitedRule, { policy }: Evaluato
   }
 }
 
-function sentenceFor(answer: Omit<Explanation, "sentence">, evaluator: Evaluator): string {
+function sentenceFor(answer: Omit<Explanation, "sentence">, attempt: Attempt, evaluator: Evaluator): string {
   const { action, target, allowed, severity, rating, quarantines } = answer;
-  const decision = `${DOING[action]} ${target} is ${allowed ? "allowed" : "denied"}${reasonFor(answer, evaluator)}.`;
+  const request = "request" in attempt ? attempt.request : undefined;
+  const subject = request
+    ? `The request ${request.methods[0]} ${target}${request.path}`
+    : `${DOING[action]} ${target}`;
+  const decision = `${subject} is ${allowed ? "allowed" : "denied"}${reasonFor(answer, evaluator)}.`;
   if (allowed) return decision;
+  if (answer.asks)
+    return `${decision} The job would wait up to ${evaluator.policy.approvals.timeout} for a reviewer to allow it.`;
   const isRoutine = severity === evaluator.noteSeverity;
   const why = rating ? reasonFor(rating, evaluator) : isRoutine ? ", as a routine probe" : "";
   const flag = GRANT_FLAGS[answer.rule];

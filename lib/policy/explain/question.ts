@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { normalAddress } from "../addresses";
-import type { Attempt } from "../attempt";
+import type { Attempt, HttpRequest } from "../attempt";
 import { expandPath, type RunContext } from "../context";
 import { normalHost } from "../hosts";
 import { quoted } from "../parse/error";
@@ -26,8 +26,8 @@ export interface PathQuestion {
 
 export type Question =
   | PathQuestion
-  | { about: "host"; host: string; port: number }
-  | { about: "address"; address: string; port: number }
+  | { about: "host"; host: string; port: number; request?: HttpRequest }
+  | { about: "address"; address: string; port: number; request?: HttpRequest }
   | { about: "socket"; path: string; exists?: boolean };
 
 /** Text that names nothing a policy has a say in. */
@@ -49,12 +49,16 @@ const SCHEME_PORTS = new Map([
   ["postgresql", 5432],
   ["redis", 6379],
 ]);
-const FORMS = "Give a path (/data, ~/notes, ./out), a host, host:port, a URL, an address, or unix:PATH.";
+const FORMS =
+  "Give a path (/data, ~/notes, ./out), a host, host:port, a URL with or without a method, an address, or unix:PATH.";
 
 /** With an action the text is always a path. Without one, `data.csv` is a host and `./data.csv` a file. */
 export function parseQuestion(written: string, action?: PathAction): Question {
   const text = written.trim();
   if (text === "") throw new QuestionError(FORMS);
+  const [, method, url = ""] =
+    (!action && /^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) +(\S+)$/i.exec(text)) || [];
+  if (method) return networkQuestion(url, method.toUpperCase());
   if (/^file:\/\/\//i.test(text)) return pathQuestion(pathOfFileUrl(text), action);
   const isUrl = /^[a-z][a-z\d+.-]*:\/\//i.test(text);
   const socket = /^unix:(?:\/\/(?=\/))?(.+)/is.exec(text)?.[1];
@@ -86,11 +90,12 @@ function pathQuestion(text: string, action: PathAction | undefined): PathQuestio
   return { about: "path", path: isProgramName ? `/usr/bin/${text}` : anchored(text), action };
 }
 
-function networkQuestion(text: string): Question {
+function networkQuestion(text: string, method?: string): Question {
   if (ipaddr.IPv6.isValid(text)) return { about: "address", address: normalAddress(text), port: HTTPS_PORT };
-  const [, scheme, name = "", writtenPort] =
-    /^(?:([a-z][a-z\d+.-]*):\/\/)?(?:[^/?#]*@)?(\[[^\]]*\]|[^:/?#]*)(?::(\d+))?(?:[/?#].*)?$/is.exec(text) ??
-    [];
+  const [, scheme, name = "", writtenPort, path] =
+    /^(?:([a-z][a-z\d+.-]*):\/\/)?(?:[^/?#]*@)?(\[[^\]]*\]|[^:/?#]*)(?::(\d+))?(?:(\/[^?#]*)(?:[?#].*)?|[?#].*)?$/is.exec(
+      text,
+    ) ?? [];
   const host = name.startsWith("[") ? name.slice(1, -1) : normalHost(name);
   if (!host || (name.startsWith("[") && !ipaddr.IPv6.isValid(host))) {
     throw new QuestionError(`${quoted(text)} is not a path or a host. ${FORMS}`);
@@ -101,10 +106,12 @@ function networkQuestion(text: string): Question {
   const usualPort = SCHEME_PORTS.get(scheme?.toLowerCase().replace(/^git\+/, "") ?? "https");
   const port = writtenPort === undefined ? usualPort : Number(writtenPort);
   if (!port || port > 65535) throw new QuestionError(`${quoted(text)} needs a port from 1 to 65535.`);
-  if (host === "localhost") return { about: "address", address: "127.0.0.1", port };
+  const isRequest = method !== undefined || /^https?$/i.test(scheme ?? "");
+  const rest = { port, ...(isRequest && { request: { methods: [method ?? "GET"], path: path ?? "/" } }) };
+  if (host === "localhost") return { about: "address", address: "127.0.0.1", ...rest };
   return ipaddr.isValid(host)
-    ? { about: "address", address: normalAddress(host), port }
-    : { about: "host", host, port };
+    ? { about: "address", address: normalAddress(host), ...rest }
+    : { about: "host", host, ...rest };
 }
 
 /** With `~` and `.` filled in, and `..` taken out as if no link lay on the way. */

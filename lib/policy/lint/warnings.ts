@@ -4,6 +4,7 @@ import { warnOfBreadth } from "./broad";
 import { Inspection, type PolicyWarning } from "./inspection";
 import { warnOfIdleRatings } from "./ratings";
 import { warnOfShadows } from "./shadowed";
+import { warnOfUnreachableHosts } from "./unreachable";
 
 export type { PolicyWarning, WarningKind } from "./inspection";
 
@@ -17,6 +18,7 @@ export function policyWarnings(yaml: string): PolicyWarning[] {
     throw error;
   }
   warnOfShadows(inspection);
+  warnOfUnreachableHosts(inspection);
   warnOfBreadth(inspection);
   warnOfIdleRatings(inspection);
   return inspection.warnings.sort((a, b) => a.line - b.line || a.column - b.column);

@@ -1,12 +1,21 @@
 import { SEVERITIES, type Severity } from "@/lib/events/types";
 import { allowedPorts } from "../engine/network-rules";
 import { RUNAWAY } from "../engine/process-rules";
+import { readRequestRule } from "../host-rules";
 import { DENIAL_SEVERITIES, type Policy } from "../resolve";
 
 const NETWORK_MODES = ["closed", "allowlist", "blocklist", "open"];
 const SECTIONS = ["fs_reads", "fs_writes", "network", "processes", "environment", "scan"] as const;
 
 const entries = (count: number): string => `${count} ${count === 1 ? "entry" : "entries"}`;
+
+const destinations = ({ credentials }: Policy): string[] =>
+  credentials.flatMap(({ env, hosts }) => hosts.map((host) => `${env} ${host}`));
+
+function hostOf(rule: string): string {
+  const { host, port } = readRequestRule(rule);
+  return `${host} ${port}`;
+}
 
 /** Each way in which `after` lets a job do more than `before` does, or records less. It knows of no run. */
 export function weakenings(before: Policy, after: Policy): string[] {
@@ -34,6 +43,20 @@ export function weakenings(before: Policy, after: Policy): string[] {
     }
   }
   gains("network.allowed_ports", allowedPorts(before), allowedPorts(after));
+  gains("approvals.ask", before.approvals.ask, after.approvals.ask);
+  gains("credentials", destinations(before), destinations(after));
+  loses("network.requests.deny", before.network.requests.deny, after.network.requests.deny);
+  const [wasAllowed, isAllowed] = [before.network.requests.allow, after.network.requests.allow];
+  // A host's first allow rule narrows what it gets, and losing its last one opens it to every request.
+  const narrowed = new Set(wasAllowed.map(hostOf));
+  gains(
+    "network.requests.allow",
+    wasAllowed,
+    isAllowed.filter((rule) => narrowed.has(hostOf(rule))),
+  );
+  loses("network.requests.allow", [...narrowed], isAllowed.map(hostOf));
+  if (after.environment.agent !== "none" && after.environment.agent !== before.environment.agent)
+    found.push(`environment.agent goes from ${before.environment.agent} to ${after.environment.agent}`);
   for (const list of ["paths", "domains"] as const) {
     const rank = ({ severity_rules }: Policy, entry: string, unrated: Severity): number =>
       SEVERITIES.indexOf(

@@ -14,9 +14,11 @@ function asWritten(clean: JsonSchema, path: string[]): JsonSchema {
     ]);
     described.properties = Object.fromEntries(properties);
   }
+  const items = clean.items as JsonSchema | undefined;
+  if (items?.properties) described.items = asWritten(items, path);
   if (path.length === 0 || path[0] === "version") return described;
   const { description, ...shape } = described;
-  const oneValue = clean.type === "array" ? [clean.items as JsonSchema] : [];
+  const oneValue = clean.type === "array" ? [described.items as JsonSchema] : [];
   return { description, anyOf: [shape, ...oneValue, { type: "null" }] };
 }
 
@@ -49,7 +51,7 @@ function helpFor(schema: JsonSchema, above: string[]): KeyHelp[] {
       description: KEY_DESCRIPTIONS[path.join(".")] ?? "",
       holds: child.type === "object" ? "keys" : child.type === "array" ? "list" : "value",
       choices: choices.map(String),
-      keys: helpFor(child, path),
+      keys: helpFor((child.items as JsonSchema | undefined) ?? child, path),
     };
   });
 }

@@ -4,6 +4,9 @@ import { DENIAL_SEVERITIES } from "../resolve";
 const PATH =
   "A path starts with /, ~ (the collector's HOME) or ./ (scratch), and matches whole components. * stands for any characters in a name, and ** for any folders.";
 
+const REQUEST =
+  "A rule is optional methods, a host and an optional path, as in POST github.com/**/git-receive-pack. A path covers all below it.";
+
 const SEVERITY_KEYS = DENIAL_SEVERITIES.flatMap((level) => [
   [`severity_rules.${level}`, `The denied attempts that are rated ${level}.`],
   [`severity_rules.${level}.paths`, `A denied attempt on or below these paths is ${level}. ${PATH}`],
@@ -52,6 +55,19 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
     'Unix sockets of the host that the job may connect to. Write a path, or "@name" for an abstract socket.',
   "network.allowed_listeners":
     "Addresses, with or without a port, on which the job may accept connections from other machines.",
+  "network.requests":
+    "Rules for HTTP requests to hosts that the job may reach. The proxy decrypts TLS for the hosts that they name.",
+  "network.requests.allow": `If a host has any of these rules, it gets only the requests that match one. ${REQUEST}`,
+  "network.requests.deny": `Requests that are denied, even if they are also allowed. ${REQUEST}`,
+  credentials:
+    "Secrets that the job can use without seeing them. The job gets a placeholder, which the proxy replaces in request headers.",
+  "credentials.env":
+    "The collector's variable that holds the secret. The job has the placeholder under the same name.",
+  "credentials.hosts":
+    "The hosts that get the secret, each with or without a port. The network section must allow them too.",
+  approvals: "Attempts that wait for a reviewer's answer, where the policy would merely deny them.",
+  "approvals.ask": "The kinds of attempt to ask about: host, read, write and program.",
+  "approvals.timeout": "How long an attempt waits before it is denied, from 1s to 24h. Default: 2m.",
   processes: "What the job may run.",
   "processes.blocked_programs":
     "Names or paths of programs that the job may not run. A renamed copy of a program is not blocked.",
@@ -73,6 +89,8 @@ export const KEY_DESCRIPTIONS: Record<string, string> = {
     "private (default) gives the job a HOME of its own, which is kept between runs. real keeps your own HOME, but grants no access to it.",
   "environment.pass":
     "Variables that the job gets, beside those known to be harmless. * stands for any characters, as in MYAPP_*.",
+  "environment.agent":
+    "The coding agent whose settings are copied into the job's home: claude-code, codex, gemini-cli or none. The agents' presets set it.",
   records: "What a run sends to reviewers beside its events.",
   "records.entry_script":
     "Whether to send the script that the command runs, redacted and up to 64 kB, when the run opens a task. Default: true.",

@@ -3,10 +3,16 @@ import * as z from "zod/mini";
 import { CAPABILITY_SETTINGS } from "@/lib/events/capabilities";
 import { RUN_MODES } from "@/lib/events/types";
 import { likelyWord } from "@/lib/text/spelling";
-import { NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "../document";
+import { AGENT_NAMES, ASK_KINDS, NETWORK_MODES, PRESET_NAMES, type PolicyDocument } from "../document";
 import { READ_GROUPS } from "../read-groups";
 import { DENIAL_SEVERITIES } from "../resolve";
 import { quoted } from "./error";
+import {
+  normalCredentialHost,
+  normalCredentialName,
+  normalRequestRule,
+  normalTimeout,
+} from "./request-values";
 import { normalCodeName, normalPattern } from "./scan-values";
 import {
   BadValue,
@@ -94,6 +100,14 @@ const addresses = list(value(z.string(), normalAddressRule));
 const codeNames = list(value(z.string(), normalCodeName));
 const limit = integer(1, 1_000_000);
 const capability = choice(CAPABILITY_SETTINGS);
+const requestRules = list(value(z.string(), normalRequestRule));
+const credential = z.strictObject(
+  {
+    env: value(z.string(), normalCredentialName),
+    hosts: list(value(z.string(), normalCredentialHost)).check(z.minLength(1, "needs at least one host.")),
+  },
+  { error: ({ input }) => `must hold env and hosts, not ${shapeOf(input)}.` },
+);
 const severityRule = section({ paths, domains });
 const rolloutGroup = section({
   hosts: list(value(z.string(), normalHostPattern)),
@@ -125,13 +139,17 @@ export const policySchema = z.strictObject({
       allowed_ports: list(integer(1, 65535)),
       allowed_unix_sockets: list(value(z.string(), normalSocketPath)),
       allowed_listeners: addresses,
+      requests: section({ allow: requestRules, deny: requestRules }),
     }),
+    credentials: list(credential),
+    approvals: section({ ask: list(choice(ASK_KINDS)), timeout: value(z.string(), normalTimeout) }),
     processes: section({ blocked_programs: list(value(z.string(), normalProgram)) }),
     process_limits: section({ max_depth: limit, max_fanout: limit }),
     capabilities: section({ http: capability, native_code: capability, dynamic_code: capability }),
     environment: section({
       home: choice(["private", "real"]),
       pass: list(value(z.string(), normalVariablePattern)),
+      agent: choice([...AGENT_NAMES, "none"]),
     }),
     records: section({ entry_script: truth }),
     scan: section({
@@ -154,6 +172,8 @@ export const policySchema = z.strictObject({
 /** The path of every key that a policy can have. */
 export function knownKeys(schema: z.core.$ZodType = policySchema, above: string[] = []): string[][] {
   const inner = schema instanceof z.ZodMiniOptional ? schema.def.innerType : schema;
+  if (inner instanceof z.ZodMiniPipe) return knownKeys(inner.def.out, above);
+  if (inner instanceof z.ZodMiniArray) return knownKeys(inner.def.element, above);
   if (!(inner instanceof z.ZodMiniObject)) return [];
   return Object.entries<z.core.$ZodType>(inner.shape).flatMap(([key, child]) => {
     const path = [...above, key];

@@ -8,7 +8,7 @@ import { quoted } from "./error";
 /** Its message continues a sentence that starts with the value. */
 export class BadValue extends Error {}
 
-function refuseIf(condition: boolean, reason: string): void {
+export function refuseIf(condition: boolean, reason: string): void {
   if (condition) throw new BadValue(reason);
 }
 

@@ -17,13 +17,18 @@ export interface WrittenEntry extends Place {
 
 export type WrittenOrigin = ({ in: "file" } & Place) | { in: "preset"; preset: PresetName };
 
-/** The values under a key such as `network.mode`, as text. */
+/** The values under a key such as `network.mode`, as text. Under `credentials.hosts`, those of every credential. */
 export function valuesAt(policy: object, key: string): string[] {
   const found = key
     .split(".")
-    .reduce<unknown>((parent, step) => (parent as Record<string, unknown> | undefined)?.[step], policy);
-  return found === undefined ? [] : [found].flat().map(String);
+    .reduce<unknown[]>(
+      (parents, step) => parents.flatMap((parent) => Reflect.get(parent as object, step) ?? []),
+      [policy],
+    );
+  return found.filter((value) => typeof value !== "object").map(String);
 }
+
+const itemsOf = (node: Tree): Tree[] => (Array.isArray(node.data) ? [...node.children.values()] : [node]);
 
 /** A parsed policy that knows where each of its entries was written. Throws a `PolicyError`. */
 export class WrittenPolicy {
@@ -41,10 +46,15 @@ export class WrittenPolicy {
 
   /** This text's own entries under a key. Those of an aliased list stand at its anchor. */
   entries(key: string): WrittenEntry[] {
-    const node = this.nodeAt(key);
+    const nodes = key
+      .split(".")
+      .reduce(
+        (parents, step) => parents.flatMap((parent) => itemsOf(parent.children.get(step) ?? parent)),
+        [this.tree],
+      );
     return valuesAt(this.document, key).map((entry, index) => ({
       entry,
-      ...this.placeAt((node.children.get(index) ?? node).offset),
+      ...this.placeAt((nodes[index] ?? this.nodeAt(key)).offset),
     }));
   }
 

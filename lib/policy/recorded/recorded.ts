@@ -4,6 +4,7 @@ import type { EventKind, Severity } from "@/lib/events/types";
 import { isStandIn, normalAddress } from "../addresses";
 import type { Attempt, ConnectAttempt, ExecAttempt, FileAttempt, LookupAttempt, WriteOp } from "../attempt";
 import { plainContext, type RunContext, type RunFacts } from "../context";
+import { APPROVAL_RULE, DEFERRED_RULE } from "../engine/approval-rules";
 import { OWN_MEMORY_RULE, ROOT_ONLY_RULE, SAVING_RULE } from "../engine/file-rules";
 import { OWN_NAME_RULE } from "../engine/network-rules";
 import { REPOSITORY_RULE } from "../file-zones";
@@ -59,6 +60,7 @@ const BUILT_IN_RULES: ReadonlySet<string> = new Set([
   "name_server",
   "network.tls_server_name",
   "network.http_host",
+  "network.requests.protocol",
 ]);
 
 export function detailField({ raw_detail }: RecordedEvent, key: string): unknown {
@@ -79,6 +81,8 @@ function detailChoice<T>(event: RecordedEvent, key: string, choices: readonly T[
   const value = detailField(event, key);
   return choices.find((choice) => choice === value);
 }
+
+const wasApproved = ({ rule }: RecordedEvent): true | undefined => rule === APPROVAL_RULE || undefined;
 
 /** A folded event counts attempts anywhere below its path. `folded: false` means that the first was on the path itself. */
 export function isFolded(event: RecordedEvent): boolean {
@@ -120,7 +124,8 @@ export function attemptOf(event: RecordedEvent): Attempt | undefined {
       return lookupAttemptOf(event);
     case "process_exec": {
       const path = normalPath(target);
-      return path === undefined ? undefined : { kind, path, requested: detailText(event, "requested") };
+      const facts = { requested: detailText(event, "requested"), isApproved: wasApproved(event) };
+      return path === undefined ? undefined : { kind, path, ...facts };
     }
     case "process_depth":
     case "process_fanout": {
@@ -156,7 +161,7 @@ function fileAttemptOf(event: RecordedEvent): FileAttempt | undefined {
   const program = detailText(event, "program");
   const foreign = detailField(event, "foreign") === true;
   const isOwn = event.rule === SAVING_RULE || event.rule === OWN_MEMORY_RULE || undefined;
-  const facts = { path, exists, program, foreign, isOwn };
+  const facts = { path, exists, program, foreign, isOwn, isApproved: wasApproved(event) };
   if (event.kind === "fs_read") {
     const isList = detailField(event, "op") === "list";
     const isHosts = detailField(event, "unseen") === true || undefined;
@@ -183,6 +188,7 @@ function lookupAttemptOf(event: RecordedEvent): LookupAttempt {
     host,
     ownName: holds("own_name", OWN_NAME_RULE),
     reverse: holds("reverse", "reverse_lookup"),
+    isDeferrable: event.rule === DEFERRED_RULE || undefined,
     searchStem: detailText(event, "search_stem") ?? (event.rule === "search_suffix" ? host : undefined),
   };
 }
@@ -199,6 +205,12 @@ function connectAttemptOf(event: RecordedEvent): Attempt | undefined {
   const { name, port = DEFAULT_PORT } = endpoint;
   const protocol = detailField(event, "protocol") === "udp" ? "udp" : "tcp";
   const attempt: ConnectAttempt = { kind: "net_connect", protocol, port, listener };
+  const [method, path] = [detailText(event, "method"), detailText(event, "url_path")];
+  if (method && path) {
+    const methods = [method, ...(detailText(event, "method_overrides")?.split(",") ?? [])];
+    return { ...attempt, host: name, request: { methods, path } };
+  }
+  if (wasApproved(event)) attempt.isApproved = attempt.isAddressApproved = true;
 
   // Sampling gives the address as the target and the name in the detail; the gate, the other way round.
   const host = [name, detailText(event, "host")].find((text) => text && addressOf(text) === undefined);

@@ -25,6 +25,7 @@ export const runFactsSchema: z.ZodType<RunFacts> = z.object({
   writableFiles: z.array(text).optional(),
   hasImage: z.boolean().optional(),
   withheldVariables: z.array(text).optional(),
+  moved: z.record(text, text).optional(),
   cores: z.int().min(1),
   hidden: z.array(text),
   sealed: z.array(text),

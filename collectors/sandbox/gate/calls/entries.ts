@@ -148,6 +148,9 @@ export const ENTRY_TRAPS: Traps = {
   rename: { handle: (call) => rename(call, FIRST_PATH, SECOND_PATH) },
   renameat: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT) },
   renameat2: { handle: (call) => rename(call, FIRST_PATH_AT, SECOND_PATH_AT, call.thread.int(4)) },
+};
+
+export const LINK_TRAPS: Traps = {
   link: { handle: (call) => link(call, FIRST_PATH, SECOND_PATH) },
   linkat: { handle: (call) => link(call, FIRST_PATH_AT, SECOND_PATH_AT, call.thread.int(4)) },
 };

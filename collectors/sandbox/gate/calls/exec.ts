@@ -21,6 +21,7 @@ import { exists, typeOf, type Reached } from "../paths/resolver";
 import type { Thread } from "../job-thread";
 import { fail, PROCEED, proceedThen, type Reply } from "../reply";
 import { keepHooked } from "../runtime-hooks";
+import { canRunCopy, runCopy } from "./approved-exec";
 
 const MAX_DENIED_ARGUMENTS = 64;
 const UNCONFIRMED = "The job traces this process itself, so it is not known whether the exec succeeded.";
@@ -68,7 +69,9 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
 
   const path = target.anonymous ? String(readLink(target.handle)) : gate.files.judgedPath(target);
   const attempt: ExecAttempt = { kind: "process_exec", path, requested: target.requested };
-  const { decision, isBinary } = examine(call, target, attempt);
+  const { decision: written, isBinary } = examine(call, target, attempt);
+  const mayAsk = !written.allowed && gate.approvals && canRunCopy(call, target);
+  const decision = (mayAsk && gate.approvals?.review(call, attempt, written, target)) || written;
   if (!decision.allowed) {
     const detail = {
       argv: readArguments(thread, thread.pointer(argument.path + 1)),
@@ -83,11 +86,14 @@ function exec(call: Call, argument: PathArgument, flags = 0): Reply {
       ? execUntraced(call, attempt, decision, thread.pointer(argument.path + 1))
       : fail(ERRNO.EACCES);
   }
-  thread.afterExec = () => {
+  const onExec = (isCopy = false): void => {
     readProgram(call, attempt);
+    if (isCopy) call.process.program = path;
     recordExec(call, attempt, decision, { program: call.process.program, argv: call.process.argv });
     beginProgram(call, attempt);
   };
+  if (call.isApproved) return runCopy(call, argument, target, onExec);
+  thread.afterExec = onExec;
   return awaitFailure(call, isBinary, (error) => {
     if (decision.allowed) call.record(attempt, decision, path, { error, requested: target.requested });
   });

@@ -3,9 +3,11 @@ import {
   AT_FDCWD,
   ERRNO,
   O_ACCMODE,
+  O_CLOEXEC,
   O_CREAT,
   O_EXCL,
   O_NOFOLLOW,
+  O_NONBLOCK,
   O_PATH,
   O_RDONLY,
   O_TRUNC,
@@ -13,9 +15,12 @@ import {
   OPEN_HOW,
   RESOLVE_IN_ROOT,
 } from "@/collectors/linux/constants";
+import { openExactly, statusOfPath } from "@/collectors/linux/files";
 import { LANDLOCK_ABI } from "@/collectors/linux/landlock-abi";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { PASSWD } from "@/collectors/sandbox/home/passwd";
+import { unseenDocument } from "@/collectors/sandbox/view/unseen-files";
+import type { ReadAttempt } from "@/lib/policy/attempt";
 import type { Call, Traps } from "../call";
 import type { WriteFacts } from "../paths/access";
 import {
@@ -34,7 +39,7 @@ import { redirectOpen } from "../paths/redirect";
 import { exists, typeOf, type Reached } from "../paths/resolver";
 import { forbidSetId, grantsRoot, IS_ROOT } from "../paths/set-id";
 import { draftInstead, mayBecomeGitFolder } from "../protection/placing";
-import { fail, PROCEED, proceedThen, type Reply } from "../reply";
+import { answer, fail, handOver, PROCEED, proceedThen, type Reply } from "../reply";
 
 const CREATE_NEW = O_CREAT | O_EXCL;
 /** Stands for the file that `O_TMPFILE` makes in a folder. */
@@ -61,6 +66,7 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
   // An O_PATH descriptor reveals no more than `stat`. It is refused only for a blocked file, where its one use is to
   // reopen it.
   if (flags & O_PATH) {
+    call.mayAsk = false;
     const decision = typeOf(target) === "folder" ? undefined : files.probeRead(call, target);
     const isHarmless = !decision || decision.allowed || decision.entry === undefined;
     return isHarmless || files.mayRead(call, target, "read") ? PROCEED : fail(ERRNO.EACCES);
@@ -76,6 +82,8 @@ function open(call: Call, argument: PathArgument, flags: number, mode: number, c
 function openToRead(opening: Opening, target: Target): Reply {
   const { call, flags } = opening;
   const { files, broker } = call.gate;
+  const unseen = exists(target) ? undefined : openUnseen(opening, target);
+  if (unseen) return unseen;
   const standIn = standInFor(call, target);
   const judged = standIn === undefined || target.path === PASSWD ? target : standIn;
   // Report a missing file as ENOENT even when it is denied: the dynamic loader tries its next folder on
@@ -83,10 +91,36 @@ function openToRead(opening: Opening, target: Target): Reply {
   if (!files.mayRead(call, judged, typeOf(target) === "folder" ? "list" : "read"))
     return fail(target.status === -ERRNO.ENOENT ? ERRNO.ENOENT : ERRNO.EACCES);
   if (standIn) return openInstead(opening, standIn);
+  // A folder from the host's mounts would lead round the job's masks.
+  if (call.isApproved)
+    return deliver(opening, typeOf(target) === "folder" ? throughJobsMounts(call, target) : target);
   const isPlain = typeOf(target) === "file" || typeOf(target) === "folder";
   if (!isPlain || !(flags & O_CREAT || broker?.isUngranted(target.path))) return proceedTo(call, [target]);
   if (files.probeWrite(call, target).allowed) return deliver(opening, target);
   return flags & O_CREAT ? deliver(opening, throughJobsMounts(call, target)) : proceedTo(call, [target]);
+}
+
+/** A job that finds nothing in its own home or /tmp may mean the user's file there, which a reviewer can allow. */
+function openUnseen({ call, flags }: Opening, target: Target): Reply | undefined {
+  const { approvals, evaluator, files } = call.gate;
+  const path = approvals && unseenDocument(target.path, evaluator.context);
+  if (!approvals || !path) return undefined;
+  const file = { path, handle: path, status: statusOfPath(path, false) };
+  const { program } = call.process;
+  const attempt: ReadAttempt = {
+    kind: "fs_read",
+    op: "read",
+    path: files.judgedPath(file),
+    exists: true,
+    isHosts: true,
+    program,
+  };
+  const denial = evaluator.judge(attempt);
+  const decision = denial.allowed ? denial : approvals.review(call, attempt, denial, file);
+  if (!call.isApproved) return undefined;
+  call.record(attempt, decision, path, { op: "read", exists: true, unseen: true, requested: target.path });
+  const opened = openExactly(path, O_CLOEXEC | O_NONBLOCK, 0);
+  return opened < 0 ? answer(opened) : handOver(opened, flags);
 }
 
 /** Through a descriptor from the host's mounts, a job could change the mode of a file that it may only read. */

@@ -127,7 +127,16 @@ function bind(call: Call, socket: JobSocket): Reply {
 function listen(call: Call, socket: JobSocket): Reply {
   const { borrowed } = socket;
   if (!borrowed) return PROCEED;
-  const address = parseSocketAddress(borrowed.localAddress);
+  let address = parseSocketAddress(borrowed.localAddress);
+  // The port that the kernel would choose could be one that a key is sent to, so it is chosen before it is judged.
+  if (
+    address.family === "internet" &&
+    address.port === 0 &&
+    call.gate.evaluator.policy.credentials.length > 0
+  ) {
+    borrowed.bind(borrowed.localAddress);
+    address = parseSocketAddress(borrowed.localAddress);
+  }
   // Let the job call `listen` itself where that is safe: SO_PEERCRED tells clients which process called it.
   if (address.family !== "internet" && !call.process.sharesDescriptors) return PROCEED;
   if (address.family === "internet" && !mayReceive(call, socket, address)) return fail(ERRNO.EACCES);

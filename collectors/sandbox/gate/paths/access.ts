@@ -66,7 +66,9 @@ export class FileAccess {
     const attempt = this.readAttempt(target, op);
     const answer = this.settings.runtimeHooks && answerForHooks(this.settings.runtimeHooks, attempt);
     if (answer !== undefined) return answer;
-    const decision = this.judgeRead(call, attempt, target);
+    let decision = this.judgeRead(call, attempt, target);
+    if (!decision.allowed && attempt.exists)
+      decision = call.gate.approvals?.review(call, attempt, decision, target) ?? decision;
     const goesAhead = this.record(
       call,
       attempt,
@@ -118,6 +120,8 @@ export class FileAccess {
       detail.futile = attempt.isFutile = true;
       decision = call.gate.evaluator.judge(attempt);
     }
+    if (!decision.allowed)
+      decision = call.gate.approvals?.review(call, attempt, decision, target) ?? decision;
     if (decision.protection || attempt.finding === "inert") {
       const { finding: found, inNewRepository, gitFolder: folder } = attempt;
       Object.assign(detail, {

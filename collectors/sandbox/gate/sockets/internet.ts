@@ -6,6 +6,7 @@ import type { Claim } from "@/collectors/sandbox/network/claims";
 import { isLoopback, isStandIn, isWildcard } from "@/lib/policy/addresses";
 import type { ConnectAttempt, Decision } from "@/lib/policy/attempt";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
+import { needsInterception } from "@/lib/policy/host-rules";
 import { hostAndPort } from "@/lib/policy/hosts";
 import type { Call } from "../call";
 import type { Destination } from "./destination";
@@ -114,27 +115,51 @@ export function judgeInternet(
   const byAddress = gate.evaluator.judge(plain);
   const isListed =
     byAddress.allowed && ["network.allowed_addresses", EXCEPTION_RULE].includes(byAddress.rule);
-  if (services && protocol === "tcp" && hosts.length > 0 && (isStandIn(address) || !isListed)) {
-    return divert(call, socket, services.proxy, {
-      service: "proxy",
-      destination: { hosts, address, port, fallbacks: gate.names.addressesOf(hosts[0] ?? "") },
-    });
-  }
+  const toProxy = (more: Partial<Claim["destination"]>): Buffer | undefined =>
+    services && protocol === "tcp"
+      ? divert(call, socket, services.proxy, {
+          service: "proxy",
+          destination: { hosts, address, port, ...more },
+        })
+      : undefined;
+  const named = { hosts: attempt.host === undefined ? [] : [attempt.host] };
+  const target = hostAndPort(attempt.host ?? address, port);
+  // Any address could be that of a host with a credential or with rules for requests.
+  const mustBeSeen = decision.allowed && listener !== "job" && needsInterception(gate.evaluator.policy);
+  let diverted: Buffer | undefined;
+  if (hosts.length > 0 && (isStandIn(address) || !isListed))
+    diverted = toProxy({ fallbacks: gate.names.addressesOf(hosts[0] ?? "") });
+  else if (mustBeSeen && listener !== "none") diverted = toProxy({ isListed: true });
+  else if (gate.approvals?.allows(call, attempt, decision, target, { address: attempt.address }))
+    diverted = toProxy({ ...named, isApproved: true, isListed: attempt.host === undefined });
+  // In a container the gate has no line to a reviewer, and the proxy asks in its place.
+  else if (gate.confinement.ownNetwork && gate.evaluator.askKind(attempt, decision))
+    diverted = toProxy(named);
+  if (diverted) return diverted;
 
   if (services && gate.confinement.ownNetwork && protocol === "tcp" && listener !== "job") {
     // In a dry run, a job that polls for its own server must not be sent to the host's.
     const passes =
       decision.allowed ||
       (gate.recorder.lets(decision) && (listener !== "none" || attempt.host !== undefined));
-    const destination = { hosts: attempt.host ? [attempt.host] : [], address, port };
-    if (passes) return divert(call, socket, services.proxy, { service: "proxy", destination });
+    if (passes)
+      return divert(call, socket, services.proxy, {
+        service: "proxy",
+        destination: { ...named, address, port },
+      });
   }
 
   const detail = { op, protocol, listener, host: attempt.host, address: attempt.address };
-  if (!call.record(attempt, decision, hostAndPort(attempt.host ?? address, port), detail)) {
+  if (!call.record(attempt, decision, target, detail)) {
     // A job that polls for a server it has just started expects the usual answer.
-    return isRouteProbe ? -ERRNO.ENETUNREACH : listener === "none" ? -ERRNO.ECONNREFUSED : -ERRNO.EACCES;
+    return isRouteProbe
+      ? -ERRNO.ENETUNREACH
+      : listener === "none" && !isStandIn(address)
+        ? -ERRNO.ECONNREFUSED
+        : -ERRNO.EACCES;
   }
+  // A server that started just now would be reached unseen.
+  if (mustBeSeen && services && protocol === "tcp") return -ERRNO.ECONNREFUSED;
   if (isRouteProbe || (isStandIn(address) && hosts.length > 0))
     return gate.recorder.enforcing ? -ERRNO.ENETUNREACH : bytes;
   return address === to.address ? bytes : internetAddress(socket.family, { address, port });

@@ -1,11 +1,8 @@
-import { isIP } from "node:net";
-import { readText } from "@/lib/node/system/files";
+import { MAX_NAMES_PER_ADDRESS, readHostsFile } from "@/collectors/sandbox/network/hosts-file";
 import { normalAddress } from "@/lib/policy/addresses";
-import { normalHost } from "@/lib/policy/hosts";
 
 const MAX_ADDRESSES = 20_000;
 const MAX_ADDRESSES_PER_NAME = 32;
-const MAX_NAMES_PER_ADDRESS = 32;
 
 /** The names that a job may have meant by an address: those it looked up, and those in /etc/hosts. */
 export class Names {
@@ -36,16 +33,4 @@ export class Names {
     this.listed ??= readHostsFile();
     return { lookedUp: this.lookedUp.get(address) ?? [], listed: this.listed.get(address) ?? [] };
   }
-}
-
-function readHostsFile(): Map<string, string[]> {
-  const listed = new Map<string, string[]>();
-  for (const line of (readText("/etc/hosts") ?? "").split("\n")) {
-    const [address = "", ...names] = line.replace(/#.*/, "").trim().split(/\s+/);
-    if (!isIP(address) || address.includes("%")) continue;
-    const known = listed.get(normalAddress(address)) ?? [];
-    if (known.length < MAX_NAMES_PER_ADDRESS) known.push(...names.flatMap((name) => normalHost(name) ?? []));
-    listed.set(normalAddress(address), known);
-  }
-  return listed;
 }

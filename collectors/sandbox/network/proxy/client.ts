@@ -1,11 +1,21 @@
 import { STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { formatHead } from "@/lib/node/net/dial";
-import { Refusal, type ProxyConnection, type Request } from "./proxy-connection";
+import type { Claim } from "../claims";
+import type { Interception } from "../interception/interception";
+import { Refusal } from "../refusal";
+import type { Origin } from "./origin";
+import type { ProxyConnection, Request } from "./proxy-connection";
 
 /** One connection from the job. */
 export interface Client {
   socket: Socket;
+  claim: Claim;
+  interception: Interception | undefined;
+  /** Set when it is the inside of a tunnel, whose requests all go there. */
+  origin?: Origin;
+  /** Reads the HTTP requests inside its tunnel from this socket. */
+  serveInside(socket: Socket, origin: Origin): void;
   /** Throws a Refusal when the job has too many. It ends with the client's connection at the latest. */
   begin(request: Request): ProxyConnection;
   /** The job is being killed. Even a closed connection would let it move on to its next step. */

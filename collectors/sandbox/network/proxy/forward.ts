@@ -1,9 +1,18 @@
-import { request as sendRequest, type IncomingMessage, type ServerResponse } from "node:http";
+import {
+  request as sendRequest,
+  type IncomingMessage,
+  type RequestOptions,
+  type ServerResponse,
+} from "node:http";
 import type { Socket } from "node:net";
+import { pipeline } from "node:stream";
 import { authorisationFor, formatHead } from "@/lib/node/net/dial";
 import { fixedAddresses, readAuthority, type Target } from "@/lib/node/net/targets";
 import { hostAndPort } from "@/lib/policy/hosts";
+import { decodersFor, type Masking } from "../interception/masking";
+import { Refusal } from "../refusal";
 import { answerOf, answerTo, type Answer, type Client } from "./client";
+import type { Origin } from "./origin";
 import type { Link, ProxyConnection } from "./proxy-connection";
 import { MAX_SNIFFED_BYTES, nameInAuthority } from "./sniff-host";
 import { relayFromServer, relayToServer } from "./tunnel";
@@ -31,6 +40,14 @@ function readResource(url: string): Resource | undefined {
   return { ...target, isSecure: Boolean(secure), authority, path: rest.startsWith("/") ? rest : `/${rest}` };
 }
 
+/** Inside a tunnel a request has only a path. */
+function resourceAt({ target, trusted }: Origin, url: string): Resource | undefined {
+  const path = url.startsWith("/") ? url : readResource(url)?.path;
+  return path === undefined
+    ? undefined
+    : readResource(`http${trusted ? "s" : ""}://${hostAndPort(target.host, target.port)}${path}`);
+}
+
 export function withoutHeaders(raw: string[], names: string[]): string[] {
   return raw.filter((_, index) => !names.includes(raw[index - (index % 2)]?.toLowerCase() ?? ""));
 }
@@ -43,22 +60,65 @@ function endToEndHeaders({ rawHeaders, headers }: IncomingMessage, ...dropped: s
 
 function requestHeaders(
   request: IncomingMessage,
-  resource: Resource,
-  link: Link,
+  { authority }: Resource,
+  { forwarder, origin }: Way,
   upgrade?: string,
 ): string[] {
   const isFramed = FRAMING.some((name) => name in request.headers);
   return [
-    ...["Host", resource.authority],
+    ...["Host", authority],
     // Max-Forwards could make an upstream proxy echo the request, with the collector's credentials in it.
     ...endToEndHeaders(request, "host", "expect", "max-forwards"),
     ...(!isFramed && /^P/.test(request.method ?? "") ? ["Content-Length", "0"] : []),
-    ...(upgrade ? ["Connection", "Upgrade", "Upgrade", upgrade] : ["Connection", "close"]),
-    ...(link.forwarder ? authorisationFor(link.forwarder) : []),
+    ...(upgrade
+      ? ["Connection", "Upgrade", "Upgrade", upgrade]
+      : ["Connection", origin ? "keep-alive" : "close"]),
+    ...(forwarder ? authorisationFor(forwarder) : []),
   ];
 }
 
-/** Judges one request with a whole URL, and sends it on over a connection of its own. */
+/** How one request gets to its server: through its tunnel's origin, or over a connection of its own. */
+interface Way extends Pick<Link, "forwarder"> {
+  origin?: Origin;
+  address: string | undefined;
+  options: Pick<RequestOptions, "agent" | "createConnection">;
+  connection(): ProxyConnection;
+}
+
+async function openWay(
+  client: Client,
+  request: IncomingMessage,
+  response: ServerResponse,
+  resource: Resource,
+  upgrade?: string,
+): Promise<Way> {
+  // Some clients put the proxy's own address here. The header is replaced in any case.
+  const named = (request.headersDistinct.host ?? []).filter(Boolean).map(nameInAuthority);
+  const names = named.filter((name) => !fixedAddresses(name));
+  const { origin } = client;
+  if (origin) {
+    client.interception?.checkNames(client.claim, origin.target, names);
+    return {
+      origin,
+      address: origin.address,
+      options: { agent: origin },
+      connection: () => origin.connection,
+    };
+  }
+  const { host, port, isSecure } = resource;
+  const carries = isSecure ? "tls" : upgrade ? "bytes" : "request";
+  const connection = client.begin({ via: "http", method: request.method, host, port, carries });
+  response.once("close", () => connection.isDraining() || connection.end());
+  const { socket, forwarder } = await connection.open({ protocol: "http", names });
+  return {
+    forwarder,
+    address: connection.address,
+    options: { createConnection: () => socket },
+    connection: () => connection,
+  };
+}
+
+/** Judges one request, and sends it on. */
 export async function forward(
   client: Client,
   request: IncomingMessage,
@@ -71,42 +131,46 @@ export async function forward(
     else response.writeHead(status, headers).end(body);
     request.unpipe().resume();
   }
-  const resource = readResource(request.url ?? "");
+  const { origin, interception, claim } = client;
+  const { url = "", method = "" } = request;
+  const resource = origin ? resourceAt(origin, url) : readResource(url);
   if (!resource) return answer(answerOf(400, "sandbox-audit: a request to a proxy needs a whole http URL."));
 
   try {
-    const { host, port, isSecure } = resource;
-    const carries = isSecure ? "tls" : upgrade ? "bytes" : "request";
-    const connection = client.begin({ via: "http", method: request.method, host, port, carries });
-    response.once("close", () => connection.isDraining() || connection.end());
-    // Some clients put the proxy's own address here. The header is replaced in any case.
-    const names = (request.headersDistinct.host ?? []).filter(Boolean).map(nameInAuthority);
-    const link = await connection.open({
-      protocol: "http",
-      names: names.filter((name) => !fixedAddresses(name)),
-    });
+    interception?.noticePlaceholders(claim, resource, [url, ...request.rawHeaders].join("\n"));
+    const way = await openWay(client, request, response, resource, upgrade);
+    const given = requestHeaders(request, resource, way, upgrade);
+    const { headers = given, masking } =
+      (await interception?.admit(claim, { ...resource, method, headers: given, address: way.address })) ?? {};
     if (client.isHalted()) return;
-    const fail = (error: unknown): void => answer(answerTo(connection.failure(error)));
+    const fail = (error: unknown): void =>
+      answer(answerTo(error instanceof Refusal ? error : way.connection().failure(error)));
 
     const outgoing = sendRequest({
-      createConnection: () => link.socket,
-      method: request.method,
-      path: link.forwarder ? `http://${resource.authority}${resource.path}` : resource.path,
-      headers: requestHeaders(request, resource, link, upgrade),
+      ...way.options,
+      method,
+      path: way.forwarder ? `http://${resource.authority}${resource.path}` : resource.path,
+      headers,
       maxHeaderSize: MAX_SNIFFED_BYTES,
     });
-    // Once there is a reply, its own stream says whether it was cut off.
-    outgoing.on("error", (error) => response.headersSent || fail(error));
+    outgoing.on("error", (error) => {
+      // The server closed an idle connection just then. A client that sees the same tries again.
+      if (outgoing.reusedSocket && !response.headersSent) client.socket.destroy();
+      // Once there is a reply, its own stream says whether it was cut off.
+      else if (!response.headersSent) fail(error);
+    });
     outgoing.once("response", (reply) => {
       try {
-        passReply(reply.on("error", fail), response, link);
+        passReply(reply.on("error", fail), response, way, masking);
       } catch (error) {
         fail(error);
+        outgoing.destroy();
       }
     });
     outgoing.once("upgrade", (reply, server, head) => {
-      if (upgrade) join(client.socket, server, connection, reply, head);
-      else fail(new Error("the server switched protocols unasked"));
+      if (upgrade) return join(client.socket, server, way.connection(), reply, head, masking);
+      fail(new Error("the server switched protocols unasked"));
+      server.destroy();
     });
     request.pipe(outgoing);
     // A socket that was paused after a handshake stays so when a listener is added.
@@ -116,16 +180,30 @@ export async function forward(
   }
 }
 
-function passReply(reply: IncomingMessage, response: ServerResponse, { forwarder }: Link): void {
-  const { statusCode = 502, statusMessage } = reply;
+function passReply(
+  reply: IncomingMessage,
+  response: ServerResponse,
+  { forwarder }: Way,
+  masking?: Masking,
+): void {
+  const { statusCode = 502, statusMessage = "" } = reply;
   if (forwarder && statusCode === PROXY_AUTHENTICATION_REQUIRED) {
     throw new Error("the upstream proxy did not accept the collector's credentials");
   }
+  const decoders = masking && response.req.method !== "HEAD" ? decodersFor(reply) : [];
+  const dropped = decoders.length > 0 ? ["content-encoding", "content-length"] : [];
+  const mask = (text: string): string => masking?.inText(text) ?? text;
   response.sendDate = false;
-  response.writeHead(statusCode, statusMessage, endToEndHeaders(reply, "transfer-encoding", "trailer"));
+  response.writeHead(
+    statusCode,
+    mask(statusMessage),
+    endToEndHeaders(reply, "transfer-encoding", "trailer", ...dropped).map(mask),
+  );
   // A stream of events may send nothing more for a long time.
   if (!("content-length" in reply.headers)) response.flushHeaders();
-  reply.pipe(response);
+  // On a failure the pipeline destroys the response, which is all that can still be said.
+  if (masking) pipeline([reply, ...decoders, masking.inBody(), response], () => undefined);
+  else reply.pipe(response);
 }
 
 function join(
@@ -134,8 +212,11 @@ function join(
   connection: ProxyConnection,
   reply: IncomingMessage,
   head: Buffer,
+  masking?: Masking,
 ): void {
-  client.write(Buffer.concat([formatHead("HTTP/1.1 101 Switching Protocols", reply.rawHeaders), head]));
-  relayFromServer(server, client, connection);
+  const headers = reply.rawHeaders.map((text) => masking?.inText(text) ?? text);
+  client.write(formatHead("HTTP/1.1 101 Switching Protocols", headers));
+  server.unshift(head);
+  relayFromServer(server, client, connection, masking?.inFrames());
   relayToServer(client, server, connection);
 }

@@ -1,15 +1,16 @@
 import { createServer, ServerResponse, type IncomingMessage, type Server } from "node:http";
 import type { Socket } from "node:net";
-import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import { formatHead } from "@/lib/node/net/dial";
 import { readMessage } from "@/lib/node/net/read-message";
 import { readSocksRequest, SOCKS_VERSION } from "@/lib/node/net/socks";
 import { readAuthority } from "@/lib/node/net/targets";
 import { Upstreams } from "@/lib/node/net/upstream";
 import type { Claim } from "../claims";
+import { Refusal } from "../refusal";
+import type { NetworkHooks } from "../service";
 import { answerOf, formatAnswer, hangUp, type Client } from "./client";
 import { forward, withoutHeaders } from "./forward";
-import { ProxyConnection, Refusal } from "./proxy-connection";
+import { ProxyConnection } from "./proxy-connection";
 import { MAX_SNIFFED_BYTES } from "./sniff-host";
 import { tunnel } from "./tunnel";
 
@@ -25,8 +26,13 @@ export class Proxy {
   private readonly http: Server;
   private closed = false;
 
-  constructor(private readonly recorder: EventRecorder) {
-    const options = { maxHeaderSize: MAX_SNIFFED_BYTES, requireHostHeader: false, keepAliveTimeout: 0 };
+  constructor(private readonly hooks: NetworkHooks) {
+    const options = {
+      maxHeaderSize: MAX_SNIFFED_BYTES,
+      requireHostHeader: false,
+      keepAliveTimeout: 0,
+      requestTimeout: 0,
+    };
     // Otherwise a client that half-closes after its request loses the reply.
     this.http = Object.assign(createServer(options), { httpAllowHalfOpen: true });
     this.http.on("request", (request, response) => {
@@ -66,17 +72,23 @@ export class Proxy {
     socket.once("close", () => {
       for (const connection of own) if (!connection.isDraining()) connection.end();
     });
-    return {
+    const client: Client = {
       socket,
-      isHalted: () => this.closed || this.recorder.cause !== undefined,
+      claim,
+      interception: this.hooks.interception,
+      serveInside: (inside, origin) => {
+        this.clients.set(inside, { ...client, socket: inside, origin });
+        this.parseHttp(inside);
+      },
+      isHalted: () => this.closed || this.hooks.recorder.cause !== undefined,
       begin: (request) => {
         if (this.connections.size >= MAX_CONNECTIONS) {
           const message = `The job may have ${MAX_CONNECTIONS} connections through the proxy at a time.`;
-          this.recorder.limitReached("network_connections", message);
+          this.hooks.recorder.limitReached("network_connections", message);
           throw new Refusal("failed", message);
         }
         const connection: ProxyConnection = new ProxyConnection(
-          this.recorder,
+          this.hooks,
           this.upstreams,
           claim,
           request,
@@ -90,6 +102,7 @@ export class Proxy {
         return connection;
       },
     };
+    return client;
   }
 
   private parseHttp(socket: Socket): void {
@@ -105,7 +118,7 @@ export class Proxy {
 
   private async connect(client: Client, { url = "", method }: IncomingMessage, head: Buffer): Promise<void> {
     client.socket.pause().unshift(head);
-    const target = readAuthority(url);
+    const target = client.origin ? undefined : readAuthority(url);
     if (target) return tunnel(client, { via: "connect", method, ...target });
     hangUp(client, formatAnswer(answerOf(400, "sandbox-audit: CONNECT needs a host and a port.")));
   }

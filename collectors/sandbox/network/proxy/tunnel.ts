@@ -1,8 +1,11 @@
 import type { Socket } from "node:net";
+import type { Transform } from "node:stream";
 import { readMessage } from "@/lib/node/net/read-message";
 import { socksReply } from "@/lib/node/net/socks";
+import { Refusal } from "../refusal";
 import { answerTo, formatAnswer, hangUp, type Client } from "./client";
-import { Refusal, type ProxyConnection, type Request } from "./proxy-connection";
+import { intercept, targetInside } from "./intercept";
+import type { ProxyConnection, Request } from "./proxy-connection";
 import { sniffHost, type SniffedHost } from "./sniff-host";
 
 /** A fatal `access_denied` alert. */
@@ -27,20 +30,27 @@ const REPLIES = {
 } satisfies Record<string, Replies>;
 
 function reset(socket: Socket): void {
-  // A socket that is shutting down cannot be reset.
-  if (socket.writableEnded || socket.destroyed) socket.destroy();
+  // Neither TLS nor a socket that is shutting down can be reset.
+  if (socket.writableEnded || socket.destroyed || "encrypted" in socket) socket.destroy();
   else socket.resetAndDestroy();
 }
 
 /** Passes on the server's bytes and its end, until the returned function is called. */
-export function relayFromServer(server: Socket, client: Socket, connection: ProxyConnection): () => void {
+export function relayFromServer(
+  server: Socket,
+  client: Socket,
+  connection: ProxyConnection,
+  through?: Transform,
+): () => void {
   function onClose(): void {
     connection.end();
     // A clean end would pass a cut-off download for a whole one.
-    if (server.readableEnded) client.unpipe(server).resume().destroySoon();
-    else reset(client);
+    if (!server.readableEnded) return reset(client);
+    client.unpipe(server).resume();
+    if (!through) client.destroySoon();
   }
-  server.once("close", onClose).pipe(client);
+  server.once("close", onClose);
+  (through ? server.pipe(through) : server).pipe(client);
   return () => void server.off("close", onClose).unpipe(client);
 }
 
@@ -73,15 +83,30 @@ export async function tunnel(
   // The server may be the one to speak first.
   const stopRelaying = relayFromServer(server, socket, connection);
 
+  let firstBytes = Buffer.alloc(0) as Buffer;
   const sniffed = await readMessage<SniffedHost>(socket, (bytes) => {
-    const found = sniffHost(bytes);
+    const found = sniffHost((firstBytes = bytes));
     return found && [found, 0];
   }).catch(() => undefined);
   if (!sniffed) return void server.end();
   if (server.destroyed) return void socket.resume();
   try {
+    const { interception, claim } = client;
+    const target = targetInside(claim, request, sniffed);
+    const isIntercepted = interception && (await interception.takesOver(claim, target, sniffed.protocol));
+    if (!isIntercepted && sniffed.protocol !== "tls")
+      interception?.noticePlaceholders(claim, target, firstBytes.toString("latin1"));
     connection.check(sniffed);
-    if (!client.isHalted()) relayToServer(socket, server, connection);
+    if (client.isHalted()) return;
+    if (!isIntercepted) return relayToServer(socket, server, connection);
+    stopRelaying();
+    const reopen = (): ProxyConnection => client.begin({ ...request, carries: "bytes" });
+    await intercept(
+      client,
+      interception,
+      { ...target, isSecure: sniffed.protocol === "tls" },
+      { connection, server, reopen },
+    );
   } catch (error) {
     stopRelaying();
     connection.end();

@@ -13,6 +13,7 @@ import { LOOPBACK_ADDRESSES } from "@/lib/node/net/targets";
 import { Upstreams } from "@/lib/node/net/upstream";
 import { codeOf } from "@/lib/node/system/errors";
 import type { Decision } from "@/lib/policy/attempt";
+import { DEFERRED_RULE } from "@/lib/policy/engine/approval-rules";
 import { OWN_NAME_RULE } from "@/lib/policy/engine/network-rules";
 import { EXCEPTION_RULE } from "@/lib/policy/exception";
 import { normalHost } from "@/lib/policy/hosts";
@@ -100,7 +101,8 @@ export class Resolver {
   private record({ name, type }: Question, { pid, program }: Claim): Decision | undefined {
     const target = normalHost(name) ?? name;
     const { attempt, facts } = describeLookup(target, this.localNames);
-    const decision = this.hooks.recorder.evaluator.judge(attempt);
+    const isDeferrable = this.hooks.ask !== undefined && isAddressType(type);
+    const decision = this.hooks.recorder.evaluator.judge({ ...attempt, isDeferrable });
     const detail = { op: isAddressType(type) ? "lookup" : `lookup ${type}`, program, ...facts };
     return this.hooks.recorder.record({ kind: "dns_query", target, pid, detail }, decision)
       ? decision
@@ -128,6 +130,7 @@ export class Resolver {
   }
 
   private async addressesOf(host: string, decision: Decision): Promise<string[]> {
+    if (decision.rule === DEFERRED_RULE) return [this.standIns.for(host) ?? []].flat();
     if (!this.upstreams.serves(host)) return lookUp(host);
     const addresses = await lookUpBriefly(host);
     // libc tries a name with each search suffix. A stand-in address for one would stop it before the real name.

@@ -10,6 +10,7 @@ export const RUN_TABLES: PgTable[] = [
   schema.batches,
   schema.runRemovals,
   schema.seals,
+  schema.approvals,
 ];
 
 /** Their rows go with the last run of their analysis, by `analysis_id`. */

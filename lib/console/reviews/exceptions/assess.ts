@@ -1,12 +1,13 @@
 import { AppError } from "@/lib/console/base/errors";
 import type { Beneficiary } from "@/lib/console/records/active-exceptions";
 import { isAtLeast, type Severity } from "@/lib/events/types";
+import type { Attempt } from "@/lib/policy/attempt";
 import type { Allowance, Opening } from "@/lib/policy/exception";
 import { narrowestAllowance, withAllowance } from "@/lib/policy/exceptions/allowance";
 import { openingsOf } from "@/lib/policy/exceptions/openings";
 import { isBroader, normalAllowance } from "@/lib/policy/exceptions/values";
 import { quoted } from "@/lib/policy/parse/error";
-import type { RerunPolicy, BlockingEvent } from "../rejudge";
+import type { RerunPolicy } from "../rejudge";
 
 /** A proposal in normal form, and what an admin should know of it. */
 interface Assessment extends Allowance {
@@ -18,7 +19,11 @@ interface Assessment extends Allowance {
 
 const OPENINGS_KEPT = 20;
 
-type Judged = Extract<BlockingEvent, { rerunPolicy: RerunPolicy }>;
+export interface Judged {
+  attempt: Attempt;
+  severity: Severity;
+  rerunPolicy: RerunPolicy;
+}
 
 function assess(allowance: Allowance, { attempt, severity, rerunPolicy }: Judged): Assessment {
   const { evaluator, whose } = rerunPolicy;
@@ -34,7 +39,10 @@ function assess(allowance: Allowance, { attempt, severity, rerunPolicy }: Judged
 }
 
 /** Refuses an allowance that is malformed, too broad, or of no use to the task. `blockingEvents` come worst first. */
-export function assessProposal(written: Allowance, blockingEvents: BlockingEvent[]): Assessment {
+export function assessProposal(
+  written: Allowance,
+  blockingEvents: (Judged | { unjudged: string })[],
+): Assessment {
   const [worst] = blockingEvents;
   if (!worst) {
     throw new AppError(

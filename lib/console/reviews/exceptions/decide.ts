@@ -5,10 +5,10 @@ import { exceptions } from "@/db/schema";
 import type { Context } from "@/lib/console/base/context";
 import { AppError, parse } from "@/lib/console/base/errors";
 import { requireRole } from "@/lib/console/base/roles";
+import { lockAnalysis } from "@/lib/console/records/analysis-lock";
 import type { Exception, ExceptionState } from "@/lib/console/records/exception";
 import { readException, recordStep, STATE } from "@/lib/console/records/exception-rows";
-import { lockReview } from "@/lib/console/records/review-rows";
-import { announceApproval } from "@/lib/console/webhooks/announce";
+import { announceException } from "@/lib/console/webhooks/announce";
 import { textSchema } from "@/lib/events/fields";
 
 const noteSchema = textSchema(2000).trim();
@@ -43,7 +43,7 @@ function move(
 ): Promise<Exception> {
   return db.transaction(async (tx) => {
     // Reopening the task withdraws its proposals under the same lock.
-    await lockReview(tx, (await readException(tx, id)).review_id);
+    await lockAnalysis(tx, (await readException(tx, id)).analysis_id);
     const [row] = await tx
       .update(exceptions)
       .set(changes)
@@ -52,7 +52,7 @@ function move(
     const exception = await readException(tx, id);
     if (!row) throw new AppError("conflict", describeStatus(exception));
     await recordStep(tx, actor, row, note);
-    if (row.status === "approved") await announceApproval(tx, actor, exception);
+    if (row.status === "approved") await announceException(tx, actor, exception);
     return exception;
   });
 }

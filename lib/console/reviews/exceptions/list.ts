@@ -15,6 +15,7 @@ export const exceptionQuerySchema = z.object({
   policy: textSchema(255).optional(),
   analysis_id: analysisIdSchema.optional(),
   review_id: uuidSchema.optional(),
+  approval_id: uuidSchema.optional(),
   ...pageFields,
 });
 type ExceptionQuery = z.input<typeof exceptionQuerySchema>;
@@ -28,7 +29,7 @@ export type ExceptionPage = z.infer<typeof exceptionPageSchema>;
 /** Newest first. */
 export async function listExceptions(ctx: Context, query: ExceptionQuery = {}): Promise<ExceptionPage> {
   requireRole(ctx.actor, "reader");
-  const { status, policy, analysis_id, review_id, limit, cursor } = parse(
+  const { status, policy, analysis_id, review_id, approval_id, limit, cursor } = parse(
     exceptionQuerySchema,
     query,
     "bad_request",
@@ -38,6 +39,7 @@ export async function listExceptions(ctx: Context, query: ExceptionQuery = {}): 
     policy ? eq(exceptions.policyName, policy) : undefined,
     analysis_id ? eq(exceptions.analysisId, analysis_id) : undefined,
     review_id ? eq(exceptions.reviewId, review_id) : undefined,
+    approval_id ? eq(exceptions.approvalId, approval_id) : undefined,
     olderThan(cursor, exceptions.createdAt, exceptions.id, uuidSchema),
   );
   const found = await readExceptions(ctx.db, matching, limit + 1);

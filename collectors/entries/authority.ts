@@ -1,0 +1,1 @@
+export { makeAuthority } from "../sandbox/network/interception/authority";
