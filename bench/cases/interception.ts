@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { rootCertificates } from "node:tls";
 import { UserError } from "@/lib/node/system/errors";
 import type { Row } from "../report";
 import { median, summarise } from "../statistics";
@@ -19,12 +20,15 @@ export const interception: Case = async (rig, settings) => {
   const [certificate, key] = [join(rig.scratch, "certificate.pem"), join(rig.folder, "key.pem")];
   const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${HOST} -addext subjectAltName=DNS:${HOST}`;
   execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", certificate], { stdio: "ignore" });
-  const server = [...ownNetwork(rig), ...rig.python("serve_tls.py", ADDRESS, certificate, key)];
+  // curl parses its authorities for each connection, so every contender gets a list of the usual length.
+  const trusted = join(rig.scratch, "authorities.pem");
+  writeFileSync(trusted, [readFileSync(certificate, "utf8"), ...rootCertificates].join("\n"));
+  const server = [...ownNetwork(rig), ...rig.python("serve_tls.py", ADDRESS, certificate, key, trusted)];
   const policies = Object.entries(POLICIES).map(([way, policy], index) => ({
     way,
     flags: ["--policy", writeFile(rig, `${index}.yaml`, JSON.stringify({ version: 1, ...policy }))],
   }));
-  const [many, fresh] = [scaled(2000, settings), scaled(200, settings)];
+  const [many, fresh] = [scaled(2000, settings), scaled(100, settings)];
   const loads = [
     { title: "1 GB download", size: scaled(1e9, settings), count: 1, more: "" },
     { title: `${grouped(many)} requests of 1 kB on one connection`, size: 1000, count: many, more: "" },

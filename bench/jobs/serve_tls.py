@@ -7,7 +7,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-address, certificate, key, *command = sys.argv[1:]
+address, certificate, key, trusted, *command = sys.argv[1:]
 BLOCK = memoryview(os.urandom(1 << 20))
 
 
@@ -33,5 +33,5 @@ context.load_cert_chain(certificate, key)
 server.socket = context.wrap_socket(server.socket, server_side=True)
 threading.Thread(target=server.serve_forever, daemon=True).start()
 environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-trust = {"SSL_CERT_FILE": certificate, "CURL_CA_BUNDLE": certificate, "API_KEY": os.urandom(20).hex()}
+trust = {"CURL_CA_BUNDLE": trusted, "API_KEY": os.urandom(20).hex()}
 sys.exit(subprocess.call(command, env=environment | trust))
