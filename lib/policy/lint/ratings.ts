@@ -12,6 +12,8 @@ export function warnOfIdleRatings(inspection: Inspection): void {
       // Renaming a folder is denied when anything in it is blocked.
       const renaming = inspection.writing(path, "rename");
       if (isBlock(renaming) || !inspection.reading(path).allowed) return undefined;
+      // Rating the denied writes low is no attempt to block anything.
+      if (severity === "low" && !inspection.writing(path).allowed) return undefined;
       const advice = `${onlyRates}: add it to fs_reads.blocked_prefixes, or to fs_writes.blocked_prefixes if you mean only writes.`;
       return `${inspection.writing(path).allowed ? "may be read and written" : "may be read"}. ${advice}`;
     });

@@ -17,7 +17,8 @@ test("every key has a description, and every description a key", () => {
       .map((path) => path.join("."))
       .sort(),
   );
-  expect(JSON.stringify(policyJsonSchema()).match(/"description":/g)).toHaveLength(knownKeys().length + 1);
+  const text = JSON.stringify(policyJsonSchema());
+  expect(Object.values(KEY_DESCRIPTIONS).filter((each) => !text.includes(JSON.stringify(each)))).toEqual([]);
 });
 
 test.each([
