@@ -4,6 +4,8 @@ ARG NODE_IMAGE=docker.io/library/node:22-bookworm-slim
 FROM ${NODE_IMAGE} AS build
 WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
+# npm runs the first of these after it installs.
+COPY scripts/prepare.js scripts/bootstrap.js scripts/
 RUN npm ci --no-audit --no-fund
 COPY . .
 RUN npm pack --loglevel=warn \

@@ -7,22 +7,22 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any
+
+# The package lies beside the examples, so this works without installing it.
+sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))
+
+import sandbox_audit
+from sandbox_audit import LaunchError
 
 COLLECTOR_FAILED = 125
-SIGNAL_BASE = 128
-
-
-class LaunchError(Exception):
-    """The collector never started, so neither did the job."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,11 @@ class Run:
     """What `sandbox-audit run --result` wrote."""
 
 
-def find_program(name: str) -> str:
-    path = shutil.which(name)
-    if path is None:
-        raise LaunchError(f"{name} is not on PATH")
-    return path
-
-
 def scope_command(properties: dict[str, object]) -> list[str]:
     """A scope, unlike a service, keeps the caller's folder, environment and streams."""
-    systemd_run = find_program("systemd-run")
+    systemd_run = shutil.which("systemd-run")
+    if systemd_run is None:
+        raise LaunchError("systemd-run is not on PATH")
     command = [systemd_run, "--system" if os.geteuid() == 0 else "--user", "--scope", "--quiet", "--collect"]
     # Versions that have this option would otherwise replace $NAME in the job's arguments.
     if "--expand-environment" in subprocess.run([systemd_run, "--help"], capture_output=True, text=True).stdout:
@@ -60,16 +55,9 @@ def isolated_run(
 ) -> Run:
     """Runs a command in the current folder. The limits cover the collector as well as the job."""
     scope = scope_command({"MemoryMax": memory, "MemorySwapMax": 0, "CPUQuota": cpu, "TasksMax": max_tasks})
-    with tempfile.TemporaryDirectory() as folder:
-        result_file = Path(folder).resolve() / "result.json"
-        audit = [find_program("sandbox-audit"), "run", f"--analysis-id={analysis_id}", f"--policy={policy}"]
-        # systemd-run goes outside. Inside, it would ask systemd for a process that the collector cannot see.
-        status = subprocess.call([*scope, "--", *audit, "--result", str(result_file), "--", *command])
-        try:
-            result = json.loads(result_file.read_text())
-        except (OSError, ValueError):
-            raise LaunchError(f"systemd-run ended with status {status} before the collector started") from None
-    return Run(exit_code=status if status >= 0 else SIGNAL_BASE - status, result=result)
+    # systemd-run goes outside. Inside, it would ask systemd for a process that the collector cannot see.
+    result = sandbox_audit.isolated_run(command, analysis_id=analysis_id, policy=policy, launcher=[*scope, "--"], inherit_streams=True)
+    return Run(exit_code=result.exit_code, result=result.raw)
 
 
 def main() -> int:

@@ -1,12 +1,14 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import type { PoolConfig } from "pg";
 import { startEmbedded, type OpenDatabase } from "@/db/embedded/start";
 import { rootCause } from "@/db/failures";
 import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
+import { connectionsFor } from "@/db/tls";
 import type { DatabaseDisk } from "@/lib/console/base/disk";
 import { log } from "@/lib/console/base/log";
-import { messageOf, UserError } from "@/lib/node/system/errors";
+import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
 import { INSTALLED } from "./installation";
 
 const MIN_POSTGRES_MAJOR = 14;
@@ -72,8 +74,22 @@ export function makeDataFolder(dataDir: string): void {
   }
 }
 
-async function connect(connectionString: string): Promise<OpenDatabase> {
-  const pool = openPool({ connectionString, max: 10 });
+/** Where `sslmode` allows both, the server's refusal of one way leads to the other. */
+async function connect(url: string): Promise<OpenDatabase> {
+  const [first = {}, second] = connectionsFor(url);
+  try {
+    return await connectBy(first);
+  } catch (error) {
+    const isUnreachable = /^E[A-Z_]+$/.test(codeOf(error) ?? "") || /timeout/.test(messageOf(error));
+    if (!second || isUnreachable) throw error;
+    return connectBy(second).catch((later: unknown) => {
+      throw /does not support SSL/.test(messageOf(error)) ? later : error;
+    });
+  }
+}
+
+async function connectBy(config: PoolConfig): Promise<OpenDatabase> {
+  const pool = openPool({ ...config, max: 10 });
   try {
     const { rows } = await pool.query<{ major: number; encoding: string }>(
       `select current_setting('server_version_num')::integer / 10000 as major,

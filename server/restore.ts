@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { rootCause } from "@/db/failures";
-import { readMigrations } from "@/lib/console/operations/backup/migrations";
+import { readMigrations } from "@/db/migrate";
 import { readBackup, verifyBackup, type Piece } from "@/lib/console/operations/backup/read";
 import { migrationsOf, restoreDatabase } from "@/lib/console/operations/backup/restore";
 import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { openPool } from "@/db/pool";
 import { ensureSearchIndex } from "@/db/search-index";
-import { changeSchema, migrateWithin, readMigrations } from "@/lib/console/operations/backup/migrations";
+import { changeSchema, migrateWithin, readMigrations } from "@/db/migrate";
 import type { IncomingEvent } from "@/lib/console/ingest/batch";
 import { query } from "@/tests/support/postgres";
 import { call, EVENTS } from "./http";

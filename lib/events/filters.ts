@@ -30,11 +30,3 @@ export type EventFilters = z.output<typeof eventFiltersSchema>;
 export const eventQuerySchema = eventFiltersSchema.extend(pageFields);
 export type EventQuery = z.input<typeof eventQuerySchema>;
 
-export const summaryQuerySchema = eventFiltersSchema.pick({
-  analysis_id: true,
-  host: true,
-  mode: true,
-  since: true,
-  until: true,
-});
-export type SummaryQuery = z.input<typeof summaryQuerySchema>;

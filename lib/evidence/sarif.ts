@@ -6,7 +6,7 @@ export interface SarifResult {
   file: string;
   line?: number;
   /** The same in every run that has this finding. */
-  fingerprint?: string;
+  fingerprint: string;
 }
 
 /** SARIF reads `{0}` as a placeholder and `[a](b)` as a link, and a job chooses these texts. */
@@ -21,17 +21,21 @@ function uriOf(file: string): string {
   return path.startsWith("/") ? `file://${path}` : path;
 }
 
-/** A SARIF 2.1.0 log of one run of this tool. `describeRule` gives a rule's one line. */
+/**
+ * A SARIF 2.1.0 log of one run of this tool. `describeRule` gives a rule's one line, and `help` says what to do
+ * about any of them. It has every property that GitHub's code scanning lists as required.
+ */
 export function sarifLog(
   version: string,
   results: SarifResult[],
   describeRule: (id: string) => string,
+  help: string,
 ): object {
   const rules = [...new Set(results.map(({ ruleId }) => ruleId))].sort();
   const driver = {
     name: "sandbox-audit",
     version,
-    rules: rules.map((id) => ({ id, shortDescription: { text: literal(describeRule(id)) } })),
+    rules: rules.map((id) => ({ id, shortDescription: { text: literal(describeRule(id)) }, fullDescription: { text: literal(`${describeRule(id)}.`) }, help: { text: literal(help) } })),
   };
   const written = results.map(({ ruleId, level, message, file, line = 1, fingerprint }) => ({
     ruleId,
@@ -39,9 +43,10 @@ export function sarifLog(
     level,
     message: { text: literal(message) },
     locations: [
-      { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line } } },
+      { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line, startColumn: 1, endLine: line, endColumn: 1 } } },
     ],
-    partialFingerprints: fingerprint && { "sandboxAudit/v1": fingerprint },
+    // GitHub reads only the first.
+    partialFingerprints: { primaryLocationLineHash: fingerprint, "sandboxAudit/v1": fingerprint },
   }));
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",

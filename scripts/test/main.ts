@@ -8,7 +8,7 @@ import manifest from "@/package.json";
 import { tallyOf, tallyStage } from "./tally";
 
 const STAGES = Object.keys(manifest.scripts).flatMap((script) => /^stage:(.+)/.exec(script)?.[1] ?? []);
-const NEED_LINUX = ["e2e", "network", "collector", "everyday"];
+const NEED_LINUX = ["e2e", "network", "collector", "everyday", "python"];
 
 const chosen = process.argv.length > 2 ? [...new Set(process.argv.slice(2))] : STAGES;
 const unknown = chosen.find((name) => !STAGES.includes(name));

@@ -12,7 +12,7 @@ const BOOT_PATIENCE_MS = 300_000;
 /** The agent writes it to the console. */
 const READY = "test agent ready";
 const SHIPPED = [
-  ...["package.json", "deploy", "dist", "drizzle", "examples"],
+  ...["package.json", "deploy", "dist", "drizzle", "examples", "python"],
   ...["koffi", "@koromix", "@electric-sql"].map((name) => `node_modules/${name}`),
 ];
 

@@ -3,7 +3,7 @@ import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
 import { quarantineAnalysis } from "@/lib/console/runs/analyses/quarantine";
 import { readFeed } from "@/lib/console/events/feed";
-import { readMigrations } from "@/lib/console/operations/backup/migrations";
+import { readMigrations } from "@/db/migrate";
 import { ingestBatch } from "@/lib/console/ingest/ingest";
 import { previewRetention } from "@/lib/console/operations/retention/preview";
 import { removeExpiredRuns } from "@/lib/console/operations/retention/remove-expired";

@@ -7,7 +7,7 @@ import { databaseOn } from "@/db/client";
 import { openPool } from "@/db/pool";
 import { SYSTEM_ACTOR } from "@/lib/console/base/roles";
 import { dumpDatabase } from "@/lib/console/operations/backup/dump";
-import { changeSchema, migrateWithin, readMigrations } from "@/lib/console/operations/backup/migrations";
+import { changeSchema, migrateWithin, readMigrations } from "@/db/migrate";
 import { verifyBackup } from "@/lib/console/operations/backup/read";
 import { ingestBatch } from "@/lib/console/ingest/ingest";
 import { getRun } from "@/lib/console/runs/get";

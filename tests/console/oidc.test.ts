@@ -58,6 +58,21 @@ test("a second subject with the same address does not get the account", async ()
   expect(await signInWith(verified(email))).toMatchObject({ signedIn: false });
 });
 
+test.each([
+  ["Okta's", true, (email) => [{ email }, { email, email_verified: true }]],
+  ["Entra's", true, (email) => [{ email, xms_edov: true }, { email }]],
+  ["one with the address in userinfo alone", true, (email) => [{}, { email, email_verified: true }]],
+  ["Entra's for an unproved domain", false, (email) => [{ email, xms_edov: false }, { email }]],
+  ["one whose token says no", false, (email) => [{ email, email_verified: false }, { email, email_verified: true }]],
+  ["one that vouches for another address", false, (email) => [{ email }, { email: "a@b.test", email_verified: true }]],
+  ["one whose userinfo is another's", false, (email) => [{ email }, { sub: "other", email, email_verified: true }]],
+])("with a reply like %s, signing in works: %s", async (_, signedIn, shape) => {
+  const [token, userinfo] = shape((await invite(app, "reader")).email);
+  provider.userinfo = userinfo;
+  onTestFinished(() => void (provider.userinfo = {}));
+  expect(await signInWith({ sub: randomUUID(), ...token })).toMatchObject({ signedIn });
+});
+
 test("there is no sign-up", async () => {
   const result = await signInWith(verified("stranger@console.test"));
   expect(result).toMatchObject({ signedIn: false, error: "signup_disabled" });

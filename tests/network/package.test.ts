@@ -112,7 +112,7 @@ test("the tarball holds all that was built, and nothing of the checkout or its m
   const built = filesUnder("dist").filter((name) => name !== ".built-at");
   expect(files.filter((name) => name.startsWith("dist/"))).toEqual(built.map((name) => `dist/${name}`));
   expect(readdirSync(installed.root).sort().join(" ")).toBe(
-    "CHANGELOG.md LICENSE README.md deploy dist docs drizzle examples package.json",
+    "CHANGELOG.md LICENSE README.md deploy dist docs drizzle examples package.json python",
   );
   expect(files.filter((name) => /(^|\/)\.env|\.map$|\.test\.|\.node$|(?<!\.d)\.tsx?$/.test(name))).toEqual(
     [],

@@ -23,11 +23,13 @@ export async function startOidcProvider() {
         issuer,
         authorization_endpoint: `${issuer}/authorize`,
         token_endpoint: `${issuer}/token`,
+        userinfo_endpoint: `${issuer}/userinfo`,
         jwks_uri: `${issuer}/keys`,
         id_token_signing_alg_values_supported: ["RS256"],
       });
     }
     if (pathname === "/keys") return json({ keys: [{ ...publicKey.export({ format: "jwk" }), kid: "1" }] });
+    if (pathname === "/userinfo") return json({ sub: provider.claims.sub, ...provider.userinfo });
     if (pathname === "/authorize") {
       const code = randomUUID();
       grants.set(code, searchParams);
@@ -65,6 +67,7 @@ export async function startOidcProvider() {
   const provider = {
     /** What the next ID token says, over the defaults. */
     claims: {} as Record<string, unknown>,
+    userinfo: {},
     signsWithWrongKey: false,
     down: false,
     env: {

@@ -25,6 +25,7 @@ interface ClusterOptions {
   keepIn?: string;
   /** For the server. By default it does not fsync. */
   flags?: string[];
+  port?: number;
 }
 
 const DEBIAN_ROOT = "/usr/lib/postgresql";
@@ -68,7 +69,7 @@ export async function query(url: string, text: string, values?: unknown[]) {
 }
 
 /** A private cluster that listens only on a Unix socket in its own temporary folder. */
-export async function startPostgres({ keepIn, flags = ["-F"] }: ClusterOptions = {}): Promise<TestPostgres> {
+export async function startPostgres({ keepIn, flags = ["-F"], port = 5432 }: ClusterOptions = {}): Promise<TestPostgres> {
   if (!binaries)
     throw new Error("Postgres is not installed: no initdb on PATH or under /usr/lib/postgresql.");
   const folder = keepIn ?? mkdtempSync(join(tmpdir(), "audit-pg-"));
@@ -93,10 +94,10 @@ export async function startPostgres({ keepIn, flags = ["-F"] }: ClusterOptions =
     "--no-sync",
   ];
   if (!existsSync(data)) execFileSync(...command("initdb", initArguments), { ...options, stdio: "pipe" });
-  const urlOf = (database: string) => `postgres://postgres@${encodeURIComponent(folder)}:5432/${database}`;
+  const urlOf = (database: string) => `postgres://postgres@${encodeURIComponent(folder)}:${port}/${database}`;
 
   async function launch() {
-    const serverArguments = ["-D", data, "-k", folder, "-p", "5432", "-h", "", ...flags];
+    const serverArguments = ["-D", data, "-k", folder, "-p", String(port), "-h", "", ...flags];
     const server = spawn(...command("postgres", serverArguments), { ...options, stdio: "ignore" });
     const exited = once(server, "exit");
     while (!(await query(urlOf("postgres"), "select").catch(() => undefined))) {

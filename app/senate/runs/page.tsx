@@ -6,6 +6,7 @@ import { ListFilters } from "@/components/runs/list-filters";
 import { LoadingRows } from "@/components/runs/loading-rows";
 import { OUTCOMES } from "@/components/runs/outcome";
 import { ButtonLink } from "@/components/ui/button";
+import { FilterChip } from "@/components/ui/filter-chip";
 import { PageHeader } from "@/components/ui/page-header";
 import { hasRole } from "@/lib/console/base/roles";
 import { RunList } from "./run-list";
@@ -36,9 +37,13 @@ export default async function RunsPage({ searchParams }: QueryProps): Promise<Re
       <ListFilters
         path={RUNS_PATH}
         query={query}
-        searches={{ analysis_id: "Analysis id", host: "Host" }}
+        searches={{ analysis_id: "Analysis id", host: "Host", label: "Label, as KEY=VALUE" }}
         statuses={STATUSES}
-      />
+      >
+        {(["since", "until"] as const).map((name) => query[name] && (
+          <FilterChip key={name} name={name} value={String(query[name])} without={withQuery(RUNS_PATH, { ...query, [name]: undefined, cursor: undefined })} />
+        ))}
+      </ListFilters>
       <Suspense fallback={<LoadingRows />}>
         <RunList ctx={ctx} path={RUNS_PATH} query={query} />
       </Suspense>

@@ -4,7 +4,7 @@ import type { Context } from "../base/context";
 import { parse } from "../base/errors";
 import { requireRole } from "../base/roles";
 import { barSchema, histogram } from "./histogram";
-import { summaryOf, summarySchema } from "./summarise";
+import { eventSumsSchema, sumsOf } from "./summarise";
 import { type Tally, tally } from "./tally";
 
 const FACET_NAMES = ["severity", "kind", "blocked", "host", "mode"] as const;
@@ -21,7 +21,7 @@ const facetSchema = z.object({
 });
 export type Facet = z.infer<typeof facetSchema>;
 
-export const overviewSchema = summarySchema.extend({
+export const overviewSchema = eventSumsSchema.extend({
   /** Otherwise the sums and the histogram cover only the newest matching events. */
   exact: z.boolean(),
   histogram: z.array(barSchema),
@@ -46,7 +46,7 @@ export async function readOverview(
     );
 
   return {
-    ...(await summaryOf(ctx.db, counted.cells, filters.analysis_id)),
+    ...(await sumsOf(ctx.db, counted.cells, filters.analysis_id)),
     exact: counted.exact,
     histogram: await histogram(ctx.db, filters, counted),
     facets: {

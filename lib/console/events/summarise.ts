@@ -1,33 +1,52 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
-import { analyses } from "@/db/schema";
-import { summaryQuerySchema, type SummaryQuery } from "@/lib/events/filters";
+import { analyses, events, runs } from "@/db/schema";
+import { eventFiltersSchema, type EventFilters } from "@/lib/events/filters";
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
 import type { Context } from "../base/context";
 import { parse } from "../base/errors";
 import { requireRole } from "../base/roles";
+import { countRuns, runCountsSchema } from "./count-runs";
+import { matchingEvents, runsLabelled } from "./event-rows";
+import { rollupsCanAnswer } from "./sources";
 import { type Cell, tally, zeros } from "./tally";
 
-export const summarySchema = z.object({
+export const eventSumsSchema = z.object({
   total: z.number(),
   by_severity: z.record(z.enum(SEVERITIES), z.number()),
   by_kind: z.record(z.enum(EVENT_KINDS), z.number()),
   blocked_count: z.number(),
   quarantined_analyses: z.int(),
 });
-export type Summary = z.infer<typeof summarySchema>;
+export type EventSums = z.infer<typeof eventSumsSchema>;
 
-/** Sums of `count` over exactly `[since, until)`. Of the filters, only the analysis narrows `quarantined_analyses`. */
-export async function summarise(ctx: Context, query: SummaryQuery = {}): Promise<Summary> {
-  requireRole(ctx.actor, "reader");
-  const filters = parse(summaryQuerySchema, query, "bad_request");
-  const { cells } = await tally(ctx.db, filters);
-  return summaryOf(ctx.db, cells, filters.analysis_id);
+export const summarySchema = eventSumsSchema.extend({ runs: runCountsSchema });
+
+type Count = Pick<Cell, "kind" | "severity" | "blocked" | "count">;
+
+/** For the filters that rollups cannot answer. It reads every match, since a summary is exact. */
+function sumEvents(db: Queryable, { label, ...filters }: EventFilters): Promise<Count[]> {
+  const labelled = label?.length ? db.select({ id: runs.id }).from(runs).where(runsLabelled(label)) : undefined;
+  const { kind, severity, blocked } = events;
+  return db
+    .select({ kind, severity, blocked, count: sql<number>`sum(${events.count})::float8` })
+    .from(events)
+    .where(and(matchingEvents(filters), labelled && inArray(events.runId, labelled)))
+    .groupBy(kind, severity, blocked);
 }
 
-export async function summaryOf(db: Queryable, cells: Cell[], analysisId?: string): Promise<Summary> {
-  const summary: Summary = {
+/** Sums of `count` over exactly `[since, until)`. Of the filters, only the analysis narrows `quarantined_analyses`. */
+export async function summarise(ctx: Context, query: z.input<typeof eventFiltersSchema> = {}): Promise<z.infer<typeof summarySchema>> {
+  requireRole(ctx.actor, "reader");
+  const { db } = ctx;
+  const filters = parse(eventFiltersSchema, query, "bad_request");
+  const cells = rollupsCanAnswer(filters) ? (await tally(db, filters)).cells : await sumEvents(db, filters);
+  return { ...(await sumsOf(db, cells, filters.analysis_id)), runs: await countRuns(db, filters) };
+}
+
+export async function sumsOf(db: Queryable, cells: Count[], analysisId?: string): Promise<EventSums> {
+  const summary: EventSums = {
     total: 0,
     by_severity: zeros(SEVERITIES),
     by_kind: zeros(EVENT_KINDS),

@@ -2,26 +2,25 @@ import { and, desc, eq, gte, isNotNull, isNull, or, type SQL } from "drizzle-orm
 import { z } from "zod";
 import { runs } from "@/db/schema";
 import {
-  analysisIdSchema,
   commaList,
   pageFields,
-  textSchema,
   timeFilterSchema,
   uuidSchema,
 } from "@/lib/events/fields";
+import { eventFiltersSchema } from "@/lib/events/filters";
 import { RUN_OUTCOMES } from "@/lib/events/types";
 import type { Context } from "../base/context";
 import { parse } from "../base/errors";
 import { cutPage, olderThan } from "../base/paging";
 import { requireRole } from "../base/roles";
+import { matchingRuns } from "../events/count-runs";
 import { RUN_STATUSES, runSchema, toRun } from "../records/run";
 import { checkRuns, type CheckedRun } from "./health";
 
 const statusOrOutcome = z.enum([...RUN_STATUSES, ...RUN_OUTCOMES, "incomplete"]);
 
 export const runQuerySchema = z.object({
-  analysis_id: analysisIdSchema.optional(),
-  host: textSchema(255).optional(),
+  ...eventFiltersSchema.pick({ analysis_id: true, host: true, label: true, since: true, until: true }).shape,
   status: commaList(statusOrOutcome).optional(),
   updated_since: timeFilterSchema.optional(),
   ...pageFields,
@@ -34,21 +33,13 @@ export type RunPage = z.infer<typeof runPageSchema>;
 /** Newest first. */
 export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunPage> {
   requireRole(ctx.actor, "reader");
-  const {
-    analysis_id,
-    host,
-    status = [],
-    updated_since,
-    limit,
-    cursor,
-  } = parse(runQuerySchema, query, "bad_request");
+  const { status = [], updated_since, limit, cursor, ...filters } = parse(runQuerySchema, query, "bad_request");
   const rows = await ctx.db
     .select()
     .from(runs)
     .where(
       and(
-        analysis_id ? eq(runs.analysisId, analysis_id) : undefined,
-        host ? eq(runs.host, host) : undefined,
+        matchingRuns(filters),
         or(...status.map(hasStatus)),
         updated_since ? changedSince(new Date(updated_since)) : undefined,
         olderThan(cursor, runs.startedAt, runs.id, uuidSchema),

@@ -8,6 +8,7 @@ import { log } from "@/lib/console/base/log";
 import { database, type OidcSettings, runtime } from "@/lib/console/base/runtime";
 import { dropPasswordLink } from "../users/password-link";
 import { sessionOptions } from "./browser-auth";
+import { identify } from "./oidc-claims";
 
 export const PROVIDER_ID = "oidc";
 export const OIDC_CALLBACK_PATH = `/api/auth/callback/${PROVIDER_ID}`;
@@ -36,6 +37,10 @@ function optionsFor({ issuer, clientId, clientSecret }: OidcSettings): BetterAut
         authentication: clientSecret ? "basic" : "post",
         scopes: ["openid", "email", "profile"],
         disableSignUp: true,
+        getUserInfo: async (tokens) => {
+ const identity = await identify(issuer, tokens);
+ return identity && { ...identity, id: identity.sub };
+ },
         // A subject is unique only within its issuer, and the issuer can be changed.
         accountSubject: ({ profile }) => (profile.sub ? `${issuer} ${profile.sub}` : ""),
       },

@@ -3,7 +3,7 @@ import type { ClientBase, Pool } from "pg";
 import { AppError } from "@/lib/console/base/errors";
 import { listSequences, listTables, qualified, quoted, type Table } from "./catalogue";
 import { FORMAT, FORMAT_VERSION, PIECE_BYTES, TRANSFER_SETTINGS, type Header, type Mark } from "./format";
-import { lastMigration } from "./migrations";
+import { lastMigration } from "@/db/migrate";
 
 const FIRST_FETCH_ROWS = 16;
 const MAX_FETCH_ROWS = 1000;

@@ -2,7 +2,7 @@ import type { ClientBase, Pool } from "pg";
 import { AppError } from "@/lib/console/base/errors";
 import { listIndexesAndForeignKeys, listTables, qualified, quoted, type Table } from "./catalogue";
 import { TRANSFER_SETTINGS, type Header, type TableHeading } from "./format";
-import { changeSchema, lastMigration, migrateWithin, type Migration } from "./migrations";
+import { changeSchema, lastMigration, migrateWithin, type Migration } from "@/db/migrate";
 import type { Piece } from "./read";
 
 export interface Restored {

@@ -1,0 +1,141 @@
+"""Starts `sandbox-audit run`, and reads its result."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .options import Path, RunOptions, flags_for
+from .result import Denials, LaunchError, RunResult
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_GRACE_SECONDS = 5
+"""How long a job that is called off has to end by itself. Then its collector is killed, and the job with it."""
+_SIGNAL_BASE = 128
+
+
+@dataclass(frozen=True)
+class _Launch:
+    argv: list[str]
+    result_file: str
+
+    def read_result(self, status: int, stdout: bytes | None, stderr: bytes | None, check: bool) -> RunResult:
+        output, errors = ((each or b"").decode(errors="replace") for each in (stdout, stderr))
+        try:
+            with open(self.result_file, encoding="utf-8") as file:
+                raw = json.load(file)
+        except (OSError, ValueError):
+            message = f"{self.argv[0]} ended with status {status} before the job started. {errors}"
+            raise LaunchError(message.rstrip()) from None
+        result = RunResult(
+            run_id=raw["run_id"],
+            analysis_id=raw["analysis_id"],
+            outcome=raw["outcome"],
+            exit_code=status if status >= 0 else _SIGNAL_BASE - status,
+            cause=raw["cause"] and raw["cause"]["message"],
+            stdout=output,
+            stderr=errors,
+            denials=Denials(raw["denials"]["total"], raw["denials"]["by_severity"], raw["worst_denial"]),
+            run_url=raw["run_url"],
+            review_url=raw["review_url"],
+            raw=raw,
+        )
+        if check:
+            result.check()
+        return result
+
+
+@contextlib.contextmanager
+def _prepare(command: Sequence[Path], launcher: Sequence[str], options: RunOptions) -> Iterator[_Launch]:
+    if isinstance(command, str | bytes):
+        raise TypeError('The command is a list of arguments. For a shell, pass ["sh", "-c", script].')
+    flags = flags_for(options)
+    program = shutil.which("sandbox-audit")
+    if program is None:
+        raise LaunchError("sandbox-audit is not on PATH")
+    with tempfile.TemporaryDirectory(prefix="sandbox-audit-") as folder:
+        file = os.path.join(os.path.realpath(folder), "result.json")
+        run = [os.path.abspath(program), "run", f"--result={file}", *flags]
+        yield _Launch([*launcher, *run, "--", *map(os.fspath, command)], file)
+
+
+def _streams(input: bytes | None, inherit: bool) -> tuple[int | None, int | None]:
+    """For standard input, and for the other two."""
+    stdin = subprocess.PIPE if input is not None else None if inherit else subprocess.DEVNULL
+    return stdin, None if inherit else subprocess.PIPE
+
+
+def isolated_run(
+    command: Sequence[Path],
+    *,
+    cwd: Path | None = None,
+    input: str | bytes | None = None,
+    check: bool = False,
+    inherit_streams: bool = False,
+    launcher: Sequence[str] = (),
+    **options: "Unpack[RunOptions]",
+) -> RunResult:
+    """Runs a job in `cwd`. One that is stopped or refused is a result too, unless `check` is set.
+
+    With `inherit_streams` the job uses this process's streams. `launcher` is a command to run the collector under.
+    """
+    data = input.encode() if isinstance(input, str) else input
+    stdin, output = _streams(data, inherit_streams)
+    with (
+        _prepare(command, launcher, options) as launch,
+        subprocess.Popen(launch.argv, cwd=cwd, stdin=stdin, stdout=output, stderr=output) as process,
+    ):
+        try:
+            stdout, stderr = process.communicate(data)
+        except BaseException:
+            process.terminate()
+            try:
+                process.wait(_GRACE_SECONDS)
+            except subprocess.TimeoutExpired:
+                pass
+            finally:
+                process.kill()
+            raise
+        return launch.read_result(process.returncode, stdout, stderr, check)
+
+
+async def isolated_run_async(
+    command: Sequence[Path],
+    *,
+    cwd: Path | None = None,
+    input: str | bytes | None = None,
+    check: bool = False,
+    inherit_streams: bool = False,
+    launcher: Sequence[str] = (),
+    **options: "Unpack[RunOptions]",
+) -> RunResult:
+    """The same for asyncio. Cancelling it ends the job."""
+    data = input.encode() if isinstance(input, str) else input
+    stdin, output = _streams(data, inherit_streams)
+    with _prepare(command, launcher, options) as launch:
+        process = await asyncio.create_subprocess_exec(
+            *launch.argv, cwd=cwd, stdin=stdin, stdout=output, stderr=output
+        )
+        # It goes on reading after a cancellation, so that a job which prints as it ends is not blocked.
+        ended = asyncio.ensure_future(process.communicate(data))
+        try:
+            stdout, stderr = await asyncio.shield(ended)
+        except asyncio.CancelledError:
+            try:
+                with contextlib.suppress(ProcessLookupError):
+                    process.terminate()
+                await asyncio.wait([ended], timeout=_GRACE_SECONDS)
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    process.kill()
+            await ended
+            raise
+        return launch.read_result(await process.wait(), stdout, stderr, check)
