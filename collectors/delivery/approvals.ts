@@ -6,6 +6,7 @@ import {
   DECISION_WORDS,
   describeWish,
   keyOf,
+  lastingKeyOf,
   type ApprovalDecision,
   type Ask,
   type Question,
@@ -55,7 +56,7 @@ export class Approvals {
   }
 
   readonly ask: Ask = async (question, signal) => {
-    const known = this.lasting.get(keyOf(question));
+    const known = this.lasting.get(lastingKeyOf(question));
     if (known || this.isClosed || signal.aborted) return known;
     const request = this.join(question) ?? this.open(question);
     if (!request) return undefined;
@@ -160,7 +161,7 @@ export class Approvals {
     });
     if (!abandoned.signal.aborted) this.notice(visible(outcome));
     if (decision === "allow_run" || decision === "deny")
-      for (const key of questions.keys()) this.lasting.set(key, decision);
+      for (const question of questions.values()) this.lasting.set(lastingKeyOf(question), decision);
     return decision;
   }
 }

@@ -8,6 +8,7 @@ import {
   APPROVALS_PATH,
   EVENTS_PATH,
   EXCEPTIONS_PATH,
+  OVERVIEW_PATH,
   POLICIES_PATH,
   REVIEWS_PATH,
   ROLLOUT_PATH,
@@ -24,6 +25,7 @@ interface Section {
 }
 
 const SECTIONS: Section[] = [
+  { href: OVERVIEW_PATH, label: "Overview" },
   { href: EVENTS_PATH, label: "Events" },
   { href: REVIEWS_PATH, label: "Reviews", also: [APPROVALS_PATH] },
   { href: RUNS_PATH, label: "Runs" },
@@ -38,7 +40,7 @@ export function Navigation({ isAdmin }: { isAdmin: boolean }): ReactNode {
   return (
     <nav
       aria-label="Main"
-      className="flex overflow-x-auto max-lg:order-last max-lg:w-full max-sm:justify-between max-sm:text-[13px] sm:gap-4"
+      className="flex overflow-x-auto max-lg:order-last max-lg:w-full max-sm:justify-between max-sm:gap-1 max-sm:text-[13px] sm:gap-4"
     >
       {(isAdmin ? ADMIN_SECTIONS : SECTIONS).map(({ href, label, also = [] }) => (
         <TabLink key={href} href={href} current={[href, ...also].some((path) => pathname.startsWith(path))}>

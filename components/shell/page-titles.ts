@@ -9,6 +9,7 @@ const TITLES = new Map([
   ["/senate/approvals/[id]", "Request for approval"],
   ["/senate/exceptions", "Exceptions"],
   ["/senate/exceptions/[id]", "Exception"],
+  ["/senate/overview", "Overview"],
   ["/senate/policies", "Policies"],
   ["/senate/policies/[id]", "Policy"],
   ["/senate/reviews", "Reviews"],

@@ -13,6 +13,8 @@ export interface Agent {
   logins: string[];
   historyFiles: string[];
   historyFolders: string[];
+  /** Where, within its history, it keeps programs that it would later run outside the sandbox. */
+  programFolders?: string[];
   /** They can name programs that the agent would run outside the sandbox, so the job gets copies. */
   settings: string[];
   /** Instructions, commands and plugins, which the job may only read. */
@@ -71,6 +73,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     logins: words("oauth_creds.json gemini-credentials.json google_accounts.json"),
     historyFiles: ["projects.json"],
     historyFolders: ["tmp"],
+    programFolders: ["tmp/bin"],
     settings: words("settings.json trustedFolders.json .env"),
     extensions: words("GEMINI.md agents commands extensions policies skills"),
     variables: words(`GEMINI_API_KEY GEMINI_MODEL GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_CLOUD_PROJECT

@@ -23,9 +23,16 @@ export interface Question {
 /** Gives undefined when nobody answers. Aborting says that this caller has stopped waiting. */
 export type Ask = (question: Question, signal: AbortSignal) => Promise<ApprovalDecision | undefined>;
 
-/** Questions with one key get one answer. A name and the internal address that it leads to are asked about apart. */
-export function keyOf({ asks, target, detail }: Pick<Question, "asks" | "target" | "detail">): string {
+type Subject = Pick<Question, "asks" | "target" | "detail">;
+
+/** What an answer for the whole run covers. A name and the internal address that it leads to are asked about apart. */
+export function lastingKeyOf({ asks, target, detail }: Subject): string {
   return `${asks} ${detail.address ?? ""} ${target}`;
+}
+
+/** Questions with one key share a request. A yes to changing a file's mode is none to removing it. */
+export function keyOf(question: Subject): string {
+  return `${question.detail.op} ${lastingKeyOf(question)}`;
 }
 
 export const isAllowing = (decision: ApprovalDecision | undefined): boolean =>

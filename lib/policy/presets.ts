@@ -156,21 +156,23 @@ function forAgent(name: AgentName): PolicyDocument {
   const othersLogins = Object.values(AGENTS).flatMap((each) =>
     each === agent ? [] : pathsIn(each, each.logins),
   );
+  const { programFolders = [] } = agent;
   const extensions = pathsIn(agent, agent.extensions);
   return {
     version: 1,
     extends: "coding-agent",
     fs_reads: { allowed_prefixes: extensions, blocked_prefixes: othersLogins },
-    fs_writes: { allowed_prefixes: pathsIn(agent, agent.logins, agent.historyFiles, agent.historyFolders) },
+    fs_writes: { allowed_prefixes: pathsIn(agent, agent.logins, agent.historyFiles, agent.historyFolders), blocked_prefixes: pathsIn(agent, programFolders) },
     network: { allowed_domains: agent.hosts },
     environment: { agent: name, pass: agent.variables },
     severity_rules: {
       critical: { paths: othersLogins },
-      // An agent tries to update its own plugins whenever it starts.
+      // An agent tries to update its own plugins and tools whenever it starts.
       low: {
         paths: pathsIn(
           agent,
           agent.extensions.filter((each) => /^(plugins|extensions)$/.test(each)),
+ programFolders,
         ),
         domains: agent.optionalHosts,
       },

@@ -43,6 +43,13 @@ test("a first login is saved where CODEX_HOME says", async () => {
   expect(box.read(join(box.outside, "codex/auth.json")), run.stderr).toBe("first\n");
 });
 
+test("a job cannot leave a program among Gemini CLI's history", async () => {
+  const box = makeSandbox();
+  const script = "cd ~/.gemini/tmp; mkdir chats x; : >x/rg; mkdir bin; mv x bin; ln -s x bin";
+  const run = await box.run(script, { flags: ["--policy", "gemini-cli"] });
+  expect([await box.bare("ls ~/.gemini/tmp"), run.result.degradations]).toEqual(["chats\nx\n", []]);
+});
+
 test("a known agent with no policy is told its preset", async () => {
   const box = makeSandbox();
   const claude = box.write("claude", "#!/bin/sh\n", 0o755);

@@ -157,7 +157,7 @@ test("what is blocked, routine or a quarantine is never asked about", async () =
   const blocked = box.write(join(box.outside, "blocked"), "");
   const job = startAsking(
     box,
-    `cat ${blocked} ${box.outside}/missing; echo x >.envrc; curl -s http://bad.test/; python3 -c 'import socket; socket.create_connection(("127.0.0.1", 9))'; cat ${box.key}`,
+    `cat ${blocked} ${box.outside}/missing; echo x >.envrc; ln -s /etc l; mv l ${box.outside}; curl -s http://bad.test/; python3 -c 'import socket; socket.create_connection(("127.0.0.1", 9))'; cat ${box.key}`,
     `${ASK_ALL}\nfs_reads: { blocked_prefixes: [${blocked}] }\nnetwork: { blocked_domains: [bad.test] }`,
   );
   expect((await job.finished).status).toBe(123);

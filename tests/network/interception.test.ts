@@ -9,7 +9,7 @@ import { beforeAll, expect, test } from "vitest";
 import { selfSigned } from "../support/certificate";
 import { gitBackend } from "../support/git-server";
 import { aboveLow, describeEachSetup, makeSandbox, type Sandbox } from "../support/sandbox";
-import { echoServer, listen, SERVER, useTestNames, webServer } from "../support/servers";
+import { echoServer, listen, SERVER, tcpServer, useTestNames, webServer } from "../support/servers";
 import { temporaryFolder } from "../support/temporary-folder";
 import { THOROUGH } from "../support/thorough";
 
@@ -296,6 +296,32 @@ test("allow rules narrow a host, whose tunnels then carry nothing but its own HT
   expect(run.stdout).toBe("200 403 403 403 403 b'HTTP/1.1 403'\n");
   expect([seen.length, other.bytesRead()]).toEqual([1, 0]);
   expect(JSON.stringify(requestsOf(run))).not.toContain("hush");
+});
+
+test("a rule holds by address under a made-up name, under a wildcard, and behind padding", async () => {
+  const box = makeSandbox();
+  const { port, url, seen, env } = await secureServer(box, hello, `DNS:good.test,IP:${SERVER}`);
+  const direct = `${CURL} -k --noproxy '*' --resolve made-up.test:${port}:${SERVER}`;
+  const padding = [..."ABCDEFGHIJ"].map((letter) => `_method=XA${letter}`).join("&");
+  const cases = [
+    ["good.test/admin", `${direct} -H 'Host: good.test' https://made-up.test:${port}/admin`],
+    ["*.wild.test/admin", `${direct} -H 'Host: a.wild.test' https://${SERVER}:${port}/admin`],
+    ["DELETE good.test", `${CURL} -d x '${url}/?${padding}&_method=DELETE'`],
+  ];
+  for (const [deny, script] of cases)
+    expect((await box.run(script, { env, flags: policy(box, [port], { requests: { deny } }) })).stdout).toMatch(/^sandbox-audit: /);
+  expect(seen).toEqual([]);
+});
+
+test("a reply that is malformed, or is reset before its end, is an error to the client alone", async () => {
+  const box = makeSandbox();
+  const odd = await tcpServer((socket) => socket.once("data", () => socket.end("HTTP/1.1 200 O\x01K\r\n\r\n")));
+  const cut = await tcpServer((socket) =>
+    socket.once("data", () => socket.write("HTTP/1.1 200 OK\r\n\r\npart", () => setTimeout(() => socket.resetAndDestroy(), 200))),
+  );
+  const fetches = [odd, cut].map(({ port }) => `${CURL} -f -o /dev/null http://good.test:${port}/ || echo failed`);
+  const run = await box.run(fetches.join("\n"), { env: { API_KEY: VALUE }, flags: policy(box, [odd.port, cut.port]) });
+  expect(run).toMatchObject({ status: 0, stdout: "failed\nfailed\n" });
 });
 
 test("a credential that is missing or too short is named, and a dry run says that it hides none", async () => {

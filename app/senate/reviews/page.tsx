@@ -42,6 +42,8 @@ async function renderQueue(ctx: Context, query: Query, refreshMs?: number): Prom
   const chips = {
     analysis_id,
     assignee: view === "mine" ? undefined : assignee,
+    verdict: filters.verdict,
+    decided_since: filters.decided_since,
     updated_since: filters.updated_since,
   };
   return (

@@ -1,6 +1,6 @@
 // A call that a reviewer could allow is held, and is judged again from the start once there is an answer. So the
 // answer applies to what the call reaches then, and a link that was swapped meanwhile leads to another question.
-import { isAllowing, keyOf, type ApprovalDecision, type Question } from "@/lib/policy/approval";
+import { isAllowing, keyOf, lastingKeyOf, type ApprovalDecision, type Question } from "@/lib/policy/approval";
 import type { Attempt, Decision, ExecAttempt, FileAttempt } from "@/lib/policy/attempt";
 import type { EventDetail } from "@/lib/events/types";
 import type { Call } from "./call";
@@ -25,10 +25,9 @@ function isGrantable({ op }: FileAttempt, target: Target): boolean {
 }
 
 export class Approvals {
-  /** By each question's key. */
   private readonly lasting = new Map<string, boolean>();
   private readonly forOneCall = new WeakMap<Thread, Map<string, boolean>>();
-  private readonly waiting = new Map<string, Set<Thread>>();
+  private readonly waiting = new Map<string, { question: Question; threads: Set<Thread> }>();
   /** The files that the job has been allowed to write, if only once. */
   private readonly written = new Set<string>();
 
@@ -43,11 +42,11 @@ export class Approvals {
     const question: Question = { asks, kind: attempt.kind, target, pid: process.pid, detail };
     const key = keyOf(question);
     const own = this.forOneCall.get(thread);
-    const answer = this.lasting.get(key) ?? own?.get(key);
+    const answer = this.lasting.get(lastingKeyOf(question)) ?? own?.get(key);
     if (own?.has(key)) thread.onceOver(() => own.delete(key));
     if (answer !== undefined) return answer;
     if (!this.waiting.has(key)) this.gate.outlet.ask(key, question);
-    this.waiting.set(key, (this.waiting.get(key) ?? new Set<Thread>()).add(thread));
+    this.waiting.set(key, { question, threads: (this.waiting.get(key)?.threads ?? new Set<Thread>()).add(thread) });
     throw new Unanswered(key);
   }
 
@@ -60,7 +59,7 @@ export class Approvals {
     const { path } = attempt;
     const isImplied =
       attempt.kind === "fs_read"
-        ? this.lasting.get(keyOf({ asks: "write", target: path, detail: {} }))
+        ? this.lasting.get(lastingKeyOf({ asks: "write", target: path, detail: {} }))
         : op === "metadata" && target.viaDescriptor && this.written.has(path);
     if (!isImplied && !this.allows(call, attempt, decision, path, { op })) return decision;
     if (attempt.kind === "fs_write") this.written.add(path);
@@ -73,15 +72,16 @@ export class Approvals {
   }
 
   settle(key: string, decision: ApprovalDecision | undefined): void {
-    if (decision === "allow_run" || decision === "deny") this.lasting.set(key, isAllowing(decision));
-    for (const thread of this.waiting.get(key) ?? [])
+    const { question, threads = [] } = this.waiting.get(key) ?? {};
+    if (question && (decision === "allow_run" || decision === "deny")) this.lasting.set(lastingKeyOf(question), isAllowing(decision));
+    for (const thread of threads)
       this.forOneCall.set(thread, (this.forOneCall.get(thread) ?? new Map()).set(key, isAllowing(decision)));
     this.waiting.delete(key);
   }
 
   /** Takes back the questions of threads that have ended. */
   withdrawAbandoned(): void {
-    for (const [key, threads] of this.waiting) {
+    for (const [key, { threads }] of this.waiting) {
       if ([...threads].some((thread) => this.gate.table.threads.get(thread.tid) === thread)) continue;
       this.waiting.delete(key);
       this.gate.outlet.ask(key, undefined);

@@ -1,7 +1,7 @@
 import { and, desc, eq, gte, inArray, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { reviews } from "@/db/schema";
-import { REVIEW_STATUSES } from "@/db/schema/values";
+import { REVIEW_STATUSES, VERDICTS } from "@/db/schema/values";
 import {
   analysisIdSchema,
   commaList,
@@ -21,6 +21,8 @@ export const reviewQuerySchema = z.object({
   status: commaList(z.enum(REVIEW_STATUSES)).optional(),
   /** A user's or token's id, or `me`. */
   assignee: textSchema(200).optional(),
+  verdict: z.enum(VERDICTS).optional(),
+  decided_since: timeFilterSchema.optional(),
   updated_since: timeFilterSchema.optional(),
   ...pageFields,
 });
@@ -34,11 +36,13 @@ export const reviewPageSchema = z.object({
 type ReviewPage = z.infer<typeof reviewPageSchema>;
 
 export function matchingReviews(actor: Actor, filters: ReviewFilters): SQL | undefined {
-  const { analysis_id, status, assignee, updated_since } = filters;
+  const { analysis_id, status, assignee, verdict, decided_since, updated_since } = filters;
   return and(
     analysis_id ? eq(reviews.analysisId, analysis_id) : undefined,
     status?.length ? inArray(reviews.status, status) : undefined,
     assignee ? eq(reviews.assigneeId, assignee === "me" ? actor.id : assignee) : undefined,
+    verdict ? eq(reviews.verdict, verdict) : undefined,
+    decided_since ? gte(reviews.decidedAt, new Date(decided_since)) : undefined,
     updated_since ? gte(reviews.updatedAt, new Date(updated_since)) : undefined,
   );
 }

@@ -27,6 +27,13 @@ export class RequestRules {
     return [...all].filter((host) => !host.startsWith("*."));
   }
 
+  /** A rule with no port counts for `usualPorts`. */
+  hasWildcardAt(port: number, usualPorts: number[]): boolean {
+    return [...this.allowing, ...this.denying].some(
+      (rule) => rule.host.startsWith("*.") && (rule.port === undefined ? usualPorts.includes(port) : rule.port === port),
+    );
+  }
+
   /** Whether what is sent to this host has to be seen. */
   governs(host: string, port: number): boolean {
     const applies = (rule: RequestRule): boolean => coversHost(rule, host, port);

@@ -156,6 +156,8 @@ function moveContents(call: Call, from: string, to: string, isLeaving = true): n
 /** Judges and records a rename. Undefined when it may go ahead, or else the errno. */
 export function judgeMove(call: Call, from: Target, to: Target): number | undefined {
   const { files, paths } = call.gate;
+  // A reviewer is shown one path, and not what a link or a folder would bring there.
+  call.mayAsk &&= typeOf(from) === "file";
   if (!files.mayWrite(call, from, "rename", { to: to.path }, LEAVES))
     return exists(from) ? ERRNO.EACCES : ERRNO.ENOENT;
   if (!exists(from)) return undefined;

@@ -6,6 +6,7 @@ import { lookUpBriefly } from "@/lib/node/net/lookups";
 import { fixedAddresses, type Target } from "@/lib/node/net/targets";
 import { isLoopback } from "@/lib/policy/addresses";
 import { deny, type Decision, type HttpRequest } from "@/lib/policy/attempt";
+import { allowedPorts } from "@/lib/policy/engine/network-rules";
 import { coversHost, readRequestRule, type HostRule } from "@/lib/policy/host-rules";
 import { hostAndPort } from "@/lib/policy/hosts";
 import type { Claim } from "../claims";
@@ -14,6 +15,7 @@ import type { Authority } from "./authority";
 import { Masking } from "./masking";
 import { holdsPlaceholder, withValue, type Secret } from "./secrets";
 
+const MAX_METHODS = 8;
 const MAX_RECORDED_PATH = 2000;
 const METHOD_OVERRIDE = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/i;
 /** A compressed reply or frame could not be searched for the secret as it passes. */
@@ -41,7 +43,9 @@ function requestOf({ method, path: whole, headers }: Outgoing): HttpRequest {
   const overrides = [...inHeaders, ...new URLSearchParams(query).getAll("_method")].flatMap(
     (each) => each.toUpperCase().match(/[A-Z]{3,10}/g) ?? [],
   );
-  return { methods: [...new Set([method, ...overrides])].slice(0, 32), path };
+  const methods = [...new Set([method, ...overrides])];
+  if (methods.length > MAX_METHODS) throw new Refusal("denied", "The request names too many methods.");
+  return { methods, path };
 }
 
 /** What the proxy does with the requests to hosts that have a credential or a request rule. */
@@ -67,14 +71,24 @@ export class Interception {
     return (this.context ??= createSecureContext({ ca: this.authorities }));
   }
 
-  /** Whether a tunnel's requests have to be read. Throws a Refusal if they have rules, and it carries something else. */
-  async takesOver(claim: Claim, target: Target, protocol: "tls" | "http" | "other"): Promise<boolean> {
+  /**
+   * The host whose requests the proxy has to read in this tunnel, if there is one. `named` is whom the client asks
+   * for. Where the job chose the `address` itself, that name proves nothing. Throws a Refusal.
+   */
+  async takesOver(claim: Claim, named: Target, address: string | undefined, protocol: "tls" | "http" | "other"): Promise<Target | undefined> {
+    const { requests, policy } = this.recorder.evaluator;
+    const { port } = named;
+    const target = address === undefined || requests.governs(named.host, port) ? named : { host: address, port };
     const isGoverned = (await this.governedName(target)) !== undefined;
-    if (protocol !== "other")
-      return isGoverned || this.secrets.some((secret) => this.rulesFor(secret, target).length > 0);
-    const message = "The host has rules for requests, so it takes only HTTP.";
-    if (isGoverned) this.enforce(claim, target, deny("medium", "network.requests.protocol"), { message });
-    return false;
+    if (protocol === "other") {
+      const message = "The host has rules for requests, so it takes only HTTP.";
+      if (isGoverned) this.enforce(claim, target, deny("medium", "network.requests.protocol"), { message });
+      return undefined;
+    }
+    if (isGoverned) return target;
+    if (this.secrets.some((secret) => this.rulesFor(secret, named).length > 0)) return named;
+    // Nothing says which addresses a wildcard stands for.
+    return target !== named && requests.hasWildcardAt(port, allowedPorts(policy)) ? target : undefined;
   }
 
   /** A shared front end would serve whichever site the Host header names. */

@@ -1,5 +1,6 @@
 import {
   request as sendRequest,
+  STATUS_CODES,
   type IncomingMessage,
   type RequestOptions,
   type ServerResponse,
@@ -128,7 +129,8 @@ export async function forward(
   function answer({ status, headers, body }: Answer): void {
     if (client.isHalted() || response.writableEnded) return;
     if (response.headersSent) response.destroy();
-    else response.writeHead(status, headers).end(body);
+    // A server's reason phrase that Node has refused stays on the response unless it is replaced.
+    else response.writeHead(status, STATUS_CODES[status], headers).end(body);
     request.unpipe().resume();
   }
   const { origin, interception, claim } = client;
@@ -153,13 +155,15 @@ export async function forward(
       headers,
       maxHeaderSize: MAX_SNIFFED_BYTES,
     });
+    let isFramed = false;
     outgoing.on("error", (error) => {
       // The server closed an idle connection just then. A client that sees the same tries again.
       if (outgoing.reusedSocket && !response.headersSent) client.socket.destroy();
-      // Once there is a reply, its own stream says whether it was cut off.
-      else if (!response.headersSent) fail(error);
+      // A reply that is framed says itself whether it was cut off. Any other would seem to end cleanly.
+      else if (!isFramed) fail(error);
     });
     outgoing.once("response", (reply) => {
+      isFramed = reply.complete || FRAMING.some((name) => name in reply.headers);
       try {
         passReply(reply.on("error", fail), response, way, masking);
       } catch (error) {

@@ -19,6 +19,12 @@ export function targetInside(
   return { host: names.find((name) => !isAddress(name)) ?? dialled, port };
 }
 
+/** Set unless the address is known to be one of that name's. */
+export function chosenAddress({ destination }: Claim, { host }: Target, named: Target): string | undefined {
+  if (destination) return destination.hosts.includes(named.host) ? undefined : destination.address;
+  return isAddress(host) ? host : undefined;
+}
+
 export async function intercept(
   client: Client,
   interception: Interception,

@@ -16,12 +16,15 @@ import { tunnel } from "./tunnel";
 
 /** Pipelined requests could open many from one connection. */
 const MAX_CONNECTIONS = 1024;
+/** Inside a tunnel, requests queue for one connection. */
+const MAX_PIPELINED = 64;
 
 /** Serves HTTP, CONNECT, SOCKS5 and redirected connections, all on one port. */
 export class Proxy {
   private readonly upstreams = new Upstreams();
   private readonly connections = new Set<ProxyConnection>();
   private readonly clients = new WeakMap<Socket, Client>();
+  private readonly unanswered = new WeakMap<Socket, number>();
   /** It only parses: connections are handed to it once they are known to be the job's. */
   private readonly http: Server;
   private closed = false;
@@ -36,6 +39,10 @@ export class Proxy {
     // Otherwise a client that half-closes after its request loses the reply.
     this.http = Object.assign(createServer(options), { httpAllowHalfOpen: true });
     this.http.on("request", (request, response) => {
+      const { socket } = request;
+      const count = (change: number): number => this.unanswered.set(socket, (this.unanswered.get(socket) ?? 0) + change).get(socket) ?? 0;
+      if (count(1) > MAX_PIPELINED && this.clients.get(socket)?.origin) return void socket.destroy();
+      response.once("close", () => count(-1));
       this.withClient(request, (client) => forward(client, request, response));
     });
     this.http.on("connect", (request, _, head) => {

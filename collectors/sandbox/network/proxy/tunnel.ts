@@ -4,7 +4,7 @@ import { readMessage } from "@/lib/node/net/read-message";
 import { socksReply } from "@/lib/node/net/socks";
 import { Refusal } from "../refusal";
 import { answerTo, formatAnswer, hangUp, type Client } from "./client";
-import { intercept, targetInside } from "./intercept";
+import { chosenAddress, intercept, targetInside } from "./intercept";
 import type { ProxyConnection, Request } from "./proxy-connection";
 import { sniffHost, type SniffedHost } from "./sniff-host";
 
@@ -92,13 +92,12 @@ export async function tunnel(
   if (server.destroyed) return void socket.resume();
   try {
     const { interception, claim } = client;
-    const target = targetInside(claim, request, sniffed);
-    const isIntercepted = interception && (await interception.takesOver(claim, target, sniffed.protocol));
-    if (!isIntercepted && sniffed.protocol !== "tls")
-      interception?.noticePlaceholders(claim, target, firstBytes.toString("latin1"));
+    const named = targetInside(claim, request, sniffed);
+    const target = await interception?.takesOver(claim, named, chosenAddress(claim, request, named), sniffed.protocol);
+    if (!target && sniffed.protocol !== "tls") interception?.noticePlaceholders(claim, named, firstBytes.toString("latin1"));
     connection.check(sniffed);
     if (client.isHalted()) return;
-    if (!isIntercepted) return relayToServer(socket, server, connection);
+    if (!interception || !target) return relayToServer(socket, server, connection);
     stopRelaying();
     const reopen = (): ProxyConnection => client.begin({ ...request, carries: "bytes" });
     await intercept(
