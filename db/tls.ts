@@ -24,13 +24,16 @@ export function connectionsFor(url: string, env: NodeJS.ProcessEnv = process.env
   const unknown = ours.find((name) => !SUPPORTED.includes(name));
   if (unknown) throw new Error(`its ${unknown} is not supported`);
   const given = Object.fromEntries(parameters);
-  const setting = (name: string): string | undefined => given[name] || env[`PG${name.toUpperCase()}`] || undefined;
+  const setting = (name: string): string | undefined =>
+    given[name] || env[`PG${name.toUpperCase()}`] || undefined;
   for (const name of ours) parameters.delete(name);
   const connectionString = parameters.size > 0 ? `${base}?${parameters}` : base;
 
   const usesSystem = setting("sslrootcert") === "system";
-  const mode = setting("sslmode") ?? (usesSystem ? "verify-full" : given.ssl === "true" ? "require" : "prefer");
-  if (!MODES.includes(mode)) throw new Error(`its sslmode is ${mode}, and must be one of ${MODES.join(", ")}`);
+  const mode =
+    setting("sslmode") ?? (usesSystem ? "verify-full" : given.ssl === "true" ? "require" : "prefer");
+  if (!MODES.includes(mode))
+    throw new Error(`its sslmode is ${mode}, and must be one of ${MODES.join(", ")}`);
   if (usesSystem && mode !== "verify-full") throw new Error("sslrootcert=system needs sslmode=verify-full");
   const written = /^[^/]*\/\/(?:[^/]*@)?(?:\[([^\]]*)\]|([^:/]*))/.exec(base)?.slice(1).join("") ?? "";
   const host = given.host || decodeURIComponent(written) || env.PGHOST || "localhost";

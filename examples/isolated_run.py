@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A platform's launcher: systemd-run sets the limits, and sandbox-audit contains and records the job.
 
-    python3 isolated_run.py --analysis-id demo --memory 1G -- python3 analysis.py
+python3 isolated_run.py --analysis-id demo --memory 1G -- python3 analysis.py
 """
 
 from __future__ import annotations
@@ -39,7 +39,10 @@ def scope_command(properties: dict[str, object]) -> list[str]:
         raise LaunchError("systemd-run is not on PATH")
     command = [systemd_run, "--system" if os.geteuid() == 0 else "--user", "--scope", "--quiet", "--collect"]
     # Versions that have this option would otherwise replace $NAME in the job's arguments.
-    if "--expand-environment" in subprocess.run([systemd_run, "--help"], capture_output=True, text=True).stdout:
+    if (
+        "--expand-environment"
+        in subprocess.run([systemd_run, "--help"], capture_output=True, text=True).stdout
+    ):
         command.append("--expand-environment=no")
     return command + [f"--property={name}={value}" for name, value in properties.items()]
 
@@ -56,7 +59,9 @@ def isolated_run(
     """Runs a command in the current folder. The limits cover the collector as well as the job."""
     scope = scope_command({"MemoryMax": memory, "MemorySwapMax": 0, "CPUQuota": cpu, "TasksMax": max_tasks})
     # systemd-run goes outside. Inside, it would ask systemd for a process that the collector cannot see.
-    result = sandbox_audit.isolated_run(command, analysis_id=analysis_id, policy=policy, launcher=[*scope, "--"], inherit_streams=True)
+    result = sandbox_audit.isolated_run(
+        command, analysis_id=analysis_id, policy=policy, launcher=[*scope, "--"], inherit_streams=True
+    )
     return Run(exit_code=result.exit_code, result=result.raw)
 
 

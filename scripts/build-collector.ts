@@ -60,7 +60,7 @@ const EVERY_RUN = {
   minifySyntax: true,
   supported: { "dynamic-import": false },
   define: { DIST_FOLDER: "__dirname", REQUIRE_UNBUNDLED: "requireUnbundled" },
-  banner: { js: '"use strict"; const requireUnbundled = require;'  },
+  banner: { js: '"use strict"; const requireUnbundled = require;' },
 } satisfies BuildOptions;
 await build({
   ...EVERY_RUN,

@@ -121,5 +121,10 @@ function sarifOf(findings: Located[]): object {
       fingerprint: sha256(`${identity} ${repeats.get(identity)}`),
     };
   });
-  return sarifLog(VERSION, results, (id) => TITLES[id as ScanFindingType], "Check that the code is meant to do this. An error keeps `sandbox-audit run --verify` from starting the job.");
+  return sarifLog(
+    VERSION,
+    results,
+    (id) => TITLES[id as ScanFindingType],
+    "Check that the code is meant to do this. An error keeps `sandbox-audit run --verify` from starting the job.",
+  );
 }

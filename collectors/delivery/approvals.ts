@@ -159,7 +159,7 @@ export class Approvals {
       decision: decision ?? "none",
       by: settled.decision && settled.by,
     });
-    if (!abandoned.signal.aborted) this.notice(visible(outcome));
+    if (!abandoned.signal.aborted) this.notice(visible(`${sentence}. ${outcome}`));
     if (decision === "allow_run" || decision === "deny")
       for (const question of questions.values()) this.lasting.set(lastingKeyOf(question), decision);
     return decision;

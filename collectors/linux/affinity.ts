@@ -8,7 +8,11 @@ const getCore = boundCall("getcpu");
 
 const block = Buffer.from(new ArrayBuffer(3 * MASK_BYTES + 8));
 const ownMask = Number(addressOf(block));
-const [pinnedMask, otherMask, coreAt] = [ownMask + MASK_BYTES, ownMask + 2 * MASK_BYTES, ownMask + 3 * MASK_BYTES];
+const [pinnedMask, otherMask, coreAt] = [
+  ownMask + MASK_BYTES,
+  ownMask + 2 * MASK_BYTES,
+  ownMask + 3 * MASK_BYTES,
+];
 
 /**
  * Keeps this thread and another on one core while they take turns. The scheduler would wake each on an idle core,

@@ -20,8 +20,12 @@ export function mayAdministerSystem(tid: number): boolean {
 
 /** Permanent. With no_new_privs set, exec restores no capability, even to root. */
 export function dropAllCapabilities(caller: Caller): void {
-  for (let capability = 0; caller.call("prctl", PR_CAPBSET_DROP, capability) === 0; ) capability++;
-  caller.must("capset", caller.place(words(_LINUX_CAPABILITY_VERSION_3)), caller.place(Buffer.alloc(SETS_SIZE)));
+  for (let capability = 0; caller.call("prctl", PR_CAPBSET_DROP, capability) === 0;) capability++;
+  caller.must(
+    "capset",
+    caller.place(words(_LINUX_CAPABILITY_VERSION_3)),
+    caller.place(Buffer.alloc(SETS_SIZE)),
+  );
 }
 
 /** Keeps only CAP_SYS_PTRACE, so that calls which the gate makes for the job have no extra privilege. */

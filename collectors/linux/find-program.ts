@@ -10,7 +10,11 @@ function isRunnable(path: string): boolean {
 }
 
 /** Searches a PATH as a shell does. A name with a slash is taken as it is. */
-export function findProgram(name: string, searchPath = DEFAULT_PATH, accepts = isRunnable): string | undefined {
+export function findProgram(
+  name: string,
+  searchPath = DEFAULT_PATH,
+  accepts = isRunnable,
+): string | undefined {
   if (name.includes("/")) return name;
   return searchPath
     .split(":")

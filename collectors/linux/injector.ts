@@ -25,7 +25,8 @@ export class TraceeEnded extends Error {
 /** No thread runs a program's first instructions twice, so they can be overwritten. */
 function entryPointOf(tid: number): number {
   const pairs = readFileSync(`/proc/${tid}/auxv`);
-  for (let at = 0; at < pairs.length; at += 16) if (pointerIn(pairs, at) === AT_ENTRY) return pointerIn(pairs, at + 8);
+  for (let at = 0; at < pairs.length; at += 16)
+    if (pointerIn(pairs, at) === AT_ENTRY) return pointerIn(pairs, at + 8);
   throw new Error("the launcher has no entry point");
 }
 
@@ -74,11 +75,15 @@ export class Injector extends Caller {
     const length = Math.ceil(("bytes" in block ? block.bytes : block).length / 8) * 8;
     if (length > this.free.length) {
       const size = Math.max(length, SMALLEST_MAPPING);
-      this.free = { at: this.must("mmap", 0, size, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0), length: size };
+      this.free = {
+        at: this.must("mmap", 0, size, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0),
+        length: size,
+      };
     }
     const { at } = this.free;
     this.free = { at: at + length, length: this.free.length - length };
-    if (!this.tracee.writeBytes(at, bytesOf(block, at))) throw new Error("the launcher's memory cannot be written");
+    if (!this.tracee.writeBytes(at, bytesOf(block, at)))
+      throw new Error("the launcher's memory cannot be written");
     return at;
   }
 
@@ -90,7 +95,7 @@ export class Injector extends Caller {
 
   /** A signal that arrives meanwhile, such as that of Ctrl-C, has its usual effect. */
   private runToTrap(): void {
-    for (let signal = 0; ; ) {
+    for (let signal = 0; ;) {
       this.tracee.resume(signal);
       if (!this.waiter.nextStopOf(this.tid)) throw new TraceeEnded(this.waiter.ending);
       const stop = this.waiter.stop;

@@ -37,7 +37,9 @@ export function boundCall(
 ): (a: number, b: number, c: number, d?: number, e?: number, f?: number) => number {
   const number = NUMBERS[name];
   return (a, b, c, d, e = 0, f = 0) => {
-    const result = (d === undefined ? shortCall(number, a, b, c) : longCall(number, a, b, c, d, e, f)) as number;
+    const result = (
+      d === undefined ? shortCall(number, a, b, c) : longCall(number, a, b, c, d, e, f)
+    ) as number;
     return result === -1 ? -koffi.errno() : result;
   };
 }

@@ -47,7 +47,8 @@ export class Registers {
 
   /** `callNumber` changes which call the kernel takes the thread to be in. */
   save(callNumber?: number): boolean {
-    if (callNumber !== undefined && ARCH.numberRegister !== undefined) this.set(ARCH.numberRegister, callNumber);
+    if (callNumber !== undefined && ARCH.numberRegister !== undefined)
+      this.set(ARCH.numberRegister, callNumber);
     if (syscall("ptrace", PTRACE_SETREGSET, this.tid, NT_PRSTATUS, range) < 0) return false;
     if (callNumber === undefined || ARCH.numberRegister !== undefined) return true;
     bytes.writeInt32LE(callNumber);

@@ -56,7 +56,12 @@ export class SeccompListener {
     const { received } = this;
     id.low = received[0] ?? 0;
     id.high = received[1] ?? 0;
-    call.load(received[NOTIFICATION.number] ?? 0, received[NOTIFICATION.arch] ?? 0, received, NOTIFICATION.arguments);
+    call.load(
+      received[NOTIFICATION.number] ?? 0,
+      received[NOTIFICATION.arch] ?? 0,
+      received,
+      NOTIFICATION.arguments,
+    );
   }
 
   /** Whether the thread still waits for this reply, and so its id cannot have passed to another. */

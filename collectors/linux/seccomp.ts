@@ -62,7 +62,8 @@ function body({ action, when }: FilterRule): Instruction[] {
     [BPF_JMP | BPF_JEQ, 0, 1, 0],
     ...either,
   ];
-  if ("eitherIsNotZero" in when) return unlessZero(lowOf(when.eitherIsNotZero[0]), lowOf(when.eitherIsNotZero[1]));
+  if ("eitherIsNotZero" in when)
+    return unlessZero(lowOf(when.eitherIsNotZero[0]), lowOf(when.eitherIsNotZero[1]));
   const low = lowOf(when.argument);
   if ("hasAnyBit" in when) return [load(low), [BPF_JMP | BPF_JSET, 1, 0, when.hasAnyBit], ...either];
   if ("isNotZero" in when) return unlessZero(low, low + 4);

@@ -38,7 +38,7 @@ export class ThreadMemory extends SystemCall {
 
   /** A path or name, or minus the errno. */
   readString(address: number): string | number {
-    for (let length = 0; length < PATH_MAX; ) {
+    for (let length = 0; length < PATH_MAX;) {
       const toPageEnd = PAGE_SIZE - ((address + length) % PAGE_SIZE);
       const wanted = Math.min(toPageEnd, length === 0 ? FIRST_READ : PATH_MAX - length);
       const got = this.transfer("process_vm_readv", text, length, address + length, wanted);
@@ -67,7 +67,14 @@ export class ThreadMemory extends SystemCall {
     if (hasMemoryCalls) {
       setRange(0, (local === text ? textAddress : Number(addressOf(local))) + offset, length);
       setRange(4, remote, length);
-      const copied = (call === "process_vm_readv" ? readMemory : writeMemory)(this.tid, localRange, 1, remoteRange, 1, 0);
+      const copied = (call === "process_vm_readv" ? readMemory : writeMemory)(
+        this.tid,
+        localRange,
+        1,
+        remoteRange,
+        1,
+        0,
+      );
       if (copied !== -ERRNO.ENOSYS) return copied;
       hasMemoryCalls = false;
     }

@@ -85,7 +85,9 @@ export class Tracee extends ThreadMemory {
 
   /** Reads the call that it is stopped in. False when the thread has been killed meanwhile. */
   loadCall(stoppedBy: "filter" | "step"): boolean {
-    const size = hasCallInfo ? syscall("ptrace", PTRACE_GET_SYSCALL_INFO, this.tid, info.length, info) : -ERRNO.EIO;
+    const size = hasCallInfo
+      ? syscall("ptrace", PTRACE_GET_SYSCALL_INFO, this.tid, info.length, info)
+      : -ERRNO.EIO;
     if (size === -ERRNO.EIO) return this.loadCallFromRegisters(stoppedBy);
     if (size <= SYSCALL_INFO.number) return false;
     const isReturning = info[SYSCALL_INFO.op] === PTRACE_SYSCALL_INFO_EXIT;

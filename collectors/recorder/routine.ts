@@ -18,7 +18,9 @@ export type RoutineAttempt = [routine: Routine, path: string, pid: number, atMs:
 
 export function makeRoutine(facts: Omit<Routine, "key">): Routine {
   const { kind, op, exists, decision, program } = facts;
-  const key = decision.foldInto ? `${kind} ${decision.foldInto}` : `${op} ${exists} ${decision.rule} ${program}\0`;
+  const key = decision.foldInto
+    ? `${kind} ${decision.foldInto}`
+    : `${op} ${exists} ${decision.rule} ${program}\0`;
   return { ...facts, key };
 }
 

@@ -41,9 +41,16 @@ export function RunsByDay({ days }: { days: Day[] }): ReactNode {
             aria-label={describe(day)}
             className="flex min-w-0 flex-1 items-end justify-center border-b hover:bg-sunken"
           >
-            <span className="flex w-4/5 flex-col-reverse bg-line" style={{ minHeight: `${(100 * day.total) / most}%` }}>
+            <span
+              className="flex w-4/5 flex-col-reverse bg-line"
+              style={{ minHeight: `${(100 * day.total) / most}%` }}
+            >
               {RUN_OUTCOMES.filter((outcome) => day.by_outcome[outcome] > 0).map((outcome) => (
-                <span key={outcome} className={clsx("min-h-0.5", FILLS[outcome])} style={{ height: `${(8 * day.by_outcome[outcome]) / most}rem` }} />
+                <span
+                  key={outcome}
+                  className={clsx("min-h-0.5", FILLS[outcome])}
+                  style={{ height: `${(8 * day.by_outcome[outcome]) / most}rem` }}
+                />
               ))}
             </span>
           </Link>
@@ -56,10 +63,16 @@ export function RunsByDay({ days }: { days: Day[] }): ReactNode {
       <ul className="flex flex-wrap gap-x-4 gap-y-1">
         {RUN_OUTCOMES.map((status) => (
           <li key={status}>
-            <Link href={withQuery(RUNS_PATH, { since: days[0]?.since, status })} prefetch={false} className="flex items-center gap-1.5 hover:underline">
+            <Link
+              href={withQuery(RUNS_PATH, { since: days[0]?.since, status })}
+              prefetch={false}
+              className="flex items-center gap-1.5 hover:underline"
+            >
               <span aria-hidden className={clsx("size-2.5 rounded-sm", FILLS[status])} />
               {OUTCOMES[status].label}{" "}
-              <span className="font-semibold tabular-nums">{formatCount(days.reduce((sum, day) => sum + day.by_outcome[status], 0))}</span>
+              <span className="font-semibold tabular-nums">
+                {formatCount(days.reduce((sum, day) => sum + day.by_outcome[status], 0))}
+              </span>
             </Link>
           </li>
         ))}

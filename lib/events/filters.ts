@@ -29,4 +29,3 @@ export type EventFilters = z.output<typeof eventFiltersSchema>;
 
 export const eventQuerySchema = eventFiltersSchema.extend(pageFields);
 export type EventQuery = z.input<typeof eventQuerySchema>;
-

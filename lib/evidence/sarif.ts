@@ -35,7 +35,12 @@ export function sarifLog(
   const driver = {
     name: "sandbox-audit",
     version,
-    rules: rules.map((id) => ({ id, shortDescription: { text: literal(describeRule(id)) }, fullDescription: { text: literal(`${describeRule(id)}.`) }, help: { text: literal(help) } })),
+    rules: rules.map((id) => ({
+      id,
+      shortDescription: { text: literal(describeRule(id)) },
+      fullDescription: { text: literal(`${describeRule(id)}.`) },
+      help: { text: literal(help) },
+    })),
   };
   const written = results.map(({ ruleId, level, message, file, line = 1, fingerprint }) => ({
     ruleId,
@@ -43,7 +48,12 @@ export function sarifLog(
     level,
     message: { text: literal(message) },
     locations: [
-      { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line, startColumn: 1, endLine: line, endColumn: 1 } } },
+      {
+        physicalLocation: {
+          artifactLocation: { uri: uriOf(file) },
+          region: { startLine: line, startColumn: 1, endLine: line, endColumn: 1 },
+        },
+      },
     ],
     // GitHub reads only the first.
     partialFingerprints: { primaryLocationLineHash: fingerprint, "sandboxAudit/v1": fingerprint },

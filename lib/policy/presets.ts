@@ -157,12 +157,16 @@ function forAgent(name: AgentName): PolicyDocument {
     each === agent ? [] : pathsIn(each, each.logins),
   );
   const { programFolders = [] } = agent;
-  const extensions = pathsIn(agent, agent.extensions);
+  // The job has copies of the settings, but an agent that searches upward from a project meets the originals first.
+  const readable = pathsIn(agent, agent.extensions, agent.settings);
   return {
     version: 1,
     extends: "coding-agent",
-    fs_reads: { allowed_prefixes: extensions, blocked_prefixes: othersLogins },
-    fs_writes: { allowed_prefixes: pathsIn(agent, agent.logins, agent.historyFiles, agent.historyFolders), blocked_prefixes: pathsIn(agent, programFolders) },
+    fs_reads: { allowed_prefixes: readable, blocked_prefixes: othersLogins },
+    fs_writes: {
+      allowed_prefixes: pathsIn(agent, agent.logins, agent.historyFiles, agent.historyFolders),
+      blocked_prefixes: pathsIn(agent, programFolders),
+    },
     network: { allowed_domains: agent.hosts },
     environment: { agent: name, pass: agent.variables },
     severity_rules: {
@@ -172,7 +176,7 @@ function forAgent(name: AgentName): PolicyDocument {
         paths: pathsIn(
           agent,
           agent.extensions.filter((each) => /^(plugins|extensions)$/.test(each)),
- programFolders,
+          programFolders,
         ),
         domains: agent.optionalHosts,
       },

@@ -26,7 +26,15 @@ const GIT_NAMES: Record<string, ProtectedKind> = {
   commondir: "git pointer",
 };
 /** Every name that decides whether a path is one of git's protected ones, outside `hooks`. */
-export const GIT_COMPONENTS = [".git", "hooks", "modules", "worktrees", "refs", "logs", ...Object.keys(GIT_NAMES)];
+export const GIT_COMPONENTS = [
+  ".git",
+  "hooks",
+  "modules",
+  "worktrees",
+  "refs",
+  "logs",
+  ...Object.keys(GIT_NAMES),
+];
 /** As githooks(5) lists them. */
 const HOOK_NAME =
   /^((pre|post)-[a-z-]+|(prepare-commit|commit|applypatch)-msg|update|proc-receive|reference-transaction|push-to-checkout|sendemail-validate|fsmonitor-watchman|p4-[a-z-]+)$/;

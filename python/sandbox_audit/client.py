@@ -47,7 +47,12 @@ class Client:
     """The defaults come from SANDBOX_AUDIT_URL, SANDBOX_AUDIT_TOKEN and SANDBOX_AUDIT_CA_FILE."""
 
     def __init__(
-        self, url: str | None = None, token: str | None = None, *, ca_file: str | None = None, timeout: float = 60
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        ca_file: str | None = None,
+        timeout: float = 60,
     ) -> None:
         # The environment's token is for the environment's console.
         defaults: Mapping[str, str] = os.environ if url is None else {}

@@ -51,7 +51,8 @@ class RunError(Exception):
 
     def __str__(self) -> str:
         result = self.result
-        return f"The run ended as {result.outcome}, with status {result.exit_code}. {result.cause or ''}".rstrip()
+        ending = f"The run ended as {result.outcome}, with status {result.exit_code}."
+        return f"{ending} {result.cause or ''}".rstrip()
 
 
 class LaunchError(Exception):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _GRACE_SECONDS = 5
-"""How long a job that is called off has to end by itself. Then its collector is killed, and the job with it."""
+"""How long a cancelled job has to end by itself. Then its collector is killed, and the job with it."""
 _SIGNAL_BASE = 128
 
 
@@ -64,7 +64,7 @@ def _prepare(command: Sequence[Path], launcher: Sequence[str], options: RunOptio
     with tempfile.TemporaryDirectory(prefix="sandbox-audit-") as folder:
         file = os.path.join(os.path.realpath(folder), "result.json")
         run = [os.path.abspath(program), "run", f"--result={file}", *flags]
-        yield _Launch([*launcher, *run, "--", *map(os.fspath, command)], file)
+        yield _Launch([*launcher, *run, "--", *(os.fspath(word) for word in command)], file)
 
 
 def _streams(input: bytes | None, inherit: bool) -> tuple[int | None, int | None]:
@@ -85,7 +85,7 @@ def isolated_run(
 ) -> RunResult:
     """Runs a job in `cwd`. One that is stopped or refused is a result too, unless `check` is set.
 
-    With `inherit_streams` the job uses this process's streams. `launcher` is a command to run the collector under.
+    With `inherit_streams` the job uses this process's streams. The collector runs under `launcher`.
     """
     data = input.encode() if isinstance(input, str) else input
     stdin, output = _streams(data, inherit_streams)

@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from sandbox_audit import Client
 
 CLI = Path(__file__).parents[2] / "dist/cli.js"
@@ -31,7 +30,9 @@ def machine(tmp_path, monkeypatch):
 def client(machine):
     token = os.urandom(24).hex()
     env = {**os.environ, "SANDBOX_AUDIT_ADMIN_TOKEN": token}
-    with subprocess.Popen([CLI, "serve", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [CLI, "serve", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             ready = next(found for line in server.stdout if (found := re.search(r"ready at (\S+)", line)))
             yield Client(ready[1], token)

@@ -4,7 +4,6 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 import pytest
-
 from sandbox_audit import ApiError, isolated_run, isolated_run_async
 
 ANALYSES = 200 if os.environ.get("TEST_THOROUGH") else 16

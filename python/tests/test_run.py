@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from sandbox_audit import LaunchError, RunError, RunOptions, isolated_run, isolated_run_async
 
 READ_KEY = ["sh", "-c", "cat ~/.ssh/id_ed25519"]

@@ -1,8 +1,10 @@
 #!/bin/sh
 # Checks the Python package, and tests its wheel as installed in a virtual environment.
 set -eu
+export PIP_DISABLE_PIP_VERSION_CHECK=1
 tools=$PWD/node_modules/.cache/python
-[ -x "$tools/bin/pytest" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install -q ruff==0.14.* mypy==1.* pytest==8.*; }
+[ -d "$tools" ] || python3 -m venv "$tools"
+"$tools/bin/pip" install -q --retries 1 "ruff>=0.14" "mypy>=1.18" "pytest>=8" "setuptools>=77"
 PATH=$tools/bin:$PATH
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -13,6 +15,6 @@ mypy --cache-dir "$tools/mypy" --config-file python/pyproject.toml python/sandbo
 
 # From a copy, since a build leaves files beside its source.
 cp -r python "$work/source"
-pip wheel -q --no-deps --wheel-dir "$work" "$work/source"
-pip install -q --force-reinstall "$work"/*.whl
+pip wheel -q --no-deps --no-build-isolation --wheel-dir "$work" "$work/source"
+pip install -q --no-index --force-reinstall "$work"/*.whl
 PYTHONDONTWRITEBYTECODE=1 sh scripts/test/own-network.sh pytest -q -p no:cacheprovider python/tests

@@ -32,6 +32,22 @@ describeEachSetup("an agent's preset", (setup) => {
       expect((await box.run("cat ~/.codex/config.toml ~/.codex/sessions/one", { flags })).stdout).toBe("");
     expect((await box.run("cat ~/.codex/auth.json", { flags: ["--policy", "gemini-cli"] })).status).toBe(123);
   });
+
+  test("reads a linked skill, and its settings where an upward search finds them", async () => {
+    const box = makeSandbox(setup);
+    const inHome = (name: string) => join(box.home, name);
+    box.writeAll({
+      [inHome("dotfiles/tidy/SKILL.md")]: "skill ",
+      [inHome("dotfiles/other")]: "private",
+      [inHome(".gemini/.env")]: "KEY=decoy",
+    });
+    await box.bare("mkdir ~/.gemini/skills; cd ~/.gemini/skills; ln -s ~/dotfiles/tidy tidy; ln -s ~ all");
+    const flags = ["--policy", "gemini-cli"];
+    const script = `cat ~/.gemini/skills/tidy/SKILL.md ${inHome(".gemini/.env")}; : >~/.gemini/state.json`;
+    const run = await box.run(script, { flags });
+    expect([run.stdout, aboveLow(run), run.result.saved_files]).toEqual(["skill KEY=decoy", [], []]);
+    expect((await box.run(`cat ${inHome("dotfiles/other")}`, { flags })).stdout).toBe("");
+  });
 });
 
 test("a first login is saved where CODEX_HOME says", async () => {

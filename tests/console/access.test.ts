@@ -26,10 +26,13 @@ const PUBLIC = [
 ];
 const FOR_COLLECTORS = [
   "GET /api/senate/analyses/[id]",
+  "GET /api/senate/approvals/[id]",
   "GET /api/senate/exceptions/active",
   "GET /api/senate/holds",
   "GET /api/senate/policies/[id]",
   "GET /api/senate/sandbox-audit/imports",
+  "POST /api/senate/approvals",
+  "POST /api/senate/approvals/[id]/withdraw",
   "POST /api/senate/sandbox-audit/events",
   "POST /api/senate/sandbox-audit/imports",
 ];

@@ -63,9 +63,24 @@ test.each([
   ["Entra's", true, (email) => [{ email, xms_edov: true }, { email }]],
   ["one with the address in userinfo alone", true, (email) => [{}, { email, email_verified: true }]],
   ["Entra's for an unproved domain", false, (email) => [{ email, xms_edov: false }, { email }]],
-  ["one whose token says no", false, (email) => [{ email, email_verified: false }, { email, email_verified: true }]],
-  ["one that vouches for another address", false, (email) => [{ email }, { email: "a@b.test", email_verified: true }]],
-  ["one whose userinfo is another's", false, (email) => [{ email }, { sub: "other", email, email_verified: true }]],
+  [
+    "one whose token says no",
+    false,
+    (email) => [
+      { email, email_verified: false },
+      { email, email_verified: true },
+    ],
+  ],
+  [
+    "one that vouches for another address",
+    false,
+    (email) => [{ email }, { email: "a@b.test", email_verified: true }],
+  ],
+  [
+    "one whose userinfo is another's",
+    false,
+    (email) => [{ email }, { sub: "other", email, email_verified: true }],
+  ],
 ])("with a reply like %s, signing in works: %s", async (_, signedIn, shape) => {
   const [token, userinfo] = shape((await invite(app, "reader")).email);
   provider.userinfo = userinfo;

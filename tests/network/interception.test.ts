@@ -309,18 +309,29 @@ test("a rule holds by address under a made-up name, under a wildcard, and behind
     ["DELETE good.test", `${CURL} -d x '${url}/?${padding}&_method=DELETE'`],
   ];
   for (const [deny, script] of cases)
-    expect((await box.run(script, { env, flags: policy(box, [port], { requests: { deny } }) })).stdout).toMatch(/^sandbox-audit: /);
+    expect(
+      (await box.run(script, { env, flags: policy(box, [port], { requests: { deny } }) })).stdout,
+    ).toMatch(/^sandbox-audit: /);
   expect(seen).toEqual([]);
 });
 
 test("a reply that is malformed, or is reset before its end, is an error to the client alone", async () => {
   const box = makeSandbox();
-  const odd = await tcpServer((socket) => socket.once("data", () => socket.end("HTTP/1.1 200 O\x01K\r\n\r\n")));
-  const cut = await tcpServer((socket) =>
-    socket.once("data", () => socket.write("HTTP/1.1 200 OK\r\n\r\npart", () => setTimeout(() => socket.resetAndDestroy(), 200))),
+  const odd = await tcpServer((socket) =>
+    socket.once("data", () => socket.end("HTTP/1.1 200 O\x01K\r\n\r\n")),
   );
-  const fetches = [odd, cut].map(({ port }) => `${CURL} -f -o /dev/null http://good.test:${port}/ || echo failed`);
-  const run = await box.run(fetches.join("\n"), { env: { API_KEY: VALUE }, flags: policy(box, [odd.port, cut.port]) });
+  const cut = await tcpServer((socket) =>
+    socket.once("data", () =>
+      socket.write("HTTP/1.1 200 OK\r\n\r\npart", () => setTimeout(() => socket.resetAndDestroy(), 200)),
+    ),
+  );
+  const fetches = [odd, cut].map(
+    ({ port }) => `${CURL} -f -o /dev/null http://good.test:${port}/ || echo failed`,
+  );
+  const run = await box.run(fetches.join("\n"), {
+    env: { API_KEY: VALUE },
+    flags: policy(box, [odd.port, cut.port]),
+  });
   expect(run).toMatchObject({ status: 0, stdout: "failed\nfailed\n" });
 });
 

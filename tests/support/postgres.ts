@@ -69,7 +69,11 @@ export async function query(url: string, text: string, values?: unknown[]) {
 }
 
 /** A private cluster that listens only on a Unix socket in its own temporary folder. */
-export async function startPostgres({ keepIn, flags = ["-F"], port = 5432 }: ClusterOptions = {}): Promise<TestPostgres> {
+export async function startPostgres({
+  keepIn,
+  flags = ["-F"],
+  port = 5432,
+}: ClusterOptions = {}): Promise<TestPostgres> {
   if (!binaries)
     throw new Error("Postgres is not installed: no initdb on PATH or under /usr/lib/postgresql.");
   const folder = keepIn ?? mkdtempSync(join(tmpdir(), "audit-pg-"));

@@ -40,9 +40,17 @@ export default async function RunsPage({ searchParams }: QueryProps): Promise<Re
         searches={{ analysis_id: "Analysis id", host: "Host", label: "Label, as KEY=VALUE" }}
         statuses={STATUSES}
       >
-        {(["since", "until"] as const).map((name) => query[name] && (
-          <FilterChip key={name} name={name} value={String(query[name])} without={withQuery(RUNS_PATH, { ...query, [name]: undefined, cursor: undefined })} />
-        ))}
+        {(["since", "until"] as const).map(
+          (name) =>
+            query[name] && (
+              <FilterChip
+                key={name}
+                name={name}
+                value={String(query[name])}
+                without={withQuery(RUNS_PATH, { ...query, [name]: undefined, cursor: undefined })}
+              />
+            ),
+        )}
       </ListFilters>
       <Suspense fallback={<LoadingRows />}>
         <RunList ctx={ctx} path={RUNS_PATH} query={query} />

@@ -7,7 +7,12 @@ import { readStat } from "@/collectors/linux/proc/stat";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { Job, JobListener } from "@/collectors/sandbox/gate/job";
 import type { JobEnd } from "@/collectors/sandbox/gate/settings";
-import { LAUNCHER_DESCRIPTOR, type LaunchFailure, type LaunchPlan, type Starter } from "@/collectors/sandbox/launcher/plan";
+import {
+  LAUNCHER_DESCRIPTOR,
+  type LaunchFailure,
+  type LaunchPlan,
+  type Starter,
+} from "@/collectors/sandbox/launcher/plan";
 import type { Environment } from "@/collectors/sandbox/view/environment";
 import { codeOf, messageOf } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";

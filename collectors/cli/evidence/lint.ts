@@ -54,8 +54,10 @@ function sarifOf(findings: LintFinding[], profileFile: string, { file, record }:
       fingerprint: sha256(`${rule} ${target}`),
     };
   });
-  return sarifLog(VERSION, results, (id) =>
-    id === COVERAGE_RULE ? "The run was not fully observed" : `Denied by ${id}`,
+  return sarifLog(
+    VERSION,
+    results,
+    (id) => (id === COVERAGE_RULE ? "The run was not fully observed" : `Denied by ${id}`),
     "Change the job, or allow the attempt in its policy. `sandbox-audit policy explain` names the rule that decides.",
   );
 }

@@ -730,6 +730,8 @@ export interface ApiRoutes {
         analysis_id?: string;
         status?: ("open" | "closed")[];
         assignee?: string;
+        verdict?: "confirmed" | "benign" | "false_positive";
+        decided_since?: string;
         updated_since?: string;
         limit?: number;
         cursor?: string;
@@ -871,6 +873,9 @@ export interface ApiRoutes {
       query?: {
         analysis_id?: string;
         host?: string;
+        label?: string[];
+        since?: string;
+        until?: string;
         status?: (
           "running" | "finished" | "completed" | "stopped" | "timed_out" | "refused" | "failed" | "incomplete"
         )[];
@@ -1296,8 +1301,16 @@ export interface ApiRoutes {
     input: {
       query?: {
         analysis_id?: string;
+        run_id?: string;
+        severity?: Severity[];
+        kind?: EventKind[];
+        blocked?: boolean;
         host?: string;
         mode?: "enforce" | "dry-run";
+        label?: string[];
+        q?: string;
+        target?: string;
+        rule?: string;
         since?: string;
         until?: string;
       };
@@ -1308,6 +1321,7 @@ export interface ApiRoutes {
       by_kind: { [key: string]: number };
       blocked_count: number;
       quarantined_analyses: number;
+      runs: { total: number; by_outcome: { [key: string]: number } };
     };
   };
   /** List the public keys that seals are checked with. */

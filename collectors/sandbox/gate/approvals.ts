@@ -46,7 +46,10 @@ export class Approvals {
     if (own?.has(key)) thread.onceOver(() => own.delete(key));
     if (answer !== undefined) return answer;
     if (!this.waiting.has(key)) this.gate.outlet.ask(key, question);
-    this.waiting.set(key, { question, threads: (this.waiting.get(key)?.threads ?? new Set<Thread>()).add(thread) });
+    this.waiting.set(key, {
+      question,
+      threads: (this.waiting.get(key)?.threads ?? new Set<Thread>()).add(thread),
+    });
     throw new Unanswered(key);
   }
 
@@ -73,7 +76,8 @@ export class Approvals {
 
   settle(key: string, decision: ApprovalDecision | undefined): void {
     const { question, threads = [] } = this.waiting.get(key) ?? {};
-    if (question && (decision === "allow_run" || decision === "deny")) this.lasting.set(lastingKeyOf(question), isAllowing(decision));
+    if (question && (decision === "allow_run" || decision === "deny"))
+      this.lasting.set(lastingKeyOf(question), isAllowing(decision));
     for (const thread of threads)
       this.forOneCall.set(thread, (this.forOneCall.get(thread) ?? new Map()).set(key, isAllowing(decision)));
     this.waiting.delete(key);

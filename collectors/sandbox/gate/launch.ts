@@ -42,7 +42,8 @@ export class Launch {
   /** True for the stops that are steps of the launch. The thread is then only to be resumed. */
   handlesStop(thread: Thread, event: number, signal: number): boolean {
     const { main } = this.gate.lifecycle;
-    if (!main && signal === 0 && this.launcher.isLauncher(thread, event === PTRACE_EVENT_EXEC)) this.begin(thread);
+    if (!main && signal === 0 && this.launcher.isLauncher(thread, event === PTRACE_EVENT_EXEC))
+      this.begin(thread);
     else if (thread.tid === main?.pid && signal === SIGNAL.SIGTRAP) this.launcher.retryExec();
     else return false;
     this.giveUpIfFailed();

@@ -20,7 +20,8 @@ export class PerThread<T> {
     if (known !== undefined) return known;
     const value = this.read(thread);
     // A change that has been let through may not have happened yet.
-    if (![...this.changing].some((each) => mayShare(each.process, thread.process))) this.known.set(thread, value);
+    if (![...this.changing].some((each) => mayShare(each.process, thread.process)))
+      this.known.set(thread, value);
     return value;
   }
 

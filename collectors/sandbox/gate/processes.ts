@@ -114,7 +114,9 @@ export class ProcessTable {
   /** The thread that the job knows by this id. */
   threadNamed(id: number, hasOwnIds: boolean): Thread | undefined {
     if (!hasOwnIds) return this.threadOfJob(id);
-    const named = [...this.threads.values()].filter((each) => (each.innerTid ??= innermostId(each.tid)) === id);
+    const named = [...this.threads.values()].filter(
+      (each) => (each.innerTid ??= innermostId(each.tid)) === id,
+    );
     return named.find(({ tid }) => this.threadOfJob(tid));
   }
 

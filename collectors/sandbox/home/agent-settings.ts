@@ -65,8 +65,10 @@ export function copyAgentSettings(copier: SettingsCopier, name: AgentName, conte
  * built-in skills beside the user's, so those places must be its own.
  */
 export function linkedForAgent(name: AgentName, readable: string[], context: RunContext): string[] {
-  const extensions = pathsIn(AGENTS[name], AGENTS[name].extensions);
+  const agent = AGENTS[name];
+  const [extensions, copied] = [pathsIn(agent, agent.extensions), pathsIn(agent, agent.settings)];
   return readable.flatMap((written) => {
+    if (copied.includes(written)) return [];
     if (!extensions.includes(written)) return written;
     const path = expandPath(written, context);
     if (!written.endsWith("/skills")) return linkStatus(path) ? written : [];

@@ -9,7 +9,7 @@ import type { JobHome } from "./job-home";
 
 /** What tools keep in a home for themselves: caches, installed packages, settings and histories. */
 const TOOLS_OWN =
-  /^(\.(cache|config|npm|yarn|pnpm-store|node-gyp|bun|deno|m2|gradle|ivy2|sbt|java|cargo|rustup|conda|mamba|gem|bundle|nuget|dotnet|julia|ccache|cmake|nv|pki|pip|ipython|jupyter|matplotlib|fontconfig|ssh|gnupg)|\.local\/(bin|lib|state|share\/(uv|pnpm|virtualenv|jupyter|gem|pki))|go\/(pkg|bin)|R\/[^/]+-library|\.(gitconfig|npmrc|lesshst|viminfo|wget-hsts|Rhistory|\w+_history))$/;
+  /^(\.(cache|config|npm|yarn|pnpm-store|node-gyp|bun|deno|m2|gradle|ivy2|sbt|java|cargo|rustup|conda|mamba|gem|bundle|nuget|dotnet|julia|ccache|cmake|nv|pki|pip|ipython|jupyter|matplotlib|fontconfig|ssh|gnupg|claude(\.json.*)?|codex|gemini)|\.local\/(bin|lib|state|share\/(uv|pnpm|virtualenv|jupyter|gem|pki))|go\/(pkg|bin)|R\/[^/]+-library|\.(gitconfig|npmrc|lesshst|viminfo|wget-hsts|Rhistory|\w+_history))$/;
 /** What well-known programs leave in /tmp unasked, and the names that mktemp makes up. */
 const LITTER =
   /^(hsperfdata_.*|(pytest-of|v8-compile-cache|tsx)-[\w.-]+|node-compile-cache|Rtmp\w{6}|tmp\.[A-Za-z\d]{10}|\.tmp|\.X\d+-lock|\.?org\.chromium\..*)$/;

@@ -185,5 +185,14 @@ export function planMounts(request: IsolationRequest, needed: string[]): MountPl
     !exact.some((path) => path === "/" || isWithin(path, "/proc")) &&
     !zones.readOnly.some(({ path, glob }) => glob && (reach.covers(path) || reach.hasBelow(path))) &&
     frozen.every((path) => stack.at(path) !== "writable");
-  return { writable, devices, layers: stack.layers, widened, own: new PathSet(own), isMasked, isExact, degradations };
+  return {
+    writable,
+    devices,
+    layers: stack.layers,
+    widened,
+    own: new PathSet(own),
+    isMasked,
+    isExact,
+    degradations,
+  };
 }

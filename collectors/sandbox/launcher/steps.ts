@@ -39,7 +39,12 @@ const SIGNAL_SET_SIZE = 8;
 const FILTER_INSTRUCTION_SIZE = 8;
 
 /** `root` leads to the job's root folder, and `stdio` are this process's descriptors of the job's streams. */
-export function grantBoundary(ruleset: LandlockRuleset, boundary: FileBoundary, root = "", stdio = STDIO): void {
+export function grantBoundary(
+  ruleset: LandlockRuleset,
+  boundary: FileBoundary,
+  root = "",
+  stdio = STDIO,
+): void {
   const list = (folder: string): FolderEntry[] =>
     listFolder(root + folder).map((entry) => ({ ...entry, path: entry.path.slice(root.length) }));
   const pinned = pin(`${root}/`, true);
@@ -48,15 +53,24 @@ export function grantBoundary(ruleset: LandlockRuleset, boundary: FileBoundary, 
   // By descriptor, since the file behind /dev/stdout may have no path here, or none at all.
   for (const descriptor of stdio) {
     const isReadOnly = (syscall("fcntl", descriptor, F_GETFL) & O_ACCMODE) === O_RDONLY;
-    if (!fstatSync(descriptor).isDirectory()) ruleset.grantDescriptor(descriptor, isReadOnly ? "read" : "write");
+    if (!fstatSync(descriptor).isDirectory())
+      ruleset.grantDescriptor(descriptor, isReadOnly ? "read" : "write");
   }
 }
 
 /** Searches the job's PATH, among the files that the job will see. */
-export function findCommand(caller: Caller, { argv: [name = ""], environment }: LaunchPlan): string | LaunchFailure {
+export function findCommand(
+  caller: Caller,
+  { argv: [name = ""], environment }: LaunchPlan,
+): string | LaunchFailure {
   const searchPath = environment.find((variable) => variable.startsWith("PATH="))?.slice("PATH=".length);
-  const test = (path: string): number => caller.call("faccessat", AT_FDCWD, caller.place(cString(path)), constants.X_OK);
-  const found = findProgram(name, searchPath, (path) => test(path) === 0 && test(`${path}/.`) === -ERRNO.ENOTDIR);
+  const test = (path: string): number =>
+    caller.call("faccessat", AT_FDCWD, caller.place(cString(path)), constants.X_OK);
+  const found = findProgram(
+    name,
+    searchPath,
+    (path) => test(path) === 0 && test(`${path}/.`) === -ERRNO.ENOTDIR,
+  );
   return found ?? { message: `${name}: command not found`, status: EXIT.notFound };
 }
 
@@ -65,7 +79,13 @@ function undoNodeSettings(caller: Caller, { openFileLimit }: LaunchPlan): void {
   const limit = words(0, 0);
   must("prlimit64", 0, RLIMIT_NOFILE, null, limit);
   const hard = limit.readBigUInt64LE(8);
-  caller.must("prlimit64", 0, RLIMIT_NOFILE, caller.place(words(Math.min(openFileLimit, Number(hard)), hard)), 0);
+  caller.must(
+    "prlimit64",
+    0,
+    RLIMIT_NOFILE,
+    caller.place(words(Math.min(openFileLimit, Number(hard)), hard)),
+    0,
+  );
 
   // The default action, and also the empty set of signals.
   const zeros = caller.place(words(0, 0, 0, 0));
@@ -81,7 +101,12 @@ function undoNodeSettings(caller: Caller, { openFileLimit }: LaunchPlan): void {
 }
 
 /** All but the filter, which comes last. `ruleset` is the caller's own descriptor. */
-export function confine(caller: Caller, plan: LaunchPlan, ruleset: number | undefined, hasFilter: boolean): void {
+export function confine(
+  caller: Caller,
+  plan: LaunchPlan,
+  ruleset: number | undefined,
+  hasFilter: boolean,
+): void {
   undoNodeSettings(caller, plan);
   if (plan.unprivileged) dropAllCapabilities(caller);
   // It stops sudo from working, so a dry run sets it only where the filter needs it.
@@ -108,7 +133,9 @@ export function installFilter(caller: Caller, program: Buffer): void {
  */
 export function installListeningFilter(caller: Caller, program: Buffer): number {
   const flags =
-    SECCOMP_FILTER_FLAG_SPEC_ALLOW | SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+    SECCOMP_FILTER_FLAG_SPEC_ALLOW |
+    SECCOMP_FILTER_FLAG_NEW_LISTENER |
+    SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
   return caller.call("seccomp", SECCOMP_SET_MODE_FILTER, flags, placeFilter(caller, program));
 }
 
@@ -128,7 +155,8 @@ export function* execAttempts(
   let errno = yield run(program, argv);
   // As in a shell, a script with no #! line is a shell script.
   if (errno === ERRNO.ENOEXEC) errno = yield run("/bin/sh", ["/bin/sh", program, ...args]);
-  if (errno === ERRNO.ENOENT) return { message: `${name}: no such file or interpreter`, status: EXIT.notFound };
+  if (errno === ERRNO.ENOENT)
+    return { message: `${name}: no such file or interpreter`, status: EXIT.notFound };
   const cause = errno === ERRNO.EACCES ? "permission denied" : errnoName(errno);
   return { message: `${name}: cannot be run: ${cause}`, status: EXIT.notExecutable };
 }

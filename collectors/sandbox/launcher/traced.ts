@@ -50,7 +50,11 @@ export class TracedLauncher {
     private readonly plan: LaunchPlan,
   ) {
     this.ruleset = plan.landlock && new LandlockRuleset(plan.landlock.abi);
-    const descriptors = [...starter.stdio, this.hold.reader, ...(this.ruleset ? [this.ruleset.descriptor] : [])];
+    const descriptors = [
+      ...starter.stdio,
+      this.hold.reader,
+      ...(this.ruleset ? [this.ruleset.descriptor] : []),
+    ];
     this.pid = spawn([...starter.wrapper, ...starter.argv], starter.environment, descriptors);
     close(this.hold.reader);
   }

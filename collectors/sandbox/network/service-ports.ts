@@ -21,12 +21,18 @@ export class ServicePorts {
   private readonly proxy = bindLoopback(SOCK_STREAM, MAX_CONNECTIONS);
   private readonly resolver = bindLoopback(SOCK_STREAM, MAX_CONNECTIONS);
   private readonly datagrams = bindLoopback(SOCK_DGRAM);
-  readonly ports = { proxy: this.proxy.port, resolverUdp: this.datagrams.port, resolverTcp: this.resolver.port };
+  readonly ports = {
+    proxy: this.proxy.port,
+    resolverUdp: this.datagrams.port,
+    resolverTcp: this.resolver.port,
+  };
   private adopted: Listeners | undefined;
 
   get listeners(): Listeners {
     const listen = (fd: number): Server =>
-      createServer({ pauseOnConnect: true, allowHalfOpen: true, noDelay: true }).listen({ fd }, MAX_CONNECTIONS).unref();
+      createServer({ pauseOnConnect: true, allowHalfOpen: true, noDelay: true })
+        .listen({ fd }, MAX_CONNECTIONS)
+        .unref();
     return (this.adopted ??= {
       proxy: listen(this.proxy.descriptor),
       resolver: listen(this.resolver.descriptor),

@@ -2,6 +2,7 @@ import { fstatSync } from "node:fs";
 import { availableParallelism, homedir, networkInterfaces } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { collectorFolders, privateFolderParents } from "@/collectors/delivery/hidden-folders";
+import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { readOpenFile } from "@/collectors/linux/proc/open-files";
 import {
@@ -13,7 +14,7 @@ import {
 } from "@/collectors/linux/second-names";
 import { orUndefined, UserError } from "@/lib/node/system/errors";
 import { whyNoFolder } from "@/lib/node/system/why-no-folder";
-import { movedFolders } from "@/lib/policy/agents";
+import { AGENTS, movedFolders, pathsIn } from "@/lib/policy/agents";
 import { expandPath, realPathsOf, type RunContext, exceptedPaths } from "@/lib/policy/context";
 import { namedPaths } from "@/lib/policy/named-paths";
 import { isPattern, splitPattern } from "@/lib/policy/path-pattern";
@@ -129,6 +130,18 @@ export function followPolicyPaths(
   for (const path of expand(named)) {
     const real = realPath(path);
     if (real !== path && !(granted.has(path) && isPlanted(path))) context.aliases[path] = [real];
+  }
+  // People link single skills and commands into an agent's folder from wherever they keep them.
+  const { agent } = policy.environment;
+  const extensions = agent === "none" ? [] : pathsIn(AGENTS[agent], AGENTS[agent].extensions);
+  for (const path of expand(extensions.filter((written) => named.includes(written)))) {
+    const real = context.aliases[path]?.[0] ?? path;
+    const linked = (realPath(path) === real ? listFolder(real) : [])
+      .flatMap(
+        (entry) => (entry.type === "link" && !isPlanted(entry.path) && realPathIfThere(entry.path)) || [],
+      )
+      .filter((target) => !isTooWide(target, context.home));
+    if (linked.length > 0) context.aliases[path] = [real, ...linked];
   }
   const grouped = [
     ...policy.fs_reads.allowed_groups.flatMap((group) => GROUP_PATHS[group]),

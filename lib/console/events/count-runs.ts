@@ -15,7 +15,15 @@ export const runCountsSchema = z.object({
 export type RunCounts = z.infer<typeof runCountsSchema>;
 
 /** The filters that are about a run itself. A run lies in a period if it started then. */
-export function matchingRuns({ analysis_id, run_id, host, mode, label, since, until }: EventFilters): SQL | undefined {
+export function matchingRuns({
+  analysis_id,
+  run_id,
+  host,
+  mode,
+  label,
+  since,
+  until,
+}: EventFilters): SQL | undefined {
   return and(
     analysis_id ? eq(runs.analysisId, analysis_id) : undefined,
     run_id ? eq(runs.id, run_id) : undefined,
@@ -31,7 +39,9 @@ export function matchingRuns({ analysis_id, run_id, host, mode, label, since, un
 export async function countRuns(db: Queryable, filters: EventFilters): Promise<RunCounts> {
   const { severity, kind, blocked, q, target, rule } = filters;
   const ofEvents = matchingEvents({ severity, kind, blocked, q, target, rule });
-  const hasEvent = ofEvents && sql`exists (select from ${events}
+  const hasEvent =
+    ofEvents &&
+    sql`exists (select from ${events}
     where ${events.analysisId} = ${runs.analysisId} and ${events.runId} = ${runs.id} and ${ofEvents})`;
   const rows = await db
     .select({ outcome: runs.outcome, count: sql<number>`count(*)::integer` })

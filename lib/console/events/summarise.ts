@@ -27,7 +27,9 @@ type Count = Pick<Cell, "kind" | "severity" | "blocked" | "count">;
 
 /** For the filters that rollups cannot answer. It reads every match, since a summary is exact. */
 function sumEvents(db: Queryable, { label, ...filters }: EventFilters): Promise<Count[]> {
-  const labelled = label?.length ? db.select({ id: runs.id }).from(runs).where(runsLabelled(label)) : undefined;
+  const labelled = label?.length
+    ? db.select({ id: runs.id }).from(runs).where(runsLabelled(label))
+    : undefined;
   const { kind, severity, blocked } = events;
   return db
     .select({ kind, severity, blocked, count: sql<number>`sum(${events.count})::float8` })
@@ -37,7 +39,10 @@ function sumEvents(db: Queryable, { label, ...filters }: EventFilters): Promise<
 }
 
 /** Sums of `count` over exactly `[since, until)`. Of the filters, only the analysis narrows `quarantined_analyses`. */
-export async function summarise(ctx: Context, query: z.input<typeof eventFiltersSchema> = {}): Promise<z.infer<typeof summarySchema>> {
+export async function summarise(
+  ctx: Context,
+  query: z.input<typeof eventFiltersSchema> = {},
+): Promise<z.infer<typeof summarySchema>> {
   requireRole(ctx.actor, "reader");
   const { db } = ctx;
   const filters = parse(eventFiltersSchema, query, "bad_request");

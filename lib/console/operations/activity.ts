@@ -51,7 +51,12 @@ async function countByDay(db: Queryable, startMs: number, length: number): Promi
     .where(gte(runs.startedAt, new Date(startMs)))
     .groupBy(sql`1`, runs.outcome);
   const startOf = (index: number): string => new Date(startMs + index * DAY_MS).toISOString();
-  const days = Array.from({ length }, (_, index) => ({ since: startOf(index), until: startOf(index + 1), total: 0, by_outcome: zeros(RUN_OUTCOMES) }));
+  const days = Array.from({ length }, (_, index) => ({
+    since: startOf(index),
+    until: startOf(index + 1),
+    total: 0,
+    by_outcome: zeros(RUN_OUTCOMES),
+  }));
   for (const { day: index, outcome, count } of rows) {
     const counts = days[index];
     if (counts) counts.total += count;
@@ -62,7 +67,10 @@ async function countByDay(db: Queryable, startMs: number, length: number): Promi
 
 async function countTasks(db: Queryable, since: Date): Promise<Pick<Activity, "open" | "decided">> {
   const [open = { count: 0, oldestAgeMs: null }] = await db
-    .select({ count: COUNT, oldestAgeMs: sql<number | null>`${inMilliseconds(sql`now() - min(${reviews.createdAt})`)}` })
+    .select({
+      count: COUNT,
+      oldestAgeMs: sql<number | null>`${inMilliseconds(sql`now() - min(${reviews.createdAt})`)}`,
+    })
     .from(reviews)
     .where(eq(reviews.status, "open"));
   const wait = inMilliseconds(sql`${reviews.decidedAt} - ${reviews.createdAt}`);
@@ -79,7 +87,10 @@ async function countTasks(db: Queryable, since: Date): Promise<Pick<Activity, "o
 
 async function findNoise(ctx: Context, by: Grouping, since: string): Promise<Noise> {
   const { groups, group_count, exact } = await groupEvents(ctx, { by, since, severity: NOISE, limit: 1000 });
-  const top = groups.filter(({ key }) => key !== "").sort((a, b) => b.count - a.count).slice(0, ROWS_SHOWN);
+  const top = groups
+    .filter(({ key }) => key !== "")
+    .sort((a, b) => b.count - a.count)
+    .slice(0, ROWS_SHOWN);
   return { top, exact: exact && group_count === groups.length };
 }
 
@@ -87,14 +98,21 @@ async function findNoise(ctx: Context, by: Grouping, since: string): Promise<Noi
 async function findSilentHosts(db: Queryable, since: Date): Promise<Activity["silentHosts"]> {
   const lastHeard = sql`max(${runs.updatedAt})`;
   const rows = await db
-    .select({ host: runs.host, lastMs: sql<number>`${inMilliseconds(lastHeard)}`, count: sql<number>`(count(*) over ())::integer` })
+    .select({
+      host: runs.host,
+      lastMs: sql<number>`${inMilliseconds(lastHeard)}`,
+      count: sql<number>`(count(*) over ())::integer`,
+    })
     .from(runs)
     .where(and(gte(runs.startedAt, since), NOT_IMPORTED))
     .groupBy(runs.host)
     .having(sql`${lastHeard} < now() - interval '1 day'`)
     .orderBy(sql`${lastHeard} desc`)
     .limit(ROWS_SHOWN);
-  return { count: rows[0]?.count ?? 0, latest: rows.map(({ host, lastMs }) => ({ host, lastHeardAt: new Date(lastMs).toISOString() })) };
+  return {
+    count: rows[0]?.count ?? 0,
+    latest: rows.map(({ host, lastMs }) => ({ host, lastHeardAt: new Date(lastMs).toISOString() })),
+  };
 }
 
 export async function readActivity(ctx: Context, query: unknown = {}): Promise<Activity> {
@@ -106,7 +124,11 @@ export async function readActivity(ctx: Context, query: unknown = {}): Promise<A
     since,
     days: await countByDay(ctx.db, start.getTime(), days),
     ...(await countTasks(ctx.db, start)),
-    noise: { severities: NOISE, rule: await findNoise(ctx, "rule", since), target: await findNoise(ctx, "target", since) },
+    noise: {
+      severities: NOISE,
+      rule: await findNoise(ctx, "rule", since),
+      target: await findNoise(ctx, "target", since),
+    },
     silentHosts: await findSilentHosts(ctx.db, start),
   };
 }

@@ -1,12 +1,7 @@
 import { and, desc, eq, gte, isNotNull, isNull, or, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { runs } from "@/db/schema";
-import {
-  commaList,
-  pageFields,
-  timeFilterSchema,
-  uuidSchema,
-} from "@/lib/events/fields";
+import { commaList, pageFields, timeFilterSchema, uuidSchema } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
 import { RUN_OUTCOMES } from "@/lib/events/types";
 import type { Context } from "../base/context";
@@ -33,7 +28,13 @@ export type RunPage = z.infer<typeof runPageSchema>;
 /** Newest first. */
 export async function listRuns(ctx: Context, query: RunQuery = {}): Promise<RunPage> {
   requireRole(ctx.actor, "reader");
-  const { status = [], updated_since, limit, cursor, ...filters } = parse(runQuerySchema, query, "bad_request");
+  const {
+    status = [],
+    updated_since,
+    limit,
+    cursor,
+    ...filters
+  } = parse(runQuerySchema, query, "bad_request");
   const rows = await ctx.db
     .select()
     .from(runs)

@@ -14,7 +14,7 @@ const YAML = `network:
   allowed_domains: [code.test, api.test]
   requests:
     deny: [code.test/**/git-receive-pack, DELETE code.test:443, code.test/admin]
-    allow: [GET api.test/v1/*/items, "put, post api.test/drafts/é"]
+    allow: [GET api.test/v1/*/items, "put, post api.test/drafts/é", "api.test/@team", "api.test/@team%2f*"]
 credentials: { env: KEY, hosts: api.test }`;
 const evaluator = new Evaluator(resolved(YAML), CONTEXT);
 
@@ -37,6 +37,8 @@ test.each([
   ["DELETE code.test /", false],
   ["GET api.test /v1/7/items/3", true],
   ["HEAD api.test /v1/7/%69tems", true],
+  ["GET api.test /@team%2fpackage", true],
+  ["GET api.test /@teams%2fpackage", false],
   ["PUT api.test /drafts/%c3%a9", true],
   ["GET api.test /v1/7/items/../../../keys", false],
   ["GET api.test /v1/7/items/%2e%2e%2fkeys", false],

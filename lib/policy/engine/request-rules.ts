@@ -30,7 +30,9 @@ export class RequestRules {
   /** A rule with no port counts for `usualPorts`. */
   hasWildcardAt(port: number, usualPorts: number[]): boolean {
     return [...this.allowing, ...this.denying].some(
-      (rule) => rule.host.startsWith("*.") && (rule.port === undefined ? usualPorts.includes(port) : rule.port === port),
+      (rule) =>
+        rule.host.startsWith("*.") &&
+        (rule.port === undefined ? usualPorts.includes(port) : rule.port === port),
     );
   }
 

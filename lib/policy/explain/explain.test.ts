@@ -100,7 +100,10 @@ test("a sentence cannot move the cursor", () => {
 test.for([
   ["out/a.csv", { about: "path", path: "./out/a.csv" }],
   ["file:///a%20b", { about: "path", path: "/a b" }],
-  ["http://BÜCHER.test.", { about: "host", host: "xn--bcher-kva.test", port: 80, request: { methods: ["GET"], path: "/" } }],
+  [
+    "http://BÜCHER.test.",
+    { about: "host", host: "xn--bcher-kva.test", port: 80, request: { methods: ["GET"], path: "/" } },
+  ],
   ["git+ssh://git@code.test/a.git", { about: "host", host: "code.test", port: 22 }],
   ["0x7f.1:80", { about: "address", address: "127.0.0.1", port: 80 }],
   ["localhost:5432", { about: "address", address: "127.0.0.1", port: 5432 }],

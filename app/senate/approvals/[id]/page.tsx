@@ -28,7 +28,8 @@ export default async function ApprovalPage({
   const mayAnswer = hasRole(ctx.actor, "reviewer");
   const { exceptions } = await listExceptions(ctx, { approval_id: id });
   const isProposed = exceptions.some(({ status }) => status === "proposed");
-  const mayPropose = mayAnswer && !isProposed && approval.status !== "pending" && approval.status !== "denied";
+  const mayPropose =
+    mayAnswer && !isProposed && approval.status !== "pending" && approval.status !== "denied";
   const offer = mayPropose ? await attempt(() => offerException(ctx, approval)) : undefined;
   return (
     <>

@@ -11,7 +11,8 @@ import { answer, PROCEED, type Reply } from "../reply";
  * gdb, for one, lends the terminal to its program and then takes it back by that id, so the gate does that for it.
  */
 export function setForegroundGroup({ gate, thread, process: { pid } }: Call): Reply {
-  if (!gate.confinement.namespaces || thread.readBytes(thread.pointer(2), 4)?.readInt32LE() !== 0) return PROCEED;
+  if (!gate.confinement.namespaces || thread.readBytes(thread.pointer(2), 4)?.readInt32LE() !== 0)
+    return PROCEED;
   const own = readStat(process.pid);
   if (!own) return PROCEED;
   // A job that runs in the background may not take the terminal from the user's shell.

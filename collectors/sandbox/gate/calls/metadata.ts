@@ -144,7 +144,15 @@ function trap(locate: Locate, change: Change, modeArgument?: number): Trap {
       if (isReply(target)) return target;
       const { files } = call.gate;
       const isPlain = files.probeWrite(call, target, { op }).allowed;
-      if (!files.mayWrite(call, target, op, undefined, isPlain ? {} : factsOf(call, target, change, modeArgument)))
+      if (
+        !files.mayWrite(
+          call,
+          target,
+          op,
+          undefined,
+          isPlain ? {} : factsOf(call, target, change, modeArgument),
+        )
+      )
         return fail(ERRNO.EACCES);
       if (!call.gate.recorder.enforcing) return PROCEED;
       const pinned = call.gate.broker?.pin(target) ?? pinJudged(target);
@@ -193,7 +201,10 @@ export const METADATA_TRAPS: Traps = {
   fchmodat2: modeTrap(byPathAt(3), 2),
   chown: trap(byPath, setOwner(1)),
   lchown: trap(byLink, setOwner(1)),
-  fchown: ofOwnFile(trap(byDescriptor, setOwner(1)), (thread) => isOwn(thread.int(1), USER) && isOwn(thread.int(2), GROUP)),
+  fchown: ofOwnFile(
+    trap(byDescriptor, setOwner(1)),
+    (thread) => isOwn(thread.int(1), USER) && isOwn(thread.int(2), GROUP),
+  ),
   fchownat: trap(byPathAt(4), setOwner(2)),
   utime: trap(byPath, setTimes(1)),
   utimes: trap(byPath, setTimes(1, 1000n)),

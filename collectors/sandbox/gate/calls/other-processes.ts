@@ -37,8 +37,10 @@ function signalGroup(call: Call, id: number, signal: number): Reply {
   const reachesCollector = id === EVERY_PROCESS || group === readStat(process.pid)?.processGroup;
   if (!gate.recorder.enforcing && !reachesCollector) return PROCEED;
 
-  const members = [...gate.table.processes.keys()].filter((pid) =>
-    gate.table.holds(pid) && (id === EVERY_PROCESS ? pid !== caller.pid : readStat(pid)?.processGroup === group),
+  const members = [...gate.table.processes.keys()].filter(
+    (pid) =>
+      gate.table.holds(pid) &&
+      (id === EVERY_PROCESS ? pid !== caller.pid : readStat(pid)?.processGroup === group),
   );
   if (members.length === 0) {
     if (syscall("kill", id, 0) === -ERRNO.ESRCH || gate.table.includes(-id)) return fail(ERRNO.ESRCH);

@@ -85,9 +85,7 @@ export class ProtectionGuard {
 
   /** Whether making this file would turn its folder into a bare repository, whose hooks git obeys on a push. */
   makesGitFolder(path: string): boolean {
-    return (
-      path.endsWith("/HEAD") && !this.isGitFolder(dirname(path)) && basename(dirname(path)) !== ".git"
-    );
+    return path.endsWith("/HEAD") && !this.isGitFolder(dirname(path)) && basename(dirname(path)) !== ".git";
   }
 
   report(recorder: EventRecorder): void {

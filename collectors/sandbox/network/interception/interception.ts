@@ -75,10 +75,16 @@ export class Interception {
    * The host whose requests the proxy has to read in this tunnel, if there is one. `named` is whom the client asks
    * for. Where the job chose the `address` itself, that name proves nothing. Throws a Refusal.
    */
-  async takesOver(claim: Claim, named: Target, address: string | undefined, protocol: "tls" | "http" | "other"): Promise<Target | undefined> {
+  async takesOver(
+    claim: Claim,
+    named: Target,
+    address: string | undefined,
+    protocol: "tls" | "http" | "other",
+  ): Promise<Target | undefined> {
     const { requests, policy } = this.recorder.evaluator;
     const { port } = named;
-    const target = address === undefined || requests.governs(named.host, port) ? named : { host: address, port };
+    const target =
+      address === undefined || requests.governs(named.host, port) ? named : { host: address, port };
     const isGoverned = (await this.governedName(target)) !== undefined;
     if (protocol === "other") {
       const message = "The host has rules for requests, so it takes only HTTP.";

@@ -40,7 +40,8 @@ export class Proxy {
     this.http = Object.assign(createServer(options), { httpAllowHalfOpen: true });
     this.http.on("request", (request, response) => {
       const { socket } = request;
-      const count = (change: number): number => this.unanswered.set(socket, (this.unanswered.get(socket) ?? 0) + change).get(socket) ?? 0;
+      const count = (change: number): number =>
+        this.unanswered.set(socket, (this.unanswered.get(socket) ?? 0) + change).get(socket) ?? 0;
       if (count(1) > MAX_PIPELINED && this.clients.get(socket)?.origin) return void socket.destroy();
       response.once("close", () => count(-1));
       this.withClient(request, (client) => forward(client, request, response));

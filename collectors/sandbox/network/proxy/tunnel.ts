@@ -93,8 +93,14 @@ export async function tunnel(
   try {
     const { interception, claim } = client;
     const named = targetInside(claim, request, sniffed);
-    const target = await interception?.takesOver(claim, named, chosenAddress(claim, request, named), sniffed.protocol);
-    if (!target && sniffed.protocol !== "tls") interception?.noticePlaceholders(claim, named, firstBytes.toString("latin1"));
+    const target = await interception?.takesOver(
+      claim,
+      named,
+      chosenAddress(claim, request, named),
+      sniffed.protocol,
+    );
+    if (!target && sniffed.protocol !== "tls")
+      interception?.noticePlaceholders(claim, named, firstBytes.toString("latin1"));
     connection.check(sniffed);
     if (client.isHalted()) return;
     if (!interception || !target) return relayToServer(socket, server, connection);

@@ -38,9 +38,9 @@ function optionsFor({ issuer, clientId, clientSecret }: OidcSettings): BetterAut
         scopes: ["openid", "email", "profile"],
         disableSignUp: true,
         getUserInfo: async (tokens) => {
- const identity = await identify(issuer, tokens);
- return identity && { ...identity, id: identity.sub };
- },
+          const identity = await identify(issuer, tokens);
+          return identity && { ...identity, id: identity.sub };
+        },
         // A subject is unique only within its issuer, and the issuer can be changed.
         accountSubject: ({ profile }) => (profile.sub ? `${issuer} ${profile.sub}` : ""),
       },

@@ -13,7 +13,8 @@ export interface Identity {
 
 const TIMEOUT_MS = 10_000;
 
-const textOf = (value: unknown): string | undefined => (typeof value === "string" && value !== "" ? value : undefined);
+const textOf = (value: unknown): string | undefined =>
+  typeof value === "string" && value !== "" ? value : undefined;
 
 /** Undefined when these claims do not say. */
 function verdictIn(claims: Claims): boolean | undefined {
@@ -27,16 +28,28 @@ async function fetchClaims(url: string, headers?: HeadersInit): Promise<Claims> 
 }
 
 /** The ID token has been verified already. */
-export async function identify(issuer: string, tokens: { idToken?: string; accessToken?: string }): Promise<Identity | null> {
+export async function identify(
+  issuer: string,
+  tokens: { idToken?: string; accessToken?: string },
+): Promise<Identity | null> {
   const token = parseObject(Buffer.from(tokens.idToken?.split(".")[1] ?? "", "base64url").toString()) ?? {};
   const sub = textOf(token.sub);
   if (!sub) return null;
   let source = token;
   if (!textOf(token.email) || verdictIn(token) === undefined) {
-    const endpoint = textOf((await fetchClaims(`${issuer}/.well-known/openid-configuration`)).userinfo_endpoint);
-    const info = endpoint ? await fetchClaims(endpoint, { authorization: `Bearer ${tokens.accessToken}` }) : {};
+    const endpoint = textOf(
+      (await fetchClaims(`${issuer}/.well-known/openid-configuration`)).userinfo_endpoint,
+    );
+    const info = endpoint
+      ? await fetchClaims(endpoint, { authorization: `Bearer ${tokens.accessToken}` })
+      : {};
     // An address and its verdict always come from the same claims, so one address cannot vouch for another.
     if (info.sub === sub && textOf(info.email)) source = info;
   }
-  return { sub, email: textOf(source.email), name: textOf(token.name ?? source.name), emailVerified: verdictIn(source) === true };
+  return {
+    sub,
+    email: textOf(source.email),
+    name: textOf(token.name ?? source.name),
+    emailVerified: verdictIn(source) === true,
+  };
 }
