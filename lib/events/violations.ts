@@ -42,10 +42,10 @@ function spell(target: string): string {
   return characters.join("");
 }
 
-function lineOf({ kind, path_or_addr, blocked, detail }: Observation): string {
+function lineOf({ kind, path_or_addr, blocked, rule }: Observation): string {
   const { verb, reason } = WORDING[kind] ?? { verb: "other" };
   // Without this, a denied request reads as if its whole host were closed.
-  const scope = detail.rule?.startsWith("network.requests") && "by a rule for requests";
+  const scope = rule?.startsWith("network.requests") && "by a rule for requests";
   const reasons = [reason, scope, !blocked && "not blocked"].filter(Boolean).join(", ");
   return ["deny", verb, spell(path_or_addr), reasons && `(${reasons})`].filter(Boolean).join(" ");
 }
