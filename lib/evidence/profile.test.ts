@@ -224,6 +224,7 @@ describe("a job's text stays text", () => {
       "1",
       [{ ruleId: "r", level: "error", message: "[a](b){0}", file: "./a b.json" }],
       String,
+      "Help",
     );
     expect(log.runs[0].results[0]).toMatchObject({
       message: { text: "\\[a\\](b){{0}}" },
