@@ -7,6 +7,7 @@ export const POLICIES_PATH = "/senate/policies";
 export const EXCEPTIONS_PATH = "/senate/exceptions";
 export const APPROVALS_PATH = "/senate/approvals";
 export const OVERVIEW_PATH = "/senate/overview";
+export const ASSIGNMENTS_PATH = "/senate/assignments";
 export const ROLLOUT_PATH = "/senate/rollout";
 export const SETTINGS_PATH = "/senate/settings";
 export const API_PATH = "/senate/api";

@@ -1,14 +1,31 @@
+import type { Assignment } from "@/lib/policy/assignment";
 import { ALLOWANCE_KINDS, type PolicyException } from "@/lib/policy/exception";
-import { isPresetName, type PolicySource } from "@/lib/policy/names";
+import { isPolicyName, isPresetName, type PolicySource } from "@/lib/policy/names";
 import type { CurrentVersion } from "@/lib/policy/rollout";
 import { STATUS_TIMEOUT_MS } from "./client";
 import type { ConsoleConfig } from "./config";
 import { isUnknownToConsole, requestConsole, unexpectedReply } from "./request";
 
-export type PolicyVersion = CurrentVersion;
+export type PolicyVersion = CurrentVersion & { assignments?: Assignment[] };
 
-export function isPolicyVersion(value: { version?: unknown; yaml?: unknown }): value is PolicyVersion {
-  return Number.isSafeInteger(value.version) && typeof value.yaml === "string";
+function isAssignment(value: Record<string, unknown> | null): boolean {
+  const { label, host, policy } = value ?? {};
+  const isSelector = [label, host].every((each) => each === null || typeof each === "string");
+  return isSelector && typeof policy === "string" && isPolicyName(policy);
+}
+
+export function isPolicyVersion(value: {
+  version?: unknown;
+  yaml?: unknown;
+  assignments?: unknown;
+}): value is PolicyVersion {
+  const { version, yaml, assignments = [] } = value;
+  return (
+    Number.isSafeInteger(version) &&
+    typeof yaml === "string" &&
+    Array.isArray(assignments) &&
+    assignments.every(isAssignment)
+  );
 }
 
 /** Undefined when this is no list of exceptions. A kind that only a newer release knows allows nothing here. */
@@ -29,8 +46,13 @@ export function readExceptions(value: unknown): PolicyException[] | undefined {
 export async function fetchPolicy(config: ConsoleConfig, name: string): Promise<PolicyVersion | undefined> {
   const path = `/api/senate/policies/${encodeURIComponent(name)}?trials=true`;
   const reply = await requestConsole(config, { path, timeoutMs: STATUS_TIMEOUT_MS });
-  const { version, yaml, only_for, otherwise } = reply.json;
-  const policy = { version, yaml, ...(!!otherwise && isPolicyVersion(otherwise) && { only_for, otherwise }) };
+  const { version, yaml, only_for, otherwise, assignments } = reply.json;
+  const policy = {
+    version,
+    yaml,
+    assignments,
+    ...(!!otherwise && isPolicyVersion(otherwise) && { only_for, otherwise }),
+  };
   if (reply.status === 200 && isPolicyVersion(policy)) return policy;
   // A console knows every preset.
   if (isUnknownToConsole(reply) && !isPresetName(name)) return undefined;

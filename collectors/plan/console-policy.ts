@@ -47,17 +47,26 @@ export class ConsolePolicy {
   readonly degradations: Degradation[] = [];
   private readonly cache: Promise<PolicyCache>;
 
-  constructor(private readonly request: PolicyRequest) {
+  /** `failure` is why the console has just given no policy. It is then not waited for again. */
+  constructor(
+    private readonly request: PolicyRequest,
+    private failure?: unknown,
+  ) {
     this.cache = request.contact.then(({ owner }) => new PolicyCache(owner, request.name, request.notice));
+  }
+
+  forName(name: string): ConsolePolicy {
+    return new ConsolePolicy({ ...this.request, name }, this.failure);
   }
 
   async policy(): Promise<PolicyVersion> {
     const { config, name, offline } = this.request;
-    if (offline) return this.cachedPolicy(undefined);
+    if (offline || this.failure) return this.cachedPolicy(this.failure);
     let fetched: PolicyVersion | undefined;
     try {
       fetched = await fetchPolicy(config, name);
     } catch (error) {
+      this.failure = error;
       return this.cachedPolicy(error);
     }
     (await this.cache).policy.write(fetched);
@@ -67,7 +76,7 @@ export class ConsolePolicy {
 
   async exceptions(): Promise<PolicyException[]> {
     const { config, name, isFile, analysisId, offline } = this.request;
-    if (offline) return this.cachedExceptions(undefined);
+    if (offline || this.failure) return this.cachedExceptions(this.failure);
     const source: PolicySource = isFile ? "file" : isPresetName(name) ? "preset" : "console";
     let active: ActiveExceptions;
     try {
@@ -97,7 +106,8 @@ export class ConsolePolicy {
     if (isPresetName(name) && !cached?.value.version) {
       const message = `Policy ${name} is the built-in preset. Whether the console has a version of its own is unknown.`;
       if (failure) this.say("policy_unknown", message, failure);
-      return { version: 0, yaml: presetYaml(name) };
+      // A revoked token must not free a job from a stricter policy that it was assigned.
+      return { version: 0, yaml: presetYaml(name), assignments: cached?.value.assignments };
     }
     const lack = isRefusal(failure) ? "cannot be fetched" : "is not in this machine's cache";
     const cause = failure ? messageOf(failure) : "Run once without --offline to fetch it.";

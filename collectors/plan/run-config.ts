@@ -3,6 +3,8 @@ import { hostname } from "node:os";
 import type { RunMode } from "@/lib/events/types";
 import { messageOf } from "@/lib/node/system/errors";
 import { ownFolders } from "@/lib/node/system/folders";
+import { assignmentFor, describeAssignment } from "@/lib/policy/assignment";
+import type { PolicyException } from "@/lib/policy/exception";
 import { isPolicyName, isPresetName } from "@/lib/policy/names";
 import { rolloutMode, versionFor } from "@/lib/policy/rollout";
 import { STATUS_TIMEOUT_MS } from "../delivery/client";
@@ -40,14 +42,33 @@ function configuredConsole(notice: Notice): ConsoleConfig | undefined {
   }
 }
 
-async function loadNamed(
-  name: string,
-  source: ConsolePolicy | undefined,
-  labels: ConfigOptions["labels"],
-): Promise<LoadedPolicy> {
-  if (source) return loadVersion(name, versionFor(await source.policy(), labels));
+function loadWithoutConsole(name: string): LoadedPolicy {
   if (isPresetName(name)) return loadPreset(name);
   throw new NoSuchPolicy(name, `Policy ${name} is no preset, and there is no console to fetch it from.`);
+}
+
+function withExceptions(loaded: LoadedPolicy, exceptions: PolicyException[] = []): LoadedPolicy {
+  return { ...loaded, policy: { ...loaded.policy, exceptions } };
+}
+
+/** The console's policy of this name, or the one that it assigns to a job that named none. */
+async function loadNamed(
+  name: string,
+  source: ConsolePolicy,
+  options: ConfigOptions,
+  gaps: Degradation[],
+): Promise<LoadedPolicy> {
+  const { labels } = options;
+  const [current, exceptions] = await Promise.all([source.policy(), source.exceptions()]);
+  const assignments = options.policy === undefined ? (current.assignments ?? []) : [];
+  const assigned = assignmentFor(assignments, { host: hostname(), labels });
+  if (!assigned) {
+    gaps.push(...source.degradations);
+    return withExceptions(await loadVersion(name, versionFor(current, labels)), exceptions);
+  }
+  const { policy } = assigned;
+  const loaded = await loadNamed(policy, source.forName(policy), { ...options, policy }, gaps);
+  return { ...loaded, record: { ...loaded.record, assignment: describeAssignment(assigned) } };
 }
 
 function modeOf(options: ConfigOptions, { policy, record }: LoadedPolicy, notice: Notice): RunMode {
@@ -115,13 +136,12 @@ export async function loadRunConfig(
     (await askConsole({ config, offline, name, isFile: !!file, analysisId, notice }, ids, degradations));
   const { source, knownStatus = statusWithoutConsole(ids, notice) } = asked ?? {};
   try {
-    const [loaded, exceptions = []] = await Promise.all([
-      file ?? loadNamed(name, source, options.labels),
-      source?.exceptions(),
-    ]);
-    degradations.push(...(source?.degradations ?? []));
-    const policy = { ...loaded, policy: { ...loaded.policy, exceptions } };
-    return { analysisId, mode: modeOf(options, loaded, notice), policy, link, knownStatus, degradations };
+    const policy =
+      source && !file
+        ? await loadNamed(name, source, options, degradations)
+        : withExceptions(file ?? loadWithoutConsole(name), await source?.exceptions());
+    if (file) degradations.push(...(source?.degradations ?? []));
+    return { analysisId, mode: modeOf(options, policy, notice), policy, link, knownStatus, degradations };
   } catch (error) {
     if (!(error instanceof NoSuchPolicy) || options.mode === "enforce") throw error;
     // A dry run stands in front of production, so it starts the job whatever else is wrong.

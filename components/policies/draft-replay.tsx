@@ -10,16 +10,20 @@ import { Panel, Section } from "../ui/panel";
 import { type Answer, send } from "../ui/use-post";
 
 /** Undefined until the answer is there. Unmounting stops the console's work too. */
-export function useReplay(name: string, yaml: string): Answer<ReplayReport> | undefined {
+export function useReplayOf(path: string, json: string): Answer<ReplayReport> | undefined {
   const [answer, setAnswer] = useState<Answer<ReplayReport>>();
   useEffect(() => {
     const stop = new AbortController();
-    void send<ReplayReport>("POST", `policies/${name}/replay`, { yaml }, stop.signal).then(
+    void send<ReplayReport>("POST", path, JSON.parse(json), stop.signal).then(
       (arrived) => stop.signal.aborted || setAnswer(arrived),
     );
     return () => stop.abort();
-  }, [name, yaml]);
+  }, [path, json]);
   return answer;
+}
+
+export function useReplay(name: string, yaml: string): Answer<ReplayReport> | undefined {
+  return useReplayOf(`policies/${name}/replay`, JSON.stringify({ yaml }));
 }
 
 export function ReplayAnswer({ answer }: { answer: Answer<ReplayReport> | undefined }): ReactNode {

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
-import { EXCEPTIONS_PATH, POLICIES_PATH, ROLLOUT_PATH } from "../paths";
+import { ASSIGNMENTS_PATH, EXCEPTIONS_PATH, POLICIES_PATH, ROLLOUT_PATH } from "../paths";
 import { TabLink } from "../ui/tab-link";
 
 const TABS = [
   { href: POLICIES_PATH, label: "Policies" },
+  { href: ASSIGNMENTS_PATH, label: "Assignments" },
   { href: EXCEPTIONS_PATH, label: "Exceptions" },
   { href: ROLLOUT_PATH, label: "Dry runs" },
 ];

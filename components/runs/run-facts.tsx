@@ -51,6 +51,11 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
               </Link>{" "}
               <span className="text-muted">
                 · <PolicyOrigin policy={run.policy} /> <Code>{run.policy.hash.slice(0, HASH_LENGTH)}</Code>
+                {run.policy.assignment && (
+                  <>
+                    , assigned to <Code>{run.policy.assignment}</Code>
+                  </>
+                )}
               </span>{" "}
               {changed((of) => of.policy?.hash)}
             </>

@@ -7,6 +7,7 @@ import {
   API_PATH,
   APPROVALS_PATH,
   EVENTS_PATH,
+  ASSIGNMENTS_PATH,
   EXCEPTIONS_PATH,
   OVERVIEW_PATH,
   POLICIES_PATH,
@@ -30,7 +31,7 @@ const SECTIONS: Section[] = [
   { href: REVIEWS_PATH, label: "Reviews", also: [APPROVALS_PATH] },
   { href: RUNS_PATH, label: "Runs" },
   { href: ANALYSES_PATH, label: "Analyses" },
-  { href: POLICIES_PATH, label: "Policies", also: [EXCEPTIONS_PATH, ROLLOUT_PATH] },
+  { href: POLICIES_PATH, label: "Policies", also: [ASSIGNMENTS_PATH, EXCEPTIONS_PATH, ROLLOUT_PATH] },
   { href: API_PATH, label: "API" },
 ];
 const ADMIN_SECTIONS: Section[] = [...SECTIONS, { href: SETTINGS_PATH, label: "Settings" }];

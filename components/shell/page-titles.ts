@@ -7,6 +7,7 @@ const TITLES = new Map([
   ["/senate/api", "API reference"],
   ["/senate/approvals", "Approvals"],
   ["/senate/approvals/[id]", "Request for approval"],
+  ["/senate/assignments", "Assignments"],
   ["/senate/exceptions", "Exceptions"],
   ["/senate/exceptions/[id]", "Exception"],
   ["/senate/overview", "Overview"],

@@ -61,6 +61,8 @@ export const runs = pgTable(
     /** Null when the sender did not say. */
     policySource: text("policy_source").$type<PolicySource>(),
     policyVersion: integer("policy_version"),
+    /** The label and host by which the run was assigned its policy, in words. */
+    policyAssignment: text("policy_assignment"),
     policyHash: text("policy_hash"),
     policyDigest: text("policy_digest"),
     quarantineAt: text("quarantine_at").$type<Severity>(),

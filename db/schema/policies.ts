@@ -1,5 +1,15 @@
 import { sql } from "drizzle-orm";
-import { index, integer, pgTable, primaryKey, text, timestamp, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import {
+  index,
+  integer,
+  pgTable,
+  primaryKey,
+  text,
+  timestamp,
+  unique,
+  uniqueIndex,
+  uuid,
+} from "drizzle-orm/pg-core";
 import type { Severity } from "@/lib/events/types";
 import type { AllowanceKind, ExceptionStatus, Opening } from "@/lib/policy/exception";
 import { createdAt, INSTANT, jsonb } from "./columns";
@@ -21,6 +31,20 @@ export const policyVersions = pgTable(
     createdAt,
   },
   (table) => [primaryKey({ columns: [table.name, table.version] })],
+);
+
+export const assignments = pgTable(
+  "policy_assignment",
+  {
+    id: uuid("id").primaryKey().defaultRandom(),
+    /** Empty means any. Nulls would not count as equal in the unique key before Postgres 15. */
+    label: text("label").notNull(),
+    host: text("host").notNull(),
+    policyName: text("policy_name").notNull(),
+    authorName: text("author_name").notNull(),
+    createdAt,
+  },
+  (table) => [unique("policy_assignment_once").on(table.label, table.host)],
 );
 
 /** Not keyed by analysis, since one may hold for a whole policy. Ingest never touches it. */

@@ -15,7 +15,7 @@ export interface RolloutChoice {
 }
 
 /** `*` stands for any run of characters, dots included. */
-function matchesHost(pattern: string, host: string): boolean {
+export function matchesHost(pattern: string, host: string): boolean {
   const [first = "", ...rest] = pattern.split("*");
   const last = rest.pop();
   if (last === undefined) return host === first;

@@ -13,7 +13,14 @@ export interface RunRecord {
   host: string;
   mode: RunMode;
   started_at: string;
-  policy?: { name: string; hash: string; yaml: string; source?: PolicySource; version?: number };
+  policy?: {
+    name: string;
+    hash: string;
+    yaml: string;
+    source?: PolicySource;
+    version?: number;
+    assignment?: string;
+  };
   exceptions?: PolicyException[];
   facts?: RunFacts;
   quarantine_at?: Severity;

@@ -123,6 +123,7 @@ export type PolicyVersion = {
   created_at: string | null;
   yaml: string;
   otherwise?: { version: number; yaml: string };
+  assignments?: { label: string | null; host: string | null; policy: string }[];
 };
 
 export type ReplayReport = {
@@ -567,6 +568,49 @@ export interface ApiRoutes {
       decided_at: string | null;
     };
   };
+  /** List the assignments of policies. */
+  "GET /api/senate/assignments": {
+    input: unknown;
+    reply: {
+      assignments: {
+        id: string;
+        label: string | null;
+        host: string | null;
+        policy: string;
+        author: string;
+        created_at: string;
+      }[];
+    };
+  };
+  /** Assign a policy to a label or a host. */
+  "POST /api/senate/assignments": {
+    input: { body: { label?: string | null; host?: string | null; policy: string } };
+    reply: {
+      id: string;
+      label: string | null;
+      host: string | null;
+      policy: string;
+      author: string;
+      created_at: string;
+    };
+  };
+  /** Remove an assignment. */
+  "DELETE /api/senate/assignments/{id}": {
+    input: { params: { id: string | number } };
+    reply: {
+      id: string;
+      label: string | null;
+      host: string | null;
+      policy: string;
+      author: string;
+      created_at: string;
+    };
+  };
+  /** See what a change of assignment would have done to stored runs. */
+  "POST /api/senate/assignments/preview": {
+    input: { body: { label?: string | null; host?: string | null; policy: string | null } };
+    reply: ReplayReport;
+  };
   /** List collectors by host. */
   "GET /api/senate/collectors": {
     input: unknown;
@@ -907,6 +951,7 @@ export interface ApiRoutes {
         yaml: string;
         source: ("preset" | "console" | "file") | null;
         version: number | null;
+        assignment?: string;
       } | null;
       quarantine_at: Severity;
       started_at: string;
@@ -1038,6 +1083,7 @@ export interface ApiRoutes {
             yaml: string;
             source?: ("preset" | "console" | "file") | null;
             version?: number | null;
+            assignment?: string | null;
           } | null;
           exceptions?:
             | {

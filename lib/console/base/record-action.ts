@@ -16,6 +16,8 @@ export type ActionName =
   | "review.decided"
   | "review.reopened"
   | "policy.saved"
+  | "assignment.saved"
+  | "assignment.removed"
   | "exception.proposed"
   | "exception.approved"
   | "exception.declined"

@@ -79,6 +79,7 @@ const incomingRunSchema = z.object({
       yaml: textSchema(2 ** 21),
       source: z.enum(POLICY_SOURCES).nullish(),
       version: z.int32().min(0).nullish(),
+      assignment: clippedText.nullish(),
     })
     .nullish(),
   exceptions: z.array(policyExceptionSchema).nullish(),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Context } from "../base/context";
 import { requireRole } from "../base/roles";
+import { allAssignments } from "./assignments/assignment";
 import { currentPolicy, policyForAll } from "./current";
 import { noSuchPolicy, type PolicyVersion } from "./policy";
 
@@ -18,5 +19,9 @@ export async function getPolicy(
   if (!policy) throw noSuchPolicy(name);
   // A collector that took a trial for the current version would give it to all of its jobs.
   const isUnaware = policy.otherwise && ctx.actor.role === "collector" && !trials;
-  return (isUnaware && (await policyForAll(ctx.db, name))) || policy;
+  const version = (isUnaware && (await policyForAll(ctx.db, name))) || policy;
+  // They come with the default, so that a job to which none applies needs no further request.
+  const stored = name === "default" ? await allAssignments(ctx.db) : [];
+  const assignments = stored.map(({ label, host, policy }) => ({ label, host, policy }));
+  return assignments.length > 0 ? { ...version, assignments } : version;
 }

@@ -32,6 +32,10 @@ export const policyVersionSchema = versionSummarySchema.extend({
     .object({ version: versionNumberSchema, yaml: z.string() })
     .optional()
     .describe("For the current version, if it has `only_for`: what other jobs get."),
+  assignments: z
+    .array(z.object({ label: z.string().nullable(), host: z.string().nullable(), policy: z.string() }))
+    .optional()
+    .describe("For the current `default`, if there are any: which jobs get another policy instead."),
 });
 export type PolicyVersion = z.infer<typeof policyVersionSchema>;
 

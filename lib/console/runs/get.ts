@@ -20,6 +20,7 @@ export const runDetailSchema = runSchema.extend({
       yaml: z.string(),
       source: z.enum(POLICY_SOURCES).nullable(),
       version: z.int().nullable(),
+      assignment: z.string().optional().describe("The label and host by which the run was assigned it."),
     })
     .nullable(),
   /** Those that the run was under, whether or not it used them. */
@@ -60,6 +61,7 @@ export async function getRun(ctx: Context, id: string): Promise<RunDetail> {
       yaml: found.yaml ?? "",
       source: found.row.policySource,
       version: found.row.policyVersion,
+      assignment: found.row.policyAssignment ?? undefined,
     },
     exceptions: found.exceptions ?? [],
     resources: found.row.resources,

@@ -1,0 +1,29 @@
+import { matchesHost, type RolloutSubject } from "./rollout";
+
+/** Gives a policy to the jobs that name none. It has a label, a host pattern, or both. */
+export interface Assignment {
+  label: string | null;
+  host: string | null;
+  policy: string;
+}
+
+const literalLength = ({ host }: Assignment): number => (host ? host.replaceAll("*", "").length + 1 : 0);
+
+/** The narrowest first. Equals keep their order. */
+export function inPrecedence<T extends Assignment>(assignments: T[]): T[] {
+  return assignments.toSorted((a, b) => +!!b.label - +!!a.label || literalLength(b) - literalLength(a));
+}
+
+/** `assignments` are in their order of precedence. */
+export function assignmentFor<T extends Assignment>(assignments: T[], job: RolloutSubject): T | undefined {
+  const labels = Object.entries(job.labels).map(([name, value]) => `${name}=${value}`);
+  return assignments.find(
+    ({ label, host }) =>
+      (!label || labels.includes(label)) && (!host || matchesHost(host, job.host.toLowerCase())),
+  );
+}
+
+/** Such as "label team=data on host ci-*". */
+export function describeAssignment({ label, host }: Omit<Assignment, "policy">): string {
+  return [label && `label ${label}`, host && `host ${host}`].filter(Boolean).join(" on ");
+}
