@@ -1,5 +1,5 @@
 /**
- * Runs the `sh`, `console` and `js` examples of the README and the manual against a real console.
+ * Runs the `sh`, `console`, `js` and `python` examples of the README and the manual against a real console.
  *
  * A page's examples run in order in one shell, which starts in an empty folder. Every command must succeed, unless
  * its line ends in `# exits N`. In a `console` block, each line without `$ ` must be printed, with `…` for any text.
@@ -45,13 +45,15 @@ const GIVEN = {
     mv ../ci.json ci/baseline.json && git add . && git -c user.name=CI -c user.email=ci@example.test commit -qm Start
     git update-ref refs/remotes/origin/main HEAD`,
   "evidence lint": "cd ..",
+  "import isolated_run": `export PYTHONPATH=${resolve("python")}; mkdir work; echo 'print(1)' >work/analysis.py`,
+  "import Client": "export SANDBOX_AUDIT_TOKEN=$TOKEN",
   // The job ends as soon as the watch has recorded something.
   "watch --pid": `timeout 100 sh -c 'until test -s watched.jsonl; do sleep 0.1; done' >/dev/null 2>&1 & JOB_PID=$!`,
   // An empty database takes seconds to make in WebAssembly.
   "--data-dir restored": 'cp -r "$HOME/empty/data" restored',
 };
 
-const isExample = ({ language }) => ["sh", "console", "js"].includes(language);
+const isExample = ({ language }) => ["sh", "console", "js", "python"].includes(language);
 const isRun = ({ text }) => !Object.keys(NOT_RUN).some((mark) => text.includes(mark));
 const examplesOf = (page: string) => blocksOf(page).filter(isExample).filter(isRun);
 
@@ -85,8 +87,9 @@ afterAll(async () => {
 
 function scriptOf({ language, text }: Block) {
   if (language === "js") return `node --input-type=module <<'EXAMPLE'\n${text}EXAMPLE`;
-  const commands = language === "sh" ? text : text.replace(/^(?!\$ ).*/gm, "").replace(/^\$ /gm, "");
   const given = Object.entries(GIVEN).flatMap(([mark, script]) => (text.includes(mark) ? script : []));
+  if (language === "python") return [...given, `python3 -B <<'EXAMPLE'\n${text}EXAMPLE`].join("\n");
+  const commands = language === "sh" ? text : text.replace(/^(?!\$ ).*/gm, "").replace(/^\$ /gm, "");
   const checked = commands.replace(/^(.*?) +# exits (\d+)$/gm, "got=0; $1 || got=$$?; test $$got = $2");
   // The shell overlooks the failure of a command that comes before `&&`.
   return [...given, checked].join("\n").replaceAll(" && ", "; ");
