@@ -91,3 +91,11 @@ test.for(Object.entries(JOBS))("the policy learnt from a dry run of %s lets it p
     [`${box.outside}/in/new`, true],
   ]);
 });
+
+test("explain takes a method and a URL without quotes as one request", async () => {
+  const box = makeSandbox();
+  const yaml = "version: 1\nnetwork: { allowed_domains: [a.test], requests: { deny: [POST a.test] } }";
+  const args = ["--policy", box.write("p.yaml", yaml), "--json", "POST", "https://a.test/x"];
+  const { stdout } = await box.command(["policy", "explain", ...args]);
+  expect(JSON.parse(stdout).answers).toMatchObject([{ allowed: false, rule: "network.requests.deny" }]);
+});

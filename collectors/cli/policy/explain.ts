@@ -20,6 +20,16 @@ import { localQuestion } from "./local-question";
 const ACCESS_WORDS = { write: "Read and write", read: "Read", none: "No access" };
 const LINE_WIDTH = 100;
 
+/** `POST https://…` is one question, also when it was typed without quotes. */
+function withMethodsJoined(words: string[]): string[] {
+  const isMethodAt = (index: number): boolean =>
+    /^[A-Z]{3,7} https?:/.test(words.slice(index, index + 2).join(" ")) && !words[index]?.includes(" ");
+  return words.flatMap((word, index) => {
+    if (index > 0 && isMethodAt(index - 1)) return `${words[index - 1]} ${word}`;
+    return isMethodAt(index) ? [] : word;
+  });
+}
+
 export interface ExplainFlags extends Partial<Record<PathAction, boolean>> {
   policy?: string;
   scratch?: string;
@@ -53,7 +63,7 @@ export async function explainTargets(given: string[], flags: ExplainFlags): Prom
 
   const written = new WrittenPolicy(loaded.record.yaml);
   const action = PATH_ACTIONS.find((each) => flags[each]);
-  const answers: (Explanation & { asked: string })[] = targets.flatMap((asked) => {
+  const answers: (Explanation & { asked: string })[] = withMethodsJoined(targets).flatMap((asked) => {
     const question = localQuestion(asked, action, hostFacts);
     return explain(written, question, context, loaded.policy.exceptions).map((answer) => ({
       asked,
