@@ -173,25 +173,22 @@ if tracer == 0:
 os.wait()`;
   const deepest = (events) => ofKind(events, "process_spawn")[2]?.pid;
 
-  test("an untraced orphan dies with the run", async () => {
-    const run = await makeSandbox(setup).python(HIDDEN_CHILD);
-    expect(run.status, run.stderr).toBe(0);
-    expect(deepest(run.events)).toBeGreaterThan(0);
-    expect(isAlive(deepest(run.events))).toBe(false);
-  });
-
-  test("an untraced orphan dies when the collector is killed", async () => {
+  test.each(["job ends", "collector is killed"])("an untraced orphan dies when the %s", async (ending) => {
     const box = makeSandbox(setup);
-    const job = box.start(["python3", "-c", `${HIDDEN_CHILD}\ntime.sleep(60)`], {
-      env: { TMPDIR: box.outside },
-    });
+    const job = box.start(
+      ["python3", "-c", `${HIDDEN_CHILD}\nwhile not os.path.exists("end"): time.sleep(0.05)`],
+      {
+        env: { TMPDIR: box.outside },
+      },
+    );
     const orphan = await vi.waitFor(() => {
       const lines = box.read(join(box.root, "records/events-0")).trim().split("\n");
       const pid = deepest(lines.map((line) => JSON.parse(line)));
       expect(isAlive(pid)).toBe(true);
       return pid;
     }, 60_000);
-    job.child.kill("SIGKILL");
+    if (ending === "job ends") box.write("end", "");
+    else job.child.kill("SIGKILL");
     await vi.waitFor(() => expect(isAlive(orphan)).toBe(false), 20_000);
     await job.finished;
   });

@@ -15,7 +15,7 @@ import type { JobProcess } from "./processes";
 /** A listing of /proc that is older than this may hold ids that have since been reused. */
 const LISTING_MS = 1000;
 const WHAT_IS_UNSEEN =
-  "The job traces this process itself. Its attempts and its children's are still judged and recorded, but not whether their execs succeed, and perhaps not their exit statuses.";
+  "The job traces this process itself. Its attempts and its children's are still judged and recorded, but not whether their execs succeed, and perhaps not their exit statuses, or a child that ends before it attempts anything.";
 
 const numberIn = (status: string, field: string): number => Number(fieldOf(status, field));
 const isDead = (status: string): boolean => /^[ZX]/.test(fieldOf(status, "State") ?? "X");
