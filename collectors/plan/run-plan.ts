@@ -43,12 +43,13 @@ export async function planRun(
   location: JobLocation,
   hooks: PreparationHooks,
 ): Promise<RunPlan> {
-  const agent = asked.policy === undefined ? agentOf(asked.command) : undefined;
+  const config = await loadRunConfig(asked, analysisIdsOf(asked, location.folder), hooks.notice);
+  const isUnchosen = asked.policy === undefined && config.policy.record.assignment === undefined;
+  const agent = isUnchosen ? agentOf(asked.command) : undefined;
   if (agent)
     hooks.notice(
       `The default policy gives ${AGENTS[agent].title} neither its login nor its provider. Pass --policy ${agent}.`,
     );
-  const config = await loadRunConfig(asked, analysisIdsOf(asked, location.folder), hooks.notice);
   const options = { ...asked, mode: config.mode };
   const scratch = location.findScratch(options);
   const open = (name: string | undefined, purpose: string): RecordFile | undefined => {
