@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
-import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+import { LEFT_OUT } from "./scripts/test/long";
 
 function project(name: string, include: string[], globalSetup?: string): TestProjectInlineConfiguration {
   return { extends: true, test: { name, include, globalSetup } };
@@ -14,7 +15,11 @@ const report = process.env.TEST_REPORT;
 export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
-    ...(report && { reporters: ["default", "json"], outputFile: report }),
+    ...(report && {
+      reporters: ["default", "json"],
+      outputFile: report,
+      exclude: [...configDefaults.exclude, ...LEFT_OUT],
+    }),
     // Generous, because no test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

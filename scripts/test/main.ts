@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type CloseEvent, concurrently } from "concurrently";
 import manifest from "@/package.json";
+import { LEFT_OUT } from "./long";
 import { tallyOf, tallyStage } from "./tally";
 
 const STAGES = Object.keys(manifest.scripts).flatMap((script) => /^stage:(.+)/.exec(script)?.[1] ?? []);
@@ -54,6 +55,7 @@ const underCi = !["", "0", "false"].includes(process.env.CI ?? "");
 if (underCi) failed.push(...skipped.splice(0).map((name) => `${name} (skipped, which CI does not allow)`));
 
 console.log();
+if (LEFT_OUT.length > 0) console.log(`Left to npm run test:long: ${LEFT_OUT.join(", ")}`);
 for (const name of skipped) console.log(`SKIPPED ${name}`);
 for (const name of failed) console.log(`FAILED ${name}`);
 console.log(`${passed.length} passed, ${failed.length} failed, ${skipped.length} skipped`);
