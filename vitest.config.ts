@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
-import { LEFT_OUT } from "./scripts/test/long";
+import { LEFT_OUT } from "./scripts/test/long.ts";
 
 function project(name: string, include: string[], globalSetup?: string): TestProjectInlineConfiguration {
   return { extends: true, test: { name, include, globalSetup } };
