@@ -1,4 +1,4 @@
-import { matchesHost, type RolloutSubject } from "./rollout";
+import { matchesHost, spellLabels, type RolloutSubject } from "./rollout";
 
 /** Gives a policy to the jobs that name none. It has a label, a host pattern, or both. */
 export interface Assignment {
@@ -16,7 +16,7 @@ export function inPrecedence<T extends Assignment>(assignments: T[]): T[] {
 
 /** `assignments` are in their order of precedence. */
 export function assignmentFor<T extends Assignment>(assignments: T[], job: RolloutSubject): T | undefined {
-  const labels = Object.entries(job.labels).map(([name, value]) => `${name}=${value}`);
+  const labels = spellLabels(job.labels);
   return assignments.find(
     ({ label, host }) =>
       (!label || labels.includes(label)) && (!host || matchesHost(host, job.host.toLowerCase())),

@@ -28,6 +28,11 @@ export function matchesHost(pattern: string, host: string): boolean {
   return host.startsWith(first) && host.slice(at).endsWith(last);
 }
 
+/** Each as `KEY=VALUE`. */
+export function spellLabels(labels: RolloutSubject["labels"]): string[] {
+  return Object.entries(labels).map(([name, value]) => `${name}=${value}`);
+}
+
 function matchIn(
   key: "enforce" | "dry_run",
   group: Required<RolloutGroup>,
@@ -35,7 +40,7 @@ function matchIn(
 ): Omit<RolloutChoice, "mode"> | undefined {
   const host = group.hosts.find((pattern) => matchesHost(pattern, subject.host.toLowerCase()));
   if (host !== undefined) return { rule: `rollout.${key}.hosts`, entry: host };
-  const labels = new Set(Object.entries(subject.labels).map(([name, value]) => `${name}=${value}`));
+  const labels = new Set(spellLabels(subject.labels));
   const label = group.labels.find((each) => labels.has(each));
   return label === undefined ? undefined : { rule: `rollout.${key}.labels`, entry: label };
 }
@@ -62,6 +67,6 @@ export interface CurrentVersion extends Text {
 }
 
 export function versionFor(current: CurrentVersion, labels: RolloutSubject["labels"]): Text {
-  const isOnTrial = Object.entries(labels).some(([name, value]) => `${name}=${value}` === current.only_for);
+  const isOnTrial = spellLabels(labels).some((label) => label === current.only_for);
   return (isOnTrial ? undefined : current.otherwise) ?? current;
 }
