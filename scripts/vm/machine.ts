@@ -16,19 +16,15 @@ const SHIPPED = [
   ...["koffi", "@koromix", "@electric-sql"].map((name) => `node_modules/${name}`),
 ];
 
-export const EMULATED = [
-  "-accel",
-  "tcg",
-  "-smp",
-  "1",
-  "-m",
-  "1536",
-  "-nic",
-  "none",
-  "-display",
-  "none",
-  "-no-reboot",
+export const emulated = (memoryMb = 1536): string[] => [
+  ...["-accel", "tcg", "-smp", "1", "-m", String(memoryMb)],
+  ...["-nic", "none", "-display", "none", "-no-reboot"],
 ];
+
+export interface GuestOptions {
+  memoryMb?: number;
+  addToPayload?: (folder: string) => void;
+}
 
 const escaped = (path: string): string => path.replaceAll(",", ",,");
 
@@ -53,10 +49,15 @@ export async function makePayload(work: string, addTo?: (folder: string) => void
 }
 
 /** Boots a guest with no network, which ends with this process. Gives the socket of its agent. */
-export async function boot({ disk, kernel, initrd }: Image, work: string): Promise<string> {
+export async function boot(
+  { disk, kernel, initrd }: Image,
+  work: string,
+  guest: GuestOptions,
+): Promise<string> {
+  const payload = await makePayload(work, guest.addToPayload);
   const [socket, log] = [join(work, "agent.sock"), join(work, "console.log")];
   const options = [
-    EMULATED,
+    emulated(guest.memoryMb),
     [
       "-kernel",
       kernel,
@@ -65,7 +66,7 @@ export async function boot({ disk, kernel, initrd }: Image, work: string): Promi
       "-append",
       "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off",
     ],
-    ["-drive", driveOf(disk), "-drive", driveOf(await makePayload(work)), "-serial", `file:${log}`],
+    ["-drive", driveOf(disk), "-drive", driveOf(payload), "-serial", `file:${log}`],
     ["-chardev", `socket,id=agent,path=${escaped(socket)},server=on,wait=off`],
     ["-device", "virtio-serial", "-device", "virtserialport,chardev=agent,name=agent"],
   ];

@@ -4,9 +4,17 @@ import { join } from "node:path";
 import { UserError } from "@/lib/node/system/errors";
 import { run } from "../bootstrap.js";
 import { readVitestReport } from "../test/tally";
+import { addComposeParts } from "./compose-payload";
 import { ensureImage } from "./image";
-import { boot } from "./machine";
+import { boot, type GuestOptions } from "./machine";
 import { requireTools } from "./tools";
+
+/** Each has its own guest, and its own project in tests/vm/vitest.config.ts. */
+const SUITES: Record<string, GuestOptions> = {
+  kernel: {},
+  compose: { memoryMb: 6144, addToPayload: addComposeParts },
+};
+const suite = process.env.VM_SUITE ?? "kernel";
 
 /** The arguments go to Vitest, to choose files or tests. Gives the names of those that passed and failed. */
 async function testInGuest(work: string, args: string[]): Promise<{ passed: string[]; failed: string[] }> {
@@ -16,10 +24,15 @@ async function testInGuest(work: string, args: string[]): Promise<{ passed: stri
   requireTools("qemu-system-x86_64", "mkfs.ext4");
   const image = ensureImage();
   console.log("Booting the guest...");
-  const socket = await boot(image, work);
+  const socket = await boot(image, work, SUITES[suite] ?? {});
 
   const report = join(work, "report.json");
-  const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config=tests/vm/vitest.config.ts"];
+  const vitest = [
+    "node_modules/vitest/vitest.mjs",
+    "run",
+    "--config=tests/vm/vitest.config.ts",
+    `--project=${suite}`,
+  ];
   const reporters = ["--reporter=verbose", "--reporter=json", `--outputFile.json=${report}`];
   const status = await run(process.execPath, [...vitest, ...reporters, ...args], { GUEST_SOCKET: socket });
   const { passed, failed, skipped } = readVitestReport(report);

@@ -8,6 +8,9 @@ const PACKAGES = {
   debootstrap: "debootstrap",
   "apt-get": "apt",
   unshare: "util-linux",
+  sh: "dash",
+  tar: "tar",
+  npm: "npm",
 };
 export type Tool = keyof typeof PACKAGES;
 
@@ -31,5 +34,5 @@ export function runTool(tool: Tool, ...args: string[]): string {
 
 /** A sparse disk that holds a copy of the folder. */
 export function makeDisk(folder: string, disk: string): void {
-  runTool("mkfs.ext4", "-q", "-F", "-O", "^has_journal", "-d", folder, disk, "4G");
+  runTool("mkfs.ext4", "-q", "-F", "-O", "^has_journal", "-d", folder, disk, "16G");
 }

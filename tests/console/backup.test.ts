@@ -51,7 +51,7 @@ describe.skipIf(skipPostgres)(`backups, from the embedded database to ${POSTGRES
   afterAll(() => Promise.all([served.stop(), postgres.stop()]));
 
   async function target() {
-    const DATABASE_URL = await postgres.createDatabase();
+    const DATABASE_URL = await postgres.createEmptyDatabase();
     const pool = openPool({ connectionString: DATABASE_URL, max: 1 });
     onTestFinished(() => pool.end());
     return { env: { DATABASE_URL }, pool, ctx: { db: databaseOn(pool), actor: SYSTEM_ACTOR } };

@@ -7,7 +7,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openUnmigrated } from "@/server/database";
 import { selfSigned } from "../support/certificate";
 import { startTestConsole } from "../support/console";
-import { POSTGRES, query, skipPostgres, startPostgres } from "../support/postgres";
+import { POSTGRES, query, skipPostgres } from "../support/postgres";
+import { startServer } from "../support/postgres-server";
 import { temporaryFolder } from "../support/temporary-folder";
 
 const NOBODY = process.getuid!() === 0 ? { uid: 65534, gid: 65534 } : undefined;
@@ -29,7 +30,7 @@ describe.skipIf(skipPostgres)(POSTGRES, () => {
       if (NOBODY) chownSync(own.keyFile, NOBODY.uid, NOBODY.gid);
       const port = await freePort();
       const tls = hasTls ? ["-l", `--ssl_cert_file=${own.certFile}`, `--ssl_key_file=${own.keyFile}`] : [];
-      const postgres = await startPostgres({ port, flags: ["-F", "-h", "127.0.0.1", ...tls] });
+      const postgres = await startServer({ port, flags: ["-F", "-h", "127.0.0.1", ...tls] });
       onTestFinished(() => postgres.stop());
       const question = "select ssl::text from pg_stat_ssl where pid = pg_backend_pid()";
       const byPsql = (url: string) => {
@@ -80,7 +81,7 @@ describe.skipIf(skipPostgres)(POSTGRES, () => {
   );
 
   test("consoles start together behind PgBouncer in transaction mode, and leave no lock", async () => {
-    const postgres = await startPostgres();
+    const postgres = await startServer();
     onTestFinished(() => postgres.stop());
     const direct = await postgres.createDatabase();
     const { hostname, pathname } = new URL(direct);

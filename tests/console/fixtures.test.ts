@@ -80,7 +80,7 @@ describe.each(releases)("the stored data of %s", (release) => {
   test.skipIf(skipPostgres)(`its backup restores into ${POSTGRES}, which takes its spool`, async () => {
     const [home, postgres] = [temporaryFolder(), await startPostgres()];
     onTestFinished(postgres.stop);
-    const env = { DATABASE_URL: await postgres.createDatabase() };
+    const env = { DATABASE_URL: await postgres.createEmptyDatabase() };
     expect(await command(["restore", fixture("database.backup")], env)).toMatchObject({
       status: 0,
       stderr: "",

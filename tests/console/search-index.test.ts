@@ -9,7 +9,8 @@ import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
 import { startTestConsole } from "../support/console";
 import { event, EVENTS, newRun } from "../support/console-data";
-import { POSTGRES, query, skipPostgres, startPostgres, type TestPostgres } from "../support/postgres";
+import { POSTGRES, query, skipPostgres, type TestPostgres } from "../support/postgres";
+import { startServer } from "../support/postgres-server";
 
 function migrationsBeforeSearch() {
   const folder = mkdtempSync(join(tmpdir(), "audit-migrations-"));
@@ -23,7 +24,7 @@ function migrationsBeforeSearch() {
 
 describe.skipIf(skipPostgres)(`the search tables on ${POSTGRES}`, () => {
   let postgres: TestPostgres;
-  beforeAll(async () => void (postgres = await startPostgres()));
+  beforeAll(async () => void (postgres = await startServer()));
   afterAll(() => postgres.stop());
 
   test("old events are found after an upgrade, even by a user who may not add pg_trgm", async () => {

@@ -59,7 +59,7 @@ test.skipIf(skipPostgres)(
 
     const file = join(temporaryFolder(), "audit.backup");
     expect(await command(["backup", file], env)).toMatchObject({ status: 0 });
-    const copy = { DATABASE_URL: await postgres.createDatabase() };
+    const copy = { DATABASE_URL: await postgres.createEmptyDatabase() };
     expect(await command(["restore", file], copy)).toMatchObject({
       status: 0,
       stderr: expect.stringContaining("SANDBOX_AUDIT_WEBHOOKS=off"),

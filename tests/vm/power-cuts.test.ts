@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { ensureImage } from "../../scripts/vm/image";
-import { driveOf, EMULATED, makePayload } from "../../scripts/vm/machine";
+import { driveOf, emulated, makePayload } from "../../scripts/vm/machine";
 import { runTool } from "../../scripts/vm/tools";
 import { openDatabase } from "../../server/database";
 import { seedEmptyDatabase } from "../support/empty-database";
@@ -35,7 +35,7 @@ async function cutPower(cuts: number, nodeOptions = "") {
 
   for (let boot = 0; boot <= cuts && losses.length === 0; boot++) {
     const qemu = spawn("qemu-system-x86_64", [
-      ...[...EMULATED, "-kernel", kernel, "-initrd", initrd, "-serial", "stdio", "-monitor", "none"],
+      ...[...emulated(), "-kernel", kernel, "-initrd", initrd, "-serial", "stdio", "-monitor", "none"],
       ...[
         "-append",
         `root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off init=/bin/sh -- -c "${script}"`,

@@ -1,17 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { inGuest, python, quote } from "./guest";
+import { asRoot, inGuest, python, quote } from "./guest";
 
 const CONSOLE_URL = "http://127.0.0.1:3100";
 const ADMIN_TOKEN = "a-token-for-this-guest-and-nothing-else";
 const CONSOLE = "sandbox-audit.service";
 const FLUSH = "sandbox-audit-flush@ordinary";
 const PATIENCE = { timeout: 280_000, interval: 3000 };
-
-async function asRoot(script: string) {
-  const { status, stdout, stderr } = await inGuest("root", `set -e\n${script}`);
-  if (status !== 0) throw new Error(`Status ${status}: ${stdout}${stderr}`);
-  return stdout.trim();
-}
 
 const property = (unit: string, name: string) => asRoot(`systemctl show --value -p ${name} ${unit}`);
 const journal = (unit: string) => asRoot(`journalctl -o cat -u ${unit}`);

@@ -6,7 +6,10 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL("../..", import.meta.url)) } },
   test: {
-    include: ["tests/vm/**/*.test.ts"],
+    projects: [
+      { extends: true, test: { name: "kernel", include: ["tests/vm/*.test.ts"] } },
+      { extends: true, test: { name: "compose", include: ["tests/vm/compose/*.test.ts"] } },
+    ],
     fileParallelism: false,
     testTimeout: 300_000,
     hookTimeout: 300_000,

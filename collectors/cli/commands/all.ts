@@ -3,6 +3,7 @@ import { addBackupCommands } from "./backup";
 import { addConsoleCommands } from "./console";
 import { addConsolesCommands } from "./consoles";
 import { addDemoCommand } from "./demo";
+import { addDistributeCommand } from "./distribute";
 import { addDoctorCommand } from "./doctor";
 import { addEnvCommands } from "./env";
 import { addEvidenceCommands } from "./evidence";
@@ -28,6 +29,7 @@ export const ALL_COMMANDS = [
   addDemoCommand,
   addImportCommand,
   addBackupCommands,
+  addDistributeCommand,
   addFlushCommand,
   addConsolesCommands,
   addPolicyCommands,

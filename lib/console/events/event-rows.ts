@@ -53,10 +53,10 @@ export function matchingShared(
 }
 
 /** The filters that rollups cannot answer. */
-export function matchingDetail({ run_id, label, q, target, rule }: EventFilters): SQL | undefined {
+export function matchingDetail({ analysis_id, run_id, label, q, target, rule }: EventFilters): SQL | undefined {
   return and(
     run_id ? eq(events.runId, run_id) : undefined,
-    label?.length ? inRunsLabelled(label) : undefined,
+    label?.length ? inRunsLabelled(label, analysis_id) : undefined,
     q ? containing(events.pathOrAddr, q) : undefined,
     target ? equalByHash(events.pathOrAddr, target) : undefined,
     rule ? and(isNotNull(events.rule), equalByHash(events.rule, rule)) : undefined,
@@ -82,12 +82,19 @@ export function runsLabelled(labels: string[]): SQL | undefined {
   return and(...conditions);
 }
 
-/** The `offset` keeps it a test of each event. As a join, every event of the labelled runs would be sorted. */
-function inRunsLabelled(labels: string[]): SQL {
+/**
+ * The `offset` keeps it a test of each event. As a join, every event of the labelled runs would be sorted.
+ * Naming the analysis lets Citus hand the whole query to one worker.
+ */
+function inRunsLabelled(labels: string[], analysisId?: string): SQL {
   return sql`exists (select from ${runs}
-    where ${runs.analysisId} = ${events.analysisId} and ${runs.id} = ${events.runId} and ${runsLabelled(labels)}
+    where ${runs.analysisId} = ${analysisId || events.analysisId} and ${runs.id} = ${events.runId} and ${runsLabelled(labels)}
     offset 0)`;
 }
+
+/** The same test as a list of runs, which is worked out once. */
+export const amongRunsLabelled = (labels: string[]): SQL =>
+  sql`${events.runId} in (select ${runs.id} from ${runs} where ${runsLabelled(labels)})`;
 
 /** The same as `ilike`, in the form that the trigram index serves. */
 export function containing(text: SQLWrapper, part: string): SQL {

@@ -2,6 +2,7 @@ import { and, asc, between, eq, gte, isNull, lte, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Database } from "@/db/client";
 import { batches, events, feedHead } from "@/db/schema";
+import { awaitWorkerCommits } from "@/db/citus";
 import { pageFields } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
 import { storedEventSchema } from "@/lib/events/stored";
@@ -32,6 +33,8 @@ export async function readFeed(ctx: Context, query: FeedQuery = {}): Promise<Fee
   requireRole(ctx.actor, "reader");
   const { after, limit, ...filters } = parse(feedQuerySchema, query, "bad_request");
   const head = await positionCommittedBatches(ctx.db);
+  // The head is on the coordinator, and the positions that it vouches for are on the workers.
+  await awaitWorkerCommits(ctx.db);
   const caughtUp = encodeCursor([head + 1, 0]);
   if (after === "now") return { events: [], cursor: caughtUp };
 
@@ -70,7 +73,7 @@ export async function readFeed(ctx: Context, query: FeedQuery = {}): Promise<Fee
   };
 }
 
-/** Gives the highest position. Every batch up to it is visible to any later query. */
+/** Gives the highest position. */
 async function positionCommittedBatches(db: Database): Promise<number> {
   const [waiting] = await db
     .select({ id: batches.id })
@@ -85,6 +88,8 @@ async function positionCommittedBatches(db: Database): Promise<number> {
       .insert(feedHead)
       .values({ position: 0 })
       .onConflictDoUpdate({ target: feedHead.id, set: { id: true } });
+    // Otherwise a batch that the previous holder numbered could still seem to wait.
+    await awaitWorkerCommits(tx);
     const { rows } = await tx.execute<{ position: string }>(sql`
       with numbered as (
         update event_batch set position = (select position from feed_head) + waiting.place

@@ -1,8 +1,10 @@
 import { and, eq, sql, type SQL } from "drizzle-orm";
+import { isDistributed } from "@/db/citus";
 import type { Queryable } from "@/db/client";
-import { events, runs, targets } from "@/db/schema";
-import { containing, equalByHash, matchingDetail, runsLabelled } from "./event-rows";
-import { type Keys, type Wanted, walk, walkEachKey } from "./walks";
+import { events, hashOf, runs, targets } from "@/db/schema";
+import { containing, equalByHash, runsLabelled } from "./event-rows";
+import { ON_ONE_NODE, type Keys, type Wanted } from "./walks";
+import { ACROSS_SHARDS } from "./sharded-walks";
 
 /** Events read in the first trial. Each later one reads `GROWTH` times as many. */
 const FIRST_EFFORT = 1000;
@@ -19,7 +21,9 @@ const DENSE = 50;
  */
 export async function newestEvents(db: Queryable, wanted: Wanted): Promise<SQL> {
   const { q, label, ...indexed } = wanted.filters;
-  const unindexed = matchingDetail({ q, label });
+  // Within one analysis, Citus hands the whole query to one worker, which can run any SQL.
+  const { walk, walkEachKey, testOfRow } = !indexed.analysis_id && (await isDistributed(db)) ? ACROSS_SHARDS : ON_ONE_NODE;
+  const unindexed = testOfRow({ q, label, analysis_id: indexed.analysis_id });
   if (!unindexed || indexed.target) return walk(wanted);
 
   for (let effort = FIRST_EFFORT; ; effort *= GROWTH) {
@@ -44,6 +48,8 @@ function* keysOf({ filters: { q, label, analysis_id } }: Wanted): Generator<Keys
       rows: sql`select target as key from ${targets} where ${and(containing(targets.target, q), inAnalysis)}`,
       answers: "q",
       having: (key) => equalByHash(events.pathOrAddr, key),
+      havingAny: (keys) =>
+        sql`${hashOf(events.pathOrAddr)} = any(array(select ${hashOf(sql`key`)} from (${keys}) as keys))`,
     };
   }
   if (label?.length) {
@@ -52,6 +58,7 @@ function* keysOf({ filters: { q, label, analysis_id } }: Wanted): Generator<Keys
       rows: sql`select id as key from ${runs} where ${and(runsLabelled(label), inAnalysis)}`,
       answers: "label",
       having: (key) => eq(events.runId, key),
+      havingAny: (keys) => sql`${events.runId} = any(array(${keys}))`,
     };
   }
 }

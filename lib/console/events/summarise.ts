@@ -1,14 +1,14 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
-import { analyses, events, runs } from "@/db/schema";
+import { analyses, events } from "@/db/schema";
 import { eventFiltersSchema, type EventFilters } from "@/lib/events/filters";
 import { EVENT_KINDS, SEVERITIES } from "@/lib/events/types";
 import type { Context } from "../base/context";
 import { parse } from "../base/errors";
 import { requireRole } from "../base/roles";
 import { countRuns, runCountsSchema } from "./count-runs";
-import { matchingEvents, runsLabelled } from "./event-rows";
+import { matchingEvents, amongRunsLabelled } from "./event-rows";
 import { rollupsCanAnswer } from "./sources";
 import { type Cell, tally, zeros } from "./tally";
 
@@ -27,14 +27,11 @@ type Count = Pick<Cell, "kind" | "severity" | "blocked" | "count">;
 
 /** For the filters that rollups cannot answer. It reads every match, since a summary is exact. */
 function sumEvents(db: Queryable, { label, ...filters }: EventFilters): Promise<Count[]> {
-  const labelled = label?.length
-    ? db.select({ id: runs.id }).from(runs).where(runsLabelled(label))
-    : undefined;
   const { kind, severity, blocked } = events;
   return db
     .select({ kind, severity, blocked, count: sql<number>`sum(${events.count})::float8` })
     .from(events)
-    .where(and(matchingEvents(filters), labelled && inArray(events.runId, labelled)))
+    .where(and(matchingEvents(filters), label?.length ? amongRunsLabelled(label) : undefined))
     .groupBy(kind, severity, blocked);
 }
 

@@ -2,7 +2,7 @@
 import { and, eq, gt, gte, lt, lte, sql, type SQL } from "drizzle-orm";
 import { events, rollups } from "@/db/schema";
 import type { EventFilters } from "@/lib/events/filters";
-import { matchingEvents, matchingShared } from "./event-rows";
+import { matchingDetail, matchingEvents, matchingShared } from "./event-rows";
 
 export interface Wanted {
   filters: EventFilters;
@@ -17,17 +17,33 @@ export interface Keys {
   rows: SQL;
   answers: keyof EventFilters;
   having(key: SQL): SQL;
+  /** True of the events of every key that the query gives, and perhaps of a few more. */
+  havingAny(keys: SQL): SQL;
+}
+
+export interface Walks {
+  /** Goes back in time until it has enough. */
+  walk(wanted: Wanted): SQL;
+  /** Merges the newest events of every key. */
+  walkEachKey(wanted: Wanted, keys: Keys): SQL;
+  /** Whether a row that a walk gave matches these filters. */
+  testOfRow(filters: Pick<EventFilters, "q" | "label" | "analysis_id">): SQL | undefined;
+}
+
+export const ON_ONE_NODE: Walks = { walk, walkEachKey, testOfRow: matchingDetail };
+
+export function matchingWanted({ filters, before }: Wanted, within?: SQL): SQL {
+  const older = before && sql`(${events.ts}, ${events.id}) < (${before[0]}, ${before[1]})`;
+  return and(matchingEvents(filters), older, within) ?? sql`true`;
 }
 
 const [DAY, MINUTE] = [86_400, 60];
 
-/** Goes back in time until it has enough. */
-export function walk(wanted: Wanted): SQL {
+function walk(wanted: Wanted): SQL {
   return oneIndexServes(wanted.filters) ? scan(wanted) : scanBuckets(wanted, [DAY, MINUTE]);
 }
 
-/** Merges the newest events of every key. */
-export function walkEachKey(all: Wanted, keys: Keys): SQL {
+function walkEachKey(all: Wanted, keys: Keys): SQL {
   const wanted = { ...all, filters: { ...all.filters, [keys.answers]: undefined } };
   const { limit } = wanted;
   const ofKey = keys.having(sql`keys.key`);
@@ -54,11 +70,10 @@ function oneIndexServes(filters: EventFilters): boolean {
   return mode === undefined && values.length <= 1;
 }
 
-function scan({ filters, before, limit }: Wanted, within?: SQL): SQL {
-  const older = before && sql`(${events.ts}, ${events.id}) < (${before[0]}, ${before[1]})`;
+function scan(wanted: Wanted, within?: SQL): SQL {
   // A planner that knows the limit, and expects fewer rows than that, fetches and sorts all that match.
-  return sql`select * from ${events} where ${and(matchingEvents(filters), older, within) ?? sql`true`}
-    order by ts desc, id desc limit (select ${limit}::bigint)`;
+  return sql`select * from ${events} where ${matchingWanted(wanted, within)}
+    order by ts desc, id desc limit (select ${wanted.limit}::bigint)`;
 }
 
 /** Visits only the days, and in them the minutes, in which rollups count a match. */

@@ -1,7 +1,8 @@
-import { eq, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { analyses, rejectedEvents } from "@/db/schema";
+import { STATEMENT_TIME } from "@/db/schema/columns";
 import { isImported } from "@/lib/events/imported";
 import { isAtLeast, type AnalysisStatus, type IngestReply } from "@/lib/events/types";
 import type { Context } from "../base/context";
@@ -19,7 +20,7 @@ import { batchSchema, incomingEventSchema, seqSchema, type Batch, type IncomingE
 import { refuseUnlessResent } from "./others-runs";
 import { quarantine } from "./quarantine";
 import { replaceDryRuns } from "./replace-dry-runs";
-import { findImport, hasFinished, saveRun } from "./save-run";
+import { findKnownRun, mayAddTo, refuseTakenId, saveRun } from "./save-run";
 import { storeEvents } from "./store-events";
 import { transactInTurn } from "./turns";
 
@@ -54,22 +55,21 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
   const reply = await transactInTurn(ctx.db, isStop, async (tx): Promise<IngestReply> => {
     let status = await lockAnalysis(tx, analysisId);
     const nothingNew = { accepted: 0, duplicates: valid.length, rejected: refusals, analysis_status: status };
-    const earlier = isImported(batch.run) ? await findImport(tx, batch.run) : undefined;
+    const known = await findKnownRun(tx, batch.run);
     // An imported run's id is derived from its content, so importing a finished one again adds nothing.
-    if (earlier?.isFinished) return { ...nothingNew, review_id: earlier.reviewId };
-    const endsRun = Boolean(batch.run.finished_at) && !(await hasFinished(tx, batch.run));
-    const saved = await saveRun(tx, ctx.actor, batch.run);
-    if (!saved) {
-      await refuseUnlessResent(tx, batch.run, valid);
+    if (known?.finishedAt && isImported(known) && isImported(batch.run))
+      return { ...nothingNew, review_id: known.reviewId };
+    if (known && !(await mayAddTo(tx, ctx.actor, known, batch.run))) {
+      await refuseUnlessResent(tx, batch.run, known.senderId, valid);
       return nothingNew;
     }
-    const { row: run, isNew } = saved;
-    if (isNew) await refuseWhileRemoving(tx, run);
-    if (isNew)
-      await tx
-        .update(analyses)
-        .set({ updatedAt: sql`clock_timestamp()` })
-        .where(eq(analyses.id, analysisId));
+    const endsRun = Boolean(batch.run.finished_at) && !known?.finishedAt;
+    const run = await saveRun(tx, ctx.actor, batch.run);
+    if (!known) {
+      await refuseTakenId(tx, batch.run);
+      await refuseWhileRemoving(tx, run);
+      await tx.update(analyses).set({ updatedAt: STATEMENT_TIME }).where(eq(analyses.id, analysisId));
+    }
 
     const { accepted, batchId, worst } = await storeEvents(tx, run, valid);
     const places = rejected.flatMap(({ seq, message }) =>
@@ -91,7 +91,7 @@ export async function storeBatch(ctx: Context, input: Batch, sealKeys?: SealKeys
       rejected: refusals,
       analysis_status: status,
       ...(isImported(run)
-        ? { review_id: (await findImport(tx, batch.run))?.reviewId }
+        ? { review_id: (await findKnownRun(tx, batch.run))?.reviewId }
         : { holds_version: await readHoldsVersion(tx) }),
     };
   });

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
-import { and, eq, getTableColumns, isNotNull, ne, sql, type SQL } from "drizzle-orm";
+import { and, eq, isNotNull, ne, sql, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { apiTokens, policyTexts, runCaptures, runs } from "@/db/schema";
+import { STATEMENT_TIME } from "@/db/schema/columns";
 import { AppError } from "../base/errors";
 import type { Actor } from "../base/roles";
 import type { RunRow } from "../records/run";
-import { IS_IMPORTED } from "../runs/imported";
+import { isImported } from "@/lib/events/imported";
 import type { IncomingRun } from "./batch";
 
 /** Any batch may supply these. The first value stays, so a run's record cannot be rewritten later. */
@@ -34,47 +35,62 @@ const WRITE_ONCE = [
 const keepFirst = (column: PgColumn): SQL =>
   sql`coalesce(${column}, excluded.${sql.identifier(column.name)})`;
 
-export const SENDER_IS_REVOKED = sql`exists (
-  select from ${apiTokens} where ${apiTokens.id}::text = ${runs.senderId} and ${apiTokens.revokedAt} is not null)`;
+export async function isRevoked(tx: Queryable, senderId: string): Promise<boolean> {
+  return (
+    (await tx.$count(
+      apiTokens,
+      and(sql`${apiTokens.id}::text = ${senderId}`, isNotNull(apiTokens.revokedAt)),
+    )) > 0
+  );
+}
+
+/** What decides how a batch for a run that is already stored is treated. */
+export type KnownRun = Pick<RunRow, "senderId" | "isolation" | "finishedAt" | "incomplete" | "reviewId">;
+
+export async function findKnownRun(
+  tx: Queryable,
+  { analysis_id, id }: IncomingRun,
+): Promise<KnownRun | undefined> {
+  const { senderId, isolation, finishedAt, incomplete, reviewId } = runs;
+  const [row] = await tx
+    .select({ senderId, isolation, finishedAt, incomplete, reviewId })
+    .from(runs)
+    .where(and(eq(runs.analysisId, analysis_id), eq(runs.id, id)));
+  return row;
+}
 
 /**
  * A revoked token cannot complete its runs, so each that lacks something passes to the first other token that adds to it.
  * An import that was cut off can be finished by anyone who has the file.
  */
-const mayAddTo = (sender: Actor): SQL => sql`(${runs.senderId} = ${sender.id}
-  or (${IS_IMPORTED} and excluded.isolation = run.isolation and run.finished_at is null)
-  or ((run.finished_at is null or run.incomplete is not null) and ${SENDER_IS_REVOKED}))`;
+export async function mayAddTo(
+  tx: Queryable,
+  sender: Actor,
+  known: KnownRun,
+  sent: IncomingRun,
+): Promise<boolean> {
+  if (known.senderId === sender.id) return true;
+  if (isImported(known) && sent.isolation === known.isolation && !known.finishedAt) return true;
+  return (!known.finishedAt || known.incomplete !== null) && isRevoked(tx, known.senderId);
+}
 
 const ON_LATER_BATCH = {
   senderId: sql`excluded.sender_id`,
   ...Object.fromEntries(WRITE_ONCE.map((field) => [field, keepFirst(runs[field])])),
-  updatedAt: sql`clock_timestamp()`,
+  updatedAt: sql`excluded.updated_at`,
 };
 
-export async function hasFinished(tx: Queryable, { analysis_id, id }: IncomingRun): Promise<boolean> {
-  const finished = and(eq(runs.analysisId, analysis_id), eq(runs.id, id), isNotNull(runs.finishedAt));
-  return (await tx.$count(runs, finished)) > 0;
+/** Run ids are unique across analyses, which no index can enforce on a sharded table. */
+export async function refuseTakenId(tx: Queryable, run: IncomingRun): Promise<void> {
+  if (await tx.$count(runs, and(eq(runs.id, run.id), ne(runs.analysisId, run.analysis_id)))) {
+    throw new AppError("conflict", "run.id: already the id of a run of another analysis");
+  }
 }
 
-export async function findImport(
-  tx: Queryable,
-  { analysis_id, id }: IncomingRun,
-): Promise<{ isFinished: boolean; reviewId: string | null } | undefined> {
-  const [row] = await tx
-    .select({ isFinished: sql<boolean>`finished_at is not null`, reviewId: runs.reviewId })
-    .from(runs)
-    .where(and(eq(runs.analysisId, analysis_id), eq(runs.id, id), IS_IMPORTED));
-  return row;
-}
-
-/** Creates or completes a run. Undefined if it is not the sender's to add to. The caller holds the analysis's lock. */
-export async function saveRun(
-  tx: Queryable,
-  sender: Actor,
-  run: IncomingRun,
-): Promise<{ row: RunRow; isNew: boolean } | undefined> {
+/** Creates or completes a run. The caller holds the analysis's lock. */
+export async function saveRun(tx: Queryable, sender: Actor, run: IncomingRun): Promise<RunRow> {
   const policyDigest = run.policy ? createHash("sha256").update(run.policy.yaml).digest("hex") : undefined;
-  const [saved] = await tx
+  const [row] = await tx
     .insert(runs)
     .values({
       analysisId: run.analysis_id,
@@ -102,19 +118,14 @@ export async function saveRun(
       outcome: run.outcome,
       resources: run.resources,
       lastSeq: run.last_seq,
+      updatedAt: STATEMENT_TIME,
     })
     .onConflictDoUpdate({
       target: [runs.analysisId, runs.id],
       set: ON_LATER_BATCH,
-      setWhere: mayAddTo(sender),
     })
-    .returning({ ...getTableColumns(runs), isNew: sql<boolean>`xmax = 0` });
-  if (!saved) return undefined;
-  const { isNew, ...row } = saved;
-
-  if (isNew && (await tx.$count(runs, and(eq(runs.id, run.id), ne(runs.analysisId, run.analysis_id))))) {
-    throw new AppError("conflict", "run.id: already the id of a run of another analysis");
-  }
+    .returning();
+  if (!row) throw new Error(`Run ${run.id} was not saved.`);
   if (run.policy && policyDigest === row.policyDigest) {
     await tx
       .insert(policyTexts)
@@ -122,7 +133,7 @@ export async function saveRun(
       .onConflictDoNothing();
   }
   await saveCapture(tx, run);
-  return { row, isNew };
+  return row;
 }
 
 async function saveCapture(tx: Queryable, run: IncomingRun): Promise<void> {

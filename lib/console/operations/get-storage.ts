@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
+import { bytesOnWorkers } from "@/db/citus";
 import type { Context } from "../base/context";
 import { DISK_STATES, type DatabaseDisk } from "../base/disk";
 import { requireRole } from "../base/roles";
@@ -20,7 +21,7 @@ export async function getStorage(ctx: Context, disk: DatabaseDisk): Promise<Stor
   const { freeBytes = null, totalBytes = null } = disk.space ?? {};
   return {
     state: disk.state,
-    database_bytes: rows[0]?.bytes ?? 0,
+    database_bytes: (rows[0]?.bytes ?? 0) + (await bytesOnWorkers(ctx.db)),
     free_bytes: freeBytes,
     total_bytes: totalBytes,
   };

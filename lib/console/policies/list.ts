@@ -1,4 +1,4 @@
-import { desc, sql } from "drizzle-orm";
+import { desc, sql, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { policyVersions, runs } from "@/db/schema";
@@ -20,14 +20,17 @@ export const policyListSchema = z.object({ policies: z.array(listedPolicySchema)
 
 type Use = { name: string; recent: number; last_ms: number | null };
 
+const ofPolicy = (name: string): SQL => sql`from ${runs}
+  where ${runs.policyName} = ${name} and ${runs.policySource} is distinct from 'file' and ${NOT_IMPORTED}`;
+
 async function runsUnder(db: Queryable, names: string[]): Promise<Map<string, Use>> {
-  const ofPolicy = sql`from ${runs}
-    where ${runs.policyName} = asked.name and ${runs.policySource} is distinct from 'file' and ${NOT_IMPORTED}`;
-  const { rows } = await db.execute<Use>(sql`
-    select asked.name,
-      (select count(*)::int ${ofPolicy} and ${runs.startedAt} > now() - interval '7 days') as recent,
-      (select (extract(epoch from max(${runs.startedAt})) * 1000)::float8 ${ofPolicy}) as last_ms
-    from unnest(${sql.param(names)}::text[]) as asked(name)`);
+  // A subquery for each policy, because only a constant name lets an index find the newest run on every shard.
+  const uses = names.map(
+    (name) => sql`select ${name}::text as name,
+      (select count(*)::int ${ofPolicy(name)} and ${runs.startedAt} > now() - interval '7 days') as recent,
+      (select (extract(epoch from max(${runs.startedAt})) * 1000)::float8 ${ofPolicy(name)}) as last_ms`,
+  );
+  const { rows } = await db.execute<Use>(sql.join(uses, sql` union all `));
   return new Map(rows.map((row) => [row.name, row]));
 }
 

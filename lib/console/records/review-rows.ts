@@ -1,7 +1,8 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { reviews } from "@/db/schema";
+import { STATEMENT_TIME } from "@/db/schema/columns";
 import { uuidSchema } from "@/lib/events/fields";
 import { AppError } from "../base/errors";
 import { lockAnalysis } from "./analysis-lock";
@@ -40,7 +41,7 @@ export async function updateReview(
 ): Promise<ReviewRow> {
   await tx
     .update(reviews)
-    .set({ ...changes, updatedAt: sql`clock_timestamp()` })
+    .set({ ...changes, updatedAt: STATEMENT_TIME })
     .where(and(eq(reviews.analysisId, analysisId), eq(reviews.id, id)));
   return readReview(tx, id);
 }

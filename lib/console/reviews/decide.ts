@@ -1,7 +1,8 @@
-import { and, desc, eq, inArray, sql } from "drizzle-orm";
+import { and, desc, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { actions } from "@/db/schema";
+import { STATEMENT_TIME } from "@/db/schema/columns";
 import { VERDICTS } from "@/db/schema/values";
 import { textSchema } from "@/lib/events/fields";
 import type { Context } from "../base/context";
@@ -71,7 +72,7 @@ export async function closeReview(
     verdict,
     note: note || null,
     decidedBy: actor.name,
-    decidedAt: sql`clock_timestamp()`,
+    decidedAt: STATEMENT_TIME,
   });
   await refreshAnalysisStatus(tx, review.analysisId);
   await recordAction(tx, actor, "review.decided", review, { verdict, note, ...shared });

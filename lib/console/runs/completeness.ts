@@ -1,6 +1,7 @@
 import { and, eq, isNull, sql } from "drizzle-orm";
 import type { Database, Queryable } from "@/db/client";
 import { runs } from "@/db/schema";
+import { STATEMENT_TIME } from "@/db/schema/columns";
 import type { IncompleteReason } from "@/db/schema/values";
 import type { JobContext } from "../base/job-runner";
 import { lockAnalysis } from "../records/analysis-lock";
@@ -13,7 +14,7 @@ export const PATIENCE_MS = 60_000;
 
 type RunKey = Pick<RunRow, "analysisId" | "id">;
 
-const overdue = sql`clock_timestamp() - make_interval(secs => ${PATIENCE_MS / 1000})`;
+const overdue = sql`${STATEMENT_TIME} - make_interval(secs => ${PATIENCE_MS / 1000})`;
 const hasGap = sql<boolean>`${missingCount} > 0`;
 const reasonNow = sql<IncompleteReason | null>`case
   when run.cut_short then 'cut_short'
@@ -31,14 +32,11 @@ export async function settleCompleteness(tx: Queryable, { analysisId, id }: RunK
   if (run.hasGap !== (run.gapSeenAt !== null)) {
     await tx
       .update(runs)
-      .set({ gapSeenAt: run.hasGap ? sql`clock_timestamp()` : null })
+      .set({ gapSeenAt: run.hasGap ? STATEMENT_TIME : null })
       .where(isThisRun);
   }
   if (run.reason === run.marked) return;
-  await tx
-    .update(runs)
-    .set({ incomplete: run.reason, markedAt: sql`clock_timestamp()` })
-    .where(isThisRun);
+  await tx.update(runs).set({ incomplete: run.reason, markedAt: STATEMENT_TIME }).where(isThisRun);
   if (run.reason && !run.marked) await announceIncompleteRun(tx, { analysisId, id }, run.reason);
 }
 

@@ -46,8 +46,9 @@ export async function checkRuns<Given extends Run>(
       greatest(0,
         (select seq from sandbox_audit_event where ${IN_RUN} order by seq desc limit 1),
         (select max(seq) from rejected_event where ${IN_RUN}))::float8 as highest
-    from unnest(${sql.param(runs.map((run) => run.analysis_id))}::text[],
-      ${sql.param(runs.map((run) => run.id))}::uuid[]) as given (analysis_id, id)`);
+    from run as given
+    where given.analysis_id = any(${sql.param(runs.map((run) => run.analysis_id))}::text[])
+      and given.id = any(${sql.param(runs.map((run) => run.id))}::uuid[])`);
   const found = new Map(rows.map((row) => [row.id, row]));
 
   return runs.map((run) => {

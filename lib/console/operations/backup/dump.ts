@@ -3,6 +3,8 @@ import type { ClientBase, Pool } from "pg";
 import { AppError } from "@/lib/console/base/errors";
 import { listSequences, listTables, qualified, quoted, type Table } from "./catalogue";
 import { FORMAT, FORMAT_VERSION, PIECE_BYTES, TRANSFER_SETTINGS, type Header, type Mark } from "./format";
+import { isDistributed, takeSnapshots } from "@/db/citus";
+import { databaseOn } from "@/db/client";
 import { lastMigration } from "@/db/migrate";
 
 const FIRST_FETCH_ROWS = 16;
@@ -12,9 +14,12 @@ const line = (value: Header | Mark): string => `${JSON.stringify(value)}\n`;
 
 /** The text of a backup, from one snapshot. It uses a cursor, because COPY hangs the embedded database. */
 export async function* dumpDatabase(pool: Pool): AsyncGenerator<string> {
+  const db = databaseOn(pool);
+  const spansNodes = await isDistributed(db);
   const client = await pool.connect();
   try {
     await client.query(`begin isolation level repeatable read read only; ${TRANSFER_SETTINGS}`);
+    if (spansNodes) await takeSnapshots(db, client);
     const hash = createHash("sha256");
     for await (const text of dumpContents(client)) {
       hash.update(text);

@@ -11,11 +11,11 @@ export async function deleteEvents(
 ): Promise<number> {
   const { rows } = await tx.execute<{ deleted: number }>(sql`
     with deleted as (
-      delete from sandbox_audit_event where ctid = any(array(
-        select event.ctid from unnest(${sql.param(runIds)}::uuid[]) as removed (id), lateral (
-          select ctid from sandbox_audit_event
+      delete from sandbox_audit_event where analysis_id = ${analysisId} and (run_id, seq) in (
+        select run_id, seq from unnest(${sql.param(runIds)}::uuid[]) as removed (id), lateral (
+          select run_id, seq from sandbox_audit_event
           where analysis_id = ${analysisId} and run_id = removed.id order by seq limit ${limit}
-        ) as event limit ${limit}))
+        ) as event limit ${limit})
       returning ts, host, mode, kind, severity, blocked, count
     ),
     lost as (

@@ -12,8 +12,8 @@ export function isExpired(days: number): SQL {
 const IS_NO_EVIDENCE = sql`run.review_id is null
   and exists (select from analysis where analysis.id = run.analysis_id and analysis.status = 'active')
   and not exists (
-    select from approval join policy_exception on policy_exception.approval_id = approval.id
-    where approval.analysis_id = run.analysis_id and approval.run_id = run.id)
+    select from approval where approval.analysis_id = run.analysis_id and approval.run_id = run.id
+      and approval.id in (select approval_id from policy_exception))
   and not exists (
     select from review_task as task where task.analysis_id = run.analysis_id and (task.run_id = run.id
       or (task.reason is not null and task.created_at between run.created_at and run.updated_at)))`;

@@ -3,6 +3,7 @@ import { inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "@/db/client";
 import { analyses, digestOf, identity } from "@/db/schema";
+import { awaitWorkerCommits } from "@/db/citus";
 import type { Context } from "@/lib/console/base/context";
 import { requireRole } from "@/lib/console/base/roles";
 import { textSchema } from "@/lib/events/fields";
@@ -41,6 +42,8 @@ export async function listHolds(ctx: Context, query: z.infer<typeof holdsQuerySc
   // The version is read before the list, so a change between the two is fetched again next time.
   const known = await readIdentity(ctx.db);
   if (query.version === known.version) return { ...known, held: null };
+  // A list older than its version would be kept until the next change.
+  await awaitWorkerCommits(ctx.db);
   const rows = await ctx.db
     .select({
       status: analyses.status,
