@@ -33,6 +33,7 @@ export default defineConfig({
         "tests/docs/**/*.test.ts",
       ]),
       project("console", ["tests/console/**/*.test.ts"]),
+      project("citus", ["tests/citus/**/*.test.ts"], "tests/support/citus.ts"),
       project("collector", ["tests/collector/**/*.test.ts"]),
       project("everyday", ["tests/everyday/**/*.test.ts"], ONLY_LOOPBACK),
       project("agents", ["tests/agents/**/*.test.ts"], ONLY_LOOPBACK),

@@ -4,12 +4,13 @@ import { median, summarise } from "../statistics";
 import { call, EVENTS, millisecondsOf } from "./http";
 import { BATCH_SIZE } from "./load";
 import type { Case } from "./site";
-import { inBatches, makeRuns, type Posted } from "./workload";
+import { inBatches, makeRuns, type Posted, type Shape } from "./workload";
 
 const CLIENTS = 4;
-const RUNS_PER_CLIENT = 2;
+const RUNS_PER_TURN = 2 * CLIENTS;
 const EVENTS_PER_RUN = 5000;
-const WARM_UP_ROUNDS = 2;
+const EVENTS_PER_TURN = RUNS_PER_TURN * EVENTS_PER_RUN;
+export const WARM_UP_ROUNDS = 2;
 const TARGET = 0.55;
 
 const BARE_INSERT = `
@@ -39,38 +40,43 @@ const bareValues = ({ run, events }: Posted): unknown[] => [
 /** Does what it can ahead of the clock, and gives the step to time. */
 type Sender = (batch: Posted) => () => Promise<unknown>;
 
+export async function postingTo(app: TestConsole): Promise<Sender> {
+  const token = await app.createToken("collector");
+  return (batch) => {
+    const body = Buffer.from(JSON.stringify(batch));
+    return () => call(app.url + EVENTS, token, body);
+  };
+}
+
+/** Each call sends runs that follow the loaded ones, and gives the events a second. */
+export function senderOfTurns(url: string, loaded: Shape): (sender: Sender) => Promise<number> {
+  const shape = { ...loaded, eventsPerRun: EVENTS_PER_RUN };
+  let nextRun = shape.runs;
+  return async (sender) => {
+    const runs = await makeRuns(url, shape, nextRun, RUNS_PER_TURN);
+    nextRun += RUNS_PER_TURN;
+    const queue = runs.map((run) => inBatches(run, BATCH_SIZE).map(sender));
+    const client = async (): Promise<void> => {
+      for (let steps; (steps = queue.shift());) for (const step of steps) await step();
+    };
+    const milliseconds = await millisecondsOf(() => Promise.all(Array.from({ length: CLIENTS }, client)));
+    return EVENTS_PER_TURN / (milliseconds / 1000);
+  };
+}
+
 export const ingest: Case = (site, { rounds = 9 }) =>
   site.withScratchConsole(async (app) => {
     const url = String(app.databaseUrl);
-    const token = await app.createToken("collector");
     const pool = new pg.Pool({ connectionString: url, max: CLIENTS, idleTimeoutMillis: 0 });
     const senders = {
       bare(batch) {
         const values = bareValues(batch);
         return () => pool.query(BARE_INSERT, values);
       },
-      console(batch) {
-        const body = Buffer.from(JSON.stringify(batch));
-        return () => call(app.url + EVENTS, token, body);
-      },
+      console: await postingTo(app),
     } satisfies Record<string, Sender>;
 
-    const shape = { ...site.shapes.small, eventsPerRun: EVENTS_PER_RUN };
-    const runsPerTurn = CLIENTS * RUNS_PER_CLIENT;
-    const eventsPerTurn = runsPerTurn * EVENTS_PER_RUN;
-    let nextRun = shape.runs;
-    async function eventsPerSecond(sender: Sender): Promise<number> {
-      const runs = await makeRuns(url, shape, nextRun, runsPerTurn);
-      nextRun += runsPerTurn;
-      const queue = runs.map((run) => inBatches(run, BATCH_SIZE).map(sender));
-      const client = async (): Promise<void> => {
-        for (let steps; (steps = queue.shift());) for (const step of steps) await step();
-      };
-      return (
-        eventsPerTurn /
-        ((await millisecondsOf(() => Promise.all(Array.from({ length: CLIENTS }, client)))) / 1000)
-      );
-    }
+    const eventsPerSecond = senderOfTurns(url, site.shapes.small);
 
     const count = async (table: string): Promise<number> =>
       Number((await query(url, `select count(*) from ${table}`))[0].count);
@@ -87,7 +93,7 @@ export const ingest: Case = (site, { rounds = 9 }) =>
       await pool.end();
     }
 
-    const sentEach = (rounds + WARM_UP_ROUNDS) * eventsPerTurn;
+    const sentEach = (rounds + WARM_UP_ROUNDS) * EVENTS_PER_TURN;
     const stored = (await count("sandbox_audit_event")) - site.eventsIn("small");
     if (stored !== 2 * sentEach) throw new Error(`${2 * sentEach} events were sent, and ${stored} stored.`);
     const newTargets = Math.round((100 * ((await count("event_target")) - targetsBefore)) / sentEach);

@@ -4,20 +4,34 @@ import { EXIT } from "@/lib/node/system/exit-status";
 import { positive } from "../options";
 import { describeMachine, tableOf } from "../report";
 import { bodies } from "./bodies";
+import { citus } from "./citus";
 import { exportAll } from "./export";
 import { fleet } from "./fleet";
 import { ingest } from "./ingest";
-import { facets, filters, matches, pages, search, summary } from "./reads";
+import { facets, filters, matches, overview, pages, search, summary } from "./reads";
 import { type Case, progress, type Result, type Settings, Site } from "./site";
 import { storage } from "./storage";
 import { syncing } from "./syncing";
 
-const READS: Record<string, Case> = { pages, filters, search, facets, summary, matches };
-const CASES: Record<string, Case> = { ...READS, ingest, storage, syncing, fleet, bodies, export: exportAll };
+const READS: Record<string, Case> = { pages, filters, search, facets, summary, overview, matches };
+const CASES: Record<string, Case> = {
+  ...READS,
+  ingest,
+  storage,
+  syncing,
+  fleet,
+  bodies,
+  export: exportAll,
+  citus,
+};
 
 const program = new Command("npm run bench:console --")
   .description("Measures the console on a private Postgres. Exits 1 when a target is missed.")
-  .addArgument(new Argument("[case...]", "all of them by default").choices(Object.keys(CASES)))
+  .addArgument(
+    new Argument("[case...]", "by default all but citus, which needs that extension").choices(
+      Object.keys(CASES),
+    ),
+  )
   .option("--keep <folder>", "keep the loaded databases here, and use those that are there")
   .option("--rounds <n>", "rounds of every case", (text) => Math.ceil(positive(text)))
   .option("--scale <factor>", "of 1 and 10 million events; the targets are set for 1", positive, 1)
@@ -28,8 +42,8 @@ const program = new Command("npm run bench:console --")
   )
   .parse();
 const settings = program.opts<Settings>();
-const chosen = Object.entries(CASES).filter(
-  ([name]) => program.args.length === 0 || program.args.includes(name),
+const chosen = Object.entries(CASES).filter(([name]) =>
+  program.args.length === 0 ? name !== "citus" : program.args.includes(name),
 );
 
 const machine = describeMachine();

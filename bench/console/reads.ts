@@ -10,7 +10,7 @@ const MAX_SLOWDOWN = 2;
 const MIN_SPEED_UP = 30;
 const WARM_UP_ROUNDS = 5;
 
-type Read = [title: string, route: string, parameters?: Record<string, string>];
+export type Read = [title: string, route: string, parameters?: Record<string, string>];
 
 const partWay = (fraction: number): string => new Date(START + SPAN_MS * fraction + 12_345).toISOString();
 const RANGE = { since: partWay(0.21), until: partWay(0.47) };
@@ -48,7 +48,7 @@ function scaling(readsOf: (runId: string) => Read[], hasTarget = true): Case {
     );
 }
 
-async function timeInTurn(
+export async function timeInTurn(
   apps: TestConsole[],
   [title, route, parameters]: Read,
   settings: Settings,
@@ -132,7 +132,19 @@ export const matches = scaling(
   false,
 );
 
-const summaryScaling = scaling(() => [["summary", "summary"], ...titled("summary", "summary", [RANGE])]);
+export const overview = scaling(() =>
+  titled("the overview page", "/senate/overview", [{ days: "7" }, { days: "30" }]),
+);
+
+const summaryScaling = scaling(() => [
+  ["summary", "summary"],
+  ...titled("summary", "summary", [
+    RANGE,
+    { label: "team=team-2" },
+    { severity: "medium" },
+    { kind: "fs_read" },
+  ]),
+]);
 
 const GROUP_BY = "select severity, kind, blocked, sum(count) from sandbox_audit_event group by 1, 2, 3";
 

@@ -3,8 +3,10 @@ import type { IncomingEvent } from "@/lib/console/ingest/batch";
 import { query } from "@/tests/support/postgres";
 
 export const ANALYSES = 50;
-export const START = Date.UTC(2025, 0, 1);
-export const SPAN_MS = 30 * 86_400_000;
+const DAY_MS = 86_400_000;
+export const SPAN_MS = 30 * DAY_MS;
+/** The span ends today, because the overview page looks back from now. */
+export const START = Math.floor(Date.now() / DAY_MS) * DAY_MS - SPAN_MS;
 /** In one event of each of 20 runs, at any size. */
 export const RARE_TERM = "zq7-payroll";
 

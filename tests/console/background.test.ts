@@ -44,7 +44,11 @@ for (const { database, title, skip } of DATABASES) {
     };
     /** As if everything about the analysis had happened that much earlier. */
     const age = async ({ analysis_id }, by) => {
-      const earlier = (...columns) => columns.map((name) => `${name} = ${name} - $2::interval`).join(", ");
+      // Citus refuses arithmetic on a column that depends on the time zone.
+      const earlier = (...columns) =>
+        columns
+          .map((name) => `${name} = timezone('UTC', timezone('UTC', ${name}) - $2::interval)`)
+          .join(", ");
       const runTimes = earlier("created_at", "updated_at", "gap_seen_at", "marked_at");
       await pool.query(`update run set ${runTimes} where analysis_id = $1`, [analysis_id, by]);
       await pool.query(`update review_task set ${earlier("created_at")} where analysis_id = $1`, [

@@ -47,12 +47,8 @@ describe.skipIf(skipPostgres)(`exports from ${POSTGRES}`, () => {
   });
 
   test("an export that fails midway is broken for the client, and its last line is too", async () => {
-    // A view in the table's place fails on one event of the last page.
-    await query(
-      app.databaseUrl!,
-      `alter table sandbox_audit_event rename to hidden;
-      create view sandbox_audit_event as select * from hidden where 1 / (seq - 2) is not null`,
-    );
+    // One event of the last page gets a time that the console cannot write.
+    await query(app.databaseUrl!, "update sandbox_audit_event set ts = '-infinity' where seq = 2");
     await expect(app.api(`${EXPORT}?format=csv`)).rejects.toThrow("terminated");
 
     // As nginx asks by default. Such a reply has no last chunk to miss.

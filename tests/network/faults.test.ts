@@ -14,7 +14,7 @@ import { makeMachine, type Machine } from "../support/faults/machine";
 import { consultOracle } from "../support/faults/oracle";
 import { startLossyProxy, type LossyProxy } from "../support/faults/proxy";
 import { assertOnlyLoopback } from "../support/namespace";
-import { POSTGRES, skipPostgres } from "../support/postgres";
+import { ON_CITUS, POSTGRES, skipPostgres } from "../support/postgres";
 
 beforeAll(assertOnlyLoopback);
 
@@ -46,6 +46,14 @@ async function killCollector({ machine }: World, dice: Dice, tears: boolean) {
   }
 }
 
+async function killWorker(world: World, dice: Dice) {
+  const worker = dice.pick(world.cluster.workers);
+  await midBatch(world, dice);
+  await worker?.crash();
+  await sleep(dice.between(0, 2000));
+  await worker?.resume();
+}
+
 async function whileUnreachable({ proxy }: World, work: () => Promise<unknown>) {
   proxy.isDown = true;
   await work();
@@ -57,6 +65,7 @@ const LANES: Record<string, Fault>[] = [
   {
     killConsole: async (world, dice) => world.cluster.killConsole(await midBatch(world, dice)),
     killDatabase: (world, dice) => midBatch(world, dice).then(world.cluster.killDatabase),
+    ...(ON_CITUS && { killWorker }),
   },
   {
     killCollector: (world, dice) => killCollector(world, dice, false),

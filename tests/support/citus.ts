@@ -12,10 +12,14 @@ const SETTINGS = [
   `citus.local_hostname=${OWN_FOLDER}`,
   "citus.node_conninfo=sslmode=disable",
   "citus.recover_2pc_interval=2s",
-  "logging_collector=on", "log_directory=/tmp/pglog", "log_filename=x.log", "log_file_mode=0666", //TMP
+  "logging_collector=on",
+  "log_directory=/tmp/pglog",
+  "log_filename=x.log",
+  "log_file_mode=0666", //TMP
 ];
 
-export async function requireCitus() {
+/** Vitest's global set-up, so that a missing Citus gives one message. */
+export async function setup() {
   const server = await startServer();
   const available = "select from pg_available_extensions where name = 'citus'";
   const found = await query(server.urlOf("postgres"), available).finally(server.stop);
@@ -36,11 +40,15 @@ export async function distributeDatabase(url: string, shards = 4) {
 }
 
 /** A coordinator and two workers, which stand in for one server. `halt` and `crash` strike the coordinator. */
-export async function startCitus({ keepIn, flags = ["-F"] }: ClusterOptions = {}) {
+export async function startCitus({
+  keepIn,
+  flags = ["-F"],
+  settings = [],
+}: ClusterOptions & { settings?: string[] } = {}) {
   const start = (name: string) => {
     if (keepIn) mkdirSync(join(keepIn, name), { recursive: true });
-    const settings = SETTINGS.flatMap((setting) => ["-c", setting]);
-    return startServer({ keepIn: keepIn && join(keepIn, name), flags: [...flags, ...settings] });
+    const asFlags = [...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
+    return startServer({ keepIn: keepIn && join(keepIn, name), flags: [...flags, ...asFlags] });
   };
   const nodes = await Promise.all([start("coordinator"), start("worker-1"), start("worker-2")]);
   const [coordinator, ...workers] = nodes;

@@ -20,6 +20,8 @@ export interface TestPostgres {
   crash(): Promise<void>;
   resume(): Promise<void>;
   stop(): Promise<void>;
+  /** The other nodes, under Citus. */
+  workers?: TestPostgres[];
 }
 
 export interface ClusterOptions {

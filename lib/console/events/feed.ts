@@ -1,7 +1,7 @@
 import { and, asc, between, eq, gte, isNull, lte, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Database } from "@/db/client";
-import { batches, events, feedHead } from "@/db/schema";
+import { batches, events, feedHead, runs } from "@/db/schema";
 import { awaitWorkerCommits } from "@/db/citus";
 import { pageFields } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
@@ -10,7 +10,7 @@ import type { Context } from "../base/context";
 import { AppError, parse } from "../base/errors";
 import { decodeCursor, encodeCursor } from "../base/paging";
 import { requireRole } from "../base/roles";
-import { matchingEvents, toStoredEvent } from "./event-rows";
+import { matchingEvents, runsLabelled, toStoredEvent } from "./event-rows";
 
 export const feedQuerySchema = eventFiltersSchema.extend({
   /** A cursor, or `now` to skip what is already stored. Without it the feed starts at the first event. */
@@ -31,7 +31,7 @@ const placeSchema = z.tuple([z.int().min(0), z.int().min(0)]);
  */
 export async function readFeed(ctx: Context, query: FeedQuery = {}): Promise<FeedPage> {
   requireRole(ctx.actor, "reader");
-  const { after, limit, ...filters } = parse(feedQuerySchema, query, "bad_request");
+  const { after, limit, label, ...filters } = parse(feedQuerySchema, query, "bad_request");
   const head = await positionCommittedBatches(ctx.db);
   // The head is on the coordinator, and the positions that it vouches for are on the workers.
   await awaitWorkerCommits(ctx.db);
@@ -58,11 +58,15 @@ export async function readFeed(ctx: Context, query: FeedQuery = {}): Promise<Fee
     .orderBy(asc(events.seq))
     .limit(limit)
     .as("event");
+  const isLabelled = label?.length
+    ? sql`exists (select from ${runs}
+        where ${runs.analysisId} = ${batches.analysisId} and ${runs.id} = ${batches.runId} and ${runsLabelled(label)})`
+    : undefined;
   const rows = await ctx.db
     .select()
     .from(batches)
     .crossJoinLateral(inBatch)
-    .where(and(gte(batches.position, position), lte(batches.position, head)))
+    .where(and(gte(batches.position, position), lte(batches.position, head), isLabelled))
     .orderBy(asc(batches.position), asc(inBatch.seq))
     .limit(limit);
 

@@ -1,4 +1,4 @@
-import { and, desc, eq, sql, type SQL } from "drizzle-orm";
+import { and, desc, eq, inArray, sql, type SQL } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import { analyses, exceptions, reviews } from "@/db/schema";
 import { uuidSchema } from "@/lib/events/fields";
@@ -19,17 +19,27 @@ export async function readExceptions(
   limit: number,
 ): Promise<Exception[]> {
   const rows = await db
-    .select({ row: exceptions, status: STATE, verdict: reviews.verdict, analysisStatus: analyses.status })
+    .select({ row: exceptions, status: STATE })
     .from(exceptions)
-    .innerJoin(analyses, eq(analyses.id, exceptions.analysisId))
-    .leftJoin(
-      reviews,
-      and(eq(reviews.analysisId, exceptions.analysisId), eq(reviews.id, exceptions.reviewId)),
-    )
     .where(where)
     .orderBy(desc(exceptions.createdAt), desc(exceptions.id))
     .limit(limit);
-  return rows.map(({ row, status, verdict, analysisStatus }) => ({
+  // Citus cannot join these sharded tables to the exceptions, which stay on its coordinator.
+  const analysisIds = rows.map(({ row }) => row.analysisId);
+  const reviewIds = rows.flatMap(({ row }) => row.reviewId ?? []);
+  const origins = await db
+    .select({
+      analysisId: analyses.id,
+      status: analyses.status,
+      reviewId: reviews.id,
+      verdict: reviews.verdict,
+    })
+    .from(analyses)
+    .leftJoin(reviews, and(eq(reviews.analysisId, analyses.id), inArray(reviews.id, reviewIds)))
+    .where(inArray(analyses.id, analysisIds));
+  const statuses = new Map(origins.map(({ analysisId, status }) => [analysisId, status]));
+  const verdicts = new Map(origins.map(({ reviewId, verdict }) => [reviewId, verdict]));
+  return rows.map(({ row, status }) => ({
     id: row.id,
     status,
     kind: row.kind,
@@ -37,10 +47,10 @@ export async function readExceptions(
     policy: row.policyName,
     scope: row.scope,
     analysis_id: row.analysisId,
-    analysis_status: analysisStatus,
+    analysis_status: statuses.get(row.analysisId) ?? "active",
     review_id: row.reviewId,
     approval_id: row.approvalId,
-    review_verdict: verdict,
+    review_verdict: verdicts.get(row.reviewId) ?? null,
     cause_severity: row.causeSeverity,
     narrowest: row.narrowest,
     opens: row.opens ?? [],

@@ -43,7 +43,7 @@ export function readCoveredRuns(db: Queryable, taskIds: string[]): Promise<Cover
 }
 
 export function inRuns(covered: CoveredRun[]): SQL {
-  return sql`(${events.analysisId}, ${events.runId}) in (select * from unnest(
-    ${sql.param(covered.map((run) => run.analysisId))}::text[],
-    ${sql.param(covered.map((run) => run.id))}::uuid[]))`;
+  const analysisIds = [...new Set(covered.map((run) => run.analysisId))];
+  return sql`${events.analysisId} = any(${sql.param(analysisIds)}::text[])
+    and ${events.runId} = any(${sql.param(covered.map((run) => run.id))}::uuid[])`;
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gte, ne, sql } from "drizzle-orm";
+import { and, desc, eq, gte, inArray, ne, sql } from "drizzle-orm";
 import { actions, reviews } from "@/db/schema";
 import type { Context } from "../base/context";
 import { requireRole } from "../base/roles";
@@ -18,21 +18,25 @@ export async function getDecidedWith(ctx: Context, task: Review): Promise<Review
   if (!decision?.id) return [];
   const isLatest = sql`not exists (select from ${actions} as later
     where later.subject_id = ${actions.subjectId} and later.action = 'review.decided' and later.id > ${actions.id})`;
-  const rows = await ctx.db
-    .select({ review: reviews })
+  // Separate queries, because Citus cannot join the sharded tasks to the log, which stays on its coordinator.
+  const since = await ctx.db
+    .select({ id: reviews.id })
     .from(reviews)
-    .innerJoin(actions, eq(actions.subjectId, sql`${reviews.id}::text`))
+    .where(and(gte(reviews.decidedAt, decision.at), ne(reviews.id, task.id)));
+  const isSince = sql`${actions.subjectId} = any(${sql.param(since.map(({ id }) => id))}::text[])`;
+  const together = await ctx.db
+    .select({ id: actions.subjectId })
+    .from(actions)
+    .where(and(isSince, eq(decisionId, decision.id), isLatest));
+  const rows = await ctx.db
+    .select()
+    .from(reviews)
     .where(
-      and(
-        gte(reviews.decidedAt, decision.at),
-        ne(reviews.id, task.id),
-        eq(decisionId, decision.id),
-        isLatest,
+      inArray(
+        reviews.id,
+        together.map(({ id }) => id),
       ),
     )
     .orderBy(reviews.analysisId);
-  return withReruns(
-    ctx.db,
-    rows.map(({ review }) => toReview(review)),
-  );
+  return withReruns(ctx.db, rows.map(toReview));
 }

@@ -11,6 +11,18 @@ export type RunKey = Pick<Run, "id" | "analysis_id">;
 export const eventsOf = (run: RunKey): SQL =>
   sql`sandbox_audit_event where analysis_id = ${run.analysis_id} and run_id = ${run.id}`;
 
+/**
+ * These runs' rows, under the name `given`, each with its `place` in the list, from 1.
+ * Citus can run a subquery for each row of a sharded table, but not for each item of a list.
+ */
+export function givenRuns(runs: RunKey[]): SQL {
+  const ids = sql`${sql.param(runs.map((run) => run.id))}::uuid[]`;
+  return sql`(select analysis_id, id, array_position(${ids}, id) as place from run
+    where analysis_id = any(${sql.param(runs.map((run) => run.analysis_id))}::text[]) and id = any(${ids})) as given`;
+}
+
+export const IN_GIVEN_RUN = sql`analysis_id = given.analysis_id and run_id = given.id`;
+
 // Postgres uses a partial index only when a query repeats its condition, with no parameter in it.
 export const NOT_A_FILE = sql`kind not in ('fs_read', 'fs_write')`;
 export const RATED = sql`severity <> 'info' and kind <> 'degradation'`;

@@ -1,7 +1,15 @@
 import { sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
 import type { Severity } from "@/lib/events/types";
-import { clipped, NOT_A_FILE, SEVERITY_RANK, severityAt, type RunKey } from "./event-sql";
+import {
+  clipped,
+  givenRuns,
+  IN_GIVEN_RUN,
+  NOT_A_FILE,
+  SEVERITY_RANK,
+  severityAt,
+  type RunKey,
+} from "./event-sql";
 
 const MAX_SHOWN = 30;
 const MAX_READ_A_RUN = 5000;
@@ -32,14 +40,12 @@ const DETAIL = sql.join(
 export async function readCheckFindings(db: Queryable, runs: RunKey[]): Promise<CheckFindings> {
   const { rows } = await db.execute<Omit<CheckFinding, "severity"> & { rank: number }>(sql`
     with folded as (
-      select target, detail, max(rank) as rank, sum(count)::float8 as count, min(id) as first
-      from unnest(${sql.param(runs.map((run) => run.analysis_id))}::text[],
-        ${sql.param(runs.map((run) => run.id))}::uuid[]) as given (analysis, run),
-      lateral (
+      select target, detail, max(rank) as rank, sum(count)::float8 as count, min(found.id) as first
+      from ${givenRuns(runs)}, lateral (
         select id, count, ${SEVERITY_RANK} as rank, ${clipped(sql`path_or_addr`, MAX_TEXT_LENGTH)} as target,
           jsonb_build_object(${DETAIL}) as detail
         from sandbox_audit_event
-        where analysis_id = given.analysis and run_id = given.run and ${NOT_A_FILE} and kind = 'finding'
+        where ${IN_GIVEN_RUN} and ${NOT_A_FILE} and kind = 'finding'
         order by seq limit ${MAX_READ_A_RUN}) as found
       group by target, detail)
     select target, detail, rank, count from folded

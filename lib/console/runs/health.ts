@@ -4,7 +4,7 @@ import { isImported } from "@/lib/events/imported";
 import { SEVERITIES, type Severity } from "@/lib/events/types";
 import type { Run } from "../records/run";
 import { PATIENCE_MS } from "./completeness";
-import { NOT_A_FILE, RATED, violationSeverities } from "./event-sql";
+import { givenRuns, IN_GIVEN_RUN, NOT_A_FILE, RATED, violationSeverities } from "./event-sql";
 
 /** What keeps a run from being clean, whatever its outcome. */
 export interface Health {
@@ -21,10 +21,9 @@ export interface Health {
 
 export type CheckedRun = Run & { health: Health };
 
-const IN_RUN = sql`analysis_id = given.analysis_id and run_id = given.id`;
 // The order keeps Postgres on an index. Without it, it may scan the table in the hope of an early match.
 const has = (condition: SQL): SQL =>
-  sql`coalesce((select true from sandbox_audit_event where ${IN_RUN} and ${condition} order by seq limit 1), false)`;
+  sql`coalesce((select true from sandbox_audit_event where ${IN_GIVEN_RUN} and ${condition} order by seq limit 1), false)`;
 
 /** Adds each run's health, from a few index lookups a run. */
 export async function checkRuns<Given extends Run>(
@@ -44,11 +43,9 @@ export async function checkRuns<Given extends Run>(
     select given.id, array[${sql.join(severities, sql`, `)}] as rated,
       ${has(sql`${NOT_A_FILE} and kind = 'degradation'`)} as degraded,
       greatest(0,
-        (select seq from sandbox_audit_event where ${IN_RUN} order by seq desc limit 1),
-        (select max(seq) from rejected_event where ${IN_RUN}))::float8 as highest
-    from run as given
-    where given.analysis_id = any(${sql.param(runs.map((run) => run.analysis_id))}::text[])
-      and given.id = any(${sql.param(runs.map((run) => run.id))}::uuid[])`);
+        (select seq from sandbox_audit_event where ${IN_GIVEN_RUN} order by seq desc limit 1),
+        (select max(seq) from rejected_event where ${IN_GIVEN_RUN}))::float8 as highest
+    from ${givenRuns(runs)}`);
   const found = new Map(rows.map((row) => [row.id, row]));
 
   return runs.map((run) => {

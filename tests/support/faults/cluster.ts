@@ -44,6 +44,8 @@ export async function startCluster({ database, replicas: count }: ClusterShape) 
       await replicas[index].exited;
       await start(index);
     },
+    /** Only Citus has any. */
+    workers: postgres?.workers ?? [],
     /** Consoles must outlive Postgres. The embedded database is its console's child, and goes with it. */
     async killDatabase() {
       if (postgres) {

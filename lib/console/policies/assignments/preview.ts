@@ -5,7 +5,6 @@ import { runs } from "@/db/schema";
 import type { Context } from "@/lib/console/base/context";
 import { parse } from "@/lib/console/base/errors";
 import { requireRole } from "@/lib/console/base/roles";
-import { activeExceptions } from "@/lib/console/records/active-exceptions";
 import { assignmentFor, inPrecedence, type Assignment } from "@/lib/policy/assignment";
 import { Judges } from "@/lib/policy/recorded/judges";
 import { versionFor } from "@/lib/policy/rollout";
@@ -13,6 +12,7 @@ import { Recent } from "@/lib/text/recent";
 import { currentPolicy } from "../current";
 import { noSuchPolicy } from "../policy";
 import { runsOfPolicy } from "../replay/read-stored";
+import { exceptionsByAnalysis } from "../replay/replay-policy";
 import { replayRuns, type ReplayOptions } from "../replay/replay-runs";
 import type { ReplayReport } from "../replay/report";
 import { allAssignments, selectorSchema } from "./assignment";
@@ -46,6 +46,16 @@ async function movedRuns(
   return new Map(moved.slice(0, RUNS_REPLAYED));
 }
 
+/** A policy that runs would move to. */
+interface Target {
+  current: Awaited<ReturnType<typeof currentPolicy>>;
+  exceptionsOf: Awaited<ReturnType<typeof exceptionsByAnalysis>>;
+}
+
+async function readTarget(db: Queryable, name: string): Promise<Target> {
+  return { current: await currentPolicy(db, name), exceptionsOf: await exceptionsByAnalysis(db, name) };
+}
+
 /** Replays the stored runs that a change of assignment would move, each under the policy that it would get. */
 export async function previewAssignment(
   ctx: Context,
@@ -60,15 +70,18 @@ export async function previewAssignment(
   const changed: Assignment[] = policy === null ? [] : [{ label, host, policy }];
   const after = (before as Assignment[]).toSpliced(place < 0 ? before.length : place, 1, ...changed);
   const moved = await movedRuns(ctx.db, before, inPrecedence(after));
+  const targets = new Map<string, Target>();
+  for (const name of new Set([...moved.values()].map((run) => run.policy)))
+    targets.set(name, await readTarget(ctx.db, name));
   const drafts = new Recent<Judges | undefined>(POLICIES_KEPT);
   return replayRuns(ctx.db, {
     which: inArray(runs.id, [...moved.keys()]),
     async trialOf({ id, analysisId }, own) {
       const { policy = "default", labels = {} } = moved.get(id) ?? {};
-      const current = await currentPolicy(ctx.db, policy);
+      const { current, exceptionsOf } = targets.get(policy) ?? {};
       const yaml = current && versionFor(current, labels).yaml;
       const draft = yaml === undefined ? undefined : drafts.get(yaml, () => Judges.ofRecorded(yaml));
-      return draft && { draft, own, exceptions: await activeExceptions(ctx.db, { policy, analysisId }) };
+      return draft && { draft, own, exceptions: (await exceptionsOf?.(analysisId)) ?? [] };
     },
     signal,
   });

@@ -3,6 +3,7 @@ import type { PgColumn } from "drizzle-orm/pg-core";
 import type { Queryable } from "@/db/client";
 import { WHOLE_DETAIL } from "@/db/packed-detail";
 import { policyTexts, runCaptures, runs } from "@/db/schema";
+import { givenRuns, IN_GIVEN_RUN } from "@/lib/console/runs/event-sql";
 import { NOT_IMPORTED } from "@/lib/console/runs/imported";
 import type { ReplayedEvent, ReplayedRun } from "./stored";
 
@@ -90,20 +91,19 @@ export interface Slice {
 
 type SlicedEvent = ReplayedEvent & { seq: number };
 
-/** The events of each slice, in order, from one query. */
+/** The events of each slice, in order, from one query. No two are of the same run. */
 export async function readSlices(db: Queryable, slices: Slice[]): Promise<SlicedEvent[][]> {
-  const column = (pick: (slice: Slice) => unknown): unknown => sql.param(slices.map(pick));
+  const each = (pick: (slice: Slice) => number): SQL =>
+    sql`(${sql.param(slices.map(pick))}::bigint[])[given.place]`;
   const { rows } = await db.execute<{ [Key in keyof SlicedEvent]: SlicedEvent[Key] } & { place: number }>(sql`
-    select slice.place::integer, seq::float8, kind, path_or_addr, severity, allowed, blocked, count::float8, pid, rule,
+    select given.place, seq::float8, kind, path_or_addr, severity, allowed, blocked, count::float8, pid, rule,
       ${BOUNDED_DETAIL} as raw_detail
-    from unnest(${column(({ run }) => run.analysisId)}::text[], ${column(({ run }) => run.id)}::uuid[],
-      ${column(({ afterSeq }) => afterSeq)}::bigint[], ${column(({ size }) => size)}::integer[])
-      with ordinality as slice (analysis, run, after_seq, size, place)
+    from ${givenRuns(slices.map(({ run }) => ({ id: run.id, analysis_id: run.analysisId })))}
     cross join lateral (
       select seq, kind, path_or_addr, severity, allowed, blocked, count, pid, rule, ${WHOLE_DETAIL} as raw_detail
       from sandbox_audit_event
-      where analysis_id = slice.analysis and run_id = slice.run and seq > slice.after_seq
-      order by seq limit slice.size) as event`);
+      where ${IN_GIVEN_RUN} and seq > ${each(({ afterSeq }) => afterSeq)}
+      order by seq limit ${each(({ size }) => size)}) as event`);
   const sliced = slices.map((): SlicedEvent[] => []);
   for (const row of rows) sliced[row.place - 1]?.push(row);
   return sliced.map((events) => events.sort((a, b) => a.seq - b.seq));

@@ -37,7 +37,7 @@ export async function replayPolicy(
 }
 
 /** Few analyses have exceptions of their own, and only those cost a query. */
-async function exceptionsByAnalysis(
+export async function exceptionsByAnalysis(
   db: Queryable,
   policy: string,
 ): Promise<(analysisId: string) => Promise<PolicyException[]>> {

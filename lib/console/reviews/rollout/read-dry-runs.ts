@@ -3,7 +3,15 @@ import type { Queryable } from "@/db/client";
 import { runs } from "@/db/schema";
 import { runsBefore } from "@/lib/console/policies/replay/read-stored";
 import { DEFAULT_QUARANTINE_AT, type RunRow } from "@/lib/console/records/run";
-import { clipped, EPOCH_MS, NOT_A_FILE, RATED, violationSeverities } from "@/lib/console/runs/event-sql";
+import {
+  clipped,
+  EPOCH_MS,
+  givenRuns,
+  IN_GIVEN_RUN,
+  NOT_A_FILE,
+  RATED,
+  violationSeverities,
+} from "@/lib/console/runs/event-sql";
 import { NOT_IMPORTED } from "@/lib/console/runs/imported";
 import { SEVERITIES, type EventKind, type Severity } from "@/lib/events/types";
 
@@ -44,24 +52,26 @@ export async function readDryRuns(db: Queryable, which: SQL | undefined, after?:
     .orderBy(desc(runs.startedAt), desc(runs.id))
     .limit(RUNS_A_QUERY);
   const found = page.map((run): DryRun => ({ ...run, denials: [] }));
-  const wanted = found.flatMap((run) => severitiesOf(run).map((severity) => ({ run, severity })));
-  if (wanted.length === 0) return [];
-
-  // Each branch is one descent of an index, which for the first two holds no ordinary read.
-  const first = (condition: SQL): SQL => sql`(select * from sandbox_audit_event
-    where analysis_id = wanted.analysis and run_id = wanted.run and severity = wanted.level and ${condition}
-    order by seq limit ${DENIALS_A_RUN})`;
-  const { rows } = await db.execute<Denial & { place: number }>(sql`
-    select wanted.place::integer, kind, severity, ${EPOCH_MS} as at_ms,
-      ${clipped(sql`path_or_addr`, MAX_TEXT_LENGTH)} as path_or_addr, ${clipped(sql`rule`, MAX_TEXT_LENGTH)} as rule
-    from unnest(${sql.param(wanted.map(({ run }) => run.analysisId))}::text[],
-      ${sql.param(wanted.map(({ run }) => run.id))}::uuid[],
-      ${sql.param(wanted.map(({ severity }) => severity))}::text[]) with ordinality as wanted (analysis, run, level, place)
-    cross join lateral (${first(RATED)}
-      union all ${first(sql`${NOT_A_FILE} and kind = 'degradation'`)}
-      union all ${first(sql`wanted.level = 'info'`)}) as event`);
-  for (const row of rows) wanted[row.place - 1]?.run.denials.push(row);
+  for (const severity of SEVERITIES) {
+    const wanted = found.filter((run) => severitiesOf(run).includes(severity));
+    if (wanted.length > 0) await addDenials(db, wanted, severity);
+  }
   return found;
+}
+
+async function addDenials(db: Queryable, wanted: DryRun[], severity: Severity): Promise<void> {
+  const given = givenRuns(wanted.map(({ id, analysisId }) => ({ id, analysis_id: analysisId })));
+  // Each condition is one descent of an index, which above `info` holds no ordinary read.
+  const conditions = severity === "info" ? [sql`true`] : [RATED, sql`${NOT_A_FILE} and kind = 'degradation'`];
+  for (const condition of conditions) {
+    const { rows } = await db.execute<Denial & { place: number }>(sql`
+      select place, kind, severity, ${EPOCH_MS} as at_ms,
+        ${clipped(sql`path_or_addr`, MAX_TEXT_LENGTH)} as path_or_addr, ${clipped(sql`rule`, MAX_TEXT_LENGTH)} as rule
+      from ${given}, lateral (
+        select * from sandbox_audit_event where ${IN_GIVEN_RUN} and severity = ${severity} and ${condition}
+        order by seq limit ${DENIALS_A_RUN}) as event`);
+    for (const row of rows) wanted[row.place - 1]?.denials.push(row);
+  }
 }
 
 function severitiesOf({ quarantineAt }: DryRun): readonly Severity[] {
