@@ -1,4 +1,5 @@
 import pg from "pg";
+import type { TestConsole } from "@/tests/support/console";
 import { query } from "@/tests/support/postgres";
 import { median, summarise } from "../statistics";
 import { call, EVENTS, millisecondsOf } from "./http";

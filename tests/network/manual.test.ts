@@ -28,6 +28,7 @@ const NOT_RUN = {
   "new ContainerEnvironment": "needs a container engine",
   "systemd-run --user": "needs systemd",
   "systemctl enable": "needs systemd, and changes the machine",
+  "sandbox-audit distribute": "needs Citus",
   "docker compose": "needs a container engine",
   "--policy claude-code": "needs the agents; npm run test:agents runs them",
   "consoles forget": "needs a second console that is gone",

@@ -12,10 +12,6 @@ const SETTINGS = [
   `citus.local_hostname=${OWN_FOLDER}`,
   "citus.node_conninfo=sslmode=disable",
   "citus.recover_2pc_interval=2s",
-  "logging_collector=on",
-  "log_directory=/tmp/pglog",
-  "log_filename=x.log",
-  "log_file_mode=0666", //TMP
 ];
 
 /** Vitest's global set-up, so that a missing Citus gives one message. */
