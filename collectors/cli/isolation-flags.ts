@@ -3,7 +3,7 @@ import { UserError } from "@/lib/node/system/errors";
 import { linkStatus } from "../linux/origin";
 import { realPath } from "../linux/second-names";
 import type { RunOptions } from "../plan/options";
-import { isContainerLevel, ISOLATION_CHOICES } from "../sandbox/isolation/names";
+import { isContainerLevel, ISOLATION_CHOICES } from "@/lib/events/isolation-levels";
 import type { RunFlags } from "./run-flags";
 
 type IsolationFlags = Pick<RunFlags, "isolation" | "image" | "dockerfile" | "keepContainer">;

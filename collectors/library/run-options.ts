@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
 import type { PlainOptions } from "../plan/options";
-import type { IsolationChoice } from "../sandbox/isolation/names";
+import type { IsolationChoice } from "@/lib/events/isolation-levels";
 import type { ParsedPolicy } from "./policy";
 import type { EventSink } from "./sink-feeder";
 import type { ViolationStore } from "./violation-store";

@@ -8,7 +8,7 @@ export function builtFile(name: string): string {
   return join(DIST_FOLDER, name);
 }
 
-/** What bubblewrap puts in the place of a blocked file. */
+/** What is mounted in the place of a blocked file. */
 export function placeholderFile(): string {
   return builtFile("empty");
 }

@@ -1,5 +1,5 @@
 import type { RunMode } from "@/lib/events/types";
-import type { IsolationChoice } from "../sandbox/isolation/names";
+import type { IsolationChoice } from "@/lib/events/isolation-levels";
 import type { Limits } from "../sandbox/limits/flags";
 
 /** The options that need no parsing. The command line, the library and the plan all use these names. */

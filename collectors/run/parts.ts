@@ -5,7 +5,7 @@ import { hostBackend } from "../backends/host/backend";
 import type { RunOptions } from "../plan/options";
 import type { RunPlan } from "../plan/run-plan";
 import type { GateThread } from "../sandbox/gate/thread";
-import { isContainerLevel } from "../sandbox/isolation/names";
+import { isContainerLevel } from "@/lib/events/isolation-levels";
 
 export async function backendFor({ isolation }: RunOptions, gate: GateThread): Promise<Backend> {
   if (!isContainerLevel(isolation)) return hostBackend(isolation, gate);

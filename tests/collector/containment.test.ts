@@ -181,7 +181,7 @@ print(call("shmat", ${id}) == "ok" and own != ${id}, libc.shmat(own, None, 0) !=
     });
     const wasChanged = box.read(target) !== "clean";
     expect(run.denied.some((event) => event.raw_detail.detected)).toBe(wasChanged);
-    if (setup.level === "bwrap") expect(wasChanged).toBe(false);
+    if (setup.level !== "landlock") expect(wasChanged).toBe(false);
   });
 
   test("a blocked path inside scratch is masked by a mount, or else reported", async () => {
@@ -190,8 +190,8 @@ print(call("shmat", ${id}) == "ok" and own != ${id}, libc.shmat(own, None, 0) !=
     const flags = box.policy("fs_reads: { blocked_prefixes: [./secret] }");
     const run = await box.run([box.compile("race", "-w"), "read", allowed, secret], { flags });
     expect(run.result.degradations.map(({ id }) => id)).toEqual(
-      setup.level === "bwrap" ? [] : ["blocked_in_writable"],
+      setup.level !== "landlock" ? [] : ["blocked_in_writable"],
     );
-    if (setup.level === "bwrap") expect(run.stdout).not.toContain(DECOY);
+    if (setup.level !== "landlock") expect(run.stdout).not.toContain(DECOY);
   });
 });

@@ -13,6 +13,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, describe, test } from "vitest";
+import { findProgram } from "@/collectors/linux/find-program";
 import { BESIDE_TMP, temporaryFolder } from "./temporary-folder";
 import { THOROUGH } from "./thorough";
 
@@ -31,7 +32,11 @@ export interface Setup {
   level?: string;
 }
 
-export const LEVELS = ["landlock", "bwrap"];
+/** `TEST_LEVEL` runs the same tests at one other level, whose program must be on PATH. */
+export const LEVELS = process.env.TEST_LEVEL ? [process.env.TEST_LEVEL] : ["landlock", "bwrap"];
+
+const levelProgram = process.env.TEST_LEVEL && findProgram(process.env.TEST_LEVEL, process.env.PATH);
+const LEVEL_FOLDERS = levelProgram ? [dirname(levelProgram)] : [];
 
 /** Declares the same tests for each user at each isolation level. */
 function describeEverySetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {
@@ -42,7 +47,8 @@ function describeEverySetup(title: string, body: (setup: Setup) => void, levels 
 
 /** Like `describeEverySetup`, but unless thorough, for two setups that between them have both users and levels. */
 export function describeEachSetup(title: string, body: (setup: Setup) => void, levels = LEVELS) {
-  if (THOROUGH || !canSwitchUser || levels !== LEVELS) return describeEverySetup(title, body, levels);
+  if (THOROUGH || process.env.TEST_LEVEL || !canSwitchUser || levels !== LEVELS)
+    return describeEverySetup(title, body, levels);
   describeSetup(title, body, { user: "ordinary", level: "landlock" });
   describeSetup(title, body, { user: "root", level: "bwrap" });
 }
@@ -54,7 +60,7 @@ function describeSetup(title: string, body: (setup: Setup) => void, { user, leve
 
 /** Declares a slow test of the gate, which is the same at each level, for one level unless thorough. */
 export function slowTest({ level }: Setup, title: string, body: () => Promise<void>) {
-  if (THOROUGH || level === "landlock") test(title, body);
+  if (THOROUGH || level !== "bwrap") test(title, body);
 }
 
 let copy: string | undefined;
@@ -103,7 +109,7 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
   const key = join(home, ".ssh/id_ed25519");
   const cli = [installed.node, join(installed.root, "dist/cli.js")];
   const baseEnv = {
-    PATH: `/usr/bin:/bin:${dirname(installed.node)}:${programs}`,
+    PATH: ["/usr/bin", "/bin", dirname(installed.node), programs, ...LEVEL_FOLDERS].join(":"),
     HOME: home,
     LANG: "C.UTF-8",
     SANDBOX_AUDIT_HOME: join(root, "collector"),

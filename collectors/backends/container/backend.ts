@@ -5,7 +5,7 @@ import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { missingFolderGaps } from "@/collectors/sandbox/isolation/gaps";
 import { blockedInWritableGaps } from "@/collectors/sandbox/isolation/landlock";
 import { planMounts } from "@/collectors/sandbox/isolation/mounts";
-import type { ContainerLevel } from "@/collectors/sandbox/isolation/names";
+import type { ContainerLevel } from "@/lib/events/isolation-levels";
 import { probeMachine } from "@/collectors/sandbox/isolation/probe";
 import type { Limits } from "@/collectors/sandbox/limits/flags";
 import { describeGaps, planLimits } from "@/collectors/sandbox/limits/plan";

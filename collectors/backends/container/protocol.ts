@@ -6,7 +6,7 @@ import type { Duplex } from "node:stream";
 import type { Degradation } from "@/collectors/recorder/event-recorder";
 import type { JobEnd } from "@/collectors/sandbox/gate/settings";
 import type { HookSetup } from "@/collectors/sandbox/hooks/protocol";
-import type { ContainerLevel } from "@/collectors/sandbox/isolation/names";
+import type { ContainerLevel } from "@/lib/events/isolation-levels";
 import type { Limits } from "@/collectors/sandbox/limits/flags";
 import type { Claim } from "@/collectors/sandbox/network/claims";
 import type { Observation, RunMode } from "@/lib/events/types";

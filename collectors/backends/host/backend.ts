@@ -3,7 +3,7 @@ import { planBroker } from "@/collectors/sandbox/gate/paths/broker-plan";
 import { chooseLevel } from "@/collectors/sandbox/isolation/choose";
 import { missingFolderGaps, tracingGaps } from "@/collectors/sandbox/isolation/gaps";
 import type { Isolation, Machine } from "@/collectors/sandbox/isolation/level";
-import { type LevelName } from "@/collectors/sandbox/isolation/names";
+import { type LevelName } from "@/lib/events/isolation-levels";
 import { UNCONFINED } from "@/collectors/sandbox/isolation/off";
 import { planLimits } from "@/collectors/sandbox/limits/plan";
 import { ProtectedFiles } from "@/collectors/sandbox/protection/protected-files";
@@ -23,7 +23,7 @@ import { prepareLaunch } from "../launch";
 import { surveyProtection, writableIn } from "../protection";
 import { startTraced, startUntraced } from "./start-job";
 
-/** Where bubblewrap puts the job's terminal. */
+/** Where a job with its own `/dev` finds its terminal. */
 const SANDBOX_TERMINAL = "/dev/console";
 
 type Choice = LevelName | "auto";
@@ -143,7 +143,7 @@ async function prepare(choice: Choice, plan: RunPlan, thread: GateThread): Promi
   });
 }
 
-/** Runs a job on this machine's own kernel and files, under bubblewrap, Landlock or nothing. */
+/** Runs a job on this machine's own kernel and files, at one of the isolation levels. */
 export function hostBackend(choice: Choice, thread: GateThread): Backend {
   return {
     folder: process.cwd(),

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { GateThread } from "@/collectors/sandbox/gate/thread";
-import { ISOLATION_CHOICES } from "@/collectors/sandbox/isolation/names";
+import { ISOLATION_CHOICES } from "@/lib/events/isolation-levels";
 import { collect } from "../flag-values";
 import type { RunFlags } from "../run-flags";
 

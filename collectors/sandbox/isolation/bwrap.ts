@@ -1,93 +1,46 @@
-import { mkdirSync, statSync } from "node:fs";
-import { collectorCode, placeholderFile } from "@/collectors/linux/built-files";
+import { statSync } from "node:fs";
 import { S_ISUID } from "@/collectors/linux/constants";
 import { linkStatus } from "@/collectors/linux/origin";
 import { findTrustedProgram } from "@/collectors/linux/trusted-program";
-import type { Degradation } from "@/collectors/recorder/event-recorder";
 import { DEVICE_FOLDER } from "@/lib/policy/file-zones";
-import { isWithin, PathSet } from "@/lib/text/path-map";
-import { blockedInWritableGaps, landlockPlan, oldLandlockGaps } from "./landlock";
-import type { Isolation, IsolationRequest, Level, Machine } from "./level";
-import { placeholdersOf, planMounts, type MountPlan } from "./mounts";
-import { planView, type View } from "./view";
+import type { Level, Machine } from "./level";
+import { inNamespaces, type Mount } from "./namespaces";
 
 const SYSTEMS_BWRAP = "/usr/bin/bwrap";
 
-/** The job sees the host's folders where the host has them, so the gate's paths and the job's agree. */
 const BASE = ["--die-with-parent", "--unshare-pid", "--unshare-ipc", "--ro-bind", "/", "/"];
 const PRIVATE_FOLDERS = ["--dev", DEVICE_FOLDER, "--proc", "/proc"];
-
-const NO_LANDLOCK: Degradation = {
-  id: "no_landlock",
-  message:
-    "Without Landlock only mounts stand behind the gate, and a job that races it could get round them.",
+const BINDS = {
+  writable: "--bind",
+  "read-only": "--ro-bind",
+  "if-present": "--ro-bind-try",
+  device: "--dev-bind",
 };
 
-function maskFor(path: string, holes: PathSet, own: PathSet): string[] {
-  const empty = placeholderFile();
-  if (!linkStatus(path)?.isDirectory()) return ["--ro-bind", empty, path];
-  const placeholders = (own.hasBelow(path) ? [] : placeholdersOf(path, holes)).flatMap((entry) =>
-    entry.type === "folder" ? ["--dir", entry.path] : ["--symlink", empty, entry.path],
-  );
-  return ["--tmpfs", path, ...placeholders];
+function argumentsFor(mount: Mount): string[] {
+  switch (mount.type) {
+    case "private":
+      return PRIVATE_FOLDERS;
+    case "empty":
+      return ["--tmpfs", mount.path];
+    case "folder":
+      return ["--dir", mount.path];
+    case "link":
+      return ["--symlink", mount.target, mount.path];
+    default:
+      return [BINDS[mount.type], mount.source, mount.path];
+  }
 }
 
-function layerArguments({ layers, own }: MountPlan): string[] {
-  const shown = [...layers].flatMap(([path, view]) => (view === "masked" ? [] : path));
-  const mounts = [...layers].flatMap(([path, view]) => {
-    if (view !== "masked") return [view === "writable" ? "--bind" : "--ro-bind-try", path, path];
-    return maskFor(path, new PathSet(shown.filter((hole) => isWithin(hole, path))), own);
-  });
-  // Last, because what an exception shows through a mask needs a place made for it there.
-  const masks = [...layers].filter(([path, view]) => view === "masked" && linkStatus(path)?.isDirectory());
-  return [...mounts, ...masks.flatMap(([path]) => ["--remount-ro", path])];
-}
-
-function viewArguments({ privateTemporary, emptied, shown, folders, links }: View, root: string): string[] {
-  for (const folder of privateTemporary.folders) mkdirSync(root + folder, { recursive: true, mode: 0o700 });
-  // Outermost first, since /var may be emptied and /var/tmp lies in it.
-  const replaced = [...privateTemporary.folders, ...emptied].sort((a, b) => a.length - b.length);
-  return [
-    ...replaced.flatMap((path) =>
-      emptied.includes(path) ? ["--tmpfs", path] : ["--bind", root + path, path],
+function bwrapCommand(program: string, mounts: Mount[]): string[] {
+  const topmost = new Map(
+    mounts.flatMap((mount) =>
+      "source" in mount || mount.type === "empty" ? [[mount.path, mount.type]] : [],
     ),
-    ...folders.flatMap((path) => ["--dir", path]),
-    ...links.flatMap(({ path, target }) => ["--symlink", target, path]),
-    ...shown.flatMap((path) => ["--ro-bind-try", path, path]),
-  ];
-}
-
-function applyBwrap(program: string, request: IsolationRequest): Isolation {
-  const { machine } = request;
-  // The launcher has yet to start in there, so it must still find itself.
-  const needed = collectorCode();
-  const plan = planMounts(request, [...needed, process.cwd()]);
-  const view = planView(request, { writable: plan.writable, needed, emptiesAll: !!machine.noLandlock });
-  const wrapper = [
-    program,
-    ...BASE,
-    ...viewArguments(view, request.root),
-    ...plan.writable.flatMap((path) => ["--bind", path, path]),
-    ...PRIVATE_FOLDERS,
-    ...plan.devices.flatMap((path) => ["--dev-bind", path, path]),
-    ...layerArguments(plan),
-    ...view.emptied.flatMap((path) => (plan.layers.has(path) ? [] : ["--remount-ro", path])),
-    ...["--chdir", process.cwd(), "--"],
-  ];
-  const { privateTemporary } = view;
-  return {
-    confines: true,
-    wrapper,
-    landlock: machine.noLandlock ? undefined : landlockPlan(request, plan.widened, privateTemporary.folders),
-    privateTemporary,
-    namespaces: true,
-    hasExactMounts: plan.isExact,
-    degradations: [
-      ...(machine.noLandlock ? [NO_LANDLOCK] : oldLandlockGaps(machine.landlockAbi)),
-      ...blockedInWritableGaps(request, plan.isMasked),
-      ...plan.degradations,
-    ],
-  };
+  );
+  // Last, because what is shown inside an empty folder needs a place made for it there.
+  const sealing = [...topmost].flatMap(([path, type]) => (type === "empty" ? ["--remount-ro", path] : []));
+  return [program, ...BASE, ...mounts.flatMap(argumentsFor), ...sealing, "--chdir", process.cwd(), "--"];
 }
 
 async function startTrial(program: string): Promise<() => string | undefined> {
@@ -120,6 +73,10 @@ export const BWRAP: Level = {
     if (statSync(program).mode & S_ISUID && process.getuid?.() !== 0) {
       return `${program} is set-user-ID, which a traced program cannot be`;
     }
-    return (await tryOut(program)) ?? ((request) => applyBwrap(program, request));
+    return (
+      (await tryOut(program)) ??
+      ((request) =>
+        inNamespaces(request, { wrap: (mounts) => bwrapCommand(program, mounts), isRecursive: true }))
+    );
   },
 };

@@ -1,8 +1,8 @@
+import type { LevelName } from "@/lib/events/isolation-levels";
 import { UserError } from "@/lib/node/system/errors";
 import { BWRAP } from "./bwrap";
 import { LANDLOCK } from "./landlock";
 import type { Isolation, IsolationRequest, Level, Machine } from "./level";
-import type { LevelName } from "./names";
 import { OFF } from "./off";
 
 export const LEVELS: Record<LevelName, Level> = { off: OFF, landlock: LANDLOCK, bwrap: BWRAP };

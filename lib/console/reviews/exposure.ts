@@ -1,4 +1,5 @@
 import { isImported } from "@/lib/events/imported";
+import { isContaining } from "@/lib/events/isolation-levels";
 import type { CoveredRun } from "./covered-runs";
 
 /** What a run did towards one target outside itself, without being stopped. */
@@ -42,8 +43,6 @@ export interface Exposure {
   gaps: Gap[];
 }
 
-const CONTAINING = ["landlock", "bwrap", "container", "gvisor"];
-
 function gapsOf({ run, degraded }: RunFindings): Gap[] {
   const finished = run.finishedAt !== null;
   const imported = isImported(run);
@@ -57,10 +56,7 @@ function gapsOf({ run, degraded }: RunFindings): Gap[] {
     imported,
     // A refused run never started its job.
     not_isolated:
-      run.mode === "enforce" &&
-      !imported &&
-      run.outcome !== "refused" &&
-      !CONTAINING.includes(run.isolation ?? ""),
+      run.mode === "enforce" && !imported && run.outcome !== "refused" && !isContaining(run.isolation),
   };
   return (Object.keys(holds) as Gap[]).filter((gap) => holds[gap]);
 }

@@ -11,3 +11,8 @@ export function isContainerLevel(choice: string): choice is ContainerLevel {
 
 export const ISOLATION_CHOICES = ["auto", ...LEVEL_NAMES, ...CONTAINER_LEVELS] as const;
 export type IsolationChoice = (typeof ISOLATION_CHOICES)[number];
+
+/** Whether a run's level is one at which something kept the job in. A sender may have stored any text. */
+export function isContaining(level: string | null): boolean {
+  return level !== "off" && [...LEVEL_NAMES, ...CONTAINER_LEVELS].some((name) => name === level);
+}
