@@ -16,7 +16,9 @@ export const SHARDED_BY_ANALYSIS = [
 ].map(getTableName);
 
 const COMMIT_PATIENCE_MS = 5000;
-const COMMIT_POLL_MS = 20;
+const FIRST_POLL_MS = 10;
+const LOCK_ATTEMPTS = 100;
+const LOCK_NOT_AVAILABLE = "55P03";
 
 /** Asked each time, because `distribute` can run while consoles do. Only a sharded table has this trigger. */
 export async function isDistributed(db: Queryable): Promise<boolean> {
@@ -42,6 +44,23 @@ export async function requireWorkers(client: ClientBase): Promise<number> {
   return workers;
 }
 
+/** Requests lock these tables in other orders. So this gives way before Postgres would end one of the two as deadlocked. */
+async function lockTables(client: ClientBase, names: string[]): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await client.query("savepoint locking; set local lock_timeout = '300ms'");
+      await client.query(`lock table ${names.join(", ")} in access exclusive mode`);
+      await client.query("set local lock_timeout = 0; release savepoint locking");
+      return;
+    } catch (error) {
+      if (!(error instanceof pg.DatabaseError) || error.code !== LOCK_NOT_AVAILABLE) throw error;
+      if (attempt === LOCK_ATTEMPTS)
+        throw new Error("a long transaction, such as a backup, is using its tables");
+      await client.query("rollback to savepoint locking; release savepoint locking");
+    }
+  }
+}
+
 /** Shards the tables that are not sharded yet, and gives their names. Call it in a transaction. */
 export async function distributeTables(
   client: ClientBase,
@@ -55,10 +74,12 @@ export async function distributeTables(
     (name) => !rows.some((row) => row.name === name),
   );
   if (wanted.length === 0) return [];
-  // Writers lock an analysis first, so taking this table first lets those under way finish without a deadlock.
-  await client.query(`set local statement_timeout = 0; set local citus.multi_shard_modify_mode = 'sequential';
-    lock table ${wanted.join(", ")} in access exclusive mode`);
-  const database = (await client.query<{ name: string }>("select current_database() as name")).rows[0]?.name ?? "";
+  await client.query(
+    "set local statement_timeout = 0; set local citus.multi_shard_modify_mode = 'sequential'",
+  );
+  await lockTables(client, wanted);
+  const database =
+    (await client.query<{ name: string }>("select current_database() as name")).rows[0]?.name ?? "";
   for (const name of wanted) {
     onTable(name);
     await (name === "analysis"
@@ -111,9 +132,10 @@ const workerOutage = (reason: string): Error =>
 export async function awaitWorkerCommits(db: Queryable): Promise<void> {
   if (!(await isDistributed(db))) return;
   const deadline = performance.now() + COMMIT_PATIENCE_MS;
+  let pause = FIRST_POLL_MS;
   for (let awaited = await preparedOnWorkers(db); awaited.length > 0;) {
     if (performance.now() > deadline) throw workerOutage("it has yet to finish a transaction");
-    await sleep(COMMIT_POLL_MS);
+    await sleep((pause *= 1.5));
     const prepared = await preparedOnWorkers(db);
     awaited = awaited.filter((id) => prepared.includes(id));
   }

@@ -6,7 +6,9 @@ import type { ConnectionOptions } from "node:tls";
 import type { PoolConfig } from "pg";
 
 const MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
-const SUPPORTED = ["ssl", "sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"];
+const SUPPORTED = ["sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"];
+/** Of libpq's other settings for security, the values that ask for nothing more than is done here. */
+const HARMLESS = /^(ssl=true|sslnegotiation=postgres|(channel_binding|gssencmode)=(prefer|disable))$/;
 
 /** A file that the URL names must exist. libpq's default for it need not. */
 function readFile(setting: string, named: string | undefined, usualName: string): Buffer | undefined {
@@ -20,10 +22,10 @@ function readFile(setting: string, named: string | undefined, usualName: string)
 export function connectionsFor(url: string, env: NodeJS.ProcessEnv = process.env): PoolConfig[] {
   const [base = "", query] = url.split(/\?(.*)/s);
   const parameters = new URLSearchParams(query);
-  const ours = [...parameters.keys()].filter((name) => name.startsWith("ssl") && name !== "sslnegotiation");
-  const unknown = ours.find((name) => !SUPPORTED.includes(name));
-  if (unknown) throw new Error(`its ${unknown} is not supported`);
+  const ours = [...parameters.keys()].filter((name) => /^(ssl|channel_binding$|gssencmode$)/.test(name));
   const given = Object.fromEntries(parameters);
+  const unknown = ours.find((name) => !SUPPORTED.includes(name) && !HARMLESS.test(`${name}=${given[name]}`));
+  if (unknown) throw new Error(`its ${unknown}=${given[unknown]} is not supported`);
   const setting = (name: string): string | undefined =>
     given[name] || env[`PG${name.toUpperCase()}`] || undefined;
   for (const name of ours) parameters.delete(name);

@@ -104,7 +104,7 @@ export class ConsolePolicy {
       return value;
     }
     if (isPresetName(name) && !cached?.value.version) {
-      const message = `Policy ${name} is the built-in preset. Whether the console has a version of its own is unknown.`;
+      const message = `Policy ${name} is the built-in preset. Whether the console has a version of its own${name === "default" ? ", or assigns this job another policy," : ""} is unknown.`;
       if (failure) this.say("policy_unknown", message, failure);
       // A revoked token must not free a job from a stricter policy that it was assigned.
       return { version: 0, yaml: presetYaml(name), assignments: cached?.value.assignments };

@@ -7,11 +7,14 @@ export interface Assignment {
   policy: string;
 }
 
-const literalLength = ({ host }: Assignment): number => (host ? host.replaceAll("*", "").length + 1 : 0);
+function narrowness({ host }: Assignment): number {
+  if (!host) return 0;
+  return host.includes("*") ? host.replaceAll("*", "").length + 1 : Number.MAX_SAFE_INTEGER;
+}
 
 /** The narrowest first. Equals keep their order. */
 export function inPrecedence<T extends Assignment>(assignments: T[]): T[] {
-  return assignments.toSorted((a, b) => +!!b.label - +!!a.label || literalLength(b) - literalLength(a));
+  return assignments.toSorted((a, b) => +!!b.label - +!!a.label || narrowness(b) - narrowness(a));
 }
 
 /** `assignments` are in their order of precedence. */

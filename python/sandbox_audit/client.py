@@ -1,5 +1,6 @@
 """Reads events, runs and summaries from a console. Filters have the names that its API gives them."""
 
+import http.client
 import json
 import os
 import ssl
@@ -103,5 +104,5 @@ class Client:
             is_problem = error.headers.get_content_type() == "application/problem+json"
             detail = json.load(error).get("detail") if is_problem else error.reason
             raise ApiError(f"The console answered {error.code}: {detail}", error.code) from None
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, http.client.HTTPException) as error:
             raise ApiError(f"Cannot read from the console at {self.url}: {error}") from error

@@ -1,7 +1,7 @@
 """Turns keyword arguments into the flags of `sandbox-audit run`, which checks their values."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 Path = str | os.PathLike[str]
@@ -13,8 +13,8 @@ class RunOptions(TypedDict, total=False):
     analysis_id: str | None
     labels: Mapping[str, str] | None
     scratch: Path | None
-    read: Sequence[Path] | None
-    write: Sequence[Path] | None
+    read: Iterable[Path] | None
+    write: Iterable[Path] | None
     env: Mapping[str, str | None] | None
     """Added to the job's environment. None passes this process's value, and keeps it off the command line."""
     policy: Path | None
@@ -36,7 +36,7 @@ class RunOptions(TypedDict, total=False):
     runtime_hooks: bool
     snapshot: bool
     capture_output: bool
-    """Shows reviewers the end of the output. The result has all of it in any case."""
+    """Shows reviewers the end of the output. The result has the output in any case."""
     violations: bool
     profile: Path | None
     audit_log: Path | None
@@ -46,7 +46,7 @@ def _words(name: str, value: object) -> list[str]:
     """The values of a flag, one for each time that it is given."""
     if isinstance(value, Mapping):
         return [str(key) if each is None else f"{key}={each}" for key, each in value.items()]
-    if isinstance(value, Sequence) and not isinstance(value, str):
+    if isinstance(value, Iterable) and not isinstance(value, str):
         return [os.fspath(each) for each in value]
     if isinstance(value, os.PathLike):
         # Path drops a leading "./", and a bare name would be taken for a policy in the console.
@@ -61,7 +61,7 @@ def flags_for(options: RunOptions) -> list[str]:
             raise TypeError(f"isolated_run() got an unexpected keyword argument {name!r}")
         flag = "--label" if name == "labels" else "--" + name.replace("_", "-")
         if name == "violations":
-            flags += [] if value else ["--no-violations"]
+            flags += ["--no-violations"] if value is False else []
         elif value is True:
             flags.append(flag)
         elif value is not None and value is not False:

@@ -26,6 +26,8 @@ class RunResult:
     stdout: str
     stderr: str
     """The job's, and then the collector's summary."""
+    truncated: bool
+    """One of the two streams was longer than `max_output`, and only its end is here."""
     denials: Denials
     run_url: str | None
     review_url: str | None

@@ -8,10 +8,12 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .options import Path, RunOptions, flags_for
+from .output import Tail, feed, feed_async
 from .result import Denials, LaunchError, RunResult
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 _GRACE_SECONDS = 5
 """How long a cancelled job has to end by itself. Then its collector is killed, and the job with it."""
 _SIGNAL_BASE = 128
+_MAX_OUTPUT = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,12 @@ class _Launch:
     argv: list[str]
     result_file: str
 
-    def read_result(self, status: int, stdout: bytes | None, stderr: bytes | None, check: bool) -> RunResult:
-        output, errors = ((each or b"").decode(errors="replace") for each in (stdout, stderr))
+    def read_result(self, status: int, stdout: Tail, stderr: Tail, check: bool) -> RunResult:
         try:
             with open(self.result_file, encoding="utf-8") as file:
                 raw = json.load(file)
         except (OSError, ValueError):
-            message = f"{self.argv[0]} ended with status {status} before the job started. {errors}"
+            message = f"{self.argv[0]} ended with status {status} before the job started. {stderr.text}"
             raise LaunchError(message.rstrip()) from None
         result = RunResult(
             run_id=raw["run_id"],
@@ -41,8 +43,9 @@ class _Launch:
             outcome=raw["outcome"],
             exit_code=status if status >= 0 else _SIGNAL_BASE - status,
             cause=raw["cause"] and raw["cause"]["message"],
-            stdout=output,
-            stderr=errors,
+            stdout=stdout.text,
+            stderr=stderr.text,
+            truncated=stdout.is_truncated or stderr.is_truncated,
             denials=Denials(raw["denials"]["total"], raw["denials"]["by_severity"], raw["worst_denial"]),
             run_url=raw["run_url"],
             review_url=raw["review_url"],
@@ -54,13 +57,17 @@ class _Launch:
 
 
 @contextlib.contextmanager
-def _prepare(command: Sequence[Path], launcher: Sequence[str], options: RunOptions) -> Iterator[_Launch]:
+def _prepare(
+    command: Sequence[Path], cwd: Path | None, launcher: Sequence[str], options: RunOptions
+) -> Iterator[_Launch]:
     if isinstance(command, str | bytes):
         raise TypeError('The command is a list of arguments. For a shell, pass ["sh", "-c", script].')
     flags = flags_for(options)
     program = shutil.which("sandbox-audit")
     if program is None:
         raise LaunchError("sandbox-audit is not on PATH")
+    if cwd is not None and not os.path.isdir(cwd):
+        raise LaunchError(f"There is no folder {os.fspath(cwd)}")
     with tempfile.TemporaryDirectory(prefix="sandbox-audit-") as folder:
         file = os.path.join(os.path.realpath(folder), "result.json")
         run = [os.path.abspath(program), "run", f"--result={file}", *flags]
@@ -80,6 +87,7 @@ def isolated_run(
     input: str | bytes | None = None,
     check: bool = False,
     inherit_streams: bool = False,
+    max_output: int = _MAX_OUTPUT,
     launcher: Sequence[str] = (),
     **options: "Unpack[RunOptions]",
 ) -> RunResult:
@@ -89,12 +97,21 @@ def isolated_run(
     """
     data = input.encode() if isinstance(input, str) else input
     stdin, output = _streams(data, inherit_streams)
+    stdout, stderr = Tail(max_output), Tail(max_output)
     with (
-        _prepare(command, launcher, options) as launch,
+        _prepare(command, cwd, launcher, options) as launch,
         subprocess.Popen(launch.argv, cwd=cwd, stdin=stdin, stdout=output, stderr=output) as process,
+        ThreadPoolExecutor(3) as threads,
     ):
         try:
-            stdout, stderr = process.communicate(data)
+            threads.submit(feed, process.stdin, data)
+            readers = [
+                threads.submit(stdout.read, process.stdout),
+                threads.submit(stderr.read, process.stderr),
+            ]
+            process.wait()
+            for reader in readers:
+                reader.result()
         except BaseException:
             process.terminate()
             try:
@@ -114,20 +131,27 @@ async def isolated_run_async(
     input: str | bytes | None = None,
     check: bool = False,
     inherit_streams: bool = False,
+    max_output: int = _MAX_OUTPUT,
     launcher: Sequence[str] = (),
     **options: "Unpack[RunOptions]",
 ) -> RunResult:
     """The same for asyncio. Cancelling it ends the job."""
     data = input.encode() if isinstance(input, str) else input
     stdin, output = _streams(data, inherit_streams)
-    with _prepare(command, launcher, options) as launch:
+    stdout, stderr = Tail(max_output), Tail(max_output)
+    with _prepare(command, cwd, launcher, options) as launch:
         process = await asyncio.create_subprocess_exec(
             *launch.argv, cwd=cwd, stdin=stdin, stdout=output, stderr=output
         )
         # It goes on reading after a cancellation, so that a job which prints as it ends is not blocked.
-        ended = asyncio.ensure_future(process.communicate(data))
+        ended = asyncio.gather(
+            feed_async(process.stdin, data),
+            stdout.read_async(process.stdout),
+            stderr.read_async(process.stderr),
+            process.wait(),
+        )
         try:
-            stdout, stderr = await asyncio.shield(ended)
+            await asyncio.shield(ended)
         except asyncio.CancelledError:
             try:
                 with contextlib.suppress(ProcessLookupError):

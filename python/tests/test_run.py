@@ -69,3 +69,13 @@ def test_cancelling_ends_even_a_job_that_ignores_the_signal():
 
     asyncio.run(cancel())
     subprocess.run(["flock", "--wait", "20", "held", "true"], check=True)
+
+
+@pytest.mark.parametrize("run", [isolated_run, lambda *a, **k: asyncio.run(isolated_run_async(*a, **k))])
+def test_only_the_end_of_a_flood_is_kept(run):
+    result = run(["sh", "-c", "yes | head -c 50000000; printf end"], input=b"x" * 1_000_000, max_output=1000)
+    assert (result.ok, result.truncated, len(result.stdout)) == (True, True, 1000)
+    assert result.stdout.endswith("y\nend")
+    assert not run(["echo", "short"]).truncated
+    with pytest.raises(LaunchError, match="no folder"):
+        run(["true"], cwd="absent")

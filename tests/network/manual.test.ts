@@ -47,7 +47,7 @@ const GIVEN = {
     git update-ref refs/remotes/origin/main HEAD`,
   "evidence lint": "cd ..",
   "import isolated_run": `export PYTHONPATH=${resolve("python")}; mkdir work; echo 'print(1)' >work/analysis.py`,
-  "import Client": "export SANDBOX_AUDIT_TOKEN=$TOKEN",
+  "import Client": "export READER_TOKEN=$TOKEN",
   // The job ends as soon as the watch has recorded something.
   "watch --pid": `timeout 100 sh -c 'until test -s watched.jsonl; do sleep 0.1; done' >/dev/null 2>&1 & JOB_PID=$!`,
   // An empty database takes seconds to make in WebAssembly.

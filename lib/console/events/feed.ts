@@ -1,8 +1,6 @@
-import { and, asc, between, eq, gte, isNull, lte, sql } from "drizzle-orm";
+import { and, asc, between, eq, gte, lte, sql } from "drizzle-orm";
 import { z } from "zod";
-import type { Database } from "@/db/client";
-import { batches, events, feedHead, runs } from "@/db/schema";
-import { awaitWorkerCommits } from "@/db/citus";
+import { batches, events, runs } from "@/db/schema";
 import { pageFields } from "@/lib/events/fields";
 import { eventFiltersSchema } from "@/lib/events/filters";
 import { storedEventSchema } from "@/lib/events/stored";
@@ -11,6 +9,7 @@ import { AppError, parse } from "../base/errors";
 import { decodeCursor, encodeCursor } from "../base/paging";
 import { requireRole } from "../base/roles";
 import { matchingEvents, runsLabelled, toStoredEvent } from "./event-rows";
+import { advanceFeedHead } from "./feed-head";
 
 export const feedQuerySchema = eventFiltersSchema.extend({
   /** A cursor, or `now` to skip what is already stored. Without it the feed starts at the first event. */
@@ -32,9 +31,7 @@ const placeSchema = z.tuple([z.int().min(0), z.int().min(0)]);
 export async function readFeed(ctx: Context, query: FeedQuery = {}): Promise<FeedPage> {
   requireRole(ctx.actor, "reader");
   const { after, limit, label, ...filters } = parse(feedQuerySchema, query, "bad_request");
-  const head = await positionCommittedBatches(ctx.db);
-  // The head is on the coordinator, and the positions that it vouches for are on the workers.
-  await awaitWorkerCommits(ctx.db);
+  const head = await advanceFeedHead(ctx.db);
   const caughtUp = encodeCursor([head + 1, 0]);
   if (after === "now") return { events: [], cursor: caughtUp };
 
@@ -75,35 +72,4 @@ export async function readFeed(ctx: Context, query: FeedQuery = {}): Promise<Fee
     events: rows.map((row) => toStoredEvent(row.event)),
     cursor: last ? encodeCursor([Number(last.event_batch.position), last.event.seq]) : caughtUp,
   };
-}
-
-/** Gives the highest position. */
-async function positionCommittedBatches(db: Database): Promise<number> {
-  const [waiting] = await db
-    .select({ id: batches.id })
-    .from(batches)
-    .where(isNull(batches.position))
-    .limit(1);
-  if (!waiting) return (await db.select().from(feedHead))[0]?.position ?? 0;
-
-  return db.transaction(async (tx) => {
-    // This takes the row's lock, so readers number batches one at a time.
-    await tx
-      .insert(feedHead)
-      .values({ position: 0 })
-      .onConflictDoUpdate({ target: feedHead.id, set: { id: true } });
-    // Otherwise a batch that the previous holder numbered could still seem to wait.
-    await awaitWorkerCommits(tx);
-    const { rows } = await tx.execute<{ position: string }>(sql`
-      with numbered as (
-        update event_batch set position = (select position from feed_head) + waiting.place
-        from (
-          select analysis_id, id, row_number() over (order by id) as place from event_batch where position is null
-        ) as waiting
-        where event_batch.analysis_id = waiting.analysis_id and event_batch.id = waiting.id
-        returning 1
-      )
-      update feed_head set position = position + (select count(*) from numbered) returning position`);
-    return Number(rows[0]?.position);
-  });
 }

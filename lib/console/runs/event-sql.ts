@@ -18,7 +18,7 @@ export const eventsOf = (run: RunKey): SQL =>
 export function givenRuns(runs: RunKey[]): SQL {
   const ids = sql`${sql.param(runs.map((run) => run.id))}::uuid[]`;
   return sql`(select analysis_id, id, array_position(${ids}, id) as place from run
-    where analysis_id = any(${sql.param(runs.map((run) => run.analysis_id))}::text[]) and id = any(${ids})) as given`;
+    where analysis_id = any(${sql.param([...new Set(runs.map((run) => run.analysis_id))])}::text[]) and id = any(${ids})) as given`;
 }
 
 export const IN_GIVEN_RUN = sql`analysis_id = given.analysis_id and run_id = given.id`;

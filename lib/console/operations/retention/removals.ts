@@ -1,8 +1,9 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
 import type { Queryable } from "@/db/client";
-import { feedHead, runRemovals, runs } from "@/db/schema";
+import { runRemovals, runs } from "@/db/schema";
 import { AppError } from "@/lib/console/base/errors";
 import type { RunRow } from "@/lib/console/records/run";
+import { lockFeedHead } from "../../events/feed-head";
 import { isExpired } from "./expired";
 import { ANALYSIS_TABLES, RUN_TABLES } from "./tables";
 
@@ -44,10 +45,7 @@ export async function beginRemovals(tx: Queryable, analysisId: string, runIds: s
 /** Once the runs' events are gone: whatever else was theirs, and their analysis if nothing is left of it. */
 export async function finishRemovals(tx: Queryable, analysisId: string, runIds: string[]): Promise<void> {
   // A reader of the feed numbers batches under this lock. Without it, the two could deadlock on their rows.
-  await tx
-    .insert(feedHead)
-    .values({ position: 0 })
-    .onConflictDoUpdate({ target: feedHead.id, set: { id: true } });
+  await lockFeedHead(tx);
   for (const table of RUN_TABLES) {
     await tx.execute(
       sql`delete from ${table} where analysis_id = ${analysisId} and run_id = any(${sql.param(runIds)}::uuid[])`,
