@@ -8,11 +8,17 @@ import { ensureDebian } from "./debian";
 import { runTool, TOOL_PATH } from "./tools";
 
 const BASE = {
-  name: "base",
+  name: "slim",
   suite: "bookworm",
   architecture: "amd64" as const,
   packages: ["libstdc++6", "libatomic1", "postgresql"],
 };
+
+/** An emulated processor hashes an image slowly, so what nothing here runs is left out. */
+const UNUSED = [
+  ...["usr/share/doc", "usr/share/locale", "usr/share/i18n", "usr/share/perl*", "usr/lib/*/perl", "var/lib/apt"],
+  ...["usr/lib/*/libLLVM*", "usr/lib/*/libz3*", "usr/lib/postgresql/*/lib/bitcode", "var/lib/postgresql/*"],
+];
 
 /** Fills a cache with all that the Dockerfile asks npm for, since the guest has no network. */
 function fillNpmCache(cache: string, project: string): void {
@@ -40,7 +46,7 @@ export function addComposeParts(payload: string): void {
   cpSync(compose, join(payload, "docker-compose"), { dereference: true });
 
   const debian = ensureDebian(BASE, (root, kept) =>
-    runTool("tar", "-cf", join(kept, "root.tar"), "-C", root, "."),
+    runTool("tar", "-cf", join(kept, "root.tar"), ...UNUSED.map((path) => `--exclude=./${path}`), "-C", root, "."),
   );
   cpSync(join(debian, "root.tar"), join(payload, "debian.tar"));
 

@@ -19,7 +19,7 @@ if [ ! -e $PGDATA/PG_VERSION ]; then
   echo "create database $POSTGRES_USER" | postgres --single postgres
   echo 'host all all all scram-sha-256' >>$PGDATA/pg_hba.conf
 fi
-exec postgres -h '*'`;
+exec postgres -h '*' -c jit=off`;
 const POSTGRES_IMAGE = `FROM debian
 COPY start /
 ENV PATH=/usr/lib/postgresql/15/bin:/usr/bin PGDATA=/var/lib/postgresql/data
@@ -43,7 +43,7 @@ async function bringUp() {
 
 beforeAll(async () => {
   await startDocker();
-  await asRootSlowly(`docker import /opt/debian.tar debian
+  await asRootSlowly(`docker import /opt/debian.tar debian; export DOCKER_BUILDKIT=1
     mkdir /var/tmp/postgres; cd /var/tmp/postgres
     echo ${quote(POSTGRES_START)} >start; echo ${quote(POSTGRES_IMAGE)} >Dockerfile
     docker build -t postgres:17 .
