@@ -109,7 +109,7 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
   const key = join(home, ".ssh/id_ed25519");
   const cli = [installed.node, join(installed.root, "dist/cli.js")];
   const baseEnv = {
-    PATH: ["/usr/bin", "/bin", dirname(installed.node), programs, ...LEVEL_FOLDERS].join(":"),
+    PATH: `/usr/bin:/bin:${dirname(installed.node)}:${programs}`,
     HOME: home,
     LANG: "C.UTF-8",
     SANDBOX_AUDIT_HOME: join(root, "collector"),
@@ -133,7 +133,9 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
   }
 
   function spawnAsUser(argv: string[], { env, input, cwd = scratch }: RunSettings = {}) {
-    const child = spawn(argv[0], argv.slice(1), { cwd, env: { ...baseEnv, ...env }, ...identity });
+    const { PATH: searched } = { ...baseEnv, ...env };
+    const PATH = searched && [searched, ...LEVEL_FOLDERS].join(":");
+    const child = spawn(argv[0], argv.slice(1), { cwd, env: { ...baseEnv, ...env, PATH }, ...identity });
     const output = { stdout: "", stderr: "" };
     child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
