@@ -1,4 +1,4 @@
-export const LEVEL_NAMES = ["off", "landlock", "bwrap"] as const;
+export const LEVEL_NAMES = ["off", "landlock", "bwrap", "nsjail"] as const;
 export type LevelName = (typeof LEVEL_NAMES)[number];
 
 /** At these the job and its gate are both inside something that the collector starts. `auto` never takes one. */

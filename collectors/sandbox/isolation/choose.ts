@@ -3,9 +3,15 @@ import { UserError } from "@/lib/node/system/errors";
 import { BWRAP } from "./bwrap";
 import { LANDLOCK } from "./landlock";
 import type { Isolation, IsolationRequest, Level, Machine } from "./level";
+import { NSJAIL } from "./nsjail";
 import { OFF } from "./off";
 
-export const LEVELS: Record<LevelName, Level> = { off: OFF, landlock: LANDLOCK, bwrap: BWRAP };
+export const LEVELS: Record<LevelName, Level> = {
+  off: OFF,
+  landlock: LANDLOCK,
+  bwrap: BWRAP,
+  nsjail: NSJAIL,
+};
 const STRONGEST_FIRST: LevelName[] = ["bwrap", "landlock"];
 
 export interface ChosenLevel {
