@@ -1,7 +1,17 @@
+import { messageOf } from "@/lib/node/system/errors";
+
 /** Drizzle wraps a driver's error in one whose message holds the query's parameters. This digs out the reason. */
 export function rootCause(error: unknown): unknown {
   if (error instanceof AggregateError) return rootCause(error.errors[0]);
   return error instanceof Error && error.cause ? rootCause(error.cause) : error;
+}
+
+/** The reason as a sentence for an operator. Citus's own words for a missing password would blame the URL. */
+export function reasonFor(error: unknown): string {
+  const reason = messageOf(rootCause(error));
+  return /remote node.*no password supplied/s.test(reason)
+    ? `${reason.trim()}. The coordinator needs this role's password for its workers, in pg_dist_authinfo`
+    : reason;
 }
 
 /** From the file system, or as Postgres's `disk_full`. */

@@ -5,11 +5,11 @@ import { constants } from "node:os";
 import { dirname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { rootCause } from "@/db/failures";
+import { reasonFor } from "@/db/failures";
 import { AppError } from "@/lib/console/base/errors";
 import { dumpDatabase } from "@/lib/console/operations/backup/dump";
 import { isBackup, verifyBackup } from "@/lib/console/operations/backup/read";
-import { messageOf, UserError } from "@/lib/node/system/errors";
+import { UserError } from "@/lib/node/system/errors";
 import { syncPath } from "@/lib/node/system/files";
 import { ownFolders } from "@/lib/node/system/folders";
 import { clearProgress, showPercentage, showProgress } from "@/lib/node/system/progress";
@@ -46,7 +46,7 @@ export async function backup(file: string, options: { dataDir?: string }): Promi
     clearProgress();
     throw error instanceof UserError
       ? error
-      : new UserError(`Cannot back up to ${file}: ${messageOf(rootCause(error))}.`);
+      : new UserError(`Cannot back up to ${file}: ${reasonFor(error)}.`);
   }
 }
 

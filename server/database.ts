@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { PoolConfig } from "pg";
 import { startEmbedded, type OpenDatabase } from "@/db/embedded/start";
-import { rootCause } from "@/db/failures";
+import { reasonFor } from "@/db/failures";
 import { applyMigrations } from "@/db/migrate";
 import { openPool } from "@/db/pool";
 import { connectionsFor } from "@/db/tls";
@@ -18,7 +18,7 @@ export function nameOf(url: string | undefined, dataDir: string): string {
 }
 
 const failure = (verb: string, name: string, error: unknown): UserError =>
-  new UserError(`Cannot ${verb} ${name}: ${messageOf(rootCause(error))}.`);
+  new UserError(`Cannot ${verb} ${name}: ${reasonFor(error)}.`);
 
 /** Opens Postgres when there is a URL, else the embedded database. With `disk`, that waits for room when it has none. */
 export function openUnmigrated(

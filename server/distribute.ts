@@ -1,7 +1,7 @@
 import { distributeTables, requireWorkers } from "@/db/citus";
-import { rootCause } from "@/db/failures";
+import { reasonFor } from "@/db/failures";
 import { changeSchema } from "@/db/migrate";
-import { messageOf, UserError } from "@/lib/node/system/errors";
+import { UserError } from "@/lib/node/system/errors";
 import { clearProgress, showProgress } from "@/lib/node/system/progress";
 import { counted } from "@/lib/text/counted";
 import { openDatabase } from "./database";
@@ -25,7 +25,7 @@ export async function distribute({ shards }: { shards: number }): Promise<void> 
     );
   } catch (error) {
     clearProgress();
-    const cause = messageOf(rootCause(error));
+    const cause = reasonFor(error);
     throw new UserError(
       `Cannot distribute the database that DATABASE_URL names: ${cause}. No table was moved.`,
     );

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { rootCause } from "@/db/failures";
+import { reasonFor } from "@/db/failures";
 import { readMigrations } from "@/db/migrate";
 import { readBackup, verifyBackup, type Piece } from "@/lib/console/operations/backup/read";
 import { migrationsOf, restoreDatabase } from "@/lib/console/operations/backup/restore";
-import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
+import { codeOf, UserError } from "@/lib/node/system/errors";
 import { ownFolders } from "@/lib/node/system/folders";
 import { tell } from "@/lib/node/system/output";
 import { clearProgress, showPercentage, showProgress } from "@/lib/node/system/progress";
@@ -42,7 +42,7 @@ export async function restore(file: string, options: { dataDir?: string }): Prom
   } catch (error) {
     clearProgress();
     if (error instanceof UserError) throw error;
-    const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(rootCause(error));
+    const cause = codeOf(error) === "ENOENT" ? "there is no such file" : reasonFor(error);
     const advice =
       codeOf(error) === "conflict"
         ? ` Restore into a new ${databaseUrl ? "database" : "--data-dir"}, before its first \`serve\`.`

@@ -8,13 +8,17 @@ interface Props {
   view: "open" | "mine" | "closed";
   /** The analysis that the queue is narrowed to, when it has closed tasks. */
   judgedAnalysis?: string;
+  /** There are closed tasks, which a filter leaves out. */
+  hasClosed: boolean;
 }
 
-export function NoReviews({ view, judgedAnalysis }: Props): ReactNode {
+export function NoReviews({ view, judgedAnalysis, hasClosed }: Props): ReactNode {
   if (view === "closed") {
     return (
-      <EmptyState icon={Archive} title="No closed tasks">
-        Give an open task a verdict, and it is kept here with its note.
+      <EmptyState icon={Archive} title={hasClosed ? "No closed task matches" : "No closed tasks"}>
+        {hasClosed
+          ? "Choose Closed to see all of them."
+          : "Give an open task a verdict, and it is kept here with its note."}
       </EmptyState>
     );
   }

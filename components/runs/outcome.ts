@@ -14,8 +14,11 @@ export const OUTCOMES: Record<RunOutcome, Look> = {
   stopped: { label: "Stopped by policy", tone: "critical" },
   timed_out: { label: "Timed out", tone: "medium" },
   refused: { label: "Refused", tone: "high" },
-  failed: { label: "Collector failed", tone: "high" },
+  failed: { label: "Failed to run", tone: "high" },
 };
+
+/** A run that a signal called off exits with this plus the signal's number. */
+const SIGNAL_BASE = 128;
 
 /** Only a run that is known to be clean is green. */
 export function outcomeOf(run: Run & { health?: Health }): Look {
@@ -28,6 +31,7 @@ export function outcomeOf(run: Run & { health?: Health }): Look {
   if (run.incomplete_reason === "cut_short") return { label: "Cut short", tone: "high" };
   if (health?.silent || run.incomplete_reason === "silent") return { label: "No contact", tone: "medium" };
   if (status === "running") return { label: "Running", tone: "low" };
+  if (outcome === "failed" && (exit_code ?? 0) > SIGNAL_BASE) return { label: "Interrupted", tone: "medium" };
   if (outcome !== null && outcome !== "completed") return OUTCOMES[outcome];
   if (exit_code) return { label: `Exited with status ${exit_code}`, tone: "medium" };
   return { label: outcome ? "Completed" : "Finished", tone: health?.clean ? "good" : "info" };

@@ -127,3 +127,10 @@ test("a backup taken during quarantines has each task with its events and its en
   expect(Number(counts.tasks)).toBeGreaterThan(1);
   expect(counts).toEqual({ tasks: counts.tasks, logged: counts.tasks, violations: counts.tasks });
 });
+
+test("the console is unhealthy while a worker is down, and well again when it is back", async () => {
+  await citus.workers[0].halt();
+  expect((await app.api("/api/health")).status).toBe(503);
+  await citus.workers[0].resume();
+  await expect.poll(async () => (await app.api("/api/health")).status, { timeout: 30_000 }).toBe(200);
+});

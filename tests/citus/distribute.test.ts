@@ -15,6 +15,17 @@ afterAll(() => citus?.stop());
 
 const distribute = (url: string) => command(["distribute", "--shards", "4"], { DATABASE_URL: url });
 
+/** As the manual has it, the console's role owns the database and is no superuser. */
+async function createOwnedDatabase() {
+  const url = await citus.createEmptyDatabase();
+  const name = url.split("/").at(-1);
+  await query(url, `create role ${name} login`);
+  await query(url, `alter database ${name} owner to ${name}`);
+  for (const worker of citus.workers)
+    await query(worker.urlOf("postgres"), `alter database ${name} owner to ${name}`);
+  return url.replace("//postgres@", `//${name}@`);
+}
+
 async function rowsIn(url: string) {
   const pool = openPool({ connectionString: url, max: 1 });
   return contentsOf(pool).finally(() => pool.end());
@@ -32,7 +43,7 @@ test.each(releases)(
   "the database of %s is distributed, backed up and restored with nothing lost",
   async (release) => {
     const fixture = (file) => join("tests/fixtures", release, file);
-    const url = await citus.createEmptyDatabase();
+    const url = await createOwnedDatabase();
     expect(await command(["restore", fixture("database.backup")], { DATABASE_URL: url })).toMatchObject({
       status: 0,
     });
@@ -45,7 +56,7 @@ test.each(releases)(
     expect(await rowsIn(url)).toEqual(before);
     expect((await distribute(url)).stdout).toContain("distributed already");
 
-    const [file, copy] = [join(temporaryFolder(), "backup"), await citus.createEmptyDatabase()];
+    const [file, copy] = [join(temporaryFolder(), "backup"), await createOwnedDatabase()];
     expect(await command(["backup", file], { DATABASE_URL: url })).toMatchObject({ status: 0, stderr: "" });
     expect(await command(["restore", file], { DATABASE_URL: copy })).toMatchObject({ status: 0 });
     expect(await distribute(copy)).toMatchObject({ status: 0 });

@@ -56,6 +56,7 @@ export async function startCitus({
     await Promise.all(nodes.map((node) => query(node.urlOf(name), "create extension citus")));
     await query(url, "select citus_set_coordinator_host($1, 5432)", [coordinator.folder]);
     for (const { folder } of workers) await query(url, "select citus_add_node($1, 5432)", [folder]);
+    await query(url, "create extension pg_trgm");
     return url;
   }
 

@@ -79,7 +79,11 @@ async function renderQueue(ctx: Context, query: Query, refreshMs?: number): Prom
       {queue.groups.length + queue.closed.length > 0 ? (
         <QueueList queue={queue} scope={view === "mine" ? { assignee: "me" } : {}} />
       ) : (
-        <NoReviews view={view} judgedAnalysis={queue.counts.closed > 0 ? analysis_id : undefined} />
+        <NoReviews
+          view={view}
+          hasClosed={queue.counts.closed > 0}
+          judgedAnalysis={queue.counts.closed > 0 ? analysis_id : undefined}
+        />
       )}
       {queue.more > 0 && (
         <p className="flex items-center justify-end gap-3 text-muted">
