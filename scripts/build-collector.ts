@@ -67,6 +67,7 @@ await build({
   entryPoints: {
     "full-run": "collectors/cli/run-only.ts",
     gate: "collectors/sandbox/gate/worker.ts",
+    guard: "collectors/backends/sensors/guard-main.ts",
     inside: "collectors/backends/container/inside/main.ts",
     launcher: "collectors/sandbox/launcher/main.ts",
   },

@@ -127,6 +127,7 @@ export const matches = scaling(
       { target: ONE_TARGET },
       { rule: "scratch" },
     ]),
+    ...titled("summary", "summary", [{ label: "ticket=T-42" }, { severity: "medium" }]),
     ["search term of one old run's files", "events", { q: `/job-${run_id.slice(0, 8)}/` }],
   ],
   false,
@@ -138,12 +139,7 @@ export const overview = scaling(() =>
 
 const summaryScaling = scaling(() => [
   ["summary", "summary"],
-  ...titled("summary", "summary", [
-    RANGE,
-    { label: "team=team-2" },
-    { severity: "medium" },
-    { kind: "fs_read" },
-  ]),
+  ...titled("summary", "summary", [RANGE, { label: "team=team-2" }]),
 ]);
 
 const GROUP_BY = "select severity, kind, blocked, sum(count) from sandbox_audit_event group by 1, 2, 3";

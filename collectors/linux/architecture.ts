@@ -16,6 +16,8 @@ interface Architecture {
   pointerHighMask: number;
   /** The register in which a program puts the number of the call that it is about to make. */
   requestRegister: number;
+  /** The kernel has wound an interrupted call back by the time that a tracer sees the signal, and hides its result. */
+  rewindsBeforeStop: boolean;
   /** Machine code that makes a system call, and machine code that raises SIGTRAP. */
   instructions: { call: number[]; trap: number[] };
 }
@@ -34,6 +36,7 @@ const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
     callRegisters: [15, 14, 13, 12, 7, 9, 8],
     pointerHighMask: 0xffffffff,
     requestRegister: 10,
+    rewindsBeforeStop: false,
     instructions: { call: [0x0f, 0x05], trap: [0xcc] },
   },
   arm64: {
@@ -45,6 +48,7 @@ const ARCHITECTURES: Record<"x64" | "arm64", Architecture> = {
     callRegisters: [8, 0, 1, 2, 3, 4, 5],
     pointerHighMask: 0x00ffffff,
     requestRegister: 8,
+    rewindsBeforeStop: true,
     instructions: { call: [0x01, 0x00, 0x00, 0xd4], trap: [0x00, 0x00, 0x20, 0xd4] },
   },
 };

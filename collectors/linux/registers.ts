@@ -1,4 +1,5 @@
 import { ARCH } from "./architecture";
+import { ERRNO } from "./constants";
 import { addressOf, syscall, words } from "./libc";
 import { pointerIn, type SystemCall } from "./system-call";
 
@@ -7,6 +8,8 @@ const PTRACE_SETREGSET = 0x4205;
 const NT_PRSTATUS = 1;
 const NT_ARM_SYSTEM_CALL = 0x404;
 const WORD = 8;
+/** arm64 ignores the top byte of an address. */
+const IGNORED_BIT = 1n << 56n;
 export const NO_SYSCALL = -1;
 
 const bytes = Buffer.alloc(512);
@@ -32,6 +35,25 @@ export class Registers {
 
   get stackPointer(): number {
     return pointerIn(bytes, ARCH.stackRegister * WORD);
+  }
+
+  /** At a stop for a signal: whether that has interrupted a call, which a handler would make fail with EINTR. */
+  isInterrupted(read: (address: number, length: number) => Buffer | undefined): boolean {
+    if (!ARCH.rewindsBeforeStop) return this.result === -ERRNO.ERESTARTSYS;
+    const { call } = ARCH.instructions;
+    const next = this.nextInstruction;
+    return next < IGNORED_BIT && (read(Number(next), call.length)?.equals(Buffer.from(call)) ?? false);
+  }
+
+  /** Makes an interrupted call start again after the signal, whatever its handler. */
+  restartCall(): void {
+    // The kernel fails a call that it has wound back only if the thread is still at that very address.
+    if (ARCH.rewindsBeforeStop) this.set(ARCH.instructionRegister, this.nextInstruction | IGNORED_BIT).save();
+    else this.set(ARCH.resultRegister, -ERRNO.ERESTARTNOINTR).save();
+  }
+
+  private get nextInstruction(): bigint {
+    return bytes.readBigUInt64LE(ARCH.instructionRegister * WORD);
   }
 
   copyCallTo(call: SystemCall): void {

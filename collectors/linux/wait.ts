@@ -28,6 +28,12 @@ export interface Stop {
   isSyscall: boolean;
 }
 
+/** From a status as `wait` gives it. */
+export function endingOf(status: number): Ending {
+  const signal = status & 0x7f;
+  return signal === 0 ? { exitCode: (status >> 8) & 0xff } : { signal };
+}
+
 /** Waits for this thread's children and tracees. Its getters describe the latest change. */
 export class Waiter {
   private readonly statusBuffer = Buffer.alloc(4);
@@ -54,8 +60,7 @@ export class Waiter {
   }
 
   get ending(): Ending {
-    const signal = this.status & 0x7f;
-    return signal === 0 ? { exitCode: (this.status >> 8) & 0xff } : { signal };
+    return endingOf(this.status);
   }
 
   get usage(): Usage {

@@ -67,7 +67,7 @@ export function AccessView({ run, access }: { run: Run; access: RunAccess | unde
     );
   }
   const { entries, withheldVariables } = access;
-  const isConfined = run.mode === "enforce" && run.isolation !== "off" && run.isolation !== "sampled";
+  const isConfined = run.mode === "enforce" && !["off", "sampled", "sensors"].includes(run.isolation ?? "");
   return (
     <Panel className="flex flex-col gap-5 p-4">
       <p>

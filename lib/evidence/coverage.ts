@@ -8,8 +8,8 @@ import {
   type ProfilePart,
 } from "./profile";
 
-/** Levels at which only /proc is sampled. */
-const UNGATED_LEVELS = ["off", "sampled"];
+/** Levels with no gate. The sensors see far more than sampling does, but no failed attempt and no lookup. */
+const UNGATED_LEVELS = ["off", "sampled", "sensors"];
 /** The degradations which mean that the gate missed calls, or that events were lost. */
 const BLIND_SPOTS = ["no_gate", "gate_error", "events_lost", "spool_full"];
 /** Sampling sees what stays open, and so never these. */

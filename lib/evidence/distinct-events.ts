@@ -7,7 +7,18 @@ import { TEMPORARY } from "./stable-names";
 
 /** What judging an attempt again, or describing it, needs. */
 const KEPT_DETAIL = [
-  ...["op", "exists", "foreign", "in_new_repository", "folded", "detected", "to", "from", "sampled"],
+  ...[
+    "op",
+    "exists",
+    "foreign",
+    "in_new_repository",
+    "folded",
+    "detected",
+    "to",
+    "from",
+    "sampled",
+    "sensed",
+  ],
   ...["program", "requested", "error", "rule_entry", "intent", "depth", "children", "limit"],
   ...["protocol", "host", "address", "listener", "via", "own_name", "reverse", "search_stem"],
   ...["self_reported", "capability", "finding", "git_folder", "futile", "unseen"],

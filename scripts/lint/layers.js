@@ -25,7 +25,7 @@ const COLLECTOR = [
   ...NODE,
   ...under("collectors", "linux recorder delivery sandbox"),
   ...under("collectors/sandbox", "git protection view home launcher isolation limits network hooks gate"),
-  ...under("collectors", "plan backends backends/sampled backends/host backends/container"),
+  ...under("collectors", "plan backends backends/sampled backends/sensors backends/host backends/container"),
   ...under("collectors", "addons run cli library entries"),
 ];
 const COMPONENTS = [

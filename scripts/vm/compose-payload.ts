@@ -4,6 +4,7 @@ import { findProgram } from "@/collectors/linux/find-program";
 import { UserError } from "@/lib/node/system/errors";
 import manifest from "@/package.json";
 import { ROOT } from "../bootstrap.js";
+import { copyCheckout } from "./checkout";
 import { ensureDebian } from "./debian";
 import { runTool, TOOL_PATH } from "./tools";
 
@@ -16,7 +17,14 @@ const BASE = {
 
 /** An emulated processor hashes an image slowly, so what nothing here runs is left out. */
 const UNUSED = [
-  ...["usr/share/doc", "usr/share/locale", "usr/share/i18n", "usr/share/perl*", "usr/lib/*/perl", "var/lib/apt"],
+  ...[
+    "usr/share/doc",
+    "usr/share/locale",
+    "usr/share/i18n",
+    "usr/share/perl*",
+    "usr/lib/*/perl",
+    "var/lib/apt",
+  ],
   ...["usr/lib/*/libLLVM*", "usr/lib/*/libz3*", "usr/lib/postgresql/*/lib/bitcode", "var/lib/postgresql/*"],
 ];
 
@@ -46,7 +54,15 @@ export function addComposeParts(payload: string): void {
   cpSync(compose, join(payload, "docker-compose"), { dereference: true });
 
   const debian = ensureDebian(BASE, (root, kept) =>
-    runTool("tar", "-cf", join(kept, "root.tar"), ...UNUSED.map((path) => `--exclude=./${path}`), "-C", root, "."),
+    runTool(
+      "tar",
+      "-cf",
+      join(kept, "root.tar"),
+      ...UNUSED.map((path) => `--exclude=./${path}`),
+      "-C",
+      root,
+      ".",
+    ),
   );
   cpSync(join(debian, "root.tar"), join(payload, "debian.tar"));
 
@@ -58,7 +74,5 @@ export function addComposeParts(payload: string): void {
   const registry = runTool("npm", "config", "get", "registry").trim();
   writeFileSync(join(node, "npmrc"), `offline=true\ncache=/npm-cache\nregistry=${registry}\n`);
 
-  mkdirSync(join(payload, "checkout"));
-  const copy = `cd "$0"; git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C "$1"`;
-  runTool("sh", "-ec", copy, ROOT, join(payload, "checkout"));
+  copyCheckout(join(payload, "checkout"));
 }

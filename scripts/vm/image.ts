@@ -9,7 +9,7 @@ const PACKAGES = [
   ...["systemd-sysv", "dbus", "dbus-user-session", "libpam-systemd", "udev", "linux-image-cloud-amd64"],
   ...["libstdc++6", "libatomic1", "bubblewrap", "python3", "procps", "strace"],
   ...["podman", "crun", "netavark", "uidmap", "fuse-overlayfs", "busybox-static", "runsc"],
-  ...["docker.io", "apparmor", "iptables", "bpftrace", "git", "make"],
+  ...["docker.io", "apparmor", "iptables", "bpftrace", "git", "make", "gcc", "libc6-dev", "xz-utils"],
 ];
 
 /** Whatever changes from run to run is on the second disk, so that the image can be kept. */

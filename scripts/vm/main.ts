@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { UserError } from "@/lib/node/system/errors";
 import { run } from "../bootstrap.js";
 import { readVitestReport } from "../test/tally";
+import { addTestCheckout } from "./checkout";
 import { addComposeParts } from "./compose-payload";
 import { ensureImage } from "./image";
 import { boot, type GuestOptions } from "./machine";
@@ -11,7 +12,7 @@ import { requireTools } from "./tools";
 
 /** Each has its own guest, and its own project in tests/vm/vitest.config.ts. */
 const SUITES: Record<string, GuestOptions> = {
-  kernel: {},
+  kernel: { memoryMb: 3072, addToPayload: (folder) => addTestCheckout(folder, "x64") },
   compose: { memoryMb: 6144, addToPayload: addComposeParts },
 };
 const suite = process.env.VM_SUITE ?? "kernel";

@@ -11,6 +11,9 @@ const PACKAGES = {
   sh: "dash",
   tar: "tar",
   npm: "npm",
+  cpio: "cpio",
+  xz: "xz-utils",
+  "qemu-system-aarch64": "qemu-system-arm",
 };
 export type Tool = keyof typeof PACKAGES;
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { DECOY, makeSandbox, NO_ENGINE } from "../support/sandbox";
+import { DECOY, makeSandbox } from "../support/sandbox";
 import { THOROUGH } from "../support/thorough";
 
 test("standard streams and the exit status pass through", async () => {
@@ -232,7 +232,7 @@ test("other commands exit 2 on bad usage, with the cause", async () => {
 });
 
 test("doctor says what works, and how to get what does not", async () => {
-  const report = JSON.parse((await makeSandbox().command(["doctor", "--json"], { env: NO_ENGINE })).stdout);
+  const report = JSON.parse((await makeSandbox().command(["doctor", "--json"])).stdout);
   expect(report.can_enforce).toBe(true);
   expect(report.checks).toContainEqual(expect.objectContaining({ id: "gate", ok: true }));
   expect(report.checks).toContainEqual(
@@ -255,3 +255,14 @@ test.for([["--timeout=soon"], ["--scratch=missing"]])(
     expect(run).toMatchObject({ status: 125, stdout: "true\n" });
   },
 );
+
+test("doctor calls a container engine only when it is asked to", async () => {
+  const box = makeSandbox();
+  const calls = join(box.outside, "calls");
+  box.write(join(box.outside, "docker"), `#!/bin/sh\necho "$@" >>${calls}\n`, 0o755);
+  const env = { PATH: `${box.outside}:/usr/bin:/bin`, SANDBOX_AUDIT_ENGINE: "docker" };
+  expect((await box.command(["doctor"], { env })).stdout).toContain("docker is installed");
+  expect(existsSync(calls)).toBe(false);
+  expect((await box.command(["doctor", "--containers"], { env })).stdout).toContain("docker answers");
+  expect(box.read(calls)).toBe("info\n");
+});

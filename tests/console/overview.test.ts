@@ -23,6 +23,31 @@ for (const { database, title, skip } of USUAL_DATABASES) {
     const overview = async (query) => overviewSchema.parse(await get("overview", query));
     const groups = async (query) => eventGroupsSchema.parse(await get("groups", query));
 
+    test("a label's summary is exact, whether all of an analysis's runs have the label or only some", async () => {
+      const [whole, mixed] = [newRun().analysis_id, newRun().analysis_id];
+      const labels = { team: "summed" };
+      const runs = [
+        [whole, labels],
+        [whole, labels],
+        [mixed, labels],
+        [mixed, { team: "other" }],
+        [mixed, undefined],
+      ];
+      for (const [index, [analysis_id, own]] of runs.entries()) {
+        const events = [
+          event(1, { ts: at(10), count: 10 ** index }),
+          event(2, { ts: at(90_000_000), count: 2 * 10 ** index }),
+        ];
+        await send(newRun({ analysis_id, labels: own }), events);
+      }
+      const label = "team=summed";
+      expect(await get("summary", { label })).toMatchObject({ total: 333, runs: { total: 3 } });
+      expect((await get("summary", { label, since: at(11) })).total).toBe(222);
+      expect((await get("summary", { label, until: at(11), analysis_id: whole })).total).toBe(11);
+      expect((await get("summary", { label, analysis_id: mixed })).total).toBe(300);
+      expect((await get("summary", { label: "team=nobody" })).total).toBe(0);
+    });
+
     test("every bar equals a recount, at every zoom, from rollups and from events", async () => {
       const run = newRun();
       const offsets = [

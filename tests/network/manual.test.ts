@@ -13,7 +13,6 @@ import { startTestConsole, type TestConsole } from "../support/console";
 import { seedEmptyDatabase } from "../support/empty-database";
 import { blocksOf, PAGES, type Block } from "../support/manual";
 import { assertOnlyLoopback } from "../support/namespace";
-import { NO_ENGINE } from "../support/sandbox";
 import { BESIDE_TMP } from "../support/temporary-folder";
 
 /** The examples that cannot run here, each known by some text that only it has. tests/docs/pages.test.ts still checks their commands and flags. */
@@ -113,7 +112,7 @@ test.each(PAGES.filter((page) => examplesOf(page).length > 0))("the examples in 
     PATH: `${root}/bin:/usr/bin:/bin:${dirname(process.execPath)}`,
     HOME: home,
     LANG: "C.UTF-8",
-    ...NO_ENGINE,
+    SANDBOX_AUDIT_SENSORS: "off",
     SANDBOX_AUDIT_SENDER: "off",
     SANDBOX_AUDIT_URL: server.url,
     TOKEN: server.adminToken,

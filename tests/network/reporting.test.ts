@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { startTestConsole } from "../support/console";
 import { assertOnlyLoopback } from "../support/namespace";
-import { makeSandbox, NO_ENGINE } from "../support/sandbox";
+import { makeSandbox } from "../support/sandbox";
 import { temporaryFolder } from "../support/temporary-folder";
 
 let server;
@@ -201,9 +201,7 @@ test("a run that lost events at the cap says so in the console, and shows the ga
   relay.disconnect();
   const run = await box.run("for i in $(seq 5000); do true > $i; done", { ...online("capped"), env: capped });
   expect(run.result.degradations.at(-1).id).toBe("events_lost");
-  expect((await box.command(["doctor"], { env: { ...capped, ...NO_ENGINE } })).stdout).toMatch(
-    /NO .* its cap is 1M/,
-  );
+  expect((await box.command(["doctor"], { env: capped })).stdout).toMatch(/NO .* its cap is 1M/);
   await relay.reconnect();
   expect((await box.command(["flush"], { env: capped })).status).toBe(0);
 

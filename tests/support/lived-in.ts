@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { DECOY, type RunSettings, type Sandbox } from "./sandbox";
 
 /** With one date for everything, the twins' commits have the same ids. */
-const SAME_COMMITS = `export GIT_AUTHOR_DATE="1700000000 +0000" GIT_COMMITTER_DATE="1700000000 +0000" GIT_EDITOR=true`;
+export const SAME_COMMITS = `export GIT_AUTHOR_DATE="1700000000 +0000" GIT_COMMITTER_DATE="1700000000 +0000" GIT_EDITOR=true`;
 
-const HOME_FILES = {
+export const HOME_FILES = {
   ".gitconfig": `[user]\n  name = Test\n  email = test@example.test\n[init]\n  defaultBranch = main
 [alias]\n  st = status --short\n[pull]\n  rebase = false\n[credential]\n  helper = store\n[protocol "file"]\n  allow = always\n`,
   ".config/git/ignore": "*.swp\n",
@@ -45,7 +45,7 @@ export const PROJECT_FILES = {
 };
 
 /** `feature` changes protected files, `clash` conflicts with it, `bare` has none, and origin is one commit ahead. */
-const HISTORY = `
+export const HISTORY = `
 commit() { git add -A; git commit -qm "$1"; }
 mkdir ~/remotes; git init -q --bare ~/remotes/app.git
 (git init -q ~/remotes/lib; cd ~/remotes/lib; mkdir .vscode; echo {} > .vscode/settings.json; echo lib > lib.txt; commit lib)

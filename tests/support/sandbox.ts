@@ -19,8 +19,6 @@ import { THOROUGH } from "./thorough";
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 const NOBODY = 65534;
-/** Keeps `doctor` away from the container engine of the machine that runs the tests. */
-export const NO_ENGINE = { SANDBOX_AUDIT_ENGINE: "docker", DOCKER_HOST: "unix:///nonexistent" };
 export const DECOY = "decoy-key-material";
 
 /** In a user namespace that maps one id, root is the only user there is. */
@@ -32,7 +30,7 @@ export interface Setup {
   level?: string;
 }
 
-/** `TEST_LEVEL` runs the same tests at one other level, whose program must be on PATH. */
+/** `TEST_LEVEL` runs the same tests at one other level, whose program must be on PATH. A container also takes `TEST_IMAGE` and `TEST_ENGINE`. */
 export const LEVELS = process.env.TEST_LEVEL ? [process.env.TEST_LEVEL] : ["landlock", "bwrap"];
 
 const levelProgram = process.env.TEST_LEVEL && findProgram(process.env.TEST_LEVEL, process.env.PATH);
@@ -114,6 +112,9 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
     LANG: "C.UTF-8",
     SANDBOX_AUDIT_HOME: join(root, "collector"),
     SANDBOX_AUDIT_SENDER: "off",
+    // fanotify and eBPF reach the whole machine, so they are tested only in the VM.
+    SANDBOX_AUDIT_SENSORS: "off",
+    SANDBOX_AUDIT_ENGINE: process.env.TEST_ENGINE,
   };
   let runs = 0;
 
@@ -153,6 +154,7 @@ export function makeSandbox({ user, level }: Partial<Setup> = {}, parent = BESID
     const flags = [
       ...(settings.online ? [] : ["--offline"]),
       ...(level ? ["--isolation", level] : []),
+      ...(process.env.TEST_IMAGE ? ["--image", process.env.TEST_IMAGE] : []),
       ...["--audit-log", auditLog, "--result", resultFile, ...(settings.flags ?? [])],
     ];
     const job = typeof command === "string" ? ["sh", "-c", command] : command;

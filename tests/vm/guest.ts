@@ -1,60 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { connect } from "node:net";
-import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, describe } from "vitest";
+import { AgentClient, quote } from "@/scripts/vm/agent-client";
 
 export const USERS = ["root", "ordinary"] as const;
 export type User = (typeof USERS)[number];
 export const DECOY = "decoy-key-material";
 
-export interface Ended {
-  status: number;
-  stdout: string;
-  stderr: string;
-}
-
 if (!process.env.GUEST_SOCKET) throw new Error("These tests need the guest that `npm run test:vm` boots.");
-const agent = connect(process.env.GUEST_SOCKET);
-const awaited = new Map<string, (ended: Ended) => void>();
-createInterface(agent).on("line", (line) => {
-  const { id, ...ended } = JSON.parse(line);
-  awaited.get(id)?.(ended);
-});
-afterAll(() => void agent.destroy());
+const agent = new AgentClient(process.env.GUEST_SOCKET);
+afterAll(() => agent.close());
 
-/** Runs a script for sh in the guest. */
-export function inGuest(user: User, script: string) {
-  const id = randomUUID();
-  agent.write(`${JSON.stringify({ id, user, script })}\n`);
-  return new Promise<Ended>((resolve) => awaited.set(id, resolve));
-}
-
-/** Gives what the script printed, and throws if any line of it fails. */
-export async function asRoot(script: string) {
-  const { status, stdout, stderr } = await inGuest("root", `set -e\n${script}`);
-  if (status !== 0) throw new Error(`Status ${status}: ${stdout}${stderr}`);
-  return stdout.trim();
-}
-
-/** For a script that takes longer than the agent waits. Gives what it printed. */
-export async function asRootSlowly(script: string) {
-  const unit = `slow-${randomUUID()}`;
-  const logged = `exec >/var/tmp/${unit} 2>&1; ${script}`;
-  await asRoot(
-    `systemd-run --quiet --unit ${unit} --setenv=HOME=/root --remain-after-exit sh -ec ${quote(logged)}`,
-  );
-  const property = (name: string) => asRoot(`systemctl show --value -p ${name} ${unit}`);
-  while ((await property("SubState")) === "running") await sleep(15_000);
-  const printed = await asRoot(`cat /var/tmp/${unit}`);
-  if ((await property("Result")) !== "success") throw new Error(printed.slice(-6000));
-  return printed;
-}
+export const { inGuest, asRoot, asRootSlowly } = agent;
+export { quote };
 
 export const startDocker = () => asRoot("touch /run/docker-wanted; systemctl start containerd docker");
 
-export const quote = (...words: string[]) =>
-  words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 export const python = (code: string) => ["python3", "-S", "-c", code];
 
 export interface Setup {

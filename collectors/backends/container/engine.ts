@@ -115,6 +115,8 @@ export class Engine {
     return [
       ...["run", "--rm", `--name=${name}`, ...flags, "--pull=never", "--log-driver=none", "--no-healthcheck"],
       ...["--network=none", "--read-only", "--cap-drop=ALL", "--security-opt=no-new-privileges"],
+      // Docker's filter allows pidfd_getfd only with this capability. The gate keeps it, and the job gets none.
+      ...(this.name === "docker" ? ["--cap-add=SYS_PTRACE"] : []),
       // Relabelling would change the user's own files.
       ...["--security-opt=label=disable", "--workdir=/"],
       ...(mounts.some(({ target }) => target === "/tmp") ? [] : [OWN_TEMPORARY_FOLDER]),

@@ -1,22 +1,34 @@
 import { unhookedGaps } from "@/collectors/sandbox/hooks/gaps";
 import { findScratch, survey } from "@/collectors/sandbox/view/host-facts";
-import type { Backend } from "../backend";
+import type { RunPlan } from "@/collectors/plan/run-plan";
+import type { RunContext } from "@/lib/policy/context";
+import type { Backend, PreparedJob } from "../backend";
 import { blindSpots } from "./blind-spots";
 import { loadKernel } from "./process-control";
 import type { Target } from "./target";
-import { blockInOtherHomes, foldersOf } from "./watched-context";
-import { WatchedJob } from "./watched-job";
+import { blockInOtherHomes } from "./watched-context";
+import { WatchedJob, type WatchSettings } from "./watched-job";
 
-/** Samples a job that something else started. `name` is what the user called it. */
-export function sampledBackend(target: Target, name: string): Backend {
-  const folders = foldersOf(target.main.pid);
+/** How a job is observed. */
+export type Watching = Pick<PreparedJob, "level" | "reason" | "degradations"> &
+  Pick<WatchSettings, "observe" | "isSeenFromStart">;
+
+/** For a job that something else started. `name` is what the user called it. */
+export function watchingBackend(
+  target: Target,
+  name: string,
+  setUp: (plan: RunPlan, context: RunContext) => Watching | Promise<Watching>,
+): Backend {
+  const { folders } = target;
   const folder = folders.current ?? "/";
   const isTooWide = ["/", folders.home, ...folders.otherHomes].includes(folder);
   return {
     folder,
     findScratch: ({ scratch }) =>
       scratch !== undefined ? findScratch(scratch) : isTooWide ? undefined : folder,
-    async prepare({ options, scratch, sealed, link, notice, policy: { policy } }) {
+    async prepare(plan) {
+      const { options, scratch, sealed, link, notice } = plan;
+      const { policy } = plan.policy;
       if (!scratch) notice("The job is judged as having no scratch folder. Name one with --scratch DIR.");
       const { context, hardLinks } = survey(policy, {
         home: folders.home,
@@ -32,17 +44,27 @@ export function sampledBackend(target: Target, name: string): Backend {
       context.stdio = [];
       blockInOtherHomes(policy, context, folders);
       const kernel = await loadKernel();
+      const { level, reason, degradations, ...settings } = await setUp(plan, context);
       return {
-        level: "sampled",
-        reason: "The job is sampled from outside, and nothing confines it.",
+        level,
+        reason,
         context,
-        degradations: [...blindSpots(policy), ...unhookedGaps(policy)],
+        degradations: [...degradations, ...unhookedGaps(policy)],
         isAttached: true,
         async start({ record, recorder }) {
-          notice(`Watching ${name} as analysis ${record.analysis_id}.`);
-          return new WatchedJob(target, recorder, { kernel, hardLinks });
+          notice(`Watching ${name} as analysis ${record.analysis_id}. ${reason}`);
+          return new WatchedJob(target, recorder, { kernel, hardLinks, ...settings });
         },
       };
     },
   };
+}
+
+/** `why` says why the kernel's sensors are not used. */
+export function sampledBackend(target: Target, name: string, why: string): Backend {
+  return watchingBackend(target, name, ({ policy }) => ({
+    level: "sampled",
+    reason: `The job is sampled from outside, and nothing confines it. ${why}`,
+    degradations: blindSpots(policy.policy),
+  }));
 }

@@ -2,16 +2,18 @@ import { statSync, type BigIntStats } from "node:fs";
 import { basename } from "node:path";
 import { linkStatus } from "@/collectors/linux/origin";
 import type { OpenFile } from "@/collectors/linux/proc/open-files";
-import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { EventRecorder, Power } from "@/collectors/recorder/event-recorder";
 import { ProtectionGuard } from "@/collectors/sandbox/gate/protection/guard";
 import type { EventDetail } from "@/lib/events/types";
 import { orUndefined } from "@/lib/node/system/errors";
-import type { FileAttempt } from "@/lib/policy/attempt";
+import type { Decision, FileAttempt } from "@/lib/policy/attempt";
 import type { Member } from "./processes";
 
 const DELETED = " (deleted)";
 /** Memory that the kernel names like a file. */
 const NOT_A_FILE = /^\/(memfd:.*|SYSV[0-9a-f]{8}|\[aio\]|secretmem) \(deleted\)$|^\/dmabuf:/s;
+const CREATING: readonly string[] = ["create", "mkdir", "symlink"];
+const MAX_REMEMBERED = 1000;
 const PROCESS_SECRET = /^\/proc\/(\d+)\/(task\/\d+\/)?(environ|mem)$/;
 
 export function withoutDeletedMark(target: string): string {
@@ -19,7 +21,7 @@ export function withoutDeletedMark(target: string): string {
 }
 
 /** The same for as long as a descriptor stays open, whatever number it is moved to. */
-export function keyOf({ mode, target }: OpenFile): string {
+function keyOf({ mode, target }: Pick<OpenFile, "mode" | "target">): string {
   return `${mode} ${withoutDeletedMark(target)}`;
 }
 
@@ -27,18 +29,52 @@ function statusBehind(pid: number, fd: number): BigIntStats | undefined {
   return orUndefined(() => statSync(`/proc/${pid}/fd/${fd}`, { bigint: true }));
 }
 
-/** Judges the files that a job's processes have open. */
+/** A use of a file that has happened, or is being held. */
+export interface SeenFile {
+  op: FileAttempt["op"];
+  path: string;
+  /** `DEVICE:INODE`. */
+  inode?: string;
+  detail?: EventDetail;
+}
+
+export interface FileSettings {
+  /** The streams that the job was given, which are no attempts of its own. */
+  stdio: OpenFile[];
+  /** When the job began: a repository made since then is its own. */
+  startedAtMs: number;
+  /** Blocked files that have a second name, by device and inode. */
+  hardLinks?: Record<string, string>;
+}
+
+function isUnderGit(member: Member | undefined): boolean {
+  while (member && basename(member.program) !== "git") member = member.parent;
+  return member !== undefined;
+}
+
+/** Judges the files that a job's processes use. */
 export class FileWatch {
   private readonly protection: ProtectionGuard;
+  private readonly given: Set<string>;
+  /** The latest files that the job was seen to make, among which are the drafts that it saves through. */
+  private readonly made = new Set<string>();
 
   constructor(
     private readonly recorder: EventRecorder,
     private readonly members: ReadonlyMap<number, Member>,
-    startedAtMs: number,
-    private readonly hardLinks: Record<string, string>,
+    private readonly settings: FileSettings,
+    private readonly source: () => EventDetail,
   ) {
     const { policy, context } = recorder.evaluator;
-    this.protection = new ProtectionGuard(policy, context, { startedAtMs, oldInodes: [] });
+    this.protection = new ProtectionGuard(policy, context, {
+      startedAtMs: settings.startedAtMs,
+      oldInodes: [],
+    });
+    this.given = new Set(settings.stdio.map(keyOf));
+  }
+
+  isGiven(file: OpenFile): boolean {
+    return this.given.has(keyOf(file));
   }
 
   /** What was open at the last look, or came from the parent, is no new attempt. */
@@ -46,39 +82,63 @@ export class FileWatch {
     const before = member.held ?? member.parent?.held;
     member.held = new Set();
     for (const file of open) {
-      if (!file.target.startsWith("/") || file.mode === "path" || NOT_A_FILE.test(file.target)) continue;
+      if (file.mode === "path") continue;
       const key = keyOf(file);
-      if (!before?.has(key) && !member.held.has(key)) this.judge(member, file);
+      if (!before?.has(key) && !member.held.has(key) && file.target.startsWith("/")) {
+        const status = statusBehind(member.stat.pid, file.fd);
+        const op = file.mode !== "read" ? "write" : status?.isDirectory() ? "list" : "read";
+        this.note(member, { op, path: file.target, inode: status && `${status.dev}:${status.ino}` });
+      }
       member.held.add(key);
     }
   }
 
-  private judge({ stat: { pid }, program, argv }: Member, { fd, target, mode }: OpenFile): void {
-    const status = statusBehind(pid, fd);
-    const path = (status && this.hardLinks[`${status.dev}:${status.ino}`]) ?? withoutDeletedMark(target);
-    const owner = PROCESS_SECRET.exec(path)?.[1];
-    const foreign = owner !== undefined && !this.members.has(Number(owner));
-    const facts = { path, exists: true, program, foreign };
-    const attempt: FileAttempt =
-      mode === "read"
-        ? { kind: "fs_read", op: status?.isDirectory() ? "list" : "read", ...facts }
-        : { kind: "fs_write", op: "write", ...facts };
-    const detail: EventDetail = { program, op: attempt.op, exists: true, sampled: true };
-    if (foreign) detail.foreign = true;
+  /** For what it is too late to refuse. */
+  note(member: Member, seen: SeenFile): void {
+    const { op, path } = seen;
+    if (!path.startsWith("/") || NOT_A_FILE.test(path)) return;
+    // A job reopens its own streams through /dev/stdout.
+    const reopens = op === "read" ? ["read"] : op === "write" || op === "truncate" ? ["write"] : [];
+    if (
+      this.settings.stdio.some(
+        ({ mode, target }) => target === path && reopens.includes(mode === "read" ? mode : "write"),
+      )
+    )
+      return;
+    this.judge(member, seen).record("none");
+  }
 
+  judge(member: Member, seen: SeenFile): { decision: Decision; record(power: Power): void } {
+    const { program, argv } = member;
+    const attempt = this.attemptFor(member, seen);
+    const { kind, op, path, exists, foreign } = attempt;
     const { evaluator } = this.recorder;
-    // A sample cannot tell what is written, so git is given the benefit of the doubt.
-    if (attempt.kind === "fs_write") {
-      attempt.underGit = basename(program) === "git";
-      if (attempt.underGit && evaluator.mayBeProtected(path)) attempt.finding = "harmless";
-    }
     const decision =
       attempt.kind === "fs_write"
         ? this.protection.judge(attempt, argv, (each) => evaluator.judge(each))
         : evaluator.judge(attempt);
+    const detail: EventDetail = { program, op, exists, ...seen.detail, ...this.source() };
+    if (foreign) detail.foreign = true;
     if (attempt.kind === "fs_write" && attempt.inNewRepository) detail.in_new_repository = true;
     if (attempt.kind === "fs_write" && attempt.finding) detail.finding = attempt.finding;
     if (!decision.allowed) detail.argv = argv;
-    this.recorder.record({ kind: attempt.kind, target: path, pid, detail }, decision, "none");
+    const rawEvent = { kind, target: path, pid: member.stat.pid, detail };
+    return { decision, record: (power) => void this.recorder.record(rawEvent, decision, power) };
+  }
+
+  private attemptFor(member: Member, { op, path: named, inode }: SeenFile): FileAttempt {
+    const path = (inode && this.settings.hardLinks?.[inode]) || withoutDeletedMark(named);
+    const owner = PROCESS_SECRET.exec(path)?.[1];
+    const foreign = owner !== undefined && !this.members.has(Number(owner));
+    const exists = !CREATING.includes(op);
+    if (!exists && this.made.add(path).size > MAX_REMEMBERED)
+      this.made.delete(this.made.values().next().value ?? "");
+    const isOwn = this.made.has(path) || (owner !== undefined && !foreign);
+    const facts = { path, exists, program: member.program, foreign, isOwn };
+    if (op === "read" || op === "list") return { kind: "fs_read", op, ...facts };
+    const underGit = isUnderGit(member);
+    // What is written cannot be seen, so git itself is given the benefit of the doubt.
+    const isGits = basename(member.program) === "git" && this.recorder.evaluator.mayBeProtected(path);
+    return { kind: "fs_write", op, ...facts, underGit, finding: isGits ? "harmless" : undefined };
   }
 }

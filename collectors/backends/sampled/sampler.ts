@@ -2,7 +2,7 @@ import { readOpenFile, readOpenFiles, type OpenFile } from "@/collectors/linux/p
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { EventDetail } from "@/lib/events/types";
 import { messageOf } from "@/lib/node/system/errors";
-import { FileWatch, keyOf } from "./files";
+import { FileWatch, type FileSettings } from "./files";
 import { killJob } from "./kill-job";
 import { currentStat, type Kernel } from "./process-control";
 import { ProcessWatch, viewOf, type Member } from "./processes";
@@ -12,15 +12,9 @@ import { SocketWatch } from "./sockets";
 /** Open files are read at every tick; processes and sockets at every other. */
 const TICK_MS = 500;
 
-export interface SamplerSettings {
+export interface SamplerSettings extends FileSettings {
   scope: Scope;
   kernel: Kernel | undefined;
-  /** The streams that the job was given, which are no attempts of its own. */
-  stdio: OpenFile[];
-  /** When the job began: a repository made since then is its own. */
-  startedAtMs: number;
-  /** Blocked files that have a second name, by device and inode. */
-  hardLinks?: Record<string, string>;
   /** The collector's own child, whose exit is left for `lastLook` to record with its status. */
   mainPid?: number;
   /** After each reading of the process tree. */
@@ -33,10 +27,11 @@ export function readStdio(pid: number): OpenFile[] {
 
 /** Looks at a job through /proc, judges what it finds, and kills the job at a violation. */
 export class Sampler {
-  private readonly processes: ProcessWatch;
-  private readonly files: FileWatch;
-  private readonly sockets: SocketWatch;
-  private readonly given: Set<string>;
+  readonly processes: ProcessWatch;
+  readonly files: FileWatch;
+  readonly sockets: SocketWatch;
+  /** The kernel's sensors feed the three parts above, so samples only look for the job's end. */
+  isSensed = false;
   private timer: NodeJS.Timeout | undefined;
   private killing: Promise<void> | undefined;
   private readonly killed = new Set<number>();
@@ -45,15 +40,10 @@ export class Sampler {
     private readonly recorder: EventRecorder,
     private readonly settings: SamplerSettings,
   ) {
-    this.processes = new ProcessWatch(recorder);
-    this.files = new FileWatch(
-      recorder,
-      this.processes.members,
-      settings.startedAtMs,
-      settings.hardLinks ?? {},
-    );
-    this.sockets = new SocketWatch(recorder);
-    this.given = new Set(settings.stdio.map(keyOf));
+    const source = (): EventDetail => (this.isSensed ? { sensed: true } : { sampled: true });
+    this.processes = new ProcessWatch(recorder, source);
+    this.files = new FileWatch(recorder, this.processes.members, settings, source);
+    this.sockets = new SocketWatch(recorder, source);
   }
 
   /** The job has been killed, or is being. */
@@ -61,11 +51,16 @@ export class Sampler {
     return this.killing !== undefined;
   }
 
-  start(): void {
+  start(looksAtOnce = true): void {
     if (this.killing) return;
     let ticks = 0;
     this.timer = setInterval(() => this.sample(++ticks % 2 === 0), TICK_MS);
-    this.sample(true);
+    if (looksAtOnce) this.sample(true);
+  }
+
+  /** Kills the job if a violation has been recorded. */
+  enforce(): void {
+    if (this.recorder.cause) void this.kill();
   }
 
   /** Kills every process of the job, and ends the sampling. */
@@ -92,13 +87,18 @@ export class Sampler {
 
   private sample(isFull: boolean, exitDetail?: (pid: number) => EventDetail): void {
     this.guarded(() => {
+      if (this.isSensed) return;
       if (isFull) this.updateProcesses(exitDetail);
       const holders = this.readDescriptors();
       if (isFull) this.sockets.update(holders);
     });
-    if (this.recorder.cause) void this.kill();
-    else if (isFull) this.settings.onProcesses([...this.processes.members.keys()]);
+    this.enforce();
+    if (isFull && !this.killing) this.settings.onProcesses(this.livePids());
     this.recorder.flushDue();
+  }
+
+  private livePids(): number[] {
+    return this.isSensed ? this.settings.scope().map(({ pid }) => pid) : [...this.processes.members.keys()];
   }
 
   private updateProcesses(exitDetail?: (pid: number) => EventDetail): void {
@@ -111,7 +111,7 @@ export class Sampler {
   private readDescriptors(): Map<number, Member> {
     const holders = new Map<number, Member>();
     for (const member of this.processes.members.values()) {
-      const open = readOpenFiles(viewOf(member.stat)).filter((file) => !this.given.has(keyOf(file)));
+      const open = readOpenFiles(viewOf(member.stat)).filter((file) => !this.files.isGiven(file));
       // Checked afterwards, so that a stranger who took over the pid is not held against the job.
       if (!currentStat(member.stat)) continue;
       this.files.update(member, open);

@@ -12,7 +12,13 @@ export function isListening({ protocol, state }: InternetSocket): boolean {
   return state === (protocol === "tcp" ? "listen" : "close");
 }
 
-export function listensAt({ protocol, local }: InternetSocket, by: InternetSocket, at: Endpoint): boolean {
+export type Listener = Pick<InternetSocket, "protocol" | "local">;
+
+export function listensAt(
+  { protocol, local }: Listener,
+  by: Pick<InternetSocket, "protocol">,
+  at: Endpoint,
+): boolean {
   const covers = isWildcard(local.address) || local.address === at.address;
   return protocol === by.protocol && local.port === at.port && covers;
 }

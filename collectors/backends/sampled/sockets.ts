@@ -2,6 +2,7 @@ import { getServers } from "node:dns";
 import { isIP } from "node:net";
 import { readProcLink } from "@/collectors/linux/proc/read";
 import type { InternetSocket } from "@/collectors/linux/proc/sockets";
+import type { Endpoint } from "@/collectors/linux/socket-address";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { EventDetail } from "@/lib/events/types";
 import { normalAddress } from "@/lib/policy/addresses";
@@ -9,7 +10,7 @@ import type { ConnectAttempt, Decision } from "@/lib/policy/attempt";
 import { AllowedNames } from "./allowed-names";
 import { judgeConnection, namesAllowedBy } from "./connection-rules";
 import { viewOf, type Member } from "./processes";
-import { isListening, listensAt, SocketTable, spell } from "./socket-table";
+import { isListening, listensAt, SocketTable, spell, type Listener } from "./socket-table";
 
 /** A job's sockets by inode, each with the first process that holds it. */
 export type Holders = ReadonlyMap<number, Member>;
@@ -17,18 +18,23 @@ export type Holders = ReadonlyMap<number, Member>;
 /** `gone`: the other end has closed, and was never seen. */
 type Peer = ConnectAttempt["listener"] | "gone";
 
+type Protocol = InternetSocket["protocol"];
+
 const MAX_REMEMBERED_LISTENERS = 1024;
 
-/** Judges the TCP and UDP sockets that a job's processes hold. */
+/** Judges the sockets that a job's processes hold, or are reported to use. */
 export class SocketWatch {
   /** For each socket still open, the state in which it was last judged. */
   private judged = new Map<number, string>();
-  private pastListeners: InternetSocket[] = [];
+  private pastListeners: Listener[] = [];
   private readonly names: AllowedNames;
   private readonly nameServers = getServers().filter(isIP).map(normalAddress);
   private readonly awaitingNames = new Set<Promise<void>>();
 
-  constructor(private readonly recorder: EventRecorder) {
+  constructor(
+    private readonly recorder: EventRecorder,
+    private readonly source: () => EventDetail,
+  ) {
     this.names = new AllowedNames(namesAllowedBy(recorder.evaluator.policy));
   }
 
@@ -46,7 +52,7 @@ export class SocketWatch {
         this.judged.set(socket.inode, stage);
         if (isListening(socket)) this.judgeListener(member, socket, table);
         else if (wasDialling || !this.wasAccepted(socket, table)) {
-          this.judgeConnection(member, socket, this.peerOf(socket, table, holders), wasDialling);
+          this.noteConnection(member, socket, this.peerOf(socket, table, holders), wasDialling);
         }
       }
     }
@@ -57,15 +63,32 @@ export class SocketWatch {
     await Promise.all(this.awaitingNames);
   }
 
-  private judgeListener(member: Member, socket: InternetSocket, table: SocketTable): void {
-    const { protocol, local } = socket;
-    this.pastListeners = [...this.pastListeners.slice(-MAX_REMEMBERED_LISTENERS), socket];
+  hasListened(protocol: Protocol, at: Endpoint): boolean {
+    return this.pastListeners.some((listener) => listensAt(listener, { protocol }, at));
+  }
+
+  noteUnixConnection(member: Member, path: string, isOwn: boolean): void {
+    const facts = { protocol: "unix", listener: isOwn ? "job" : "other" } as const;
+    const decision = this.recorder.evaluator.judge({ kind: "net_connect", path, ...facts });
+    this.record(member, "net_connect", `unix:${path}`, decision, { op: "connect", ...facts });
+  }
+
+  private judgeListener(member: Member, { protocol, local }: InternetSocket, table: SocketTable): void {
     // Sending a datagram binds a socket too.
-    if (protocol === "udp" && table.isClientPort(local.port)) return;
+    if (protocol === "udp" && table.isClientPort(local.port)) this.remember({ protocol, local });
+    else this.noteListener(member, protocol, local);
+  }
+
+  private remember(listener: Listener): void {
+    this.pastListeners = [...this.pastListeners.slice(-MAX_REMEMBERED_LISTENERS), listener];
+  }
+
+  noteListener(member: Member, protocol: Protocol, local: Endpoint): void {
+    this.remember({ protocol, local });
     const decision = this.recorder.evaluator.judge({ kind: "net_listen", ...local });
     this.record(member, "net_listen", spell(local), decision, { op: "listen", protocol });
     if (decision.rule !== "loopback_only") return;
-    const message = `The job listens on ${spell(local)}, and sampling cannot keep that to loopback.`;
+    const message = `The job listens on ${spell(local)}, and watching cannot keep that to loopback.`;
     this.recorder.degrade({ id: "open_listener", message });
   }
 
@@ -75,7 +98,7 @@ export class SocketWatch {
     if (state === "syn-sent") return false;
     if (table.listenerAt(socket, local)) return true;
     if (table.staysHere(socket) && table.listenerAt(socket, remote)) return false;
-    if (this.pastListeners.some((listener) => listensAt(listener, socket, local))) return true;
+    if (this.hasListened(socket.protocol, local)) return true;
     return !table.isClientPort(local.port) && table.isClientPort(remote.port);
   }
 
@@ -85,13 +108,19 @@ export class SocketWatch {
     const inodes = ends.flatMap((end) => end?.inode || []);
     if (inodes.some((inode) => holders.has(inode))) return "job";
     if (inodes.length > 0) return "other";
-    if (this.pastListeners.some((listener) => listensAt(listener, socket, socket.remote))) return "job";
+    if (this.hasListened(socket.protocol, socket.remote)) return "job";
     if (socket.protocol === "udp") return "none";
     // The connection is up but its other end is not on this machine, so a firewall rule has redirected it.
     return socket.state === "established" && !ends[0] ? "other" : "gone";
   }
 
-  private judgeConnection(member: Member, socket: InternetSocket, peer: Peer, wasDialling: boolean): void {
+  /** `wasDialling` says that its attempt has been recorded already, and it has now succeeded. */
+  noteConnection(
+    member: Member,
+    socket: Pick<InternetSocket, "protocol" | "remote" | "state">,
+    peer: Peer,
+    wasDialling: boolean,
+  ): void {
     const { protocol, remote, state } = socket;
     // Resolvers connect to port 0 to learn a route, and send nothing.
     const listener = remote.port === 0 ? "none" : peer === "gone" ? undefined : peer;
@@ -120,7 +149,7 @@ export class SocketWatch {
     decision: Decision,
     facts: EventDetail,
   ): void {
-    const detail = { ...facts, program, ...(decision.allowed ? {} : { argv }), sampled: true };
+    const detail = { ...facts, program, ...(decision.allowed ? {} : { argv }), ...this.source() };
     this.recorder.record({ kind, target, pid: stat.pid, detail }, decision, "none");
   }
 }

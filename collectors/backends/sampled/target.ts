@@ -5,9 +5,10 @@ import { readCommandLine } from "@/collectors/linux/proc/command-line";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { readStat, type ProcessStat } from "@/collectors/linux/proc/stat";
 import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
-import { isRunning } from "./process-control";
+import { isRunning, type Identity } from "./process-control";
 import { viewOf } from "./processes";
 import { descendantsOf, membersOf, readCgroup, type Scope } from "./scope";
+import { foldersOf, type WatchedFolders } from "./watched-context";
 
 /** Where the unified, the hybrid and the legacy layout keep systemd's tree. */
 const CGROUP_ROOTS = ["/sys/fs/cgroup", "/sys/fs/cgroup/unified", "/sys/fs/cgroup/systemd"];
@@ -16,10 +17,19 @@ const SYSTEMCTL_TIMEOUT_MS = 30_000;
 /** A running job that something else started. */
 export interface Target {
   /** The process whose command, folder and environment stand for the job's. */
-  main: ProcessStat;
+  main: Identity;
+  command: string[];
+  folders: WatchedFolders;
+  /** For a unit: its path below the root cgroup. */
+  cgroup?: string;
   scope: Scope;
   /** Asked when the job has no process: a unit can be between two of its commands. */
   willGoOn(): Promise<boolean>;
+}
+
+function ledBy(main: ProcessStat): Pick<Target, "main" | "command" | "folders"> {
+  const argv = readCommandLine(main.pid);
+  return { main, command: argv[0] ? argv : [main.name || "unknown"], folders: foldersOf(main.pid) };
 }
 
 function collectorAndAncestors(): number[] {
@@ -43,7 +53,7 @@ export function findProcess(text: string): Target {
   if (main.session === 0 && main.rssBytes === 0 && readCommandLine(viewOf(main)).length === 0) {
     throw new UserError(`Process ${pid} is a kernel thread.`);
   }
-  return { main, scope: descendantsOf(main), willGoOn: async () => false };
+  return { ...ledBy(main), scope: descendantsOf(main), willGoOn: async () => false };
 }
 
 async function showUnit(name: string, ofUser: boolean): Promise<Record<string, string | undefined>> {
@@ -80,9 +90,10 @@ export async function findUnit(name: string, ofUser: boolean): Promise<Target> {
   const members = scope();
   const main = members.find(({ pid }) => pid === Number(MainPID)) ?? members[0];
   if (!main) throw notRunning;
-  const willGoOn = async (): Promise<boolean> => {
-    const now = await showUnit(name, ofUser).catch(() => undefined);
-    return /^(de)?activating$/.test(now?.ActiveState ?? "") || scope().length > 0;
-  };
-  return { main, scope, willGoOn };
+  return { ...ledBy(main), cgroup: ControlGroup, scope, willGoOn: () => unitGoesOn(name, ofUser, scope) };
+}
+
+export async function unitGoesOn(name: string, ofUser: boolean, scope: Scope): Promise<boolean> {
+  const now = await showUnit(name, ofUser).catch(() => undefined);
+  return /^(de)?activating$/.test(now?.ActiveState ?? "") || scope().length > 0;
 }

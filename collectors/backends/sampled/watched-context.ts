@@ -21,33 +21,49 @@ export interface WatchedFolders {
   variables: Record<string, string>;
 }
 
-function accountHome(pid: number): string | undefined {
-  const uid = fieldOf(readProcText(`${pid}/status`) ?? "", "Uid");
-  const accounts = orUndefined(() => readFileSync("/etc/passwd", "utf8").split("\n"));
-  const home = accounts?.map((line) => line.split(":")).find((fields) => fields[2] === uid)?.[5];
-  return home ? realPath(home) : undefined;
+/** The home of each of this machine's own accounts, by its user id. */
+export function accountHomes(): Map<string | undefined, string> {
+  const accounts = orUndefined(() => readFileSync("/etc/passwd", "utf8").split("\n")) ?? [];
+  const fields = accounts.map((line) => line.split(":")).reverse();
+  return new Map(fields.flatMap(([, , uid, , , home]) => (home ? [[uid, realPath(home)]] : [])));
 }
 
 export function foldersOf(pid: number): WatchedFolders {
-  const variables = (readProcText(`${pid}/environ`) ?? "").split("\0");
+  return foldersFrom({
+    environment: (readProcText(`${pid}/environ`) ?? "").split("\0"),
+    uid: fieldOf(readProcText(`${pid}/status`) ?? "", "Uid"),
+    current: readProcLink(`${pid}/cwd`),
+  });
+}
+
+export function foldersFrom(facts: {
+  environment: string[];
+  uid?: string;
+  current?: string;
+}): WatchedFolders {
+  const { environment: variables, uid, current } = facts;
   const folderIn = (name: string): string | undefined => {
     const value = variables.find((variable) => variable.startsWith(`${name}=/`))?.slice(name.length + 1);
     return value && realPath(value);
   };
-  const homes = [folderIn("HOME"), accountHome(pid), realHome()].flatMap((path) => path ?? []);
+  const homes = [folderIn("HOME"), accountHomes().get(uid), realHome()].flatMap((path) => path ?? []);
   const [home = "/", ...otherHomes] = new Set(homes);
   const temporary = folderIn("TMPDIR");
   return {
     home,
     otherHomes,
     temporary: temporary && ![...homes, "/"].includes(temporary) ? temporary : realPath("/tmp"),
-    current: readProcLink(`${pid}/cwd`),
+    current,
     variables: Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s))),
   };
 }
 
 /** Blocks the same paths in the account's real home. Otherwise starting a job with another HOME would unblock its keys. */
-export function blockInOtherHomes(policy: Policy, context: RunContext, { otherHomes }: WatchedFolders): void {
+export function blockInOtherHomes(
+  policy: Policy,
+  context: RunContext,
+  { otherHomes }: Pick<WatchedFolders, "otherHomes">,
+): void {
   const blocked = [...policy.fs_reads.blocked_prefixes, ...policy.fs_writes.blocked_prefixes];
   for (const entry of new Set(blocked.filter((path) => path.startsWith("~/")))) {
     const { base } = splitPattern(entry);
@@ -57,6 +73,6 @@ export function blockInOtherHomes(policy: Policy, context: RunContext, { otherHo
   }
 }
 
-export function startTimeMs({ startTicks }: ProcessStat): number {
+export function startTimeMs({ startTicks }: Pick<ProcessStat, "startTicks">): number {
   return Date.now() - 1000 * (uptime() - startTicks / kernelUnits().ticksPerSecond);
 }

@@ -6,11 +6,26 @@ import { readStdio, Sampler, type SamplerSettings } from "./sampler";
 import type { Target } from "./target";
 import { startTimeMs } from "./watched-context";
 
-/** A job that something else started, from when the collector begins to sample it. */
+/** Learns of the job's calls from somewhere other than /proc, and passes them to the sampler's parts. */
+export interface Observer {
+  start(): void;
+  /** Resolves once all that the job has done so far has been judged. */
+  catchUp(): Promise<void>;
+  finish(): void;
+}
+
+export interface WatchSettings extends Pick<SamplerSettings, "kernel" | "hardLinks"> {
+  observe?(recorder: EventRecorder, sampler: Sampler): Observer;
+  /** The observer has seen the job from its first call, so a first sample would only repeat that. */
+  isSeenFromStart?: boolean;
+}
+
+/** A job that something else started, from when the collector begins to watch it. */
 export class WatchedJob {
   readonly ended: Promise<JobEnd>;
   private readonly meter = new ResourceMeter();
   private readonly sampler: Sampler;
+  private readonly observer: Observer | undefined;
   private end: (how: JobEnd) => void = () => {};
   private isAsking = false;
   private isOver = false;
@@ -18,7 +33,7 @@ export class WatchedJob {
   constructor(
     private readonly target: Target,
     recorder: EventRecorder,
-    settings: Pick<SamplerSettings, "kernel" | "hardLinks">,
+    { observe, isSeenFromStart, ...settings }: WatchSettings,
   ) {
     this.sampler = new Sampler(recorder, {
       ...settings,
@@ -27,13 +42,17 @@ export class WatchedJob {
       startedAtMs: startTimeMs(target.main),
       onProcesses: (pids) => void this.onProcesses(pids),
     });
+    this.observer = observe?.(recorder, this.sampler);
     this.ended = new Promise<JobEnd>((resolve) => (this.end = resolve)).then(async (end) => {
       this.isOver = true;
+      await this.observer?.catchUp();
+      this.observer?.finish();
       await this.sampler.finish();
       return { ...end, resources: this.meter.finish() };
     });
     this.meter.sample(target.scope().map(({ pid }) => pid));
-    this.sampler.start();
+    this.sampler.start(!isSeenFromStart);
+    this.observer?.start();
   }
 
   stop(): void {
@@ -53,7 +72,9 @@ export class WatchedJob {
     if (this.sampler.hasKilled) return this.end({ hasNoStatus: true });
     if (this.isAsking) return;
     this.isAsking = true;
-    if (!(await this.target.willGoOn())) this.end({ hasNoStatus: true });
+    // The last process may have left an orphan that only the observer knows of.
+    await this.observer?.catchUp();
+    if (!(await this.target.willGoOn()) && this.target.scope().length === 0) this.end({ hasNoStatus: true });
     this.isAsking = false;
   }
 }

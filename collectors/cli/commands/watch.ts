@@ -5,9 +5,12 @@ import type { WatchFlags } from "../watch-job";
 export function addWatchCommand(program: Command): void {
   program
     .command("watch")
-    .description("Audit a job that something else started, by sampling /proc")
+    .description(
+      "Audit a job that something else started: with the kernel's sensors as root, or else by sampling /proc",
+    )
     .option("--pid <n>", "a process, with its descendants")
     .option("--unit <name>", "a systemd unit, with every process in it")
+    .option("--slice <name>", "stay running, and audit each unit in a systemd slice as a run of its own")
     .option("--user", "the unit belongs to this user's own systemd")
     .option(
       "--analysis-id <id>",
@@ -27,7 +30,8 @@ export function addWatchCommand(program: Command): void {
     .option("--result <file>", "write the outcome here as JSON")
     .option("--offline", "use no console, only the policies cached from it")
     .action(async (flags: WatchFlags) => {
-      const { watchJob } = await import("../watch-job");
-      process.exit(await watchJob(flags));
+      if (flags.slice !== undefined)
+        process.exit(await (await import("../watch-slice")).watchSlice(flags.slice, flags));
+      process.exit(await (await import("../watch-job")).watchJob(flags));
     });
 }

@@ -21,8 +21,10 @@ async function outcomeOf(trial: () => Promise<string>): Promise<[gap: string | u
   }
 }
 
-async function tryEngine(): Promise<string> {
+/** Asking an engine can start its daemon, or reach another machine, so that is done only on request. */
+async function tryEngine(mayCall: boolean): Promise<string> {
   const engine = Engine.find([process.cwd()]);
+  if (!mayCall) return `${engine.name} is installed; --containers checks that it answers`;
   await engine.call(["info"]);
   return `${engine.name} answers`;
 }
@@ -38,8 +40,11 @@ async function tryGvisor(): Promise<string> {
   }
 }
 
-export async function containerChecks(): Promise<Check[]> {
-  const [engine, gvisor] = await Promise.all([outcomeOf(tryEngine), outcomeOf(tryGvisor)]);
+export async function containerChecks(mayCallEngine: boolean): Promise<Check[]> {
+  const [engine, gvisor] = await Promise.all([
+    outcomeOf(() => tryEngine(mayCallEngine)),
+    outcomeOf(tryGvisor),
+  ]);
   return [
     check(
       "container",

@@ -16,7 +16,7 @@ export interface DoctorReport {
   checks: Check[];
 }
 
-export async function examineMachine(): Promise<DoctorReport> {
+export async function examineMachine({ containers = false }): Promise<DoctorReport> {
   const machine = await probeMachine();
   const bwrap = await bwrapCheck(machine);
   const level = bwrap.ok ? "bwrap" : machine.noLandlock ? null : "landlock";
@@ -28,7 +28,7 @@ export async function examineMachine(): Promise<DoctorReport> {
     checks: [
       ...kernelChecks(machine),
       bwrap,
-      ...(await containerChecks()),
+      ...(await containerChecks(containers)),
       limitsCheck(),
       await consoleCheck(),
       spoolCheck(),

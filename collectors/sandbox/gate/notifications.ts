@@ -1,6 +1,5 @@
 // The usual way in which the job's calls reach the gate: the filter passes each to its listener, and the thread
 // waits for the reply. Once the gate has received a call, only SIGKILL ends that wait.
-import { ARCH } from "@/collectors/linux/architecture";
 import { ERRNO } from "@/collectors/linux/constants";
 import { close } from "@/collectors/linux/files";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
@@ -86,11 +85,11 @@ export class Notifications implements Transport {
   repair(thread: Thread): void {
     const { interrupted } = this;
     const registers = Registers.of(thread.tid);
-    if (registers?.result !== -ERRNO.ERESTARTSYS) return;
+    if (!registers?.isInterrupted((address, length) => thread.readBytes(address, length))) return;
     registers.copyCallTo(interrupted);
     const isLatest = interrupted.isSameCall(thread);
     if (!isTrapped(interrupted) || (isLatest && thread.mayBlock)) return;
-    registers.set(ARCH.resultRegister, -ERRNO.ERESTARTNOINTR).save();
+    registers.restartCall();
     if (!isLatest) return;
     thread.afterExec = undefined;
     // Before Linux 6.17 a signal that crosses a reply can also make the kernel drop that reply, though the gate has

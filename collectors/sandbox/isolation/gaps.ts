@@ -14,7 +14,7 @@ export function tracingGaps({ noTracing, noBorrowing }: Machine, enforcing: bool
     return [{ id: "no_gate", message: `There is no gate, because ${noTracing}. ${consequence}` }];
   }
   if (!noBorrowing || !enforcing) return [];
-  const message = `A job that races the gate could reach an address other than the one judged: ${noBorrowing}.`;
+  const message = `A job that races the gate could reach an address other than the one judged: ${noBorrowing}. In Docker, --cap-add SYS_PTRACE allows it.`;
   return [{ id: "network_race", message }];
 }
 

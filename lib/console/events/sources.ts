@@ -19,12 +19,12 @@ export function rollupsCanAnswer(filters: EventFilters): boolean {
   return matchingDetail(filters) === undefined;
 }
 
-/** Exact at any size. `ts` is the start of a bucket, which is one of `widths` wide. */
-export function fromRollups(filters: EventFilters, widths = ROLLUP_WIDTHS_SECONDS): Source {
+/** Exact at any size. `ts` is the start of a bucket, which is one of `widths` wide. `also` may name `analysis_id`. */
+export function fromRollups(filters: EventFilters, widths = ROLLUP_WIDTHS_SECONDS, also?: SQL): Source {
   const from = filters.since ? Date.parse(filters.since) : 0;
   const to = filters.until ? Date.parse(filters.until) : END_OF_TIME;
   const spans = from < to ? tile(from, to, widths) : [{ from, to }];
-  const parts = spans.map((span) => countsIn(span, filters));
+  const parts = spans.map((span) => countsIn(span, filters, also));
   return { rows: sql`(${sql.join(parts, sql` union all `)}) as source`, limit: Infinity };
 }
 
@@ -40,13 +40,14 @@ export async function fromNewestEvents(db: Queryable, filters: EventFilters): Pr
   };
 }
 
-function countsIn({ from, to, widthSeconds }: Span, filters: EventFilters): SQL {
+function countsIn({ from, to, widthSeconds }: Span, filters: EventFilters, also?: SQL): SQL {
   const [table, time] = widthSeconds ? [rollups, rollups.bucket] : [events, events.ts];
   const matching = and(
     widthSeconds ? eq(rollups.widthSeconds, widthSeconds) : undefined,
     gte(time, new Date(from)),
     lt(time, new Date(to)),
     matchingShared(table, filters),
+    also,
   );
   return sql`select ${time} as ts, severity, kind, blocked, host, mode, count from ${table} where ${matching}`;
 }

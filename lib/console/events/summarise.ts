@@ -8,8 +8,8 @@ import type { Context } from "../base/context";
 import { parse } from "../base/errors";
 import { requireRole } from "../base/roles";
 import { countRuns, runCountsSchema } from "./count-runs";
-import { matchingEvents, amongRunsLabelled } from "./event-rows";
-import { rollupsCanAnswer } from "./sources";
+import { matchingEvents, runsLabelled, amongRunsLabelled } from "./event-rows";
+import { fromRollups, rollupsCanAnswer } from "./sources";
 import { type Cell, tally, zeros } from "./tally";
 
 export const eventSumsSchema = z.object({
@@ -35,6 +35,37 @@ function sumEvents(db: Queryable, { label, ...filters }: EventFilters): Promise<
     .groupBy(kind, severity, blocked);
 }
 
+/**
+ * Rollups know analyses and not runs. But a label such as a team's is usually on all of an analysis's runs, so only
+ * the other analyses' events have to be read. A run that retention is removing is still in the rollups.
+ */
+async function sumLabelled(db: Queryable, labels: string[], filters: EventFilters): Promise<Count[]> {
+  const isLabelled = runsLabelled(labels);
+  const rolledUp = fromRollups(filters, undefined, sql`analysis_id in (select analysis_id from whole)`);
+  const { rows } = await db.execute<Count>(sql`
+    with whole as materialized (
+      select analysis_id from run where analysis_id in (select analysis_id from run where ${isLabelled})
+        and not exists (select from run_removal where run_removal.analysis_id = run.analysis_id)
+      group by analysis_id having bool_and(coalesce(${isLabelled}, false))
+    ),
+    others as materialized (
+      select id from run where ${isLabelled} and not exists (select from whole where whole.analysis_id = run.analysis_id)
+    )
+    select kind, severity, blocked, sum(count)::float8 as count from (
+      select kind, severity, blocked, sum(count) as count from ${rolledUp.rows} group by 1, 2, 3
+      union all
+      select kind, severity, blocked, sum(count) from ${events}
+      where ${and(sql`run_id = any(array(select id from others))`, matchingEvents(filters))} group by 1, 2, 3
+    ) as parts group by 1, 2, 3`);
+  return rows;
+}
+
+async function countEvents(db: Queryable, filters: EventFilters): Promise<Count[]> {
+  const { label, ...others } = filters;
+  if (!rollupsCanAnswer(others)) return sumEvents(db, filters);
+  return label?.length ? sumLabelled(db, label, others) : (await tally(db, filters)).cells;
+}
+
 /** Sums of `count` over exactly `[since, until)`. Of the filters, only the analysis narrows `quarantined_analyses`. */
 export async function summarise(
   ctx: Context,
@@ -43,7 +74,7 @@ export async function summarise(
   requireRole(ctx.actor, "reader");
   const { db } = ctx;
   const filters = parse(eventFiltersSchema, query, "bad_request");
-  const cells = rollupsCanAnswer(filters) ? (await tally(db, filters)).cells : await sumEvents(db, filters);
+  const cells = await countEvents(db, filters);
   return { ...(await sumsOf(db, cells, filters.analysis_id)), runs: await countRuns(db, filters) };
 }
 

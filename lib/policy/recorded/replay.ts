@@ -118,7 +118,8 @@ function doubtAbout(
 ): BlindSpot | undefined {
   if (attempt.kind === "net_connect" && attempt.protocol !== "unix") {
     const { address, host } = attempt;
-    const isNameless = host === undefined && detailField(event, "sampled") === true;
+    const isNameless =
+      host === undefined && (detailField(event, "sampled") ?? detailField(event, "sensed")) === true;
     if (!isNameless || decision.allowed || !address || isInternal(address)) return undefined;
     return draft.evaluator.policy.network.allowed_domains.length > 0 ? "name_unknown" : undefined;
   }

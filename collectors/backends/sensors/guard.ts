@@ -1,0 +1,151 @@
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { dirname } from "node:path";
+import { createInterface } from "node:readline";
+import { builtFile } from "@/collectors/linux/built-files";
+import type { AskedOpen, GuardOrder, GuardReport, GuardScope } from "./guard-protocol";
+
+/** An open that waits. `answer` resolves to whether it was really refused. */
+export interface GuardedOpen extends AskedOpen {
+  answer(isAllowed: boolean): Promise<boolean>;
+}
+
+export interface GuardHooks {
+  onOpen(open: GuardedOpen): void;
+  /** The guard has died, and until its successor is ready every open goes through unseen. */
+  onLapse(): void;
+}
+
+/** The watcher's end of the process in guard-main.ts. It starts another whenever that one dies. */
+export class Guard {
+  private child: ChildProcessWithoutNullStreams | undefined;
+  private isUp = false;
+  private isClosed = false;
+  /** How many jobs need each mark. */
+  private readonly marks = new Map<string, number>();
+  private readonly pathOfInode = new Map<string, string>();
+  private readonly unmarkable = new Set<string>();
+  private awaitingMarks: ((failed: string[]) => void)[] = [];
+  private readonly awaitingRefusals = new Map<number, (isRefused: boolean) => void>();
+
+  constructor(
+    private scope: GuardScope,
+    private readonly hooks: GuardHooks,
+  ) {}
+
+  /** Rejects with the reason if fanotify cannot be had. */
+  start(): Promise<void> {
+    // In a session of its own, so that Ctrl-Z in the watcher's terminal does not reach it.
+    const child = spawn(process.execPath, [builtFile("guard.js")], {
+      env: {} as NodeJS.ProcessEnv,
+      cwd: "/",
+      detached: true,
+    });
+    this.child = child;
+    let complaint = "";
+    child.stderr.on("data", (text) => (complaint += text));
+    child.stdin.on("error", () => undefined);
+    return new Promise((resolve, reject) => {
+      createInterface(child.stdout).on("line", (line) => {
+        const report = JSON.parse(line) as GuardReport;
+        if (report.type === "ready") void this.setUp().then(resolve);
+        else this.hear(report, child);
+      });
+      child.on("error", reject).on("close", () => {
+        reject(new Error(/^Error: (.*)/m.exec(complaint)?.[1] ?? "its process ended"));
+        this.onEnd();
+      });
+    });
+  }
+
+  /** Undefined when the tracer is gone. */
+  useMap(mapId: number | undefined): void {
+    this.scope = { ...this.scope, mapId };
+    this.send({ type: "scope", ...this.scope });
+  }
+
+  /** Gives the paths whose file system takes no marks. */
+  async mark(inodes: ReadonlyMap<string, string>): Promise<string[]> {
+    for (const [path, inode] of inodes) {
+      this.marks.set(path, (this.marks.get(path) ?? 0) + 1);
+      this.pathOfInode.set(inode, path);
+    }
+    // Also those that are marked already, since a new file may have taken the path.
+    const failed = await this.setMarks([...inodes.keys()], true);
+    for (const path of failed) this.unmarkable.add(path);
+    return failed;
+  }
+
+  unmark(inodes: ReadonlyMap<string, string>): void {
+    const unused = [...inodes].filter(([path]) => {
+      this.marks.set(path, (this.marks.get(path) ?? 1) - 1);
+      return this.marks.get(path) === 0;
+    });
+    for (const [path] of unused) this.marks.delete(path);
+    for (const [inode, path] of this.pathOfInode) if (!this.marks.has(path)) this.pathOfInode.delete(inode);
+    void this.setMarks(
+      unused.map(([path]) => path),
+      false,
+    );
+  }
+
+  /** The path by which a file was marked, whatever it is called now. */
+  pathOf(inode: string): string | undefined {
+    return this.pathOfInode.get(inode);
+  }
+
+  /** Whether the guard is asked about each open of this file. */
+  covers(path: string, inode: string): boolean {
+    const marked = this.pathOf(inode) ?? dirname(path);
+    return this.isUp && this.marks.has(marked) && !this.unmarkable.has(marked);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.child?.kill("SIGKILL");
+  }
+
+  private async setUp(): Promise<void> {
+    this.send({ type: "scope", ...this.scope });
+    this.isUp = true;
+    await this.setMarks([...this.marks.keys()], true);
+  }
+
+  private setMarks(paths: string[], isMarked: boolean): Promise<string[]> {
+    if (!this.isUp) return Promise.resolve([]);
+    this.send({ type: "mark", paths, isMarked });
+    return new Promise((resolve) => this.awaitingMarks.push(resolve));
+  }
+
+  private hear(report: Exclude<GuardReport, { type: "ready" }>, from: ChildProcessWithoutNullStreams): void {
+    if (report.type === "marked") return this.awaitingMarks.shift()?.(report.failed);
+    const { id } = report;
+    if (report.type === "refusal") {
+      this.awaitingRefusals.get(id)?.(report.isRefused);
+      return void this.awaitingRefusals.delete(id);
+    }
+    this.hooks.onOpen({
+      ...report,
+      answer: async (isAllowed) => {
+        if (from !== this.child || !this.isUp) return false;
+        this.send({ type: "answer", id, isAllowed });
+        return !isAllowed && new Promise((resolve) => this.awaitingRefusals.set(id, resolve));
+      },
+    });
+  }
+
+  private onEnd(): void {
+    const wasUp = this.isUp;
+    this.isUp = false;
+    for (const resolve of this.awaitingMarks.splice(0)) resolve([]);
+    for (const resolve of this.awaitingRefusals.values()) resolve(false);
+    this.awaitingRefusals.clear();
+    if (this.isClosed || !wasUp) return;
+    this.hooks.onLapse();
+    // A successor that fails to start changes nothing: the lapse has been reported, and lasts.
+    this.start().catch(() => undefined);
+  }
+
+  private send(order: GuardOrder): void {
+    this.child?.stdin.write(`${JSON.stringify(order)}\n`);
+  }
+}

@@ -1,0 +1,179 @@
+// Puts the lines of program.ts together again. A path or a command line comes in pieces, ahead of the line that uses it.
+import { decodeBytes, decodeLatin1 } from "@/collectors/linux/byte-strings";
+import type { Endpoint } from "@/collectors/linux/socket-address";
+import type { WriteOp } from "@/lib/policy/attempt";
+
+export interface Line {
+  tag: string;
+  /** Nanoseconds. Lines from different processors arrive out of order. */
+  time: number;
+  tid: number;
+  /** One character for each byte. */
+  rest: string;
+}
+
+type Facts =
+  | {
+      type: "enter";
+      startNs: number;
+      uid: number;
+      cgroup: string;
+      environment: string[];
+      argv: string[];
+      folder?: string;
+    }
+  | { type: "fork"; child: number; startNs: number }
+  | { type: "exec"; program: string; argv: string[]; requested: string }
+  | { type: "exit"; status: number }
+  | { type: "open"; path: string; inode: string; isWrite: boolean; isFolder: boolean }
+  | { type: "change"; op: WriteOp; path: string; from?: string }
+  | ({ type: "connect" | "send" | "listen" | "bind"; socket: string } & Endpoint)
+  | { type: "dialled"; socket: string; succeeded: boolean }
+  | { type: "unix"; path: string; isOwn: boolean }
+  /** Its path lies too deep, or pieces of it were dropped. */
+  | { type: "unreadable" };
+
+/** `job` is the key that the program keeps for the process's job. */
+export type Report = Facts & { job: string; pid: number };
+
+/** What one thread has sent ahead. */
+interface Pieces {
+  names: string[];
+  cgroups: string[];
+  argv: Buffer[];
+  environment: Buffer[];
+  paths: ({ path: string | undefined; dentry: string } | undefined)[];
+}
+
+const PIECE_TAGS = new Set(["name", "path", "cgroup", "argv", "environment"]);
+const S_IFMT = 0o170000;
+const S_IFDIR = 0o040000;
+const UNREADABLE = { type: "unreadable" } as const;
+
+export function parseLine(text: string): Line {
+  const [[tag = "", time, tid], rest] = split(text, 3);
+  return { tag, time: Number(time), tid: Number(tid), rest };
+}
+
+/** The first words, and then the rest as it is. */
+function split(text: string, count: number): [words: string[], rest: string] {
+  const words = text.split(" ", count);
+  return [words, text.slice(words.reduce((length, word) => length + word.length + 1, 0))];
+}
+
+/** From the kernel's own form of a device number to the one that `stat` gives. */
+function deviceOf(inKernel: number): number {
+  const [major, minor] = [inKernel >>> 20, inKernel & 0xfffff];
+  return (minor & 0xff) + major * 0x100 + (minor >>> 8) * 0x100000;
+}
+
+const stringsIn = (chunks: Buffer[] = []): string[] =>
+  decodeBytes(Buffer.concat(chunks)).replace(/\0$/, "").split("\0");
+
+/** A line has the number of bytes that are left of the text, and then some words that begin with those. */
+function bytesIn(text: string): { bytes: Buffer; isLast: boolean } {
+  const [left, ...words] = text.split(" ");
+  const all = Buffer.from(BigUint64Array.from(words, (word) => BigInt(`0x${word}`)).buffer);
+  return { bytes: all.subarray(0, Number(left)), isLast: Number(left) <= all.length };
+}
+
+/** The last component comes first. */
+function pathOf(pieces: string[]): string {
+  const components = pieces
+    .map(bytesIn)
+    .map(({ bytes, isLast }) => bytes.toString("latin1") + (isLast ? "/" : ""));
+  return decodeLatin1(components.join("").split("/").reverse().join("/") || "/");
+}
+
+function addPiece(pieces: Pieces, { tag, rest }: Line): void {
+  if (tag === "name") pieces.names.push(rest);
+  else if (tag === "cgroup") pieces.cgroups.unshift(stringsIn([bytesIn(rest).bytes])[0] ?? "");
+  else if (tag === "argv" || tag === "environment") pieces[tag].push(bytesIn(rest).bytes);
+  else {
+    const [slot, count, dentry = ""] = rest.split(" ");
+    const names = pieces.names.splice(0);
+    pieces.paths[Number(slot)] = { path: names.length === Number(count) ? pathOf(names) : undefined, dentry };
+  }
+}
+
+function factsOf(tag: string, text: string, pieces: Pieces | undefined): Facts | undefined {
+  const [first, second] = pieces?.paths ?? [];
+  const [one = "", two = "", three = ""] = text.split(" ", 3);
+  switch (tag) {
+    case "enter": {
+      const { cgroups = [], environment, argv } = pieces ?? {};
+      const origin = {
+        cgroup: `/${cgroups.join("/")}`,
+        environment: stringsIn(environment),
+        argv: stringsIn(argv),
+        folder: second?.path,
+      };
+      return { type: tag, startNs: Number(one), uid: Number(two), ...origin };
+    }
+    case "fork":
+      return { type: tag, child: Number(one), startNs: Number(two) };
+    case "exec":
+      if (!first?.path) return UNREADABLE;
+      return {
+        type: tag,
+        program: first.path,
+        argv: stringsIn(pieces?.argv),
+        requested: decodeLatin1(text),
+      };
+    case "exit":
+      return { type: tag, status: Number(one) };
+    case "open": {
+      const [[, , , inode], short] = split(text, 4);
+      const path = short ? decodeLatin1(short) : first?.path;
+      const isFolder = (Number(two) & S_IFMT) === S_IFDIR;
+      if (path === undefined) return UNREADABLE;
+      return {
+        type: tag,
+        path,
+        inode: `${deviceOf(Number(three))}:${inode}`,
+        isWrite: one !== "0",
+        isFolder,
+      };
+    }
+    case "change":
+      // A stacked file system repeats a change on the layer below, for which no path is sent.
+      if (first?.dentry !== two) return undefined;
+      if (first.path === undefined) return UNREADABLE;
+      return {
+        type: tag,
+        op: one as WriteOp,
+        path: first.path,
+        from: /^(rename|link)$/.test(one) ? second?.path : undefined,
+      };
+    case "connect":
+    case "send":
+    case "listen":
+    case "bind":
+      return { type: tag, socket: one, port: Number(two), address: three };
+    case "dialled":
+      return { type: tag, socket: one, succeeded: two !== "0" };
+    case "unix":
+      return first?.path ? { type: tag, path: first.path, isOwn: one !== "0" } : UNREADABLE;
+  }
+}
+
+export class ReportAssembler {
+  private readonly byThread = new Map<number, Pieces>();
+
+  /** Lines must come in the order of their times. Gives a report when a line completes one. */
+  take(line: Line): Report | undefined {
+    const { tag, tid } = line;
+    let pieces = this.byThread.get(tid);
+    if (PIECE_TAGS.has(tag)) {
+      if (!pieces)
+        this.byThread.set(tid, (pieces = { names: [], cgroups: [], argv: [], environment: [], paths: [] }));
+      addPiece(pieces, line);
+      return undefined;
+    }
+    // The end of a handshake interrupts whatever thread is running, which may be half way through its pieces.
+    if (tag !== "dialled") this.byThread.delete(tid);
+    const [[job = "", pid], text] = split(line.rest, 2);
+    const facts = factsOf(tag, text, pieces);
+    return facts && { ...facts, job, pid: Number(pid) };
+  }
+}
