@@ -4,7 +4,8 @@ import { EXIT } from "@/lib/node/system/exit-status";
 import { tell } from "@/lib/node/system/output";
 import { visible } from "@/lib/text/visible";
 import { findUnit, type Target } from "../backends/sampled/target";
-import { sensedBackend } from "../backends/sensors/backend";
+import { startTimeMs } from "../backends/sampled/watched-context";
+import { sensedBackend, unguardedGaps } from "../backends/sensors/backend";
 import { blockedInEveryHome } from "../backends/sensors/blocked-files";
 import { Feed } from "../backends/sensors/feed";
 import { Sensors, type Entry } from "../backends/sensors/sensors";
@@ -16,6 +17,7 @@ import { parseAnalysisId, parseLabels, parseRunFlags } from "./run-flags";
 import { audit } from "./run-job";
 import { onEndingSignals, whyNoSensors, type WatchFlags } from "./watch-job";
 
+const RECHECK_MS = 10_000;
 const FOR_ONE_JOB = {
   ...{ pid: "--pid", unit: "--unit", user: "--user", analysisId: "--analysis-id" },
   ...{ auditLog: "--audit-log", result: "--result" },
@@ -65,11 +67,12 @@ class SliceWatch {
     return unit && target ? this.feedOf(unit, target, true) : undefined;
   }
 
-  async addRunningUnits(): Promise<void> {
-    for (const unit of unitsIn(this.slice.cgroup)) {
+  /** A unit that is younger than `minAgeMs` is left to the tracer, since systemd may still be setting it up. */
+  async addRunningUnits(minAgeMs = 0): Promise<void> {
+    for (const unit of unitsIn(this.slice.cgroup).filter((name) => !this.runs.has(name))) {
       // It may have ended meanwhile.
       const target = await findUnit(unit, false).catch(() => undefined);
-      if (target) this.feedOf(unit, target, false);
+      if (target && Date.now() - startTimeMs(target.main) >= minAgeMs) this.feedOf(unit, target, false);
     }
   }
 
@@ -123,18 +126,19 @@ export async function watchSlice(name: string, flags: WatchFlags): Promise<numbe
     tell(`No new unit can be seen, because ${reason}.`);
     end({ signal: SIGNAL.SIGTERM, status: EXIT.collectorFailed });
   };
-  const opened = Sensors.open(
-    { cgroup: slice.cgroup, onEnter: (entry) => watch.onEnter(entry), onBlind },
-    [],
-  );
+  const opened = Sensors.open({ cgroup: slice.cgroup, onEnter: (entry) => watch.onEnter(entry), onBlind });
   const watch: SliceWatch = new SliceWatch(slice, options, opened);
   onEndingSignals((signal) => end({ signal, status: 0 }));
   const sensors = await opened;
   try {
     if (!sensors.tracer) throw new UserError(`--slice needs eBPF. ${sensors.lacks.join(" ")}`);
     // A unit's first call can come before its run has been prepared.
-    await sensors.guard?.mark(blockedInEveryHome(policy.policy).inodes);
+    const blocked = blockedInEveryHome(policy.policy);
+    const unmarkable = (await sensors.guard?.mark([...blocked.inodes.keys()])) ?? [];
+    for (const { message } of unguardedGaps(blocked, unmarkable)) tell(message);
     await watch.addRunningUnits();
+    // A unit has no run if its start was dropped, or if its run could not be prepared.
+    setInterval(() => void watch.addRunningUnits(RECHECK_MS).catch(() => undefined), RECHECK_MS);
     tell([`Watching the slice ${slice.name}.`, ...sensors.lacks].join(" "));
     if (process.env.NOTIFY_SOCKET) execFile("systemd-notify", ["--ready"], () => undefined);
     const { signal, status } = await ended;

@@ -10,7 +10,6 @@ const FAN_UNLIMITED_QUEUE = 0x10;
 const FAN_UNLIMITED_MARKS = 0x20;
 const FAN_REPORT_TID = 0x100;
 const FAN_MARK_ADD = 0x1;
-const FAN_MARK_REMOVE = 0x2;
 const FAN_MARK_DONT_FOLLOW = 0x4;
 const FAN_OPEN_PERM = 0x10000;
 const FAN_EVENT_ON_CHILD = 0x08000000;
@@ -38,9 +37,9 @@ export class OpenPermissions {
   );
   private readonly buffer = Buffer.alloc(64 * METADATA.size);
 
-  /** A folder's mark covers the files directly in it. Gives 0, or minus the errno. */
-  setMark(path: string, isMarked: boolean): number {
-    const flags = (isMarked ? FAN_MARK_ADD : FAN_MARK_REMOVE) | FAN_MARK_DONT_FOLLOW;
+  /** A folder's mark covers the files directly in it. A mark ends when its file is deleted. Gives 0, or minus the errno. */
+  mark(path: string): number {
+    const flags = FAN_MARK_ADD | FAN_MARK_DONT_FOLLOW;
     const mask = FAN_OPEN_PERM | FAN_EVENT_ON_CHILD;
     return syscall("fanotify_mark", this.descriptor, flags, mask, AT_FDCWD, cString(path));
   }

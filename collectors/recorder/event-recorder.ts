@@ -80,7 +80,7 @@ export class EventRecorder {
     const actor = power !== "flag" && isAtLeast(severity, "medium") ? pid : detail.program;
     const key = foldInto
       ? `${kind} ${severity} ${allowed} ${foldInto}`
-      : `${kind} ${severity} ${rule} ${factsKey(kind, detail)} ${actor}\0${rawEvent.target}`;
+      : `${kind} ${severity} ${blocked} ${rule} ${factsKey(kind, detail)} ${actor}\0${rawEvent.target}`;
     if (this.deduplicator.repeat(key, pid)) return !blocked;
 
     if (isNotable(decision) && decision.entry !== undefined) detail.rule_entry = decision.entry;

@@ -18,9 +18,9 @@ const FINISHED = "vitest ended with status";
 const EARLY_INIT = `#!/bin/busybox sh
 /bin/busybox --install -s /bin
 mount -t devtmpfs dev /dev
-depmod; modprobe -a virtio_pci virtio_blk crc32c_generic ext4
+depmod; modprobe virtio_blk
 until [ -e /dev/vdb ]; do sleep 1; done
-mount -t ext4 /dev/vda /new; mount -t ext4 /dev/vdb /new/opt
+mount -t ext4 /dev/vda /new; mkdir -p /new/opt; mount -t ext4 /dev/vdb /new/opt
 exec switch_root /new /bin/sh /opt/init
 `;
 
@@ -57,7 +57,7 @@ function makeEarlyFiles(root: string, version: string, initrd: string): void {
   cpSync(join(root, "usr/bin/busybox"), join(early, "bin/busybox"));
   writeFileSync(join(early, "init"), EARLY_INIT, { mode: 0o755 });
   const pack = `mkdir -p "$1/lib/modules/$2"; cd "$1"
-    find "$0/usr/lib/modules/$2" | grep -E '/(virtio[a-z_]*|ext4|jbd2|mbcache|crc16|crc32c_generic)[.]ko[.]xz$' |
+    find "$0/usr/lib/modules/$2" | grep -E '/virtio[a-z_]*[.]ko[.]xz$' |
       while read -r module; do xz -dc "$module" >"lib/modules/$2/$(basename "$module" .xz)"; done
     find . | cpio --quiet -o -H newc >"$3"`;
   runTool("sh", "-ec", pack, root, early, version, initrd);

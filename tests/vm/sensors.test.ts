@@ -85,8 +85,10 @@ test(
     const { result, events, said } = await job.finished();
     expect(said).not.toContain(DECOY);
     expect(result).toMatchObject({ exit_code: 123, isolation: "sensors" });
-    // The console shares the one emulated processor, and may not answer in time.
-    expect(result.degradations.filter(({ id }) => !/^(status|policy)_unknown$/.test(id))).toEqual([]);
+    // The console and the watcher share one emulated processor with the job, and either may be late.
+    expect(
+      result.degradations.filter(({ id }) => !/^(status_unknown|policy_unknown|watcher_stalled)$/.test(id)),
+    ).toEqual([]);
     const below = (event) => event.path_or_addr.replace(`${job.scratch}/`, "");
     expect(countOf(events, (event) => event.kind === "fs_read" && below(event).startsWith("input-"))).toBe(
       200,

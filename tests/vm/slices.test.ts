@@ -138,6 +138,20 @@ for path, text in json.loads(sys.argv[1]).items():
   expect(failures).toBe("");
 });
 
+test(
+  "a key that is newer than the watcher, and a program named like systemd's own, are still seen",
+  LONG,
+  async () => {
+    const home = `${HOME}/job/home-${tag}`;
+    await asRoot(`runuser -u analyst -- sh -c 'mkdir -p ${home}/.ssh; echo ${DECOY} >${home}/.ssh/id_rsa; cp /usr/bin/cat ${home}/systemd-executor'
+    systemd-run --quiet --collect --slice=jobs --uid analyst -E HOME=${home} -E SANDBOX_AUDIT_ANALYSIS_ID=newer-${tag} \\
+      ${home}/systemd-executor ${home}/.ssh/id_rsa`);
+    await expect
+      .poll(() => eventsOf("newer", "&severity=critical"), PATIENCE)
+      .toMatchObject([{ path_or_addr: `${home}/.ssh/id_rsa`, count: 1 }]);
+  },
+);
+
 const FLOOD = `while :; do : <1; done`;
 /** A login reads /etc/shadow, which the policy blocks, and the key is blocked too. */
 const machineWorks = async () =>

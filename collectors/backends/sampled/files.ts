@@ -38,6 +38,11 @@ export interface SeenFile {
   detail?: EventDetail;
 }
 
+export interface JudgedFile {
+  decision: Decision;
+  record(power: Power): void;
+}
+
 export interface FileSettings {
   /** The streams that the job was given, which are no attempts of its own. */
   stdio: OpenFile[];
@@ -95,20 +100,17 @@ export class FileWatch {
 
   /** For what it is too late to refuse. */
   note(member: Member, seen: SeenFile): void {
-    const { op, path } = seen;
-    if (!path.startsWith("/") || NOT_A_FILE.test(path)) return;
-    // A job reopens its own streams through /dev/stdout.
-    const reopens = op === "read" ? ["read"] : op === "write" || op === "truncate" ? ["write"] : [];
-    if (
-      this.settings.stdio.some(
-        ({ mode, target }) => target === path && reopens.includes(mode === "read" ? mode : "write"),
-      )
-    )
-      return;
-    this.judge(member, seen).record("none");
+    if (this.isAttempt(seen)) this.judge(member, seen).record("none");
   }
 
-  judge(member: Member, seen: SeenFile): { decision: Decision; record(power: Power): void } {
+  /** It is none if it is no file, or one of the job's own streams, which programs reopen through /dev/stdout. */
+  isAttempt({ op, path }: SeenFile): boolean {
+    const isReopened = ({ mode, target }: OpenFile): boolean =>
+      target === path && (mode === "read" ? op === "read" : op === "write" || op === "truncate");
+    return path.startsWith("/") && !NOT_A_FILE.test(path) && !this.settings.stdio.some(isReopened);
+  }
+
+  judge(member: Member, seen: SeenFile): JudgedFile {
     const { program, argv } = member;
     const attempt = this.attemptFor(member, seen);
     const { kind, op, path, exists, foreign } = attempt;

@@ -2,11 +2,13 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { promisify } from "node:util";
 import { readCommandLine } from "@/collectors/linux/proc/command-line";
+import type { OpenFile } from "@/collectors/linux/proc/open-files";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { readStat, type ProcessStat } from "@/collectors/linux/proc/stat";
 import { codeOf, messageOf, UserError } from "@/lib/node/system/errors";
 import { isRunning, type Identity } from "./process-control";
 import { viewOf } from "./processes";
+import { readStdio } from "./sampler";
 import { descendantsOf, membersOf, readCgroup, type Scope } from "./scope";
 import { foldersOf, type WatchedFolders } from "./watched-context";
 
@@ -20,6 +22,8 @@ export interface Target {
   main: Identity;
   command: string[];
   folders: WatchedFolders;
+  /** The streams that it was given. */
+  stdio: OpenFile[];
   /** For a unit: its path below the root cgroup. */
   cgroup?: string;
   scope: Scope;
@@ -27,9 +31,14 @@ export interface Target {
   willGoOn(): Promise<boolean>;
 }
 
-function ledBy(main: ProcessStat): Pick<Target, "main" | "command" | "folders"> {
+function ledBy(main: ProcessStat): Pick<Target, "main" | "command" | "folders" | "stdio"> {
   const argv = readCommandLine(main.pid);
-  return { main, command: argv[0] ? argv : [main.name || "unknown"], folders: foldersOf(main.pid) };
+  return {
+    main,
+    command: argv[0] ? argv : [main.name || "unknown"],
+    folders: foldersOf(main.pid),
+    stdio: readStdio(main.pid),
+  };
 }
 
 function collectorAndAncestors(): number[] {

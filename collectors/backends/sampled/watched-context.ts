@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
+import { PATH_MAX } from "@/collectors/linux/constants";
 import { fieldOf, readProcLink, readProcText } from "@/collectors/linux/proc/read";
 import type { ProcessStat } from "@/collectors/linux/proc/stat";
 import { kernelUnits } from "@/collectors/linux/proc/units";
@@ -44,7 +45,7 @@ export function foldersFrom(facts: {
   const { environment: variables, uid, current } = facts;
   const folderIn = (name: string): string | undefined => {
     const value = variables.find((variable) => variable.startsWith(`${name}=/`))?.slice(name.length + 1);
-    return value && realPath(value);
+    return value && value.length < PATH_MAX ? realPath(value) : undefined;
   };
   const homes = [folderIn("HOME"), accountHomes().get(uid), realHome()].flatMap((path) => path ?? []);
   const [home = "/", ...otherHomes] = new Set(homes);

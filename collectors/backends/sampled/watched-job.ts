@@ -2,7 +2,7 @@ import { ResourceMeter } from "@/collectors/linux/proc/resource-meter";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
 import type { JobEnd } from "@/collectors/sandbox/gate/settings";
 import { EXIT } from "@/lib/node/system/exit-status";
-import { readStdio, Sampler, type SamplerSettings } from "./sampler";
+import { Sampler, type SamplerSettings } from "./sampler";
 import type { Target } from "./target";
 import { startTimeMs } from "./watched-context";
 
@@ -38,7 +38,7 @@ export class WatchedJob {
     this.sampler = new Sampler(recorder, {
       ...settings,
       scope: target.scope,
-      stdio: readStdio(target.main.pid),
+      stdio: target.stdio,
       startedAtMs: startTimeMs(target.main),
       onProcesses: (pids) => void this.onProcesses(pids),
     });

@@ -28,10 +28,10 @@ function widened(scope: Scope, feed: Feed): Scope {
 }
 
 /** Repeats until it finds nobody new, since a process can fork just before it is adopted. */
-function adoptAll(sensors: Sensors, feed: Feed, scope: Scope): void {
+function adoptAll(sensors: Sensors, feed: Feed, scope: Scope, olderThan: number): void {
   const key = sensors.add(feed);
   for (let round = 0, isGrowing = true; isGrowing && round < MAX_ADOPTION_ROUNDS; round++) {
-    const added = scope().filter(({ pid }) => !feed.processes.has(pid));
+    const added = scope().filter(({ pid, startTicks }) => startTicks < olderThan && !feed.processes.has(pid));
     for (const { pid, startTicks } of added) {
       sensors.tracer?.adopt(pid, key);
       feed.processes.set(pid, startTicks);
@@ -40,7 +40,7 @@ function adoptAll(sensors: Sensors, feed: Feed, scope: Scope): void {
   }
 }
 
-function unguardedGaps({ isComplete }: BlockedFiles, unmarkable: string[]): Degradation[] {
+export function unguardedGaps({ isComplete }: BlockedFiles, unmarkable: string[]): Degradation[] {
   const lead = "are not refused, but only recorded";
   const gaps: Degradation[] = [];
   if (!isComplete)
@@ -79,15 +79,18 @@ export function sensedBackend(
       const opened = await sensors.open();
       if (!sensors.isShared) defer(() => opened.close());
       const { guard, tracer } = opened;
-      const blocked = guard && findBlockedFiles(policy, context);
-      if (!isAdopted) adoptAll(opened, feed, target.scope);
-      const gaps = blocked ? unguardedGaps(blocked, await guard.mark(blocked.inodes)) : [];
-      if (blocked) defer(() => guard.unmark(blocked.inodes));
+      // A unit that is first seen at an exec can still have older processes, if it began before the sensors did.
+      adoptAll(opened, feed, target.scope, isAdopted ? target.main.startTicks : Infinity);
+      const blocked = findBlockedFiles(policy, context);
+      const paths = [...blocked.inodes.keys()];
+      const gaps = guard ? unguardedGaps(blocked, await guard.mark(paths)) : [];
+      defer(() => guard?.forget(paths));
+      const byInode = new Map(Array.from(blocked.inodes, ([path, inode]) => [inode, path]));
       return {
         ...describe(opened),
         degradations: [...(tracer ? [] : [SAMPLED]), ...namesUnseen(policy), ...gaps],
         isSeenFromStart: isAdopted,
-        observe: (recorder, sampler) => new SensedJob(opened, feed, recorder, sampler),
+        observe: (recorder, sampler) => new SensedJob(opened, feed, recorder, sampler, byInode),
       };
     },
   );
@@ -95,11 +98,10 @@ export function sensedBackend(
 
 /** Watches one job, with as much of the sensors as works here. */
 export function sensorsBackend(target: Target, name: string): Backend {
-  const { cgroup, main, folders } = target;
+  const { cgroup, main } = target;
   const feed = new Feed(cgroup);
   const onEnter = (entry: Entry): Feed | undefined =>
     cgroup && isWithin(entry.cgroup, cgroup) ? feed : undefined;
-  const open = (): Promise<Sensors> =>
-    Sensors.open({ cgroup, rootPid: main.pid, onEnter }, [folders.temporary]);
+  const open = (): Promise<Sensors> => Sensors.open({ cgroup, rootPid: main.pid, onEnter });
   return sensedBackend(target, name, { open }, feed);
 }

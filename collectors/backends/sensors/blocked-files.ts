@@ -1,11 +1,12 @@
-import { lstatSync } from "node:fs";
+import { constants, lstatSync } from "node:fs";
 import { fsPath } from "@/collectors/linux/byte-strings";
 import { listFolder } from "@/collectors/linux/list-folder";
+import { linkStatus } from "@/collectors/linux/origin";
 import { realHome, survey } from "@/collectors/sandbox/view/host-facts";
 import { orUndefined } from "@/lib/node/system/errors";
 import type { RunContext } from "@/lib/policy/context";
-import { fileZones } from "@/lib/policy/file-zones";
-import { advance, startOf, type Progress } from "@/lib/policy/path-pattern";
+import { fileZones, type Zone } from "@/lib/policy/file-zones";
+import { advance, splitPattern, startOf, type Progress } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
 import type { Area } from "@/lib/policy/zone-map";
 import { accountHomes, blockInOtherHomes } from "../sampled/watched-context";
@@ -21,15 +22,25 @@ export interface BlockedFiles {
   isComplete: boolean;
 }
 
+/** A job can make `~/.ssh` a link to /usr/lib. Marks there would send the whole machine's opens through the guard. */
+function isLinkToSystem({ path, entry, glob }: Zone): boolean {
+  if (!entry.startsWith("~/") || path.endsWith(glob ? splitPattern(entry).base.slice(1) : entry.slice(1)))
+    return false;
+  const status = linkStatus(path);
+  return status?.uid === 0 && (status.mode & constants.S_IROTH) !== 0;
+}
+
 /** What exists now of all that the policy forbids to read. The search is breadth first, so a limit cuts the deepest. */
 export function findBlockedFiles(policy: Policy, context: RunContext): BlockedFiles {
   const { unreadable, hidden } = fileZones(policy, context);
   const inodes = new Map<string, string>();
-  const queue: (Area & { progress?: Progress })[] = [...unreadable, ...hidden].map(({ path, glob }) => ({
-    path,
-    glob,
-    progress: glob && startOf(glob),
-  }));
+  const queue: (Area & { progress?: Progress })[] = [...unreadable, ...hidden]
+    .filter((zone) => !isLinkToSystem(zone))
+    .map(({ path, glob }) => ({
+      path,
+      glob,
+      progress: glob && startOf(glob),
+    }));
   for (const [index, { path, glob, progress }] of queue.entries()) {
     if (index === MAX_ENTRIES_SEARCHED) return { inodes, isComplete: false };
     if (inodes.has(path) || KERNELS_OWN.test(path)) continue;

@@ -11,7 +11,7 @@ import { setPriority } from "node:os";
 import { StringDecoder } from "node:string_decoder";
 import { syscallNumber } from "@/collectors/linux/architecture";
 import { BpfMap } from "@/collectors/linux/bpf-map";
-import { ERRNO, O_ACCMODE, O_RDONLY } from "@/collectors/linux/constants";
+import { ERRNO, F_SETFL, O_ACCMODE, O_NONBLOCK, O_RDONLY } from "@/collectors/linux/constants";
 import { OpenPermissions, type HeldOpen } from "@/collectors/linux/fanotify";
 import { KillTimer } from "@/collectors/linux/kill-timer";
 import { syscall, words } from "@/collectors/linux/libc";
@@ -19,13 +19,12 @@ import { readCgroupOf } from "@/collectors/linux/proc/ids";
 import { fieldOf, readProcLink, readProcText } from "@/collectors/linux/proc/read";
 import { readStat } from "@/collectors/linux/proc/stat";
 import { orUndefined } from "@/lib/node/system/errors";
-import { writeAll } from "@/lib/node/system/output";
 import { isWithin } from "@/lib/text/path-map";
 import type { GuardOrder, GuardReport, GuardScope } from "./guard-protocol";
 
 const STALL_SECONDS = 3;
 const TICK_NS = 250e6;
-const POLLIN = 1;
+const [POLLIN, POLLOUT] = [1, 4];
 const [ORDERS, REPORTS] = [0, 1];
 /** Which argument holds the flags, by the number of the call. */
 const FLAGS_ARGUMENT = new Map([
@@ -40,7 +39,17 @@ let scope: GuardScope = {};
 let jobs: BpfMap | undefined;
 let lastId = 0;
 
-const report = (message: GuardReport): void => writeAll(REPORTS, `${JSON.stringify(message)}\n`);
+/** A watcher that is not reading must not hold the guard up, so reports wait here. */
+let unsent = Buffer.alloc(0);
+
+function report(message: GuardReport): void {
+  unsent = Buffer.concat([unsent, Buffer.from(`${JSON.stringify(message)}\n`)]);
+}
+
+function sendReports(): void {
+  if (unsent.length > 0)
+    unsent = unsent.subarray(Math.max(0, syscall("write", REPORTS, unsent, unsent.length)));
+}
 
 function isJobs(pid: number): boolean {
   if (jobs) return jobs.has(pid);
@@ -74,13 +83,19 @@ function consider(open: HeldOpen): void {
   });
 }
 
-function setMarks(paths: string[], isMarked: boolean): void {
+function mark(paths: string[]): void {
   const failed = paths.filter((path) => {
-    timer.restart();
-    const result = permissions.setMark(path, isMarked);
-    return isMarked && result < 0 && result !== -ERRNO.ENOENT;
+    attend();
+    const result = permissions.mark(path);
+    return result < 0 && result !== -ERRNO.ENOENT;
   });
+  attend();
   report({ type: "marked", failed });
+}
+
+function attend(): void {
+  timer.restart();
+  permissions.receive().forEach(consider);
 }
 
 function obey(order: GuardOrder): void {
@@ -89,7 +104,7 @@ function obey(order: GuardOrder): void {
     jobs = order.mapId === undefined ? undefined : BpfMap.open(order.mapId);
     return void (scope = order);
   }
-  if (order.type === "mark") return setMarks(order.paths, order.isMarked);
+  if (order.type === "mark") return mark(order.paths);
   const open = waiting.get(order.id);
   waiting.delete(order.id);
   const wasWaiting = open !== undefined && permissions.answer(open, order.isAllowed);
@@ -98,17 +113,26 @@ function obey(order: GuardOrder): void {
 
 /** Waits for a moment at most, and says whether there are orders to read. */
 function poll(): boolean {
-  const descriptors = Int32Array.of(ORDERS, POLLIN, permissions.descriptor, POLLIN);
-  syscall("ppoll", Buffer.from(descriptors.buffer), 2, words(0, TICK_NS), null, 0);
+  const descriptors = Int32Array.of(
+    ORDERS,
+    POLLIN,
+    permissions.descriptor,
+    POLLIN,
+    REPORTS,
+    unsent.length > 0 ? POLLOUT : 0,
+  );
+  syscall("ppoll", Buffer.from(descriptors.buffer), 3, words(0, TICK_NS), null, 0);
   return (descriptors[1] ?? 0) >>> 16 !== 0;
 }
 
 // Other processes wait for it, so a busy job should not keep it from a processor.
 orUndefined(() => setPriority(-10));
+syscall("fcntl", REPORTS, F_SETFL, O_NONBLOCK);
 report({ type: "ready" });
 const [input, decoder] = [Buffer.alloc(65_536), new StringDecoder()];
 for (let unfinished = ""; ;) {
-  timer.restart();
+  attend();
+  sendReports();
   if (poll()) {
     const length = readSync(ORDERS, input);
     if (length === 0) process.exit(0);
@@ -116,5 +140,4 @@ for (let unfinished = ""; ;) {
     unfinished = lines.pop() ?? "";
     for (const line of lines) obey(JSON.parse(line) as GuardOrder);
   }
-  permissions.receive().forEach(consider);
 }

@@ -22,12 +22,12 @@ export interface GuardScope {
 
 export type GuardOrder =
   | ({ type: "scope" } & GuardScope)
-  | { type: "mark"; paths: string[]; isMarked: boolean }
+  | { type: "mark"; paths: string[] }
   | { type: "answer"; id: number; isAllowed: boolean };
 
 export type GuardReport =
   | { type: "ready" }
-  /** Follows each order to mark. */
+  /** Follows each order to mark, and every open that was waiting when the order came. */
   | { type: "marked"; failed: string[] }
   | ({ type: "open" } & AskedOpen)
   /** Follows each refusal. It fails if the opener has been killed meanwhile. */

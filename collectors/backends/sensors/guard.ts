@@ -1,7 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
-import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { builtFile } from "@/collectors/linux/built-files";
+import { orUndefined } from "@/lib/node/system/errors";
 import type { AskedOpen, GuardOrder, GuardReport, GuardScope } from "./guard-protocol";
 
 /** An open that waits. `answer` resolves to whether it was really refused. */
@@ -20,10 +20,8 @@ export class Guard {
   private child: ChildProcessWithoutNullStreams | undefined;
   private isUp = false;
   private isClosed = false;
-  /** How many jobs need each mark. */
-  private readonly marks = new Map<string, number>();
-  private readonly pathOfInode = new Map<string, string>();
-  private readonly unmarkable = new Set<string>();
+  /** What the jobs of the moment need marked, for a successor. */
+  private readonly wanted = new Set<string[]>();
   private awaitingMarks: ((failed: string[]) => void)[] = [];
   private readonly awaitingRefusals = new Map<number, (isRefused: boolean) => void>();
 
@@ -46,7 +44,9 @@ export class Guard {
     child.stdin.on("error", () => undefined);
     return new Promise((resolve, reject) => {
       createInterface(child.stdout).on("line", (line) => {
-        const report = JSON.parse(line) as GuardReport;
+        // The line that was being written when the guard was killed is cut short.
+        const report = orUndefined(() => JSON.parse(line) as GuardReport);
+        if (!report) return;
         if (report.type === "ready") void this.setUp().then(resolve);
         else this.hear(report, child);
       });
@@ -64,39 +64,19 @@ export class Guard {
   }
 
   /** Gives the paths whose file system takes no marks. */
-  async mark(inodes: ReadonlyMap<string, string>): Promise<string[]> {
-    for (const [path, inode] of inodes) {
-      this.marks.set(path, (this.marks.get(path) ?? 0) + 1);
-      this.pathOfInode.set(inode, path);
-    }
-    // Also those that are marked already, since a new file may have taken the path.
-    const failed = await this.setMarks([...inodes.keys()], true);
-    for (const path of failed) this.unmarkable.add(path);
-    return failed;
+  mark(paths: string[]): Promise<string[]> {
+    this.wanted.add(paths);
+    return this.setMarks(paths);
   }
 
-  unmark(inodes: ReadonlyMap<string, string>): void {
-    const unused = [...inodes].filter(([path]) => {
-      this.marks.set(path, (this.marks.get(path) ?? 1) - 1);
-      return this.marks.get(path) === 0;
-    });
-    for (const [path] of unused) this.marks.delete(path);
-    for (const [inode, path] of this.pathOfInode) if (!this.marks.has(path)) this.pathOfInode.delete(inode);
-    void this.setMarks(
-      unused.map(([path]) => path),
-      false,
-    );
+  /** The marks themselves stay. Removing one by its path could be led to another job's file, and a spare one refuses nothing. */
+  forget(paths: string[]): void {
+    this.wanted.delete(paths);
   }
 
-  /** The path by which a file was marked, whatever it is called now. */
-  pathOf(inode: string): string | undefined {
-    return this.pathOfInode.get(inode);
-  }
-
-  /** Whether the guard is asked about each open of this file. */
-  covers(path: string, inode: string): boolean {
-    const marked = this.pathOf(inode) ?? dirname(path);
-    return this.isUp && this.marks.has(marked) && !this.unmarkable.has(marked);
+  /** Resolves once every open that is waiting now has been passed on. */
+  async catchUp(): Promise<void> {
+    await this.setMarks([]);
   }
 
   close(): void {
@@ -107,12 +87,12 @@ export class Guard {
   private async setUp(): Promise<void> {
     this.send({ type: "scope", ...this.scope });
     this.isUp = true;
-    await this.setMarks([...this.marks.keys()], true);
+    await this.setMarks([...this.wanted].flat());
   }
 
-  private setMarks(paths: string[], isMarked: boolean): Promise<string[]> {
+  private setMarks(paths: string[]): Promise<string[]> {
     if (!this.isUp) return Promise.resolve([]);
-    this.send({ type: "mark", paths, isMarked });
+    this.send({ type: "mark", paths });
     return new Promise((resolve) => this.awaitingMarks.push(resolve));
   }
 

@@ -12,7 +12,6 @@ const MAX_PATH_STEPS = 64;
 const MAX_SHORT_PATH_STEPS = 20;
 const MAX_CGROUP_DEPTH = 16;
 const MAX_COMPARED = 100;
-const NAME_MAX = 256;
 const MAX_CHUNKS = { argv: 64, environment: 128 };
 /** Where `mnt` lies in `struct mount`. */
 const MNT_OFFSET = 32;
@@ -89,6 +88,11 @@ const sendMemory = (tag: "argv" | "environment", field: string): string => `
     $chunk++;
   }`;
 
+/** The path of a standard stream. Its slot is one higher than its descriptor. */
+const sendStream = (descriptor: number): string => `
+  $stream = (struct file *)*(uint64 *)((uint64)curtask->files->fdt->fd + ${8 * descriptor});
+  ${sendPath(descriptor + 1, "$stream->f_path.mnt", "$stream->f_path.dentry")}`;
+
 const ofJob = (probes: string, body: string): string => `${probes} /@job[pid]/ { ${body} }`;
 
 const START_TICKS = (task: string): string => `${task}->start_boottime`;
@@ -110,32 +114,39 @@ const entering = (cgroups: string[], name = cgroups.at(-1)?.slice(0, MAX_COMPARE
     $up = 0;
     while ($up < ${MAX_CGROUP_DEPTH} && $cgroup->level > ${cgroups.length}) { $cgroup = $cgroup->self.parent->cgroup; $up++; }
     if ($cgroup->level == ${cgroups.length} && str($cgroup->kn->name, ${MAX_COMPARED + 1}) == ${JSON.stringify(name)}
-        && str(curtask->mm->exe_file->f_path.dentry->d_name.name) != "systemd-executor") {
+        && (uid != 0 || str(curtask->mm->exe_file->f_path.dentry->d_name.name) != "systemd-executor")) {
       @job[pid] = nsecs;
       $cgroup = curtask->cgroups->dfl_cgrp;
       $up = 0;
       while ($up < ${MAX_CGROUP_DEPTH} && $cgroup->level > 0) {
         $at = (uint64)$cgroup->kn->name;
-        ${printWords("cgroup", "kptr", "$at", String(NAME_MAX), NAME_MAX)}
+        ${printWords("cgroup", "kptr", `$at + ${CHUNK_BYTES}`, String(CHUNK_BYTES), CHUNK_BYTES)}
+        ${printWords("cgroup", "kptr", "$at", String(CHUNK_BYTES), CHUNK_BYTES)}
         $cgroup = $cgroup->self.parent->cgroup;
         $up++;
       }
       ${sendMemory("environment", "env")}
       ${sendMemory("argv", "arg")}
       ${sendPath(1, "curtask->fs->pwd.mnt", "curtask->fs->pwd.dentry")}
+      ${sendStream(1)}
+      ${sendStream(2)}
       ${report("enter", "%llu %d", START_TICKS("curtask"), "uid")}
     }
   }`;
 
+/** A stranger's child is taken out of the map, since a process that ended just before it was adopted leaves its id there. */
 const processes = (watcherPid: number, cgroup: string | undefined): string => `
-  ${ofJob(
-    "kprobe:wake_up_new_task",
-    `$child = (struct task_struct *)arg0;
+  kprobe:wake_up_new_task {
+    $child = (struct task_struct *)arg0;
     if ($child->pid == $child->tgid) {
-      @job[(uint64)$child->tgid] = @job[pid];
-      ${report("fork", "%d %llu", "$child->tgid", START_TICKS("$child"))}
-    }`,
-  )}
+      if (@job[pid]) {
+        @job[(uint64)$child->tgid] = @job[pid];
+        ${report("fork", "%d %llu", "$child->tgid", START_TICKS("$child"))}
+      } else {
+        delete(@job[(uint64)$child->tgid]);
+      }
+    }
+  }
   tracepoint:sched:sched_process_exec {
     ${cgroup ? entering(cgroup.split("/").slice(1)) : ""}
     if (@job[pid]) {
@@ -181,6 +192,8 @@ const OPENS = ofJob(
 
 const kprobes = (...names: string[]): string => names.map((name) => `kprobe:security_${name}`).join(", ");
 
+const SEND_FILE = `$changed = ((struct path *)arg0)->dentry; ${sendEntry(0, "arg0", "$changed")}`;
+
 /** The first hooks know the path. The second know that the kernel's own checks have let the change through. */
 const CHANGES = [
   ofJob(
@@ -195,17 +208,12 @@ const CHANGES = [
   ofJob(kprobes("inode_symlink"), report("change", "symlink %llu", "arg1")),
   ofJob(kprobes("inode_rename"), report("change", "rename %llu", "arg3")),
   ofJob(kprobes("inode_link"), report("change", "link %llu", "arg2")),
-  ...Object.entries({
-    metadata: kprobes("path_chmod", "path_chown"),
-    truncate: kprobes("path_truncate"),
-  }).map(([op, probes]) =>
-    ofJob(
-      probes,
-      `$changed = ((struct path *)arg0)->dentry;
-        ${sendEntry(0, "arg0", "$changed")}
-        ${report("change", `${op} %llu`, "(uint64)$changed")}`,
-    ),
-  ),
+  ofJob(kprobes("path_truncate"), SEND_FILE + report("change", "truncate %llu", "(uint64)$changed")),
+  ofJob(kprobes("path_chmod", "path_chown"), `${SEND_FILE} @changing[tid] = (uint64)$changed;`),
+  `kretprobe:notify_change /@changing[tid]/ {
+    if ((int32)retval == 0) { ${report("change", "metadata %llu", "@changing[tid]")} }
+    delete(@changing[tid]);
+  }`,
 ].join("\n");
 
 /** Reports the address in a `struct sockaddr`. */
@@ -272,6 +280,7 @@ const NETWORK = `
     ${reportEnd("listen", "$sock->__sk_common.skc_num", "rcv_saddr")}`,
   )}
   ${ofJob(kprobes("socket_bind"), `${SOCKET} if ($socket->type == ${SOCK_DGRAM}) { ${reportAddress("bind", "0", "arg1")} }`)}
+  kprobe:inet_sock_destruct /@dialling[arg0]/ { delete(@dialling[arg0]); }
   kprobe:unix_release_sock /@listening[arg0]/ { delete(@listening[arg0]); }
   ${ofJob(
     kprobes("unix_stream_connect"),

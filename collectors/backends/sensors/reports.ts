@@ -21,6 +21,8 @@ type Facts =
       environment: string[];
       argv: string[];
       folder?: string;
+      /** The paths of its standard output and error. */
+      outputs: string[];
     }
   | { type: "fork"; child: number; startNs: number }
   | { type: "exec"; program: string; argv: string[]; requested: string }
@@ -39,7 +41,8 @@ export type Report = Facts & { job: string; pid: number };
 /** What one thread has sent ahead. */
 interface Pieces {
   names: string[];
-  cgroups: string[];
+  /** Two for each name, from the root down. */
+  cgroups: Buffer[];
   argv: Buffer[];
   environment: Buffer[];
   paths: ({ path: string | undefined; dentry: string } | undefined)[];
@@ -87,7 +90,7 @@ function pathOf(pieces: string[]): string {
 
 function addPiece(pieces: Pieces, { tag, rest }: Line): void {
   if (tag === "name") pieces.names.push(rest);
-  else if (tag === "cgroup") pieces.cgroups.unshift(stringsIn([bytesIn(rest).bytes])[0] ?? "");
+  else if (tag === "cgroup") pieces.cgroups.unshift(bytesIn(rest).bytes);
   else if (tag === "argv" || tag === "environment") pieces[tag].push(bytesIn(rest).bytes);
   else {
     const [slot, count, dentry = ""] = rest.split(" ");
@@ -101,14 +104,20 @@ function factsOf(tag: string, text: string, pieces: Pieces | undefined): Facts |
   const [one = "", two = "", three = ""] = text.split(" ", 3);
   switch (tag) {
     case "enter": {
-      const { cgroups = [], environment, argv } = pieces ?? {};
-      const origin = {
-        cgroup: `/${cgroups.join("/")}`,
-        environment: stringsIn(environment),
-        argv: stringsIn(argv),
-        folder: second?.path,
+      const { cgroups = [], environment, argv, paths = [] } = pieces ?? {};
+      const names = cgroups.flatMap((_, at) =>
+        at % 2 ? [] : (stringsIn(cgroups.slice(at, at + 2))[0] ?? ""),
+      );
+      const start = { environment: stringsIn(environment), argv: stringsIn(argv), folder: second?.path };
+      const outputs = paths.slice(2).flatMap((slot) => slot?.path ?? []);
+      return {
+        type: tag,
+        startNs: Number(one),
+        uid: Number(two),
+        cgroup: `/${names.join("/")}`,
+        ...start,
+        outputs,
       };
-      return { type: tag, startNs: Number(one), uid: Number(two), ...origin };
     }
     case "fork":
       return { type: tag, child: Number(one), startNs: Number(two) };

@@ -1,8 +1,9 @@
 import { endingOf } from "@/collectors/linux/wait";
 import { signalName } from "@/collectors/linux/constants";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { messageOf } from "@/lib/node/system/errors";
 import { counted } from "@/lib/text/counted";
-import type { SeenFile } from "../sampled/files";
+import type { JudgedFile, SeenFile } from "../sampled/files";
 import type { Member } from "../sampled/processes";
 import type { Sampler } from "../sampled/sampler";
 import type { Observer } from "../sampled/watched-job";
@@ -15,7 +16,10 @@ import { ticksOf, type Sensors } from "./sensors";
 /** Judges what the sensors report of one job. The sampler keeps its processes, and kills it. */
 export class SensedJob implements Observer {
   private readonly sockets: SensedSockets;
-  private readonly refusals = new Set<Promise<void>>();
+  /** Attempts that are judged, and wait to be recorded as refused or not. */
+  private readonly unsettled = new Set<Promise<void>>();
+  /** Denied opens that the tracer has reported, and that the guard may be holding. */
+  private readonly denied = new Set<{ pid: number; inode: string; judged: JudgedFile }>();
   private dropped = { total: 0, recorded: 0 };
 
   constructor(
@@ -23,18 +27,28 @@ export class SensedJob implements Observer {
     private readonly feed: Feed,
     private readonly recorder: EventRecorder,
     private readonly sampler: Sampler,
+    /** The path of each blocked file by its inode, so that another name for it changes nothing. */
+    private readonly blocked: ReadonlyMap<string, string>,
   ) {
     this.sockets = new SensedSockets(sampler.sockets);
   }
 
   start(): void {
     this.sampler.isSensed = this.sensors.tracer !== undefined;
-    this.feed.listen((news) => this.take(news));
+    this.feed.listen((news) => {
+      try {
+        this.take(news);
+      } catch (error) {
+        // One call must not end the watch, which other jobs may share.
+        this.recorder.degrade({ id: "gate_error", message: `A call went unjudged: ${messageOf(error)}` });
+        if (news.type === "guarded") void news.open.answer(!this.recorder.enforcing);
+      }
+    });
   }
 
   async catchUp(): Promise<void> {
     await this.sensors.tracer?.catchUp();
-    await Promise.all(this.refusals);
+    while (this.unsettled.size > 0) await Promise.all(this.unsettled);
   }
 
   finish(): void {
@@ -69,7 +83,7 @@ export class SensedJob implements Observer {
   }
 
   private judge(report: Exclude<Report, { type: "dialled" | "enter" }>): void {
-    const { processes, files, sockets } = this.sampler;
+    const { processes, sockets } = this.sampler;
     const member = processes.memberFor(report.pid);
     switch (report.type) {
       case "fork":
@@ -81,12 +95,7 @@ export class SensedJob implements Observer {
         return processes.exited(member, signal ? { signal: signalName(signal) } : { exit_code: exitCode });
       }
       case "open":
-        // The guard reports these itself, and knows whether they were refused.
-        if (!report.isFolder && this.sensors.guard?.covers(report.path, report.inode)) return;
-        return files.note(member, {
-          ...report,
-          op: report.isWrite ? "write" : report.isFolder ? "list" : "read",
-        });
+        return this.judgeOpen(member, report);
       case "change":
         return this.judgeChange(member, report);
       case "unix":
@@ -111,17 +120,44 @@ export class SensedJob implements Observer {
     });
   }
 
+  private judgeOpen(
+    member: Member,
+    { path, inode, isWrite, isFolder }: Extract<Report, { type: "open" }>,
+  ): void {
+    const { files } = this.sampler;
+    const op = isWrite ? "write" : isFolder ? "list" : "read";
+    const seen: SeenFile = { op, path: this.blocked.get(inode) ?? path, inode };
+    if (!files.isAttempt(seen)) return;
+    const judged = files.judge(member, seen);
+    if (judged.decision.allowed || isFolder) return judged.record("none");
+    const open = { pid: member.stat.pid, inode, judged };
+    this.denied.add(open);
+    this.settle(this.sensors.catchUpWithGuard(), () => this.denied.delete(open) && judged.record("none"));
+  }
+
   private judgeGuarded(open: GuardedOpen): void {
     const { processes, files } = this.sampler;
-    const path = this.sensors.guard?.pathOf(open.inode) ?? open.path;
-    const seen: SeenFile = { op: open.isWrite ? "write" : "read", path, inode: open.inode };
-    const { decision, record } = files.judge(processes.memberFor(open.pid), seen);
-    const refusal = open.answer(decision.allowed || !this.recorder.enforcing).then((isRefused) => {
-      this.refusals.delete(refusal);
-      record(isRefused ? "block" : "none");
+    const { pid, inode } = open;
+    const reported = [...this.denied].find((each) => each.pid === pid && each.inode === inode);
+    if (reported) this.denied.delete(reported);
+    const seen: SeenFile = {
+      op: open.isWrite ? "write" : "read",
+      path: this.blocked.get(inode) ?? open.path,
+      inode,
+    };
+    const { decision, record } = reported?.judged ?? files.judge(processes.memberFor(pid), seen);
+    const isRecorded = decision.allowed && this.sampler.isSensed;
+    const answered = open.answer(decision.allowed || !this.recorder.enforcing);
+    this.settle(answered, (isRefused) => isRecorded || record(isRefused ? "block" : "none"));
+  }
+
+  private settle<Outcome>(outcome: Promise<Outcome>, record: (outcome: Outcome) => unknown): void {
+    const settled = outcome.then((value) => {
+      this.unsettled.delete(settled);
+      record(value);
       this.sampler.enforce();
     });
-    this.refusals.add(refusal);
+    this.unsettled.add(settled);
   }
 
   private noteDropped(count: number): void {

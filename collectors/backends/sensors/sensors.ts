@@ -46,15 +46,16 @@ export class Sensors {
   readonly lacks: string[] = [];
   /** By the tracer's key. A unit has one for each command that systemd starts in it. */
   private readonly feeds = new Map<string, Feed>();
+  private readonly routing = new Set<Promise<void>>();
   private lastKey = 0;
   private clock: NodeJS.Timeout | undefined;
 
   private constructor(private readonly scope: SensorScope) {}
 
-  /** Starts as much as works here. Programs in `writable` are not trusted. */
-  static async open(scope: SensorScope, writable: string[]): Promise<Sensors> {
+  /** Starts as much as works here. */
+  static async open(scope: SensorScope): Promise<Sensors> {
     const sensors = new Sensors(scope);
-    const [, mapId] = await Promise.all([sensors.startGuard(), sensors.startTracer(writable)]);
+    const [, mapId] = await Promise.all([sensors.startGuard(), sensors.startTracer()]);
     sensors.guard?.useMap(mapId);
     sensors.watchClock();
     return sensors;
@@ -71,6 +72,12 @@ export class Sensors {
     feed.close();
   }
 
+  /** Resolves once each open that the guard holds now has reached its job's feed. */
+  async catchUpWithGuard(): Promise<void> {
+    await this.guard?.catchUp();
+    await Promise.all(this.routing);
+  }
+
   close(): void {
     clearInterval(this.clock);
     this.guard?.close();
@@ -82,7 +89,7 @@ export class Sensors {
     const guard = new Guard(
       { cgroup, rootPid },
       {
-        onOpen: (open) => void this.route(open),
+        onOpen: (open) => this.route(open),
         onLapse: () => this.tellAll({ type: "gap", gap: GUARD_LAPSED }),
       },
     );
@@ -93,11 +100,11 @@ export class Sensors {
   }
 
   /** Gives the id of the tracer's map of processes. */
-  private async startTracer(writable: string[]): Promise<number | undefined> {
+  private async startTracer(): Promise<number | undefined> {
     try {
       if (readProcLink("self/ns/pid") !== FIRST_PID_NAMESPACE)
         throw new Error("the watcher is in a container");
-      const program = findTrustedProgram("bpftrace", writable);
+      const program = findTrustedProgram("bpftrace", []);
       if (!program) throw new Error("bpftrace is not installed");
       const tracer = new Tracer(program, this.scope.cgroup, {
         onReport: (report) => this.deliver(report),
@@ -134,13 +141,15 @@ export class Sensors {
     feed.push(report);
   }
 
-  private async route(open: GuardedOpen): Promise<void> {
-    // The opener may be so new that its fork is still on its way.
-    await this.tracer?.catchUp();
-    const feeds = [...new Set(this.feeds.values())];
-    const owner = feeds.find((feed) => feed.holds(open.pid));
-    if (owner) owner.push({ type: "guarded", open });
-    else void open.answer(true);
+  private route(open: GuardedOpen): void {
+    // The tracer's report of this open comes first, and the opener may be so new that its fork is still on its way.
+    const routing = Promise.resolve(this.tracer?.catchUp()).then(() => {
+      this.routing.delete(routing);
+      const owner = [...new Set(this.feeds.values())].find((feed) => feed.holds(open.pid));
+      if (owner) owner.push({ type: "guarded", open });
+      else void open.answer(true);
+    });
+    this.routing.add(routing);
   }
 
   private watchClock(): void {
@@ -149,7 +158,7 @@ export class Sensors {
       const [stalledMs, now] = [performance.now() - last - CLOCK_MS, performance.now()];
       last = now;
       if (stalledMs < STALL_MS) return;
-      const message = `The watcher did not run for ${Math.round(stalledMs / 1000)} s, and could not have stopped the job meanwhile.`;
+      const message = `The watcher was stopped or busy for ${Math.round(stalledMs / 1000)} s, and could not have stopped the job meanwhile.`;
       this.tellAll({ type: "gap", gap: { id: "watcher_stalled", message } });
     }, CLOCK_MS);
   }

@@ -54,6 +54,7 @@ export function enteredUnit(slice: Slice, entry: Entry): { unit: string; target:
     main: { pid, startTicks: ticksOf(startNs) },
     command: argv[0] ? argv : [unit],
     folders: foldersFrom({ environment, uid: String(uid), current: folder }),
+    stdio: entry.outputs.map((path, index) => ({ fd: index + 1, mode: "write", target: path })),
     cgroup,
     scope,
     willGoOn: () => unitGoesOn(unit, false, scope),

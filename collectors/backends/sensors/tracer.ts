@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { findMapWith } from "@/collectors/linux/bpf-map";
 import { syscall } from "@/collectors/linux/libc";
+import { orUndefined } from "@/lib/node/system/errors";
 import { COMMAND, STRING_BYTES, tracingProgram } from "./program";
 import { parseLine, ReportAssembler, type Line, type Report } from "./reports";
 
@@ -65,7 +66,7 @@ export class Tracer {
     createInterface(this.child.stdout.setEncoding("latin1")).on("line", (text) => this.read(text));
     this.child.on("error", ({ message }) => (complaint ||= message));
     this.child.on("close", (status, signal) => {
-      const said = /ERROR: (.*)/.exec(complaint)?.[1] ?? complaint.trim().split("\n")[0];
+      const said = [...complaint.matchAll(/ERROR: (.*)/g)].at(-1)?.[1] ?? complaint.trim().split("\n")[0];
       this.end(
         signal
           ? `bpftrace was ended by ${signal}`
@@ -121,8 +122,8 @@ export class Tracer {
 
   private read(text: string): void {
     // The line that was being written when bpftrace was killed is cut short.
-    if (!text.endsWith("}")) return;
-    const output = JSON.parse(text) as Output;
+    const output = orUndefined(() => JSON.parse(text) as Output);
+    if (!output) return;
     if (output.type === "lost_events") this.hooks.onDropped(output.data.events);
     if (output.type !== "printf") return;
     const line = parseLine(output.data);
