@@ -39,7 +39,7 @@ const RECIPE = {
 /** The packages' own scripts never ran, so this does the little of their work that the tests need. */
 const initFor = (args: string[]): string => `
 export PATH=/usr/bin:/usr/sbin HOME=/root LANG=C.UTF-8 NO_COLOR=1
-mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
+rm -df /proc; mkdir /proc; mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 mkdir -p /dev/pts /dev/shm; mount -t devpts -o ptmxmode=666 pts /dev/pts; mount -t tmpfs shm /dev/shm
 ln -s /proc/self/fd /dev/fd; busybox ip link set lo up
 cp /usr/share/base-passwd/passwd.master /etc/passwd; cp /usr/share/base-passwd/group.master /etc/group

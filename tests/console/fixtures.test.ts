@@ -29,7 +29,14 @@ test.each(releases)("the bundle and the profile of %s open", async (release) => 
 
 describe.each(releases)("the stored data of %s", (release) => {
   const fixture = (file) => join("tests/fixtures", release, file);
-  const { token, user, rows, answers, spooled } = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
+  const {
+    token,
+    user,
+    rows,
+    answers,
+    spooled,
+    held = [],
+  } = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
 
   async function expectEveryRow(home, url?) {
     const { pool, close } = await openDatabase(url, join(home, "data"), () => {});
@@ -67,6 +74,27 @@ describe.each(releases)("the stored data of %s", (release) => {
     execFileSync("tar", ["-x", "--no-same-owner", "-C", join(home, "data")], { input });
     await expectEveryRow(home);
     await expectWorkingConsole(home);
+  });
+
+  test.each<string>(held)("its hold on %s still refuses a run", async (analysis) => {
+    const home = temporaryFolder();
+    cpSync(fixture("holds"), join(home, "spool"), { recursive: true });
+    const args = [
+      "run",
+      "--offline",
+      "--scratch",
+      temporaryFolder(),
+      "--analysis-id",
+      analysis,
+      "--",
+      "true",
+    ];
+    expect(
+      await command(args, { SANDBOX_AUDIT_HOME: home, HOME: temporaryFolder(), PATH: "/usr/bin:/bin" }),
+    ).toMatchObject({
+      status: 123,
+      stderr: expect.stringContaining("quarantined"),
+    });
   });
 
   test("its backup restores into the embedded database", async () => {
