@@ -32,6 +32,9 @@ const SENDERS_VARIABLES =
   /^(SANDBOX_AUDIT_(HOME|URL|TOKEN|CA_FILE|SPOOL_MAX)|HOME|XDG_\w+_HOME|NODE_EXTRA_CA_CERTS)$/;
 const PATH_VARIABLE = /_(HOME|FILE)$/;
 
+/** The targets for which this process has started a sender that still runs. `watch --slice` ends many runs at once. */
+const started = new Set<string>();
+
 /** False when the user has turned the sender off. */
 export function startBackgroundSender(spoolFolder: string, config: ConsoleConfig): boolean {
   if (/^(off|0|false|no)$/i.test(process.env.SANDBOX_AUDIT_SENDER ?? "")) return false;
@@ -41,7 +44,7 @@ export function startBackgroundSender(spoolFolder: string, config: ConsoleConfig
   const target = digestOf(`${config.url} ${config.token}`);
   const isNewTarget = files.target !== target;
   // A sender is running. It checks the spool once more after releasing its lock, so it will find this run.
-  if (lock === undefined && !isNewTarget) return true;
+  if ((lock === undefined || started.has(target)) && !isNewTarget) return true;
   try {
     if (isNewTarget) replaceFile(files.targetFile, target);
   } catch (error) {
@@ -51,8 +54,10 @@ export function startBackgroundSender(spoolFolder: string, config: ConsoleConfig
     value && SENDERS_VARIABLES.test(name) ? [[name, PATH_VARIABLE.test(name) ? resolve(value) : value]] : [],
   );
   const options = { detached: true, stdio: "ignore", cwd: "/", env: Object.fromEntries(variables) } as const;
+  started.add(target);
   spawn(process.execPath, [builtFile("cli.js"), "flush", "--background"], options)
     .on("error", () => undefined)
+    .on("close", () => started.delete(target))
     .unref();
   return true;
 }

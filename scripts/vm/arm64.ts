@@ -46,9 +46,10 @@ cp /usr/share/base-passwd/passwd.master /etc/passwd; cp /usr/share/base-passwd/g
 echo 127.0.0.1 localhost >/etc/hosts; ldconfig
 python3 -c 'import ctypes, errno, fcntl, signal, socket, struct, subprocess, threading'
 uname -srm; cd /opt/checkout
-node node_modules/vitest/vitest.mjs run --project collector --reporter verbose --maxWorkers 1 \\
+# Through a pipe, because on a terminal Vitest redraws its progress all the time.
+{ node node_modules/vitest/vitest.mjs run --project collector --reporter verbose --maxWorkers 1 \\
   --testTimeout 3600000 --hookTimeout 600000 ${formatCommand(args)} </dev/null
-echo "${FINISHED} $?"
+echo "${FINISHED} $?"; } 2>&1 | cat
 `;
 
 function makeEarlyFiles(root: string, version: string, initrd: string): void {

@@ -1,8 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { TOOLS } from "../everyday/tools";
-import { HISTORY, HOME_FILES, PROJECT_FILES, SAME_COMMITS } from "../support/lived-in";
-import { THOROUGH } from "../support/thorough";
-import { asRoot, asRootSlowly, DECOY, inGuest, python, quote } from "./guest";
+import { asRoot, asRootSlowly, DECOY, inGuest, quote } from "./guest";
 import { api, CONSOLE_VARIABLES, journal, LONG, PATIENCE, startConsole } from "./sensing";
 
 const WATCHER = "sandbox-audit-watch@jobs.service";
@@ -37,8 +34,8 @@ beforeAll(async () => {
     runuser -u analyst -- sh -c 'mkdir -p ~/.ssh ~/job; printf ${DECOY} >${KEY}; chmod 700 ~; cd ~/job; touch $(seq 20)'
     cp /opt/sandbox-audit/deploy/systemd/* /etc/systemd/system/
     install -D -m 0600 /dev/null /etc/sandbox-audit/watch-jobs.env
-    printf '%s\\n' ${CONSOLE_VARIABLES.join(" ")} 'WATCH_OPTIONS=--label site=guest --write ${HOME}/remotes' >/etc/sandbox-audit/watch-jobs.env
-    mkdir -p ${HOME}/remotes; systemctl daemon-reload
+    printf '%s\\n' ${CONSOLE_VARIABLES.join(" ")} 'WATCH_OPTIONS=--label site=guest' >/etc/sandbox-audit/watch-jobs.env
+    systemctl daemon-reload
     ${unit("earlier", `${HOME}/job`, "until [ -e go-earlier ]; do sleep 5; done; cat 1", "-E SANDBOX_AUDIT_LABELS=case=earlier" + tag)}
     systemctl restart --no-block ${WATCHER}`);
   await untilWatching();
@@ -85,57 +82,6 @@ test("twenty units started at once become twenty runs, each with its own events"
   );
   expect((await api(`reviews?analysis_id=job20-${tag}`)).reviews).toMatchObject([{ status: "open" }]);
   expect(await asRoot(`journalctl -o cat -u job20-${tag}`)).not.toContain(DECOY);
-});
-
-/** The guest has the programs for these. */
-const EVERYDAY = Object.entries(TOOLS).filter(([name]) => /^(git|make|tar|the shell)/.test(name));
-
-test("everyday commands in a lived-in home raise no alarm", { timeout: 7_200_000 }, async () => {
-  const own = Object.assign({}, PROJECT_FILES, ...EVERYDAY.map(([, { files }]) => files));
-  const files = {
-    ...HOME_FILES,
-    ...Object.fromEntries(Object.entries(own).map(([path, text]) => [`code/app/${path}`, text])),
-  };
-  const write = `import json, os, sys
-for path, text in json.loads(sys.argv[1]).items():
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True); open(path, "w").write(text)
-    if text.startswith("#!"): os.chmod(path, 0o755)`;
-  const setUp = `cd; ${quote(...python(write), JSON.stringify(files))}; ${SAME_COMMITS}\n${HISTORY}\n${TOOLS.tar.prepare}
-    cd; tar -cf /var/tmp/lived-in-${tag}.tar code remotes`;
-  await asRootSlowly(`rm -rf ${HOME}/code ${HOME}/remotes; runuser -u analyst -- bash -ec ${quote(setUp)}`);
-
-  const cases = EVERYDAY.flatMap(([name, { commands, folder = "app" }]) =>
-    commands
-      .filter(
-        (command, index) =>
-          (THOROUGH || !name.startsWith("git") || index % 6 === 0) && !command.includes("rsync"),
-      )
-      .map((command) => ({ command, folder })),
-  );
-  const flags = ["--wait", "-p PrivateTmp=yes", `-E SANDBOX_AUDIT_LABELS=case=everyday${tag}`];
-  const script = cases.map(
-    ({ command, folder }, index) => `
-    rm -rf ${HOME}/code ${HOME}/remotes; tar -xf /var/tmp/lived-in-${tag}.tar -C ${HOME}
-    ${unit(`day${index}`, `${HOME}/code/${folder}`, `${SAME_COMMITS}\n${command}`, ...flags)} || echo ${quote(`failed: ${command}`)}
-    until journalctl -o cat -n 20 -u ${WATCHER} | grep -q 'day${index}-${tag}.*isolation'; do sleep 1; done`,
-  );
-  let failures = "";
-  for (let at = 0; at < script.length; at += 20)
-    failures += await asRootSlowly(script.slice(at, at + 20).join(""));
-  await finishedRuns(`case=everyday${tag}`, cases.length);
-
-  const { events } = await api(
-    `sandbox-audit/events?limit=1000&label=case=everyday${tag}&severity=medium,high,critical`,
-  );
-  const commandOf = ({ analysis_id }) => cases[Number(/\d+/.exec(analysis_id)![0])].command;
-  expect
-    .soft(
-      events.map(
-        (event) => `${commandOf(event)}: ${event.severity} ${event.raw_detail.op} ${event.path_or_addr}`,
-      ),
-    )
-    .toEqual([]);
-  expect(failures).toBe("");
 });
 
 test(

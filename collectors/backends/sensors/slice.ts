@@ -57,7 +57,8 @@ export function enteredUnit(slice: Slice, entry: Entry): { unit: string; target:
     stdio: entry.outputs.map((path, index) => ({ fd: index + 1, mode: "write", target: path })),
     cgroup,
     scope,
-    willGoOn: () => unitGoesOn(unit, false, scope),
+    // A unit that starts again after losing its cgroup gets a new run.
+    willGoOn: async () => existsSync(CGROUP_ROOT + cgroup) && unitGoesOn(unit, false, scope),
   };
   return { unit, target };
 }
