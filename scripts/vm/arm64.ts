@@ -82,6 +82,8 @@ makeDisk(payload, `${payload}.ext4`);
 
 const options = [
   [...emulated(3072), "-machine", "virt", "-cpu", "cortex-a72", "-serial", "stdio", "-monitor", "none"],
+  // The guest's clock counts instructions. By the real one, a timer of 1 kHz would leave it no time to work.
+  ["-icount", "shift=0"],
   ["-kernel", join(image, "vmlinuz"), "-initrd", join(image, "initrd.img")],
   ["-append", "console=ttyAMA0 quiet panic=-1 mitigations=off"],
   ["-drive", driveOf(join(image, "root.ext4")), "-drive", driveOf(`${payload}.ext4`)],

@@ -21,7 +21,7 @@ export const journal = (unit: string) =>
 export async function startConsole() {
   await asRoot(`systemctl is-active --quiet sensing-console && exit
     rm -rf /var/tmp/sensing-console; cp -r /opt/empty-console /var/tmp/sensing-console
-    systemd-run --unit sensing-console --collect --nice=-10 -E SANDBOX_AUDIT_HOME=/var/tmp/sensing-console \\
+    systemd-run --unit sensing-console --collect -E SANDBOX_AUDIT_HOME=/var/tmp/sensing-console \\
       -E SANDBOX_AUDIT_ADMIN_TOKEN=${TOKEN} sandbox-audit serve --port 3200`);
   await vi.waitUntil(async () => (await journal("sensing-console")).includes("ready at"), PATIENCE);
 }

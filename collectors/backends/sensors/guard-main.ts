@@ -7,7 +7,7 @@
  * - It ends when the watcher does.
  */
 import { fstatSync, readSync } from "node:fs";
-import { setPriority } from "node:os";
+import { constants, setPriority } from "node:os";
 import { StringDecoder } from "node:string_decoder";
 import { syscallNumber } from "@/collectors/linux/architecture";
 import { BpfMap } from "@/collectors/linux/bpf-map";
@@ -22,7 +22,7 @@ import { orUndefined } from "@/lib/node/system/errors";
 import { isWithin } from "@/lib/text/path-map";
 import type { GuardOrder, GuardReport, GuardScope } from "./guard-protocol";
 
-const STALL_SECONDS = 3;
+const STALL_SECONDS = 5;
 const TICK_NS = 250e6;
 const [POLLIN, POLLOUT] = [1, 4];
 const [ORDERS, REPORTS] = [0, 1];
@@ -126,7 +126,7 @@ function poll(): boolean {
 }
 
 // Other processes wait for it, so a busy job should not keep it from a processor.
-orUndefined(() => setPriority(-10));
+orUndefined(() => setPriority(constants.priority.PRIORITY_HIGHEST));
 syscall("fcntl", REPORTS, F_SETFL, O_NONBLOCK);
 report({ type: "ready" });
 const [input, decoder] = [Buffer.alloc(65_536), new StringDecoder()];

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { uptime } from "node:os";
 import { createInterface } from "node:readline";
 import { builtFile } from "@/collectors/linux/built-files";
 import { orUndefined } from "@/lib/node/system/errors";
@@ -17,6 +18,8 @@ export interface GuardHooks {
 
 /** The watcher's end of the process in guard-main.ts. It starts another whenever that one dies. */
 export class Guard {
+  /** The uptime, in seconds, until which opens went unguarded. */
+  lapsedUntil = 0;
   private child: ChildProcessWithoutNullStreams | undefined;
   private isUp = false;
   private isClosed = false;
@@ -88,6 +91,7 @@ export class Guard {
     this.send({ type: "scope", ...this.scope });
     this.isUp = true;
     await this.setMarks([...this.wanted].flat());
+    if (this.isUp && this.lapsedUntil > 0) this.lapsedUntil = uptime();
   }
 
   private setMarks(paths: string[]): Promise<string[]> {
@@ -120,6 +124,7 @@ export class Guard {
     for (const resolve of this.awaitingRefusals.values()) resolve(false);
     this.awaitingRefusals.clear();
     if (this.isClosed || !wasUp) return;
+    this.lapsedUntil = Infinity;
     this.hooks.onLapse();
     // A successor that fails to start changes nothing: the lapse has been reported, and lasts.
     this.start().catch(() => undefined);

@@ -135,6 +135,8 @@ export class Sensors {
     if (report.type === "enter") {
       this.feeds.set(report.job, feed);
       feed.processes.set(report.pid, ticksOf(report.startNs));
+      if (report.startNs / 1e9 < (this.guard?.lapsedUntil ?? 0))
+        feed.push({ type: "gap", gap: GUARD_LAPSED });
     }
     if (report.type === "fork") feed.processes.set(report.child, ticksOf(report.startNs));
     if (report.type === "exit") feed.processes.delete(report.pid);

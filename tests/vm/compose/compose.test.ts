@@ -43,7 +43,8 @@ async function bringUp() {
 
 beforeAll(async () => {
   await startDocker();
-  await asRootSlowly(`docker import /opt/debian.tar debian; export DOCKER_BUILDKIT=1
+  await asRootSlowly(`test -d /var/tmp/checkout && exit
+    docker import /opt/debian.tar debian; export DOCKER_BUILDKIT=1
     mkdir /var/tmp/postgres; cd /var/tmp/postgres
     echo ${quote(POSTGRES_START)} >start; echo ${quote(POSTGRES_IMAGE)} >Dockerfile
     docker build -t postgres:17 .
@@ -70,7 +71,7 @@ test(
     const box = await makeGuestSandbox({ user: "ordinary" });
     const run = (id: string, job: string) =>
       box.shell(`export SANDBOX_AUDIT_URL=${CONSOLE_URL} SANDBOX_AUDIT_TOKEN=${token}
-      sandbox-audit run --analysis-id ${id} -- ${job}; status=$?; sandbox-audit flush; exit $status`);
+      sandbox-audit run --analysis-id ${id} -- ${job}; status=$?; sandbox-audit flush --wait 10m >&2; exit $status`);
     expect(await run("reads-a-key", `cat ${box.key}`)).toMatchObject({ status: 123, stdout: "" });
     const stored = async () => ({
       reviews: (await api("/api/senate/reviews")).reviews,
