@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { distributeDatabase, setup, startCitus } from "@/tests/support/citus";
 import { startTestConsole, type TestConsole } from "@/tests/support/console";
 import { query } from "@/tests/support/postgres";
@@ -65,6 +66,8 @@ export const citus: Case = async (site, settings) => {
       url,
       "vacuum analyze sandbox_audit_event, event_target, event_rollup, event_batch, run, analysis",
     );
+    await query(url, "select run_command_on_all_nodes('checkpoint')");
+    execFileSync("sync");
     const sharded = await startTestConsole({ env: { DATABASE_URL: url } });
     const results = await site
       .withScratchConsole((plain) => compare([plain, sharded], site.shapes.small, settings))

@@ -10,7 +10,14 @@ const SERVICE_MANAGER =
 export const CERTIFICATE_REFUSED = "certificate_refused";
 
 /** A one-line fix for a denial that commonly breaks a well-meant job. */
-export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: AuditEvent): string | undefined {
+export function hintFor({
+  kind,
+  path_or_addr,
+  rule,
+  severity,
+  blocked,
+  raw_detail,
+}: AuditEvent): string | undefined {
   if (kind === "syscall" && /ptrace|unshare|clone|mount/.test(path_or_addr)) return raw_detail?.message;
   if (
     kind === "net_connect" &&
@@ -24,7 +31,7 @@ export function hintFor({ kind, path_or_addr, rule, severity, raw_detail }: Audi
   if (severity === "info" || severity === "low") return undefined;
   if (rule === "fs_writes.allowed_prefixes" && /^(\/var)?\/tmp\/[^/]+$/.test(path_or_addr))
     return "The job has no /tmp of its own under landlock, nor when a single file below /tmp is writable. It can write to $TMPDIR, and --write /tmp shares the host's.";
-  if (rule === PROTECTED_RULE && !raw_detail?.detected) {
+  if (rule === PROTECTED_RULE && !raw_detail?.detected && (blocked || !raw_detail?.sensed)) {
     const reason = raw_detail?.reason ?? "your own tools would obey it outside the sandbox";
     return visible(
       `${path_or_addr} was not written, because ${reason}. If you want that change, make it yourself.`,

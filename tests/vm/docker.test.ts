@@ -10,8 +10,8 @@ beforeAll(async () => {
   await startDocker();
   await asRootSlowly(`docker image inspect ${IMAGE} >/dev/null 2>&1 && exit
     cd /; programs=$(for name in ${PROGRAMS}; do echo /usr/bin/$name; realpath /usr/bin/$name; done)
-    libraries=$(ldd $programs /opt/node /usr/lib/python3*/lib-dynload/_ctypes.* | grep -o ' /[^ ]*' | sort -u)
-    { echo $programs /bin /lib /lib64 /usr/lib64 /usr/lib/python3.* /etc/passwd /etc/ld.so.cache
+    libraries=$(ldd $programs /opt/node /usr/lib/python3*/lib-dynload/_ctypes.* | grep -o '[[:space:]]/[^ ]*' | sort -u)
+    { echo $programs /bin /lib /lib64 /usr/lib/python3.* /etc/passwd /etc/ld.so.cache
       for library in $libraries; do echo $(realpath $(dirname $library))/$(basename $library); realpath $library; done
     } | tr ' ' '\\n' | sort -u | tar -c --exclude 'config-*' -T - | docker import - ${IMAGE}`);
 }, LONG.timeout);

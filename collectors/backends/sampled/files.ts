@@ -7,13 +7,17 @@ import { ProtectionGuard } from "@/collectors/sandbox/gate/protection/guard";
 import type { EventDetail } from "@/lib/events/types";
 import { orUndefined } from "@/lib/node/system/errors";
 import type { Decision, FileAttempt } from "@/lib/policy/attempt";
+import type { Finding } from "@/lib/policy/protected-kinds";
+import type { Protection } from "@/lib/policy/protections";
 import type { Member } from "./processes";
+import { WrittenContents } from "./written-contents";
 
 const DELETED = " (deleted)";
 /** Memory that the kernel names like a file. */
 const NOT_A_FILE = /^\/(memfd:.*|SYSV[0-9a-f]{8}|\[aio\]|secretmem) \(deleted\)$|^\/dmabuf:/s;
 const CREATING: readonly string[] = ["create", "mkdir", "symlink"];
 const MAX_REMEMBERED = 1000;
+const WRITING_MS = 500;
 const PROCESS_SECRET = /^\/proc\/(\d+)\/(task\/\d+\/)?(environ|mem)$/;
 
 export function withoutDeletedMark(target: string): string {
@@ -36,6 +40,7 @@ export interface SeenFile {
   /** `DEVICE:INODE`. */
   inode?: string;
   detail?: EventDetail;
+  finding?: Finding;
 }
 
 export interface JudgedFile {
@@ -63,6 +68,11 @@ export class FileWatch {
   private readonly given: Set<string>;
   /** The latest files that the job was seen to make, among which are the drafts that it saves through. */
   private readonly made = new Set<string>();
+  private written: WrittenContents | undefined;
+  private readonly protectedWrites = new Map<
+    string,
+    { member: Member; seen: SeenFile; protection: Protection; dueAt: number }
+  >();
 
   constructor(
     private readonly recorder: EventRecorder,
@@ -100,7 +110,42 @@ export class FileWatch {
 
   /** For what it is too late to refuse. */
   note(member: Member, seen: SeenFile): void {
-    if (this.isAttempt(seen)) this.judge(member, seen).record("none");
+    if (!this.isAttempt(seen)) return;
+    const { decision, record } = this.judge(member, seen);
+    const { allowed, protection } = decision;
+    const dependsOnContent =
+      this.written && !allowed && protection && protection.kind !== "own" && seen.op !== "link";
+    if (!dependsOnContent || this.protectedWrites.size >= MAX_REMEMBERED) return record("none");
+    this.protectedWrites.set(seen.path, {
+      member: { ...member },
+      seen,
+      protection,
+      dueAt: performance.now() + WRITING_MS,
+    });
+  }
+
+  /** The sensors report a write as it begins. From now on a protected file is judged a moment later, by its content. */
+  judgeContents(): void {
+    const { policy, context } = this.recorder.evaluator;
+    const { contents } = this.protection;
+    this.written = new WrittenContents(
+      contents,
+      policy.fs_writes.protected_paths,
+      context.scratch,
+      this.settings.startedAtMs,
+    );
+  }
+
+  /** A file that passes is judged once more at the job's end, since it may have been held open. */
+  judgeWritten(isFinal: boolean): void {
+    for (const [path, write] of this.protectedWrites) {
+      if (!isFinal && write.dueAt > performance.now()) continue;
+      const finding = this.written?.findingFor(path, write.seen.op, write.protection);
+      const { decision, record } = this.judge(write.member, { ...write.seen, finding });
+      if (!decision.allowed || write.dueAt < Infinity) record("none");
+      if (decision.allowed) write.dueAt = Infinity;
+      else this.protectedWrites.delete(path);
+    }
   }
 
   /** It is none if it is no file, or one of the job's own streams, which programs reopen through /dev/stdout. */
@@ -128,7 +173,7 @@ export class FileWatch {
     return { decision, record: (power) => void this.recorder.record(rawEvent, decision, power) };
   }
 
-  private attemptFor(member: Member, { op, path: named, inode }: SeenFile): FileAttempt {
+  private attemptFor(member: Member, { op, path: named, inode, finding }: SeenFile): FileAttempt {
     const path = (inode && this.settings.hardLinks?.[inode]) || withoutDeletedMark(named);
     const owner = PROCESS_SECRET.exec(path)?.[1];
     const foreign = owner !== undefined && !this.members.has(Number(owner));
@@ -141,6 +186,6 @@ export class FileWatch {
     const underGit = isUnderGit(member);
     // What is written cannot be seen, so git itself is given the benefit of the doubt.
     const isGits = basename(member.program) === "git" && this.recorder.evaluator.mayBeProtected(path);
-    return { kind: "fs_write", op, ...facts, underGit, finding: isGits ? "harmless" : undefined };
+    return { kind: "fs_write", op, ...facts, underGit, finding: isGits ? "harmless" : finding };
   }
 }

@@ -82,11 +82,13 @@ export class Sampler {
     const detail = (pid: number): EventDetail =>
       this.killed.has(pid) ? { signal: "SIGKILL", ...killDetail } : {};
     if (this.killing) this.guarded(() => this.processes.update(this.settings.scope(), detail));
+    this.guarded(() => this.files.judgeWritten(true));
     await this.sockets.settled();
   }
 
   private sample(isFull: boolean, exitDetail?: (pid: number) => EventDetail): void {
     this.guarded(() => {
+      this.files.judgeWritten(false);
       if (this.isSensed) return;
       if (isFull) this.updateProcesses(exitDetail);
       const holders = this.readDescriptors();

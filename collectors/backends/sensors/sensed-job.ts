@@ -35,6 +35,7 @@ export class SensedJob implements Observer {
 
   start(): void {
     this.sampler.isSensed = this.sensors.tracer !== undefined;
+    if (this.sampler.isSensed) this.sampler.files.judgeContents();
     this.feed.listen((news) => {
       try {
         this.take(news);
@@ -129,6 +130,7 @@ export class SensedJob implements Observer {
     const seen: SeenFile = { op, path: this.blocked.get(inode) ?? path, inode };
     if (!files.isAttempt(seen)) return;
     const judged = files.judge(member, seen);
+    if (judged.decision.protection) return files.note(member, seen);
     if (judged.decision.allowed || isFolder) return judged.record("none");
     const open = { pid: member.stat.pid, inode, judged };
     this.denied.add(open);

@@ -37,6 +37,7 @@ type Row = Omit<EventGroup, "last_seen"> & { last: number; group_count: number; 
 export async function groupEvents(
   ctx: Context,
   query: z.input<typeof groupQuerySchema>,
+  eventsPerSeverity = MAX_EVENTS_COUNTED,
 ): Promise<EventGroups> {
   requireRole(ctx.actor, "reader");
   const { by, limit, ...filters } = parse(groupQuerySchema, query, "bad_request");
@@ -46,7 +47,7 @@ export async function groupEvents(
   );
   const parts: SQL[] = [];
   for (const severity of wanted) {
-    const source = await fromNewestEvents(ctx.db, { ...filters, severity: [severity] });
+    const source = await fromNewestEvents(ctx.db, { ...filters, severity: [severity] }, eventsPerSeverity);
     parts.push(sql`select * from ${source.rows}`);
   }
   const severities = sql`${sql.param(SEVERITIES)}::text[]`;
@@ -59,7 +60,7 @@ export async function groupEvents(
       sum(count)::float8 as count, coalesce(sum(count) filter (where blocked), 0)::float8 as blocked_count,
       count(distinct run_id)::integer as runs, ${inMilliseconds(sql`max(ts)`)} as last,
       (count(*) over ())::integer as group_count,
-      not exists (select from newest group by severity having count(*) >= ${MAX_EVENTS_COUNTED}) as exact
+      not exists (select from newest group by severity having count(*) >= ${eventsPerSeverity}) as exact
     from newest
     group by 1 order by ${worst} desc, sum(count) desc, 1 limit ${limit}`);
 

@@ -29,8 +29,11 @@ export function fromRollups(filters: EventFilters, widths = ROLLUP_WIDTHS_SECOND
 }
 
 /** The newest matching events, with `path_or_addr`, `rule`, `analysis_id` and `run_id` as well. */
-export async function fromNewestEvents(db: Queryable, filters: EventFilters): Promise<Source> {
-  const limit = MAX_EVENTS_COUNTED;
+export async function fromNewestEvents(
+  db: Queryable,
+  filters: EventFilters,
+  limit = MAX_EVENTS_COUNTED,
+): Promise<Source> {
   return {
     rows: sql`(
       select ts, severity, kind, blocked, host, mode, count, path_or_addr, rule, analysis_id, run_id

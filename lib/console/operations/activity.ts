@@ -14,6 +14,8 @@ import { NOT_IMPORTED } from "../runs/imported";
 
 const DAY_MS = 86_400_000;
 const ROWS_SHOWN = 8;
+/** Of each severity, the newest. So many are enough to rank the top few, and keep the page quick at any size. */
+const NOISE_SAMPLE = 5000;
 const NOISE: Severity[] = ["medium", "high", "critical"];
 
 const querySchema = z.strictObject({ days: z.coerce.number().int().min(1).max(90).default(7) });
@@ -86,7 +88,11 @@ async function countTasks(db: Queryable, since: Date): Promise<Pick<Activity, "o
 }
 
 async function findNoise(ctx: Context, by: Grouping, since: string): Promise<Noise> {
-  const { groups, group_count, exact } = await groupEvents(ctx, { by, since, severity: NOISE, limit: 1000 });
+  const { groups, group_count, exact } = await groupEvents(
+    ctx,
+    { by, since, severity: NOISE, limit: 1000 },
+    NOISE_SAMPLE,
+  );
   const top = groups
     .filter(({ key }) => key !== "")
     .sort((a, b) => b.count - a.count)

@@ -15,7 +15,7 @@ export function isUpwardSearch(path: string, scratch: string): boolean {
   return sought !== null && isWithin(scratch, path.slice(0, sought.index) || "/");
 }
 
-/** The credential stores that each program looks in whenever it starts, below any home. */
+/** The credential stores and private settings that each program looks in whenever it starts, below any home. */
 const OWN_STORES: Record<string, RegExp> = {
   ssh: /\/\.ssh\/(config(\.d\/.*)?|known_hosts\w*|id_(rsa|dsa|xmss|(ecdsa|ed25519)(_sk)?)(-cert)?(\.pub)?)$/,
   gpg: /\/\.gnupg(\/|$)/,
@@ -26,10 +26,11 @@ const OWN_STORES: Record<string, RegExp> = {
   docker: /\/\.docker\/config\.json$/,
   rclone: /\/\.config\/rclone\//,
   chrome: /\/\.config\/(google-chrome|chromium)(\/|$)/,
+  bash: /\/\.(profile|bashrc|bash_(profile|login|logout|aliases))$/,
   firefox: /\/\.mozilla\/firefox(\/|$)/,
 };
 const PROGRAM_FAMILY =
-  /^(ssh|gh|kubectl|helm|docker|rclone)$|^(gpg|firefox)|^(git)(?:-credential-store)?$|^chrom/;
+  /^(ssh|gh|kubectl|helm|docker|rclone|bash)$|^(gpg|firefox)|^(git)(?:-credential-store)?$|^chrom/;
 
 /** Whether a program is looking at its own credentials, as ssh does at the default keys. */
 export function isOwnStore(program: string, path: string): boolean {

@@ -71,6 +71,12 @@ export class ContentJudge {
     this.originals.set(path, undefined);
   }
 
+  /** For content that is at its path already, and so must not count as what the user had there. */
+  examineInPlace(kind: ProtectedKind, path: string, content: Content | undefined): Examination | undefined {
+    this.disowned.add(path);
+    return this.examine(kind, path, content);
+  }
+
   examine(kind: ProtectedKind, path: string, content: Content | undefined): Examination | undefined {
     if (!content || kind === "own") return undefined;
     const own = [this.originals.get(path), this.disowned.has(path) ? undefined : readContent(path)].flatMap(
