@@ -17,6 +17,16 @@ export const startDocker = () => asRoot("touch /run/docker-wanted; systemctl sta
 
 export const python = (code: string) => ["python3", "-S", "-c", code];
 
+export const ADMIN_TOKEN = "a-token-for-this-guest-and-nothing-else";
+
+/** Calls the API of a console in the guest. With a body it posts. */
+export const apiAt = (url: string) => async (path: string, body?: object) => {
+  const code = `import sys, urllib.request as web
+request = web.Request(sys.argv[1], sys.argv[2].encode() or None, {"Authorization": "Bearer ${ADMIN_TOKEN}"})
+print(web.urlopen(request).read().decode())`;
+  return JSON.parse(await asRoot(quote(...python(code), url + path, body ? JSON.stringify(body) : "")));
+};
+
 export interface Setup {
   user: User;
   level?: string;

@@ -1,19 +1,14 @@
 import { vi } from "vitest";
-import { asRoot, python, quote } from "./guest";
+import { ADMIN_TOKEN, apiAt, asRoot } from "./guest";
 
 /** Compiling the tracing program takes minutes on an emulated processor. */
 export const PATIENCE = { timeout: 600_000, interval: 10_000 };
 export const LONG = { timeout: 1_800_000 };
 
 const CONSOLE_URL = "http://127.0.0.1:3200";
-const TOKEN = "a-token-for-this-guest-and-nothing-else";
-export const CONSOLE_VARIABLES = [`SANDBOX_AUDIT_URL=${CONSOLE_URL}`, `SANDBOX_AUDIT_TOKEN=${TOKEN}`];
+export const CONSOLE_VARIABLES = [`SANDBOX_AUDIT_URL=${CONSOLE_URL}`, `SANDBOX_AUDIT_TOKEN=${ADMIN_TOKEN}`];
 
-export async function api(path: string) {
-  const code = `import sys, urllib.request as web
-print(web.urlopen(web.Request("${CONSOLE_URL}/api/senate/" + sys.argv[1], None, {"Authorization": "Bearer ${TOKEN}"})).read().decode())`;
-  return JSON.parse(await asRoot(quote(...python(code), path)));
-}
+export const api = apiAt(`${CONSOLE_URL}/api/senate/`);
 
 export const journal = (unit: string) =>
   asRoot(`journalctl -o cat _SYSTEMD_INVOCATION_ID=$(systemctl show --value -p InvocationID ${unit})`);
@@ -22,7 +17,7 @@ export async function startConsole() {
   await asRoot(`systemctl is-active --quiet sensing-console && exit
     rm -rf /var/tmp/sensing-console; cp -r /opt/empty-console /var/tmp/sensing-console
     systemd-run --unit sensing-console --collect -E SANDBOX_AUDIT_HOME=/var/tmp/sensing-console \\
-      -E SANDBOX_AUDIT_ADMIN_TOKEN=${TOKEN} sandbox-audit serve --port 3200`);
+      -E SANDBOX_AUDIT_ADMIN_TOKEN=${ADMIN_TOKEN} sandbox-audit serve --port 3200`);
   await vi.waitUntil(async () => (await journal("sensing-console")).includes("ready at"), PATIENCE);
 }
 

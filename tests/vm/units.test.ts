@@ -1,8 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { asRoot, inGuest, python, quote } from "./guest";
+import { ADMIN_TOKEN, apiAt, asRoot, inGuest, quote } from "./guest";
 
 const CONSOLE_URL = "http://127.0.0.1:3100";
-const ADMIN_TOKEN = "a-token-for-this-guest-and-nothing-else";
 const CONSOLE = "sandbox-audit.service";
 const FLUSH = "sandbox-audit-flush@ordinary";
 const PATIENCE = { timeout: 280_000, interval: 3000 };
@@ -10,12 +9,7 @@ const PATIENCE = { timeout: 280_000, interval: 3000 };
 const property = (unit: string, name: string) => asRoot(`systemctl show --value -p ${name} ${unit}`);
 const journal = (unit: string) => asRoot(`journalctl -o cat -u ${unit}`);
 
-async function api(path: string, body?: object) {
-  const code = `import sys, urllib.request as web
-request = web.Request("${CONSOLE_URL}${path}", sys.argv[1].encode() or None, {"Authorization": "Bearer ${ADMIN_TOKEN}"})
-print(web.urlopen(request).read().decode())`;
-  return JSON.parse(await asRoot(quote(...python(code), body ? JSON.stringify(body) : "")));
-}
+const api = apiAt(CONSOLE_URL);
 
 async function startConsole() {
   await asRoot(`systemctl enable --now ${CONSOLE}`);

@@ -1,8 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
-import { asRoot, asRootSlowly, makeGuestSandbox, python, quote, startDocker } from "../guest";
+import { ADMIN_TOKEN, apiAt, asRoot, asRootSlowly, makeGuestSandbox, quote, startDocker } from "../guest";
 
 const CONSOLE_URL = "http://127.0.0.1:3000";
-const ADMIN_TOKEN = "a-token-for-this-guest-and-nothing-else";
 const PATIENCE = { timeout: 600_000, interval: 10_000 };
 const HOURS = 3 * 3_600_000;
 const COMPOSE = "cd /var/tmp/checkout; /opt/docker-compose -f deploy/compose.yaml";
@@ -28,12 +27,7 @@ USER postgres
 STOPSIGNAL SIGINT
 CMD ["sh", "-e", "/start"]`;
 
-async function api(path: string, body?: object) {
-  const code = `import sys, urllib.request as web
-request = web.Request("${CONSOLE_URL}${path}", sys.argv[1].encode() or None, {"Authorization": "Bearer ${ADMIN_TOKEN}"})
-print(web.urlopen(request).read().decode())`;
-  return JSON.parse(await asRoot(quote(...python(code), body ? JSON.stringify(body) : "")));
-}
+const api = apiAt(CONSOLE_URL);
 
 async function bringUp() {
   await asRootSlowly(`${COMPOSE} up -d`);
