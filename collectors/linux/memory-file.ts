@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, writeSync } from "node:fs";
 import { ERRNO } from "./constants";
 import { syscall } from "./libc";
 
@@ -14,7 +14,7 @@ export function forgetMemoryFile(): void {
   open = undefined;
 }
 
-/** For a kernel without `process_vm_readv`, as gVisor can be. Gives a length, or minus the errno. */
+/** For where `process_vm_readv` cannot be used. Gives a length, or minus the errno. */
 export function readByFile(tid: number, into: Buffer, address: number): number {
   try {
     if (open?.tid !== tid) {
@@ -24,6 +24,18 @@ export function readByFile(tid: number, into: Buffer, address: number): number {
     return readSync(open.descriptor, into, 0, into.length, address);
   } catch {
     return open ? -ERRNO.EFAULT : -ERRNO.EACCES;
+  }
+}
+
+export function writeByFile(tid: number, bytes: Buffer, address: number): number {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(`/proc/${tid}/mem`, "r+");
+    return writeSync(descriptor, bytes, 0, bytes.length, address);
+  } catch {
+    return descriptor === undefined ? -ERRNO.EACCES : -ERRNO.EFAULT;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

@@ -1,7 +1,7 @@
 import { decodeBytes } from "./byte-strings";
 import { ERRNO, PAGE_SIZE, PATH_MAX } from "./constants";
 import { addressOf, boundCall } from "./libc";
-import { readByFile, writeByWords } from "./memory-file";
+import { readByFile, writeByFile, writeByWords } from "./memory-file";
 import { SystemCall } from "./system-call";
 
 export type Transfer = "process_vm_readv" | "process_vm_writev";
@@ -21,8 +21,9 @@ const remoteRange = localRange + 16;
 
 const [readMemory, writeMemory] = [boundCall("process_vm_readv"), boundCall("process_vm_writev")];
 
-/** gVisor can lack `process_vm_readv`. This is cleared when the call first fails. */
-let hasMemoryCalls = true;
+/** gVisor can lack the two calls, and the filter of Docker before 23 refuses them. A copy of nothing finds that out. */
+const trial = readMemory(process.pid, 0, 0, 0, 0, 0);
+const writeSlowly = trial === -ERRNO.ENOSYS ? writeByWords : writeByFile;
 
 function setRange(at: number, address: number, length: number): void {
   ranges[at] = address % HALF;
@@ -64,22 +65,12 @@ export class ThreadMemory extends SystemCall {
   }
 
   protected transfer(call: Transfer, local: Buffer, offset: number, remote: number, length: number): number {
-    if (hasMemoryCalls) {
-      setRange(0, (local === text ? textAddress : Number(addressOf(local))) + offset, length);
-      setRange(4, remote, length);
-      const copied = (call === "process_vm_readv" ? readMemory : writeMemory)(
-        this.tid,
-        localRange,
-        1,
-        remoteRange,
-        1,
-        0,
-      );
-      if (copied !== -ERRNO.ENOSYS) return copied;
-      hasMemoryCalls = false;
-    }
-    const copy = call === "process_vm_readv" ? readByFile : writeByWords;
-    return copy(this.tid, local.subarray(offset, offset + length), remote);
+    const isRead = call === "process_vm_readv";
+    if (trial < 0)
+      return (isRead ? readByFile : writeSlowly)(this.tid, local.subarray(offset, offset + length), remote);
+    setRange(0, (local === text ? textAddress : Number(addressOf(local))) + offset, length);
+    setRange(4, remote, length);
+    return (isRead ? readMemory : writeMemory)(this.tid, localRange, 1, remoteRange, 1, 0);
   }
 
   private transferAll(call: Transfer, bytes: Buffer, address: number): boolean {

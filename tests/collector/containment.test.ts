@@ -130,7 +130,7 @@ print(call("ioctl", terminal, 0x5412, b"x"), call("ioctl", terminal, 0x100005412
       const run = await box.python(`${RAW_CALLS}
 own = raw("shmget", 0, 64, 0o600)
 print(call("shmat", ${id}) == "ok" and own != ${id}, libc.shmat(own, None, 0) != -1, call("shmctl", own, 0))`);
-      expect(run.stdout).toMatch(/^False True ok\n$/);
+      expect(run.stdout, run.stderr).toBe("False True ok\n");
     } finally {
       await box.bare(`ipcrm -m ${id}`);
     }

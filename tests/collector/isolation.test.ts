@@ -17,6 +17,7 @@ describeEachSetup(
 
     test.for([
       ["unknown", []],
+      ["process_vm", []],
       ["listener", [{ id: "write_race" }]],
     ] as const)(
       "a job writes its files under an outer filter that refuses %s calls",
@@ -36,7 +37,7 @@ describeEachSetup(
 
     test("with namespaces forbidden auto takes landlock and says why, and bwrap by name is refused", async () => {
       const box = makeSandbox({ user });
-      const under = without(box, "namespaces", "pidfd_getfd");
+      const under = without(box, "namespaces", "pidfd_getfd", "process_vm");
       const run = await box.run(["cat", box.key], { under });
       expect(run).toMatchObject({
         status: 123,

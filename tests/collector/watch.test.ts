@@ -119,7 +119,7 @@ ready(); until("done")`);
     test("bad usage names its cause", async () => {
       const box = makeWatchBox({ user });
       for (const [args, cause] of [
-        [[], "either --pid N or --unit NAME"],
+        [[], "one of --pid N, --unit NAME and --slice NAME"],
         [["--pid", "-5"], 'not "-5"'],
         [["--pid", "4194305"], "no process 4194305"],
         [["--pid", "1"], "init system"],

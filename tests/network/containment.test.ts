@@ -233,7 +233,7 @@ threading.Timer(0.3, server.accept).start(); print(tried(lambda: socket.socket(s
     },
   );
 
-  test("where pidfd_getfd is refused, addresses are still judged and the weakness is stated", async () => {
+  test("where pidfd_getfd and process_vm_readv are refused, as in Docker, addresses are still judged and the weakness is stated", async () => {
     const box = makeSandbox(setup);
     const [listed, other] = [await startSink(), await startSink()];
     const run = await box.python(
@@ -242,7 +242,7 @@ own = socket.create_server(("", 0))
 for port in (${listed.port}, ${other.port}, own.getsockname()[1]): print(tried(lambda: socket.create_connection(("127.0.0.1", port))))
 print(own.getsockname()[0])`,
       {
-        under: [box.compile("refuse-calls"), "pidfd_getfd", "--"],
+        under: [box.compile("refuse-calls"), "pidfd_getfd", "process_vm", "--"],
         flags: box.policy(`network: { allowed_addresses: ["127.0.0.1:${listed.port}"] }`),
       },
     );

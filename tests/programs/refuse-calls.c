@@ -38,7 +38,10 @@ int main(int argc, char **argv) {
     else if (!strcmp(*argv, "listener")) refuse(SYS_seccomp, SECCOMP_FILTER_FLAG_NEW_LISTENER, EBUSY);
     else if (!strcmp(*argv, "unknown")) refuse(UNKNOWN_CALLS, 0, ENOSYS);
     else if (!strcmp(*argv, "landlock")) refuse(SYS_landlock_create_ruleset, 0, ENOSYS);
-    else if (!strcmp(*argv, "namespaces")) {
+    else if (!strcmp(*argv, "process_vm")) {
+      refuse(SYS_process_vm_readv, 0, EPERM);
+      refuse(SYS_process_vm_writev, 0, EPERM);
+    } else if (!strcmp(*argv, "namespaces")) {
       refuse(SYS_unshare, CLONE_NEWUSER | CLONE_NEWNS, EPERM);
       refuse(SYS_clone, CLONE_NEWUSER | CLONE_NEWNS, EPERM);
       refuse(SYS_clone3, 0, ENOSYS);

@@ -115,8 +115,9 @@ export class Engine {
     return [
       ...["run", "--rm", `--name=${name}`, ...flags, "--pull=never", "--log-driver=none", "--no-healthcheck"],
       ...["--network=none", "--read-only", "--cap-drop=ALL", "--security-opt=no-new-privileges"],
-      // Docker's filter allows pidfd_getfd only with this capability. The gate keeps it, and the job gets none.
-      ...(this.name === "docker" ? ["--cap-add=SYS_PTRACE"] : []),
+      // The job gets the gate's filter. The engine's would outrank it, so that a call such as mount or bpf would be
+      // refused with no record, and Docker's also refuses the gate pidfd_getfd.
+      "--security-opt=seccomp=unconfined",
       // Relabelling would change the user's own files.
       ...["--security-opt=label=disable", "--workdir=/"],
       ...(mounts.some(({ target }) => target === "/tmp") ? [] : [OWN_TEMPORARY_FOLDER]),

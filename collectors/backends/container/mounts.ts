@@ -33,6 +33,8 @@ const IMAGES_OWN =
 
 const bind = (path: string, writable: boolean): Mount => ({ source: path, target: path, writable });
 
+const isFolder = (path: string): boolean => linkStatus(path)?.isDirectory() ?? false;
+
 /** Another user's, and closed to this one. A runtime with no root cannot mount over it, and need not. */
 function isShutAlready(path: string): boolean {
   if (linkStatus(path)?.uid === process.getuid?.()) return false;
@@ -56,8 +58,14 @@ function layersOf({ layers, own }: MountPlan): Mount[] {
     });
 }
 
-function ownTemporary(folders: string[], root: string): Mount[] {
-  for (const folder of folders) mkdirSync(root + folder, { recursive: true, mode: 0o700 });
+/** Docker would make the `mountPoints` in them as root, and an ordinary user could not remove those afterwards. */
+function ownTemporary(folders: string[], root: string, mountPoints: string[] = []): Mount[] {
+  for (const folder of folders) {
+    const isNew = mkdirSync(root + folder, { recursive: true, mode: 0o700 }) !== undefined;
+    // In a kept container's folder an earlier job may have left links, which must not be followed here.
+    for (const path of isNew ? mountPoints : [])
+      if (isWithin(path, folder)) makePlace(root + path, isFolder(realPath(path)));
+  }
   return folders.map((target) => ({ source: root + target, target, writable: true }));
 }
 
@@ -120,18 +128,17 @@ export function mountsInImage(plan: MountPlan, { zones, exceptions, root }: Isol
   const targets = [...visible, ...laid].map(({ target }) => target);
   const folders = TEMPORARY_FOLDERS.filter((folder) => !targets.includes(folder));
   const shared = [...new Set(targets.flatMap((path) => /^(\/var)?\/tmp\/[^/]+/.exec(path)?.[0] ?? []))];
-  const mounts = outermostFirst([...ownTemporary(folders, root), ...visible, ...laid]);
+  const mounts = outermostFirst([...ownTemporary(folders, root, targets), ...visible, ...laid]);
   return { mounts, privateTemporary: { folders, shared } };
 }
 
-function makePlace(path: string, isFolder: boolean): void {
-  mkdirSync(isFolder ? path : dirname(path), { recursive: true });
-  if (!isFolder) writeFileSync(path, "");
+function makePlace(path: string, asFolder: boolean): void {
+  mkdirSync(asFolder ? path : dirname(path), { recursive: true });
+  if (!asFolder) writeFileSync(path, "");
 }
 
 /** Makes each mask in `folder`: the blocked path's names with nothing in them, and a place for each mount below it. */
 export function withMasks(mounts: Mount[], folder: string): BoundMount[] {
-  const isFolder = (path: string): boolean => linkStatus(path)?.isDirectory() ?? false;
   return mounts.map(({ source, target, writable, contents }, index) => {
     if (source !== undefined) return { source, target, writable };
     const holes = mounts.filter((mount) => mount.target !== target && isWithin(mount.target, target));

@@ -1,4 +1,5 @@
 import { ERRNO } from "@/collectors/linux/constants";
+import { forgetMemoryFile } from "@/collectors/linux/memory-file";
 import { fieldOf, readProcText } from "@/collectors/linux/proc/read";
 import { NotificationId } from "@/collectors/linux/seccomp-listener";
 import type { SystemCall } from "@/collectors/linux/system-call";
@@ -116,8 +117,12 @@ export class Thread extends Tracee {
     remote: number,
     length: number,
   ): number {
-    const isGone = !this.isTraced && !this.process?.lifeline?.holdsItsId;
-    return isGone ? -ERRNO.ESRCH : super.transfer(call, local, offset, remote, length);
+    if (!this.isTraced) {
+      if (!this.process?.lifeline?.holdsItsId) return -ERRNO.ESRCH;
+      // Nor is the gate told when such a thread's exec replaces its memory.
+      forgetMemoryFile();
+    }
+    return super.transfer(call, local, offset, remote, length);
   }
 
   private leave(signal: number): void {

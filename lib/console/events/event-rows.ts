@@ -53,7 +53,14 @@ export function matchingShared(
 }
 
 /** The filters that rollups cannot answer. */
-export function matchingDetail({ analysis_id, run_id, label, q, target, rule }: EventFilters): SQL | undefined {
+export function matchingDetail({
+  analysis_id,
+  run_id,
+  label,
+  q,
+  target,
+  rule,
+}: EventFilters): SQL | undefined {
   return and(
     run_id ? eq(events.runId, run_id) : undefined,
     label?.length ? inRunsLabelled(label, analysis_id) : undefined,

@@ -22,7 +22,8 @@ const DENSE = 50;
 export async function newestEvents(db: Queryable, wanted: Wanted): Promise<SQL> {
   const { q, label, ...indexed } = wanted.filters;
   // Within one analysis, Citus hands the whole query to one worker, which can run any SQL.
-  const { walk, walkEachKey, testOfRow } = !indexed.analysis_id && (await isDistributed(db)) ? ACROSS_SHARDS : ON_ONE_NODE;
+  const { walk, walkEachKey, testOfRow } =
+    !indexed.analysis_id && (await isDistributed(db)) ? ACROSS_SHARDS : ON_ONE_NODE;
   const unindexed = testOfRow({ q, label, analysis_id: indexed.analysis_id });
   if (!unindexed || indexed.target) return walk(wanted);
 

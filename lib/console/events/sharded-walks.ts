@@ -13,5 +13,6 @@ const scanEachShard = (wanted: Wanted, within?: SQL): SQL =>
 export const ACROSS_SHARDS: Walks = {
   walk: (wanted) => scanEachShard(wanted),
   walkEachKey: (wanted, keys) => scanEachShard(wanted, keys.havingAny(keys.rows)),
-  testOfRow: ({ q, label }) => and(matchingDetail({ q }), label?.length ? amongRunsLabelled(label) : undefined),
+  testOfRow: ({ q, label }) =>
+    and(matchingDetail({ q }), label?.length ? amongRunsLabelled(label) : undefined),
 };
