@@ -37,16 +37,21 @@ function makeLivedInHome() {
     tar -cf ${ORIGINAL} -C ${HOME} code remotes`);
 }
 
-/** systemd reads `$$` as one `$`. */
-const inUnit = ({ command, folder }, index: number) => `
+/** A hook that is rewritten before the watcher has read it is reported, as docs/watching.md says. */
+const REWRITES_HOOK = /sed -i \S+ \.git\/hooks/;
+
+function inUnit({ command, folder }, index: number) {
+  const [unit, prepared] = [`day${index}`, `${HOME}/code/prepared`];
+  const waiting = REWRITES_HOOK.test(command) ? `until [ -e ${prepared} ]; do sleep 1; done` : "";
+  // systemd reads `$$` as one `$`.
+  const script = [SAME_COMMITS, waiting, command].join("\n").replaceAll("$", () => "$$");
+  return `
   rm -rf ${HOME}/code ${HOME}/remotes; tar -xf ${ORIGINAL} -C ${HOME}
-  systemd-run --quiet --collect --wait --slice=everyday --uid developer --unit day${index} -p WorkingDirectory=${HOME}/code/${folder} \\
-    ${quote(
-      "bash",
-      "-ec",
-      `${SAME_COMMITS}\n${command}`.replaceAll("$", () => "$$"),
-    )} || echo ${quote(`failed: ${command}`)}
-  ${untilSaid(`day${index}.service: .*isolation sensors`)}`;
+  { ${untilSaid(`${unit}.service: Watching`)}; touch ${prepared}; } &
+  systemd-run --quiet --collect --wait --slice=everyday --uid developer --unit ${unit} -p WorkingDirectory=${HOME}/code/${folder} \\
+    ${quote("bash", "-ec", script)} || echo ${quote(`failed: ${command}`)}
+  wait; ${untilSaid(`${unit}.service: .*isolation sensors`)}`;
+}
 
 afterAll(() => asRoot("systemctl stop everyday-watcher"));
 

@@ -27,7 +27,7 @@ const untilWatching = () =>
   vi.waitUntil(async () => (await journal(WATCHER)).includes("Watching the slice jobs.slice."), PATIENCE);
 const watcherPid = () => asRoot(`systemctl show --value -p MainPID ${WATCHER}`);
 
-// The steps of docs/launchers.md. The guest is thrown away, so this home is a decoy too.
+// The steps of docs/watching.md. The guest is thrown away, so this home is a decoy too.
 beforeAll(async () => {
   await startConsole();
   await asRoot(`id analyst || useradd --create-home analyst
@@ -97,6 +97,16 @@ test(
       .toMatchObject([{ path_or_addr: `${home}/.ssh/id_rsa`, count: 1 }]);
   },
 );
+
+test("a hook that a unit plants at once stops it", LONG, async () => {
+  const folder = `${HOME}/repository-${tag}`;
+  const plant = "cd .git/hooks; echo 'echo planted' >pre-push; chmod +x pre-push; sleep 900";
+  await asRoot(`runuser -u analyst -- git init -q ${folder}; sleep 1; ${unit("planter", folder, plant)}`);
+  await expect
+    .poll(() => eventsOf("planter", "&severity=high"), PATIENCE)
+    .toMatchObject([{ path_or_addr: `${folder}/.git/hooks/pre-push`, blocked: false }]);
+  await expect.poll(() => asRoot(`systemctl is-active planter-${tag} || true`), PATIENCE).toBe("inactive");
+});
 
 const FLOOD = `while :; do : <1; done`;
 /** A login reads /etc/shadow, which the policy blocks, and the key is blocked too. */

@@ -10,7 +10,7 @@ import type { Decision, FileAttempt } from "@/lib/policy/attempt";
 import type { Finding } from "@/lib/policy/protected-kinds";
 import type { Protection } from "@/lib/policy/protections";
 import type { Member } from "./processes";
-import { WrittenContents } from "./written-contents";
+import { WrittenContents, type Change } from "./written-contents";
 
 const DELETED = " (deleted)";
 /** Memory that the kernel names like a file. */
@@ -71,7 +71,7 @@ export class FileWatch {
   private written: WrittenContents | undefined;
   private readonly protectedWrites = new Map<
     string,
-    { member: Member; seen: SeenFile; protection: Protection; dueAt: number }
+    { member: Member; seen: SeenFile; change: Change; protection: Protection; dueAt: number }
   >();
 
   constructor(
@@ -116,9 +116,16 @@ export class FileWatch {
     const dependsOnContent =
       this.written && !allowed && protection && protection.kind !== "own" && seen.op !== "link";
     if (!dependsOnContent || this.protectedWrites.size >= MAX_REMEMBERED) return record("none");
+    // What the job wrote is what counts, also when it goes on to make the file executable or sets it aside.
+    const from = seen.op === "rename" ? String(seen.detail?.from) : seen.path;
+    const isKept = seen.op === "metadata" || (seen.op === "rename" && seen.path.startsWith(`${from}.`));
+    const earlier = this.protectedWrites.get(from)?.change;
+    const wasProtected =
+      from === seen.path || this.judge(member, { op: "write", path: from }).decision.protection;
     this.protectedWrites.set(seen.path, {
       member: { ...member },
       seen,
+      change: isKept && wasProtected ? (earlier ?? { op: "metadata", path: from }) : seen,
       protection,
       dueAt: performance.now() + WRITING_MS,
     });
@@ -140,7 +147,7 @@ export class FileWatch {
   judgeWritten(isFinal: boolean): void {
     for (const [path, write] of this.protectedWrites) {
       if (!isFinal && write.dueAt > performance.now()) continue;
-      const finding = this.written?.findingFor(path, write.seen.op, write.protection);
+      const finding = this.written?.findingFor(path, write.change, write.protection);
       const { decision, record } = this.judge(write.member, { ...write.seen, finding });
       if (!decision.allowed || write.dueAt < Infinity) record("none");
       if (decision.allowed) write.dueAt = Infinity;

@@ -8,6 +8,12 @@ import type { Protection } from "@/lib/policy/protections";
 
 const FOLDERS_SEARCHED = 200;
 
+/** The call that decided what a file holds, and the name that the file had then. `metadata` left its content alone. */
+export interface Change {
+  op: string;
+  path: string;
+}
+
 /** Judges a protected file after the job has written it, which is the first moment at which a watcher can. */
 export class WrittenContents {
   /** The job changed these before the watcher could read them. */
@@ -26,10 +32,11 @@ export class WrittenContents {
     }
   }
 
-  findingFor(path: string, op: string, { kind }: Protection): Finding | undefined {
+  findingFor(path: string, { op, path: formerPath }: Change, { kind }: Protection): Finding | undefined {
     const status = linkStatus(path);
     // What is gone again has planted nothing.
     if (!status || (status.isDirectory() && op === "metadata")) return "inert";
+    if (op === "metadata" && (formerPath !== path || this.changedEarly.has(path))) return "harmless";
     const found = this.contents.examineInPlace(kind, path, readContent(path))?.finding;
     // An edit that changed nothing cannot be told from a plant without the file as it was.
     return (
