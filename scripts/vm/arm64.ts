@@ -12,7 +12,12 @@ import { ensureDebian } from "./debian";
 import { driveOf, emulated } from "./machine";
 import { makeDisk, requireTools, runTool, TOOL_PATH } from "./tools";
 
-const CORE_TESTS = ["recording", "containment", "signals"].map((name) => `tests/collector/${name}.test.ts`);
+/** Each test takes about a minute here, so of recording and signals only those that depend on the processor run. */
+const CORE_TESTS = [
+  ...["recording", "containment", "signals"].map((name) => `tests/collector/${name}.test.ts`),
+  "--testNamePattern",
+  "ways round the gate|brief reads|a grandchild|ordinary user.*(crosses a page|second thread|EINTR|FIFO|held call)",
+];
 const FINISHED = "vitest ended with status";
 
 const EARLY_INIT = `#!/bin/busybox sh
