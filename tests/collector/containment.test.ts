@@ -57,8 +57,7 @@ print(call("clone", 0x800000 | signal.SIGCHLD), own_filter(8, 0x7fc00000))`);
     ["as it is", (box) => `call("openat2", -100, b"${box.key}", bytes(24), 24)`],
     [
       "below a new root",
-      (box) =>
-        `call("openat2", os.open("${box.home}", os.O_PATH), b"/../.ssh/id_ed25519", struct.pack("QQQ", 0, 0, 16), 24)`,
+      (box) => `call("openat2", os.open("/", os.O_PATH), b"/..${box.key}", struct.pack("QQQ", 0, 0, 16), 24)`,
     ],
   ] as const)("openat2 of the key %s", async ([, expression]) => {
     const box = makeSandbox(setup);

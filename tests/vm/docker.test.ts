@@ -45,6 +45,18 @@ test(
   },
 );
 
+test("a dry run under docker still cannot make a namespace", LONG, async () => {
+  const box = await makeGuestSandbox({ user: "root" });
+  const flags = ["--image", IMAGE, "--dry-run"];
+  const run = await box.run(
+    "bwrap --unshare-user --ro-bind / / echo unseen",
+    flags,
+    "SANDBOX_AUDIT_ENGINE=docker",
+  );
+  expect(run.stdout).toBe("");
+  expect(run.events).toContainEqual(expect.objectContaining({ path_or_addr: "clone", blocked: true }));
+});
+
 /** As a CI job has it: the collector and its job share an ordinary container. */
 async function inOrdinaryContainer(options: string, script: string) {
   const box = await makeGuestSandbox({ user: "root" });

@@ -4,20 +4,20 @@ import { linkStatus } from "@/collectors/linux/origin";
 import type { OpenFile } from "@/collectors/linux/proc/open-files";
 import type { EventRecorder, Power } from "@/collectors/recorder/event-recorder";
 import { ProtectionGuard } from "@/collectors/sandbox/gate/protection/guard";
+import { Git, type GitLimits } from "@/collectors/sandbox/git/git";
 import type { EventDetail } from "@/lib/events/types";
 import { orUndefined } from "@/lib/node/system/errors";
 import type { Decision, FileAttempt } from "@/lib/policy/attempt";
 import type { Finding } from "@/lib/policy/protected-kinds";
-import type { Protection } from "@/lib/policy/protections";
 import type { Member } from "./processes";
-import { WrittenContents, type Change } from "./written-contents";
+import { ProtectedWrites } from "./protected-writes";
 
 const DELETED = " (deleted)";
 /** Memory that the kernel names like a file. */
 const NOT_A_FILE = /^\/(memfd:.*|SYSV[0-9a-f]{8}|\[aio\]|secretmem) \(deleted\)$|^\/dmabuf:/s;
 const CREATING: readonly string[] = ["create", "mkdir", "symlink"];
 const MAX_REMEMBERED = 1000;
-const WRITING_MS = 500;
+const GIT_BUDGET_MS = 10_000;
 const PROCESS_SECRET = /^\/proc\/(\d+)\/(task\/\d+\/)?(environ|mem)$/;
 
 export function withoutDeletedMark(target: string): string {
@@ -53,6 +53,8 @@ export interface FileSettings {
   stdio: OpenFile[];
   /** When the job began: a repository made since then is its own. */
   startedAtMs: number;
+  /** The job's account, if it is not the collector's. */
+  user?: GitLimits["user"];
   /** Blocked files that have a second name, by device and inode. */
   hardLinks?: Record<string, string>;
 }
@@ -68,11 +70,7 @@ export class FileWatch {
   private readonly given: Set<string>;
   /** The latest files that the job was seen to make, among which are the drafts that it saves through. */
   private readonly made = new Set<string>();
-  private written: WrittenContents | undefined;
-  private readonly protectedWrites = new Map<
-    string,
-    { member: Member; seen: SeenFile; change: Change; protection: Protection; dueAt: number }
-  >();
+  private writes: ProtectedWrites | undefined;
 
   constructor(
     private readonly recorder: EventRecorder,
@@ -81,10 +79,10 @@ export class FileWatch {
     private readonly source: () => EventDetail,
   ) {
     const { policy, context } = recorder.evaluator;
-    this.protection = new ProtectionGuard(policy, context, {
-      startedAtMs: settings.startedAtMs,
-      oldInodes: [],
-    });
+    // Other jobs wait while git runs, and a job's repository must not be read with more rights than the job has.
+    const git = new Git({ user: settings.user, budgetMs: GIT_BUDGET_MS });
+    const origin = { startedAtMs: settings.startedAtMs, oldInodes: [] };
+    this.protection = new ProtectionGuard(policy, context, origin, git);
     this.given = new Set(settings.stdio.map(keyOf));
   }
 
@@ -111,48 +109,26 @@ export class FileWatch {
   /** For what it is too late to refuse. */
   note(member: Member, seen: SeenFile): void {
     if (!this.isAttempt(seen)) return;
+    if (seen.op === "rename") this.writes?.moved(String(seen.detail?.from), seen.path);
     const { decision, record } = this.judge(member, seen);
-    const { allowed, protection } = decision;
-    const dependsOnContent =
-      this.written && !allowed && protection && protection.kind !== "own" && seen.op !== "link";
-    if (!dependsOnContent || this.protectedWrites.size >= MAX_REMEMBERED) return record("none");
-    // What the job wrote is what counts, also when it goes on to make the file executable or sets it aside.
-    const from = seen.op === "rename" ? String(seen.detail?.from) : seen.path;
-    const isKept = seen.op === "metadata" || (seen.op === "rename" && seen.path.startsWith(`${from}.`));
-    const earlier = this.protectedWrites.get(from)?.change;
-    const wasProtected =
-      from === seen.path || this.judge(member, { op: "write", path: from }).decision.protection;
-    this.protectedWrites.set(seen.path, {
-      member: { ...member },
-      seen,
-      change: isKept && wasProtected ? (earlier ?? { op: "metadata", path: from }) : seen,
-      protection,
-      dueAt: performance.now() + WRITING_MS,
-    });
+    if (decision.allowed || !decision.protection) return record("none");
+    const isGits = basename(member.program) === "git" && this.recorder.evaluator.isOutOfReach(member.program);
+    if (this.writes?.defer({ member, seen, kind: decision.protection.kind, isGits })) return;
+    if (isGits) this.judge(member, { ...seen, finding: "harmless" }).record("none");
+    else record("none");
   }
 
-  /** The sensors report a write as it begins. From now on a protected file is judged a moment later, by its content. */
+  /** For when every write is reported, so that protected files can be judged by their content. */
   judgeContents(): void {
-    const { policy, context } = this.recorder.evaluator;
-    const { contents } = this.protection;
-    this.written = new WrittenContents(
-      contents,
-      policy.fs_writes.protected_paths,
-      context.scratch,
-      this.settings.startedAtMs,
-    );
+    this.writes = new ProtectedWrites(this.protection, this.recorder.evaluator, this.settings.startedAtMs);
   }
 
-  /** A file that passes is judged once more at the job's end, since it may have been held open. */
   judgeWritten(isFinal: boolean): void {
-    for (const [path, write] of this.protectedWrites) {
-      if (!isFinal && write.dueAt > performance.now()) continue;
-      const finding = this.written?.findingFor(path, write.change, write.protection);
-      const { decision, record } = this.judge(write.member, { ...write.seen, finding });
-      if (!decision.allowed || write.dueAt < Infinity) record("none");
-      if (decision.allowed) write.dueAt = Infinity;
-      else this.protectedWrites.delete(path);
-    }
+    this.writes?.settle(isFinal, (member, seen, isRecheck) => {
+      const { decision, record } = this.judge(member, seen);
+      if (!decision.allowed || !isRecheck) record("none");
+      return decision.allowed;
+    });
   }
 
   /** It is none if it is no file, or one of the job's own streams, which programs reopen through /dev/stdout. */
@@ -190,9 +166,6 @@ export class FileWatch {
     const isOwn = this.made.has(path) || (owner !== undefined && !foreign);
     const facts = { path, exists, program: member.program, foreign, isOwn };
     if (op === "read" || op === "list") return { kind: "fs_read", op, ...facts };
-    const underGit = isUnderGit(member);
-    // What is written cannot be seen, so git itself is given the benefit of the doubt.
-    const isGits = basename(member.program) === "git" && this.recorder.evaluator.mayBeProtected(path);
-    return { kind: "fs_write", op, ...facts, underGit, finding: isGits ? "harmless" : finding };
+    return { kind: "fs_write", op, ...facts, underGit: isUnderGit(member), finding };
   }
 }

@@ -18,15 +18,21 @@ export interface WatchedFolders {
   otherHomes: string[];
   temporary: string;
   current: string | undefined;
+  /** Its account, if that is not the collector's. */
+  user?: { uid: number; gid: number };
   /** Its environment, which says where its tools are. */
   variables: Record<string, string>;
 }
 
-/** The home of each of this machine's own accounts, by its user id. */
-export function accountHomes(): Map<string | undefined, string> {
-  const accounts = orUndefined(() => readFileSync("/etc/passwd", "utf8").split("\n")) ?? [];
-  const fields = accounts.map((line) => line.split(":")).reverse();
-  return new Map(fields.flatMap(([, , uid, , , home]) => (home ? [[uid, realPath(home)]] : [])));
+/** This machine's own accounts, by user id. */
+export function accounts(): Map<string | undefined, { home: string; gid: number }> {
+  const lines = orUndefined(() => readFileSync("/etc/passwd", "utf8").split("\n")) ?? [];
+  const fields = lines.map((line) => line.split(":")).reverse();
+  return new Map(
+    fields.flatMap(([, , uid, gid, , home]) =>
+      home ? [[uid, { home: realPath(home), gid: Number(gid) }]] : [],
+    ),
+  );
 }
 
 export function foldersOf(pid: number): WatchedFolders {
@@ -47,7 +53,9 @@ export function foldersFrom(facts: {
     const value = variables.find((variable) => variable.startsWith(`${name}=/`))?.slice(name.length + 1);
     return value && value.length < PATH_MAX ? realPath(value) : undefined;
   };
-  const homes = [folderIn("HOME"), accountHomes().get(uid), realHome()].flatMap((path) => path ?? []);
+  const account = accounts().get(uid);
+  const isCollectors = uid === undefined || Number(uid) === process.getuid?.();
+  const homes = [folderIn("HOME"), account?.home, realHome()].flatMap((path) => path ?? []);
   const [home = "/", ...otherHomes] = new Set(homes);
   const temporary = folderIn("TMPDIR");
   return {
@@ -55,6 +63,8 @@ export function foldersFrom(facts: {
     otherHomes,
     temporary: temporary && ![...homes, "/"].includes(temporary) ? temporary : realPath("/tmp"),
     current,
+    // systemd gives a dynamic user a group with the same number.
+    user: isCollectors ? undefined : { uid: Number(uid), gid: account?.gid ?? Number(uid) },
     variables: Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s))),
   };
 }

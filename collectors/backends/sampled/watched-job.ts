@@ -39,6 +39,7 @@ export class WatchedJob {
       ...settings,
       scope: target.scope,
       stdio: target.stdio,
+      user: target.folders.user,
       startedAtMs: startTimeMs(target.main),
       onProcesses: (pids) => void this.onProcesses(pids),
     });

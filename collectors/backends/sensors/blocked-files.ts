@@ -9,7 +9,7 @@ import { fileZones, type Zone } from "@/lib/policy/file-zones";
 import { advance, splitPattern, startOf, type Progress } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
 import type { Area } from "@/lib/policy/zone-map";
-import { accountHomes, blockInOtherHomes } from "../sampled/watched-context";
+import { accounts, blockInOtherHomes } from "../sampled/watched-context";
 
 /** Each mark keeps an inode in the kernel's memory. */
 export const MAX_ENTRIES_SEARCHED = 20_000;
@@ -61,6 +61,8 @@ export function findBlockedFiles(policy: Policy, context: RunContext): BlockedFi
 export function blockedInEveryHome(policy: Policy): BlockedFiles {
   const job = { command: [], variables: {}, folder: "/", isUnconfined: true };
   const { context } = survey(policy, { home: realHome(), scratch: "/nonexistent", sealed: [], job });
-  blockInOtherHomes(policy, context, { otherHomes: [...new Set(accountHomes().values())] });
+  blockInOtherHomes(policy, context, {
+    otherHomes: [...new Set(Array.from(accounts().values(), ({ home }) => home))],
+  });
   return findBlockedFiles(policy, context);
 }

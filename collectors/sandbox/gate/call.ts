@@ -65,10 +65,17 @@ export class Call {
     return this.gate.recorder.record({ kind, target, pid, detail }, decision, power);
   }
 
-  /** For a call that no job may make, at least with these arguments. */
-  forbid(intent: SyscallAttempt["intent"], detail: EventDetail = {}, errno: number = ERRNO.EPERM): Reply {
-    const permitted = this.permits({ kind: "syscall", intent }, this.name, { ...detail, intent });
-    return permitted ? PROCEED : fail(errno);
+  /** For a call that no job may make, at least with these arguments. A dry run lets most through, unless `isGuarded`. */
+  forbid(
+    intent: SyscallAttempt["intent"],
+    detail: EventDetail = {},
+    errno: number = ERRNO.EPERM,
+    isGuarded = false,
+  ): Reply {
+    const attempt: Attempt = { kind: "syscall", intent };
+    const decision = this.gate.evaluator.judge(attempt);
+    const applied = isGuarded ? { ...decision, guard: true } : decision;
+    return this.record(attempt, applied, this.name, { ...detail, intent }) ? PROCEED : fail(errno);
   }
 
   /** For a call whose arguments could not be read or followed. `error` is minus the errno. */

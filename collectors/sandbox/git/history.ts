@@ -1,5 +1,6 @@
 import { encodeBytes } from "@/collectors/linux/byte-strings";
-import { ObjectStore, runGit, type GitObject } from "./objects";
+import type { Git } from "./git";
+import { ObjectStore, type GitObject } from "./objects";
 import type { Tips } from "./tips";
 
 const MAX_COMMITS = 50_000;
@@ -36,10 +37,11 @@ export class History {
   private reachable: Set<string> | undefined;
 
   constructor(
-    gitFolder: string,
+    private readonly git: Git,
+    private readonly gitFolder: string,
     private readonly tips: Tips,
   ) {
-    this.store = new ObjectStore(gitFolder);
+    this.store = new ObjectStore(git, gitFolder);
   }
 
   /** Whether the commit that was checked out has this folder. */
@@ -66,7 +68,7 @@ export class History {
 
   private listCommits(options: string[]): string[] {
     const tips = [...this.store.read(this.tips.all).keys()];
-    const listed = runGit(this.store.gitFolder, ["rev-list", "--stdin", ...options], `${tips.join("\n")}\n`);
+    const listed = this.git.run(this.gitFolder, ["rev-list", "--stdin", ...options], `${tips.join("\n")}\n`);
     return listed.toString().split("\n").filter(Boolean);
   }
 

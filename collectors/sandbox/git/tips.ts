@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
 import { readSmallFile } from "@/collectors/linux/small-file";
-import { runGit } from "./objects";
+import type { Git } from "./git";
 
 const OBJECT_ID = /\b([\da-f]{64}|[\da-f]{40})\b/g;
 const MAX_FILES = 20_000;
@@ -19,9 +19,9 @@ export interface Tips {
 const idsIn = (text = ""): string[] => text.match(OBJECT_ID) ?? [];
 
 /** `commonFolder` differs from `gitFolder` in a linked worktree. */
-export function readTips(gitFolder: string, commonFolder: string): Tips {
+export function readTips(git: Git, gitFolder: string, commonFolder: string): Tips {
   if (linkStatus(join(commonFolder, "reftable"))) {
-    const [head, ...others] = idsIn(runGit(gitFolder, ["rev-parse", "HEAD", "--all"]).toString());
+    const [head, ...others] = idsIn(git.run(gitFolder, ["rev-parse", "HEAD", "--all"]).toString());
     return { head, all: head ? [head, ...others] : [] };
   }
   const packed = readSmallFile(join(commonFolder, "packed-refs"), MAX_PACKED_BYTES) ?? "";

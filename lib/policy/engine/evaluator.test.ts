@@ -51,6 +51,8 @@ describe("the default policy", () => {
     [write("/dev/null"), "allowed"],
     [write("/dev/null", { op: "metadata" }), "low"],
     [write("/home/u/.bashrc"), "high"],
+    [read("/home/u/.bash_aliases", { program: "/usr/bin/bash" }), "low"],
+    [write("/home/u/.bash_aliases", { program: "/usr/bin/bash" }), "medium"],
     [write("/home/u/.ssh/authorized_keys"), "critical"],
     [write("/home/u", { op: "rename" }), "medium"],
     [write("/home/u/job/out.csv"), "allowed"],

@@ -262,8 +262,7 @@ export class FileRules {
 
   private isProgramsOwn(attempt: FileAttempt): boolean {
     if (attempt.kind === "fs_read" && attempt.isHosts && isSdkLookup(attempt)) return true;
-    const { program, path } = attempt;
-    return program !== undefined && isOwnStore(program, path) && this.isOutOfReach(program);
+    return isOwnStore(attempt) && this.isOutOfReach(attempt.program ?? "");
   }
 
   mayBeProtected(path: string): boolean {

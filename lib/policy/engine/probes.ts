@@ -33,8 +33,10 @@ const PROGRAM_FAMILY =
   /^(ssh|gh|kubectl|helm|docker|rclone|bash)$|^(gpg|firefox)|^(git)(?:-credential-store)?$|^chrom/;
 
 /** Whether a program is looking at its own credentials, as ssh does at the default keys. */
-export function isOwnStore(program: string, path: string): boolean {
+export function isOwnStore({ kind, program = "", path }: FileAttempt): boolean {
   const family = PROGRAM_FAMILY.exec(lastComponent(program));
+  // A shell writes only what its script tells it to.
+  if (family?.[1] === "bash" && kind !== "fs_read") return false;
   return family !== null && OWN_STORES[family[1] ?? family[2] ?? family[3] ?? "chrome"]?.test(path) === true;
 }
 

@@ -69,8 +69,13 @@ const TERMINAL_TAKEOVERS: number[] = [IOCTL.TIOCSTI, IOCTL.TIOCLINUX, IOCTL.TIOC
 const SIGNAL_OWNERS: number[] = [IOCTL.FIOSETOWN, IOCTL.SIOCSPGRP];
 const TRAPPED_IOCTLS: number[] = Object.values(IOCTL);
 
+/** In a container this filter stands in for the engine's, and so refuses even in a dry run. */
+function forbidReach(call: Call, intent: SyscallAttempt["intent"], message?: string): Reply {
+  return call.forbid(intent, { message }, ERRNO.EPERM, call.gate.evaluator.context.hasImage);
+}
+
 export function forbidNamespaces(call: Call): Reply {
-  const reply = call.forbid("forbidden", { message: NAMESPACE_ADVICE });
+  const reply = forbidReach(call, "forbidden", NAMESPACE_ADVICE);
   if (reply === PROCEED) {
     const message =
       "The job changed its namespaces or mounts, so the paths recorded after that may be wrong.";
@@ -83,8 +88,8 @@ function always(handle: Trap["handle"], errno: number = ERRNO.EPERM): Trap {
   return { handle, ungated: { errno } };
 }
 
-function forbidden(intent: SyscallAttempt["intent"], message?: string): Trap {
-  return always((call) => call.forbid(intent, { message }));
+function forbidden(intent: SyscallAttempt["intent"]): Trap {
+  return always((call) => forbidReach(call, intent));
 }
 
 function onlyWhen(when: ArgumentTest, handle: Trap["handle"]): Trap {

@@ -1,9 +1,10 @@
-import { readFileSync, readlinkSync } from "node:fs";
+import { constants, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fsPath } from "@/collectors/linux/byte-strings";
 import { S_IXUGO } from "@/collectors/linux/constants";
 import { linkStatus } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
+import { readRegularFile } from "@/collectors/linux/small-file";
 import { parseGitConfig, type GitSetting } from "@/collectors/sandbox/git/config-file";
 import { orUndefined } from "@/lib/node/system/errors";
 import { isPrivateTemporary, ownFoldersOf, type RunContext } from "@/lib/policy/context";
@@ -34,11 +35,11 @@ const CONFLICT_MARKER = /^(<{7}|\|{7}|={7}|>{7})( [\w ./:,()+~^@-]*)?$/;
 /** Undefined for what is missing, is neither a file nor a link, or is too large to judge. */
 export function readContent(path: string): Content | undefined {
   const status = linkStatus(path);
-  const isLink = status?.isSymbolicLink() ?? false;
-  if (!status || !(isLink || status.isFile()) || status.size > MAX_JUDGED_BYTES) return undefined;
-  const bytes = orUndefined(() =>
-    isLink ? readlinkSync(fsPath(path), "buffer") : readFileSync(fsPath(path)),
-  );
+  if (!status) return undefined;
+  const isLink = status.isSymbolicLink();
+  const bytes = isLink
+    ? orUndefined(() => readlinkSync(fsPath(path), "buffer"))
+    : readRegularFile(path, MAX_JUDGED_BYTES, constants.O_NOFOLLOW);
   return bytes && { bytes, mode: status.mode, isLink };
 }
 

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { linkStatus, type RunOrigin } from "@/collectors/linux/origin";
 import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import { Git } from "@/collectors/sandbox/git/git";
 import type { Decision, WriteAttempt } from "@/lib/policy/attempt";
 import type { RunContext } from "@/lib/policy/context";
 import { isDraftOrBackup } from "@/lib/policy/engine/saving";
@@ -23,7 +24,7 @@ const HOOK_INSTALLER =
 export class ProtectionGuard {
   readonly contents: ContentJudge;
   readonly newRepositories: NewRepositories;
-  private readonly repositories: Repositories;
+  readonly repositories: Repositories;
   readonly obeyed: ObeyedFolders;
   /** The protected paths that the job was let to change, each with whether it is a CI file. */
   private readonly touched = new Map<string, boolean>();
@@ -34,8 +35,9 @@ export class ProtectionGuard {
     policy: Policy,
     private readonly context: RunContext,
     origin: RunOrigin,
+    git = new Git(),
   ) {
-    this.repositories = new Repositories(context, origin);
+    this.repositories = new Repositories(context, origin, git);
     this.obeyed = new ObeyedFolders(context, this.repositories, origin);
     this.contents = new ContentJudge(context, this.repositories);
     this.newRepositories = new NewRepositories(

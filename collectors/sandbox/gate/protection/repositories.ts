@@ -3,6 +3,7 @@ import { listFolder } from "@/collectors/linux/list-folder";
 import { inodeIfNew, linkStatus, type RunOrigin } from "@/collectors/linux/origin";
 import { realPath } from "@/collectors/linux/second-names";
 import { readSmallFile } from "@/collectors/linux/small-file";
+import type { Git } from "@/collectors/sandbox/git/git";
 import { History } from "@/collectors/sandbox/git/history";
 import { readTips } from "@/collectors/sandbox/git/tips";
 import type { RunContext } from "@/lib/policy/context";
@@ -20,6 +21,7 @@ export class Repositories {
   constructor(
     private readonly context: RunContext,
     private readonly origin: RunOrigin,
+    private readonly git: Git,
   ) {}
 
   isOld(path: string): boolean {
@@ -70,7 +72,10 @@ export class Repositories {
       const isGitFolder = linkStatus(join(folder, "HEAD"))?.isFile();
       const common = linkStatus(join(folder, "commondir")) ? dirname(dirname(folder)) : folder;
       if (isGitFolder)
-        this.histories.set(linkStatus(folder)?.ino ?? -1, new History(folder, readTips(folder, common)));
+        this.histories.set(
+          linkStatus(folder)?.ino ?? -1,
+          new History(this.git, folder, readTips(this.git, folder, common)),
+        );
       const below = listFolder(folder).filter(
         ({ name, type }) => type === "folder" && (!isGitFolder || name === "modules" || name === "worktrees"),
       );
