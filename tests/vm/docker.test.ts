@@ -70,7 +70,7 @@ async function inOrdinaryContainer(options: string, script: string) {
 const STOPS_AT_KEY = `collector run --offline --result ../result -- sh -c 'echo made >file; cat file ~/.ssh/id_ed25519'; echo $?; cat ../result`;
 
 test(
-  "in an ordinary container the collector stops a job, and names the option that closes its last gap",
+  "in an ordinary container the collector stops a job, and names the option that closes its gaps",
   LONG,
   async () => {
     const { stdout, stderr } = await inOrdinaryContainer("", STOPS_AT_KEY);
@@ -78,7 +78,10 @@ test(
     expect(stdout).not.toContain(DECOY);
     expect(JSON.parse(stdout.slice(stdout.indexOf("{")))).toMatchObject({
       isolation: "landlock",
-      degradations: [{ id: "network_race", message: expect.stringContaining("--cap-add SYS_PTRACE") }],
+      degradations: [
+        { id: "network_race", message: expect.stringContaining("--cap-add SYS_PTRACE") },
+        { id: "write_race" },
+      ],
     });
 
     const allowed = await inOrdinaryContainer("--cap-add SYS_PTRACE", STOPS_AT_KEY);
