@@ -37,45 +37,57 @@ const agent = new AgentClient(await boot(ensureImage(), work, { memoryMb: 3072, 
 
 const untilSaid = (text: string): string =>
   `until grep -q ${quote(text)} /var/tmp/watcher.log; do sleep 1; done`;
-await agent.asRootSlowly(`cp -r /opt/bench ${FOLDER}; : >/var/tmp/watcher.log
+// The guest's disk has no journal, so it avoids recently freed inodes, and each round would slow the next.
+await agent.asRootSlowly(`mkdir ${FOLDER}; mount -t tmpfs bench ${FOLDER}; cp -r /opt/bench/. ${FOLDER}
+  : >/var/tmp/watcher.log
   sandbox-audit watch --slice bench --offline 2>/var/tmp/watcher.log &
   ${untilSaid("Watching the slice")}`);
 
 let units = 0;
 
+/** In seconds. `cpu` is that of the job's own processes, in which the probes run. */
+interface Took {
+  wall: number;
+  cpu: number;
+}
+
 /** Each contender is a unit, whose job times itself. It first waits, so that no contender's start-up is counted. */
-async function secondsFor({ script, leaves = [] }: RealJob, contender: Contender): Promise<number> {
+async function measure({ script, leaves = [] }: RealJob, contender: Contender): Promise<Took> {
   const unit = `job-${++units}`;
-  const timed = `sleep 8; from=$(date +%s%N); (${script}) >/dev/null; echo $(($(date +%s%N) - from)) >took`;
+  const timed = `sleep 8; TIMEFORMAT='%R %U %S'; { time (${script}) >/dev/null 2>&3; } 3>&2 2>took`;
   const command = [
     ...(contender === "run" ? ["sandbox-audit", "run", "--offline", "--"] : []),
-    "sh",
-    "-ec",
-    timed,
+    ...["bash", "-c", timed],
   ];
   const slice = contender === "sensors" ? "--slice=bench" : "";
   const printed = await agent.asRootSlowly(`cd ${FOLDER}; rm -rf took ${leaves.join(" ")}
-    systemd-run --quiet --scope --unit ${unit} ${slice} ${quote(...command)} 2>/dev/null
+    systemd-run --quiet --scope --unit ${unit} ${slice} ${quote(...command)} 2>../said || { cat ../said; exit 1; }
     ${slice && `${untilSaid(`${unit}.scope: Completed`)}; if grep ${unit}.scope /var/tmp/watcher.log | grep dropped; then exit 1; fi`}
     cat took`);
-  return Number(printed) / 1e9;
+  const [wall = NaN, user = NaN, system = NaN] = printed.split(" ").map(Number);
+  return { wall, cpu: user + system };
 }
 
 const rows: string[][] = [];
-const ratios: number[] = [];
+const ratios: number[][] = [];
 for (const job of jobs) {
-  const times: Record<Contender, number[]> = { bare: [], sensors: [], run: [] };
+  const times: Record<Contender, Took[]> = { bare: [], sensors: [], run: [] };
   for (let round = 0; round < rounds; round++) {
     for (const contender of round % 2 ? CONTENDERS.toReversed() : CONTENDERS)
-      times[contender].push(await secondsFor(job, contender));
+      times[contender].push(await measure(job, contender));
   }
-  const [bare = NaN, ...others] = CONTENDERS.map((contender) => median(times[contender]));
-  ratios.push(median(times.sensors) / bare);
-  rows.push([job.title, `${bare.toFixed(1)} s`, ...others.map((seconds) => (seconds / bare).toFixed(2))]);
+  const seconds = (contender: Contender, kind: keyof Took): number =>
+    median(times[contender].map((took) => took[kind]));
+  const ofBare = (contender: Contender, kind: keyof Took): number =>
+    seconds(contender, kind) / seconds("bare", kind);
+  const ratio = [ofBare("sensors", "wall"), ofBare("sensors", "cpu"), ofBare("run", "wall")];
+  ratios.push(ratio);
+  rows.push([job.title, `${seconds("bare", "wall").toFixed(2)} s`, ...ratio.map((each) => each.toFixed(2))]);
   process.stderr.write(`${rows.at(-1)?.join(", ")}\n`);
 }
-const table = tableOf(["Job", "Bare", "Sensors, of bare", "`run`, of bare"], rows);
-process.stdout.write(
-  `\n${table}\n\nThe geometric mean under the sensors is ${geometricMean(ratios).toFixed(2)}.\n`,
+const means = [0, 1, 2].map((column) =>
+  geometricMean(ratios.map((ratio) => ratio[column] ?? NaN)).toFixed(2),
 );
+const headings = ["Job", "Bare", "Sensors", "Sensors, the job's own CPU time", "`run`"];
+process.stdout.write(`\n${tableOf(headings, [...rows, ["Geometric mean", "", ...means]])}\n`);
 process.exit(0);

@@ -53,6 +53,10 @@ os.makedirs(deep)
 odd = os.path.join(deep.encode(), b'a "b"\\n\\xff')
 open(odd, "w").close(); open(odd).close(); os.chmod(odd, 0o600)
 os.rename(odd, "moved"); os.link("moved", "linked"); os.symlink("moved", "pointer"); os.unlink("moved")
+import threading
+os.mkdir("before"); at = os.open("before", os.O_RDONLY); os.mkdir("one", dir_fd=at)
+mover = threading.Thread(target=os.rename, args=("before", "after")); mover.start(); mover.join()
+os.mkdir("two", dir_fd=at); os.mkdir("three", dir_fd=at)
 route = socket.socket(type=socket.SOCK_DGRAM); route.connect(("127.0.0.9", 9))
 socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.9", 7))
 tried(lambda: socket.create_connection(("127.0.0.9", 8)))
@@ -113,7 +117,8 @@ test(
     expect(changes.map((event) => `${event.raw_detail.op} ${below(event)}`)).toEqual([
       ...[1, 2, 3].map((depth) => `mkdir ${deep.slice(0, depth).join("/")}`),
       ...[`create ${odd}`, `metadata ${odd}`, `remove ${odd}`, "rename moved", "link moved", "create linked"],
-      ...["symlink pointer", "remove moved", "create own.sock", "create worked"],
+      ...["symlink pointer", "remove moved", "mkdir before", "mkdir before/one", "remove before"],
+      ...["rename after", "mkdir after/two", "mkdir after/three", "create own.sock", "create worked"],
     ]);
     expect(events).toContainEqual(
       expect.objectContaining({ kind: "fs_read", path_or_addr: `${job.scratch}/${odd}` }),

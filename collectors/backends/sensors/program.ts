@@ -6,6 +6,8 @@
 
 /** A probe has 512 bytes of stack, and needs room for two strings. Longer text is sent in pieces, as numbers. */
 export const STRING_BYTES = 160;
+export const FOLDER_LIFETIME_NS = 500_000_000;
+const DIGEST_PRIME = 0x100000001b3;
 const CHUNK_BYTES = 128;
 const NAME_BYTES = 40;
 const MAX_PATH_STEPS = 64;
@@ -67,16 +69,37 @@ const SEND_NAME = `
   if ($left > ${NAME_BYTES}) { $at += ${NAME_BYTES}; $left -= ${NAME_BYTES}; continue; }
   $left = 0;`;
 
-/** Sends a path, which a later line of the same thread refers to by `slot`. */
-const sendPath = (slot: number, mount: string, dentry: string): string => `
+/**
+ * Sends a path, which a later line of the same thread refers to by `slot`. `folder` is a digest of its folder, or 0.
+ * If `isSent` holds, the watcher has that folder already, and only the last component is sent.
+ */
+const sendPath = (slot: number, mount: string, dentry: string, folder = "0", isSent = "0"): string => `
   $pieces = 0;
   $at = (uint64)0;
   $left = (uint64)0;
-  ${walk(mount, dentry, MAX_PATH_STEPS, SEND_NAME)}
-  ${print("path", `${slot} %d %llu`, "$isWhole ? $pieces : -1", `(uint64)${dentry}`)}`;
+  ${walk(mount, dentry, MAX_PATH_STEPS, `${SEND_NAME} if (${isSent}) { $isWhole = 1; break; }`)}
+  ${print("path", `${slot} %d %llu %llu %d`, "$isWhole ? $pieces : -1", `(uint64)${dentry}`, folder, isSent)}`;
 
-const sendEntry = (slot: number, folder: string, dentry: string): string =>
-  sendPath(slot, `((struct path *)${folder})->mnt`, dentry);
+/** A rename changes `d_seq` and the name's hash. The last component is left out. */
+const DIGEST_NAME = `
+  if ($inFolder) {
+    $folder = ($folder ^ (uint64)$dentry) * ${DIGEST_PRIME} + $dentry->d_seq.seqcount.sequence;
+    $folder = ($folder ^ $dentry->d_name.hash_len) * ${DIGEST_PRIME};
+  }
+  $inFolder = 1;`;
+
+/**
+ * Each line costs the job and the watcher, and a program such as tar changes many files in one folder, so a thread
+ * sends its folder once. The digest includes the time, so a folder whose lines were dropped is soon sent again.
+ */
+const sendEntry = (slot: number, path: string, dentry: string): string => `
+  $folder = nsecs / ${FOLDER_LIFETIME_NS} + 1;
+  $inFolder = 0;
+  ${walk(`((struct path *)${path})->mnt`, dentry, MAX_SHORT_PATH_STEPS, DIGEST_NAME)}
+  if (!$isWhole) { $folder = 0; }
+  $isSent = $folder != 0 && @lastFolder[tid] == $folder;
+  ${sendPath(slot, `((struct path *)${path})->mnt`, dentry, "$folder", "$isSent")}
+  @lastFolder[tid] = $folder;`;
 
 const sendMemory = (tag: "argv" | "environment", field: string): string => `
   $at = (uint64)curtask->mm->${field}_start;
@@ -159,6 +182,7 @@ const processes = (watcherPid: number, cgroup: string | undefined): string => `
     if (tid == ${watcherPid}) { exit(); }
     if (@job[pid]) {
       delete(@lastDatagram[tid]);
+      delete(@lastFolder[tid]);
       if (curtask->signal->live.counter == 0) {
         ${report("exit", "%d", "curtask->exit_code")}
         delete(@job[pid]);

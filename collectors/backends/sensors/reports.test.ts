@@ -12,13 +12,13 @@ function pieces(tag: string, text: string, size: number, tid = 7) {
   });
 }
 
-function path(slot: number, text: string, dentry = 99, tid = 7) {
+function path(slot: number, text: string, dentry = 99, tid = 7, folder = "0 0") {
   const names = text
     .split("/")
     .filter(Boolean)
     .reverse()
     .flatMap((name) => pieces("name", name, 40, tid));
-  return [...names, `path 1 ${tid} ${slot} ${names.length} ${dentry}`];
+  return [...names, `path 1 ${tid} ${slot} ${names.length} ${dentry} ${folder}`];
 }
 
 function reportsOf(lines: string[]) {
@@ -48,6 +48,23 @@ test("a path that lost a piece is never taken for a shorter one", () => {
   expect(
     reportsOf([...path(0, "/job/etc/passwd").toSpliced(2, 1), "change 1 7 5 7 create 99"]),
   ).toMatchObject([{ type: "unreadable" }]);
+});
+
+test.each(["", "/a", `/a/${"x".repeat(41)}`])("the folder %j is sent once for several changes", (folder) => {
+  const name = "n".repeat(90);
+  const lines = [
+    ...[...path(0, `${folder}/${name}`, 99, 7, "31 0"), "change 1 7 5 7 create 99"],
+    ...[...path(0, `/${name}.bak`, 98, 7, "31 1"), "change 1 7 5 7 remove 98"],
+  ];
+  expect(reportsOf(lines)).toMatchObject([{ path: `${folder}/${name}` }, { path: `${folder}/${name}.bak` }]);
+});
+
+test("a change in a folder whose lines were dropped is not put in the folder before it", () => {
+  const lines = [
+    ...[...path(0, "/tmp/a", 99, 7, "31 0"), "change 1 7 5 7 create 99"],
+    ...[...path(0, "/passwd", 98, 7, "32 1"), "change 1 7 5 7 remove 98"],
+  ];
+  expect(reportsOf(lines)).toMatchObject([{ path: "/tmp/a" }, { type: "unreadable" }]);
 });
 
 test("a change with no path of its own is not given that of a refused one before it", () => {

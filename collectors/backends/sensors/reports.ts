@@ -2,6 +2,7 @@
 import { decodeBytes, decodeLatin1 } from "@/collectors/linux/byte-strings";
 import type { Endpoint } from "@/collectors/linux/socket-address";
 import type { WriteOp } from "@/lib/policy/attempt";
+import { FOLDER_LIFETIME_NS } from "./program";
 
 export interface Line {
   tag: string;
@@ -38,9 +39,14 @@ type Facts =
 /** `job` is the key that the program keeps for the process's job. */
 export type Report = Facts & { job: string; pid: number };
 
+interface Piece {
+  bytes: Buffer;
+  isLast: boolean;
+}
+
 /** What one thread has sent ahead. */
 interface Pieces {
-  names: string[];
+  names: Piece[];
   /** Two for each name, from the root down. */
   cgroups: Buffer[];
   argv: Buffer[];
@@ -74,29 +80,16 @@ const stringsIn = (chunks: Buffer[] = []): string[] =>
   decodeBytes(Buffer.concat(chunks)).replace(/\0$/, "").split("\0");
 
 /** A line has the number of bytes that are left of the text, and then some words that begin with those. */
-function bytesIn(text: string): { bytes: Buffer; isLast: boolean } {
+function bytesIn(text: string): Piece {
   const [left, ...words] = text.split(" ");
   const all = Buffer.from(BigUint64Array.from(words, (word) => BigInt(`0x${word}`)).buffer);
   return { bytes: all.subarray(0, Number(left)), isLast: Number(left) <= all.length };
 }
 
-/** The last component comes first. */
-function pathOf(pieces: string[]): string {
-  const components = pieces
-    .map(bytesIn)
-    .map(({ bytes, isLast }) => bytes.toString("latin1") + (isLast ? "/" : ""));
-  return decodeLatin1(components.join("").split("/").reverse().join("/") || "/");
-}
-
-function addPiece(pieces: Pieces, { tag, rest }: Line): void {
-  if (tag === "name") pieces.names.push(rest);
-  else if (tag === "cgroup") pieces.cgroups.unshift(bytesIn(rest).bytes);
-  else if (tag === "argv" || tag === "environment") pieces[tag].push(bytesIn(rest).bytes);
-  else {
-    const [slot, count, dentry = ""] = rest.split(" ");
-    const names = pieces.names.splice(0);
-    pieces.paths[Number(slot)] = { path: names.length === Number(count) ? pathOf(names) : undefined, dentry };
-  }
+/** The last component comes first. The root is the empty string. */
+function pathOf(pieces: Piece[]): string {
+  const components = pieces.map(({ bytes, isLast }) => bytes.toString("latin1") + (isLast ? "/" : ""));
+  return decodeLatin1(components.join("").split("/").reverse().join("/"));
 }
 
 function factsOf(tag: string, text: string, pieces: Pieces | undefined): Facts | undefined {
@@ -168,6 +161,8 @@ function factsOf(tag: string, text: string, pieces: Pieces | undefined): Facts |
 
 export class ReportAssembler {
   private readonly byThread = new Map<number, Pieces>();
+  /** The folders that threads have lately sent, by their digests, oldest first. */
+  private readonly folders = new Map<string, { path: string; time: number }>();
 
   /** Lines must come in the order of their times. Gives a report when a line completes one. */
   take(line: Line): Report | undefined {
@@ -176,7 +171,7 @@ export class ReportAssembler {
     if (PIECE_TAGS.has(tag)) {
       if (!pieces)
         this.byThread.set(tid, (pieces = { names: [], cgroups: [], argv: [], environment: [], paths: [] }));
-      addPiece(pieces, line);
+      this.addPiece(pieces, line);
       return undefined;
     }
     // The end of a handshake interrupts whatever thread is running, which may be half way through its pieces.
@@ -184,5 +179,33 @@ export class ReportAssembler {
     const [[job = "", pid], text] = split(line.rest, 2);
     const facts = factsOf(tag, text, pieces);
     return facts && { ...facts, job, pid: Number(pid) };
+  }
+
+  private addPiece(pieces: Pieces, { tag, rest, time }: Line): void {
+    if (tag === "name") pieces.names.push(bytesIn(rest));
+    else if (tag === "cgroup") pieces.cgroups.unshift(bytesIn(rest).bytes);
+    else if (tag === "argv" || tag === "environment") pieces[tag].push(bytesIn(rest).bytes);
+    else {
+      const [slot, count, dentry = "", digest = "", isSent] = rest.split(" ");
+      const names = pieces.names.splice(0);
+      let path: string | undefined;
+      if (names.length === Number(count)) {
+        const entry = names.splice(0, names.findIndex(({ isLast }) => isLast) + 1);
+        const folder =
+          isSent === "1" ? this.folders.get(digest)?.path : this.keep(digest, pathOf(names), time);
+        if (folder !== undefined) path = folder + pathOf(entry) || "/";
+      }
+      pieces.paths[Number(slot)] = { path, dentry };
+    }
+  }
+
+  private keep(digest: string, path: string, time: number): string {
+    for (const [key, folder] of this.folders) {
+      // The margin covers a probe that was held up between taking the digest and sending it.
+      if (time - folder.time < 10 * FOLDER_LIFETIME_NS) break;
+      this.folders.delete(key);
+    }
+    if (digest !== "0") this.folders.set(digest, { path, time });
+    return path;
   }
 }
