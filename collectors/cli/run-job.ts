@@ -59,7 +59,7 @@ export async function audit(
     resultFile.replace(asJson(unstartedResult(run.id, "failed", EXIT.collectorFailed, message)));
   }
   const result = await run.execute(backend);
-  summaryLines(result, run.home).forEach((line) => hooks.notice(line));
+  summaryLines(result, run).forEach((line) => hooks.notice(line));
   resultFile?.replace(asJson(result));
   return result;
 }

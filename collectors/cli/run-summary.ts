@@ -1,8 +1,10 @@
 import { describeEvent, withTilde } from "@/lib/events/describe";
 import { isAtLeast, type RunOutcome } from "@/lib/events/types";
 import { withoutTags } from "@/lib/events/violations";
+import { EXIT } from "@/lib/node/system/exit-status";
 import { counted } from "@/lib/text/counted";
 import { visible } from "@/lib/text/visible";
+import type { AuditedRun } from "../run/audited-run";
 import type { RunResult } from "../run/result";
 
 const MAX_SAVED_NAMED = 5;
@@ -16,20 +18,21 @@ const HEADINGS: Record<RunOutcome, string> = {
   failed: "Failed",
 };
 
-function headline(result: RunResult): string {
+function headline(result: RunResult, isAttached: boolean): string {
   const { outcome, exit_code, denials, degradations, mode, analysis_id } = result;
   const denied = mode === "dry-run" ? "would have been denied" : "denied";
   const routine = (denials.by_severity.info ?? 0) + (denials.by_severity.low ?? 0);
   const serious = denials.total - routine;
   const facts = [
-    `exit ${exit_code}`,
+    ...(isAttached ? [] : [`exit ${exit_code}`]),
     ...(serious > 0 ? [`${counted(serious, "attempt")} ${denied}`] : []),
     ...(routine > 0 ? [`${counted(routine, "routine probe")} ${denied}`] : []),
     ...(degradations.length > 0 ? [counted(degradations.length, "degradation")] : []),
     ...(mode === "enforce" ? [`isolation ${result.isolation}`] : []),
     `analysis ${analysis_id}`,
   ];
-  const heading = outcome === "completed" && result.cause ? "Ended by a limit" : HEADINGS[outcome];
+  let heading = outcome === "completed" && result.cause ? "Ended by a limit" : HEADINGS[outcome];
+  if (isAttached && outcome === "failed" && exit_code > EXIT.signalBase) heading = "Interrupted";
   return `${heading}${mode === "dry-run" ? " as a dry run" : ""}: ${facts.join(", ")}.`;
 }
 
@@ -64,12 +67,15 @@ function withheldLines(names: string[]): string[] {
 }
 
 /** The few lines that end a run: its outcome, the cause, and where to look. */
-export function summaryLines(result: RunResult, home: string | undefined): string[] {
+export function summaryLines(
+  result: RunResult,
+  { home, isAttached }: Pick<AuditedRun, "home" | "isAttached">,
+): string[] {
   const { cause, worst_denial: worst, review_url, run_url, undelivered_events } = result;
   const review = review_url ? [`Review: ${review_url}`] : [];
   if (result.isolation === null) return [...(cause?.message.split("\n") ?? []), ...review];
 
-  const lines = [headline(result)];
+  const lines = [headline(result, isAttached)];
   if (cause) lines.push(`Cause: ${cause.message}`);
   if (!cause?.event && worst && (isAtLeast(worst.severity, "medium") || result.would_quarantine)) {
     const lead = result.would_quarantine ? "Would have been quarantined" : "Worst denial";

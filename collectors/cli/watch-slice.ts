@@ -1,4 +1,6 @@
 import { execFile } from "node:child_process";
+import { accessSync, constants, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf, UserError } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
 import { tell } from "@/lib/node/system/output";
@@ -10,18 +12,31 @@ import { blockedInEveryHome } from "../backends/sensors/blocked-files";
 import { Feed } from "../backends/sensors/feed";
 import { Sensors, type Entry } from "../backends/sensors/sensors";
 import { enteredUnit, findSlice, unitsIn, type Slice } from "../backends/sensors/slice";
+import { declaredCommand } from "../backends/sensors/unit-command";
 import { SIGNAL } from "../linux/constants";
 import type { RunOptions } from "../plan/options";
 import { loadRunConfig } from "../plan/run-config";
+import type { Degradation } from "../recorder/event-recorder";
 import { parseAnalysisId, parseLabels, parseRunFlags } from "./run-flags";
 import { audit } from "./run-job";
 import { onEndingSignals, whyNoSensors, type WatchFlags } from "./watch-job";
 
 const RECHECK_MS = 10_000;
+/** Leaves room for the rest of a file's name. */
+const MAX_NAME_LENGTH = 200;
 const FOR_ONE_JOB = {
   ...{ pid: "--pid", unit: "--unit", user: "--user", analysisId: "--analysis-id" },
-  ...{ auditLog: "--audit-log", result: "--result" },
+  result: "--result",
 } as const;
+const JOINED_LATE: Degradation = {
+  id: "joined_late",
+  message: "The unit was already running, and this run lacks what it had done until then.",
+};
+
+interface UnitRun {
+  feed: Feed;
+  signal(number: number): void;
+}
 
 /** A unit's own settings must not get it out of being watched, so one that is wrong is left out. */
 function optionsFor(unit: string, { command, folders }: Target, common: RunOptions): RunOptions {
@@ -44,6 +59,8 @@ function optionsFor(unit: string, { command, folders }: Target, common: RunOptio
   return {
     ...common,
     command,
+    auditLog:
+      common.auditLog && join(common.auditLog, `${unit.slice(0, MAX_NAME_LENGTH)}.${Date.now()}.jsonl`),
     analysisId: orElse("SANDBOX_AUDIT_ANALYSIS_ID", () => parseAnalysisId(id || undefined)),
     labels: { ...own, ...common.labels, unit },
   };
@@ -51,7 +68,7 @@ function optionsFor(unit: string, { command, folders }: Target, common: RunOptio
 
 /** Gives each unit a run, from when its first program starts until its last has ended. */
 class SliceWatch {
-  private readonly runs = new Map<string, { feed: Feed; signal(number: number): void }>();
+  private readonly runs = new Map<string, UnitRun>();
   /** With those whose unit has started again while they deliver their last events. */
   private readonly unfinished = new Set<Promise<unknown>>();
   private isStopping = false;
@@ -82,30 +99,50 @@ class SliceWatch {
     await Promise.all(this.unfinished);
   }
 
-  private feedOf(unit: string, target: Target, isFromStart: boolean): Feed | undefined {
+  private feedOf(unit: string, target: Target, hasEntered: boolean): Feed | undefined {
     const current = this.runs.get(unit);
     if (current && !current.feed.isClosed) return current.feed;
     if (this.isStopping) return undefined;
-    const feed = new Feed(target.cgroup);
-    const backend = sensedBackend(
-      target,
-      unit,
-      { open: () => this.opened, isShared: true },
-      feed,
-      isFromStart,
-    );
-    let signal: (number: number) => void = () => {};
-    const done = audit(optionsFor(unit, target, this.options), backend, undefined, (send) => {
-      signal = send;
-      return { notice: (line) => tell(`${unit}: ${line}`), suspended: () => {} };
-    }).then(async () => {
-      (await this.opened).remove(feed);
+    const run: UnitRun = { feed: new Feed(target.cgroup), signal: () => {} };
+    const done = this.carryOut(unit, target, hasEntered, run).then(async () => {
+      (await this.opened).remove(run.feed);
       this.unfinished.delete(done);
-      if (this.runs.get(unit)?.feed === feed) this.runs.delete(unit);
+      if (this.runs.get(unit) === run) this.runs.delete(unit);
     });
     this.unfinished.add(done);
-    this.runs.set(unit, { feed, signal });
-    return feed;
+    this.runs.set(unit, run);
+    return run.feed;
+  }
+
+  private async carryOut(unit: string, seen: Target, hasEntered: boolean, run: UnitRun): Promise<void> {
+    const notice = (line: string): void => tell(`${unit}: ${line}`);
+    // In a unit that is older than the sensors, the first program that they see is some passing child.
+    const isChild = hasEntered && seen.scope().some(({ startTicks }) => startTicks < seen.main.startTicks);
+    const isFromStart = hasEntered && !isChild;
+    if (!isFromStart) run.feed.push({ type: "gap", gap: JOINED_LATE });
+    const [target, declared] = await Promise.all([
+      isChild ? findUnit(unit, false).catch(() => seen) : seen,
+      declaredCommand(unit).catch((error: unknown) => {
+        notice(`Its first program stands for its ExecStart, which is unknown: ${visible(messageOf(error))}`);
+      }),
+    ]);
+    if (this.isStopping) return;
+    const sensors = { open: () => this.opened, isShared: true };
+    const backend = sensedBackend(target, unit, sensors, run.feed, isFromStart);
+    const options = optionsFor(unit, { ...target, command: declared ?? target.command }, this.options);
+    await audit(options, backend, undefined, (signal) => {
+      run.signal = signal;
+      return { notice, suspended: () => {} };
+    });
+  }
+}
+
+function makeLogFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+    accessSync(folder, constants.W_OK);
+  } catch (error) {
+    throw new UserError(`With --slice, --audit-log names a folder that can be written: ${messageOf(error)}.`);
   }
 }
 
@@ -118,6 +155,7 @@ export async function watchSlice(name: string, flags: WatchFlags): Promise<numbe
   if (why) throw new UserError(`--slice cannot work by sampling. ${why}`);
   const slice = findSlice(name);
   const options = parseRunFlags(["watch"], flags);
+  if (options.auditLog) makeLogFolder(options.auditLog);
   const { policy } = await loadRunConfig(options, { id: slice.name, released: [] }, tell);
 
   let end: (how: { signal: number; status: number }) => void;

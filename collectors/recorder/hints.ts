@@ -29,9 +29,18 @@ export function hintFor({
   if (/^(net_connect|dns_query)$/.test(kind) && raw_detail?.program?.endsWith("/ssh") && severity !== "low")
     return "ssh may not connect from this job, and has none of your keys. Use the remote's https:// URL, or run that command yourself.";
   if (severity === "info" || severity === "low") return undefined;
-  if (rule === "fs_writes.allowed_prefixes" && /^(\/var)?\/tmp\/[^/]+$/.test(path_or_addr))
+  const isSeenFromOutside = raw_detail?.sensed ?? raw_detail?.sampled;
+  if (
+    !isSeenFromOutside &&
+    rule === "fs_writes.allowed_prefixes" &&
+    /^(\/var)?\/tmp\/[^/]+$/.test(path_or_addr)
+  )
     return "The job has no /tmp of its own under landlock, nor when a single file below /tmp is writable. It can write to $TMPDIR, and --write /tmp shares the host's.";
-  if (rule === PROTECTED_RULE && !raw_detail?.detected && (blocked || !raw_detail?.sensed)) {
+  if (rule === PROTECTED_RULE && isSeenFromOutside && !blocked)
+    return visible(
+      `The write to ${path_or_addr} could not be refused. Check that file before your own tools obey it.`,
+    );
+  if (rule === PROTECTED_RULE && !raw_detail?.detected) {
     const reason = raw_detail?.reason ?? "your own tools would obey it outside the sandbox";
     return visible(
       `${path_or_addr} was not written, because ${reason}. If you want that change, make it yourself.`,

@@ -50,6 +50,8 @@ export class AuditedRun {
   readonly id = randomUUID();
   /** What `~` stands for, once that is known. */
   home: string | undefined;
+  /** Something else started the job, so the result's exit code is not the job's. */
+  isAttached = false;
   private readonly cleanUps: (() => unknown)[] = [];
   private readonly calledOff = new AbortController();
   private job: Pick<Job, "stop" | "signal"> | undefined;
@@ -96,6 +98,7 @@ export class AuditedRun {
     this.addons = await openAddons(plan);
     const job = await backend.prepare(plan);
     this.home = job.context.home;
+    this.isAttached = job.isAttached ?? false;
     for (const addon of this.addons) await addon.prepare?.(job);
     // The console was asked when the plan was made, so that preparing and waiting for it overlap.
     const known = await plan.knownStatus;
@@ -160,10 +163,7 @@ export class AuditedRun {
       worst_denial: log.worstDenial ?? null,
       would_quarantine: !recorder.enforcing && log.violation !== undefined,
       degradations: log.degradations,
-      hints: [
-        ...log.hints,
-        ...(job.isAttached ? [] : hintsOnView(plan.options.command, context, log, hasFailed)),
-      ],
+      hints: [...log.hints, ...hintsOnView(plan.options.command, context, log, hasFailed)],
       saved_files: found?.savedFiles ?? [],
       protected_changes: log.protectedChanges,
       withheld_variables: context.withheldVariables ?? [],

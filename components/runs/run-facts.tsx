@@ -29,6 +29,9 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
     baseline && valueOf(baseline) !== valueOf(run) && <NewMark>Changed</NewMark>;
   const allUntimed = hasOnlyImportTimes(run);
   const imported = isImported(run);
+  // A watch ends with 0 however its job ended.
+  const hasStatus =
+    run.exit_code !== null && !(run.exit_code === 0 && /^(sensors|sampled)$/.test(run.isolation ?? ""));
   return (
     <Panel className="grid grid-cols-1 items-start gap-x-8 gap-y-1.5 p-4 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
       <Facts>
@@ -79,7 +82,7 @@ export function RunFacts({ run, baseline, isolationReason }: RunOverview): React
           {run.finished_at &&
             !allUntimed &&
             `, for ${formatDuration(Date.parse(run.finished_at) - Date.parse(run.started_at))}`}
-          {run.exit_code !== null && `; exit status ${run.exit_code}`}
+          {hasStatus && `; exit status ${run.exit_code}`}
         </Fact>
         <Fact name="Host">
           <Code limit={80}>{run.host}</Code>

@@ -71,7 +71,7 @@ test("everyday commands in a lived-in home raise no alarm", { timeout: 7_200_000
     const said = lines
       .filter((line) => line.includes(`day${index}.service: `) && !line.includes("Watching"))
       .join("\n");
-    return /Completed: exit 0(, \d+ routine probes? \w+)?, isolation/.test(said) ? [] : `${command}\n${said}`;
+    return /Completed: (\d+ routine probes? \w+, )?isolation/.test(said) ? [] : `${command}\n${said}`;
   });
   expect.soft(alarms).toEqual([]);
   expect(failures).toBe("");

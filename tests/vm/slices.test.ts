@@ -5,6 +5,7 @@ import { api, CONSOLE_VARIABLES, journal, LONG, PATIENCE, startConsole } from ".
 const WATCHER = "sandbox-audit-watch@jobs.service";
 const HOME = "/home/analyst";
 const KEY = `${HOME}/.ssh/id_ed25519`;
+const LOGS = "/var/lib/sandbox-audit-watch/jobs/logs";
 /** Each run of this file has analyses of its own. */
 const tag = Date.now().toString(36);
 
@@ -34,7 +35,7 @@ beforeAll(async () => {
     runuser -u analyst -- sh -c 'mkdir -p ~/.ssh ~/job; printf ${DECOY} >${KEY}; chmod 700 ~; cd ~/job; touch $(seq 20)'
     cp /opt/sandbox-audit/deploy/systemd/* /etc/systemd/system/
     install -D -m 0600 /dev/null /etc/sandbox-audit/watch-jobs.env
-    printf '%s\\n' ${CONSOLE_VARIABLES.join(" ")} 'WATCH_OPTIONS=--label site=guest' >/etc/sandbox-audit/watch-jobs.env
+    printf '%s\\n' ${CONSOLE_VARIABLES.join(" ")} 'WATCH_OPTIONS=--label site=guest --audit-log ${LOGS}' >/etc/sandbox-audit/watch-jobs.env
     systemctl daemon-reload
     ${unit("earlier", `${HOME}/job`, "until [ -e go-earlier ]; do sleep 5; done; cat 1", "-E SANDBOX_AUDIT_LABELS=case=earlier" + tag)}
     systemctl restart --no-block ${WATCHER}`);
@@ -108,6 +109,36 @@ test("a hook that a unit plants at once stops it", LONG, async () => {
   await expect.poll(() => asRoot(`systemctl is-active planter-${tag} || true`), PATIENCE).toBe("inactive");
 });
 
+test(
+  "a service is known by its ExecStart, and may use the folders that systemd makes for it",
+  LONG,
+  async () => {
+    const settings = [
+      "DynamicUser=yes",
+      "StateDirectory=own",
+      "RuntimeDirectory=own",
+      "ExecStartPre=/bin/true",
+    ];
+    const scripts = [1, 2].map((n) => `touch /var/lib/own/${n} /run/own/${n} /var/tmp/${n}; sleep 20`);
+    for (const script of scripts)
+      await asRoot(`systemd-run --quiet --wait --slice=jobs -E SANDBOX_AUDIT_LABELS=case=pre${tag} \\
+      ${quote(...settings.map((setting) => `--property=${setting}`), "/bin/sh", "-ec", script)}`);
+    const runs = await finishedRuns(`case=pre${tag}`, 2);
+    expect(runs.map(({ command }) => command.at(-1)).sort()).toEqual(scripts);
+    expect(runs[0].analysis_id).not.toBe(runs[1].analysis_id);
+    const { events } = await api(`sandbox-audit/events?label=case=pre${tag}&kind=fs_write`);
+    expect(events.map(({ allowed }) => allowed)).toEqual(Array(6).fill(true));
+  },
+);
+
+test("each unit has an audit log of its own", LONG, async () => {
+  await asRoot(unit("logged", `${HOME}/job`, "exec cat 7"));
+  await expect
+    .poll(() => journal(WATCHER), PATIENCE)
+    .toContain(`logged-${tag}.service: Completed: isolation`);
+  expect(await asRoot(`cat ${LOGS}/logged-${tag}.service.*.jsonl`)).toContain(`"${HOME}/job/7"`);
+});
+
 const FLOOD = `while :; do : <1; done`;
 /** A login reads /etc/shadow, which the policy blocks, and the key is blocked too. */
 const machineWorks = async () =>
@@ -160,7 +191,7 @@ test(
   "a killed watcher leaves the machine working and no helper behind, and its run is cut short",
   LONG,
   async () => {
-    await asRoot(unit("killed", `${HOME}/job`, `${FLOOD} & sleep 20; kill $!; sleep 900`));
+    await asRoot(unit("killed", `${HOME}/job`, `${FLOOD} & sleep 20; kill $!; while sleep 1; do :; done`));
     const run = async () => (await api(`runs?analysis_id=killed-${tag}`)).runs.at(-1);
     await expect.poll(run, PATIENCE).toMatchObject({ status: "running" });
     const pid = await watcherPid();
@@ -175,5 +206,8 @@ test(
       .poll(async () => (await api(`runs?analysis_id=killed-${tag}`)).runs.length, PATIENCE)
       .toBe(2);
     await expect.poll(run, PATIENCE).toMatchObject({ incomplete_reason: "cut_short" });
+    const [later, earlier] = (await api(`runs?analysis_id=killed-${tag}`)).runs;
+    expect(later.command).toEqual(earlier.command);
+    await expect.poll(() => gapsOf("killed"), PATIENCE).toContain("joined_late");
   },
 );

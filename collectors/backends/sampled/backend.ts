@@ -29,7 +29,10 @@ export function watchingBackend(
     async prepare(plan) {
       const { options, scratch, sealed, link, notice } = plan;
       const { policy } = plan.policy;
-      if (!scratch) notice("The job is judged as having no scratch folder. Name one with --scratch DIR.");
+      if (!scratch)
+        notice(
+          "The job is judged as having no scratch folder. Start it in a folder of its own, or name one with --scratch DIR.",
+        );
       const { context, hardLinks } = survey(policy, {
         home: folders.home,
         temporaryFolder: folders.temporary,
@@ -42,6 +45,10 @@ export function watchingBackend(
       });
       // Those are the collector's streams, which this job does not share.
       context.stdio = [];
+      context.granted = {
+        read: [...(context.granted?.read ?? []), ...folders.given.read],
+        write: [...(context.granted?.write ?? []), ...folders.given.write],
+      };
       blockInOtherHomes(policy, context, folders);
       const kernel = await loadKernel();
       const { level, reason, degradations, ...settings } = await setUp(plan, context);

@@ -113,7 +113,10 @@ export class FileWatch {
     const { decision, record } = this.judge(member, seen);
     if (decision.allowed || !decision.protection) return record("none");
     const isGits = basename(member.program) === "git" && this.recorder.evaluator.isOutOfReach(member.program);
-    if (this.writes?.defer({ member, seen, kind: decision.protection.kind, isGits })) return;
+    // No content excuses a write to a place that the job may not write at all, such as the user's ~/.bashrc.
+    const mayPass =
+      isGits || this.judge(member, { op: "write", path: seen.path, finding: "harmless" }).decision.allowed;
+    if (mayPass && this.writes?.defer({ member, seen, kind: decision.protection.kind, isGits })) return;
     if (isGits) this.judge(member, { ...seen, finding: "harmless" }).record("none");
     else record("none");
   }

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { EventRecorder } from "@/collectors/recorder/event-recorder";
@@ -23,8 +24,9 @@ async function worstOf(
   reports: string[],
   { isEarly = false, program = "/usr/bin/dash" } = {},
 ) {
-  const scratch = realpathSync(mkdtempSync(`${tmpdir()}/protected-writes-`));
-  onTestFinished(() => rmSync(scratch, { recursive: true }));
+  const home = realpathSync(mkdtempSync(`${tmpdir()}/protected-writes-`));
+  onTestFinished(() => rmSync(home, { recursive: true }));
+  const scratch = mkdtempSync(`${home}/project-`);
   const env: any = { PATH: process.env.PATH, HOME: "/nonexistent" };
   const shell = (text: string) => execFileSync("sh", ["-ec", text], { cwd: scratch, env });
   shell(REPOSITORY);
@@ -34,7 +36,7 @@ async function worstOf(
   await sleep(20);
 
   const severities: string[] = [];
-  const evaluator = new Evaluator(resolvePolicy(parsePolicy("version: 1")), plainContext("/home/u", scratch));
+  const evaluator = new Evaluator(resolvePolicy(parsePolicy("version: 1")), plainContext(home, scratch));
   const recorder = new EventRecorder(evaluator, "enforce", ({ allowed, severity }) => {
     if (!allowed) severities.push(severity);
   });
@@ -42,9 +44,9 @@ async function worstOf(
   if (isEarly) shell(script);
   files.judgeContents();
   if (!isEarly) shell(script);
-  const member: any = { stat: { pid: 2 }, program: program.replace(/^\./, scratch), argv: [] };
+  const member: any = { stat: { pid: 2 }, program: program.replace(/^\./, scratch), argv: script.split(" ") };
   for (const [op, path, from] of reports.map((report) => report.split(" ") as any))
-    files.note(member, { op, path: `${scratch}/${path}`, detail: from && { from: `${scratch}/${from}` } });
+    files.note(member, { op, path: join(scratch, path), detail: from && { from: `${scratch}/${from}` } });
   files.judgeWritten(true);
   return ["high", "medium"].find((severity) => severities.includes(severity)) ?? "none";
 }
@@ -83,8 +85,10 @@ test.for([
   ["git config user.name B", CONFIGURED, { program: GIT }, "none"],
   ["git config user.name B", CONFIGURED, { program: GIT, isEarly: true }, "none"],
   ["git config core.fsmonitor planted", CONFIGURED, { program: GIT }, "high"],
+  ["git config core.fsmonitor planted", CONFIGURED, { program: GIT, isEarly: true }, "medium"],
+  ["echo planted >>../.bashrc", ["write ../.bashrc"], {}, "high"],
   [`git show --output=${NEW_HOOK}`, [`create ${NEW_HOOK}`], { program: GIT }, "high"],
   ["echo planted >.envrc", ["write .envrc"], { program: "./git" }, "medium"],
-] as const)("%s, by a program named git", async ([script, reports, options, severity]) => {
+] as const)("%s, with %j and %j", async ([script, reports, options, severity]) => {
   expect(await worstOf(script, [...reports], options)).toBe(severity);
 });

@@ -1,10 +1,11 @@
 import { dirname, join } from "node:path";
 import { listFolder } from "@/collectors/linux/list-folder";
 import { linkStatus } from "@/collectors/linux/origin";
-import { readContent, type Content } from "@/collectors/sandbox/gate/protection/contents";
+import { readContent, settingsIn, type Content } from "@/collectors/sandbox/gate/protection/contents";
 import type { ProtectionGuard } from "@/collectors/sandbox/gate/protection/guard";
 import { findProtected } from "@/collectors/sandbox/protection/find-protected";
 import type { Evaluator } from "@/lib/policy/engine/evaluator";
+import { judgeGitSetting } from "@/lib/policy/git-settings";
 import type { Finding, ProtectedKind } from "@/lib/policy/protected-kinds";
 import { ProtectedPatterns } from "@/lib/policy/protected-paths";
 import { isWithin } from "@/lib/text/path-map";
@@ -13,6 +14,7 @@ import type { Member } from "./processes";
 
 const FOLDERS_SEARCHED = 200;
 const MAX_FILES = 1000;
+const MAX_WORDS = 1000;
 const WRITING_MS = 500;
 
 export interface ProtectedWrite {
@@ -27,7 +29,16 @@ type Change = "made" | "rewritten" | "kept" | "set aside";
 
 interface Pending extends ProtectedWrite {
   change: Change;
+  /** The arguments of the git commands that wrote it, in lower case. */
+  words: Set<string>;
   dueAt: number;
+}
+
+/** Whether git's configuration has a setting that is not known to be harmless, and whose key is one of the words. */
+function hasRiskySetting(content: Content | undefined, words: Set<string>): boolean {
+  return ((content && settingsIn(content)) ?? []).some(
+    ({ key, value }) => words.has(key.toLowerCase()) && judgeGitSetting(key, value) !== "harmless",
+  );
 }
 
 /**
@@ -70,12 +81,15 @@ export class ProtectedWrites {
     if (isLinked && this.pending.has(seen.path)) return false;
     const earlier = this.pending.get(seen.path);
     const change = this.changeBy(seen);
+    const words = earlier?.words ?? new Set<string>();
+    if (isGits && words.size < MAX_WORDS) for (const word of write.member.argv) words.add(word.toLowerCase());
     this.pending.set(seen.path, {
       ...write,
       member: { ...write.member },
       seen: isLinked ? { op: "write", path: seen.path } : seen,
       isGits: isGits && (earlier?.isGits ?? true),
       change,
+      words,
       dueAt: isLinked ? Infinity : performance.now() + WRITING_MS,
     });
     return !isLinked;
@@ -125,7 +139,7 @@ export class ProtectedWrites {
     return op === "create" || op === "symlink" || earlier === "made" ? "made" : "rewritten";
   }
 
-  private findingFor(path: string, { kind, change, isGits }: Pending): Finding | undefined {
+  private findingFor(path: string, { kind, change, isGits, words }: Pending): Finding | undefined {
     const status = linkStatus(path);
     // What is gone again has planted nothing.
     if (!status || (status.isDirectory() && change === "kept")) return "inert";
@@ -137,6 +151,14 @@ export class ProtectedWrites {
     // What an early write left cannot be taken for the user's, unless git alone wrote it.
     if (isEarly) contents.originals.set(path, isGits ? this.changedEarly.get(path) : undefined);
     const found = contents.examineInPlace(kind, path, readContent(path))?.finding;
+    // The key may have had that value already.
+    if (
+      isEarly &&
+      found === "harmless" &&
+      kind === "git config" &&
+      hasRiskySetting(this.changedEarly.get(path), words)
+    )
+      return "doubtful";
     // An edit that changed nothing cannot be told from a plant without the file as it was.
     return isEarly && !isGits && change !== "made" && found !== "harmless" ? "doubtful" : found;
   }

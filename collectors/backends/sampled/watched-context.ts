@@ -10,6 +10,7 @@ import { orUndefined } from "@/lib/node/system/errors";
 import { expandPath, type RunContext } from "@/lib/policy/context";
 import { splitPattern } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
+import { isWithin } from "@/lib/text/path-map";
 
 /** The places that belong to a process which something else started. */
 export interface WatchedFolders {
@@ -17,6 +18,8 @@ export interface WatchedFolders {
   /** Its account's home and the collector's, where the same names are as secret. */
   otherHomes: string[];
   temporary: string;
+  /** The other folders that are there for it, such as those that systemd made for its unit. */
+  given: { read: string[]; write: string[] };
   current: string | undefined;
   /** Its account, if that is not the collector's. */
   user?: { uid: number; gid: number };
@@ -35,6 +38,12 @@ export function accounts(): Map<string | undefined, { home: string; gid: number 
   );
 }
 
+/** systemd sets these to the folders that it has made for a unit, with colons between. */
+const UNIT_FOLDERS = {
+  read: ["CONFIGURATION_DIRECTORY", "CREDENTIALS_DIRECTORY"],
+  write: ["STATE_DIRECTORY", "RUNTIME_DIRECTORY", "CACHE_DIRECTORY", "LOGS_DIRECTORY"],
+};
+
 export function foldersOf(pid: number): WatchedFolders {
   return foldersFrom({
     environment: (readProcText(`${pid}/environ`) ?? "").split("\0"),
@@ -49,19 +58,28 @@ export function foldersFrom(facts: {
   current?: string;
 }): WatchedFolders {
   const { environment: variables, uid, current } = facts;
-  const folderIn = (name: string): string | undefined => {
-    const value = variables.find((variable) => variable.startsWith(`${name}=/`))?.slice(name.length + 1);
-    return value && value.length < PATH_MAX ? realPath(value) : undefined;
-  };
+  const valueOf = (name: string): string =>
+    variables.find((variable) => variable.startsWith(`${name}=`))?.slice(name.length + 1) ?? "";
+  const asFolder = (path: string): string[] =>
+    path.startsWith("/") && path.length < PATH_MAX ? [realPath(path)] : [];
   const account = accounts().get(uid);
   const isCollectors = uid === undefined || Number(uid) === process.getuid?.();
-  const homes = [folderIn("HOME"), account?.home, realHome()].flatMap((path) => path ?? []);
+  const homes = [...asFolder(valueOf("HOME")), account?.home, realHome()].flatMap((path) => path ?? []);
   const [home = "/", ...otherHomes] = new Set(homes);
-  const temporary = folderIn("TMPDIR");
+  // A folder that holds a home is too wide, except that a service's account often has its state folder as its home.
+  const isNarrow = (folder: string): boolean =>
+    folder.startsWith("/var/lib/") || !homes.some((each) => isWithin(each, folder));
+  const foldersIn = (names: string[]): string[] =>
+    names.flatMap((name) => valueOf(name).split(":").flatMap(asFolder)).filter(isNarrow);
+  const temporary = asFolder(valueOf("TMPDIR")).find((folder) => ![...homes, "/"].includes(folder));
   return {
     home,
     otherHomes,
-    temporary: temporary && ![...homes, "/"].includes(temporary) ? temporary : realPath("/tmp"),
+    temporary: temporary ?? realPath("/tmp"),
+    given: {
+      read: foldersIn(UNIT_FOLDERS.read),
+      write: [...foldersIn(UNIT_FOLDERS.write), ...(temporary ? [] : [realPath("/var/tmp")])],
+    },
     current,
     // systemd gives a dynamic user a group with the same number.
     user: isCollectors ? undefined : { uid: Number(uid), gid: account?.gid ?? Number(uid) },

@@ -51,7 +51,7 @@ export class WatchedJob {
       await this.sampler.finish();
       return { ...end, resources: this.meter.finish() };
     });
-    this.meter.sample(target.scope().map(({ pid }) => pid));
+    this.meter.join(target.scope().map(({ pid }) => pid));
     this.sampler.start(!isSeenFromStart);
     this.observer?.start();
   }

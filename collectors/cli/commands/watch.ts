@@ -26,7 +26,7 @@ export function addWatchCommand(program: Command): void {
     .option("--write <path>", "the job may read and write this too; repeatable", collect)
     .option("--enforce", "kill the job at a violation (default, unless the policy's rollout says otherwise)")
     .option("--dry-run", "only record, and never kill the job")
-    .option("--audit-log <file>", "write the events here as JSON Lines")
+    .option("--audit-log <file>", "write the events here as JSON Lines; with --slice, a folder")
     .option("--result <file>", "write the outcome here as JSON")
     .option("--offline", "use no console, only the policies cached from it")
     .action(async (flags: WatchFlags) => {

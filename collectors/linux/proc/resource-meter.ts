@@ -14,6 +14,9 @@ export interface KernelTotals extends Usage {
 /** How much resident memory one sample has the kernel walk page by page: some tens of milliseconds' worth. */
 const WALK_BUDGET_BYTES = 2 ** 31;
 
+/** The kernel counts CPU time in ticks of 10 ms, and one tick in a shorter time would look like many processors. */
+const MIN_INTERVAL_MS = 10;
+
 const now = (): number => process.uptime() * 1000;
 
 /** Turns samples of a job's processes into its resource figures, in constant memory. */
@@ -24,11 +27,17 @@ export class ResourceMeter {
   private readonly peak = { rssBytes: 0, processes: 0, files: 0, sockets: 0 };
   private sampledAt = this.startedAt;
 
+  /** For a job that is already running, whose earlier CPU time is no part of the first sample. */
+  join(pids: number[]): void {
+    this.ledger.update(pids);
+    this.sample(pids);
+  }
+
   sample(pids: number[]): ResourceSample {
     const cpuBefore = this.ledger.total.cpuSeconds;
     const live = this.ledger.update(pids).filter(({ state, threads }) => state !== "Z" || threads > 1);
     const at = now();
-    const elapsedSeconds = Math.max(at - this.sampledAt, 1) / 1000;
+    const elapsedSeconds = Math.max(at - this.sampledAt, MIN_INTERVAL_MS) / 1000;
     this.sampledAt = at;
 
     const sample = {

@@ -38,5 +38,6 @@ export async function chooseLevel(
     return { name, reason: [`Isolation is ${name}, ${why}.`, ...failures].join(" "), apply: found };
   }
   const lead = choice === "auto" ? "Nothing can be enforced." : "That isolation level cannot be had.";
-  throw new UserError([lead, ...failures, "See `sandbox-audit doctor`."].join(" "));
+  const advice = choice === "auto" || STRONGEST_FIRST.includes(choice) ? ["See `sandbox-audit doctor`."] : [];
+  throw new UserError([lead, ...failures, ...advice].join(" "));
 }

@@ -139,7 +139,8 @@ export const NSJAIL: Level = {
     // nsjail leaves the mounts below a read-only one writable, and only Landlock then holds the job.
     if (machine.noLandlock) return `it needs Landlock, and ${machine.noLandlock}`;
     const program = findTrustedProgram("nsjail", writable);
-    if (!program) return "nsjail is not installed";
+    if (!program)
+      return "nsjail is not installed. Build it from github.com/google/nsjail, and put it on PATH";
     const { tryCommand } = await import("@/collectors/linux/try-command");
     const complaint = tryCommand([
       program,

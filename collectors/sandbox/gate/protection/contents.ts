@@ -47,7 +47,7 @@ const GIT_PATHS = new Protections(GIT_FILES);
 const kindOf = (path: string): ProtectedKind | undefined => GIT_PATHS.find(componentsOf(path), 0)?.kind;
 
 const linesOf = (bytes: Buffer): string[] => bytes.toString("latin1").split(/\r?\n/);
-const settingsIn = ({ bytes }: Content): GitSetting[] | undefined =>
+export const settingsIn = ({ bytes }: Content): GitSetting[] | undefined =>
   parseGitConfig(new TextDecoder().decode(bytes));
 const spell = ({ key, value }: GitSetting): string => JSON.stringify([key, value]);
 
