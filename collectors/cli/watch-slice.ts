@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { accessSync, constants, mkdirSync } from "node:fs";
+import { accessSync, constants, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "@/lib/node/system/errors";
 import { EXIT } from "@/lib/node/system/exit-status";
@@ -59,8 +59,6 @@ function optionsFor(unit: string, { command, folders }: Target, common: RunOptio
   return {
     ...common,
     command,
-    auditLog:
-      common.auditLog && join(common.auditLog, `${unit.slice(0, MAX_NAME_LENGTH)}.${Date.now()}.jsonl`),
     analysisId: orElse("SANDBOX_AUDIT_ANALYSIS_ID", () => parseAnalysisId(id || undefined)),
     labels: { ...own, ...common.labels, unit },
   };
@@ -104,11 +102,13 @@ class SliceWatch {
     if (current && !current.feed.isClosed) return current.feed;
     if (this.isStopping) return undefined;
     const run: UnitRun = { feed: new Feed(target.cgroup), signal: () => {} };
-    const done = this.carryOut(unit, target, hasEntered, run).then(async () => {
-      (await this.opened).remove(run.feed);
-      this.unfinished.delete(done);
-      if (this.runs.get(unit) === run) this.runs.delete(unit);
-    });
+    const done = this.carryOut(unit, target, hasEntered, run)
+      .catch((error: unknown) => tell(`${unit}: It cannot be watched yet: ${visible(messageOf(error))}`))
+      .then(async () => {
+        (await this.opened).remove(run.feed);
+        this.unfinished.delete(done);
+        if (this.runs.get(unit) === run) this.runs.delete(unit);
+      });
     this.unfinished.add(done);
     this.runs.set(unit, run);
     return run.feed;
@@ -126,14 +126,31 @@ class SliceWatch {
         notice(`Its first program stands for its ExecStart, which is unknown: ${visible(messageOf(error))}`);
       }),
     ]);
-    if (this.isStopping) return;
+    if (this.isStopping) return notice("It has no run, because the watcher is stopping.");
     const sensors = { open: () => this.opened, isShared: true };
     const backend = sensedBackend(target, unit, sensors, run.feed, isFromStart);
     const options = optionsFor(unit, { ...target, command: declared ?? target.command }, this.options);
-    await audit(options, backend, undefined, (signal) => {
+    await audit({ ...options, auditLog: this.logFor(unit, run.feed) }, backend, undefined, (signal) => {
       run.signal = signal;
       return { notice, suspended: () => {} };
     });
+  }
+
+  /** A unit whose log cannot be made is watched without one. */
+  private logFor(unit: string, feed: Feed): string | undefined {
+    const folder = this.options.auditLog;
+    if (folder === undefined) return undefined;
+    try {
+      makeLogFolder(folder);
+      const path = join(realpathSync(folder), `${unit.slice(0, MAX_NAME_LENGTH)}.${Date.now()}.jsonl`);
+      writeFileSync(path, "", { flag: "wx" });
+      return path;
+    } catch (error) {
+      feed.push({
+        type: "gap",
+        gap: { id: "audit_log", message: `This run has no audit log: ${messageOf(error)}` },
+      });
+    }
   }
 }
 

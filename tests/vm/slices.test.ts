@@ -131,7 +131,8 @@ test(
   },
 );
 
-test("each unit has an audit log of its own", LONG, async () => {
+test("each unit has an audit log of its own, even after a clean-up of their folder", LONG, async () => {
+  await asRoot(`rm -r ${LOGS}`);
   await asRoot(unit("logged", `${HOME}/job`, "exec cat 7"));
   await expect
     .poll(() => journal(WATCHER), PATIENCE)

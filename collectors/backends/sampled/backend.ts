@@ -6,7 +6,7 @@ import type { Backend, PreparedJob } from "../backend";
 import { blindSpots } from "./blind-spots";
 import { loadKernel } from "./process-control";
 import type { Target } from "./target";
-import { blockInOtherHomes } from "./watched-context";
+import { blockInOtherHomes, givenFolders } from "./watched-context";
 import { WatchedJob, type WatchSettings } from "./watched-job";
 
 /** How a job is observed. */
@@ -45,9 +45,10 @@ export function watchingBackend(
       });
       // Those are the collector's streams, which this job does not share.
       context.stdio = [];
+      const given = givenFolders(folders, target.cgroup !== undefined);
       context.granted = {
-        read: [...(context.granted?.read ?? []), ...folders.given.read],
-        write: [...(context.granted?.write ?? []), ...folders.given.write],
+        read: [...(context.granted?.read ?? []), ...given.read],
+        write: [...(context.granted?.write ?? []), ...given.write],
       };
       blockInOtherHomes(policy, context, folders);
       const kernel = await loadKernel();

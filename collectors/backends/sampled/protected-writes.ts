@@ -151,7 +151,7 @@ export class ProtectedWrites {
     // What an early write left cannot be taken for the user's, unless git alone wrote it.
     if (isEarly) contents.originals.set(path, isGits ? this.changedEarly.get(path) : undefined);
     const found = contents.examineInPlace(kind, path, readContent(path))?.finding;
-    // The key may have had that value already.
+    // The first read may already hold git's write, so a risky key that git was given is in doubt.
     if (
       isEarly &&
       found === "harmless" &&

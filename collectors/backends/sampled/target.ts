@@ -14,7 +14,7 @@ import { foldersOf, type WatchedFolders } from "./watched-context";
 
 /** Where the unified, the hybrid and the legacy layout keep systemd's tree. */
 const CGROUP_ROOTS = ["/sys/fs/cgroup", "/sys/fs/cgroup/unified", "/sys/fs/cgroup/systemd"];
-export const SYSTEMD_TIMEOUT_MS = 30_000;
+const SYSTEMCTL_TIMEOUT_MS = 30_000;
 
 /** A running job that something else started. */
 export interface Target {
@@ -69,7 +69,7 @@ async function showUnit(name: string, ofUser: boolean): Promise<Record<string, s
   const properties = "--property=LoadState,ActiveState,ControlGroup,MainPID";
   const args = [...(ofUser ? ["--user"] : []), "show", properties, "--", name];
   try {
-    const { stdout } = await promisify(execFile)("systemctl", args, { timeout: SYSTEMD_TIMEOUT_MS });
+    const { stdout } = await promisify(execFile)("systemctl", args, { timeout: SYSTEMCTL_TIMEOUT_MS });
     return Object.fromEntries(stdout.split("\n").map((line) => line.split(/=(.*)/, 2)));
   } catch (error) {
     const said = error instanceof Error && "stderr" in error ? String(error.stderr).trim() : "";

@@ -10,7 +10,6 @@ import { orUndefined } from "@/lib/node/system/errors";
 import { expandPath, type RunContext } from "@/lib/policy/context";
 import { splitPattern } from "@/lib/policy/path-pattern";
 import type { Policy } from "@/lib/policy/resolve";
-import { isWithin } from "@/lib/text/path-map";
 
 /** The places that belong to a process which something else started. */
 export interface WatchedFolders {
@@ -18,8 +17,6 @@ export interface WatchedFolders {
   /** Its account's home and the collector's, where the same names are as secret. */
   otherHomes: string[];
   temporary: string;
-  /** The other folders that are there for it, such as those that systemd made for its unit. */
-  given: { read: string[]; write: string[] };
   current: string | undefined;
   /** Its account, if that is not the collector's. */
   user?: { uid: number; gid: number };
@@ -28,21 +25,15 @@ export interface WatchedFolders {
 }
 
 /** This machine's own accounts, by user id. */
-export function accounts(): Map<string | undefined, { home: string; gid: number }> {
+export function accounts(): Map<string | undefined, { name?: string; home: string; gid: number }> {
   const lines = orUndefined(() => readFileSync("/etc/passwd", "utf8").split("\n")) ?? [];
   const fields = lines.map((line) => line.split(":")).reverse();
   return new Map(
-    fields.flatMap(([, , uid, gid, , home]) =>
-      home ? [[uid, { home: realPath(home), gid: Number(gid) }]] : [],
+    fields.flatMap(([name, , uid, gid, , home]) =>
+      home ? [[uid, { name, home: realPath(home), gid: Number(gid) }]] : [],
     ),
   );
 }
-
-/** systemd sets these to the folders that it has made for a unit, with colons between. */
-const UNIT_FOLDERS = {
-  read: ["CONFIGURATION_DIRECTORY", "CREDENTIALS_DIRECTORY"],
-  write: ["STATE_DIRECTORY", "RUNTIME_DIRECTORY", "CACHE_DIRECTORY", "LOGS_DIRECTORY"],
-};
 
 export function foldersOf(pid: number): WatchedFolders {
   return foldersFrom({
@@ -58,32 +49,54 @@ export function foldersFrom(facts: {
   current?: string;
 }): WatchedFolders {
   const { environment: variables, uid, current } = facts;
-  const valueOf = (name: string): string =>
-    variables.find((variable) => variable.startsWith(`${name}=`))?.slice(name.length + 1) ?? "";
-  const asFolder = (path: string): string[] =>
-    path.startsWith("/") && path.length < PATH_MAX ? [realPath(path)] : [];
+  const folderIn = (name: string): string | undefined => {
+    const value = variables.find((variable) => variable.startsWith(`${name}=/`))?.slice(name.length + 1);
+    return value && value.length < PATH_MAX ? realPath(value) : undefined;
+  };
   const account = accounts().get(uid);
   const isCollectors = uid === undefined || Number(uid) === process.getuid?.();
-  const homes = [...asFolder(valueOf("HOME")), account?.home, realHome()].flatMap((path) => path ?? []);
+  const homes = [folderIn("HOME"), account?.home, realHome()].flatMap((path) => path ?? []);
   const [home = "/", ...otherHomes] = new Set(homes);
-  // A folder that holds a home is too wide, except that a service's account often has its state folder as its home.
-  const isNarrow = (folder: string): boolean =>
-    folder.startsWith("/var/lib/") || !homes.some((each) => isWithin(each, folder));
-  const foldersIn = (names: string[]): string[] =>
-    names.flatMap((name) => valueOf(name).split(":").flatMap(asFolder)).filter(isNarrow);
-  const temporary = asFolder(valueOf("TMPDIR")).find((folder) => ![...homes, "/"].includes(folder));
+  const temporary = folderIn("TMPDIR");
   return {
     home,
     otherHomes,
-    temporary: temporary ?? realPath("/tmp"),
-    given: {
-      read: foldersIn(UNIT_FOLDERS.read),
-      write: [...foldersIn(UNIT_FOLDERS.write), ...(temporary ? [] : [realPath("/var/tmp")])],
-    },
+    temporary: temporary && ![...homes, "/"].includes(temporary) ? temporary : realPath("/tmp"),
     current,
     // systemd gives a dynamic user a group with the same number.
     user: isCollectors ? undefined : { uid: Number(uid), gid: account?.gid ?? Number(uid) },
     variables: Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s))),
+  };
+}
+
+/** systemd names the folders that it has made for a unit in these variables, with colons between. Each kind has its place. */
+const UNIT_FOLDERS = {
+  read: { CONFIGURATION_DIRECTORY: "/etc/", CREDENTIALS_DIRECTORY: "/run/credentials/" },
+  write: {
+    STATE_DIRECTORY: "/var/lib/",
+    RUNTIME_DIRECTORY: "/run/",
+    CACHE_DIRECTORY: "/var/cache/",
+    LOGS_DIRECTORY: "/var/log/",
+  },
+};
+
+/** The other folders that are there for the job. A lone process may have inherited the variables of its scheduler's unit. */
+export function givenFolders(
+  { variables, temporary }: WatchedFolders,
+  isUnit: boolean,
+): { read: string[]; write: string[] } {
+  const named = (places: Record<string, string>): string[] =>
+    Object.entries(isUnit ? places : {}).flatMap(([name, place]) =>
+      (variables[name] ?? "")
+        .split(":")
+        .filter((path) => path.startsWith(place) && path.length < PATH_MAX)
+        .map((path) => realPath(path))
+        .filter((path) => path.startsWith(place)),
+    );
+  const hasNoOwn = temporary === realPath("/tmp");
+  return {
+    read: named(UNIT_FOLDERS.read),
+    write: [...named(UNIT_FOLDERS.write), ...(hasNoOwn ? [realPath("/var/tmp")] : [])],
   };
 }
 

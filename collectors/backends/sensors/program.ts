@@ -70,15 +70,15 @@ const SEND_NAME = `
   $left = 0;`;
 
 /**
- * Sends a path, which a later line of the same thread refers to by `slot`. `folder` is a digest of its folder, or 0.
+ * Sends a path, which a later line of the same thread refers to by `slot`. `digest` is that of its folder, or 0.
  * If `isSent` holds, the watcher has that folder already, and only the last component is sent.
  */
-const sendPath = (slot: number, mount: string, dentry: string, folder = "0", isSent = "0"): string => `
+const sendPath = (slot: number, mount: string, dentry: string, digest = "0", isSent = "0"): string => `
   $pieces = 0;
   $at = (uint64)0;
   $left = (uint64)0;
   ${walk(mount, dentry, MAX_PATH_STEPS, `${SEND_NAME} if (${isSent}) { $isWhole = 1; break; }`)}
-  ${print("path", `${slot} %d %llu %llu %d`, "$isWhole ? $pieces : -1", `(uint64)${dentry}`, folder, isSent)}`;
+  ${print("path", `${slot} %d %llu %llu %d`, "$isWhole ? $pieces : -1", `(uint64)${dentry}`, digest, isSent)}`;
 
 /** A rename changes `d_seq` and the name's hash. The last component is left out. */
 const DIGEST_NAME = `

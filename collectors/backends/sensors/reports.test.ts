@@ -59,6 +59,15 @@ test.each(["", "/a", `/a/${"x".repeat(41)}`])("the folder %j is sent once for se
   expect(reportsOf(lines)).toMatchObject([{ path: `${folder}/${name}` }, { path: `${folder}/${name}.bak` }]);
 });
 
+test("one thread cannot say where another's folder is", () => {
+  const lines = [
+    ...[...path(0, "/work/a", 99, 7, "31 0"), "change 1 7 5 7 create 99"],
+    ...[...path(0, "/etc/a", 98, 8, "31 0"), "change 1 8 6 8 create 98"],
+    ...[...path(0, "/b", 97, 7, "31 1"), "change 1 7 5 7 create 97"],
+  ];
+  expect(reportsOf(lines).at(-1)).toMatchObject({ path: "/work/b" });
+});
+
 test("a change in a folder whose lines were dropped is not put in the folder before it", () => {
   const lines = [
     ...[...path(0, "/tmp/a", 99, 7, "31 0"), "change 1 7 5 7 create 99"],

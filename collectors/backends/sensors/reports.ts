@@ -161,7 +161,7 @@ function factsOf(tag: string, text: string, pieces: Pieces | undefined): Facts |
 
 export class ReportAssembler {
   private readonly byThread = new Map<number, Pieces>();
-  /** The folders that threads have lately sent, by their digests, oldest first. */
+  /** The folders that threads have lately sent, by thread and digest, oldest first. */
   private readonly folders = new Map<string, { path: string; time: number }>();
 
   /** Lines must come in the order of their times. Gives a report when a line completes one. */
@@ -181,7 +181,7 @@ export class ReportAssembler {
     return facts && { ...facts, job, pid: Number(pid) };
   }
 
-  private addPiece(pieces: Pieces, { tag, rest, time }: Line): void {
+  private addPiece(pieces: Pieces, { tag, rest, time, tid }: Line): void {
     if (tag === "name") pieces.names.push(bytesIn(rest));
     else if (tag === "cgroup") pieces.cgroups.unshift(bytesIn(rest).bytes);
     else if (tag === "argv" || tag === "environment") pieces[tag].push(bytesIn(rest).bytes);
@@ -191,21 +191,21 @@ export class ReportAssembler {
       let path: string | undefined;
       if (names.length === Number(count)) {
         const entry = names.splice(0, names.findIndex(({ isLast }) => isLast) + 1);
-        const folder =
-          isSent === "1" ? this.folders.get(digest)?.path : this.keep(digest, pathOf(names), time);
+        const key = `${tid} ${digest}`;
+        const folder = isSent === "1" ? this.folders.get(key)?.path : pathOf(names);
+        if (isSent !== "1" && digest !== "0") this.keep(key, folder ?? "", time);
         if (folder !== undefined) path = folder + pathOf(entry) || "/";
       }
       pieces.paths[Number(slot)] = { path, dentry };
     }
   }
 
-  private keep(digest: string, path: string, time: number): string {
-    for (const [key, folder] of this.folders) {
+  private keep(key: string, path: string, time: number): void {
+    for (const [older, folder] of this.folders) {
       // The margin covers a probe that was held up between taking the digest and sending it.
       if (time - folder.time < 10 * FOLDER_LIFETIME_NS) break;
-      this.folders.delete(key);
+      this.folders.delete(older);
     }
-    if (digest !== "0") this.folders.set(digest, { path, time });
-    return path;
+    this.folders.set(key, { path, time });
   }
 }

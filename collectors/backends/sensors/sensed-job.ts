@@ -1,6 +1,6 @@
 import { endingOf } from "@/collectors/linux/wait";
 import { signalName } from "@/collectors/linux/constants";
-import type { EventRecorder } from "@/collectors/recorder/event-recorder";
+import type { Degradation, EventRecorder } from "@/collectors/recorder/event-recorder";
 import { messageOf } from "@/lib/node/system/errors";
 import { counted } from "@/lib/text/counted";
 import type { JudgedFile, SeenFile } from "../sampled/files";
@@ -12,6 +12,11 @@ import type { GuardedOpen } from "./guard";
 import type { Report } from "./reports";
 import { SensedSockets } from "./sensed-sockets";
 import { ticksOf, type Sensors } from "./sensors";
+
+const PATH_UNKNOWN: Degradation = {
+  id: "path_unknown",
+  message: "A call went unjudged, because its path lies too deep or was partly dropped.",
+};
 
 /** Judges what the sensors report of one job. The sampler keeps its processes, and kills it. */
 export class SensedJob implements Observer {
@@ -101,10 +106,8 @@ export class SensedJob implements Observer {
         return this.judgeChange(member, report);
       case "unix":
         return sockets.noteUnixConnection(member, report.path, report.isOwn);
-      case "unreadable": {
-        const message = "A call went unjudged, because its path lies too deep or was partly dropped.";
-        return this.recorder.degrade({ id: "path_unknown", message });
-      }
+      case "unreadable":
+        return this.recorder.degrade(PATH_UNKNOWN);
       default:
         return this.sockets.take(member, report);
     }
@@ -112,6 +115,7 @@ export class SensedJob implements Observer {
 
   private judgeChange(member: Member, { op, path, from }: Extract<Report, { type: "change" }>): void {
     const { files } = this.sampler;
+    if (from === undefined && (op === "rename" || op === "link")) this.recorder.degrade(PATH_UNKNOWN);
     if (from !== undefined)
       files.note(member, { op: op === "link" ? "link" : "remove", path: from, detail: { to: path } });
     files.note(member, {

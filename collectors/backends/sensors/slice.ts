@@ -4,7 +4,7 @@ import { UserError } from "@/lib/node/system/errors";
 import { isWithin } from "@/lib/text/path-map";
 import { membersOf } from "../sampled/scope";
 import { unitGoesOn, type Target } from "../sampled/target";
-import { foldersFrom } from "../sampled/watched-context";
+import { accounts, foldersFrom } from "../sampled/watched-context";
 import { ticksOf, type Entry } from "./sensors";
 
 const CGROUP_ROOT = "/sys/fs/cgroup";
@@ -40,11 +40,18 @@ export function unitsIn(cgroup: string): string[] {
     .flatMap(({ name }) => (name.endsWith(".slice") ? unitsIn(`${cgroup}/${name}`) : unitNameOf(name)));
 }
 
+/** A command such as `ExecStartPre=+…` runs as root, and its variables name the account of the rest of the unit. */
+function accountOf({ uid, environment }: Entry): string {
+  const named =
+    uid === 0 ? [...accounts()].find(([, { name }]) => environment.includes(`USER=${name}`)) : undefined;
+  return named?.[0] ?? String(uid);
+}
+
 /** The unit that a process has entered. It may have ended already, so all of this comes from the tracer. */
 export function enteredUnit(slice: Slice, entry: Entry): { unit: string; target: Target } | undefined {
   if (!isWithin(entry.cgroup, slice.cgroup)) return undefined;
   const cgroups = entry.cgroup.slice(slice.cgroup.length + 1).split("/");
-  const { pid, startNs, uid, folder, environment, argv } = entry;
+  const { pid, startNs, folder, environment, argv } = entry;
   const depth = cgroups.findIndex((name) => !name.endsWith(".slice"));
   const unit = cgroups[depth] && unitNameOf(cgroups[depth]);
   if (!unit) return undefined;
@@ -53,7 +60,7 @@ export function enteredUnit(slice: Slice, entry: Entry): { unit: string; target:
   const target: Target = {
     main: { pid, startTicks: ticksOf(startNs) },
     command: argv[0] ? argv : [unit],
-    folders: foldersFrom({ environment, uid: String(uid), current: folder }),
+    folders: foldersFrom({ environment, uid: accountOf(entry), current: folder }),
     stdio: entry.outputs.map((path, index) => ({ fd: index + 1, mode: "write", target: path })),
     cgroup,
     scope,
