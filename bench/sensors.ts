@@ -54,7 +54,7 @@ interface Took {
 /** Each contender is a unit, whose job times itself. It first waits, so that no contender's start-up is counted. */
 async function measure({ script, leaves = [] }: RealJob, contender: Contender): Promise<Took> {
   const unit = `job-${++units}`;
-  const timed = `sleep 8; TIMEFORMAT='%R %U %S'; { time (${script}) >/dev/null 2>&3; } 3>&2 2>took`;
+  const timed = `sleep 8; TIMEFORMAT='%R %U %S'; { time { (${script}) >/dev/null 2>&3; }; } 3>&2 2>took`;
   const command = [
     ...(contender === "run" ? ["sandbox-audit", "run", "--offline", "--"] : []),
     ...["bash", "-c", timed],
@@ -65,6 +65,7 @@ async function measure({ script, leaves = [] }: RealJob, contender: Contender): 
     ${slice && `${untilSaid(`${unit}.scope: Completed`)}; if grep ${unit}.scope /var/tmp/watcher.log | grep dropped; then exit 1; fi`}
     cat took`);
   const [wall = NaN, user = NaN, system = NaN] = printed.split(" ").map(Number);
+  if (Number.isNaN(system)) throw new Error(`The job gave no times: ${printed}`);
   return { wall, cpu: user + system };
 }
 
