@@ -25,7 +25,10 @@ const RECHECK_MS = 10_000;
 /** Leaves room for the rest of a file's name. */
 const MAX_NAME_LENGTH = 200;
 const FOR_ONE_JOB = {
-  ...{ pid: "--pid", unit: "--unit", user: "--user", analysisId: "--analysis-id" },
+  pid: "--pid",
+  unit: "--unit",
+  user: "--user",
+  analysisId: "--analysis-id",
   result: "--result",
 } as const;
 const JOINED_LATE: Degradation = {

@@ -78,8 +78,8 @@ export class ProtectedWrites {
       return false;
     // Through its second name the file can be rewritten at any time.
     const isLinked = seen.op === "link";
-    if (isLinked && this.pending.has(seen.path)) return false;
     const earlier = this.pending.get(seen.path);
+    if (isLinked && earlier) return false;
     const change = this.changeBy(seen);
     const words = earlier?.words ?? new Set<string>();
     if (isGits && words.size < MAX_WORDS) for (const word of write.member.argv) words.add(word.toLowerCase());
@@ -148,18 +148,18 @@ export class ProtectedWrites {
     // Where there is nothing to compare with, the file's time tells of a write through another name.
     const seemsKept = isEarly ? status.mtimeMs < this.startedAtMs : !this.wasRead(path);
     if (change === "set aside" || (change === "kept" && seemsKept)) return "harmless";
+    const examine = (): Finding | undefined =>
+      contents.examineInPlace(kind, path, readContent(path))?.finding;
+    if (!isEarly) return examine();
+
+    const firstRead = this.changedEarly.get(path);
     // What an early write left cannot be taken for the user's, unless git alone wrote it.
-    if (isEarly) contents.originals.set(path, isGits ? this.changedEarly.get(path) : undefined);
-    const found = contents.examineInPlace(kind, path, readContent(path))?.finding;
+    contents.originals.set(path, isGits ? firstRead : undefined);
+    const found = examine();
     // The first read may already hold git's write, so a risky key that git was given is in doubt.
-    if (
-      isEarly &&
-      found === "harmless" &&
-      kind === "git config" &&
-      hasRiskySetting(this.changedEarly.get(path), words)
-    )
-      return "doubtful";
+    if (found === "harmless")
+      return kind === "git config" && hasRiskySetting(firstRead, words) ? "doubtful" : found;
     // An edit that changed nothing cannot be told from a plant without the file as it was.
-    return isEarly && !isGits && change !== "made" && found !== "harmless" ? "doubtful" : found;
+    return !isGits && change !== "made" ? "doubtful" : found;
   }
 }

@@ -181,23 +181,28 @@ export class ReportAssembler {
     return facts && { ...facts, job, pid: Number(pid) };
   }
 
-  private addPiece(pieces: Pieces, { tag, rest, time, tid }: Line): void {
+  private addPiece(pieces: Pieces, line: Line): void {
+    const { tag, rest } = line;
     if (tag === "name") pieces.names.push(bytesIn(rest));
     else if (tag === "cgroup") pieces.cgroups.unshift(bytesIn(rest).bytes);
     else if (tag === "argv" || tag === "environment") pieces[tag].push(bytesIn(rest).bytes);
     else {
       const [slot, count, dentry = "", digest = "", isSent] = rest.split(" ");
       const names = pieces.names.splice(0);
-      let path: string | undefined;
-      if (names.length === Number(count)) {
-        const entry = names.splice(0, names.findIndex(({ isLast }) => isLast) + 1);
-        const key = `${tid} ${digest}`;
-        const folder = isSent === "1" ? this.folders.get(key)?.path : pathOf(names);
-        if (isSent !== "1" && digest !== "0") this.keep(key, folder ?? "", time);
-        if (folder !== undefined) path = folder + pathOf(entry) || "/";
-      }
+      const isWhole = names.length === Number(count);
+      const path = isWhole ? this.pathFrom(names, line, digest, isSent === "1") : undefined;
       pieces.paths[Number(slot)] = { path, dentry };
     }
+  }
+
+  /** With `isSent`, the names are only those of the last component. Undefined if its folder's lines were dropped. */
+  private pathFrom(names: Piece[], { tid, time }: Line, digest: string, isSent: boolean): string | undefined {
+    const entry = pathOf(names.splice(0, names.findIndex(({ isLast }) => isLast) + 1));
+    const key = `${tid} ${digest}`;
+    const folder = isSent ? this.folders.get(key)?.path : pathOf(names);
+    if (folder === undefined) return undefined;
+    if (!isSent && digest !== "0") this.keep(key, folder, time);
+    return folder + entry || "/";
   }
 
   private keep(key: string, path: string, time: number): void {

@@ -115,9 +115,9 @@ export class SensedJob implements Observer {
 
   private judgeChange(member: Member, { op, path, from }: Extract<Report, { type: "change" }>): void {
     const { files } = this.sampler;
-    if (from === undefined && (op === "rename" || op === "link")) this.recorder.degrade(PATH_UNKNOWN);
     if (from !== undefined)
       files.note(member, { op: op === "link" ? "link" : "remove", path: from, detail: { to: path } });
+    else if (op === "rename" || op === "link") this.recorder.degrade(PATH_UNKNOWN);
     files.note(member, {
       op: op === "link" ? "create" : op,
       path,
